@@ -1,0 +1,18 @@
+ACLOCAL_AMFLAGS = -I etc/m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir) $(JSON_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNING_FLAGS)
+
+# Each part adds to these in its own local.mk.
+bin_PROGRAMS =
+sbin_PROGRAMS =
+pkglibexec_PROGRAMS =
+noinst_LTLIBRARIES =
+check_PROGRAMS =
+check_LTLIBRARIES =
+dist_doc_DATA =
+TESTS =
+EXTRA_DIST =
+CLEANFILES =
+
+include src/base/local.mk

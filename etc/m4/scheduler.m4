@@ -1,0 +1,31 @@
+# Finds what the plugins, the daemons and the eros command need.
+AC_DEFUN([EROS_SCHEDULER], [
+  AC_ARG_WITH([slurm],
+    [AS_HELP_STRING([--with-slurm=PREFIX], [where Slurm is installed, if not in /usr])],
+    [SLURM_CFLAGS="-I$withval/include"
+     SLURM_LIBS="-L$withval/lib -Wl,-rpath,$withval/lib"])
+  SLURM_LIBS="$SLURM_LIBS -lslurm"
+  AC_SUBST([SLURM_CFLAGS])
+  AC_SUBST([SLURM_LIBS])
+
+  eros_saved_cppflags=$CPPFLAGS
+  CPPFLAGS="$CPPFLAGS $SLURM_CFLAGS"
+  AC_CHECK_HEADER([slurm/slurm.h], [],
+    [AC_MSG_ERROR([no Slurm headers: install libslurm-dev, or pass --with-slurm])])
+  AC_COMPUTE_INT([eros_slurm], [SLURM_VERSION_NUMBER], [#include <slurm/slurm.h>])
+  CPPFLAGS=$eros_saved_cppflags
+  slurm_summary=$(printf '%d.%02d.%d' \
+    $((eros_slurm / 65536)) $((eros_slurm / 256 % 256)) $((eros_slurm % 256)))
+
+  AC_ARG_WITH([slurm-plugin-dir],
+    [AS_HELP_STRING([--with-slurm-plugin-dir=DIR], [where the plugins go (LIBDIR/slurm-eros)])],
+    [slurmplugindir=$withval], [slurmplugindir='${libdir}/slurm-eros'])
+  AC_SUBST([slurmplugindir])
+
+  PKG_CHECK_MODULES([INIH], [inih])
+  PKG_CHECK_MODULES([CURL], [libcurl])
+  PKG_CHECK_MODULES([HTTPD], [libmicrohttpd])
+  PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.38])
+  PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
+  PKG_CHECK_MODULES([SMARTCOLS], [smartcols])
+])
