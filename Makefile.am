@@ -16,3 +16,4 @@ EXTRA_DIST =
 CLEANFILES =
 
 include src/base/local.mk
+include src/gpu/local.mk

@@ -1,0 +1,27 @@
+/* NVIDIA's management library, loaded at run time so that one build serves hosts without it. */
+#ifndef EROS_GPU_NVML_H
+#define EROS_GPU_NVML_H
+
+#include "base/error.h"
+
+struct nvml;
+
+struct nvml_card {
+    char name[96];
+    char uuid[96];
+    unsigned long long memory_bytes;
+    unsigned pci_domain, pci_bus, pci_device;
+};
+
+/* Succeeds with a NULL session if the host has no NVML. */
+int nvml_open(struct nvml **session, struct error *error);
+/* Takes a NULL session too, so it suits AUTO(). */
+void nvml_close(struct nvml **session);
+
+/* A NULL session has no cards. */
+int nvml_card_count(const struct nvml *session, struct error *error);
+/* Cards are numbered from 0 in PCI order, as Slurm numbers them. */
+int nvml_card_read(const struct nvml *session, int index, struct nvml_card *card,
+                   struct error *error);
+
+#endif

@@ -1,0 +1,23 @@
+/* A stand-in for libnvidia-ml.so.1. A test that links it sets `fake_nvml`, and dlopen finds it. */
+#ifndef EROS_TESTS_FAKE_NVML_H
+#define EROS_TESTS_FAKE_NVML_H
+
+#include <stdbool.h>
+
+struct fake_card {
+    const char *name; /* NULL ends the list */
+    unsigned long long memory_mib;
+    unsigned pci_bus;
+    const char *uuid;
+    bool lost;
+};
+
+struct fake_nvml {
+    struct fake_card cards[4];
+    bool driver_missing;
+    int open_sessions;
+};
+
+extern struct fake_nvml fake_nvml;
+
+#endif
