@@ -17,3 +17,5 @@ CLEANFILES =
 
 include src/base/local.mk
 include src/gpu/local.mk
+include kernels/local.mk
+include tests/kernels/local.mk

@@ -1,0 +1,73 @@
+#include "kernels/cpu/backend.h"
+
+#include <cblas.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+static void open_cpu(struct device *device)
+{
+    /* Two pools of spinning threads would fight for the cores, so OpenMP's runs the products too.
+     */
+    openblas_set_num_threads(1);
+    snprintf(device->name, sizeof device->name, "CPU, %d thread%s", device->threads,
+             device->threads == 1 ? "" : "s");
+}
+
+static void do_nothing(struct device *device)
+{
+    (void)device;
+}
+
+static void *allocate(struct device *device, size_t bytes)
+{
+    (void)device;
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, bytes, MADV_HUGEPAGE); /* random rows of a large table otherwise miss the TLB */
+    return memory;
+}
+
+static void release(struct device *device, void *memory, size_t bytes)
+{
+    (void)device;
+    munmap(memory, bytes);
+}
+
+static size_t spare_bytes(struct device *device)
+{
+    (void)device;
+    size_t kib = 0;
+    char line[256];
+    FILE *info = fopen("/proc/meminfo", "re");
+    if (!info)
+        return SIZE_MAX;
+    while (fgets(line, sizeof line, info) && sscanf(line, "MemAvailable: %zu", &kib) != 1)
+        continue;
+    fclose(info);
+    return kib * 1024;
+}
+
+static void copy(struct device *device, void *to, const void *from, size_t bytes,
+                 enum copy_direction direction)
+{
+    (void)device;
+    (void)direction;
+    memcpy(to, from, bytes);
+}
+
+static void zero(struct device *device, void *memory, size_t bytes)
+{
+    (void)device;
+    memset(memory, 0, bytes);
+}
+
+#define CPU_ENTRY(name) cpu_##name,
+
+const struct backend *backend_cpu(void)
+{
+    static const struct backend backend = {open_cpu, do_nothing,  allocate,
+                                           release,  spare_bytes, copy,
+                                           zero,     do_nothing,  ALL_OPS(CPU_ENTRY)};
+    return &backend;
+}

@@ -1,0 +1,171 @@
+/*
+ * As much of CUDA as cuda/ uses, on the CPU, so that tests execute the real kernels and their host
+ * code. Each thread of a block is a fiber. It shows wrong indexing, missing barriers, stray writes
+ * and host access to device memory. It says nothing of speed, streams or races between blocks.
+ */
+#ifndef EROS_KERNELS_EMULATOR_CUDA_RUNTIME_H
+#define EROS_KERNELS_EMULATOR_CUDA_RUNTIME_H
+
+#include <algorithm>
+#include <functional>
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's
+
+#define __global__
+#define __device__
+#define __host__
+#define __forceinline__ inline
+#define __constant__
+#define __shared__ static /* blocks run one at a time */
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+
+struct dim3 {
+    unsigned x, y, z;
+    dim3(unsigned nx = 1, unsigned ny = 1, unsigned nz = 1) : x(nx), y(ny), z(nz)
+    {
+    }
+};
+
+struct alignas(8) float2 {
+    float x, y;
+};
+
+struct alignas(16) float4 {
+    float x, y, z, w;
+};
+
+struct alignas(16) uint4 {
+    unsigned x, y, z, w;
+};
+
+enum cudaError_t {
+    cudaSuccess,
+    cudaErrorInvalidValue,
+    cudaErrorMemoryAllocation,
+    cudaErrorInvalidConfiguration,
+    cudaErrorIllegalAddress,
+    cudaErrorLaunchFailure,
+};
+
+enum cudaMemcpyKind {
+    cudaMemcpyHostToDevice,
+    cudaMemcpyDeviceToHost,
+    cudaMemcpyDeviceToDevice,
+};
+
+enum cudaDataType {
+    CUDA_R_32F,
+    CUDA_R_16BF,
+};
+
+constexpr unsigned cudaStreamNonBlocking = 1;
+using cudaStream_t = struct emulated_stream *;
+
+struct cudaDeviceProp {
+    char name[256];
+};
+
+struct cudaLaunchConfig_t {
+    dim3 gridDim, blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+};
+
+const char *cudaGetErrorString(cudaError_t status);
+cudaError_t cudaDriverGetVersion(int *version);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int index);
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaMalloc(void **memory, size_t bytes);
+cudaError_t cudaFree(void *memory);
+cudaError_t cudaMemGetInfo(size_t *spare, size_t *total);
+cudaError_t cudaMemsetAsync(void *memory, int byte, size_t bytes, cudaStream_t stream);
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream);
+
+namespace emulator
+{
+/* Device memory can be touched only while one of these lives. */
+struct memory_access {
+    memory_access();
+    ~memory_access();
+};
+
+bool is_device_memory(const void *memory, size_t bytes);
+cudaError_t run_grid(const cudaLaunchConfig_t &config, const std::function<void()> &thread);
+unsigned lane();
+/* Waits for the warp, then gives the `bits` that `source_lane` passed. */
+uint32_t exchange(uint32_t bits, unsigned source_lane);
+
+template <typename To, typename From> To same_bits(From from)
+{
+    static_assert(sizeof(To) == sizeof(From));
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+} // namespace emulator
+
+template <typename... Parameters, typename... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
+                               Arguments... arguments)
+{
+    return emulator::run_grid(*config, [&] { kernel(arguments...); });
+}
+
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+float *dynamic_shared();
+void __syncthreads();
+
+inline void __syncwarp(unsigned = 0)
+{
+    emulator::exchange(0, 0);
+}
+
+template <typename T> T __shfl_sync(unsigned, T value, int source_lane)
+{
+    return emulator::same_bits<T>(
+        emulator::exchange(emulator::same_bits<uint32_t>(value), source_lane & 31));
+}
+
+template <typename T> T __shfl_xor_sync(unsigned mask, T value, int distance)
+{
+    return __shfl_sync(mask, value, static_cast<int>(emulator::lane()) ^ distance);
+}
+
+template <typename T> T atomicAdd(T *address, T value)
+{
+    T old = *address;
+    *address += value;
+    return old;
+}
+
+template <typename T> T atomicMax(T *address, T value)
+{
+    T old = *address;
+    *address = std::max(old, value);
+    return old;
+}
+
+using std::max;
+using std::min;
+
+#define __expf expf
+#define __logf logf
+#define __uint_as_float emulator::same_bits<float, uint32_t>
+#define __float_as_uint emulator::same_bits<uint32_t, float>
+
+inline float rsqrtf(float x)
+{
+    return 1.0f / sqrtf(x);
+}
+
+// NOLINTEND(bugprone-reserved-identifier)
+
+#endif

@@ -1,0 +1,56 @@
+# A program links libkernels.la and one of $(cuda_backend) and $(emulated_backend).
+
+noinst_LTLIBRARIES += libkernels.la
+libkernels_la_SOURCES = \
+	kernels/ops.h kernels/backend.h kernels/device.c \
+	kernels/cpu/backend.c kernels/cpu/backend.h \
+	kernels/check/check.c kernels/check/check.h
+libkernels_la_CPPFLAGS = $(AM_CPPFLAGS) $(BLAS_CFLAGS)
+libkernels_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) \
+	-ftree-vectorize -fvect-cost-model=dynamic -ffp-contract=fast -fno-math-errno -fno-trapping-math
+libkernels_la_LIBADD = $(BLAS_LIBS) -lm
+libkernels_la_LDFLAGS = $(OPENMP_CFLAGS)
+cuda_sources = kernels/cuda/backend.cu
+
+# The families of operations.
+libkernels_la_SOURCES += kernels/ops/matmul.h kernels/cpu/matmul.c kernels/check/matmul.c
+cuda_sources += kernels/cuda/matmul.cu
+libkernels_la_SOURCES += kernels/ops/rows.h kernels/cpu/rows.c kernels/check/rows.c
+cuda_sources += kernels/cuda/rows.cu
+
+cuda_objects = $(cuda_sources:.cu=.nvcc.o) kernels/cuda/cublas.nvcc.o
+emulator_sources = kernels/emulator/cublas.cc kernels/emulator/runtime.cc kernels/emulator/threads.cc
+emulated_objects = $(cuda_sources:.cu=.emulated.o) $(emulator_sources:.cc=.emulated.o)
+
+if HAVE_CUDA
+cuda_backend = $(cuda_objects)
+else
+noinst_LTLIBRARIES += libnocuda.la
+libnocuda_la_SOURCES = kernels/no_cuda.c
+cuda_backend = libnocuda.la
+endif
+emulated_backend = $(emulated_objects) -lstdc++
+
+EMULATOR_FLAGS = -std=c++17 -I$(top_srcdir)/kernels/emulator -I$(top_srcdir) \
+	$(WARNING_FLAGS) -Wno-unknown-pragmas -fno-strict-aliasing
+emulate = $(CXX) $(EMULATOR_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -MF $@.d -x c++ -c -o $@ $<
+
+%.nvcc.o: %.cu
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)$(NVCC) -std=c++17 -I$(top_srcdir) $(CUDA_FLAGS) $(NVCCFLAGS) \
+		-MMD -MP -MF $@.d -c -o $@ $<
+
+%.emulated.o: %.cu
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)$(emulate)
+
+%.emulated.o: %.cc
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)$(emulate)
+
+-include $(wildcard kernels/*/*.o.d)
+
+CLEANFILES += kernels/*/*.nvcc.o kernels/*/*.emulated.o kernels/*/*.o.d
+EXTRA_DIST += $(cuda_sources) $(emulator_sources) \
+	kernels/cuda/backend.cuh kernels/cuda/cublas.cu kernels/cuda/cublas.cuh \
+	kernels/emulator/cublas_v2.h kernels/emulator/cuda_runtime.h

@@ -1,0 +1,77 @@
+/*
+ * The operations that every model is written against, and the device that runs them.
+ *
+ * An operation NAME takes one `struct NAME` of arguments, whose pointers are device memory:
+ *
+ *     op_matmul(device, &(struct matmul){.a = a, ...});
+ *
+ * It is queued and returns nothing. The first failure sticks to the device and turns all later
+ * calls into no-ops, so a caller asks device_fault() once, after a download or a wait.
+ *
+ * A family of operations is four files of one name: ops/ declares it, cpu/ and cuda/ define
+ * cpu_NAME and cuda_NAME, and check/ defines check_NAME, which holds the float64 reference. List
+ * the family below and in local.mk. The link fails if any of the three functions is missing.
+ */
+#ifndef EROS_KERNELS_OPS_H
+#define EROS_KERNELS_OPS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "kernels/ops/matmul.h"
+#include "kernels/ops/rows.h"
+
+#define ALL_OPS(X)                                                                                 \
+    MATMUL_OPS(X)                                                                                  \
+    ROWS_OPS(X)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum device_kind {
+    DEVICE_CPU,
+    DEVICE_CUDA,
+    DEVICE_PLAN, /* counts allocations without making them, and runs nothing */
+};
+
+struct device;
+
+/* NULL only without memory: a device that could not be opened has a fault. */
+struct device *device_open(enum device_kind kind, int threads);
+/* Also frees whatever is still allocated. Takes NULL. */
+void device_close(struct device *device);
+
+enum device_kind device_kind(const struct device *device);
+/* For people: "NVIDIA GeForce RTX 5060", "CPU, 2 threads". */
+const char *device_name(const struct device *device);
+/* The first failure, or NULL. */
+const char *device_fault(const struct device *device);
+
+/* Zeroed and aligned to 256 bytes. NULL, with a fault, if there is no room. */
+void *device_alloc(struct device *device, size_t count, size_t size);
+#define DEVICE_NEW(device, type, count) ((type *)device_alloc(device, count, sizeof(type)))
+void device_free(struct device *device, void *memory);
+size_t device_bytes(const struct device *device);
+size_t device_peak_bytes(const struct device *device);
+/* What could still be allocated. */
+size_t device_spare_bytes(struct device *device);
+
+/* `host` may be reused as soon as these return. Only the download waits for queued work. */
+void device_upload(struct device *device, void *to, const void *host, size_t bytes);
+void device_download(struct device *device, void *host, const void *from, size_t bytes);
+void device_copy(struct device *device, void *to, const void *from, size_t bytes);
+void device_zero(struct device *device, void *memory, size_t bytes);
+/* Allocates and uploads. */
+void *device_clone(struct device *device, const void *host, size_t count, size_t size);
+void device_wait(struct device *device);
+
+#define DECLARE_OP(name) void op_##name(struct device *device, const struct name *arguments);
+ALL_OPS(DECLARE_OP)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
