@@ -16,6 +16,7 @@ EXTRA_DIST =
 CLEANFILES =
 
 include src/base/local.mk
+include src/net/local.mk
 include src/gpu/local.mk
 include kernels/local.mk
 include tests/kernels/local.mk
