@@ -20,3 +20,5 @@ include src/net/local.mk
 include src/gpu/local.mk
 include kernels/local.mk
 include tests/kernels/local.mk
+include src/sandbox/local.mk
+include tests/cluster/local.mk

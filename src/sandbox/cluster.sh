@@ -1,0 +1,168 @@
+# shellcheck shell=bash
+# The commands for the cluster as a whole: up, down and exec.
+
+require_node() {
+    is_among "$1" "${NODES[@]}" || die "there is no node '$1'; there are ${NODES[*]}"
+}
+
+# Fills the variables that command_up declares.
+read_up_options() {
+    while (($#)); do
+        case $1 in
+        --stock) stock=yes && shift && continue ;;
+        --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+        --off | --gpu | --slurm-conf | --eros-conf) (($# > 1)) || misuse "$1 needs a value" ;;
+        *) misuse "up has no option '$1'" ;;
+        esac
+        case $1 in
+        --off) require_node "$2" && left_off+=("$2") ;;
+        --gpu)
+            [[ $2 =~ ^([^=]+)=(.+,[1-9][0-9]*)$ ]] ||
+                misuse "write --gpu as in 'hb5u=NVIDIA GeForce RTX 5090,32607', not '$2'"
+            require_node "${2%%=*}"
+            cards[${2%%=*}]=${2#*=}
+            ;;
+        --slurm-conf) slurm_lines+=("$2") ;;
+        --eros-conf) eros_lines+=("$2") ;;
+        esac
+        shift 2
+    done
+}
+
+require_programs() {
+    local program
+    for program in munged slurmctld slurmd sinfo ip ss pgrep unshare nsenter setpriv; do
+        command -v "$program" >/dev/null ||
+            die "$program is missing: install munge, slurmctld, slurmd, slurm-client," \
+                "iproute2, procps and util-linux"
+    done
+    for program in erosd eros-agent; do
+        [[ $stock || -x $STAGE$SBINDIR/$program ]] || die "$STAGE$SBINDIR/$program is missing"
+    done
+}
+
+# down removes the folder, so it must hold nothing but a sandbox.
+claim_folder() {
+    ! is_on rack || die "a sandbox is already up in $SANDBOX"
+    [[ ! -e $MARKER ]] || remove_sandbox
+    mkdir -p "$SANDBOX"
+    [[ -z $(ls -A "$SANDBOX") ]] || die "$SANDBOX holds other files: choose a new folder"
+    chown root: "$SANDBOX"
+    chmod 755 "$SANDBOX"
+    (set -o noclobber && echo 'format 1' >"$MARKER") || die "another up is using $SANDBOX"
+}
+
+write_sandbox() {
+    local node conf=$SANDBOX/etc/slurm
+    mkdir -p "$conf"
+    pwd -P >"$SANDBOX/origin"
+    [[ -z $stock ]] || touch "$SANDBOX/stock"
+    write_system_files
+    create_disks
+    for node in "${!cards[@]}"; do
+        echo "${cards[$node]}" >"$SANDBOX/$node/placeholder"
+    done
+    write_slurm_conf "${slurm_lines[@]}" >"$conf/slurm.conf"
+    write_gres_conf >"$conf/gres.conf"
+    write_cgroup_conf >"$conf/cgroup.conf"
+    cat "$STAGE$DATADIR/examples/eros.conf" >"$conf/eros.conf"
+    ((${#eros_lines[@]} == 0)) || printf '%s\n' "${eros_lines[@]}" >>"$conf/eros.conf"
+}
+
+# Nothing has cause to end during the first boot, so there is no use in waiting on.
+require_no_exits() {
+    local logs
+    mapfile -t logs < <(grep -sl '] init: .* ended' "$SANDBOX"/*/log/*.log)
+    ((${#logs[@]})) || return 0
+    show_logs "${logs[0]%.log}".*
+    die "$(basename "${logs[0]}" .log) does not start"
+}
+
+# is_ready NODE...
+is_ready() {
+    local report node wanted='(.*,)?power_on(,.*)?'
+    require_no_exits
+    report=$(command_exec --node "$CONTROLLER" timeout 5 sinfo -hN -o '%N %t %b' 2>&1) || return 1
+    if is_stock; then
+        wanted='.*'
+    else
+        [[ $(command_exec --node "$CONTROLLER" ss -Hltnp) == *'"erosd"'* ]] || return 1
+    fi
+    for node; do
+        grep -qxE "$node idle $wanted" <<<"$report" || return 1
+    done
+}
+
+show_logs() {
+    tail -n 15 "$@" >&2 || true
+}
+
+command_up() {
+    local stock='' left_off=() slurm_lines=() eros_lines=() booted=() host
+    local -A cards=()
+    read_up_options "$@"
+    require_programs
+    claim_folder
+    trap 'trap "" INT TERM HUP; remove_sandbox' EXIT
+    trap 'exit 130' INT
+    trap 'exit 143' TERM HUP
+    write_sandbox
+    start_rack
+    for host in "${HOSTS[@]}"; do
+        is_among "$host" "${left_off[@]}" || booted+=("$host")
+    done
+    for host in "${booted[@]}"; do
+        command_on "$host"
+    done
+    if ! poll 60 is_ready "${booted[@]:1}"; then
+        show_logs "$SANDBOX"/*/log/*.log
+        die "the cluster is not ready after 60 s"
+    fi
+    trap - EXIT
+    say "up in $SANDBOX; try: eros-sandbox exec sinfo"
+}
+
+command_down() {
+    (($# == 0)) || misuse "down takes no arguments"
+    [[ ! -e $MARKER ]] || remove_sandbox
+}
+
+remove_sandbox() {
+    local host
+    kill_init rack
+    for host in "${HOSTS[@]}"; do
+        release_freezer "$host"
+    done
+    rm -rf --one-file-system "$SANDBOX"
+}
+
+# Sets `become` to the words that run a command as this user.
+switch_user() {
+    local uid gid home _
+    account_of "$1" >/dev/null || write_accounts
+    IFS=: read -r _ _ uid gid _ home _ < <(account_of "$1") || die "there is no user '$1'"
+    become=(HOME="$home" USER="$1" LOGNAME="$1"
+        setpriv --reuid="$uid" --regid="$gid" --init-groups --)
+}
+
+command_exec() {
+    local target=$CONTROLLER account='' directory=$PWD become=()
+    while [[ ${1-} == -* ]]; do
+        case $1 in
+        --) shift && break ;;
+        --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+        --node) target=${2-} ;;
+        --user) account=${2-} ;;
+        *) misuse "exec has no option '$1'" ;;
+        esac
+        [[ ${2-} ]] || misuse "$1 needs a value"
+        shift 2
+    done
+    (($#)) || misuse "exec needs a command"
+    require_running "$target"
+    [[ -z $account ]] || switch_user "$account"
+    [[ $target == "$CONTROLLER" ]] || directory=/
+    exec nsenter --target "$(init_of "$target")" --mount --uts --ipc --net --pid --time \
+        env -C "$directory" PWD="$directory" PATH="$BINDIR:$SBINDIR:$PATH" \
+        SLURM_CONF=/etc/slurm/slurm.conf "${become[@]}" "$@"
+}

@@ -1,0 +1,145 @@
+# shellcheck shell=bash
+# Writes the configuration that all hosts share.
+
+readonly USERS=(user1 user2)
+readonly DEFAULT_CARD='NVIDIA GeForce RTX 5060,8151'
+
+# slurmctld runs as its own user, as on a real cluster, if that user can reach the plugins.
+slurm_user() {
+    local folder=$PLUGINDIR
+    until [[ -d $folder ]]; do
+        folder=$(dirname "$folder")
+    done
+    if setpriv --reuid=65534 --regid=65534 --clear-groups test -x "$folder"; then
+        echo slurm
+    else
+        say "only root can use this sandbox, since other users cannot enter $folder"
+        echo root
+    fi
+}
+
+# write_slurm_conf [LINE]...
+write_slurm_conf() {
+    local node
+    cat <<EOF
+ClusterName=sandbox
+SlurmctldHost=$CONTROLLER
+SlurmUser=$(slurm_user)
+StateSaveLocation=/var/spool/slurmctld
+SlurmdSpoolDir=/var/spool/slurmd
+SlurmctldPidFile=/run/slurm/slurmctld.pid
+SlurmdPidFile=/run/slurm/slurmd.pid
+SlurmctldLogFile=/run/sandbox/log/slurmctld.log
+SlurmdLogFile=/run/sandbox/log/slurmd.log
+MailProg=/bin/true
+MpiDefault=none
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SlurmdParameters=config_overrides
+SelectTypeParameters=CR_Core_Memory
+DefMemPerCPU=1024
+EOF
+    if is_stock; then
+        printf '%s\n' SelectType=select/cons_tres GresTypes=gpu ReturnToService=1
+    else
+        echo "Include $DATADIR/examples/slurm.conf.eros"
+    fi
+    for node in "${NODES[@]}"; do
+        echo "NodeName=$node Sockets=1 CoresPerSocket=4 RealMemory=16384 Gres=gpu:1"
+    done
+    printf '%s\n' 'PartitionName=main Nodes=ALL Default=YES' "$@"
+}
+
+# slurmd must leave the machine's cgroups alone. Releases before 24.05 cannot disable the
+# plugin, but there cgroup/v1 does nothing until another plugin uses it.
+write_cgroup_conf() {
+    local version
+    version=$(slurmd -V)
+    version=${version##* }
+    if ((${version%%.*} >= 24)); then
+        echo CgroupPlugin=disabled
+    else
+        echo CgroupPlugin=cgroup/v1
+    fi
+}
+
+# Prints the device of the machine's first working GPU, which the nodes then share.
+real_gpu() {
+    local devices=(/dev/nvidia[0-9]*)
+    nvidia-smi -L &>/dev/null && [[ -c ${devices[0]} ]] && echo "${devices[0]}"
+}
+
+# Gives a placeholder to each node that has none yet, unless there is a real card.
+write_gres_conf() {
+    local node device real
+    real=$(real_gpu) || true
+    for node in "${NODES[@]}"; do
+        device=$real
+        [[ $real || -e $SANDBOX/$node/placeholder ]] ||
+            echo "$DEFAULT_CARD" >"$SANDBOX/$node/placeholder"
+        if [[ -e $SANDBOX/$node/placeholder ]]; then
+            device=/dev/null
+            say "$node has a placeholder GPU ($(<"$SANDBOX/$node/placeholder") MiB);" \
+                "its workloads use the CPU"
+        fi
+        echo "NodeName=$node Name=gpu File=$device"
+    done
+}
+
+# The machine's accounts and ours. Each call gives ours the same ids, and writes in place,
+# since the hosts have the two files mounted.
+write_accounts() {
+    local name id=61100 passwd group own=("${USERS[@]}")
+    getent passwd slurm >/dev/null || own+=(slurm)
+    passwd=$(getent passwd | grep -vE "^(${USERS[0]}|${USERS[1]}):")
+    group=$(getent group | grep -vE "^(${USERS[0]}|${USERS[1]}):")
+    for name in "${own[@]}"; do
+        while ((++id)) && [[ $passwd$group == *:$id:* ]]; do :; done
+        passwd+=$'\n'"$name:x:$id:$id::/home/$name:/bin/bash"
+        group+=$'\n'"$name:x:$id:"
+    done
+    echo "$passwd" >"$SANDBOX/etc/passwd"
+    echo "$group" >"$SANDBOX/etc/group"
+}
+
+# Prints a sandbox account's line of passwd.
+account_of() {
+    awk -F: -v name="$1" '$1 == name { print; found = 1; exit } END { exit !found }' \
+        "$SANDBOX/etc/passwd"
+}
+
+# owned_folder NAME MODE PATH
+owned_folder() {
+    local uid gid _
+    IFS=: read -r _ _ uid gid _ < <(account_of "$1")
+    install -d -o "$uid" -g "$gid" -m "$2" "$3"
+}
+
+write_system_files() {
+    local host
+    write_accounts
+    printf '%s: files\n' passwd group shadow hosts services protocols >"$SANDBOX/etc/nsswitch.conf"
+    {
+        echo '127.0.0.1 localhost'
+        for host in "${HOSTS[@]}"; do
+            echo "$(address_of "$host") $host"
+        done
+    } >"$SANDBOX/etc/hosts"
+    install -d -m 700 "$SANDBOX/etc/munge"
+    head -c 128 /dev/urandom | install -m 600 /dev/stdin "$SANDBOX/etc/munge/munge.key"
+}
+
+# What a host keeps while it is off.
+create_disks() {
+    local host name
+    for host in "${HOSTS[@]}"; do
+        mkdir -p "$SANDBOX/$host"/{log,root,var/{lib/eros,log,spool/slurmd,tmp}}
+        chmod 1777 "$SANDBOX/$host/var/tmp"
+        ln -s /run "$SANDBOX/$host/var/run"
+    done
+    owned_folder slurm 755 "$SANDBOX/$CONTROLLER/log"
+    owned_folder slurm 700 "$SANDBOX/$CONTROLLER/var/spool/slurmctld"
+    for name in "${USERS[@]}"; do
+        owned_folder "$name" 700 "$SANDBOX/$CONTROLLER/home/$name"
+    done
+}

@@ -1,0 +1,24 @@
+# Each case of a bats file counts as one test. make -j runs the files side by side.
+TEST_EXTENSIONS = .bats
+BATS_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+BATS_LOG_COMPILER = env EROS_BUILD='$(abs_builddir)' EROS_TEST_BINDIR='$(stage)$(bindir)' bats
+AM_BATS_LOG_FLAGS = --tap --print-output-on-failure
+
+# A real install, which the sandbox mounts at the configured prefix.
+stage = $(abs_builddir)/stage
+check_DATA = stage
+.PHONY: stage
+stage: all-am
+	$(AM_V_GEN)rm -rf '$(stage)' && umask 022 && \
+		$(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(stage)' >stage.log
+CLEANFILES += stage.log
+clean-local: clean-stage
+.PHONY: clean-stage
+clean-stage:
+	rm -rf '$(stage)'
+
+CLUSTER_TESTS = \
+	tests/cluster/sandbox.bats
+
+TESTS += $(CLUSTER_TESTS)
+EXTRA_DIST += $(CLUSTER_TESTS) tests/cluster/helpers.bash

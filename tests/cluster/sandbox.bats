@@ -1,0 +1,208 @@
+#!/usr/bin/env bats
+# The sandbox itself, on plain Slurm.
+
+load helpers
+
+setup_file() {
+    sandbox_up --stock --slurm-conf MaxJobCount=4321 --eros-conf '# appended' \
+        --gpu 'hb5u=NVIDIA GeForce RTX 5090,32607'
+}
+
+teardown() {
+    cluster_teardown
+    [[ -n $(reason_to_skip) ]] || EROS_SANDBOX=$BATS_TEST_TMPDIR/second sandbox down
+}
+
+# Prints how a connection from the controller to a node's slurmd goes.
+connection_to() {
+    local code=0
+    as_root timeout 1 bash -c ": </dev/tcp/$1/6818" 2>/dev/null || code=$?
+    case $code in
+    0) echo accepted ;;
+    124) echo silence ;;
+    *) echo refused ;;
+    esac
+}
+
+has_new_pid() {
+    local pid
+    pid=$(sandbox pid "$1" "$2") && [[ $pid != "$3" ]]
+}
+
+has_grown() {
+    (($(stat -c %s "$1") > $2))
+}
+
+# Every process of a sandbox has its folder in its environment.
+no_process_of() {
+    ! grep -qszxF "EROS_SANDBOX=$1" /proc/[0-9]*/environ
+}
+
+@test "a user's job runs on both nodes, with a GPU on each" {
+    # shellcheck disable=SC2016
+    run -0 as_user user1 srun -D / -N2 --gpus-per-node=1 \
+        sh -c 'echo $(hostname) $(id -un) $CUDA_VISIBLE_DEVICES'
+    [[ $(sort <<<"$output") == $'cmg-cv16 user1 0\nhb5u user1 0' ]]
+}
+
+@test "two one-CPU jobs share a node" {
+    first=$(as_root sbatch --parsable -D / -o /dev/null -w hb5u --wrap 'sleep 60')
+    second=$(as_root sbatch --parsable -D / -o /dev/null -w hb5u --wrap 'sleep 60')
+    wait_until 20 job_is "$second" RUNNING
+    job_is "$first" RUNNING
+    as_root scancel "$first" "$second"
+    wait_until 20 node_is hb5u idle
+}
+
+@test "exec keeps the directory, input, environment and exit code" {
+    # shellcheck disable=SC2016
+    WORD=kept run -7 as_user user1 sh -c 'cat >typed; echo $WORD $HOME $(hostname); exit 7' <<<text
+    [[ $output == 'kept /home/user1 eros' ]]
+    [[ $(<typed) == text ]]
+    prints user1 as_root stat -c %U typed
+    prints nobody as_user nobody id -un
+    run -1 as_user user2 touch /home/user1/file
+}
+
+@test "nodes see the product and none of the controller's files" {
+    touch secret
+    as_user user1 touch /home/user1/secret
+    on_node hb5u eros-sandbox --version
+    for path in "$PWD" /home/user1 "$BATS_TEST_DIRNAME" "$EROS_SANDBOX"; do
+        as_root test -e "$path"
+        run -1 on_node hb5u test -e "$path"
+    done
+}
+
+@test "each host has its own state, and the machine gets none of it" {
+    name=${BATS_RUN_TMPDIR##*/}
+    for folder in /var/lib/eros /var/spool /run /etc; do
+        as_root touch "$folder/$name"
+        run -1 on_node hb5u test -e "$folder/$name"
+        on_node hb5u touch "$folder/$name"
+        run -1 on_node cmg-cv16 test -e "$folder/$name"
+        [[ ! -e $folder/$name ]]
+    done
+    run -1 ip link show dev hb5u
+}
+
+@test "the options of up reach the hosts" {
+    as_root scontrol show config | grep -E '^MaxJobCount += 4321$'
+    prints '# appended' on_node hb5u tail -n 1 /etc/slurm/eros.conf
+    grep -zx 'EROS_PLACEHOLDER_GPU=NVIDIA GeForce RTX 5090,32607' \
+        "/proc/$(sandbox pid hb5u slurmd)/environ"
+}
+
+@test "a daemon that dies is restarted, unless it was stopped" {
+    pid=$(sandbox pid eros slurmctld)
+    [[ $(<"/proc/$pid/comm") == slurmctld ]]
+    kill -KILL "$pid"
+    wait_until 10 has_new_pid eros slurmctld "$pid"
+
+    sandbox stop hb5u slurmd
+    run ! wait_until 1 sandbox pid hb5u slurmd
+    prints refused connection_to hb5u
+    sandbox start hb5u slurmd
+    wait_until 10 prints accepted connection_to hb5u
+}
+
+@test "a cut node is a black hole until it is mended" {
+    sandbox cut hb5u
+    prints silence connection_to hb5u
+    prints accepted connection_to cmg-cv16
+    sandbox mend hb5u
+    prints accepted connection_to hb5u
+}
+
+@test "a frozen node runs nothing and answers nothing until it is thawed" {
+    ticks=$EROS_SANDBOX/hb5u/var/tmp/ticks
+    on_node hb5u setsid --fork sh -c 'while echo; do sleep 0.05; done >/var/tmp/ticks' \
+        &>/dev/null 3>&-
+    wait_until 10 test -s "$ticks"
+    sandbox freeze hb5u
+    size=$(stat -c %s "$ticks")
+    freezer=$(readlink "$EROS_SANDBOX/hb5u/frozen")
+    prints silence connection_to hb5u
+    run ! has_grown "$ticks" "$size"
+    sandbox thaw hb5u
+    wait_until 10 has_grown "$ticks" "$size"
+    prints accepted connection_to hb5u
+    [[ ! -e $freezer ]]
+}
+
+@test "a power cycle keeps the disk, and renews /run, the boot id and the uptime" {
+    boot_id=$(on_node hb5u cat /proc/sys/kernel/random/boot_id)
+    on_node hb5u touch /var/spool/kept /run/lost
+    sandbox off hb5u
+    prints silence connection_to hb5u
+    run -1 on_node hb5u true
+    [[ $output == *'hb5u is off'* ]]
+
+    SECONDS=0
+    sandbox on hb5u
+    uptime=$(on_node hb5u cut -d. -f1 /proc/uptime)
+    ((uptime <= SECONDS + 2))
+    run ! prints "$boot_id" on_node hb5u cat /proc/sys/kernel/random/boot_id
+    on_node hb5u test -e /var/spool/kept -a ! -e /run/lost
+    wait_until 10 prints accepted connection_to hb5u
+}
+
+@test "halt lets slurmd end by itself" {
+    sandbox halt cmg-cv16
+    grep 'init: slurmd ended with status 0' "$EROS_SANDBOX/cmg-cv16/log/slurmd.log"
+    prints silence connection_to cmg-cv16
+}
+
+@test "a second sandbox runs beside the first, and down leaves nothing of it" {
+    export EROS_SANDBOX=$BATS_TEST_TMPDIR/second
+    sandbox up --stock --off hb5u
+    node_is cmg-cv16 idle
+    prints silence connection_to hb5u
+    sandbox freeze cmg-cv16
+    freezer=$(readlink "$EROS_SANDBOX/cmg-cv16/frozen")
+    sandbox down
+    [[ ! -e $EROS_SANDBOX && ! -e $freezer ]]
+
+    export EROS_SANDBOX=$BATS_FILE_TMPDIR/sandbox
+    wait_until 10 no_process_of "$BATS_TEST_TMPDIR/second"
+    as_root scontrol ping
+}
+
+@test "up cleans up after Ctrl-C" {
+    # A drained node never becomes idle, so up keeps waiting.
+    EROS_SANDBOX=$PWD/second env --default-signal "$EROS_TEST_BINDIR/eros-sandbox" up --stock \
+        --slurm-conf 'DownNodes=hb5u State=DRAIN Reason=test' 3>&- &
+    up=$!
+    wait_until 30 test -e second/cmg-cv16/daemons/booted
+    kill -INT "$up"
+    wait "$up" || code=$?
+    ((code == 130))
+    [[ ! -e second ]]
+    wait_until 10 no_process_of "$PWD/second"
+}
+
+@test "up says why it fails, and cleans up" {
+    EROS_SANDBOX=$PWD/second run -1 sandbox up --stock --slurm-conf NoSuchKey=1
+    [[ $output == *NoSuchKey* && ! -e second ]]
+    wait_until 10 no_process_of "$PWD/second"
+}
+
+@test "up and down leave a folder with other files alone" {
+    touch precious
+    EROS_SANDBOX=$PWD run -1 sandbox up --stock
+    [[ $output == *'holds other files'* ]]
+    EROS_SANDBOX=$PWD sandbox down
+    prints precious ls
+    run -1 sandbox up --stock
+    [[ $output == *'already up'* ]]
+    as_root scontrol ping
+}
+
+@test "wrong arguments are named" {
+    run -1 sandbox off hb6u
+    [[ $output == *"no host 'hb6u'"* ]]
+    run -2 sandbox up --gpu hb5u=RTX
+    [[ $output == *"not 'hb5u=RTX'"* ]]
+    run -1 as_user user3 true
+    [[ $output == *"no user 'user3'"* ]]
+}
