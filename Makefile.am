@@ -18,6 +18,7 @@ CLEANFILES =
 include src/base/local.mk
 include src/net/local.mk
 include src/gpu/local.mk
+include src/bind/local.mk
 include kernels/local.mk
 include tests/kernels/local.mk
 include src/sandbox/local.mk
