@@ -23,3 +23,5 @@ include kernels/local.mk
 include tests/kernels/local.mk
 include src/sandbox/local.mk
 include tests/cluster/local.mk
+include src/kg/local.mk
+include tests/kg/local.mk

@@ -7,6 +7,7 @@ AC_DEFUN([EROS_WORKLOADS], [
   AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([$CC has no OpenMP])])
 
   PKG_CHECK_MODULES([ZLIB], [zlib])
+  PKG_CHECK_MODULES([UTF8PROC], [libutf8proc])
   AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
     [AC_MSG_ERROR([no libcsv: install libcsv-dev])])
 

@@ -1,0 +1,155 @@
+#include "kg/checkpoint.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#define FORMAT_KEY "eros_checkpoint"
+#define FORMAT_VERSION "1"
+
+static atomic_bool stopping;
+
+static void note_stop(int number)
+{
+    (void)number;
+    stopping = true;
+}
+
+int checkpoint_begin(struct checkpoint *checkpoint, struct error *error)
+{
+    if (!checkpoint->folder)
+        return checkpoint->command
+                   ? fail_usage(error, "--checkpoint-command needs --checkpoint-dir")
+                   : 0;
+    if (!checkpoint->folder[0])
+        return fail_usage(error, "--checkpoint-dir is empty");
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_stop, .sa_flags = SA_RESTART}, NULL);
+    checkpoint->due = clock_seconds() + checkpoint->every;
+    return folder_create(checkpoint->folder, 0777, error);
+}
+
+bool checkpoint_stopping(void)
+{
+    return stopping;
+}
+
+bool checkpoint_due(const struct checkpoint *checkpoint)
+{
+    return checkpoint->folder && (stopping || clock_seconds() >= checkpoint->due);
+}
+
+static const char *show_setting(json_object *value, char *buffer, size_t size)
+{
+    if (json_object_is_type(value, json_type_double))
+        text_put(buffer, size, "%.15g", json_object_get_double(value));
+    else
+        text_put(buffer, size, "%s", value ? json_object_get_string(value) : "unset");
+    return buffer;
+}
+
+int checkpoint_match(const char *path, json_object *saved, json_object *settings,
+                     struct error *error)
+{
+    static const char advice[] = "remove it to start again, or pass another --checkpoint-dir";
+    json_object_object_foreach (settings, name, value) {
+        char then[256], now[256];
+        if (text_equal(show_setting(json_child(saved, name), then, sizeof then),
+                       show_setting(value, now, sizeof now)))
+            continue;
+        if (text_equal(name, "data"))
+            return fail(error, "%s was made from other data; %s", path, advice);
+        return fail(error, "%s was made with --%s %s, not %s; %s", path, name, then, now, advice);
+    }
+    return 0;
+}
+
+static json_object *parse_field(json_object *metadata, const char *key, const char *path,
+                                struct error *error)
+{
+    const char *text = json_text(metadata, key);
+    json_object *field = json_parse(text, strlen(text), error);
+    if (!field)
+        error_prefix(error, "%s has a damaged field '%s'", path, key);
+    return field;
+}
+
+static char *file_path(const struct checkpoint *checkpoint,
+                       const struct checkpoint_contents *contents)
+{
+    return text_format("%s/%s.checkpoint", checkpoint->folder, contents->name);
+}
+
+int checkpoint_restore(const struct checkpoint *checkpoint,
+                       const struct checkpoint_contents *contents, json_object **position,
+                       struct error *error)
+{
+    *position = NULL;
+    if (!checkpoint->folder)
+        return 0;
+    AUTO_FREE char *path = file_path(checkpoint, contents);
+    if (!path)
+        return fail_memory(error);
+    AUTO_SAFETENSORS struct safetensors *file = safetensors_open(path, error);
+    if (!file)
+        return error->code == ENOENT ? 0 : -1;
+    json_object *metadata = safetensors_metadata(file);
+    if (!text_equal(json_text(metadata, FORMAT_KEY), FORMAT_VERSION))
+        return fail(error, "%s has format version '%s', and this eros-kg reads version %s", path,
+                    json_text(metadata, FORMAT_KEY), FORMAT_VERSION);
+    AUTO_JSON json_object *saved = parse_field(metadata, "settings", path, error);
+    if (!saved || checkpoint_match(path, saved, contents->settings, error) < 0 ||
+        safetensors_load(file, contents->device, contents->tensors, contents->count, error) < 0)
+        return -1;
+    *position = parse_field(metadata, "position", path, error);
+    return *position ? 0 : -1;
+}
+
+int checkpoint_save(struct checkpoint *checkpoint, const struct checkpoint_contents *contents,
+                    json_object *position, struct error *error)
+{
+    AUTO_FREE char *path = file_path(checkpoint, contents);
+    AUTO_JSON json_object *metadata = json_object_new_object();
+    if (!path || !metadata)
+        return fail_memory(error);
+    json_set_text(metadata, FORMAT_KEY, FORMAT_VERSION);
+    json_set_text(metadata, "settings", json_line(contents->settings));
+    json_set_text(metadata, "position", json_line(position));
+    if (safetensors_save(path, contents->device, contents->tensors, contents->count, metadata,
+                         error) < 0)
+        return -1;
+    return checkpoint_commit(checkpoint, error);
+}
+
+static void run_command(const char *command)
+{
+    pid_t child;
+    int status = 0;
+    char *arguments[] = {"sh", "-c", (char *)command, NULL};
+    int problem = posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, environ);
+    if (problem)
+        log_line("warning: cannot run the checkpoint command: %s", strerror(problem));
+    else if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status != 0)
+        log_line("warning: the checkpoint command '%s' ended with status %d", command,
+                 WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
+
+int checkpoint_commit(struct checkpoint *checkpoint, struct error *error)
+{
+    /* A SIGTERM that comes later may also end the command, so it gets a checkpoint of its own. */
+    bool last = stopping;
+    if (checkpoint->command)
+        run_command(checkpoint->command);
+    checkpoint->due = clock_seconds() + checkpoint->every;
+    if (last)
+        return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM; the checkpoint is in %s",
+                         checkpoint->folder);
+    return 0;
+}

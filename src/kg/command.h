@@ -1,0 +1,16 @@
+/* The commands of eros-kg. Each takes its own name in argv[0], and returns 0 or -1. */
+#ifndef EROS_KG_COMMAND_H
+#define EROS_KG_COMMAND_H
+
+#include "base/error.h"
+
+/* Error codes below zero choose the exit status. Any other failure exits with 1. */
+enum {
+    ERROR_HELP_SHOWN = -1,
+    ERROR_USAGE = -2,
+    ERROR_STOPPED = -3, /* by a signal, after a checkpoint */
+};
+
+int command_selftest(int argc, char **argv, struct error *error);
+
+#endif

@@ -1,0 +1,102 @@
+#include "kg/lines.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+#include <zlib.h>
+
+#include "base/text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct lines {
+    const char *path; /* the caller keeps it */
+    gzFile file;
+    bool ended, previewing;
+    size_t next, size;
+    long number;
+    char buffer[2 * LINES_MAX_BYTES + 1];
+};
+
+static int refill(struct lines *lines, struct error *error)
+{
+    lines->size -= lines->next;
+    memmove(lines->buffer, lines->buffer + lines->next, lines->size);
+    lines->next = 0;
+    size_t room = sizeof lines->buffer - 1 - lines->size;
+    int code, got = gzread(lines->file, lines->buffer + lines->size, room);
+    const char *problem = gzerror(lines->file, &code);
+    if (got < 0 || code != Z_OK)
+        return fail(error, "cannot read %s", problem); /* zlib puts the path first */
+    lines->ended = (size_t)got < room;
+    lines->size += got;
+    lines->buffer[lines->size] = '\0';
+    return 0;
+}
+
+struct lines *lines_open(const char *path, struct error *error)
+{
+    struct lines *lines = calloc(1, sizeof *lines);
+    if (!lines || !(lines->file = gzopen(path, "rbe"))) {
+        error_set_errno(error, "cannot read %s", path);
+    } else if (refill(lines, error) == 0) {
+        lines->path = path;
+        lines_restart(lines);
+        return lines;
+    }
+    lines_close(lines);
+    return NULL;
+}
+
+void lines_close(struct lines *lines)
+{
+    if (lines && lines->file)
+        gzclose(lines->file);
+    free(lines);
+}
+
+void lines_preview(struct lines *lines)
+{
+    lines_restart(lines);
+    lines->previewing = true;
+}
+
+void lines_restart(struct lines *lines)
+{
+    lines->next = text_after(lines->buffer, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    lines->number = 0;
+    lines->previewing = false;
+}
+
+static bool is_utf8(const char *text, size_t length)
+{
+    int high_bits = 0;
+    for (size_t i = 0; i < length; i++)
+        high_bits |= text[i] & 0x80;
+    return !high_bits ||
+           utf8proc_decompose((const uint8_t *)text, (utf8proc_ssize_t)length, NULL, 0, 0) >= 0;
+}
+
+int lines_next(struct lines *lines, struct line *line, struct error *error)
+{
+    if (!lines->ended && lines->size - lines->next < LINES_MAX_BYTES + 2) {
+        if (lines->previewing)
+            return 0;
+        if (refill(lines, error) < 0)
+            return -1;
+    }
+    if (lines->next == lines->size)
+        return 0;
+    const char *text = lines->buffer + lines->next;
+    *line = (struct line){text, strcspn(text, "\r\n"), ++lines->number};
+    if (line->length > LINES_MAX_BYTES)
+        return fail(error, "%s:%ld: the line is longer than the limit of %d bytes", lines->path,
+                    line->number, LINES_MAX_BYTES);
+    const char *end = text + line->length;
+    if ((!*end && end < lines->buffer + lines->size) || !is_utf8(text, line->length))
+        return fail(error, "%s:%ld: this is not UTF-8 text; save the file as UTF-8", lines->path,
+                    line->number);
+    lines->next += line->length + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    return 1;
+}

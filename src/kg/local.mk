@@ -1,0 +1,27 @@
+noinst_LTLIBRARIES += libkg.la
+libkg_la_SOURCES = \
+	src/kg/checkpoint.c src/kg/checkpoint.h \
+	src/kg/command.h \
+	src/kg/compute.c src/kg/compute.h \
+	src/kg/dataset.c src/kg/dataset.h \
+	src/kg/lines.c src/kg/lines.h \
+	src/kg/memory.c src/kg/memory.h \
+	src/kg/names.c src/kg/names.h \
+	src/kg/options.c src/kg/options.h \
+	src/kg/progress.c src/kg/progress.h \
+	src/kg/random.c src/kg/random.h \
+	src/kg/safetensors.c src/kg/safetensors.h \
+	src/kg/selftest.c \
+	src/kg/table.c src/kg/table.h \
+	src/kg/triples_file.c src/kg/triples_file.h \
+	src/kg/vocabulary.c src/kg/vocabulary.h
+libkg_la_CPPFLAGS = $(AM_CPPFLAGS) $(CRYPTO_CFLAGS) $(UTF8PROC_CFLAGS) $(ZLIB_CFLAGS)
+libkg_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+libkg_la_LIBADD = $(CRYPTO_LIBS) $(CSV_LIBS) $(UTF8PROC_LIBS) $(ZLIB_LIBS)
+
+# What a program with eros-kg's commands links, besides a CUDA back end.
+kg_libraries = libkg.la libkernels.la libbase.la
+
+bin_PROGRAMS += eros-kg
+eros_kg_SOURCES = src/kg/main.c
+eros_kg_LDADD = $(kg_libraries) $(cuda_backend) $(CUDA_LIBS)

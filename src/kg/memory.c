@@ -1,0 +1,22 @@
+#include "kg/memory.h"
+
+void *memory_new(size_t count, size_t size, struct error *error)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        error_set(error, 0, "out of memory: %.0f MB more are needed",
+                  (double)count * (double)size / 1e6);
+    return memory;
+}
+
+/* The array doubles each time that the index is a power of two. */
+int memory_make_room(void *array, size_t index, size_t size, struct error *error)
+{
+    if (index & (index - 1))
+        return 0;
+    void *larger = reallocarray(*(void **)array, index ? 2 * index : 1, size);
+    if (!larger)
+        return fail_memory(error);
+    *(void **)array = larger;
+    return 0;
+}

@@ -1,0 +1,14 @@
+#ifndef EROS_KG_MEMORY_H
+#define EROS_KG_MEMORY_H
+
+#include "base/cleanup.h"
+#include "base/error.h"
+
+/* Zeroed host memory for the caller to free, even if `count` is 0; or NULL with an error. */
+void *memory_new(size_t count, size_t size, struct error *error);
+#define NEW(type, count, error) ((type *)memory_new(count, sizeof(type), error))
+
+/* Makes room in `*array` for item `index`, for a caller that adds items one by one from 0. */
+int memory_make_room(void *array, size_t index, size_t size, struct error *error);
+
+#endif

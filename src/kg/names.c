@@ -1,0 +1,53 @@
+#include "kg/names.h"
+
+#include <string.h>
+
+#include "kg/memory.h"
+#include "kg/table.h"
+
+#define LABEL_NAMES "id,nodeid,entityid,relationid,label,entity,relation,node"
+#define TEXT_NAMES "text,name,nodename,entityname,relationname,description,gloss"
+
+int names_load(struct names *names, const char *path, const struct vocabulary *labels,
+               struct error *error)
+{
+    if (!path)
+        return 0;
+    int label = strstr(basename(path), "2id.") ? 1 : 0, text = 1 - label;
+    struct column columns[2];
+    columns[label] = (struct column){LABEL_NAMES, COLUMN_REQUIRED};
+    columns[text] = (struct column){TEXT_NAMES, COLUMN_REQUIRED};
+    AUTO_TABLE struct table *table = table_open(path, columns, 2, error);
+    if (!table)
+        return -1;
+    if (!(names->texts = NEW(char *, labels->count, error)))
+        return -1;
+    names->count = labels->count;
+
+    int status, found = 0;
+    for (const char *values[2]; (status = table_next(table, values, error)) > 0;) {
+        int id = vocabulary_find(labels, values[label]);
+        if (id < 0 || names->texts[id])
+            continue;
+        if (!(names->texts[id] = strdup(values[text])))
+            return fail_memory(error);
+        found++;
+    }
+    if (status == 0 && found == 0)
+        return fail(
+            error, "%s has text for none of the labels; its rows should be label, tab, text", path);
+    return status;
+}
+
+void names_free(struct names *names)
+{
+    for (int i = 0; i < names->count; i++)
+        free(names->texts[i]);
+    free(names->texts);
+    *names = (struct names){0};
+}
+
+const char *names_text(const struct names *names, int id)
+{
+    return id < names->count ? names->texts[id] : NULL;
+}

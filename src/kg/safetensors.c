@@ -1,0 +1,212 @@
+#include "kg/safetensors.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "kg/compute.h"
+#include "kg/memory.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
+
+enum {
+    MAX_HEADER_BYTES = 100000000,
+    CHUNK_BYTES = 1 << 22
+};
+
+struct safetensors {
+    char path[PATH_MAX];
+    char *map;
+    size_t size, data_offset;
+    json_object *header;
+};
+
+static int map_file(struct safetensors *file, struct error *error)
+{
+    struct stat status;
+    AUTO_CLOSE int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return fail_errno(error, "cannot read %s", file->path);
+    uint64_t header_bytes = 0;
+    if (read(fd, &header_bytes, sizeof header_bytes) != sizeof header_bytes ||
+        header_bytes > MAX_HEADER_BYTES ||
+        header_bytes + sizeof header_bytes > (uint64_t)status.st_size)
+        return fail(error, "%s is not a safetensors file, or is cut short", file->path);
+    char *map = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (map == MAP_FAILED)
+        return fail_errno(error, "cannot read %s", file->path);
+    file->map = map;
+    file->size = status.st_size;
+    file->data_offset = sizeof header_bytes + header_bytes;
+    file->header = json_parse(map + sizeof header_bytes, header_bytes, error);
+    return file->header ? 0 : fail_in(error, "%s has a damaged header", file->path);
+}
+
+struct safetensors *safetensors_open(const char *path, struct error *error)
+{
+    struct safetensors *file = NEW(struct safetensors, 1, error);
+    if (!file)
+        return NULL;
+    TEXT_PUT(file->path, "%s", path);
+    if (map_file(file, error) == 0)
+        return file;
+    safetensors_close(file);
+    return NULL;
+}
+
+void safetensors_close(struct safetensors *file)
+{
+    if (!file)
+        return;
+    if (file->map)
+        munmap(file->map, file->size);
+    json_object_put(file->header);
+    free(file);
+}
+
+void release_safetensors(struct safetensors **file)
+{
+    safetensors_close(*file);
+}
+
+json_object *safetensors_metadata(const struct safetensors *file)
+{
+    return json_child(file->header, "__metadata__");
+}
+
+bool safetensors_has(const struct safetensors *file, const char *name)
+{
+    return json_child(file->header, name);
+}
+
+/* A type's name holds its width in bits, as in BF16 or F8_E4M3. */
+static size_t element_bytes(const char *type)
+{
+    return text_equal(type, "BOOL") ? 1 : strtoul(type + strcspn(type, "0123456789"), NULL, 10) / 8;
+}
+
+static bool read_shape(const json_object *entry, struct stored_tensor *tensor)
+{
+    json_object *shape = json_child(entry, "shape");
+    if (json_count(shape) > TENSOR_MAX_DIMENSIONS)
+        return false;
+    *tensor = (struct stored_tensor){.type = json_text(entry, "dtype"), .count = 1};
+    for (; (size_t)tensor->dimensions < json_count(shape); tensor->dimensions++) {
+        int64_t length = json_object_get_int64(json_at(shape, tensor->dimensions));
+        if (length < 0 || __builtin_mul_overflow(tensor->count, length, &tensor->count))
+            return false;
+        tensor->shape[tensor->dimensions] = length;
+    }
+    size_t size = element_bytes(tensor->type);
+    return size > 0 && !__builtin_mul_overflow(tensor->count, size, &tensor->bytes);
+}
+
+int safetensors_find(const struct safetensors *file, const char *name, struct stored_tensor *tensor,
+                     struct error *error)
+{
+    json_object *entry = json_child(file->header, name);
+    if (!entry)
+        return fail(error, "%s has no tensor '%s'", file->path, name);
+    json_object *offsets = json_child(entry, "data_offsets");
+    int64_t begin = json_object_get_int64(json_at(offsets, 0));
+    int64_t end = json_object_get_int64(json_at(offsets, 1));
+    if (!read_shape(entry, tensor) || begin < 0 || end < begin ||
+        (size_t)(end - begin) != tensor->bytes)
+        return fail(error, "%s describes tensor '%s' wrongly", file->path, name);
+    if ((size_t)end > file->size - file->data_offset)
+        return fail(error, "%s is cut short: tensor '%s' ends past it", file->path, name);
+    tensor->data = file->map + file->data_offset + begin;
+    return 0;
+}
+
+void safetensors_evict(const struct stored_tensor *tensor)
+{
+    size_t into_page = (uintptr_t)tensor->data % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)tensor->data - into_page, tensor->bytes + into_page, MADV_DONTNEED);
+}
+
+static bool has_form(const struct stored_tensor *stored, const struct tensor *tensor)
+{
+    return text_equal(stored->type, "F32") && stored->dimensions == (tensor->columns ? 2 : 1) &&
+           (size_t)stored->shape[0] == tensor->rows && (size_t)stored->shape[1] == tensor->columns;
+}
+
+int safetensors_load(const struct safetensors *file, struct device *device,
+                     const struct tensor *tensors, size_t count, struct error *error)
+{
+    for (const struct tensor *tensor = tensors; tensor < tensors + count; tensor++) {
+        struct stored_tensor stored;
+        if (safetensors_find(file, tensor->name, &stored, error) < 0)
+            return -1;
+        if (!has_form(&stored, tensor))
+            return fail(error, "%s: tensor '%s' should be F32, %zu by %zu", file->path,
+                        tensor->name, tensor->rows, tensor->columns ? tensor->columns : 1);
+        device_upload(device, tensor->data, stored.data, stored.bytes);
+        safetensors_evict(&stored);
+    }
+    return compute_check(device, error);
+}
+
+static json_object *describe(const struct tensor *tensors, size_t count, json_object *metadata)
+{
+    json_object *header = json_object_new_object();
+    if (metadata)
+        json_set(header, "__metadata__", json_object_get(metadata));
+    size_t offset = 0;
+    for (const struct tensor *tensor = tensors; tensor < tensors + count; tensor++) {
+        json_object *entry = json_add_object(header, tensor->name);
+        json_set_text(entry, "dtype", "F32");
+        json_object *shape = json_add_array(entry, "shape");
+        json_append(shape, json_object_new_uint64(tensor->rows));
+        if (tensor->columns)
+            json_append(shape, json_object_new_uint64(tensor->columns));
+        json_object *offsets = json_add_array(entry, "data_offsets");
+        json_append(offsets, json_object_new_uint64(offset));
+        offset += tensor_count(tensor) * sizeof(float);
+        json_append(offsets, json_object_new_uint64(offset));
+    }
+    return header;
+}
+
+/* Spaces pad the header, so that the data is aligned. */
+static int write_header(struct draft *draft, json_object *header, struct error *error)
+{
+    const char *text = json_line(header);
+    uint64_t length = strlen(text), padded = (length + 7) / 8 * 8;
+    if (draft_write(draft, &padded, sizeof padded, error) < 0 ||
+        draft_write(draft, text, length, error) < 0)
+        return -1;
+    return draft_write(draft, "        ", padded - length, error);
+}
+
+static int write_data(struct draft *draft, struct device *device, const struct tensor *tensor,
+                      char *chunk, struct error *error)
+{
+    size_t total = tensor_count(tensor) * sizeof(float);
+    for (size_t done = 0; done < total; done += CHUNK_BYTES) {
+        size_t bytes = total - done < CHUNK_BYTES ? total - done : CHUNK_BYTES;
+        device_download(device, chunk, (char *)tensor->data + done, bytes);
+        if (compute_check(device, error) < 0 || draft_write(draft, chunk, bytes, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int safetensors_save(const char *path, struct device *device, const struct tensor *tensors,
+                     size_t count, json_object *metadata, struct error *error)
+{
+    AUTO(draft_discard) struct draft draft = {0};
+    AUTO_JSON json_object *header = describe(tensors, count, metadata);
+    AUTO_FREE char *chunk = NEW(char, CHUNK_BYTES, error);
+    if (!header || !chunk)
+        return fail_memory(error);
+    if (draft_open(&draft, path, 0666, error) < 0 || write_header(&draft, header, error) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (write_data(&draft, device, &tensors[i], chunk, error) < 0)
+            return -1;
+    return draft_commit(&draft, error);
+}

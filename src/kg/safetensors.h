@@ -1,0 +1,58 @@
+/* Hugging Face's safetensors format: the size of a JSON header, the header, then raw arrays. */
+#ifndef EROS_KG_SAFETENSORS_H
+#define EROS_KG_SAFETENSORS_H
+
+#include "base/json.h"
+#include "kernels/ops.h"
+
+enum {
+    TENSOR_MAX_DIMENSIONS = 8
+};
+
+/* An array in an open file. `data` need not be aligned. */
+struct stored_tensor {
+    const char *type; /* "F32", "BF16", ... */
+    int dimensions;
+    int64_t shape[TENSOR_MAX_DIMENSIONS];
+    size_t count, bytes;
+    const void *data;
+};
+
+/* An F32 array on a device: a matrix, or a vector if `columns` is 0. */
+struct tensor {
+    const char *name;
+    float *data;
+    size_t rows, columns;
+};
+
+static inline size_t tensor_count(const struct tensor *tensor)
+{
+    return tensor->rows * (tensor->columns ? tensor->columns : 1);
+}
+
+struct safetensors;
+
+#define AUTO_SAFETENSORS AUTO(release_safetensors)
+void release_safetensors(struct safetensors **file);
+
+/* Maps the file. Its data is read only when it is touched. */
+struct safetensors *safetensors_open(const char *path, struct error *error);
+void safetensors_close(struct safetensors *file);
+
+/* An object of strings, or NULL. */
+json_object *safetensors_metadata(const struct safetensors *file);
+bool safetensors_has(const struct safetensors *file, const char *name);
+int safetensors_find(const struct safetensors *file, const char *name, struct stored_tensor *tensor,
+                     struct error *error);
+/* Lets go of the memory that reading a tensor took. It can still be read again. */
+void safetensors_evict(const struct stored_tensor *tensor);
+
+/* Fills each tensor from the one of its name, which must be F32 and have its shape. */
+int safetensors_load(const struct safetensors *file, struct device *device,
+                     const struct tensor *tensors, size_t count, struct error *error);
+
+/* Replaces `path` whole. `metadata`, an object of strings, may be NULL. */
+int safetensors_save(const char *path, struct device *device, const struct tensor *tensors,
+                     size_t count, json_object *metadata, struct error *error);
+
+#endif

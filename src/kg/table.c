@@ -1,0 +1,276 @@
+#include "kg/table.h"
+
+#include <csv.h>
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "kg/lines.h"
+#include "kg/memory.h"
+
+enum {
+    PREVIEW_ROWS = 50,
+    MAX_TITLE_ROWS = 10
+};
+
+struct table {
+    const char *path;
+    const struct column *columns;
+    int column_count, required_count;
+    int places[TABLE_MAX_COLUMNS]; /* of each column in a row, or -1 */
+    int width;                     /* of the header, or else of the first row */
+    struct lines *lines;
+    struct csv_parser csv;
+    char separator;
+
+    /* The row last read. */
+    long line_number;
+    bool row_ended, too_large;
+    int field_count;
+    char *fields[TABLE_MAX_COLUMNS];
+    size_t text_size;
+    char text[LINES_MAX_BYTES + TABLE_MAX_COLUMNS];
+};
+
+int table_blame(const struct table *table, struct error *error)
+{
+    return fail_in(error, "%s:%ld", table->path, table->line_number);
+}
+
+static void add_field(void *data, size_t length, void *context)
+{
+    struct table *table = context;
+    const char *text = data;
+    for (; length > 0 && *text == ' '; length--)
+        text++;
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    if (table->field_count == TABLE_MAX_COLUMNS ||
+        table->text_size + length >= sizeof table->text) {
+        table->too_large |= length > 0;
+        return;
+    }
+    char *field = table->fields[table->field_count++] = table->text + table->text_size;
+    for (size_t i = 0; i < length; i++)
+        field[i] = (char)(text[i] == '\n' || text[i] == '\t' ? ' ' : text[i]);
+    field[length] = '\0';
+    table->text_size += length + 1;
+}
+
+static void end_row(int terminator, void *context)
+{
+    (void)terminator;
+    ((struct table *)context)->row_ended = true;
+}
+
+/* Between tabs a quote is plain text, unless a spreadsheet has quoted the whole field. */
+static void unquote(char *field)
+{
+    size_t length = strlen(field);
+    if (length < 2 || field[0] != '"' || field[length - 1] != '"')
+        return;
+    for (size_t i = 1; i < length - 1; i++)
+        if (field[i] == '"' && (++i == length - 1 || field[i] != '"'))
+            return;
+    char *to = field;
+    for (size_t i = 1; i < length - 1; i += 1 + (field[i] == '"'))
+        *to++ = field[i];
+    *to = '\0';
+}
+
+static void split_plain(struct table *table, struct line line)
+{
+    for (const char *at = line.text, *end = at + line.length; at <= end;) {
+        const char *stop = memchr(at, table->separator, end - at);
+        stop = stop ? stop : end;
+        if (stop > at || table->separator != ' ')
+            add_field((char *)at, stop - at, table);
+        at = stop + 1;
+    }
+    for (int i = 0; i < table->field_count; i++)
+        if (table->fields[i][0] == '"')
+            unquote(table->fields[i]);
+}
+
+/* A quoted field may run over several lines. */
+static int split_csv(struct table *table, struct line line, struct error *error)
+{
+    csv_fini(&table->csv, NULL, NULL, NULL);
+    csv_set_delim(&table->csv, table->separator);
+    table->row_ended = false;
+    for (size_t total = line.length; total <= LINES_MAX_BYTES; total += line.length + 1) {
+        if (csv_parse(&table->csv, line.text, line.length, add_field, end_row, table) !=
+                line.length ||
+            csv_parse(&table->csv, "\n", 1, add_field, end_row, table) != 1)
+            return fail_memory(error);
+        if (table->row_ended)
+            return 0;
+        int status = lines_next(table->lines, &line, error);
+        if (status < 0)
+            return -1;
+        if (status == 0)
+            break;
+    }
+    error_set(error, 0, "a quote is opened and never closed");
+    return table_blame(table, error);
+}
+
+/* 1 with the next row that has any text, less its empty last fields; 0 at the end; or -1. */
+static int read_row(struct table *table, struct error *error)
+{
+    do {
+        struct line line;
+        int status = lines_next(table->lines, &line, error);
+        if (status <= 0)
+            return status;
+        table->line_number = line.number;
+        table->field_count = 0;
+        table->text_size = 0;
+        table->too_large = false;
+        if (table->separator == '\t' || table->separator == ' ')
+            split_plain(table, line);
+        else if (split_csv(table, line, error) < 0)
+            return -1;
+        while (table->field_count > 0 && !table->fields[table->field_count - 1][0])
+            table->field_count--;
+    } while (table->field_count == 0);
+    if (!table->too_large)
+        return 1;
+    error_set(error, 0, "the row has more than the limit of %d columns", TABLE_MAX_COLUMNS);
+    return table_blame(table, error);
+}
+
+/* How many of the first rows share their commonest width, among widths that would do. */
+static int regular_rows(struct table *table, char separator, int *rows)
+{
+    struct error ignored;
+    int with_width[TABLE_MAX_COLUMNS + 1] = {0}, most = 0;
+    table->separator = separator;
+    lines_preview(table->lines);
+    for (*rows = 0; *rows < PREVIEW_ROWS && read_row(table, &ignored) > 0; ++*rows)
+        if (table->field_count >= table->required_count && ++with_width[table->field_count] > most)
+            most++;
+    return most;
+}
+
+/* Labels and text often hold spaces, and may hold commas, but seldom hold tabs. */
+static char choose_separator(struct table *table)
+{
+    int rows, most = regular_rows(table, '\t', &rows);
+    char best = '\t';
+    if (2 * most > rows)
+        return best;
+    for (const char *separator = ";,| "; *separator; separator++) {
+        int regular = regular_rows(table, *separator, &rows);
+        if (regular > most && (*separator != ' ' || most == 0)) {
+            most = regular;
+            best = *separator;
+        }
+    }
+    return best;
+}
+
+/* Where the row has one of the names, the earliest name first; or -1. */
+static int find_heading(const struct table *table, const char *names)
+{
+    char list[512], *rest;
+    TEXT_PUT(list, "%s", names);
+    for (char *name = strtok_r(list, ",", &rest); name; name = strtok_r(NULL, ",", &rest))
+        for (int i = 0; i < table->field_count; i++) {
+            const char *field = table->fields[i], *wanted = name;
+            for (; *(field += strspn(field, " _-#")) && tolower((unsigned char)*field) == *wanted;
+                 field++)
+                wanted++;
+            if (!*field && !*wanted)
+                return i;
+        }
+    return -1;
+}
+
+static bool take_as_header(struct table *table)
+{
+    for (int i = 0; i < table->column_count; i++)
+        if ((table->places[i] = find_heading(table, table->columns[i].names)) < 0 &&
+            i < table->required_count)
+            return false;
+    table->width = table->field_count;
+    return true;
+}
+
+/* Leaves the table before its first row of data. */
+static int find_header(struct table *table, struct error *error)
+{
+    struct error ignored;
+    int rows = 0;
+    bool found = false;
+    lines_preview(table->lines);
+    for (; !found && rows <= MAX_TITLE_ROWS && read_row(table, &ignored) > 0; rows++)
+        found = take_as_header(table);
+    lines_restart(table->lines);
+    for (int i = 0; found && i < rows; i++)
+        if (read_row(table, error) < 0)
+            return -1;
+    for (int i = 0; !found && i < table->column_count; i++)
+        table->places[i] = table->columns[i].need == COLUMN_BY_HEADER ? -1 : i;
+    return 0;
+}
+
+struct table *table_open(const char *path, const struct column *columns, int count,
+                         struct error *error)
+{
+    struct table *table = NEW(struct table, 1, error);
+    if (!table)
+        return NULL;
+    table->path = path;
+    table->columns = columns;
+    table->column_count = count;
+    for (int i = 0; i < count; i++)
+        table->required_count += columns[i].need == COLUMN_REQUIRED;
+    csv_init(&table->csv, CSV_REPALL_NL);
+    if ((table->lines = lines_open(path, error))) {
+        table->separator = choose_separator(table);
+        if (find_header(table, error) == 0)
+            return table;
+    }
+    release_table(&table);
+    return NULL;
+}
+
+void release_table(struct table **table)
+{
+    if (!*table)
+        return;
+    lines_close((*table)->lines);
+    csv_free(&(*table)->csv);
+    free(*table);
+    *table = NULL;
+}
+
+static int pick_values(struct table *table, const char **values, struct error *error)
+{
+    for (int i = 0; i < table->column_count; i++) {
+        int place = table->places[i];
+        const char *names = table->columns[i].names;
+        values[i] = place >= 0 && place < table->field_count ? table->fields[place] : "";
+        if (i < table->required_count && !values[i][0])
+            return fail(error, "the row has no %.*s in column %d", (int)strcspn(names, ","), names,
+                        place + 1);
+    }
+    if (table->width == 0)
+        table->width = table->field_count;
+    if (table->field_count > table->width)
+        return fail(error, "the row has %d columns, and the first has %d", table->field_count,
+                    table->width);
+    return 0;
+}
+
+int table_next(struct table *table, const char **values, struct error *error)
+{
+    int status;
+    do
+        status = read_row(table, error);
+    while (status > 0 && table->fields[0][0] == '#' && table->field_count < table->required_count);
+    if (status > 0 && pick_values(table, values, error) < 0)
+        return table_blame(table, error);
+    return status;
+}

@@ -1,0 +1,45 @@
+/*
+ * The one reader of users' tables. It finds the separator (tab, comma, semicolon, bar or spaces)
+ * and the header, if there is one, and skips empty rows and any title above the header.
+ */
+#ifndef EROS_KG_TABLE_H
+#define EROS_KG_TABLE_H
+
+#include <stdbool.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+
+enum {
+    TABLE_MAX_COLUMNS = 256
+};
+
+/* Without a header, a file's columns are taken in the order of these. Required ones come first. */
+struct column {
+    const char *names; /* comma-separated, in lower case without spaces, '-' or '_' */
+    enum {
+        COLUMN_REQUIRED,
+        COLUMN_OPTIONAL,
+        COLUMN_BY_HEADER, /* optional, and never taken by position */
+    } need;
+};
+
+#define SUBJECT_NAMES "subject,subjectid,head,headid,headentity,source,sourceid,from,s,h,e1,entity1"
+#define OBJECT_NAMES "object,objectid,tail,tailid,tailentity,target,targetid,to,o,t,e2,entity2"
+
+struct table;
+
+#define AUTO_TABLE AUTO(release_table)
+void release_table(struct table **table);
+
+/* `path` and `columns` must outlive the table. */
+struct table *table_open(const char *path, const struct column *columns, int count,
+                         struct error *error);
+
+/* 1 with a value for each column ("" if absent), good until the next call; 0 at the end; or -1. */
+int table_next(struct table *table, const char **values, struct error *error);
+
+/* Puts the file and line of the last row before an error that is set. Worth -1. */
+int table_blame(const struct table *table, struct error *error);
+
+#endif

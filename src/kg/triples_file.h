@@ -1,0 +1,9 @@
+#ifndef EROS_KG_TRIPLES_FILE_H
+#define EROS_KG_TRIPLES_FILE_H
+
+#include "kg/dataset.h"
+
+/* Adds a file's triples to `dataset->all`, with ids in order of appearance. */
+int triples_file_read(struct dataset *dataset, const char *path, struct error *error);
+
+#endif
