@@ -13,6 +13,19 @@ libkernels_la_LDFLAGS = $(OPENMP_CFLAGS)
 cuda_sources = kernels/cuda/backend.cu
 
 # The families of operations.
+libkernels_la_SOURCES += kernels/ops/adamw.h kernels/cpu/adamw.c kernels/check/adamw.c
+cuda_sources += kernels/cuda/adamw.cu
+libkernels_la_SOURCES += kernels/ops/attention.h kernels/cpu/attention.c kernels/check/attention.c
+cuda_sources += kernels/cuda/attention.cu kernels/cuda/attention_bf16.cu
+EXTRA_DIST += kernels/cuda/attention.cuh kernels/cuda/bf16.cuh
+libkernels_la_SOURCES += kernels/ops/frozen.h kernels/cpu/frozen.c kernels/check/frozen.c
+cuda_sources += kernels/cuda/frozen.cu
+libkernels_la_SOURCES += kernels/ops/norm.h kernels/cpu/norm.c kernels/check/norm.c
+cuda_sources += kernels/cuda/norm.cu
+libkernels_la_SOURCES += kernels/ops/rotary.h kernels/cpu/rotary.c kernels/check/rotary.c
+cuda_sources += kernels/cuda/rotary.cu
+libkernels_la_SOURCES += kernels/ops/swiglu.h kernels/cpu/swiglu.c kernels/check/swiglu.c
+cuda_sources += kernels/cuda/swiglu.cu
 libkernels_la_SOURCES += kernels/ops/matmul.h kernels/cpu/matmul.c kernels/check/matmul.c
 cuda_sources += kernels/cuda/matmul.cu
 libkernels_la_SOURCES += kernels/ops/rows.h kernels/cpu/rows.c kernels/check/rows.c

@@ -19,10 +19,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/ops/adamw.h"
+#include "kernels/ops/attention.h"
+#include "kernels/ops/frozen.h"
 #include "kernels/ops/matmul.h"
+#include "kernels/ops/norm.h"
+#include "kernels/ops/rotary.h"
 #include "kernels/ops/rows.h"
+#include "kernels/ops/swiglu.h"
 
 #define ALL_OPS(X)                                                                                 \
+    ADAMW_OPS(X)                                                                                   \
+    ATTENTION_OPS(X)                                                                               \
+    FROZEN_OPS(X)                                                                                  \
+    NORM_OPS(X)                                                                                    \
+    ROTARY_OPS(X)                                                                                  \
+    SWIGLU_OPS(X)                                                                                  \
     MATMUL_OPS(X)                                                                                  \
     ROWS_OPS(X)
 

@@ -1,0 +1,227 @@
+/* Works on tiles of scores that stay in the cache, with a running softmax across them. */
+#include <math.h>
+
+#include "kernels/cpu/backend.h"
+
+enum {
+    TILE_QUERIES = 64,
+    TILE_KEYS = 256,
+    LANES = 8
+};
+
+/* One head of one sequence. */
+struct head {
+    const struct attention *op;
+    int length, width;
+    size_t query_at, key_at, output_at, sum_at;
+};
+
+struct tile {
+    int query, queries, key, keys;
+};
+
+struct span {
+    int first, end;
+};
+
+static int smaller(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static struct head head_of(const struct attention *op, int sequence, size_t head)
+{
+    size_t row = op->starts[sequence], key_head = head / (op->heads / op->key_heads);
+    return (struct head){.op = op,
+                         .length = op->starts[sequence + 1] - (int)row,
+                         .width = op->heads * op->head_size,
+                         .query_at = row * op->stride + head * op->head_size,
+                         .key_at = row * op->stride + key_head * op->head_size,
+                         .output_at = (row * op->heads + head) * op->head_size,
+                         .sum_at = row * op->heads + head};
+}
+
+static struct span keys_seen(const struct head *head, int query)
+{
+    int window = head->op->window;
+    return (struct span){window && query >= window ? query - window + 1 : 0,
+                         head->op->causal ? query + 1 : head->length};
+}
+
+/* Moves to the next tile that any query sees, starting from a zeroed one. */
+static bool next_tile(const struct head *head, struct tile *tile)
+{
+    tile->key += tile->keys;
+    if (!tile->queries || tile->key == keys_seen(head, tile->query + tile->queries - 1).end) {
+        tile->query += tile->queries;
+        tile->queries = smaller(TILE_QUERIES, head->length - tile->query);
+        tile->key = keys_seen(head, tile->query).first;
+    }
+    tile->keys =
+        smaller(TILE_KEYS, keys_seen(head, tile->query + tile->queries - 1).end - tile->key);
+    return tile->queries > 0;
+}
+
+/* The columns of the tile that its row `i` sees. */
+static struct span columns_seen(const struct head *head, struct tile tile, int i)
+{
+    struct span seen = keys_seen(head, tile.query + i);
+    return (struct span){seen.first - tile.key, seen.end - tile.key};
+}
+
+static float scale_of(const struct attention *op)
+{
+    return 1 / sqrtf((float)op->head_size);
+}
+
+/* scores = scale * per_query * transpose(per_key) */
+static void pair_up(const struct head *head, struct tile tile, const float *per_query, int stride,
+                    const float *per_key, float scale, float *scores)
+{
+    cpu_matmul_here(&(struct matmul){
+        per_query + (size_t)tile.query * stride, per_key + (size_t)tile.key * head->op->stride,
+        scores, tile.queries, tile.keys, head->op->head_size, .transpose_b = true, .scale = scale,
+        .a_stride = stride, .b_stride = head->op->stride, .c_stride = TILE_KEYS});
+}
+
+/* per_query += weights * per_key */
+static void add_to_queries(const struct head *head, struct tile tile, const float *weights,
+                           const float *per_key, float *per_query, int stride)
+{
+    cpu_matmul_here(&(struct matmul){weights, per_key + (size_t)tile.key * head->op->stride,
+                                     per_query + (size_t)tile.query * stride, tile.queries,
+                                     head->op->head_size, tile.keys, .accumulate = true,
+                                     .a_stride = TILE_KEYS, .b_stride = head->op->stride,
+                                     .c_stride = stride});
+}
+
+/* per_key += transpose(weights) * per_query */
+static void add_to_keys(const struct head *head, struct tile tile, const float *weights,
+                        const float *per_query, int stride, float *per_key)
+{
+    cpu_matmul_here(&(struct matmul){weights, per_query + (size_t)tile.query * stride,
+                                     per_key + (size_t)tile.key * head->op->stride, tile.keys,
+                                     head->op->head_size, tile.queries, .transpose_a = true,
+                                     .accumulate = true, .a_stride = TILE_KEYS, .b_stride = stride,
+                                     .c_stride = head->op->stride});
+}
+
+static void clear(const struct head *head, float *rows, size_t stride)
+{
+    for (int i = 0; i < head->length; i++)
+        memset(rows + i * stride, 0, head->op->head_size * sizeof *rows);
+}
+
+/* Loops run over whole vectors, which TILE_KEYS leaves room for, and mask what is not seen. */
+static inline int padded(int keys)
+{
+    return (keys + LANES - 1) / LANES * LANES;
+}
+
+/* Turns a row of scores into weights, and brings the output so far to the new normaliser. */
+VECTORISED static void weigh(float *scores, int keys, struct span seen, float *log_sum,
+                             float *output, int head_size)
+{
+    float top = *log_sum, sum = 0;
+#pragma omp simd reduction(max : top)
+    for (int j = 0; j < padded(keys); j++) {
+        scores[j] = (j >= seen.first) & (j < seen.end) & (j < keys) ? scores[j] : -INFINITY;
+        top = scores[j] > top ? scores[j] : top;
+    }
+#pragma omp simd reduction(+ : sum)
+    for (int j = 0; j < padded(keys); j++) {
+        scores[j] = vector_exp(scores[j] - top);
+        sum += scores[j];
+    }
+    float earlier = vector_exp(*log_sum - top), share = 1 / (sum + earlier);
+    for (int j = 0; j < padded(keys); j++)
+        scores[j] *= share;
+    for (int j = 0; j < head_size; j++)
+        output[j] *= earlier * share;
+    *log_sum = top + logf(sum + earlier);
+}
+
+static void attend(const struct head *head)
+{
+    const struct attention *op = head->op;
+    float scores[TILE_QUERIES][TILE_KEYS];
+    float *output = op->output + head->output_at, *log_sums = op->log_sums + head->sum_at;
+    clear(head, output, head->width);
+    for (size_t i = 0; i < (size_t)head->length; i++)
+        log_sums[i * op->heads] = -1e30f;
+    for (struct tile tile = {0}; next_tile(head, &tile);) {
+        pair_up(head, tile, op->queries + head->query_at, op->stride, op->keys + head->key_at,
+                scale_of(op), scores[0]);
+        for (int i = 0; i < tile.queries; i++) {
+            size_t row = tile.query + i;
+            weigh(scores[i], tile.keys, columns_seen(head, tile, i), &log_sums[row * op->heads],
+                  output + row * head->width, op->head_size);
+        }
+        add_to_queries(head, tile, scores[0], op->values + head->key_at, output, head->width);
+    }
+}
+
+void cpu_attention(struct device *device, const struct attention *op)
+{
+#pragma omp parallel for schedule(guided) num_threads(device->threads)
+    for (int task = 0; task < op->sequences * op->heads; task++) {
+        struct head head = head_of(op, task / op->heads, task % op->heads);
+        attend(&head);
+    }
+}
+
+/* Turns scores into weights, and the weights' gradient into that of the unscaled scores. */
+VECTORISED static void unweigh(const struct attention *op, float *restrict scores,
+                               float *restrict gradient, int keys, struct span seen, float log_sum,
+                               const float *output, const float *d_output)
+{
+    float dot = 0, scale = scale_of(op);
+#pragma omp simd reduction(+ : dot)
+    for (int j = 0; j < op->head_size; j++)
+        dot += output[j] * d_output[j];
+    for (int j = 0; j < padded(keys); j++) {
+        bool is_seen = (j >= seen.first) & (j < seen.end) & (j < keys);
+        float score = scores[j], d_weight = gradient[j];
+        scores[j] = vector_exp(is_seen ? score - log_sum : -INFINITY);
+        gradient[j] = scores[j] * (is_seen ? d_weight - dot : 0) * scale;
+    }
+}
+
+static void attend_backward(const struct attention_backward *back, const struct head *head)
+{
+    const struct attention *op = head->op;
+    float weights[TILE_QUERIES][TILE_KEYS], gradient[TILE_QUERIES][TILE_KEYS];
+    const float *queries = op->queries + head->query_at, *keys = op->keys + head->key_at;
+    const float *d_output = back->d_output + head->output_at;
+    clear(head, back->d_queries + head->query_at, op->stride);
+    for (struct tile tile = {0}; next_tile(head, &tile);) {
+        pair_up(head, tile, queries, op->stride, keys, scale_of(op), weights[0]);
+        pair_up(head, tile, d_output, head->width, op->values + head->key_at, 1, gradient[0]);
+        for (int i = 0; i < tile.queries; i++) {
+            size_t row = tile.query + i;
+            unweigh(op, weights[i], gradient[i], tile.keys, columns_seen(head, tile, i),
+                    op->log_sums[head->sum_at + row * op->heads],
+                    op->output + head->output_at + row * head->width, d_output + row * head->width);
+        }
+        add_to_queries(head, tile, gradient[0], keys, back->d_queries + head->query_at, op->stride);
+        add_to_keys(head, tile, gradient[0], queries, op->stride, back->d_keys + head->key_at);
+        add_to_keys(head, tile, weights[0], d_output, head->width, back->d_values + head->key_at);
+    }
+}
+
+void cpu_attention_backward(struct device *device, const struct attention_backward *back)
+{
+    const struct attention *op = &back->forward;
+    int group = op->heads / op->key_heads;
+#pragma omp parallel for schedule(guided) num_threads(device->threads)
+    for (int task = 0; task < op->sequences * op->key_heads; task++)
+        for (int member = 0; member < group; member++) {
+            struct head head =
+                head_of(op, task / op->key_heads, task % op->key_heads * group + member);
+            if (member == 0) {
+                clear(&head, back->d_keys + head.key_at, op->stride);
+                clear(&head, back->d_values + head.key_at, op->stride);
+            }
+            attend_backward(back, &head);
+        }
+}

@@ -1,0 +1,75 @@
+/* Matrices that are never trained, and so stay in the form that takes least memory. */
+#ifndef EROS_KERNELS_OPS_FROZEN_H
+#define EROS_KERNELS_OPS_FROZEN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FROZEN_OPS(X) X(frozen_rows) X(frozen_product) X(quantise)
+
+enum frozen_format {
+    FROZEN_F32,
+    FROZEN_F16,
+    FROZEN_BF16,
+    /* QLoRA's NormalFloat: a block of values shares a scale, its largest magnitude, and each is
+     * one of 16 levels. A byte holds two, the first in its low half. */
+    FROZEN_NF4,
+};
+
+enum {
+    NF4_BLOCK = 64
+};
+
+#define NF4_LEVELS                                                                                 \
+    {                                                                                              \
+        -1.0f, -0.69619280f, -0.52507305f, -0.39491749f, -0.28444138f, -0.18477343f, -0.09105004f, \
+            0.0f, 0.07958030f, 0.16093020f, 0.24611230f, 0.33791524f, 0.44070983f, 0.56261700f,    \
+            0.72295684f, 1.0f                                                                      \
+    }
+
+/* Row-major. `columns` is a multiple of 8, and so is `rows` except in frozen_rows. */
+struct frozen {
+    enum frozen_format format;
+    int rows, columns;
+    void *values;
+    float *scales; /* NF4 only */
+};
+
+static inline size_t frozen_bytes(enum frozen_format format, size_t values)
+{
+    return format == FROZEN_F32 ? values * 4 : format == FROZEN_NF4 ? values / 2 : values * 2;
+}
+
+/* batch[i] = table[rows[i]], from a table that is not NF4. */
+struct frozen_rows {
+    struct frozen table;
+    const int32_t *rows;
+    float *batch;
+    int count;
+};
+
+/* output = input * transpose(matrix), as in a linear layer. A card rounds both factors to BF16,
+ * and sums in FP32. */
+struct frozen_product {
+    struct frozen matrix;
+    const float *input;
+    float *output;
+    int count;       /* rows of the input */
+    bool backward;   /* output = input * matrix */
+    bool accumulate; /* add to the output */
+    void *scratch;
+};
+
+static inline size_t frozen_scratch_bytes(const struct frozen *matrix, size_t count)
+{
+    size_t rows = matrix->rows, columns = matrix->columns;
+    return 2 * (rows * columns + count * (rows > columns ? rows : columns));
+}
+
+/* Fills an NF4 matrix from one of the same shape in another format. */
+struct quantise {
+    struct frozen from, to;
+};
+
+#endif
