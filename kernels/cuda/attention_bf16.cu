@@ -78,7 +78,7 @@ template <int SIZE> struct streamed_rows {
 
     __device__ void load(input_rows from, row_span rows, int size)
     {
-#pragma unroll
+#pragma unroll 4 /* more loads in flight would spill the backward pass's registers */
         for (int i = 0; i < STEP * SIZE / 4 / THREADS; i++) {
             int quad = i * THREADS + static_cast<int>(threadIdx.x);
             int row = quad / (SIZE / 4), column = quad % (SIZE / 4) * 4;
@@ -188,7 +188,7 @@ struct softmax_row {
     }
 };
 
-template <int SIZE> __global__ __launch_bounds__(THREADS) void forward_kernel(attention op)
+template <int SIZE> __global__ __launch_bounds__(THREADS, 1) void forward_kernel(attention op)
 {
     __shared__ streamed_rows<SIZE> keys, values;
     block_rows rows = rows_of_block(op, true);
@@ -302,7 +302,7 @@ __device__ void sum_gradient(const attention_backward &back, int own_head,
 }
 
 template <int SIZE>
-__global__ __launch_bounds__(THREADS) void backward_kernel(attention_backward back)
+__global__ __launch_bounds__(THREADS, 1) void backward_kernel(attention_backward back)
 {
     __shared__ streamed_rows<SIZE> first, second;
     int head = static_cast<int>(blockIdx.y), key_heads = back.forward.key_heads;
