@@ -28,6 +28,14 @@ libkernels_la_SOURCES += kernels/ops/swiglu.h kernels/cpu/swiglu.c kernels/check
 cuda_sources += kernels/cuda/swiglu.cu
 libkernels_la_SOURCES += kernels/ops/matmul.h kernels/cpu/matmul.c kernels/check/matmul.c
 cuda_sources += kernels/cuda/matmul.cu
+libkernels_la_SOURCES += kernels/ops/adagrad.h kernels/cpu/adagrad.c kernels/check/adagrad.c
+cuda_sources += kernels/cuda/adagrad.cu
+libkernels_la_SOURCES += kernels/ops/complex.h kernels/cpu/complex.c kernels/check/complex.c
+cuda_sources += kernels/cuda/complex.cu
+libkernels_la_SOURCES += kernels/ops/rank.h kernels/cpu/rank.c kernels/check/rank.c
+cuda_sources += kernels/cuda/rank.cu
+libkernels_la_SOURCES += kernels/ops/softmax.h kernels/cpu/softmax.c kernels/check/softmax.c
+cuda_sources += kernels/cuda/softmax.cu
 libkernels_la_SOURCES += kernels/ops/rows.h kernels/cpu/rows.c kernels/check/rows.c
 cuda_sources += kernels/cuda/rows.cu
 

@@ -19,13 +19,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/ops/adagrad.h"
 #include "kernels/ops/adamw.h"
 #include "kernels/ops/attention.h"
+#include "kernels/ops/complex.h"
 #include "kernels/ops/frozen.h"
 #include "kernels/ops/matmul.h"
 #include "kernels/ops/norm.h"
+#include "kernels/ops/rank.h"
 #include "kernels/ops/rotary.h"
 #include "kernels/ops/rows.h"
+#include "kernels/ops/softmax.h"
 #include "kernels/ops/swiglu.h"
 
 #define ALL_OPS(X)                                                                                 \
@@ -35,6 +39,10 @@
     NORM_OPS(X)                                                                                    \
     ROTARY_OPS(X)                                                                                  \
     SWIGLU_OPS(X)                                                                                  \
+    ADAGRAD_OPS(X)                                                                                 \
+    COMPLEX_OPS(X)                                                                                 \
+    RANK_OPS(X)                                                                                    \
+    SOFTMAX_OPS(X)                                                                                 \
     MATMUL_OPS(X)                                                                                  \
     ROWS_OPS(X)
 

@@ -3,12 +3,20 @@
 #include <cblas.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 static void open_cpu(struct device *device)
 {
     /* Two pools of spinning threads would fight for the cores, so OpenMP's runs the products too.
      */
     openblas_set_num_threads(1);
+#ifdef __SSE__
+    /* Tiny probabilities are denormal, which slows some CPUs a hundredfold. Threads inherit this.
+     */
+    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+#endif
     snprintf(device->name, sizeof device->name, "CPU, %d thread%s", device->threads,
              device->threads == 1 ? "" : "s");
 }

@@ -42,6 +42,11 @@ struct launch_shape {
     size_t shared_bytes = 0;
 };
 
+inline launch_shape warp_each(size_t rows)
+{
+    return {blocks_for(rows, BLOCK / WARP)};
+}
+
 /* An empty grid is no error. */
 template <typename... Parameters, typename... Arguments>
 void launch(struct device *device, void (*kernel)(Parameters...), launch_shape shape,
@@ -68,6 +73,11 @@ __device__ inline float *dynamic_shared()
 __device__ inline size_t thread_index()
 {
     return static_cast<size_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int lane_index()
+{
+    return static_cast<int>(threadIdx.x % WARP);
 }
 
 /* Every thread must call these, and every thread gets the result. */

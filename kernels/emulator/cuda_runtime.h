@@ -146,10 +146,10 @@ template <typename T> T atomicAdd(T *address, T value)
     return old;
 }
 
-template <typename T> T atomicMax(T *address, T value)
+template <typename T> T atomicCAS(T *address, T expected, T value)
 {
     T old = *address;
-    *address = std::max(old, value);
+    *address = old == expected ? value : old;
     return old;
 }
 
