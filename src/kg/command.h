@@ -11,6 +11,10 @@ enum {
     ERROR_STOPPED = -3, /* by a signal, after a checkpoint */
 };
 
+int command_complex_train(int argc, char **argv, struct error *error);
+int command_complex_eval(int argc, char **argv, struct error *error);
+int command_complex_predict(int argc, char **argv, struct error *error);
+int command_complex_best(int argc, char **argv, struct error *error);
 int command_selftest(int argc, char **argv, struct error *error);
 
 #endif

@@ -2,12 +2,12 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <openssl/evp.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "kg/digest.h"
 #include "kg/memory.h"
 #include "kg/random.h"
 #include "kg/triples_file.h"
@@ -156,27 +156,18 @@ static int split_one_file(struct dataset *dataset, const char *path, int seed, s
 
 static int take_digest(struct dataset *dataset, struct error *error)
 {
-    unsigned char digest[32];
-    EVP_MD_CTX *hash = EVP_MD_CTX_new();
-    bool good = hash && EVP_DigestInit_ex(hash, EVP_sha256(), NULL);
-    const struct vocabulary *lists[] = {&dataset->entities, &dataset->relations};
-    for (size_t list = 0; list < COUNT_OF(lists); list++)
-        for (int i = 0; good && i < lists[list]->count; i++)
-            good =
-                EVP_DigestUpdate(hash, lists[list]->labels[i], strlen(lists[list]->labels[i]) + 1);
-    for (int split = 0; good && split < SPLIT_COUNT; split++) {
+    EVP_MD_CTX *digest = digest_start();
+    for (int i = 0; i < dataset->entities.count; i++)
+        digest_add_text(&digest, dataset->entities.labels[i]);
+    for (int i = 0; i < dataset->relations.count; i++)
+        digest_add_text(&digest, dataset->relations.labels[i]);
+    for (int split = 0; split < SPLIT_COUNT; split++) {
         uint64_t count = dataset->splits[split].count;
-        good = EVP_DigestUpdate(hash, &count, sizeof count) &&
-               EVP_DigestUpdate(hash, dataset->splits[split].items, count * sizeof(struct triple));
+        digest_add(&digest, &count, sizeof count);
+        digest_add(&digest, dataset->splits[split].items, count * sizeof(struct triple));
     }
-    good = good &&
-           EVP_DigestUpdate(hash, dataset->entity_domains,
-                            dataset->entities.count * sizeof(int32_t)) &&
-           EVP_DigestFinal_ex(hash, digest, NULL);
-    EVP_MD_CTX_free(hash);
-    for (size_t i = 0; good && i < sizeof digest; i++)
-        TEXT_APPEND(dataset->digest, "%02x", digest[i]);
-    return good ? 0 : fail(error, "OpenSSL could not compute a SHA-256 digest");
+    digest_add(&digest, dataset->entity_domains, dataset->entities.count * sizeof(int32_t));
+    return digest_finish(digest, dataset->digest, error);
 }
 
 /* Leaves `path` empty if `data` is a folder of splits. Hakken's folders hold just an edges file. */

@@ -1,11 +1,14 @@
 noinst_LTLIBRARIES += libkg.la
 libkg_la_SOURCES = \
+	src/kg/best.c src/kg/best.h \
 	src/kg/checkpoint.c src/kg/checkpoint.h \
 	src/kg/command.h \
 	src/kg/compute.c src/kg/compute.h \
 	src/kg/dataset.c src/kg/dataset.h \
+	src/kg/digest.c src/kg/digest.h \
 	src/kg/lines.c src/kg/lines.h \
 	src/kg/memory.c src/kg/memory.h \
+	src/kg/model_folder.c src/kg/model_folder.h \
 	src/kg/names.c src/kg/names.h \
 	src/kg/options.c src/kg/options.h \
 	src/kg/progress.c src/kg/progress.h \
@@ -13,8 +16,20 @@ libkg_la_SOURCES = \
 	src/kg/safetensors.c src/kg/safetensors.h \
 	src/kg/selftest.c \
 	src/kg/table.c src/kg/table.h \
+	src/kg/tensor.c src/kg/tensor.h \
+	src/kg/training.c src/kg/training.h \
 	src/kg/triples_file.c src/kg/triples_file.h \
-	src/kg/vocabulary.c src/kg/vocabulary.h
+	src/kg/vocabulary.c src/kg/vocabulary.h \
+	src/kg/complex/evaluate.c src/kg/complex/evaluate.h \
+	src/kg/complex/feed.c src/kg/complex/feed.h \
+	src/kg/complex/model.c src/kg/complex/model.h \
+	src/kg/complex/predict.c \
+	src/kg/complex/train.c \
+	src/kg/complex/trainer.c src/kg/complex/trainer.h \
+	src/kg/pairs/answers.c src/kg/pairs/answers.h \
+	src/kg/pairs/metrics.c src/kg/pairs/metrics.h \
+	src/kg/pairs/pairs.c src/kg/pairs/pairs.h \
+	src/kg/pairs/rows.c src/kg/pairs/rows.h
 libkg_la_CPPFLAGS = $(AM_CPPFLAGS) $(CRYPTO_CFLAGS) $(UTF8PROC_CFLAGS) $(ZLIB_CFLAGS)
 libkg_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 libkg_la_LIBADD = $(CRYPTO_LIBS) $(CSV_LIBS) $(UTF8PROC_LIBS) $(ZLIB_LIBS)
@@ -25,3 +40,5 @@ kg_libraries = libkg.la libkernels.la libbase.la
 bin_PROGRAMS += eros-kg
 eros_kg_SOURCES = src/kg/main.c
 eros_kg_LDADD = $(kg_libraries) $(cuda_backend) $(CUDA_LIBS)
+
+dist_doc_DATA += doc/workloads.md

@@ -13,6 +13,10 @@ static const struct command {
     int (*run)(int argc, char **argv, struct error *error);
     const char *summary;
 } commands[] = {
+    {"complex", "train", command_complex_train, "Train ComplEx embeddings"},
+    {"complex", "eval", command_complex_eval, "Rank the validation and test triples"},
+    {"complex", "predict", command_complex_predict, "Complete a triple, or answer pair queries"},
+    {"complex", "best", command_complex_best, "Name the model with the highest validation MRR"},
     {"selftest", NULL, command_selftest, "Check every operation against a float64 reference"},
 };
 

@@ -3,7 +3,7 @@
 #define EROS_KG_SAFETENSORS_H
 
 #include "base/json.h"
-#include "kernels/ops.h"
+#include "kg/tensor.h"
 
 enum {
     TENSOR_MAX_DIMENSIONS = 8
@@ -17,18 +17,6 @@ struct stored_tensor {
     size_t count, bytes;
     const void *data;
 };
-
-/* An F32 array on a device: a matrix, or a vector if `columns` is 0. */
-struct tensor {
-    const char *name;
-    float *data;
-    size_t rows, columns;
-};
-
-static inline size_t tensor_count(const struct tensor *tensor)
-{
-    return tensor->rows * (tensor->columns ? tensor->columns : 1);
-}
 
 struct safetensors;
 

@@ -197,21 +197,46 @@ static bool take_as_header(struct table *table)
     return true;
 }
 
+/* A first row with two of the headings is a header that lacks a column, not data. */
+static int take_by_position(struct table *table, struct error *error)
+{
+    struct error ignored;
+    lines_preview(table->lines);
+    int headings = 0, rows = read_row(table, &ignored);
+    const char *missing = NULL;
+    lines_restart(table->lines);
+    for (int i = 0; i < table->column_count; i++) {
+        table->places[i] = table->columns[i].need == COLUMN_BY_HEADER ? -1 : i;
+        if (rows > 0 && find_heading(table, table->columns[i].names) >= 0)
+            headings++;
+        else if (!missing)
+            missing = table->columns[i].names;
+    }
+    if (headings < 2 || !missing)
+        return 0;
+    error_set(error, 0, "the header has no column called %.*s", (int)strcspn(missing, ","),
+              missing);
+    return table_blame(table, error);
+}
+
 /* Leaves the table before its first row of data. */
 static int find_header(struct table *table, struct error *error)
 {
     struct error ignored;
     int rows = 0;
-    bool found = false;
+    bool found = false, width_seen[TABLE_MAX_COLUMNS + 1] = {false};
     lines_preview(table->lines);
-    for (; !found && rows <= MAX_TITLE_ROWS && read_row(table, &ignored) > 0; rows++)
-        found = take_as_header(table);
+    for (; !found && rows <= MAX_TITLE_ROWS && read_row(table, &ignored) > 0; rows++) {
+        /* Under a row of its own width, "head, tail" is data and the rows above are no title. */
+        found = !width_seen[table->field_count] && take_as_header(table);
+        width_seen[table->field_count] = true;
+    }
+    if (!found)
+        return take_by_position(table, error);
     lines_restart(table->lines);
-    for (int i = 0; found && i < rows; i++)
+    for (int i = 0; i < rows; i++)
         if (read_row(table, error) < 0)
             return -1;
-    for (int i = 0; !found && i < table->column_count; i++)
-        table->places[i] = table->columns[i].need == COLUMN_BY_HEADER ? -1 : i;
     return 0;
 }
 

@@ -24,8 +24,8 @@ struct column {
     } need;
 };
 
-#define SUBJECT_NAMES "subject,subjectid,head,headid,headentity,source,sourceid,from,s,h,e1,entity1"
-#define OBJECT_NAMES "object,objectid,tail,tailid,tailentity,target,targetid,to,o,t,e2,entity2"
+#define SUBJECT_NAMES "subject,subjectid,head,headid,headentity,source,sourceid,from,s,h,entity1"
+#define OBJECT_NAMES "object,objectid,tail,tailid,tailentity,target,targetid,to,o,t,entity2"
 
 struct table;
 

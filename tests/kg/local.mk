@@ -2,3 +2,17 @@
 check_PROGRAMS += tests/kg/eros-kg-emulated
 tests_kg_eros_kg_emulated_SOURCES = $(eros_kg_SOURCES)
 tests_kg_eros_kg_emulated_LDADD = $(kg_libraries) $(emulated_backend)
+
+check_PROGRAMS += tests/kg/units
+TESTS += tests/kg/units
+tests_kg_units_LDADD = $(kg_libraries) $(emulated_backend) $(CMOCKA_LIBS)
+
+KG_TESTS = \
+	tests/kg/checkpoint.bats \
+	tests/kg/complex.bats \
+	tests/kg/inputs.bats \
+	tests/kg/queries.bats
+
+TESTS += $(KG_TESTS)
+EXTRA_DIST += $(KG_TESTS) tests/kg/helpers.bash \
+	tests/bench/complex.py tests/bench/generate_graph.py

@@ -1,0 +1,20 @@
+/* Filtered ranks, in both directions. */
+#ifndef EROS_KG_COMPLEX_EVALUATE_H
+#define EROS_KG_COMPLEX_EVALUATE_H
+
+#include "kg/complex/model.h"
+
+enum {
+    COMPLEX_EVAL_LIMIT = 50000
+};
+
+#define COMPLEX_EVAL_OPTION(limit)                                                                 \
+    OPTION_INTEGER("eval-limit", limit, 1, 1e7, "rank a fixed sample of a larger split")
+
+/* Adds "valid" and "test" to `metrics`. Fails with ERROR_STOPPED if SIGTERM has been caught. */
+int complex_evaluate(const struct complex_model *model, const struct dataset *dataset, int limit,
+                     json_object *metrics, struct error *error);
+
+void complex_print_metrics(const json_object *metrics);
+
+#endif

@@ -1,0 +1,35 @@
+/* Shuffled batches of triples and their reciprocals, sent to the device many steps at a time. */
+#ifndef EROS_KG_COMPLEX_FEED_H
+#define EROS_KG_COMPLEX_FEED_H
+
+#include "kernels/ops.h"
+#include "kg/dataset.h"
+
+struct complex_feed {
+    /* The caller sets these. */
+    struct device *device;
+    const struct triples *triples;
+    int entities, relations, batch, negatives, seed;
+
+    int64_t epoch_steps;
+    int64_t ordered_epoch;
+    int32_t *order;
+    int64_t window_first, window_end; /* the steps now on the device */
+    int window_steps;
+    int32_t *window, *device_window;
+};
+
+/* On the device. Subjects, objects and negatives lie end to end. */
+struct complex_batch {
+    const int32_t *subjects, *objects, *negatives, *relations;
+    int count;
+};
+
+/* Lowers `batch` to the size of an epoch if it is larger. */
+int complex_feed_start(struct complex_feed *feed, struct error *error);
+void complex_feed_free(struct complex_feed *feed);
+
+/* Depends only on the seed and the step. */
+struct complex_batch complex_feed_batch(struct complex_feed *feed, int64_t step);
+
+#endif

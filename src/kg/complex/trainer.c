@@ -1,0 +1,204 @@
+#include "kg/complex/trainer.h"
+
+#include <math.h>
+#include <string.h>
+
+/* From the gradient of queries . candidates, that of both. */
+static void score_backward(const struct complex_trainer *trainer, int first, int count,
+                           const float *candidates, int candidate_count, float *d_candidates)
+{
+    struct device *device = trainer->model->device;
+    int width = 2 * trainer->settings.rank;
+    size_t offset = (size_t)first * width;
+    op_matmul(device, &(struct matmul){.a = trainer->scores,
+                                       .b = candidates,
+                                       .c = trainer->d_queries + offset,
+                                       .m = count,
+                                       .n = width,
+                                       .k = candidate_count});
+    op_matmul(device, &(struct matmul){.a = trainer->scores,
+                                       .b = trainer->queries + offset,
+                                       .c = d_candidates,
+                                       .m = candidate_count,
+                                       .n = width,
+                                       .k = count,
+                                       .transpose_a = true,
+                                       .accumulate = first > 0});
+}
+
+static void contrast_with_all(const struct complex_trainer *trainer,
+                              const struct complex_batch *batch)
+{
+    const struct complex_model *model = trainer->model;
+    int entities = model->labels.entities.count;
+    int at_once = complex_rows_at_once(model, trainer->feed.batch);
+    for (int first = 0; first < batch->count; first += at_once) {
+        int count = batch->count - first < at_once ? batch->count - first : at_once;
+        complex_score(model, trainer->queries + first * model->entities.columns, count,
+                      model->entities.data, entities, trainer->scores);
+        op_softmax_loss(model->device,
+                        &(struct softmax_loss){trainer->scores, batch->objects + first,
+                                               trainer->losses.data + first, count, entities,
+                                               1.0f / (float)batch->count});
+        score_backward(trainer, first, count, model->entities.data, entities, trainer->d_entities);
+    }
+}
+
+static void contrast_with_sample(const struct complex_trainer *trainer,
+                                 const struct complex_batch *batch)
+{
+    const struct complex_model *model = trainer->model;
+    int negatives = trainer->settings.negatives, width = 2 * model->rank;
+    op_gather_rows(model->device, &(struct gather_rows){model->entities.data, batch->negatives,
+                                                        trainer->negatives, negatives, width});
+    complex_score(model, trainer->queries, batch->count, trainer->negatives, negatives,
+                  trainer->scores);
+    op_sampled_softmax_loss(model->device,
+                            &(struct sampled_softmax_loss){
+                                .scores = trainer->scores,
+                                .queries = trainer->queries,
+                                .table = model->entities.data,
+                                .targets = batch->objects,
+                                .samples = batch->negatives,
+                                .d_targets = trainer->pulls,
+                                .losses = trainer->losses.data,
+                                .rows = batch->count,
+                                .columns = negatives,
+                                .width = width,
+                                .offset = logf((float)model->entities.rows / (float)negatives),
+                                .scale = 1.0f / (float)batch->count,
+                            });
+    score_backward(trainer, 0, batch->count, trainer->negatives, negatives,
+                   trainer->d_rows + 2 * (size_t)batch->count * width);
+}
+
+static void query_backward(const struct complex_trainer *trainer, const struct complex_batch *batch)
+{
+    const struct complex_model *model = trainer->model;
+    op_complex_backward(model->device,
+                        &(struct complex_backward){
+                            .entities = model->entities.data,
+                            .relations = model->relations.data,
+                            .subjects = batch->subjects,
+                            .relation_rows = batch->relations,
+                            .objects = batch->objects,
+                            .d_queries = trainer->d_queries,
+                            .pulls = trainer->pulls,
+                            .d_subjects = trainer->d_rows,
+                            .d_relations = trainer->d_relations,
+                            .d_objects = trainer->d_rows + batch->count * model->entities.columns,
+                            .losses = trainer->losses.data,
+                            .count = batch->count,
+                            .rank = model->rank,
+                            .penalty = (float)trainer->settings.penalty,
+                            .scale = 1.0f / (float)batch->count,
+                        });
+}
+
+static void update(const struct complex_trainer *trainer, const struct complex_batch *batch)
+{
+    const struct complex_model *model = trainer->model;
+    struct device *device = model->device;
+    int width = 2 * model->rank, rows = 2 * batch->count + trainer->settings.negatives;
+    float rate = (float)trainer->settings.rate;
+    op_sparse_adagrad(device,
+                      &(struct sparse_adagrad){model->relations.data, trainer->relation_sums.data,
+                                               batch->relations, trainer->d_relations,
+                                               trainer->claims, batch->count, width, rate});
+    if (trainer->settings.negatives) {
+        op_sparse_adagrad(device,
+                          &(struct sparse_adagrad){model->entities.data, trainer->entity_sums.data,
+                                                   batch->subjects, trainer->d_rows,
+                                                   trainer->claims, rows, width, rate});
+        return;
+    }
+    op_scatter_add_rows(device, &(struct scatter_add_rows){trainer->d_entities, batch->subjects,
+                                                           trainer->d_rows, rows, width});
+    op_adagrad(device,
+               &(struct adagrad){model->entities.data, trainer->entity_sums.data,
+                                 trainer->d_entities, tensor_count(&model->entities), rate});
+}
+
+static int take_step(void *context, int64_t step, struct error *error)
+{
+    (void)error;
+    struct complex_trainer *trainer = context;
+    struct complex_batch batch = complex_feed_batch(&trainer->feed, step);
+    complex_make_queries(trainer->model, batch.subjects, batch.relations, batch.count,
+                         trainer->queries);
+    if (trainer->settings.negatives)
+        contrast_with_sample(trainer, &batch);
+    else
+        contrast_with_all(trainer, &batch);
+    query_backward(trainer, &batch);
+    update(trainer, &batch);
+    return batch.count;
+}
+
+static float *new_floats(const struct complex_trainer *trainer, size_t rows, size_t columns)
+{
+    return device_alloc(trainer->model->device, rows, columns * sizeof(float));
+}
+
+static void allocate(struct complex_trainer *trainer)
+{
+    const struct complex_model *model = trainer->model;
+    size_t batch = trainer->feed.batch, negatives = trainer->settings.negatives;
+    size_t entities = model->entities.rows, relations = model->relations.rows;
+    size_t width = model->entities.columns;
+    trainer->entity_sums = tensor_new(model->device, "entity_sums", entities, width);
+    trainer->relation_sums = tensor_new(model->device, "relation_sums", relations, width);
+    trainer->losses = tensor_new(model->device, "losses", batch, 0);
+    trainer->queries = new_floats(trainer, batch, width);
+    trainer->d_queries = new_floats(trainer, batch, width);
+    trainer->d_relations = new_floats(trainer, batch, width);
+    trainer->d_rows = new_floats(trainer, 2 * batch + negatives, width);
+    trainer->claims =
+        DEVICE_NEW(model->device, int32_t, entities > relations ? entities : relations);
+    if (negatives) {
+        trainer->scores = new_floats(trainer, batch, negatives);
+        trainer->negatives = new_floats(trainer, negatives, width);
+        trainer->pulls = new_floats(trainer, batch, 1);
+    } else {
+        trainer->scores = new_floats(trainer, complex_rows_at_once(model, (int)batch), entities);
+        trainer->d_entities = new_floats(trainer, entities, width);
+    }
+}
+
+int complex_trainer_start(struct complex_trainer *trainer, struct complex_model *model,
+                          const struct complex_settings *settings, const struct triples *triples,
+                          struct training *training, struct error *error)
+{
+    trainer->model = model;
+    trainer->settings = *settings;
+    trainer->feed = (struct complex_feed){.device = model->device,
+                                          .triples = triples,
+                                          .entities = model->labels.entities.count,
+                                          .relations = model->labels.relations.count,
+                                          .batch = settings->batch,
+                                          .negatives = settings->negatives,
+                                          .seed = settings->seed};
+    if (complex_feed_start(&trainer->feed, error) < 0)
+        return -1;
+    allocate(trainer);
+    const struct tensor saved[] = {model->entities, model->relations, trainer->entity_sums,
+                                   trainer->relation_sums, trainer->losses};
+    _Static_assert(sizeof saved == sizeof trainer->saved, "all are copied");
+    memcpy(trainer->saved, saved, sizeof saved);
+
+    training->contents.name = "complex";
+    training->contents.device = model->device;
+    training->contents.tensors = trainer->saved;
+    training->contents.count = COUNT_OF(saved);
+    training->epochs = settings->epochs;
+    training->epoch_steps = trainer->feed.epoch_steps;
+    training->losses = &trainer->losses;
+    training->trainer = trainer;
+    training->step = take_step;
+    return 0;
+}
+
+void complex_trainer_free(struct complex_trainer *trainer)
+{
+    complex_feed_free(&trainer->feed);
+}

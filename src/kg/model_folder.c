@@ -1,0 +1,105 @@
+#include "kg/model_folder.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "kg/compute.h"
+
+#define FORMAT_VERSION "1"
+
+enum {
+    MAX_METRICS_BYTES = 1 << 20
+};
+
+struct path {
+    char text[PATH_MAX + 32]; /* if it is cut short, it is still too long to open */
+};
+
+static struct path path_in(const char *folder, const char *name)
+{
+    struct path path;
+    TEXT_PUT(path.text, "%s/%s", folder, name);
+    return path;
+}
+
+struct model_labels model_labels_take(struct dataset *dataset)
+{
+    struct model_labels labels = {dataset->entities, dataset->relations};
+    dataset->entities = dataset->relations = (struct vocabulary){0};
+    return labels;
+}
+
+void model_labels_free(struct model_labels *labels)
+{
+    vocabulary_free(&labels->entities);
+    vocabulary_free(&labels->relations);
+}
+
+int model_folder_save(const char *folder, const struct model_contents *model, struct error *error)
+{
+    AUTO_JSON json_object *metadata = json_object_new_object();
+    json_set_text(metadata, "eros_model", model->kind);
+    json_set_text(metadata, "version", FORMAT_VERSION);
+    json_set_text(metadata, "settings", json_line(model->settings));
+    if (unlink(path_in(folder, "metrics.json").text) < 0 && errno != ENOENT)
+        return fail_errno(error, "cannot replace %s/metrics.json", folder);
+    if (vocabulary_save(&model->labels->entities, folder, "entities.txt", error) < 0 ||
+        vocabulary_save(&model->labels->relations, folder, "relations.txt", error) < 0)
+        return -1;
+    return safetensors_save(path_in(folder, "model.safetensors").text, model->device,
+                            model->tensors, model->count, metadata, error);
+}
+
+/* A file without our metadata, such as one saved from PyTorch, is judged by its tensors alone. */
+static int check_kind(const char *folder, json_object *metadata, const char *kind,
+                      struct error *error)
+{
+    const char *found = json_text(metadata, "eros_model"),
+               *version = json_text(metadata, "version");
+    if (found[0] && !text_equal(found, kind))
+        return fail(error, "%s holds a %s model, not a %s model", folder, found, kind);
+    if (found[0] && !text_equal(version, FORMAT_VERSION))
+        return fail(error, "%s has format version '%s', and this eros-kg reads version %s", folder,
+                    version, FORMAT_VERSION);
+    return 0;
+}
+
+struct safetensors *model_folder_open(const char *folder, const char *kind,
+                                      struct model_labels *labels, json_object **settings,
+                                      struct error *error)
+{
+    struct safetensors *file = safetensors_open(path_in(folder, "model.safetensors").text, error);
+    if (!file || check_kind(folder, safetensors_metadata(file), kind, error) < 0 ||
+        vocabulary_load(&labels->entities, folder, "entities.txt", error) < 0 ||
+        vocabulary_load(&labels->relations, folder, "relations.txt", error) < 0) {
+        safetensors_close(file);
+        return NULL;
+    }
+    struct error ignored;
+    const char *text = json_text(safetensors_metadata(file), "settings");
+    *settings = json_parse(text, strlen(text), &ignored);
+    return file;
+}
+
+json_object *metrics_start(const char *kind, const struct device *device, const char *data_digest)
+{
+    json_object *metrics = json_object_new_object();
+    json_set_integer(metrics, "version", 1);
+    json_set_text(metrics, "model", kind);
+    json_set_text(metrics, "data", data_digest);
+    json_set_text(metrics, "device", compute_kind_name(device));
+    json_set_text(metrics, "device_name", device_name(device));
+    return metrics;
+}
+
+int metrics_save(const char *folder, json_object *metrics, struct error *error)
+{
+    return json_save(path_in(folder, "metrics.json").text, metrics, 0666, error);
+}
+
+json_object *metrics_load(const char *folder, struct error *error)
+{
+    return json_load(path_in(folder, "metrics.json").text, MAX_METRICS_BYTES, error);
+}

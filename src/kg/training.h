@@ -1,0 +1,37 @@
+/* The loop that trains a model: epochs of steps, with progress, checkpoints and resuming. */
+#ifndef EROS_KG_TRAINING_H
+#define EROS_KG_TRAINING_H
+
+#include "kg/checkpoint.h"
+
+struct training {
+    struct checkpoint *checkpoint;
+    struct checkpoint_contents contents; /* must include `losses` */
+    int epochs;
+    int64_t epoch_steps;
+    /* On the device: running sums, to which a step adds the loss of each of its examples. */
+    const struct tensor *losses;
+    void *trainer;
+    /* Queues one step without waiting for it. Returns how many examples it took, or -1. */
+    int (*step)(void *trainer, int64_t step, struct error *error);
+
+    /* The position, which a checkpoint restores. */
+    int64_t steps_done, epoch_examples;
+    double seconds;
+    json_object *epoch_losses; /* the mean of each finished epoch */
+};
+
+void training_free(struct training *training);
+
+/* 1 if it resumed from a checkpoint, 0 if the tensors still need their first values, or -1. */
+int training_resume(struct training *training, struct error *error);
+
+int training_run(struct training *training, struct error *error);
+
+/* For a SIGTERM that comes after the last step. */
+int training_save(struct training *training, struct error *error);
+
+/* Adds train_seconds, epoch_losses, peak_device_bytes and settings. */
+void training_record(const struct training *training, json_object *metrics);
+
+#endif

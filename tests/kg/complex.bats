@@ -1,0 +1,115 @@
+#!/usr/bin/env bats
+
+load helpers
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    ring 30 >ring.tsv
+    kg complex train --data ring.tsv --out model --rank 16 --epochs 150 --batch 64 --lr 0.3
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cp -r "$BATS_FILE_TMPDIR"/{ring.tsv,model} .
+}
+
+@test "umls reaches a test MRR of 0.93 with the reference command" {
+    need_data umls
+    kg complex train --data "$EROS_TEST_DATA/umls" --out out --rank 100 --epochs 50 --batch 1000 \
+        --lr 0.1 --reg 0.005 --seed 0 --threads 2
+    holds out/metrics.json '.test.mrr >= 0.93 and .test.triples == 661 and .device == "cpu"'
+    holds out/metrics.json '.valid | .hits_at_1 < .hits_at_3 and .hits_at_3 < .hits_at_10'
+    [ "$(wc -l <out/entities.txt) $(wc -l <out/relations.txt)" = "135 46" ]
+    grep -aq '"entity":{"dtype":"F32","shape":\[135,200\]' out/model.safetensors
+    grep -aq '"relation":{"dtype":"F32","shape":\[92,200\]' out/model.safetensors
+}
+
+@test "sampled negatives learn umls too" {
+    need_data umls
+    kg complex train --data "$EROS_TEST_DATA/umls" --out out --epochs 30 --negatives 40
+    holds out/metrics.json '.test.mrr >= 0.9'
+}
+
+@test "the emulated CUDA path follows the CPU's loss" {
+    for negatives in 0 9; do
+        settings=(--data ring.tsv --rank 20 --epochs 5 --batch 100 --negatives "$negatives")
+        kg complex train "${settings[@]}" --out cpu
+        kg_emulated complex train "${settings[@]}" --out cuda
+        holds cuda/metrics.json '.device == "cuda"'
+        losses_agree cpu cuda 1e-3
+    done
+}
+
+@test "eval gives the metrics of training, on either device" {
+    holds model/metrics.json '.test.mrr > 0.8'
+    for program in kg kg_emulated; do
+        "$program" complex eval --model model --data ring.tsv --json >eval.json
+        [ "$(jq -c '[.valid, .test]' eval.json)" = "$(jq -c '[.valid, .test]' model/metrics.json)" ]
+    done
+}
+
+@test "eval names a label that the model lacks" {
+    printf 'e1\tstep1\tstranger\n' >>ring.tsv
+    run -1 kg complex eval --model model --data ring.tsv
+    [[ $output == *"entity 'stranger'"* ]]
+}
+
+@test "predict completes any part of a triple" {
+    printf 'e7\tSeven\n' >names.txt
+    run -0 kg complex predict --model model --subject e4 --relation step3 --top 2 --entity-text names.txt
+    [[ ${lines[3]} =~ ^\ +1\ .*\ e7\ +Seven$ ]]
+    [ "${#lines[@]}" = 5 ]
+    kg complex predict --model model --object e7 --relation step3 --json >subject.json
+    holds subject.json '.predictions | length == 10 and .[0].subject == "e4" and .[0].probability > 0.5'
+    kg_emulated complex predict --model model --subject e4 --object e7 --json >relation.json
+    holds relation.json '.predictions | length == 6 and .[0].relation == "step3"'
+}
+
+@test "predict says what is wrong with a question" {
+    run -1 kg complex predict --model model --subject E4 --relation step3
+    [[ $output == *"subject 'E4'"* ]]
+    run -2 kg complex predict --model model --subject e4
+    [[ $output == *"give two of"* ]]
+}
+
+@test "a model that is cut short is refused" {
+    truncate -s -4 model/model.safetensors
+    run -1 kg complex predict --model model --subject e4 --relation step3
+    [[ $output == *"model/model.safetensors is cut short"* ]]
+}
+
+@test "best prints the folder with the highest validation MRR" {
+    kg complex train --data ring.tsv --out weak --rank 1 --epochs 1
+    [ "$("$EROS_BUILD/eros-kg" complex best weak model)" = model ]
+    [ "$("$EROS_BUILD/eros-kg" complex best model weak)" = model ]
+    kg complex train --data ring.tsv --out other --rank 1 --epochs 1 --split-seed 1
+    run -1 "$EROS_BUILD/eros-kg" complex best model other
+    [[ $output == *"different data"* ]]
+}
+
+@test "a run that diverges fails and writes no model" {
+    run -1 kg complex train --data ring.tsv --out out --lr 1e30
+    [[ $output == *diverged* && ! -e out/model.safetensors ]]
+}
+
+@test "--device cuda without a working card is an error" {
+    CUDA_VISIBLE_DEVICES='' run -1 "$EROS_BUILD/eros-kg" complex train --data ring.tsv --out out --device cuda
+    [[ $output == *"cannot use a GPU: "*"--device cpu"* && ! -e out ]]
+}
+
+@test "threads come from OMP_NUM_THREADS, else from the affinity mask" {
+    OMP_NUM_THREADS=3 run -0 kg selftest --quick
+    [[ ${lines[-1]} == *"passed on CPU, 3 threads." ]]
+    one_cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    run -0 env -u OMP_NUM_THREADS taskset -c "$one_cpu" "$EROS_BUILD/eros-kg" selftest --quick --device cpu
+    [[ ${lines[-1]} == *"passed on CPU, 1 thread." ]]
+}
+
+@test "a wrong option is named" {
+    run -2 kg complex train --data ring.tsv --out out --rank 1.5
+    [[ $output == *"--rank takes a whole number"* ]]
+    run -2 kg complex train --data ring.tsv --out out --ranks 2
+    [[ $output == *"--ranks is not an option"* ]]
+    run -2 kg complex train --data ring.tsv
+    [[ $output == *"needs --out DIR"* ]]
+}

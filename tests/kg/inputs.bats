@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+
+load helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    ring 10 >clean.tsv
+}
+
+train() {
+    kg complex train --data "$1" --out out --rank 2 --epochs 1
+}
+
+digest() {
+    train "$1" >/dev/null && jq -r .data out/metrics.json
+}
+
+refused() {
+    run -1 train "$1"
+    [[ $output == *"$2"* ]]
+}
+
+@test "one graph reads the same however it was saved" {
+    tr '\t' , <clean.tsv >comma.csv
+    tr '\t' ' ' <clean.tsv >spaces.txt
+    tr '\n' '\r' <clean.tsv >mac.txt
+    gzip <clean.tsv >zipped.tsv.gz
+    sed 's/[^\t]\+/"&"/g; s/\t/; /g; s/$/;\r\n;;;\r/; 1s/^/\xef\xbb\xbf/' clean.tsv >excel.csv
+    {
+        printf 'My graph, second export\n\nNote|Tail|HEAD|Relation Type\n'
+        awk '{ print "x|" $3 "|" $1 "|" $2 }' clean.tsv
+    } >titled.csv
+    expected=$(digest clean.tsv)
+    for file in comma.csv spaces.txt mac.txt zipped.tsv.gz excel.csv titled.csv; do
+        [ "$(digest "$file")" = "$expected" ]
+    done
+    [ "$(digest <(sort -r clean.tsv clean.tsv))" = "$expected" ]
+}
+
+@test "labels are kept as written" {
+    printf '007\tr\t7\nE1\tr\t"quoted" word\n서울, 한국\tr\t#1\n' >>clean.tsv
+    train clean.tsv
+    for label in 007 7 E1 e1 '"quoted" word' '서울, 한국' '#1'; do
+        grep -qxF "$label" out/entities.txt
+    done
+}
+
+@test "a triple that looks like a header is kept" {
+    sed -i '3i head\ttype\ttail' clean.tsv
+    train clean.tsv
+    grep -qx head out/entities.txt
+}
+
+@test "a folder's splits may differ in form, and all give labels" {
+    mkdir data
+    gzip <clean.tsv >data/train.txt.gz
+    echo e1,step1,only-valid >data/Dev.CSV
+    printf 'e1\tstep1\tonly-test\ne2\tstep1\te4\n' >data/test.tsv
+    train data
+    holds out/metrics.json '[.train_triples, .valid.triples, .test.triples] == [60, 1, 2]'
+    [ "$(grep -c only- out/entities.txt)" = 2 ]
+    touch data/test.txt
+    refused data "keep one"
+    rm data/test.*
+    refused data "has no test.txt"
+}
+
+@test "Hakken's edges are split by year, and its nodes give names" {
+    mkdir hakken
+    awk 'BEGIN { OFS = "\t"; print "subject_id", "subject_domain", "relation_type", "object_id",
+            "object_domain", "year", "number_of_occurrences" }
+         { print $1, "GENE", $2, $3, "GENE", NR <= 8 ? 2024 : NR <= 15 ? 2023 : 1990 + NR % 3, 2 }' \
+        clean.tsv >hakken/edges.tsv
+    printf 'node_id\tnode_domain\tnode_name\ne1\tGENE\tBRCA1\n' >hakken/nodes.tsv
+    train hakken
+    holds out/metrics.json '[.train_triples, .valid.triples, .test.triples] == [45, 7, 8]'
+    run -0 kg complex predict --model out --subject e1 --relation step1 --entity-text hakken/nodes.tsv
+    [ "${lines[0]}" = "subject   e1  BRCA1" ]
+}
+
+@test "dates that cannot be misread are taken, and others refused" {
+    dated() {
+        awk -v form="$1" '{ printf "%s\t" form "\n", $0, 1 + NR % 9 }' clean.tsv >dated.tsv
+    }
+    dated 2024-03-0%d
+    expected=$(digest dated.tsv)
+    for form in 2024/3/%d '%d March 2024' 2024-03-0%dT10:00:00; do
+        dated "$form"
+        [ "$(digest dated.tsv)" = "$expected" ]
+    done
+    dated 0%d/03/2024
+    refused dated.tsv "dated.tsv:1: cannot be sure of the time '02/03/2024'"
+}
+
+@test "a bad file is refused with its line" {
+    sed '7s/\t[^\t]*$//' clean.tsv >short.tsv
+    refused short.tsv "short.tsv:7: the row has no object"
+    sed '8s/$/\t2020/' clean.tsv >long.tsv
+    refused long.tsv "long.tsv:8: the row has 4 columns"
+    tr '\t' , <clean.tsv | sed '9s/,/,"/' >quote.csv
+    refused quote.csv "quote.csv:9: a quote is opened and never closed"
+    sed '5s/e/\xe9/' clean.tsv >latin.tsv
+    refused latin.tsv "latin.tsv:5: this is not UTF-8"
+    head -c 3000000 /dev/zero | tr '\0' x >wide.tsv
+    refused wide.tsv "wide.tsv:1: the line is longer than the limit"
+    gzip <clean.tsv | head -c -20 >cut.gz
+    refused cut.gz "cut.gz: unexpected end of file"
+    sed '1i gene\trelation\tobject' clean.tsv >header.tsv
+    refused header.tsv "header.tsv:1: the header has no column called subject"
+    : >empty.tsv
+    refused empty.tsv "empty.tsv has no triples"
+}
+
+@test "a file larger than the reader's buffer loses no row" {
+    ring 30000 | sed 's/$/\r/' >large.tsv
+    kg complex train --data large.tsv --out out --rank 1 --epochs 1 --negatives 1 --eval-limit 5
+    holds out/metrics.json '[.train_triples, .test.triples] == [144000, 5]'
+    [ "$(wc -l <out/entities.txt)" = 30000 ]
+}

@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+
+load helpers
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    ring 30 >ring.tsv
+    kg complex train --data ring.tsv --out model --rank 16 --epochs 150 --batch 64 --lr 0.3
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    predict=(complex predict --model "$BATS_FILE_TMPDIR/model" --queries queries.tsv --top 2)
+    printf 'e4\te7\ne9\te10\n' >queries.tsv
+}
+
+@test "the table ranks each query's relations, with names, scores and the rung" {
+    printf 'e4\tFour\ne7\t=1+1\n' >entities.txt
+    printf 'three on\tstep3\n' >relation2id.txt
+    kg "${predict[@]}" --entity-text entities.txt --relation-text relation2id.txt --out new/table.tsv
+    mapfile -t rows < <(tr '\t' '|' <new/table.tsv)
+    [ "${#rows[@]}" = 5 ]
+    [ "${rows[0]}" = "query|subject|subject_name|object|object_name|rank|relation|relation_name|score|graph_score|text_score|complex_score|rung" ]
+    [[ ${rows[1]} == "1|e4|Four|e7|'=1+1|1|step3|three on|"[0-9]*"|||"[0-9]*"|complex" ]]
+    [[ ${rows[3]} == "2|e9|e9|e10|e10|1|step1|step1|"* ]]
+    kg "${predict[@]}" --entity-text entities.txt --json | jq -s . >table.json
+    holds table.json '.[0] | .object_name == "=1+1" and .rung == "complex" and .hypotheses[0].relation == "step3"'
+}
+
+@test "an interrupted run continues from the queries already done" {
+    for _ in 1 2 3 4 5; do cut -f 1,3 "$BATS_FILE_TMPDIR/ring.tsv"; done >queries.tsv
+    kg "${predict[@]}" --out whole.tsv
+    run -143 kg "${predict[@]}" --out resumed.tsv --checkpoint-dir saved --checkpoint-every 0 \
+        --checkpoint-command "$(stop_at 1)"
+    [ ! -e resumed.tsv ]
+    run -0 kg "${predict[@]}" --out resumed.tsv --checkpoint-dir saved
+    [[ $output == *"resuming after 512 of 900 queries"* ]]
+    cmp whole.tsv resumed.tsv
+    run -1 kg "${predict[@]}" --checkpoint-dir saved --top 3
+    [[ $output == *"--top 2, not 3"* ]]
+    sed -i 1d queries.tsv
+    run -1 kg "${predict[@]}" --checkpoint-dir saved
+    [[ $output == *"other data"* ]]
+}
+
+@test "a bad query is refused with its line" {
+    printf 'e1\tnobody\n' >>queries.tsv
+    run -1 kg "${predict[@]}"
+    [[ $output == *"queries.tsv:3: the model does not know the entity 'nobody'"* ]]
+    printf 'e1\te2\te3\n' >queries.tsv
+    run -1 kg "${predict[@]}"
+    [[ $output == *"queries.tsv:1: a query has two columns"* ]]
+}
