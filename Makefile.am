@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I etc/m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir) $(JSON_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir) $(JSON_CFLAGS) $(SLURM_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNING_FLAGS)
 
 # Each part adds to these in its own local.mk.
@@ -17,6 +17,14 @@ CLEANFILES =
 
 include src/base/local.mk
 include src/net/local.mk
+include src/plan/local.mk
+include src/jobdesc/local.mk
+include src/stage/local.mk
+include src/controller/local.mk
+include src/node/local.mk
+include src/launch/local.mk
+include src/cli/local.mk
+include plugins/local.mk
 include src/gpu/local.mk
 include src/bind/local.mk
 include kernels/local.mk

@@ -36,7 +36,7 @@ cat <<EOF
 $PACKAGE_STRING
   prefix   $prefix
   Slurm    $slurm_summary
-  plugins  $(eval eval echo "$slurmplugindir")
+  plugins  $(eval eval eval echo "$slurmplugindir")
   hwloc    $($PKG_CONFIG --modversion hwloc)
   munge    $($PKG_CONFIG --modversion munge)
   json-c   $($PKG_CONFIG --modversion json-c)

@@ -3,14 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
-#include <inttypes.h>
 #include <libgen.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "base/token.h"
 
 static int copy_bounded(int fd, FILE *out, size_t limit)
 {
@@ -63,14 +62,14 @@ int file_write_all(int fd, const void *data, size_t size)
 
 int draft_open(struct draft *draft, const char *path, mode_t mode, struct error *error)
 {
-    uint64_t unique;
+    char unique[TOKEN_SIZE];
+    token_create(unique);
     const char *slash = strrchr(path, '/');
     int folder_length = slash ? (int)(slash - path) + 1 : 0;
     draft->fd = -1;
     errno = ENAMETOOLONG;
-    if (getrandom(&unique, sizeof unique, 0) == sizeof unique &&
-        TEXT_PUT(draft->path, "%s", path) &&
-        TEXT_PUT(draft->temporary, "%.*s.eros-draft-%016" PRIx64, folder_length, path, unique))
+    if (TEXT_PUT(draft->path, "%s", path) &&
+        TEXT_PUT(draft->temporary, "%.*s.eros-draft-%s", folder_length, path, unique))
         draft->fd = open(draft->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (draft->fd >= 0)
         return 0;

@@ -6,5 +6,9 @@ libbase_la_SOURCES = \
 	src/base/file.c src/base/file.h \
 	src/base/json.c src/base/json.h \
 	src/base/log.c src/base/log.h \
-	src/base/text.c src/base/text.h
+	src/base/path.c src/base/path.h \
+	src/base/program.c src/base/program.h \
+	src/base/text.c src/base/text.h \
+	src/base/thread.c src/base/thread.h \
+	src/base/token.c src/base/token.h
 libbase_la_LIBADD = $(JSON_LIBS)

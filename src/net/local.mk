@@ -2,3 +2,14 @@ noinst_LTLIBRARIES += libcredential.la
 libcredential_la_SOURCES = src/net/credential.c src/net/credential.h
 libcredential_la_CFLAGS = $(AM_CFLAGS) $(MUNGE_CFLAGS)
 libcredential_la_LIBADD = $(MUNGE_LIBS)
+
+noinst_LTLIBRARIES += libnet.la
+libnet_la_SOURCES = \
+	src/net/claim.c src/net/claim.h \
+	src/net/client.c src/net/client.h \
+	src/net/digest.c src/net/digest.h \
+	src/net/listen.c \
+	src/net/protocol.h \
+	src/net/server.c src/net/server.h
+libnet_la_CFLAGS = $(AM_CFLAGS) $(CRYPTO_CFLAGS) $(CURL_CFLAGS) $(HTTPD_CFLAGS)
+libnet_la_LIBADD = libcredential.la $(CRYPTO_LIBS) $(CURL_LIBS) $(HTTPD_LIBS)

@@ -1,0 +1,41 @@
+/* job_submit/eros: Slurm's entry points. They run under slurmctld's locks, so they never wait. */
+#include "base/text.h"
+#include "plan/directives.h"
+#include "plan/envelope.h"
+#include "plugins/job_submit/rewrite.h"
+
+const char plugin_name[] = "Rewrites a job for the nodes that are on";
+const char plugin_type[] = "job_submit/eros";
+const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+static int refuse(const job_desc_msg_t *job, const struct error *error, char **message)
+{
+    const char *script = job->argc > 0 && job->argv[0] ? job->argv[0] : "job script";
+    AUTO_FREE char *text = text_format("eros: %s: %s", script, error->text);
+    if (message && text)
+        replace_string(message, text);
+    return error->code ? error->code : SLURM_ERROR;
+}
+
+int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message)
+{
+    (void)submitter;
+    if (!job->script)
+        return SLURM_SUCCESS;
+    struct error error;
+    /* A script from `scontrol write batch_script` is already in an envelope. */
+    const char *script = envelope_script(job->script);
+    AUTO(directives_release) struct directives directives = {0};
+    if (directives_parse(&directives, script, &error) < 0 ||
+        (directives.ladder && rewrite_job(job, script, &directives, &error) < 0))
+        return refuse(job, &error, message);
+    return SLURM_SUCCESS;
+}
+
+int job_modify(job_desc_msg_t *job, void *record, uint32_t submitter)
+{
+    (void)job;
+    (void)record;
+    (void)submitter;
+    return SLURM_SUCCESS;
+}

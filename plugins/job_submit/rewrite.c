@@ -1,0 +1,147 @@
+#include "plugins/job_submit/rewrite.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "base/token.h"
+#include "jobdesc/jobdesc.h"
+#include "plan/config.h"
+#include "plan/envelope.h"
+#include "plan/mark.h"
+#include "plan/scratch.h"
+
+void replace_string(char **field, const char *text)
+{
+    slurm_xfree((void **)field);
+    *field = *text ? slurm_xstrdup(text) : NULL;
+}
+
+static const char *submitted_variable(const job_desc_msg_t *job, const char *name_and_equals)
+{
+    const char *value = NULL;
+    for (uint32_t i = 0; i < job->env_size && job->environment[i] && !value; i++)
+        value = text_after(job->environment[i], name_and_equals);
+    return value;
+}
+
+static int choose(struct plan *plan, const job_desc_msg_t *job, const struct ladder *ladder,
+                  const struct snapshot *snapshot, struct error *error)
+{
+    AUTO_FREE char *required = jobdesc_expand_nodes(job->req_nodes);
+    AUTO_FREE char *excluded = jobdesc_expand_nodes(job->exc_nodes);
+    struct placement placement = {
+        .partitions = job->partition, .required_nodes = required, .excluded_nodes = excluded};
+    plan_job(plan, ladder, &placement, snapshot);
+    if (!plan->hopeless)
+        return 0;
+    char reasons[sizeof error->text];
+    plan_explain(reasons, sizeof reasons, plan, ladder, "\n  ");
+    return fail_code(error, ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE,
+                     "no variant could ever run on this cluster:\n  %s", reasons);
+}
+
+static void apply_variant(job_desc_msg_t *job, const struct ladder *ladder, int variant)
+{
+    const struct shape *shape = &ladder->variants[variant].shape;
+    char gres[GRES_MAX] = "";
+    jobdesc_append_gres(gres, ladder, variant);
+    jobdesc_write_counts(job, shape);
+    if (shape->cpus_per_task != UNSET)
+        job->bitflags |= JOB_CPUS_SET;
+    replace_string(&job->tres_per_node, gres);
+    replace_string(&job->tres_per_job, "");
+    replace_string(&job->tres_per_task, "");
+}
+
+static void apply_plan(job_desc_msg_t *job, const struct plan *plan, const struct ladder *ladder,
+                       const struct snapshot *snapshot)
+{
+    char constraint[PLAN_CONSTRAINT_MAX] = "";
+    bool planned = plan->fallback != NO_VARIANT;
+    if (planned) {
+        apply_variant(job, ladder, plan->fallback);
+        plan_constraint(constraint, &ladder->variants[plan->fallback].shape, snapshot);
+    } else {
+        /* Slurm may not know our features yet; the last variant is the likeliest to be accepted. */
+        apply_variant(job, ladder, ladder->count - 1);
+    }
+    replace_string(&job->features, constraint);
+    if (!planned)
+        job->begin_time = PARKED_UNTIL;
+}
+
+static json_object *record_job(const job_desc_msg_t *job, const struct directives *directives,
+                               const char *token)
+{
+    json_object *record = json_object_new_object();
+    json_set_text(record, "token", token);
+    json_set(record, "ladder", ladder_to_json(directives->ladder));
+    json_set(record, "inputs", json_object_get(directives->inputs));
+    json_set(record, "outputs", json_object_get(directives->outputs));
+    json_set_text(record, "submit_dir", job->work_dir);
+    json_set_text(record, "stdin", job->std_in);
+    json_set_text(record, "stdout", job->std_out);
+    json_set_text(record, "stderr", job->std_err);
+    json_set_flag(record, "append", job->open_mode == OPEN_MODE_APPEND);
+    return record;
+}
+
+/* The submit directory does not exist on the node, and Slurm fails a job whose paths do not. */
+static void move_to_scratch(job_desc_msg_t *job, const char *scratch_dir, const char *token)
+{
+    char path[PATH_MAX];
+    bool own_stderr = job->std_err && !text_equal(job->std_err, job->std_out);
+    scratch_inbox_path(path, scratch_dir, "%j", token, STREAM_STDERR);
+    replace_string(&job->std_err, own_stderr ? path : "");
+    scratch_inbox_path(path, scratch_dir, "%j", token, STREAM_STDOUT);
+    replace_string(&job->std_out, path);
+    replace_string(&job->std_in, "/dev/null");
+    replace_string(&job->work_dir, scratch_dir);
+    job->open_mode = OPEN_MODE_TRUNCATE;
+}
+
+int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives *directives,
+                struct error *error)
+{
+    if (job->het_job_offset != NO_VAL)
+        return fail_code(error, ESLURM_NOT_SUPPORTED,
+                         "a heterogeneous job cannot have #EROS lines; submit its parts as "
+                         "separate jobs, or remove the lines");
+    struct ladder *ladder = directives->ladder;
+    struct shape base;
+    if (jobdesc_read(job, &base, ladder, error) < 0)
+        return -1;
+    ladder_resolve(ladder, &base);
+    if (ladder_narrow(ladder, submitted_variable(job, "EROS_VARIANTS="), error) < 0)
+        return -1;
+
+    AUTO(config_release) struct config config = {0};
+    if (config_load(&config, error) < 0) {
+        slurm_error("job_submit/eros: %s", error->text);
+        error->code = 0;
+        return fail_in(error, "tell the administrator");
+    }
+    /* Without a snapshot nothing is known, and the job waits for erosd to plan it. */
+    AUTO(snapshot_release) struct snapshot snapshot = {0};
+    struct error no_snapshot;
+    snapshot_load(&snapshot, config.state_dir, &no_snapshot);
+    struct plan plan;
+    if (choose(&plan, job, ladder, &snapshot, error) < 0)
+        return -1;
+
+    char token[TOKEN_SIZE];
+    token_create(token);
+    AUTO_JSON json_object *record = record_job(job, directives, token);
+    AUTO_FREE char *wrapped = envelope_wrap(config.launcher, record, script);
+    AUTO_FREE char *comment = mark_write(
+        job->admin_comment, plan.chosen == NO_VARIANT ? "" : ladder->variants[plan.chosen].name);
+    if (!wrapped || !comment)
+        return fail_memory(error);
+    replace_string(&job->script, wrapped);
+    replace_string(&job->admin_comment, comment);
+    move_to_scratch(job, config.scratch_dir, token);
+    apply_plan(job, &plan, ladder, &snapshot);
+    /* --no-kill would let a job lose a node and still count as completed. */
+    job->kill_on_node_fail = 1;
+    return 0;
+}

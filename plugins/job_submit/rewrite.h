@@ -1,0 +1,14 @@
+#ifndef EROS_PLUGINS_JOB_SUBMIT_REWRITE_H
+#define EROS_PLUGINS_JOB_SUBMIT_REWRITE_H
+
+#include "plan/directives.h"
+#include "plugins/slurm_abi.h"
+
+/* Turns a job with #EROS lines into its best variant. An error's code is Slurm's, or 0. */
+int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives *directives,
+                struct error *error);
+
+/* Replaces a string that Slurm owns. An empty text leaves NULL. */
+void replace_string(char **field, const char *text);
+
+#endif

@@ -1,0 +1,18 @@
+# Neither links libslurm: the daemon that loads a plugin supplies Slurm's symbols. The export
+# lists keep our names and the daemon's from standing in for each other.
+slurmplugin_LTLIBRARIES = job_submit_eros.la node_features_eros.la
+plugin_ldflags = -module -avoid-version -Wl,--as-needed
+
+job_submit_eros_la_SOURCES = \
+	plugins/job_submit/plugin.c \
+	plugins/job_submit/rewrite.c plugins/job_submit/rewrite.h
+job_submit_eros_la_LDFLAGS = $(plugin_ldflags) \
+	-export-symbols-regex '^(plugin_(name|type|version)|job_submit|job_modify)$$'
+job_submit_eros_la_LIBADD = libjobdesc.la libplan.la libbase.la
+
+node_features_eros_la_SOURCES = \
+	plugins/node_features/plugin.c \
+	plugins/node_features/reboot.c
+node_features_eros_la_LDFLAGS = $(plugin_ldflags) \
+	-export-symbols-regex '^(plugin_(name|type|version)$$|node_features_p_)'
+node_features_eros_la_LIBADD = libgpu.la libplan.la libbase.la

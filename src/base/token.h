@@ -1,0 +1,9 @@
+#ifndef EROS_BASE_TOKEN_H
+#define EROS_BASE_TOKEN_H
+
+#define TOKEN_SIZE 17
+
+/* Sixteen random hexadecimal digits. */
+void token_create(char token[TOKEN_SIZE]);
+
+#endif

@@ -1,0 +1,46 @@
+#include "cli/ask.h"
+
+#include <limits.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "net/client.h"
+#include "net/protocol.h"
+#include "plan/config.h"
+
+static json_object *ask(struct client client, const char *daemon, const char *route,
+                        json_object *body, struct error *error)
+{
+    json_object *reply =
+        body ? client_post(&client, route, body, error) : client_get(&client, route, error);
+    client_release(&client);
+    if (!reply)
+        error_prefix(error, "%s", daemon);
+    return reply;
+}
+
+json_object *ask_erosd(const char *route, json_object *body, struct error *error)
+{
+    AUTO(config_release) struct config config = {0};
+    if (config_load(&config, error) < 0)
+        return NULL;
+    return ask(client_for_host(config.controller, config.port), "erosd", route, body, error);
+}
+
+json_object *ask_agent(const char *route, json_object *body, struct error *error)
+{
+    AUTO(config_release) struct config config = {0};
+    if (config_load(&config, error) < 0)
+        return NULL;
+    char path[PATH_MAX];
+    TEXT_PUT(path, "%s/" AGENT_SOCKET, config.run_dir);
+    struct client client = client_for_socket(path);
+    client.timeout = NO_TIMEOUT;
+    return ask(client, "eros-agent", route, body, error);
+}
+
+int complain(const struct error *error)
+{
+    log_line("%s", error->text);
+    return EXIT_FAILURE;
+}

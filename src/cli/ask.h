@@ -1,0 +1,15 @@
+/* One request to a daemon, at the address that eros.conf gives. */
+#ifndef EROS_CLI_ASK_H
+#define EROS_CLI_ASK_H
+
+#include "base/json.h"
+
+/* With a `body` it is a POST. */
+json_object *ask_erosd(const char *route, json_object *body, struct error *error);
+/* The agent on this host. The call may take as long as the agent needs. */
+json_object *ask_agent(const char *route, json_object *body, struct error *error);
+
+/* Prints the error and returns the exit code. */
+int complain(const struct error *error);
+
+#endif

@@ -1,0 +1,9 @@
+/* The subcommands of eros. Each takes its own name as argv[0] and returns the exit code. */
+#ifndef EROS_CLI_COMMANDS_H
+#define EROS_CLI_COMMANDS_H
+
+int command_status(int argc, char **argv);
+int command_plan(int argc, char **argv);
+int command_checkpoint(int argc, char **argv);
+
+#endif

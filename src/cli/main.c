@@ -1,0 +1,31 @@
+/* eros */
+#include <locale.h>
+
+#include "base/cleanup.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "cli/bind.h"
+#include "cli/commands.h"
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"status", command_status, "show the nodes and the #EROS jobs"},
+    {"plan", command_plan, "show which variant of a script would run"},
+    {"checkpoint", command_checkpoint, "in a job: commit $EROS_CHECKPOINT_DIR"},
+    {"bind", command_bind, "in a job: run a task on the CPUs and memory near its GPU"},
+};
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    char usage[2048] = "Usage: eros COMMAND [--help] ...\n\n";
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (text_equal(argv[1], commands[i].name))
+            return commands[i].run(argc - 1, argv + 1);
+        TEXT_APPEND(usage, "  %-12s%s\n", commands[i].name, commands[i].summary);
+    }
+    return program_explain(argv[1], usage);
+}

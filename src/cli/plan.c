@@ -1,0 +1,189 @@
+#include "base/file.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "cli/ask.h"
+#include "cli/commands.h"
+#include "cli/sbatch_lines.h"
+#include "cli/table.h"
+#include "plan/config.h"
+#include "plan/directives.h"
+#include "plan/envelope.h"
+#include "plan/planner.h"
+#include "plan/units.h"
+
+#define SCRIPT_MAX (4U << 20) /* Slurm's default max_script_size */
+
+static const char usage[] =
+    "Usage: eros plan [--json] SCRIPT\n"
+    "Checks a script's #EROS lines, and shows which variant would run now and with\n"
+    "each number of nodes on. EROS_VARIANTS applies, as it does for sbatch.\n";
+
+struct subject {
+    struct directives directives;
+    struct submission submission;
+    struct snapshot snapshot;
+};
+
+static void subject_release(struct subject *subject)
+{
+    directives_release(&subject->directives);
+    submission_release(&subject->submission);
+    snapshot_release(&subject->snapshot);
+}
+
+static int read_subject(struct subject *subject, const char *path, struct error *error)
+{
+    AUTO_FREE char *text = file_read(path, SCRIPT_MAX, NULL, error);
+    if (!text)
+        return -1;
+    const char *script = envelope_script(text_after(text, "\xEF\xBB\xBF") ? text + 3 : text);
+    if (directives_parse(&subject->directives, script, error) < 0 ||
+        sbatch_lines_parse(&subject->submission, script, error) < 0)
+        return fail_in(error, "%s", path);
+    struct ladder *ladder = subject->directives.ladder;
+    if (!ladder)
+        return fail(error, "%s has no #EROS line, so Slurm would run it as it is", path);
+    ladder_resolve(ladder, &subject->submission.base);
+    if (ladder_narrow(ladder, getenv("EROS_VARIANTS"), error) < 0)
+        return -1;
+    AUTO_JSON json_object *reply = ask_erosd("/v1/snapshot", NULL, error);
+    return reply ? snapshot_open(&subject->snapshot, json_child(reply, "snapshot"), error) : -1;
+}
+
+static struct placement placement_of(const struct submission *submission)
+{
+    return (struct placement){.partitions = submission->partitions,
+                              .required_nodes = submission->required_nodes,
+                              .excluded_nodes = submission->excluded_nodes};
+}
+
+static void add_choice(json_object *entry, const struct ladder *ladder, int chosen)
+{
+    if (chosen == NO_VARIANT)
+        return;
+    json_set_text(entry, "variant", ladder->variants[chosen].name);
+    json_set(entry, "shape", shape_to_json(&ladder->variants[chosen].shape));
+}
+
+static void plan_now(json_object *report, const struct subject *subject)
+{
+    const struct ladder *ladder = subject->directives.ladder;
+    struct placement placement = placement_of(&subject->submission);
+    struct plan plan;
+    plan_job(&plan, ladder, &placement, &subject->snapshot);
+    json_object *now = json_add_object(report, "now");
+    add_choice(now, ladder, plan.chosen);
+    json_set_flag(now, "rejected", plan.hopeless);
+    json_object *passed_over = json_add_array(now, "passed_over");
+    for (int i = 0; i < ladder->count && i != plan.chosen; i++) {
+        json_object *entry = json_append(passed_over, json_object_new_object());
+        json_set_text(entry, "variant", ladder->variants[i].name);
+        json_set_text(entry, "reason", plan.reasons[i]);
+    }
+}
+
+/* Where nodes differ, this is the best case: the nodes that are on are those that suit the job. */
+static void plan_by_count(json_object *report, const struct subject *subject)
+{
+    const struct snapshot *snapshot = &subject->snapshot;
+    char all[NODES_MAX * NODE_NAME_MAX] = "";
+    for (int i = 0; i < snapshot->node_count; i++)
+        TEXT_APPEND(all, "%s,", snapshot->nodes[i].name);
+    struct placement placement = placement_of(&subject->submission);
+    placement.only_nodes = all;
+    json_object *rows = json_add_array(report, "by_nodes_on");
+    for (int on = snapshot->node_count; on >= 0; on--) {
+        struct plan plan;
+        struct ladder *ladder = subject->directives.ladder;
+        for (int i = 0; i < ladder->count; i++)
+            placement.refused |= (unsigned)(ladder->variants[i].shape.nodes > on) << i;
+        plan_job(&plan, ladder, &placement, snapshot);
+        json_object *row = json_append(rows, json_object_new_object());
+        json_set_integer(row, "nodes_on", on);
+        add_choice(row, ladder, plan.chosen);
+    }
+}
+
+static void describe_shape(char *text, size_t size, const json_object *object)
+{
+    struct shape shape = shape_from_json(object);
+    text_put(text, size, "--nodes=%d", shape.nodes);
+    if (shape.gpus_per_node > 0)
+        text_append(text, size, " --gpus-per-node=%s%s%d", shape.gpu_type,
+                    *shape.gpu_type ? ":" : "", shape.gpus_per_node);
+    if (shape.vram_mib != UNSET)
+        text_append(text, size, " --vram=%.4gG", shape.vram_mib / 1024.0);
+    if (shape.cpus_per_task != UNSET)
+        text_append(text, size, " -c%d", shape.cpus_per_task);
+    if (shape.memory_mib != UNSET)
+        text_append(text, size, " --mem=%dM", shape.memory_mib);
+    if (shape.minutes != UNSET && shape.minutes != MINUTES_UNLIMITED)
+        text_append(text, size, " --time=%d:%02d:00", shape.minutes / 60, shape.minutes % 60);
+    if (*shape.constraint)
+        text_append(text, size, " -C '%s'", shape.constraint);
+}
+
+static void print_rows(const json_object *rows)
+{
+    struct libscols_table *table =
+        table_create((const char *[]){"NODES ON", "BEST VARIANT", "ASKS FOR", NULL});
+    for (size_t first = 0, last; first < json_count(rows); first = last + 1) {
+        const json_object *row = json_at(rows, first);
+        const char *variant = json_text(row, "variant");
+        for (last = first; json_at(rows, last + 1) &&
+                           text_equal(json_text(json_at(rows, last + 1), "variant"), variant);)
+            last++;
+        char count[48];
+        char asks[1024] = "";
+        TEXT_PUT(count, last > first ? "%d-%d" : "%d",
+                 (int)json_integer(json_at(rows, last), "nodes_on"),
+                 (int)json_integer(row, "nodes_on"));
+        if (*variant)
+            describe_shape(asks, sizeof asks, json_child(row, "shape"));
+        table_add(table, (const char *[]){count, *variant ? variant : "(waits)", asks, NULL});
+    }
+    table_print(table);
+}
+
+static void print_plan(const json_object *report)
+{
+    const json_object *now = json_child(report, "now");
+    if (json_flag(now, "rejected")) {
+        puts("sbatch would reject it: no variant could ever run on this cluster.");
+    } else {
+        print_rows(json_child(report, "by_nodes_on"));
+        const char *variant = json_text(now, "variant");
+        printf("\nNow: %s\n", *variant ? variant : "it would wait");
+    }
+    json_object *passed_over = json_child(now, "passed_over");
+    JSON_FOREACH (entry, passed_over)
+        printf("  %s: %s\n", json_text(entry, "variant"), json_text(entry, "reason"));
+}
+
+int command_plan(int argc, char **argv)
+{
+    bool as_json = false;
+    const char *path = NULL;
+    for (int i = 1; i < argc; i++) {
+        if (text_equal(argv[i], "--json"))
+            as_json = true;
+        else if (argv[i][0] == '-' || path)
+            return program_explain(argv[i], usage);
+        else
+            path = argv[i];
+    }
+    if (!path)
+        return program_explain(NULL, usage);
+    struct error error;
+    AUTO(subject_release) struct subject subject = {0};
+    if (read_subject(&subject, path, &error) < 0)
+        return complain(&error);
+    AUTO_JSON json_object *report = json_object_new_object();
+    plan_now(report, &subject);
+    plan_by_count(report, &subject);
+    if (as_json)
+        puts(json_pretty(report));
+    else
+        print_plan(report);
+    return json_flag(json_child(report, "now"), "rejected") ? EXIT_FAILURE : EXIT_SUCCESS;
+}

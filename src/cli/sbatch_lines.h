@@ -1,0 +1,17 @@
+/* For `eros plan`: reads from a script's #SBATCH lines what sbatch would hand to the plugin. */
+#ifndef EROS_CLI_SBATCH_LINES_H
+#define EROS_CLI_SBATCH_LINES_H
+
+#include "plan/shape.h"
+
+struct submission {
+    struct shape base;
+    char *partitions;
+    char *required_nodes;
+    char *excluded_nodes;
+};
+
+int sbatch_lines_parse(struct submission *submission, const char *script, struct error *error);
+void submission_release(struct submission *submission);
+
+#endif

@@ -1,0 +1,69 @@
+#include "controller/cluster.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define CREDENTIAL_SECONDS_KEY "cred_expire="
+#define DEFAULT_CREDENTIAL_SECONDS 120
+
+static bool failed(int status)
+{
+    return status != SLURM_SUCCESS && errno != SLURM_NO_CHANGE_IN_DATA;
+}
+
+int cluster_load(struct cluster *fresh, const struct cluster *known, struct error *error)
+{
+    if (failed(slurm_load_ctl_conf(known->settings ? known->settings->last_update : 0,
+                                   &fresh->settings)))
+        return fail_slurm(error, "load Slurm's settings");
+    /* After a restart of slurmctld its times of last change prove nothing. */
+    const struct cluster *since = fresh->settings ? &(struct cluster){0} : known;
+    if (failed(slurm_load_partitions(since->partitions ? since->partitions->last_update : 0,
+                                     &fresh->partitions, SHOW_ALL)))
+        return fail_slurm(error, "load Slurm's partitions");
+    if (failed(
+            slurm_load_node(since->nodes ? since->nodes->last_update : 0, &fresh->nodes, SHOW_ALL)))
+        return fail_slurm(error, "load Slurm's nodes");
+    return 0;
+}
+
+void cluster_adopt(struct cluster *known, struct cluster *fresh)
+{
+    struct cluster outdated = {
+        .nodes = fresh->nodes ? known->nodes : NULL,
+        .partitions = fresh->partitions ? known->partitions : NULL,
+        .settings = fresh->settings ? known->settings : NULL,
+    };
+    *known = (struct cluster){
+        .nodes = fresh->nodes ? fresh->nodes : known->nodes,
+        .partitions = fresh->partitions ? fresh->partitions : known->partitions,
+        .settings = fresh->settings ? fresh->settings : known->settings,
+    };
+    *fresh = (struct cluster){0};
+    cluster_release(&outdated);
+}
+
+void cluster_release(struct cluster *cluster)
+{
+    slurm_free_node_info_msg(cluster->nodes);
+    slurm_free_partition_info_msg(cluster->partitions);
+    slurm_free_ctl_conf(cluster->settings);
+}
+
+const node_info_t *cluster_find_node(const struct cluster *cluster, const char *name)
+{
+    for (uint32_t i = 0; cluster->nodes && i < cluster->nodes->record_count; i++) {
+        const node_info_t *node = &cluster->nodes->node_array[i];
+        if (node->name && strcmp(node->name, name) == 0)
+            return node;
+    }
+    return NULL;
+}
+
+int cluster_requeue_delay(const struct cluster *cluster)
+{
+    const char *options = cluster->settings->authinfo;
+    const char *key = options ? strstr(options, CREDENTIAL_SECONDS_KEY) : NULL;
+    return 1 + (key ? (int)strtol(key + strlen(CREDENTIAL_SECONDS_KEY), NULL, 10)
+                    : DEFAULT_CREDENTIAL_SECONDS);
+}

@@ -1,0 +1,46 @@
+/*
+ * erosd's state. One thread reconciles it with Slurm; the others serve requests and move files.
+ * `lock` guards all but `config` and the paths. Nobody holds it over an RPC or a user's file.
+ */
+#ifndef EROS_CONTROLLER_CONTROLLER_H
+#define EROS_CONTROLLER_CONTROLLER_H
+
+#include <limits.h>
+
+#include "base/thread.h"
+#include "controller/cluster.h"
+#include "controller/queue.h"
+#include "controller/store.h"
+#include "plan/config.h"
+
+struct attempt;
+struct node;
+
+struct controller {
+    struct config config;
+    char blobs[PATH_MAX];
+    time_t started;
+
+    pthread_mutex_t lock;
+    pthread_cond_t news; /* an attempt changed; heartbeats and launchers wait for it */
+    pthread_cond_t work; /* wakes the reconciler early */
+    bool has_work;
+
+    struct store *store;
+    struct node *nodes;       /* one for each of config.nodes */
+    struct attempt *attempts; /* the unfinished ones, and each job's last while Slurm has the job */
+
+    /* Only the reconciler writes these, so it may read them without the lock. */
+    struct cluster cluster;
+    struct queue queue;
+    struct snapshot snapshot;
+};
+
+/* Call with the lock held. */
+static inline void controller_kick(struct controller *controller)
+{
+    controller->has_work = true;
+    pthread_cond_signal(&controller->work);
+}
+
+#endif

@@ -1,0 +1,88 @@
+/* Takes a node's heartbeat, and answers with what the node should be doing. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "controller/attempt.h"
+#include "controller/routes.h"
+
+/* The job cannot go on without the lost node, so its survivors get only a moment. */
+#define GRACE_AFTER_LOSS_SECONDS 2
+
+static const char *action_for(const struct attempt *attempt, const struct member *member)
+{
+    switch (attempt->phase) {
+    case PHASE_STAGING:
+        return ORDER_STAGE;
+    case PHASE_RUNNING:
+        return ORDER_RUN;
+    case PHASE_STOPPING:
+        return ORDER_STOP;
+    case PHASE_COLLECTING:
+    case PHASE_PUBLISHING:
+        return member->staged ? ORDER_COLLECT : NULL;
+    default:
+        return NULL;
+    }
+}
+
+static void add_lost_addresses(json_object *order, const struct controller *controller,
+                               const struct attempt *attempt)
+{
+    json_object *addresses = json_add_array(order, "lost_addresses");
+    for (int i = 0; i < attempt->member_count; i++) {
+        const struct node *node = node_find(controller, attempt->members[i].name);
+        const node_info_t *info = cluster_find_node(&controller->cluster, attempt->members[i].name);
+        if (node && node_is_absent(node) && info && info->node_addr)
+            json_append(addresses, json_object_new_string(info->node_addr));
+    }
+}
+
+static json_object *order_for(const struct controller *controller, const struct attempt *attempt,
+                              const struct member *member, const char *action)
+{
+    json_object *order = json_object_new_object();
+    json_set_text(order, "key", attempt->key);
+    json_set_text(order, "action", action);
+    json_set_integer(order, "job_id", attempt->job_id);
+    json_set_integer(order, "uid", attempt->uid);
+    json_set_integer(order, "gid", attempt->gid);
+    json_set_text(order, "record", attempt->record);
+    json_set_text(order, "inputs", attempt->inputs);
+    json_set_text(order, "checkpoint", attempt->first_checkpoint);
+    if (member == attempt->members)
+        json_set_integer(order, "batch_step_pid", attempt->batch_step_pid);
+    if (attempt->node_lost) {
+        json_set_integer(order, "grace", GRACE_AFTER_LOSS_SECONDS);
+        add_lost_addresses(order, controller, attempt);
+    }
+    return order;
+}
+
+int handle_heartbeat(void *context, struct request *request, struct error *error)
+{
+    struct controller *controller = context;
+    double deadline = clock_seconds() + HOLD_SECONDS;
+    HOLD(&controller->lock);
+    struct node *node = node_find(controller, request->arguments[0]);
+    if (!node)
+        return fail_code(error, ENOENT, "the controller's eros.conf has no [node %s]",
+                         request->arguments[0]);
+    if (!*json_text(request->json, "state") || !*json_text(request->json, "boot_id"))
+        return fail_code(error, EINVAL, "a heartbeat needs a state and a boot_id");
+    node_hear(controller, node, request->json);
+    while (node->orders_version == json_integer(request->json, "orders_version") &&
+           thread_wait_until(&controller->news, &controller->lock, deadline))
+        ;
+    json_set_integer(request->reply, "orders_version", node->orders_version);
+    json_object *orders = json_add_array(request->reply, "orders");
+    LIST_FOREACH (attempt, controller->attempts) {
+        const struct member *member = attempt_member(attempt, node->name);
+        /* A node discards an attempt that has no order, so none is withdrawn before it is stored.
+         */
+        const char *action = !member            ? NULL
+                             : attempt->unsaved ? ORDER_RUN
+                                                : action_for(attempt, member);
+        if (action)
+            json_append(orders, order_for(controller, attempt, member, action));
+    }
+    return 0;
+}

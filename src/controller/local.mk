@@ -1,0 +1,35 @@
+noinst_LTLIBRARIES += libcontroller.la
+libcontroller_la_SOURCES = \
+	src/controller/attempt.c src/controller/attempt.h \
+	src/controller/begin.c \
+	src/controller/chores.c src/controller/chores.h \
+	src/controller/cluster.c src/controller/cluster.h \
+	src/controller/controller.h \
+	src/controller/fields.c src/controller/fields.h \
+	src/controller/filename.c src/controller/filename.h \
+	src/controller/heartbeat.c \
+	src/controller/janitor.c src/controller/janitor.h \
+	src/controller/joblog.c src/controller/joblog.h \
+	src/controller/node.c src/controller/node.h \
+	src/controller/node_sync.c src/controller/node_sync.h \
+	src/controller/offers.c \
+	src/controller/pin.c \
+	src/controller/promote.c src/controller/promote.h \
+	src/controller/publish.c \
+	src/controller/queue.c src/controller/queue.h \
+	src/controller/reconcile.c src/controller/reconcile.h \
+	src/controller/replan.c src/controller/replan.h \
+	src/controller/reports.c src/controller/reports.h \
+	src/controller/routes.c src/controller/routes.h \
+	src/controller/status.c \
+	src/controller/store.c src/controller/store.h \
+	src/controller/supervise.c src/controller/supervise.h \
+	src/controller/survey.c src/controller/survey.h \
+	src/controller/verdict.c
+libcontroller_la_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
+libcontroller_la_LIBADD = $(SQLITE_LIBS) $(SLURM_LIBS)
+
+sbin_PROGRAMS += erosd
+erosd_SOURCES = src/controller/main.c
+erosd_LDADD = libcontroller.la libjobdesc.la libstage.la libnet.la libplan.la libbase.la \
+	$(SYSTEMD_LIBS)

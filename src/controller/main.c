@@ -1,0 +1,63 @@
+/* erosd. Every change is stored before it is acted on, so any signal may simply end it. */
+#include <systemd/sd-daemon.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "controller/attempt.h"
+#include "controller/janitor.h"
+#include "controller/reconcile.h"
+#include "controller/routes.h"
+
+static const char usage[] =
+    "Usage: erosd\n"
+    "Keeps Slurm's nodes and #EROS jobs in step with the machines that are on.\n"
+    "Runs as root on the controller, in the foreground, and reads eros.conf.\n";
+
+static int open_state(struct controller *controller, struct error *error)
+{
+    const char *folder = controller->config.state_dir;
+    char database[PATH_MAX];
+    TEXT_PUT(controller->blobs, "%s/private/blobs", folder);
+    TEXT_PUT(database, "%s/private/state.db", folder);
+    /* slurmctld, which is seldom root, must be able to read the snapshot. */
+    if (folder_create(folder, 0755, error) < 0 ||
+        folder_create(controller->blobs, 0700, error) < 0 ||
+        !(controller->store = store_open(database, error)))
+        return -1;
+    return nodes_load(controller, error) < 0 ? -1 : attempts_load(controller, error);
+}
+
+static int start(struct controller *controller, struct error *error)
+{
+    const struct config *config = &controller->config;
+    if (daemon_prepare(error) < 0 || config_load(&controller->config, error) < 0 ||
+        open_state(controller, error) < 0)
+        return -1;
+    /* Without this, libslurm cuts long lists of array tasks short. */
+    setenv("SLURM_BITSTR_LEN", "4096", true);
+    slurm_init(NULL);
+    int listener = listen_on_host(config->listen, config->port, error);
+    if (listener < 0 || server_start(listener, controller_routes, controller, error) < 0)
+        return -1;
+    return thread_start(janitor_run, controller) ? 0 : fail(error, "cannot start a thread");
+}
+
+int main(int argc, char **argv)
+{
+    static struct controller controller = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                                           .news = PTHREAD_COND_INITIALIZER,
+                                           .work = PTHREAD_COND_INITIALIZER};
+    if (argc > 1)
+        return program_explain(argv[1], usage);
+    struct error error;
+    controller.started = time(NULL);
+    if (start(&controller, &error) < 0) {
+        log_line("%s", error.text);
+        return EXIT_FAILURE;
+    }
+    log_line("listening on %s port %d", controller.config.listen, controller.config.port);
+    sd_notify(0, "READY=1");
+    reconcile_forever(&controller);
+}

@@ -1,0 +1,241 @@
+#include "controller/node_sync.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "plan/features.h"
+
+#define OUR_REASON "eros: "
+#define STATE_FEATURES                                                                             \
+    FEATURE_POWER_ON "," FEATURE_POWER_OFF "," FEATURE_POWER_WAKING "," PRESENCE_PAUSED            \
+                     "," PRESENCE_BUSY "," PRESENCE_GPU_FAULT "," PRESENCE_DISK_FULL
+#define STALE_WAIT_SECONDS 15
+
+static bool is_down(const node_info_t *info)
+{
+    return (info->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN;
+}
+
+static bool is_drained(const node_info_t *info)
+{
+    return info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL);
+}
+
+bool node_is_withheld(const node_info_t *info)
+{
+    if (text_after(info->reason, OUR_REASON))
+        return false;
+    /* These are Slurm's own words for a power cycle. */
+    return is_drained(info) || (is_down(info) && !text_equal(info->reason, "Not responding") &&
+                                !text_equal(info->reason, "Node unexpectedly rebooted"));
+}
+
+static void card_features(char *features, size_t size, const struct node *node)
+{
+    features_of_card(features, size, node->gpu_count > 0 ? node->gpu_model : "",
+                     (int)node->gpu_memory_mib);
+}
+
+/* The state's features, then the card's, then whatever of `current` is not ours. */
+static void compose_features(char *features, size_t size, const struct node *node,
+                             const char *current)
+{
+    char card[sizeof node->card_features];
+    char ours[FEATURES_MAX];
+    card_features(card, sizeof card, node);
+    TEXT_PUT(ours, STATE_FEATURES ",%s", node->card_features);
+    features_add(features, size, node_is_absent(node) ? FEATURE_POWER_OFF : FEATURE_POWER_ON, NULL);
+    if (text_list_has(STATE_FEATURES, node->state))
+        features_add(features, size, node->state, NULL);
+    features_add(features, size, card, NULL);
+    features_add(features, size, current, ours);
+}
+
+void node_available_features(char *features, size_t size, const struct node *node,
+                             const node_info_t *info)
+{
+    /* Slurm accepts a job that asks for power_on only while some node has it available. */
+    text_put(features, size, FEATURE_POWER_ON);
+    compose_features(features, size, node, info->features);
+}
+
+static int update_node(const char *name, update_node_msg_t *update, struct error *error)
+{
+    update->node_names = (char *)name;
+    if (slurm_update_node(update) == SLURM_SUCCESS)
+        return 0;
+    return fail(error, "cannot update node %s: %s", name, slurm_strerror(errno));
+}
+
+/* While slurmctld had forgotten an off node's features, it held the jobs that ask for them. */
+static void release_misjudged_jobs(const struct queue *queue)
+{
+    for (size_t i = 0; i < queue->count; i++) {
+        const slurm_job_info_t *info = queue->jobs[i].info;
+        if (!job_is(info, JOB_PENDING) || !info->features ||
+            !strstr(info->features, FEATURE_POWER_ON) || !strstr(info->features, "&"))
+            continue;
+        /* An empty update lifts that hold and no other. */
+        job_desc_msg_t update;
+        struct error ignored;
+        slurm_init_job_desc_msg(&update);
+        job_update(info, &update, &ignored);
+    }
+}
+
+static int sync_features(struct controller *controller, const struct node *node,
+                         const node_info_t *info, struct error *error)
+{
+    char available[FEATURES_MAX];
+    char active[FEATURES_MAX] = "";
+    char card[sizeof node->card_features];
+    char forgotten[sizeof card] = "";
+    card_features(card, sizeof card, node);
+    node_available_features(available, sizeof available, node, info);
+    compose_features(active, sizeof active, node, info->features_act);
+    features_add(available, sizeof available, active, NULL);
+    if (!features_equal(available, info->features) || !features_equal(active, info->features_act)) {
+        update_node_msg_t update;
+        slurm_init_update_node_msg(&update);
+        update.features = available;
+        update.features_act = active;
+        if (update_node(node->name, &update, error) < 0)
+            return -1;
+        features_add(forgotten, sizeof forgotten, card, info->features_act);
+        if (*forgotten)
+            release_misjudged_jobs(&controller->queue);
+    }
+    if (!text_equal(card, node->card_features)) {
+        HOLD(&controller->lock);
+        struct node *shared = node_find(controller, node->name);
+        TEXT_PUT(shared->card_features, "%s", card);
+        node_save(controller, shared);
+    }
+    return 0;
+}
+
+/* A state to ask Slurm for, or NO_VAL to leave the node as it is. */
+typedef uint32_t decision_t(const struct controller *controller, const struct node *node,
+                            const node_info_t *info, char reason[2 * REASON_SIZE]);
+
+static bool has_requeued_job(const struct queue *queue, const char *node)
+{
+    for (size_t i = 0; i < queue->count; i++) {
+        const slurm_job_info_t *info = queue->jobs[i].info;
+        if (job_is(info, JOB_PENDING) && info->job_state & JOB_COMPLETING) {
+            AUTO_FREE char *nodes = jobdesc_expand_nodes(info->nodes);
+            if (text_list_has(nodes, node))
+                return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * DOWN ends a node's jobs. A silent node keeps its own, since the silence may be the network's,
+ * unless one of them has been requeued and waits for the node to let go of it.
+ */
+static bool must_go_down(const struct controller *controller, const struct node *node,
+                         const node_info_t *info)
+{
+    uint32_t base = info->node_state & NODE_STATE_BASE;
+    bool running = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED;
+    bool completing = info->node_state & NODE_STATE_COMPLETING;
+    if (!node_is_absent(node))
+        return false;
+    if (completing && has_requeued_job(&controller->queue, node->name))
+        return true;
+    if (!running)
+        return completing || !node_is_withheld(info);
+    /* An agent that is merely restarted also says goodbye, and is back at once. */
+    return node_is(node, PRESENCE_OFF) &&
+           clock_seconds() - node->heard_at > controller->config.loss_timeout;
+}
+
+static uint32_t decide_take_out(const struct controller *controller, const struct node *node,
+                                const node_info_t *info, char reason[2 * REASON_SIZE])
+{
+    if (node_is(node, PRESENCE_ON))
+        return NO_VAL;
+    bool go_down = !is_down(info) && must_go_down(controller, node, info);
+    if (node_is_withheld(info))
+        return go_down ? NODE_STATE_DOWN : NO_VAL; /* without a reason, so the admin's stays */
+    text_put(reason, 2 * (size_t)REASON_SIZE, OUR_REASON "%s%s%s", node->state,
+             *node->detail ? ", " : "", node->detail);
+    if (go_down)
+        return NODE_STATE_DOWN;
+    if (text_equal(info->reason, reason) && (is_down(info) || is_drained(info)))
+        return NO_VAL;
+    return is_down(info) ? NODE_STATE_DOWN : NODE_STATE_DRAIN;
+}
+
+static uint32_t decide_bring_in(const struct controller *controller, const struct node *node,
+                                const node_info_t *info, char reason[2 * REASON_SIZE])
+{
+    (void)reason;
+    const struct snapshot_node *planned = snapshot_find(&controller->snapshot, node->name);
+    if (!node->heard || !node_is(node, PRESENCE_ON) || !planned || !planned->usable ||
+        node_is_withheld(info) || !(is_down(info) || is_drained(info)))
+        return NO_VAL;
+    /* UNDRAIN leaves it down but asks it to register, whereupon Slurm aborts its stale jobs. */
+    if (is_down(info) && node->stale_since > 0 &&
+        clock_seconds() - node->stale_since < STALE_WAIT_SECONDS)
+        return info->node_state & NODE_STATE_NO_RESPOND && info->boot_time == 0
+                   ? NO_VAL
+                   : NODE_STATE_UNDRAIN;
+    return NODE_RESUME;
+}
+
+static int sync_state(const struct controller *controller, const struct node *node,
+                      const node_info_t *info, decision_t *decide, struct error *error)
+{
+    char reason[2 * REASON_SIZE] = "";
+    if (decide(controller, node, info, reason) == NO_VAL)
+        return 0;
+    /* Look again just before the change, in case an admin has acted since the last load. */
+    node_info_msg_t *now;
+    if (slurm_load_node_single(&now, (char *)node->name, SHOW_ALL) != SLURM_SUCCESS)
+        return fail_slurm(error, "load a node from Slurm");
+    update_node_msg_t update;
+    slurm_init_update_node_msg(&update);
+    *reason = '\0';
+    update.node_state =
+        now->record_count == 1 ? decide(controller, node, now->node_array, reason) : NO_VAL;
+    update.reason = *reason ? reason : NULL;
+    update.reason_uid = 0;
+    slurm_free_node_info_msg(now);
+    return update.node_state == NO_VAL ? 0 : update_node(node->name, &update, error);
+}
+
+static struct node copy_of_node(struct controller *controller, int index)
+{
+    HOLD(&controller->lock);
+    return controller->nodes[index];
+}
+
+static int sync_nodes(struct controller *controller, decision_t *decide, struct error *error)
+{
+    int status = 0;
+    for (int i = 0; i < controller->config.node_count; i++) {
+        struct node node = copy_of_node(controller, i);
+        const node_info_t *info = cluster_find_node(&controller->cluster, node.name);
+        if (!info || node_is(&node, STATE_UNKNOWN))
+            continue;
+        status |= sync_state(controller, &node, info, decide, error);
+        if (decide == decide_take_out)
+            status |= sync_features(controller, &node, info, error);
+    }
+    return status;
+}
+
+int nodes_take_out(struct controller *controller, struct error *error)
+{
+    return sync_nodes(controller, decide_take_out, error);
+}
+
+int nodes_bring_in(struct controller *controller, struct error *error)
+{
+    return sync_nodes(controller, decide_bring_in, error);
+}

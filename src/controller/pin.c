@@ -1,0 +1,62 @@
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "controller/chores.h"
+#include "controller/joblog.h"
+#include "stage/blobs.h"
+#include "stage/tree.h"
+
+static void announce_restart(const struct errand *errand)
+{
+    const struct attempt *attempt = errand->attempt;
+    char nodes[REASON_SIZE] = "";
+    for (int i = 0; i < attempt->member_count; i++)
+        TEXT_APPEND(nodes, "%s%s", i ? "," : "", attempt->members[i].name);
+    joblog_note(errand, "%s%sattempt %lld: %s on %s", attempt->cause, *attempt->cause ? "; " : "",
+                (long long)attempt->number, attempt->variant, nodes);
+}
+
+/* A script that writes into a folder of the submit directory expects that folder to be there. */
+static int mirror_folder(const struct tree *tree, const char *output, struct manifest *inputs,
+                         struct error *error)
+{
+    char path[PATH_MAX];
+    TEXT_PUT(path, "%s", output);
+    for (char *folder = path; !text_equal(folder, "."); folder = dirname(folder)) {
+        struct stat status;
+        AUTO_CLOSE int fd = tree_open(tree, folder, O_RDONLY | O_DIRECTORY, 0, error);
+        if (fd >= 0 && fstat(fd, &status) == 0)
+            return manifest_add(inputs,
+                                &(struct entry){.path = folder,
+                                                .is_folder = true,
+                                                .mode = status.st_mode & ACCESSPERMS},
+                                error);
+    }
+    return 0;
+}
+
+int pin_inputs(struct errand *errand, struct error *error)
+{
+    struct attempt *attempt = errand->attempt;
+    if (joblog_prepare(errand, error) < 0)
+        return -1;
+    if (attempt->number > 1)
+        announce_restart(errand);
+    if (*attempt->inputs)
+        return 0;
+    const char *store = errand->controller->blobs;
+    struct tree tree = {.user = &errand->user, .root = json_text(errand->record, "submit_dir")};
+    AUTO_MANIFEST struct manifest inputs = {0};
+    json_object *paths = json_child(errand->record, "inputs");
+    JSON_FOREACH (path, paths)
+        if (tree_capture(&tree, json_object_get_string(path), store, &inputs, error) < 0)
+            return fail_in(error, "input");
+    paths = json_child(errand->record, "outputs");
+    JSON_FOREACH (path, paths)
+        if (mirror_folder(&tree, json_object_get_string(path), &inputs, error) < 0)
+            return -1;
+    manifest_sort(&inputs);
+    return blobs_add_manifest(store, &inputs, attempt->inputs, error);
+}

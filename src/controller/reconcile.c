@@ -1,0 +1,79 @@
+#include "controller/reconcile.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "controller/node_sync.h"
+#include "controller/replan.h"
+#include "controller/supervise.h"
+#include "controller/survey.h"
+
+#define IDLE_SECONDS 1.0
+#define HURRIED_SECONDS 0.2
+#define LEAST_SECONDS 0.05 /* however much happens, slurmctld gets a rest */
+
+static int load(struct controller *controller, struct error *error)
+{
+    AUTO(cluster_release) struct cluster cluster = {0};
+    struct queue queue;
+    if (cluster_load(&cluster, &controller->cluster, error) < 0 ||
+        queue_load(&queue, &controller->queue, cluster.settings != NULL, error) < 0)
+        return -1;
+    HOLD(&controller->lock);
+    cluster_adopt(&controller->cluster, &cluster);
+    queue_adopt(&controller->queue, &queue);
+    return 0;
+}
+
+/* When to look again if nothing wakes us: soon after a requeue, and when a silence runs out. */
+static double next_round(const struct controller *controller)
+{
+    double next = clock_seconds() + IDLE_SECONDS;
+    for (size_t i = 0; i < controller->queue.count; i++) {
+        const struct job *job = &controller->queue.jobs[i];
+        if (job->ours && job_is(job->info, JOB_PENDING) && job->info->job_state & JOB_COMPLETING)
+            return clock_seconds() + HURRIED_SECONDS;
+    }
+    for (int i = 0; i < controller->config.node_count; i++) {
+        double silent_at = controller->nodes[i].heard_at + controller->config.loss_timeout;
+        if (silent_at > clock_seconds() && silent_at < next)
+            next = silent_at;
+    }
+    return next;
+}
+
+static void rest(struct controller *controller, bool more_to_do)
+{
+    clock_sleep(LEAST_SECONDS);
+    HOLD(&controller->lock);
+    double deadline = more_to_do ? 0 : next_round(controller);
+    while (!controller->has_work &&
+           thread_wait_until(&controller->work, &controller->lock, deadline))
+        ;
+    controller->has_work = false;
+}
+
+/* A step that fails does not hold up the next: a full disk must not keep a lost node in service. */
+static int (*const steps[])(struct controller *controller, struct error *error) = {
+    survey_cluster, supervise_attempts, nodes_take_out, replan_jobs, nodes_bring_in,
+};
+
+void reconcile_forever(struct controller *controller)
+{
+    struct error last[COUNT_OF(steps) + 1] = {0};
+    for (bool more_to_do = false;; rest(controller, more_to_do)) {
+        struct error error;
+        if (load(controller, &error) < 0) {
+            log_changed(&last[COUNT_OF(steps)], &error);
+            more_to_do = false;
+            continue;
+        }
+        last[COUNT_OF(steps)].text[0] = '\0';
+        more_to_do = !learn_ladders(controller);
+        for (size_t i = 0; i < COUNT_OF(steps); i++) {
+            if (steps[i](controller, &error) < 0)
+                log_changed(&last[i], &error);
+            else
+                last[i].text[0] = '\0';
+        }
+    }
+}

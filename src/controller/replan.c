@@ -1,0 +1,196 @@
+#include "controller/replan.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "plan/features.h"
+#include "stage/identity.h"
+
+#define LEARNING_SECONDS 1.0 /* a flood of new jobs must not delay the notice of a lost node */
+#define REFUSAL_SECONDS 600  /* after this a refused variant is tried again: limits change */
+/* Started in the second of its requeue, a job dies of "Job credential revoked". */
+#define RESTART_DELAY_SECONDS 2
+
+bool learn_ladders(struct controller *controller)
+{
+    double deadline = clock_seconds() + LEARNING_SECONDS;
+    for (size_t i = 0; i < controller->queue.count; i++) {
+        struct job *job = &controller->queue.jobs[i];
+        if (!job->ours || job->ladder || job->unreadable || job_has_ended(job->info))
+            continue;
+        if (clock_seconds() > deadline)
+            return false;
+        struct error error;
+        AUTO_JSON json_object *record = job_fetch_record(job->info->job_id, &error);
+        struct ladder *ladder =
+            record ? ladder_from_json(json_child(record, "ladder"), &error) : NULL;
+        HOLD(&controller->lock);
+        job->ladder = ladder;
+        job->unreadable = !ladder && error.code != EAGAIN;
+        if (job->unreadable)
+            log_line("job %u is left alone: %s", job->info->job_id, error.text);
+    }
+    return true;
+}
+
+/* An update cannot unset a field, so a variant without time or memory is given the default. */
+static struct shape with_defaults(const struct job *job, int variant,
+                                  const struct snapshot *snapshot)
+{
+    struct shape shape = job->ladder->variants[variant].shape;
+    const struct snapshot_partition *partition = NULL;
+    for (int i = 0; i < snapshot->partition_count && !partition; i++)
+        if (partition_is_among(&snapshot->partitions[i], job->info->partition))
+            partition = &snapshot->partitions[i];
+    for (int i = 0; partition && i < job->ladder->count; i++) {
+        const struct shape *other = &job->ladder->variants[i].shape;
+        if (shape.minutes == UNSET && other->minutes != UNSET)
+            shape.minutes = partition->default_minutes;
+        if (shape.memory_mib == UNSET && shape.memory_per_cpu_mib == UNSET &&
+            other->memory_mib != UNSET)
+            *(partition->default_memory_per_cpu ? &shape.memory_per_cpu_mib : &shape.memory_mib) =
+                partition->default_memory_mib;
+    }
+    shape.tasks = MAX(shape.tasks, shape.nodes);
+    shape.cpus_per_task = MAX(shape.cpus_per_task, 1);
+    return shape;
+}
+
+/* Slurm adds an update's GPUs to those of other types that the job has, unless they are zeroed. */
+static void withdraw_other_gpus(char gres[GRES_MAX], const struct job *job, const struct shape *to)
+{
+    struct shape from = shape_unset();
+    int gpus = 0;
+    jobdesc_split_gres(job->info->tres_per_node, &from, &gpus, NULL, 0);
+    if (gpus > 0 && (to->gpus_per_node == 0 || !text_equal(from.gpu_type, to->gpu_type)))
+        text_put(gres, GRES_MAX, SLURM_GPU_TRES "%s%s:0", *from.gpu_type ? ":" : "", from.gpu_type);
+}
+
+/*
+ * One update, sent as the submitter: root's would lift the job's limits. It always sets GPUs and
+ * CPUs, which makes Slurm refuse all of it, instead of shrinking, if the job has just started.
+ */
+static int reshape(const struct job *job, int variant, char *constraint,
+                   const struct snapshot *snapshot, struct error *error)
+{
+    struct shape shape = with_defaults(job, variant, snapshot);
+    char gres[GRES_MAX] = "";
+    withdraw_other_gpus(gres, job, &shape);
+    jobdesc_append_gres(gres, job->ladder, variant);
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    jobdesc_write_counts(&update, &shape);
+    update.tres_per_node = gres;
+    update.features = constraint;
+    struct identity user = {.uid = job->info->user_id, .gid = job->info->group_id};
+    ACT_AS(&user);
+    return job_update(job->info, &update, error);
+}
+
+static bool is_refusal(int code)
+{
+    return code == ESLURM_ACCESS_DENIED || code == ESLURM_ACCOUNTING_POLICY ||
+           code == ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE || code == ESLURM_INVALID_GRES ||
+           code == ESLURM_INVALID_GRES_TYPE || code == ESLURM_INVALID_TIME_MIN_LIMIT;
+}
+
+/* Slurm accepts a shape that is over an account's or a QOS's limit, but never starts it. */
+static bool is_over_limit(const slurm_job_info_t *info)
+{
+    static const uint16_t reasons[] = {
+        WAIT_QOS_MAX_CPU_PER_JOB,    WAIT_QOS_MAX_NODE_PER_JOB,   WAIT_QOS_MAX_WALL_PER_JOB,
+        WAIT_QOS_MAX_MEM_PER_JOB,    WAIT_QOS_MAX_GRES_PER_JOB,   WAIT_QOS_MAX_CPU_PER_NODE,
+        WAIT_QOS_MAX_MEM_PER_NODE,   WAIT_QOS_MAX_GRES_PER_NODE,  WAIT_ASSOC_MAX_CPU_PER_JOB,
+        WAIT_ASSOC_MAX_NODE_PER_JOB, WAIT_ASSOC_MAX_WALL_PER_JOB, WAIT_ASSOC_MAX_MEM_PER_JOB,
+        WAIT_ASSOC_MAX_GRES_PER_JOB, WAIT_ASSOC_MAX_CPU_PER_NODE, WAIT_ASSOC_MAX_MEM_PER_NODE,
+        WAIT_ASSOC_MAX_GRES_PER_NODE};
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        if (info->state_reason == reasons[i])
+            return true;
+    return false;
+}
+
+static void update_refusals(struct controller *controller, struct job *job, int refused_variant)
+{
+    HOLD(&controller->lock);
+    if (clock_seconds() - job->refused_at > REFUSAL_SECONDS)
+        job->refused = 0;
+    if (refused_variant != NO_VARIANT && !(job->refused & 1U << refused_variant)) {
+        job->refused |= 1U << refused_variant;
+        job->refused_at = clock_seconds();
+    }
+}
+
+/* The start time that the job should be given, or 0 to leave it. */
+static time_t begin_time(const struct controller *controller, const struct job *job, bool runnable)
+{
+    const slurm_job_info_t *info = job->info;
+    time_t now = time(NULL);
+    bool parked = info->eligible_time == PARKED_UNTIL;
+    time_t delay = cluster_requeue_delay(&controller->cluster);
+    time_t waited = info->eligible_time - info->submit_time;
+    bool delayed = info->restart_cnt > 0 && (waited == delay || waited == delay - 1);
+    /*
+     * A job that cannot run would keep those behind it off an idle node, and one that has never
+     * been planned has no constraint yet. Slurm cancels a job parked past its deadline.
+     */
+    bool gated = info->features && strstr(info->features, FEATURE_POWER_ON);
+    if (!runnable && (!gated || (snapshot_any_usable(&controller->snapshot) && !info->deadline)))
+        return !parked && (delayed || info->eligible_time <= now) ? PARKED_UNTIL : 0;
+    if (!parked && !delayed)
+        return 0;
+    time_t earliest = info->restart_cnt > 0 ? info->submit_time + RESTART_DELAY_SECONDS : 0;
+    return MAX(MAX(now, earliest), job->ladder->begin);
+}
+
+static int replan_job(struct controller *controller, struct job *job, struct error *error)
+{
+    const struct snapshot *snapshot = &controller->snapshot;
+    const char *variant = "";
+    update_refusals(controller, job,
+                    is_over_limit(job->info) ? ladder_find(job->ladder, job->variant) : NO_VARIANT);
+    struct plan plan;
+    while (job_plan(&plan, job, snapshot, NULL), plan.chosen != NO_VARIANT) {
+        const struct variant *chosen = &job->ladder->variants[plan.chosen];
+        char constraint[PLAN_CONSTRAINT_MAX];
+        plan_constraint(constraint, &chosen->shape, snapshot);
+        if (job->misshapen || !text_equal(job->variant, chosen->name) ||
+            !text_equal(job->info->features, constraint))
+            job->misshapen = reshape(job, plan.chosen, constraint, snapshot, error) < 0;
+        if (!job->misshapen) {
+            variant = chosen->name;
+            break;
+        }
+        if (!is_refusal(error->code))
+            return -1;
+        log_line("passing over variant %s: %s", chosen->name, error->text);
+        update_refusals(controller, job, plan.chosen);
+    }
+    time_t begin = begin_time(controller, job, *variant);
+    if (!begin && text_equal(job->variant, variant))
+        return 0;
+    return job_set_mark(job->info, variant, begin, error);
+}
+
+int replan_jobs(struct controller *controller, struct error *error)
+{
+    int status = 0;
+    for (size_t i = 0; i < controller->queue.count; i++) {
+        struct job *job = &controller->queue.jobs[i];
+        struct error cause;
+        if (!job->ladder || !job_is(job->info, JOB_PENDING) ||
+            job->info->job_state & JOB_COMPLETING || replan_job(controller, job, &cause) == 0 ||
+            cause.code == ESLURM_JOB_NOT_PENDING || cause.code == ESLURM_JOB_FINISHED)
+            continue;
+        *error = cause;
+        status = -1;
+        /* With slurmctld away, every further job would cost another time-out. */
+        if (cause.code < ESLURM_INVALID_PARTITION_NAME ||
+            cause.code > ESLURMD_PIPE_ERROR_ON_TASK_SPAWN)
+            break;
+    }
+    return status;
+}

@@ -1,0 +1,34 @@
+#include "controller/routes.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+const struct route controller_routes[] = {
+    {"POST", "/v1/attempts", ANY_USER, handle_begin},
+    {"POST", "/v1/attempts/*/verdict", ANY_USER, handle_verdict},
+
+    {"POST", "/v1/nodes/*/heartbeat", ROOT_ONLY, handle_heartbeat},
+    {"POST", "/v1/attempts/*/staged", ROOT_ONLY, handle_staged},
+    {"POST", "/v1/attempts/*/interrupt", ROOT_ONLY, handle_interrupt},
+    {"POST", "/v1/attempts/*/stopped", ROOT_ONLY, handle_stopped},
+    {"PUT", "/v1/attempts/*/log/*/*", ROOT_ONLY, handle_log},
+    {"POST", "/v1/attempts/*/outputs", ROOT_ONLY, handle_outputs},
+    {"POST", "/v1/attempts/*/checkpoint", ROOT_ONLY, handle_checkpoint},
+    {"GET", "/v1/blobs/*/*", ROOT_ONLY, handle_blob_get},
+    {"PUT", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_put},
+
+    {"GET", "/v1/status", ANY_USER, handle_status},
+    {"GET", "/v1/jobs/*", ANY_USER, handle_job},
+    {"GET", "/v1/snapshot", ANY_USER, handle_snapshot},
+    {0},
+};
+
+int route_number(const struct request *request, int index, int64_t *number, struct error *error)
+{
+    const char *text = request->arguments[index];
+    char *end;
+    *number = strtoll(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || *number > INT64_MAX / 2)
+        return fail_code(error, EINVAL, "'%s' is not a number", text);
+    return 0;
+}

@@ -1,0 +1,26 @@
+/* What erosd must remember across a restart, in SQLite. Rows hold JSON objects. */
+#ifndef EROS_CONTROLLER_STORE_H
+#define EROS_CONTROLLER_STORE_H
+
+#include "base/json.h"
+
+struct store;
+
+/* Brings an older database up to date, and refuses a newer one or one that is in use. */
+struct store *store_open(const char *path, struct error *error);
+void store_close(struct store *store);
+
+/* The object has a "name". */
+int store_put_node(struct store *store, json_object *node, struct error *error);
+/* The object has a "key", a "job_id" and a "retired". */
+int store_put_attempt(struct store *store, json_object *attempt, struct error *error);
+
+/* These return arrays; attempts come oldest first. */
+json_object *store_nodes(struct store *store, struct error *error);
+json_object *store_current_attempts(struct store *store, struct error *error);
+json_object *store_attempts_of(struct store *store, int64_t job_id, struct error *error);
+
+/* Forgets retired attempts that ended before this time. */
+int store_prune(struct store *store, int64_t before, struct error *error);
+
+#endif

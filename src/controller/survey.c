@@ -1,0 +1,143 @@
+#include "controller/survey.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "controller/node_sync.h"
+#include "plan/features.h"
+
+static int limited(uint64_t value)
+{
+    return (int)MIN(value, INT_MAX);
+}
+
+/* Slurm lists a node's resources as "gpu:rtx5060:1(S:0,1),other:2". */
+static int read_node_gpus(const char *gres, char *types, size_t size)
+{
+    int total = 0;
+    for (const char *item = gres; item; item = strchr(item, ',')) {
+        char first[GPU_TYPE_MAX] = "1";
+        char count[16] = "1";
+        item += *item == ',';
+        if (sscanf(item, "gpu:%47[^:,(]:%15[0-9]", first, count) < 1)
+            continue;
+        bool typed = first[strspn(first, "0123456789")];
+        if (typed)
+            features_add(types, size, first, NULL);
+        total += (int)strtol(typed ? count : first, NULL, 10);
+    }
+    return total;
+}
+
+static void list_partitions(char *list, size_t size, const struct cluster *cluster,
+                            const node_info_t *info)
+{
+    ptrdiff_t index = info - cluster->nodes->node_array;
+    for (uint32_t i = 0; i < cluster->partitions->record_count; i++) {
+        const partition_info_t *partition = &cluster->partitions->partition_array[i];
+        for (const int32_t *range = partition->node_inx; range && *range >= 0; range += 2)
+            if (range[0] <= index && index <= range[1])
+                features_add(list, size, partition->name, NULL);
+    }
+}
+
+static const char *effective_state(const struct controller *controller, struct node *node,
+                                   const node_info_t *info)
+{
+    if (!node_is(node, PRESENCE_ON))
+        return node->state;
+    if (node_is_withheld(info))
+        return "drained";
+    if (!(info->node_state & NODE_STATE_NO_RESPOND))
+        node->unresponsive_since = 0;
+    else if (node->unresponsive_since == 0)
+        node->unresponsive_since = clock_seconds();
+    else if (clock_seconds() - node->unresponsive_since > controller->config.loss_timeout)
+        return "slurmd_silent";
+    return PRESENCE_ON;
+}
+
+static void add_node(json_object *document, const struct controller *controller, struct node *node,
+                     const node_info_t *info)
+{
+    char features[FEATURES_MAX];
+    char types[256] = "";
+    char partitions[1024] = "";
+    node_available_features(features, sizeof features, node, info);
+    list_partitions(partitions, sizeof partitions, &controller->cluster, info);
+    struct snapshot_node entry = {
+        .name = node->name,
+        .known = !node_is(node, STATE_UNKNOWN),
+        .state = effective_state(controller, node, info),
+        .cpus = info->cpus_efctv,
+        .memory_mib = limited(info->real_memory - info->mem_spec_limit),
+        .gpus = read_node_gpus(info->gres, types, sizeof types),
+        .vram_mib = limited((uint64_t)node->gpu_memory_mib),
+        .gpu_types = types,
+        .features = features,
+        .partitions = partitions,
+    };
+    entry.usable = text_equal(entry.state, PRESENCE_ON);
+    snapshot_document_add_node(document, &entry);
+}
+
+static void add_partition(json_object *document, const partition_info_t *info,
+                          const slurm_conf_t *settings)
+{
+    uint64_t memory = info->def_mem_per_cpu ? info->def_mem_per_cpu : settings->def_mem_per_cpu;
+    struct snapshot_partition partition = {
+        .name = info->name,
+        .is_default = info->flags & PART_FLAG_DEFAULT,
+        .max_nodes = limited(info->max_nodes),
+        .max_minutes = limited(info->max_time),
+        .default_minutes =
+            limited(info->default_time == NO_VAL ? info->max_time : info->default_time),
+        .default_memory_mib = limited(memory & ~MEM_PER_CPU),
+        .default_memory_per_cpu = memory & MEM_PER_CPU,
+    };
+    snapshot_document_add_partition(document, &partition);
+}
+
+static json_object *take_survey(struct controller *controller)
+{
+    const struct cluster *cluster = &controller->cluster;
+    json_object *document = snapshot_document_create();
+    HOLD(&controller->lock);
+    nodes_notice_silence(controller);
+    for (int i = 0; i < controller->config.node_count; i++) {
+        struct node *node = &controller->nodes[i];
+        const node_info_t *info = cluster_find_node(cluster, node->name);
+        if (info)
+            add_node(document, controller, node, info);
+    }
+    for (uint32_t i = 0; i < cluster->partitions->record_count; i++)
+        add_partition(document, &cluster->partitions->partition_array[i], cluster->settings);
+    return document;
+}
+
+int survey_cluster(struct controller *controller, struct error *error)
+{
+    static bool file_is_current;
+    AUTO_JSON json_object *document = take_survey(controller);
+    if (!json_object_equal(document, controller->snapshot.document)) {
+        HOLD(&controller->lock);
+        file_is_current = false;
+        snapshot_release(&controller->snapshot);
+        /* Others read the shared copy, and json-c writes to an object as it prints it. */
+        AUTO_JSON json_object *shared = NULL;
+        json_object_deep_copy(document, &shared, NULL);
+        if (snapshot_open(&controller->snapshot, shared, error) < 0)
+            return -1;
+    }
+    /* The file's age tells the plugin that erosd is alive. */
+    char path[PATH_MAX];
+    TEXT_PUT(path, "%s/" SNAPSHOT_FILE, controller->config.state_dir);
+    file_is_current = (file_is_current && utimensat(AT_FDCWD, path, NULL, 0) == 0) ||
+                      json_save(path, document, 0644, error) == 0;
+    return file_is_current ? 0 : -1;
+}

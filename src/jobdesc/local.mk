@@ -1,0 +1,2 @@
+noinst_LTLIBRARIES += libjobdesc.la
+libjobdesc_la_SOURCES = src/jobdesc/jobdesc.c src/jobdesc/jobdesc.h plugins/slurm_abi.h

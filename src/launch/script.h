@@ -1,0 +1,24 @@
+/* Runs the user's script in the attempt's scratch. */
+#ifndef EROS_LAUNCH_SCRIPT_H
+#define EROS_LAUNCH_SCRIPT_H
+
+#include "base/json.h"
+
+struct script {
+    const char *text;
+    char **arguments; /* the first is replaced by the script's path */
+    const char *token;
+    const json_object *attempt; /* erosd's reply to the launcher */
+};
+
+/* From here on, signals wait to be passed to the script or noticed by was_terminated(). */
+void hold_signals(void);
+bool was_terminated(void);
+
+/* Returns the script's wait status. */
+int script_run(const struct script *script, struct error *error);
+
+/* Ends this process as the script ended, so that Slurm records the same exit code or signal. */
+_Noreturn void end_like(int wait_status);
+
+#endif

@@ -1,0 +1,24 @@
+#include "net/claim.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "net/digest.h"
+
+void claim_of_request(char claim[CLAIM_SIZE], const char *method, const char *path,
+                      const void *body, size_t size)
+{
+    char digest[DIGEST_SIZE];
+    digest_of(digest, body, size);
+    text_put(claim, CLAIM_SIZE, "%s %s %s", method, path, digest);
+}
+
+void claim_of_reply(char claim[CLAIM_SIZE], const char *request_credential, long status,
+                    const void *body, size_t size)
+{
+    char request[DIGEST_SIZE];
+    char digest[DIGEST_SIZE];
+    digest_of(request, request_credential, strlen(request_credential));
+    digest_of(digest, body, size);
+    text_put(claim, CLAIM_SIZE, "reply %s %ld %s", request, status, digest);
+}

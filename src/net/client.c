@@ -1,0 +1,215 @@
+#include "net/client.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "net/claim.h"
+#include "net/credential.h"
+
+#define REPLY_MAX (64 << 20)
+#define CONNECT_SECONDS 3L
+#define STALL_SECONDS 20L
+
+struct exchange {
+    CURL *curl;
+    int fd; /* where a successful download goes, or -1 */
+    int64_t room;
+    int write_errno;
+    char *credential;
+    struct curl_slist *headers;
+    FILE *memory;
+    char *reply;
+    size_t reply_size;
+    long status;
+};
+
+static void exchange_release(struct exchange *exchange)
+{
+    release_stream(&exchange->memory);
+    free(exchange->reply);
+    free(exchange->credential);
+    curl_slist_free_all(exchange->headers);
+}
+
+struct client client_for_host(const char *host, int port)
+{
+    struct client client = {0};
+    TEXT_PUT(client.base, strchr(host, ':') ? "http://[%s]:%d" : "http://%s:%d", host, port);
+    return client;
+}
+
+struct client client_for_socket(const char *path)
+{
+    struct client client = {.base = "http://localhost"};
+    TEXT_PUT(client.socket_path, "%s", path);
+    return client;
+}
+
+void client_release(struct client *client)
+{
+    curl_easy_cleanup(client->curl);
+    client->curl = NULL;
+}
+
+static size_t receive(char *data, size_t one, size_t size, void *context)
+{
+    struct exchange *exchange = context;
+    curl_easy_getinfo(exchange->curl, CURLINFO_RESPONSE_CODE, &exchange->status);
+    if (exchange->fd < 0 || exchange->status != 200)
+        return ftell(exchange->memory) > REPLY_MAX ? 0 : fwrite(data, one, size, exchange->memory);
+    if ((exchange->room -= (int64_t)size) < 0)
+        return 0;
+    if (file_write_all(exchange->fd, data, size) == 0)
+        return size;
+    exchange->write_errno = errno;
+    return 0;
+}
+
+static int should_abandon(void *context, curl_off_t to_receive, curl_off_t received,
+                          curl_off_t to_send, curl_off_t sent)
+{
+    (void)to_receive, (void)received, (void)to_send, (void)sent;
+    const struct client *client = context;
+    return client->abandon && *client->abandon;
+}
+
+static void set_connection_options(struct client *client)
+{
+    CURL *curl = client->curl;
+    curl_easy_reset(curl);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* a job's http_proxy is not meant for us */
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)CURL_MAX_READ_SIZE);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_abandon);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, client);
+    if (*client->socket_path)
+        curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, client->socket_path);
+    if (client->timeout > 0) {
+        curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(client->timeout * 1000));
+    } else if (client->timeout == 0) {
+        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
+    }
+}
+
+static int sign(struct exchange *exchange, const char *method, const char *route, const void *body,
+                size_t size, struct error *error)
+{
+    char claim[CLAIM_SIZE];
+    claim_of_request(claim, method, route, body, size);
+    exchange->credential = credential_create(claim, error);
+    if (!exchange->credential)
+        return -1;
+    AUTO_FREE char *header = text_format(CREDENTIAL_HEADER ": %s", exchange->credential);
+    exchange->headers = header ? curl_slist_append(NULL, header) : NULL;
+    /* Waiting for "100 Continue" would cost every upload a round trip. */
+    if (!exchange->headers || !curl_slist_append(exchange->headers, "Expect:"))
+        return fail_memory(error);
+    return 0;
+}
+
+static int perform(struct client *client, struct exchange *exchange, const char *method,
+                   const char *route, const void *body, size_t size, struct error *error)
+{
+    if (!client->curl)
+        client->curl = curl_easy_init();
+    CURL *curl = exchange->curl = client->curl;
+    exchange->memory = open_memstream(&exchange->reply, &exchange->reply_size);
+    if (!curl || !exchange->memory)
+        return fail_code(error, EAGAIN, "out of memory");
+    if (sign(exchange, method, route, body, size, error) < 0) {
+        error->code = EAGAIN;
+        return -1;
+    }
+    char url[sizeof client->base + ROUTE_MAX];
+    TEXT_PUT(url, "%s%s", client->base, route);
+    set_connection_options(client);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, exchange->headers);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
+    if (body) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
+    }
+    CURLcode result = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange->status);
+    fflush(exchange->memory);
+    if ((errno = exchange->write_errno))
+        return fail_errno(error, "cannot store a download");
+    if (result != CURLE_OK)
+        return fail_code(error, EAGAIN, "no answer from %s: %s",
+                         *client->socket_path ? client->socket_path : client->base,
+                         curl_easy_strerror(result));
+    return 0;
+}
+
+static bool is_from_root(const struct exchange *exchange)
+{
+    struct curl_header *header;
+    struct error ignored;
+    char claim[CLAIM_SIZE];
+    char expected[CLAIM_SIZE];
+    uid_t sender;
+    claim_of_reply(expected, exchange->credential, exchange->status, exchange->reply,
+                   exchange->reply_size);
+    return curl_easy_header(exchange->curl, CREDENTIAL_HEADER, 0, CURLH_HEADER, -1, &header) ==
+               CURLHE_OK &&
+           credential_open(header->value, &sender, claim, sizeof claim, &ignored) == 0 &&
+           sender == 0 && strcmp(claim, expected) == 0;
+}
+
+static json_object *read_reply(const struct client *client, const struct exchange *exchange,
+                               struct error *error)
+{
+    AUTO_JSON json_object *reply = json_parse(exchange->reply, exchange->reply_size, error);
+    const char *cause = json_text(reply, "error");
+    long status = exchange->status;
+    if (!reply || !is_from_root(exchange))
+        error_set(error, EAGAIN, "the reply from %s (HTTP %ld) is not signed by root%s%s",
+                  client->base, status, *cause ? ": " : "", cause);
+    else if (status != 200)
+        error_set(error, status == 410 ? ESTALE : status >= 500 ? EAGAIN : EINVAL, "%s", cause);
+    else
+        return json_object_get(reply);
+    return NULL;
+}
+
+json_object *client_send(struct client *client, const char *method, const char *route,
+                         const void *body, size_t size, struct error *error)
+{
+    AUTO(exchange_release) struct exchange exchange = {.fd = -1};
+    if (perform(client, &exchange, method, route, body, size, error) < 0)
+        return NULL;
+    return read_reply(client, &exchange, error);
+}
+
+json_object *client_get(struct client *client, const char *route, struct error *error)
+{
+    return client_send(client, "GET", route, NULL, 0, error);
+}
+
+json_object *client_post(struct client *client, const char *route, json_object *body,
+                         struct error *error)
+{
+    const char *text = body ? json_line(body) : "{}";
+    return client_send(client, "POST", route, text, strlen(text), error);
+}
+
+int client_download(struct client *client, const char *route, int fd, int64_t limit,
+                    struct error *error)
+{
+    AUTO(exchange_release) struct exchange exchange = {.fd = fd, .room = limit};
+    if (perform(client, &exchange, "GET", route, NULL, 0, error) < 0)
+        return -1;
+    if (exchange.status == 200)
+        return 0;
+    json_object_put(read_reply(client, &exchange, error));
+    return -1;
+}

@@ -1,0 +1,41 @@
+/*
+ * HTTP requests with a fresh munge credential each. A client serves one thread.
+ *
+ * An error's code tells the caller what to do: EAGAIN, try again; ESTALE, the attempt is over;
+ * anything else, the request was refused or a local write failed.
+ */
+#ifndef EROS_NET_CLIENT_H
+#define EROS_NET_CLIENT_H
+
+#include <stdatomic.h>
+
+#include "base/json.h"
+
+#define ROUTE_MAX 192
+#define NO_TIMEOUT (-1)
+
+struct client {
+    void *curl;
+    char base[256];
+    char socket_path[256];
+    /* Seconds for a whole request. 0 gives up only on a stalled one; see also NO_TIMEOUT. */
+    double timeout;
+    const atomic_bool *abandon; /* optional: once true, requests fail */
+};
+
+struct client client_for_host(const char *host, int port);
+struct client client_for_socket(const char *path);
+void client_release(struct client *client);
+
+/* These return the JSON reply, once munge has shown that root sent it. */
+json_object *client_send(struct client *client, const char *method, const char *route,
+                         const void *body, size_t size, struct error *error);
+json_object *client_get(struct client *client, const char *route, struct error *error);
+json_object *client_post(struct client *client, const char *route, json_object *body,
+                         struct error *error);
+
+/* Writes the reply's bytes to `fd`. Nothing vouches for them: check their digest. */
+int client_download(struct client *client, const char *route, int fd, int64_t limit,
+                    struct error *error);
+
+#endif

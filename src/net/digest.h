@@ -1,0 +1,22 @@
+/* SHA-256, written as lower-case hexadecimal. */
+#ifndef EROS_NET_DIGEST_H
+#define EROS_NET_DIGEST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define DIGEST_SIZE 65
+#define NO_COPY (-1)
+
+void digest_of(char digest[DIGEST_SIZE], const void *data, size_t size);
+
+/*
+ * Digests a file's first `limit` bytes, or all of a shorter one, and writes them to `copy_fd` too.
+ * Returns their number, or -1 with errno set.
+ */
+int64_t digest_file(char digest[DIGEST_SIZE], int fd, int64_t limit, int copy_fd);
+
+bool digest_is_valid(const char *text);
+
+#endif

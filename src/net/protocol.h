@@ -1,0 +1,34 @@
+/* The words and times that erosd, the agent and the launcher agree on. */
+#ifndef EROS_NET_PROTOCOL_H
+#define EROS_NET_PROTOCOL_H
+
+/* erosd holds a heartbeat or a launcher's question this long, unless it has news. */
+#define HOLD_SECONDS 1.0
+/* Short, so that a dead connection is replaced well within LossTimeout. */
+#define PROMPT_REPLY_SECONDS 2.5
+
+#define AGENT_SOCKET "agent.sock"
+#define BOOT_ID_SIZE 40
+#define REASON_SIZE 256
+
+/* What a node says of itself in a heartbeat. */
+#define PRESENCE_ON "on"
+#define PRESENCE_LEAVING "leaving"
+#define PRESENCE_OFF "off"
+#define PRESENCE_PAUSED "owner_paused"
+#define PRESENCE_BUSY "owner_busy"
+#define PRESENCE_GPU_FAULT "gpu_fault"
+#define PRESENCE_DISK_FULL "disk_full"
+
+/* What erosd wants of a node for one attempt. An attempt with no order is stale. */
+#define ORDER_STAGE "stage"
+#define ORDER_RUN "run"
+#define ORDER_STOP "stop"
+#define ORDER_COLLECT "collect"
+
+/* What erosd tells a launcher. */
+#define VERDICT_WAIT "wait"
+#define VERDICT_RUN "run"
+#define VERDICT_EXIT "exit"
+
+#endif

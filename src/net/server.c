@@ -1,0 +1,203 @@
+#include "net/server.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "net/claim.h"
+#include "net/credential.h"
+
+#define CONNECTIONS_MAX 8192U
+#define IDLE_SECONDS 60U
+#define USER_BODY_MAX (64U << 10)
+
+struct server {
+    const struct route *routes;
+    void *context;
+};
+
+/* One request, from its headers to its reply. */
+struct visit {
+    struct request request;
+    const struct route *route;
+    const char *credential; /* set once munge has accepted it */
+    char claim[CLAIM_SIZE];
+    char *body;
+    size_t expected_size;
+};
+
+static bool matches(const char *pattern, const char *path, struct request *request)
+{
+    for (int argument = 0; *pattern; pattern++) {
+        if (*pattern == '*') {
+            int length = (int)strcspn(path, "/");
+            if (length == 0 || !TEXT_PUT(request->arguments[argument++], "%.*s", length, path))
+                return false;
+            path += length;
+        } else if (*pattern != *path++) {
+            return false;
+        }
+    }
+    return !*path;
+}
+
+static const char *header(struct MHD_Connection *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+/* Runs before the body is read, so that a stranger costs no memory. */
+static int admit(const struct server *server, struct visit *visit,
+                 struct MHD_Connection *connection, const char *method, const char *path,
+                 struct error *error)
+{
+    struct request *request = &visit->request;
+    const char *credential = header(connection, CREDENTIAL_HEADER);
+    if (!credential)
+        return fail_code(error, EACCES, "the request has no " CREDENTIAL_HEADER " header");
+    if (credential_open(credential, &request->sender, visit->claim, sizeof visit->claim, error) < 0)
+        return -1;
+    visit->credential = credential;
+
+    const struct route *route = server->routes;
+    while (route->method &&
+           !(text_equal(route->method, method) && matches(route->pattern, path, request)))
+        route++;
+    if (!route->method)
+        return fail_code(error, ENOENT, "there is no such route");
+    if (route->audience == ROOT_ONLY && request->sender != 0)
+        return fail_code(error, EACCES, "only root may use this route");
+    visit->route = route;
+
+    const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    size_t limit = request->sender == 0 ? BODY_MAX : USER_BODY_MAX;
+    visit->expected_size = length ? strtoull(length, NULL, 10) : 0;
+    if (visit->expected_size > limit)
+        return fail_code(error, EINVAL, "the body is over the limit of %zu bytes", limit);
+    request->body = visit->body = malloc(visit->expected_size + 1);
+    return visit->body ? 0 : fail_memory(error);
+}
+
+static int dispatch(const struct server *server, struct visit *visit, const char *method,
+                    const char *path, struct error *error)
+{
+    struct request *request = &visit->request;
+    char claim[CLAIM_SIZE];
+    claim_of_request(claim, method, path, request->body, request->body_size);
+    if (strcmp(claim, visit->claim) != 0)
+        return fail_code(error, EACCES, "the credential was made for another request");
+    if (text_equal(method, "POST") &&
+        !(request->json = json_parse(request->body, request->body_size, error))) {
+        error->code = EINVAL;
+        return -1;
+    }
+    request->reply = json_object_new_object();
+    return visit->route->handle(server->context, request, error);
+}
+
+static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status,
+                                     struct MHD_Response *response)
+{
+    if (!response)
+        return MHD_NO;
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result send_json(struct MHD_Connection *connection, const struct visit *visit,
+                                 unsigned status, json_object *reply)
+{
+    const char *text = json_line(reply);
+    size_t size = strlen(text);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(size, (void *)text, MHD_RESPMEM_MUST_COPY);
+    if (!response)
+        return MHD_NO;
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
+    if (visit->credential) {
+        char claim[CLAIM_SIZE];
+        struct error ignored; /* the client refuses an unsigned reply and tries again */
+        claim_of_reply(claim, visit->credential, status, text, size);
+        AUTO_FREE char *credential = credential_create(claim, &ignored);
+        if (credential)
+            MHD_add_response_header(response, CREDENTIAL_HEADER, credential);
+    }
+    return send_response(connection, status, response);
+}
+
+static enum MHD_Result send_error(struct MHD_Connection *connection, const struct visit *visit,
+                                  const struct error *error)
+{
+    unsigned status = error->code == EINVAL   ? MHD_HTTP_BAD_REQUEST
+                      : error->code == EACCES ? MHD_HTTP_FORBIDDEN
+                      : error->code == ENOENT ? MHD_HTTP_NOT_FOUND
+                      : error->code == ESTALE ? MHD_HTTP_GONE
+                                              : MHD_HTTP_SERVICE_UNAVAILABLE;
+    AUTO_JSON json_object *reply = json_object_new_object();
+    json_set_text(reply, "error", error->text);
+    return send_json(connection, visit, status, reply);
+}
+
+static enum MHD_Result serve(void *context, struct MHD_Connection *connection, const char *path,
+                             const char *method, const char *version, const char *data,
+                             size_t *size, void **state)
+{
+    (void)version;
+    struct error error;
+    struct visit *visit = *state;
+    if (!visit) {
+        if (!(*state = visit = calloc(1, sizeof *visit)))
+            return MHD_NO;
+        visit->request.reply_fd = -1;
+        return admit(context, visit, connection, method, path, &error) < 0
+                   ? send_error(connection, visit, &error)
+                   : MHD_YES;
+    }
+    struct request *request = &visit->request;
+    if (*size > 0) {
+        if (*size > visit->expected_size - request->body_size)
+            return MHD_NO;
+        memcpy(visit->body + request->body_size, data, *size);
+        request->body_size += *size;
+        *size = 0;
+        return MHD_YES;
+    }
+    if (dispatch(context, visit, method, path, &error) < 0)
+        return send_error(connection, visit, &error);
+    if (request->reply_fd < 0)
+        return send_json(connection, visit, MHD_HTTP_OK, request->reply);
+    struct MHD_Response *file = MHD_create_response_from_fd_at_offset64(
+        request->reply_size, request->reply_fd, request->reply_offset);
+    if (file)
+        request->reply_fd = -1;
+    return send_response(connection, MHD_HTTP_OK, file);
+}
+
+static void end_visit(void *context, struct MHD_Connection *connection, void **state,
+                      enum MHD_RequestTerminationCode cause)
+{
+    (void)context, (void)connection, (void)cause;
+    struct visit *visit = *state;
+    if (!visit)
+        return;
+    release_descriptor(&visit->request.reply_fd);
+    json_object_put(visit->request.json);
+    json_object_put(visit->request.reply);
+    free(visit->body);
+    free(visit);
+}
+
+int server_start(int listener, const struct route *routes, void *context, struct error *error)
+{
+    static struct server server; /* a process has one */
+    server = (struct server){routes, context};
+    if (!MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL,
+                          NULL, serve, &server, MHD_OPTION_LISTEN_SOCKET, listener,
+                          MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
+                          MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
+                          end_visit, NULL, MHD_OPTION_END))
+        return fail_errno(error, "cannot start the HTTP server");
+    return 0;
+}

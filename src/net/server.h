@@ -1,0 +1,45 @@
+/* An HTTP server that passes a request on only when a fresh munge credential vouches for it. */
+#ifndef EROS_NET_SERVER_H
+#define EROS_NET_SERVER_H
+
+#include "base/json.h"
+
+#define ROUTE_ARGUMENTS_MAX 3
+#define ROUTE_ARGUMENT_SIZE 80
+#define BODY_MAX (4U << 20)
+
+struct request {
+    uid_t sender;
+    char arguments[ROUTE_ARGUMENTS_MAX][ROUTE_ARGUMENT_SIZE]; /* what each * matched */
+    const char *body;
+    size_t body_size;
+    json_object *json;  /* the body of a POST */
+    json_object *reply; /* an empty object for the handler to fill, unless it sets a file */
+    int reply_fd;       /* the server closes it */
+    int64_t reply_offset;
+    int64_t reply_size;
+};
+
+enum audience {
+    ANY_USER,
+    ROOT_ONLY,
+};
+
+struct route {
+    const char *method;
+    const char *pattern;
+    enum audience audience;
+    /*
+     * Runs in the connection's own thread, so it may wait. The error's code picks the status:
+     * EINVAL 400, EACCES 403, ENOENT 404, ESTALE 410, anything else 503.
+     */
+    int (*handle)(void *context, struct request *request, struct error *error);
+};
+
+int listen_on_host(const char *host, int port, struct error *error);
+int listen_on_socket(const char *path, struct error *error);
+
+/* Serves until the process ends. `routes` ends with a zeroed entry. */
+int server_start(int listener, const struct route *routes, void *context, struct error *error);
+
+#endif

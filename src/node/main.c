@@ -1,0 +1,108 @@
+/* eros-agent */
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "node/checkpoint.h"
+#include "node/heartbeat.h"
+#include "node/leave.h"
+#include "node/warden.h"
+
+#define UPLOAD_SECONDS 10 /* on top of StopTimeout, when the node shuts down */
+
+static const char usage[] =
+    "Usage: eros-agent [--node NAME]\n"
+    "Tells erosd that this node is on, and carries its jobs' files.\n"
+    "Runs as root, in the foreground, and reads eros.conf.\n"
+    "NAME is the node's name in Slurm; the default is the short host name.\n";
+
+static const struct route routes[] = {
+    {"POST", "/v1/checkpoint", ANY_USER, handle_commit},
+    {0},
+};
+
+static int identify(struct agent *agent, const char *name, struct error *error)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host);
+    *strchrnul(host, '.') = '\0';
+    if (!(agent->node = config_find_node(&agent->config, name ? name : host)))
+        return fail(error, "eros.conf has no [node %s]; add it, or give --node",
+                    name ? name : host);
+    AUTO_FREE char *boot_id =
+        file_read("/proc/sys/kernel/random/boot_id", BOOT_ID_SIZE, NULL, error);
+    if (!boot_id)
+        return -1;
+    TEXT_PUT(agent->boot_id, "%.*s", (int)strcspn(boot_id, "\n"), boot_id);
+    return 0;
+}
+
+static void find_gpus(struct agent *agent)
+{
+    struct error error;
+    agent->gpus_known = gpu_inventory_read(&agent->gpus, &error) == 0;
+    agent_set_condition(agent, CONDITION_GPU_FAULT, agent->gpus_known ? NULL : error.text);
+}
+
+/* Returns the socket that local commands connect to. */
+static int open_folders(const struct config *config, struct error *error)
+{
+    char path[PATH_MAX];
+    TEXT_PUT(path, "%s/" SCRATCH_INBOX, config->scratch_dir);
+    if (folder_create(config->run_dir, 0755, error) < 0 || folder_create(path, 0755, error) < 0)
+        return -1;
+    /* Any user may put a log in the inbox, but not list or remove another's. */
+    if (chmod(path, S_ISVTX | 0733) < 0)
+        return fail_errno(error, "cannot open %s to users", path);
+    TEXT_PUT(path, "%s/" AGENT_SOCKET, config->run_dir);
+    return listen_on_socket(path, error);
+}
+
+static int start(struct agent *agent, const char *name, struct error *error)
+{
+    if (daemon_prepare(error) < 0 || config_load(&agent->config, error) < 0 ||
+        identify(agent, name, error) < 0)
+        return -1;
+    int listener = open_folders(&agent->config, error);
+    if (listener < 0)
+        return -1;
+    find_gpus(agent);
+    guests_recover(agent);
+    if (server_start(listener, routes, agent, error) < 0)
+        return -1;
+    return thread_start(warden_run, agent) && thread_start(heartbeat_run, agent)
+               ? 0
+               : fail(error, "cannot start a thread");
+}
+
+int main(int argc, char **argv)
+{
+    static struct agent agent = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .changed = PTHREAD_COND_INITIALIZER,
+                                 .announced = CONDITION_NONE};
+    bool named = argc == 3 && text_equal(argv[1], "--node");
+    if (argc > 1 && !named)
+        return program_explain(argv[1], usage);
+    sigset_t farewells;
+    sigemptyset(&farewells);
+    sigaddset(&farewells, SIGTERM);
+    sigaddset(&farewells, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &farewells, NULL);
+
+    struct error error;
+    if (start(&agent, named ? argv[2] : NULL, &error) < 0) {
+        log_line("%s", error.text);
+        return EXIT_FAILURE;
+    }
+    sd_notify(0, "READY=1");
+    int received;
+    sigwait(&farewells, &received);
+    sd_notify(0, "STOPPING=1");
+    agent_leave(&agent, "shutting down", agent.config.stop_timeout + UPLOAD_SECONDS);
+    _exit(EXIT_SUCCESS); /* other threads still use the libraries that exit() would tear down */
+}

@@ -1,0 +1,172 @@
+/* Carries an attempt's files: inputs in, checkpoints and outputs out. */
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "node/checkpoint.h"
+#include "stage/blobs.h"
+#include "stage/transfer.h"
+
+#define RETRY_SECONDS 0.5
+
+struct porter {
+    struct guest *guest;
+    struct client client;
+    char record[DIGEST_SIZE];
+    char inputs[DIGEST_SIZE];
+    char first_checkpoint[DIGEST_SIZE];
+    char outputs[DIGEST_SIZE]; /* kept between tries, so that they are digested once */
+    char skipped[2 * REASON_SIZE];
+    bool staged;
+    bool stopped;
+    bool delivered;
+};
+
+typedef int task_t(struct porter *porter, struct error *error);
+
+static int fetch_tree(struct porter *porter, const char *digest, const char *part,
+                      struct error *error)
+{
+    const struct guest *guest = porter->guest;
+    char root[PATH_MAX];
+    scratch_path(root, guest->agent->config.scratch_dir, guest->key, part);
+    struct tree tree = {.user = &guest->user, .root = root};
+    struct entry top = {.path = ".", .is_folder = true, .mode = 0700};
+    AUTO_MANIFEST struct manifest manifest = {0};
+    if (tree_make_room(&tree, &top, error) < 0 ||
+        (*digest && transfer_fetch_blob(&porter->client, digest, guest->spool, error) < 0) ||
+        blobs_load_manifest(guest->spool, digest, &manifest, error) < 0)
+        return -1;
+    return transfer_fetch_tree(&porter->client, &manifest, &tree, error);
+}
+
+static int create_scratch(struct guest *guest, struct error *error)
+{
+    char job[PATH_MAX];
+    scratch_path(job, guest->agent->config.scratch_dir, guest->key, SCRATCH_JOB);
+    if (folder_create(guest->folder, 0755, error) < 0 ||
+        folder_create(guest->spool, 0700, error) < 0 || guest_save(guest, error) < 0 ||
+        folder_create(job, 0700, error) < 0)
+        return -1;
+    if (chown(job, guest->user.uid, guest->user.gid) < 0)
+        return fail_errno(error, "cannot hand %s to its user", job);
+    return 0;
+}
+
+static int stage(struct porter *porter, struct error *error)
+{
+    struct guest *guest = porter->guest;
+    porter->client.abandon = &guest->halting;
+    bool failed = create_scratch(guest, error) < 0 ||
+                  fetch_tree(porter, porter->inputs, SCRATCH_WORK, error) < 0 ||
+                  fetch_tree(porter, porter->first_checkpoint, SCRATCH_CHECKPOINT, error) < 0;
+    porter->client.abandon = &guest->fenced;
+    if (failed && error->code != EAGAIN) {
+        error_prefix(error, "cannot stage the job");
+        HOLD(&guest->agent->lock);
+        guest_interrupt(guest, error->text, true);
+    }
+    porter->staged = !failed && guest_report(&porter->client, guest, "staged", NULL, error) == 0;
+    return porter->staged ? 0 : -1;
+}
+
+static int upload_checkpoint(struct porter *porter, struct error *error)
+{
+    return checkpoint_upload(porter->guest, &porter->client, error);
+}
+
+static int report_stopped(struct porter *porter, struct error *error)
+{
+    porter->stopped = guest_report(&porter->client, porter->guest, "stopped", NULL, error) == 0;
+    return porter->stopped ? 0 : -1;
+}
+
+static int digest_outputs(struct porter *porter, const struct tree *tree, struct error *error)
+{
+    const char *spool = porter->guest->spool;
+    if (folder_create(spool, 0700, error) < 0 ||
+        transfer_fetch_blob(&porter->client, porter->record, spool, error) < 0)
+        return -1;
+    AUTO_JSON json_object *record = blobs_load_json(spool, porter->record, error);
+    if (!record)
+        return -1;
+    *porter->skipped = '\0';
+    AUTO_MANIFEST struct manifest outputs = {0};
+    json_object *paths = json_child(record, "outputs");
+    JSON_FOREACH (path, paths) {
+        /* Past a limit, what fits is delivered and the user is told of the rest. */
+        if (tree_capture(tree, json_object_get_string(path), NULL, &outputs, error) < 0)
+            TEXT_APPEND(porter->skipped, "%s%s", *porter->skipped ? "; " : "", error->text);
+    }
+    return blobs_add_manifest(spool, &outputs, porter->outputs, error);
+}
+
+static int deliver_outputs(struct porter *porter, struct error *error)
+{
+    const struct guest *guest = porter->guest;
+    char root[PATH_MAX];
+    char route[ROUTE_MAX];
+    scratch_path(root, guest->agent->config.scratch_dir, guest->key, SCRATCH_WORK);
+    guest_route(route, guest, "outputs");
+    struct tree tree = {&guest->user, root, porter->skipped, sizeof porter->skipped};
+    if (!blobs_claim(guest->spool, porter->outputs) && digest_outputs(porter, &tree, error) < 0)
+        return -1;
+    AUTO_JSON json_object *offer = guest_message(guest);
+    json_set_text(offer, "manifest", porter->outputs);
+    json_set_text(offer, "skipped", porter->skipped);
+    porter->delivered =
+        transfer_offer(&porter->client, route, offer, guest->spool, &tree, error) == 0;
+    if (!porter->delivered && error->code != EAGAIN)
+        *porter->outputs = '\0'; /* a file has changed since it was digested */
+    return porter->delivered ? 0 : -1;
+}
+
+static task_t *due_task(const struct porter *porter)
+{
+    const struct guest *guest = porter->guest;
+    if (guest_is_told(guest, ORDER_STAGE) && !guest->halting && !porter->staged)
+        return stage;
+    if (guest->committed.number > guest->uploaded)
+        return upload_checkpoint;
+    /* erosd must hear of an interruption before it could take the outputs for a result. */
+    if (!guest->quiet || !guest->logs_flushed || (*guest->reason && !guest->reason_reported))
+        return NULL;
+    if (guest_is_told(guest, ORDER_STOP) && !porter->stopped)
+        return report_stopped;
+    return guest_is_told(guest, ORDER_COLLECT) && !porter->delivered ? deliver_outputs : NULL;
+}
+
+static task_t *await_task(struct porter *porter)
+{
+    struct guest *guest = porter->guest;
+    HOLD(&guest->agent->lock);
+    task_t *task = NULL;
+    while (!guest->fenced && !(task = due_task(porter)))
+        pthread_cond_wait(&guest->agent->changed, &guest->agent->lock);
+    TEXT_PUT(porter->record, "%s", guest->record);
+    TEXT_PUT(porter->inputs, "%s", guest->inputs);
+    TEXT_PUT(porter->first_checkpoint, "%s", guest->first_checkpoint);
+    return guest->fenced ? NULL : task;
+}
+
+void *porter_run(void *guest)
+{
+    struct porter porter = {.guest = guest};
+    porter.client = agent_client(porter.guest->agent);
+    porter.client.abandon = &porter.guest->fenced;
+    struct error last = {0};
+    for (task_t *task; (task = await_task(&porter));) {
+        struct error error;
+        if (task(&porter, &error) == 0)
+            continue;
+        error_prefix(&error, "attempt %s", porter.guest->key);
+        log_changed(&last, &error);
+        clock_sleep(RETRY_SECONDS);
+    }
+    client_release(&porter.client);
+    guest_leave(guest);
+    return NULL;
+}

@@ -1,0 +1,88 @@
+#include "node/processes.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "plan/scratch.h"
+
+#define PROC_FILE_MAX (16U << 20)
+
+static char *read_proc_file(pid_t pid, const char *name, size_t *size)
+{
+    char path[64];
+    struct error gone;
+    TEXT_PUT(path, "/proc/%d/%s", pid, name);
+    return file_read(path, PROC_FILE_MAX, size, &gone);
+}
+
+/* The file reads "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
+bool process_read(struct process *process, pid_t pid)
+{
+    AUTO_FREE char *stat = read_proc_file(pid, "stat", NULL);
+    const char *open = stat ? strchr(stat, '(') : NULL;
+    const char *close = stat ? strrchr(stat, ')') : NULL;
+    if (!open || !close || strlen(close) < 5 || strchr("ZX", close[2]))
+        return false;
+    *process = (struct process){.pid = pid, .parent = (pid_t)strtol(close + 4, NULL, 10)};
+    TEXT_PUT(process->name, "%.*s", (int)(close - open - 1), open + 1);
+    return true;
+}
+
+static bool carries(pid_t pid, const char *key)
+{
+    size_t size;
+    AUTO_FREE char *environment = read_proc_file(pid, "environ", &size);
+    for (size_t at = 0; environment && at < size; at += strlen(environment + at) + 1) {
+        const char *value = text_after(environment + at, ATTEMPT_VARIABLE "=");
+        if (value && strcmp(value, key) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void mark_descendants(struct processes *processes, pid_t parent)
+{
+    for (size_t i = 0; i < processes->count; i++) {
+        struct process *process = &processes->items[i];
+        if (process->parent == parent && !process->in_attempt) {
+            process->in_attempt = true;
+            mark_descendants(processes, process->pid);
+        }
+    }
+}
+
+void processes_list(struct processes *processes, uid_t user, const char *key)
+{
+    *processes = (struct processes){0};
+    DIR *folder = opendir("/proc");
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        struct stat status;
+        struct process process;
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid <= 0 || fstatat(dirfd(folder), entry->d_name, &status, 0) < 0 ||
+            status.st_uid != user || !process_read(&process, pid))
+            continue;
+        struct process *items =
+            reallocarray(processes->items, processes->count + 1, sizeof process);
+        if (!items)
+            break;
+        process.in_attempt = key && carries(pid, key);
+        items[processes->count++] = process;
+        processes->items = items;
+    }
+    closedir(folder);
+    for (size_t i = 0; i < processes->count; i++)
+        if (processes->items[i].in_attempt)
+            mark_descendants(processes, processes->items[i].pid);
+}
+
+void processes_release(struct processes *processes)
+{
+    free(processes->items);
+}

@@ -1,0 +1,29 @@
+/* Finds an attempt's processes in /proc, which works with the controller out of reach. */
+#ifndef EROS_NODE_PROCESSES_H
+#define EROS_NODE_PROCESSES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+struct process {
+    pid_t pid;
+    pid_t parent;
+    char name[16];
+    bool in_attempt;
+};
+
+struct processes {
+    struct process *items;
+    size_t count;
+};
+
+/* The user's live processes. Those that carry the attempt's key, and their descendants, are marked.
+ */
+void processes_list(struct processes *processes, uid_t user, const char *key);
+void processes_release(struct processes *processes);
+
+/* False for a process that has ended. */
+bool process_read(struct process *process, pid_t pid);
+
+#endif

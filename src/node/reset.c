@@ -1,0 +1,137 @@
+#include "node/reset.h"
+
+#include <dirent.h>
+#include <netdb.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "node/processes.h"
+
+#define EXPIRY_SECONDS 30
+#define PASS_SECONDS 0.05
+#define STEPS_MAX 64
+#define ADDRESSES_MAX 64
+
+struct step {
+    pid_t pid;
+    int handle; /* a pidfd, which cannot come to mean another process */
+};
+
+struct reset {
+    int64_t job_id;
+    json_object *hosts;
+    struct step steps[STEPS_MAX];
+    int step_count;
+    char addresses[ADDRESSES_MAX][INET6_ADDRSTRLEN];
+    int address_count;
+};
+
+static bool write_address(char text[INET6_ADDRSTRLEN], const void *address, socklen_t size)
+{
+    return getnameinfo(address, size, text, INET6_ADDRSTRLEN, NULL, 0, NI_NUMERICHOST) == 0;
+}
+
+static void resolve(struct reset *reset, const char *host)
+{
+    struct addrinfo *found;
+    if (getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0)
+        return;
+    for (const struct addrinfo *at = found; at && reset->address_count < ADDRESSES_MAX;
+         at = at->ai_next)
+        reset->address_count +=
+            write_address(reset->addresses[reset->address_count], at->ai_addr, at->ai_addrlen);
+    freeaddrinfo(found);
+}
+
+/* A slurmstepd runs as root and calls itself "slurmstepd: [JOB.STEP]". */
+static void find_steps(struct reset *reset)
+{
+    char title[64];
+    TEXT_PUT(title, "slurmstepd: [%lld.", (long long)reset->job_id);
+    AUTO(processes_release) struct processes processes;
+    processes_list(&processes, 0, NULL);
+    for (size_t i = 0; i < processes.count && reset->step_count < STEPS_MAX; i++) {
+        char path[64];
+        struct error gone;
+        pid_t pid = processes.items[i].pid;
+        TEXT_PUT(path, "/proc/%d/cmdline", pid);
+        AUTO_FREE char *command = text_equal(processes.items[i].name, "slurmstepd")
+                                      ? file_read(path, 1 << 20, NULL, &gone)
+                                      : NULL;
+        int handle = text_after(command, title) ? pidfd_open(pid, 0) : -1;
+        if (handle >= 0)
+            reset->steps[reset->step_count++] = (struct step){pid, handle};
+    }
+}
+
+static void shut_if_lost(const struct reset *reset, int socket)
+{
+    int family = AF_UNSPEC;
+    socklen_t size = sizeof family;
+    getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &size);
+    if (family != AF_INET && family != AF_INET6)
+        return;
+    /* Unlike getpeername(), this answers while a connection is still being made. */
+    struct sockaddr_in6 peer;
+    char address[INET6_ADDRSTRLEN];
+    size = family == AF_INET ? sizeof(struct sockaddr_in) : sizeof peer;
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERNAME, &peer, &size) < 0 ||
+        !write_address(address, &peer, size))
+        return;
+    for (int i = 0; i < reset->address_count; i++)
+        if (strcmp(address, reset->addresses[i]) == 0)
+            shutdown(socket, SHUT_RDWR);
+}
+
+/* False once the step has exited. */
+static bool reset_step(const struct reset *reset, const struct step *step)
+{
+    char path[64];
+    TEXT_PUT(path, "/proc/%d/fd", step->pid);
+    DIR *folder = pidfd_send_signal(step->handle, 0, NULL, 0) == 0 ? opendir(path) : NULL;
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        AUTO_CLOSE int copy = pidfd_getfd(step->handle, (int)strtol(entry->d_name, NULL, 10), 0);
+        if (copy >= 0)
+            shut_if_lost(reset, copy);
+    }
+    closedir(folder);
+    return true;
+}
+
+static void *run(void *argument)
+{
+    AUTO_FREE struct reset *reset = argument;
+    find_steps(reset);
+    JSON_FOREACH (host, reset->hosts)
+        resolve(reset, json_object_get_string(host));
+    double expiry = clock_seconds() + EXPIRY_SECONDS;
+    for (bool alive = true; alive && clock_seconds() < expiry; clock_sleep(PASS_SECONDS)) {
+        alive = false;
+        for (int i = 0; i < reset->step_count; i++)
+            alive |= reset_step(reset, &reset->steps[i]);
+    }
+    for (int i = 0; i < reset->step_count; i++)
+        close(reset->steps[i].handle);
+    json_object_put(reset->hosts);
+    return NULL;
+}
+
+void reset_connections(int64_t job_id, const json_object *hosts)
+{
+    struct reset *reset = calloc(1, sizeof *reset);
+    if (!reset)
+        return;
+    reset->job_id = job_id;
+    if (json_object_deep_copy((json_object *)hosts, &reset->hosts, NULL) == 0 &&
+        thread_start(run, reset))
+        return;
+    json_object_put(reset->hosts);
+    free(reset);
+}

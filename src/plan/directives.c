@@ -1,0 +1,175 @@
+#include "plan/directives.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/words.h"
+
+#define PREFIX "#EROS"
+#define PREFIX_LENGTH (sizeof PREFIX - 1)
+
+static bool is_variant_name(const char *name)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) ||
+           (length > 0 && name[length] && strchr("_-.", name[length])))
+        length++;
+    return length > 0 && length < VARIANT_NAME_MAX && !name[length];
+}
+
+static int read_variant(struct directives *directives, const struct words *words,
+                        struct error *error)
+{
+    struct ladder *ladder = directives->ladder;
+    const char *name = words->items[1];
+    if (!name || name[0] == '-')
+        return fail(error, "the variant has no name; write '#EROS variant NAME --nodes=1'");
+    if (!is_variant_name(name))
+        return fail(error, "'%s' cannot name a variant; use up to %d letters, digits, _, - or .",
+                    name, VARIANT_NAME_MAX - 1);
+    if (ladder_find(ladder, name) >= 0)
+        return fail(error, "there is already a variant '%s'; give this one another name", name);
+    if (ladder->count == VARIANTS_MAX)
+        return fail(error, "a job may have at most %d variants; remove one", VARIANTS_MAX);
+
+    struct variant *variant = &ladder->variants[ladder->count++];
+    TEXT_PUT(variant->name, "%s", name);
+    variant->shape = shape_unset();
+    for (int at = 2; at < words->count;) {
+        struct option_word option;
+        words_take_option(words, &at, &option);
+        if (shape_set_option(&variant->shape, option.name, option.value, error) < 0)
+            return -1;
+    }
+    if (variant->shape.gpus_per_node == 0 && variant->shape.vram_mib != UNSET)
+        return fail(error, "--vram needs a GPU; remove it, or --gpus-per-node=0");
+    return 0;
+}
+
+static int read_paths(json_object *paths, const struct words *words, struct error *error)
+{
+    const char *kind = words->items[0];
+    if (words->count < 2)
+        return fail(error, "the %s has no path; write '#EROS %s PATH'", kind, kind);
+    for (int i = 1; i < words->count; i++) {
+        char path[PATH_MAX];
+        const char *typed = words->items[i];
+        if (typed[0] == '~' || !path_normalise(path, typed))
+            return fail(error,
+                        "the %s '%s' is not under the submit directory; give a relative path "
+                        "without '..' (a symbolic link there may point elsewhere)",
+                        kind, typed);
+        if (strpbrk(typed, "$*"))
+            return fail(error, "variables and wildcards are not expanded in '%s'; name the folder",
+                        typed);
+        if (json_count(paths) == DECLARED_PATHS_MAX)
+            return fail(error, "a job may name at most %d paths of a kind; name their folder",
+                        DECLARED_PATHS_MAX);
+        if (!json_append(paths, json_object_new_string(path)))
+            return fail_memory(error);
+    }
+    return 0;
+}
+
+static int read_input(struct directives *directives, const struct words *words, struct error *error)
+{
+    return read_paths(directives->inputs, words, error);
+}
+
+static int read_output(struct directives *directives, const struct words *words,
+                       struct error *error)
+{
+    return read_paths(directives->outputs, words, error);
+}
+
+static int read_promote(struct directives *directives, const struct words *words,
+                        struct error *error)
+{
+    directives->ladder->promote = true;
+    return words->count > 1 ? fail(error, "promote takes no value; write '#EROS promote'") : 0;
+}
+
+static const struct keyword {
+    const char *name;
+    int (*read)(struct directives *directives, const struct words *words, struct error *error);
+} keywords[] = {
+    {"variant", read_variant},
+    {"input", read_input},
+    {"output", read_output},
+    {"promote", read_promote},
+};
+
+static const struct keyword *keyword_of(const struct script_line *line)
+{
+    const char *word = line->text + PREFIX_LENGTH;
+    word += strspn(word, " \t");
+    size_t length = strcspn(word, " \t\r\n");
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (strlen(keywords[i].name) == length && strncasecmp(word, keywords[i].name, length) == 0)
+            return &keywords[i];
+    return NULL;
+}
+
+/* "#eros input x" is a directive, but "#eros is the controller" is somebody's comment. */
+static bool is_directive(const struct script_line *line)
+{
+    if (strncasecmp(line->text, PREFIX, PREFIX_LENGTH) != 0)
+        return false;
+    char after = line->text[PREFIX_LENGTH];
+    if (after && !isspace((unsigned char)after) && after != ':')
+        return false;
+    return keyword_of(line) || (!line->in_body && text_after(line->text, PREFIX));
+}
+
+static int start(struct directives *directives, struct error *error)
+{
+    directives->ladder = ladder_create(VARIANTS_MAX);
+    directives->inputs = json_object_new_array();
+    directives->outputs = json_object_new_array();
+    return directives->ladder && directives->inputs && directives->outputs ? 0 : fail_memory(error);
+}
+
+static int read_line(struct directives *directives, const struct script_line *line,
+                     struct error *error)
+{
+    if (line->in_body)
+        return fail(error, "this #EROS line stands after the first command; move it up, "
+                           "beside the #SBATCH lines");
+    struct words words;
+    if (words_split(&words, line->text + PREFIX_LENGTH, line->length - PREFIX_LENGTH, error) < 0)
+        return -1;
+    const struct keyword *keyword = keyword_of(line);
+    if (!keyword)
+        return fail(error,
+                    "'%s' is not a directive; write variant, input, output or promote "
+                    "after #EROS",
+                    words.count > 0 ? words.items[0] : "");
+    if (!directives->ladder && start(directives, error) < 0)
+        return -1;
+    return keyword->read(directives, &words, error);
+}
+
+int directives_parse(struct directives *directives, const char *script, struct error *error)
+{
+    *directives = (struct directives){0};
+    for (struct script_line line = {.next = script}; script_next_line(&line);) {
+        /* What follows may be a here-document that holds another job's script. */
+        if (line.in_body && memmem(line.text, line.length, "<<", 2))
+            break;
+        if (is_directive(&line) && read_line(directives, &line, error) < 0)
+            return fail_in(error, "line %d", line.number);
+    }
+    struct ladder *ladder = directives->ladder;
+    if (ladder && ladder->count == 0)
+        ladder->variants[ladder->count++] = (struct variant){"default", shape_unset()};
+    return 0;
+}
+
+void directives_release(struct directives *directives)
+{
+    free(directives->ladder);
+    json_object_put(directives->inputs);
+    json_object_put(directives->outputs);
+}

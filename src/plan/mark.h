@@ -1,0 +1,18 @@
+/*
+ * Our word in a job's AdminComment: "eros:variant=NAME", or "eros:waiting" while no variant can
+ * run. Only slurmctld and administrators can write it, so it also proves that the job is ours.
+ */
+#ifndef EROS_PLAN_MARK_H
+#define EROS_PLAN_MARK_H
+
+#include <stdbool.h>
+
+#include "plan/ladder.h"
+
+/* False for a job that is not ours. `variant` becomes "" for a waiting job. */
+bool mark_read(const char *comment, char variant[VARIANT_NAME_MAX]);
+
+/* `comment` with our word set and the rest kept, for the caller to free. "" marks it waiting. */
+char *mark_write(const char *comment, const char *variant);
+
+#endif

@@ -1,0 +1,56 @@
+/* Variant choice: a pure function of a job's variants and a snapshot. */
+#ifndef EROS_PLAN_PLANNER_H
+#define EROS_PLAN_PLANNER_H
+
+#include "plan/ladder.h"
+#include "plan/snapshot.h"
+
+#define PLAN_CONSTRAINT_MAX 1024
+#define PLAN_REASON_SIZE 192
+#define NO_VARIANT (-1)
+
+/* Where the job may go. The lists are comma-separated, and NULL when the job has none. */
+struct placement {
+    const char *partitions;
+    const char *required_nodes;
+    const char *excluded_nodes;
+    const char *only_nodes; /* if given, exactly these count as usable */
+    unsigned refused;       /* a bit for each variant that Slurm has refused this user */
+};
+
+struct plan {
+    int chosen;    /* the best variant that can run now */
+    int fallback;  /* the last variant that the known hardware could run */
+    bool hopeless; /* every node is known, and no variant could ever run */
+    char reasons[VARIANTS_MAX]
+                [PLAN_REASON_SIZE]; /* why each variant before `chosen` was passed over */
+};
+
+void plan_job(struct plan *plan, const struct ladder *ladder, const struct placement *placement,
+              const struct snapshot *snapshot);
+
+/* Each passed-over variant as "NAME: REASON", joined by `separator`. */
+void plan_explain(char *text, size_t size, const struct plan *plan, const struct ladder *ladder,
+                  const char *separator);
+
+/* What Slurm gave a job. Counts are for the whole job; memory 0 is all of a node's. */
+struct allocation {
+    const char *partition;
+    const char *nodes;
+    int node_count;
+    int cpus;
+    int gpus_per_node;
+    int64_t memory_per_node_mib;
+    int minutes;
+    int shaped_for; /* the variant that the job was last shaped for, or NO_VARIANT */
+};
+
+/* The best variant that a real allocation satisfies, or NO_VARIANT. */
+int plan_allocation(const struct ladder *ladder, const struct allocation *allocation,
+                    const struct snapshot *snapshot);
+
+/* The constraint that keeps Slurm to powered nodes whose cards suit the shape. */
+void plan_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *shape,
+                     const struct snapshot *snapshot);
+
+#endif

@@ -1,0 +1,52 @@
+/* The resources that a job or one of its variants asks for. */
+#ifndef EROS_PLAN_SHAPE_H
+#define EROS_PLAN_SHAPE_H
+
+#include "base/json.h"
+
+#define UNSET (-1)
+#define CONSTRAINT_MAX 256
+#define GPU_TYPE_MAX 48
+
+struct shape {
+    int nodes;
+    int max_nodes;
+    int tasks;
+    int tasks_per_node;
+    int cpus_per_task;
+    int min_cpus_per_node;
+    int overcommit; /* 1 when tasks share CPUs */
+    int gpus_per_node;
+    int gpus_per_job;  /* only in a base shape; resolving turns it into gpus_per_node */
+    int gpus_per_task; /* likewise */
+    int vram_mib;
+    int memory_mib; /* a node; 0 is all of it */
+    int memory_per_cpu_mib;
+    int minutes;
+    char gpu_type[GPU_TYPE_MAX];
+    char constraint[CONSTRAINT_MAX];
+};
+
+struct shape shape_unset(void);
+
+/* Sets one of a variant's options. The error says how to write it. */
+int shape_set_option(struct shape *shape, const char *name, const char *value, struct error *error);
+
+/* Reads "N" or "TYPE:N". */
+bool shape_parse_gpus(struct shape *shape, const char *text, int *count);
+
+/*
+ * Fills what `variant` leaves out from `base`, the job as submitted. Counts that `base` gives
+ * for the whole job are taken to mean `base_nodes` nodes, and scale with the variant.
+ */
+void shape_resolve(struct shape *variant, const struct shape *base, int base_nodes);
+
+/* For a resolved shape spread over this many nodes. */
+int shape_cpus_per_node(const struct shape *shape, int nodes);
+int shape_total_cpus(const struct shape *shape);
+int64_t shape_memory_per_node(const struct shape *shape, int nodes);
+
+json_object *shape_to_json(const struct shape *shape);
+struct shape shape_from_json(const json_object *object);
+
+#endif

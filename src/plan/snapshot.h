@@ -1,0 +1,58 @@
+/* The cluster as erosd last saw it. The plugin reads it from a file, since it may make no RPC. */
+#ifndef EROS_PLAN_SNAPSHOT_H
+#define EROS_PLAN_SNAPSHOT_H
+
+#include "base/json.h"
+
+#define SNAPSHOT_FILE "snapshot.json"
+#define SNAPSHOT_FRESH_SECONDS 10
+
+struct snapshot_node {
+    const char *name;
+    bool known;        /* its agent has been heard, so the hardware below is real */
+    bool usable;       /* it can take work now */
+    const char *state; /* for people: "on", "off", "paused", ... */
+    int cpus;
+    int memory_mib;
+    int gpus;
+    int vram_mib;
+    const char *gpu_types; /* this and the next two are comma-separated */
+    const char *features;
+    const char *partitions;
+};
+
+struct snapshot_partition {
+    const char *name;
+    bool is_default;
+    int max_nodes;
+    int max_minutes;
+    int default_minutes;
+    int default_memory_mib;
+    bool default_memory_per_cpu;
+};
+
+struct snapshot {
+    struct snapshot_node *nodes;
+    int node_count;
+    struct snapshot_partition *partitions;
+    int partition_count;
+    json_object *document; /* owns every string above */
+};
+
+json_object *snapshot_document_create(void);
+void snapshot_document_add_node(json_object *document, const struct snapshot_node *node);
+void snapshot_document_add_partition(json_object *document,
+                                     const struct snapshot_partition *partition);
+
+/* Keeps a reference to `document`. A zeroed snapshot is a valid, empty one. */
+int snapshot_open(struct snapshot *snapshot, json_object *document, struct error *error);
+/* A stale snapshot still gives the hardware, but has no usable node. */
+int snapshot_load(struct snapshot *snapshot, const char *state_dir, struct error *error);
+void snapshot_release(struct snapshot *snapshot);
+
+struct snapshot_node *snapshot_find(const struct snapshot *snapshot, const char *name);
+bool snapshot_any_usable(const struct snapshot *snapshot);
+/* Whether a job that names these partitions, or none, may use this one. */
+bool partition_is_among(const struct snapshot_partition *partition, const char *names);
+
+#endif

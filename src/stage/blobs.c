@@ -1,0 +1,171 @@
+#include "stage/blobs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/thread.h"
+
+#define JSON_BLOB_MAX (128U << 20)
+
+/* Keeps a claim from falling between a sweep's look at a blob and its removal. */
+static pthread_mutex_t ageing = PTHREAD_MUTEX_INITIALIZER;
+
+static int blob_path(char path[PATH_MAX], const char *store, const char *digest,
+                     struct error *error)
+{
+    if (!digest_is_valid(digest))
+        return fail_code(error, EINVAL, "'%s' is not a digest", digest);
+    text_put(path, PATH_MAX, "%s/%s", store, digest);
+    return 0;
+}
+
+bool blobs_claim(const char *store, const char *digest)
+{
+    char path[PATH_MAX];
+    struct error ignored;
+    HOLD(&ageing);
+    return blob_path(path, store, digest, &ignored) == 0 && utimensat(AT_FDCWD, path, NULL, 0) == 0;
+}
+
+int blobs_open(const char *store, const char *digest, int64_t *size, struct error *error)
+{
+    char path[PATH_MAX];
+    if (blob_path(path, store, digest, error) < 0)
+        return -1;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(error, "cannot read %s", path);
+    *size = lseek(fd, 0, SEEK_END);
+    return fd;
+}
+
+int64_t blobs_add_file(const char *store, int fd, int64_t limit, char digest[DIGEST_SIZE],
+                       struct error *error)
+{
+    char path[PATH_MAX];
+    AUTO(draft_discard) struct draft draft = {0};
+    TEXT_PUT(path, "%s/", store);
+    if (draft_open(&draft, path, 0600, error) < 0)
+        return -1;
+    int64_t size = digest_file(digest, fd, limit, draft.fd);
+    if (size < 0)
+        return fail_errno(error, "cannot copy to %s", store);
+    TEXT_APPEND(draft.path, "%s", digest);
+    return blobs_claim(store, digest) || draft_commit(&draft, error) == 0 ? size : -1;
+}
+
+int blobs_add_json(const char *store, json_object *object, char digest[DIGEST_SIZE],
+                   struct error *error)
+{
+    char path[PATH_MAX];
+    const char *text = object ? json_line(object) : NULL;
+    if (!text)
+        return fail_memory(error);
+    digest_of(digest, text, strlen(text));
+    if (blobs_claim(store, digest))
+        return 0;
+    if (blob_path(path, store, digest, error) < 0)
+        return -1;
+    return file_replace(path, text, strlen(text), 0600, error);
+}
+
+int blobs_add_manifest(const char *store, const struct manifest *manifest, char digest[DIGEST_SIZE],
+                       struct error *error)
+{
+    AUTO_JSON json_object *object = manifest_to_json(manifest);
+    return blobs_add_json(store, object, digest, error);
+}
+
+json_object *blobs_load_json(const char *store, const char *digest, struct error *error)
+{
+    char path[PATH_MAX];
+    return blob_path(path, store, digest, error) < 0 ? NULL : json_load(path, JSON_BLOB_MAX, error);
+}
+
+int blobs_load_manifest(const char *store, const char *digest, struct manifest *manifest,
+                        struct error *error)
+{
+    if (!*digest)
+        return 0;
+    AUTO_JSON json_object *object = blobs_load_json(store, digest, error);
+    return object ? manifest_from_json(manifest, object, error) : -1;
+}
+
+static int finish_upload(int fd, const char *partial, const char *path, const struct piece *piece,
+                         struct error *error)
+{
+    char digest[DIGEST_SIZE];
+    if (digest_file(digest, fd, INT64_MAX, NO_COPY) < 0)
+        return fail_errno(error, "cannot read %s", partial);
+    if (strcmp(digest, piece->digest) != 0) {
+        unlink(partial);
+        return fail_code(error, EINVAL, "the upload of %s has another digest", piece->digest);
+    }
+    struct draft whole = {.fd = dup(fd)};
+    TEXT_PUT(whole.temporary, "%s", partial);
+    TEXT_PUT(whole.path, "%s", path);
+    return draft_commit(&whole, error);
+}
+
+int64_t blobs_receive(const char *store, const struct piece *piece, struct error *error)
+{
+    char path[PATH_MAX];
+    char partial[PATH_MAX];
+    if (blob_path(path, store, piece->digest, error) < 0)
+        return -1;
+    TEXT_PUT(partial, "%s.part", path);
+    AUTO_CLOSE int fd = open(partial, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    /* Two nodes may send the same content at once. */
+    if (fd < 0 || flock(fd, LOCK_EX) < 0)
+        return fail_errno(error, "cannot write %s", partial);
+    if (blobs_claim(store, piece->digest))
+        return piece->total;
+    int64_t have = lseek(fd, 0, SEEK_END);
+    if (have == piece->offset) {
+        if (file_write_all(fd, piece->data, piece->size) < 0)
+            return fail_errno(error, "cannot write %s", partial);
+        have += (int64_t)piece->size;
+    }
+    return have < piece->total || finish_upload(fd, partial, path, piece, error) == 0 ? have : -1;
+}
+
+void blobs_keep(json_object *kept, const char *digest)
+{
+    json_set_flag(kept, digest, true);
+}
+
+int blobs_keep_manifest(json_object *kept, const char *store, const char *digest,
+                        struct error *error)
+{
+    AUTO_MANIFEST struct manifest manifest = {0};
+    blobs_keep(kept, digest);
+    /* A manifest that has been offered may not have arrived yet, or may be unfit. */
+    if (blobs_load_manifest(store, digest, &manifest, error) < 0)
+        return error->code == ENOENT || error->code == EINVAL ? 0 : -1;
+    for (size_t i = 0; i < manifest.count; i++)
+        blobs_keep(kept, manifest.entries[i].digest);
+    return 0;
+}
+
+void blobs_sweep(const char *store, const json_object *kept, time_t cutoff)
+{
+    DIR *folder = opendir(store);
+    if (!folder)
+        return;
+    for (const struct dirent *file; (file = readdir(folder));) {
+        char digest[DIGEST_SIZE];
+        struct stat status;
+        TEXT_PUT(digest, "%s", file->d_name); /* cuts ".part" off */
+        HOLD(&ageing);
+        if (!json_flag(kept, digest) && fstatat(dirfd(folder), file->d_name, &status, 0) == 0 &&
+            S_ISREG(status.st_mode) && status.st_mtime < cutoff)
+            unlinkat(dirfd(folder), file->d_name, 0);
+    }
+    closedir(folder);
+}

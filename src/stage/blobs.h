@@ -1,0 +1,47 @@
+/* A private folder of files, each named by its digest. A blob that exists is whole. */
+#ifndef EROS_STAGE_BLOBS_H
+#define EROS_STAGE_BLOBS_H
+
+#include <time.h>
+
+#include "stage/manifest.h"
+
+/* Also renews the blob's age, so that a sweep under way spares it. */
+bool blobs_claim(const char *store, const char *digest);
+int blobs_open(const char *store, const char *digest, int64_t *size, struct error *error);
+
+/* Returns how many bytes were stored: at most `limit`. */
+int64_t blobs_add_file(const char *store, int fd, int64_t limit, char digest[DIGEST_SIZE],
+                       struct error *error);
+int blobs_add_json(const char *store, json_object *object, char digest[DIGEST_SIZE],
+                   struct error *error);
+int blobs_add_manifest(const char *store, const struct manifest *manifest, char digest[DIGEST_SIZE],
+                       struct error *error);
+
+json_object *blobs_load_json(const char *store, const char *digest, struct error *error);
+/* The digest "" stands for the empty manifest. */
+int blobs_load_manifest(const char *store, const char *digest, struct manifest *manifest,
+                        struct error *error);
+
+struct piece {
+    const char *digest;
+    int64_t total;
+    int64_t offset;
+    const void *data;
+    size_t size;
+};
+
+/*
+ * Takes the next piece of an upload and returns how much is here, which is where to go on from.
+ * The blob appears once it is complete and its digest is right.
+ */
+int64_t blobs_receive(const char *store, const struct piece *piece, struct error *error);
+
+/* `kept` is a set: a JSON object with digests for keys. */
+void blobs_keep(json_object *kept, const char *digest);
+int blobs_keep_manifest(json_object *kept, const char *store, const char *digest,
+                        struct error *error);
+/* Removes what is not kept and was last claimed or written before `cutoff`. */
+void blobs_sweep(const char *store, const json_object *kept, time_t cutoff);
+
+#endif

@@ -1,0 +1,71 @@
+#include "stage/identity.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/openat2.h>
+#include <pwd.h>
+#include <sys/syscall.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+#define UNCHANGED (-1L)
+
+void identity_load(struct identity *user, uid_t uid, gid_t gid)
+{
+    struct passwd entry;
+    struct passwd *found = NULL;
+    char buffer[4096];
+    getpwuid_r(uid, &entry, buffer, sizeof buffer, &found);
+    user->uid = uid;
+    user->gid = gid;
+    user->group_count = 0;
+    TEXT_PUT(user->name, "%u", uid);
+    if (!found)
+        return;
+    TEXT_PUT(user->name, "%s", found->pw_name);
+    user->group_count = IDENTITY_GROUPS_MAX;
+    if (getgrouplist(found->pw_name, gid, user->groups, &user->group_count) < 0)
+        user->group_count = IDENTITY_GROUPS_MAX;
+}
+
+/* To go on with the wrong rights would be worse than any crash. */
+static void insist(long status)
+{
+    if (status == 0)
+        return;
+    log_line("cannot change this thread's user (errno %d)", errno);
+    abort();
+}
+
+/* These are raw system calls because glibc's wrappers change every thread at once. */
+bool identity_enter(const struct identity *user)
+{
+    insist(syscall(SYS_setgroups, user->group_count, user->groups));
+    insist(syscall(SYS_setresgid, UNCHANGED, user->gid, UNCHANGED));
+    insist(syscall(SYS_setresuid, UNCHANGED, user->uid, UNCHANGED));
+    return true;
+}
+
+void identity_leave(const bool *acting)
+{
+    (void)acting;
+    insist(syscall(SYS_setresuid, UNCHANGED, 0, UNCHANGED));
+    insist(syscall(SYS_setresgid, UNCHANGED, 0, UNCHANGED));
+    insist(syscall(SYS_setgroups, 0, NULL));
+}
+
+int identity_open(const struct identity *user, const char *path, int flags, mode_t mode,
+                  struct error *error)
+{
+    /* /proc/self/fd would show the user what our other threads have open. */
+    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
+                           .mode = flags & O_CREAT ? mode : 0,
+                           .resolve = RESOLVE_NO_MAGICLINKS};
+    ACT_AS(user);
+    int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    if (fd < 0)
+        return fail_errno(error, "cannot %s %s", flags == O_RDONLY ? "read" : "write", path);
+    return fd;
+}

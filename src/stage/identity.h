@@ -1,0 +1,33 @@
+/* Lets one thread of a root daemon act as a user, so that the kernel decides what it may touch. */
+#ifndef EROS_STAGE_IDENTITY_H
+#define EROS_STAGE_IDENTITY_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+
+#define IDENTITY_GROUPS_MAX 1024
+
+struct identity {
+    uid_t uid;
+    gid_t gid;
+    int group_count;
+    gid_t groups[IDENTITY_GROUPS_MAX];
+    char name[64]; /* the number, for a user without a name */
+};
+
+void identity_load(struct identity *user, uid_t uid, gid_t gid);
+
+/* The calling thread is `user` until the end of the enclosing block. Blocks must not nest. */
+#define ACT_AS(user) AUTO(identity_leave) __attribute__((unused)) bool acting = identity_enter(user)
+
+bool identity_enter(const struct identity *user);
+void identity_leave(const bool *acting);
+
+/* Opens a file as the user. Never blocks on a pipe, and never follows a link into /proc/PID. */
+int identity_open(const struct identity *user, const char *path, int flags, mode_t mode,
+                  struct error *error);
+
+#endif
