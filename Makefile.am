@@ -30,6 +30,8 @@ include src/bind/local.mk
 include kernels/local.mk
 include tests/kernels/local.mk
 include src/sandbox/local.mk
+include src/demo/local.mk
+include jobscripts/local.mk
 include tests/cluster/local.mk
 include src/kg/local.mk
 include tests/kg/local.mk

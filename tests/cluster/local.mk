@@ -18,6 +18,7 @@ clean-stage:
 	rm -rf '$(stage)'
 
 CLUSTER_TESTS = \
+	tests/cluster/complex-train.bats \
 	tests/cluster/sandbox.bats
 
 TESTS += $(CLUSTER_TESTS)

@@ -1,0 +1,3 @@
+jobscriptsdir = $(pkgdatadir)/jobscripts
+dist_jobscripts_DATA = \
+	jobscripts/complex-train.sbatch
