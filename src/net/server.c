@@ -32,8 +32,9 @@ static bool matches(const char *pattern, const char *path, struct request *reque
     for (int argument = 0; *pattern; pattern++) {
         if (*pattern == '*') {
             int length = (int)strcspn(path, "/");
-            if (length == 0 || !TEXT_PUT(request->arguments[argument++], "%.*s", length, path))
+            if (length == 0 || !TEXT_PUT(request->arguments[argument], "%.*s", length, path))
                 return false;
+            argument++;
             path += length;
         } else if (*pattern != *path++) {
             return false;
