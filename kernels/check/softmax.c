@@ -30,6 +30,31 @@ void check_softmax_loss(struct check *check)
     check_softmax(check, check_size(check, 2, 40), check_size(check, 9001, 40943), 0);
 }
 
+void check_soft_target_loss(struct check *check)
+{
+    int rows = check_size(check, 11, 1025), columns = 230;
+    struct floats scores = check_input(check, (size_t)rows * columns, 192, 208);
+    struct floats targets = check_input(check, (size_t)rows * columns, 0, 0.02);
+    struct floats losses = check_input(check, rows, 0, 1);
+    op_soft_target_loss(check_device(check),
+                        &(struct soft_target_loss){scores.device, targets.device, losses.device,
+                                                   rows, columns, SCALE});
+    for (int i = 0; i < rows; i++) {
+        const float *target = targets.host + (size_t)i * columns;
+        double *row = scores.expected + (size_t)i * columns, sum = 0, weight = 0;
+        for (int j = 0; j < columns; j++) {
+            sum += exp(row[j]);
+            weight += target[j];
+        }
+        for (int j = 0; j < columns; j++) {
+            losses.expected[i] += target[j] * (log(sum) - row[j]);
+            row[j] = SCALE * (weight * exp(row[j]) / sum - target[j]);
+        }
+    }
+    check_compare(check, "scores", scores, CHECK_FP32);
+    check_compare(check, "losses", losses, CHECK_FP32);
+}
+
 void check_sampled_softmax_loss(struct check *check)
 {
     enum {

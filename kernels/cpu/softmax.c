@@ -59,6 +59,30 @@ void cpu_softmax_loss(struct device *device, const struct softmax_loss *op)
         softmax_row(op, i);
 }
 
+VECTORISED static void soft_target_row(const struct soft_target_loss *op, size_t i)
+{
+    size_t columns = op->columns;
+    float *scores = op->scores + i * columns;
+    const float *targets = op->targets + i * columns;
+    float largest = largest_of(scores, columns, scores[0]), weight = 0, shortfall = 0;
+#pragma omp simd reduction(+ : weight, shortfall)
+    for (size_t j = 0; j < columns; j++) {
+        weight += targets[j];
+        shortfall += targets[j] * (largest - scores[j]);
+    }
+    float sum = exponentiate(scores, columns, largest), factor = weight / sum;
+    for (size_t j = 0; j < columns; j++)
+        scores[j] = op->scale * (factor * scores[j] - targets[j]);
+    op->losses[i] += weight * logf(sum) + shortfall;
+}
+
+void cpu_soft_target_loss(struct device *device, const struct soft_target_loss *op)
+{
+    PARALLEL_FOR(device, (size_t)op->rows * op->columns)
+    for (int i = 0; i < op->rows; i++)
+        soft_target_row(op, i);
+}
+
 VECTORISED static void sampled_row(const struct sampled_softmax_loss *op, size_t i)
 {
     size_t width = op->width, columns = op->columns;

@@ -49,6 +49,37 @@ void cuda_softmax_loss(struct device *device, const softmax_loss *op)
 }
 
 /* One warp a row. */
+static __global__ void soft_target_kernel(soft_target_loss op)
+{
+    size_t i = thread_index() / WARP;
+    if (i >= static_cast<size_t>(op.rows))
+        return;
+    float *scores = op.scores + i * op.columns;
+    const float *targets = op.targets + i * op.columns;
+    float largest = -FLT_MAX, sum = 0, weight = 0, shortfall = 0;
+    for (int j = lane_index(); j < op.columns; j += WARP)
+        largest = fmaxf(largest, scores[j]);
+    largest = warp_max(largest);
+    for (int j = lane_index(); j < op.columns; j += WARP) {
+        sum += __expf(scores[j] - largest);
+        weight += targets[j];
+        shortfall += targets[j] * (largest - scores[j]);
+    }
+    sum = warp_sum(sum);
+    weight = warp_sum(weight);
+    shortfall = warp_sum(shortfall);
+    for (int j = lane_index(); j < op.columns; j += WARP)
+        scores[j] = op.scale * (weight / sum * __expf(scores[j] - largest) - targets[j]);
+    if (lane_index() == 0)
+        op.losses[i] += weight * logf(sum) + shortfall;
+}
+
+void cuda_soft_target_loss(struct device *device, const soft_target_loss *op)
+{
+    launch(device, soft_target_kernel, warp_each(op->rows), *op);
+}
+
+/* One warp a row. */
 static __global__ void sampled_kernel(sampled_softmax_loss op)
 {
     size_t i = thread_index() / WARP, width = op.width;

@@ -7,11 +7,20 @@
 
 #include <stdint.h>
 
-#define SOFTMAX_OPS(X) X(softmax_loss) X(sampled_softmax_loss)
+#define SOFTMAX_OPS(X) X(softmax_loss) X(soft_target_loss) X(sampled_softmax_loss)
 
 struct softmax_loss {
     float *scores;
     const int32_t *targets; /* the right column of each row */
+    float *losses;
+    int rows, columns;
+    float scale;
+};
+
+/* For rows with several right answers. */
+struct soft_target_loss {
+    float *scores;
+    const float *targets; /* shaped as the scores; a row's sum is its weight */
     float *losses;
     int rows, columns;
     float scale;
