@@ -10,8 +10,12 @@ read_up_options() {
     while (($#)); do
         case $1 in
         --stock) stock=yes && shift && continue ;;
+        --wake) wake=yes && shift && continue ;;
+        --wake-direct) wake=direct && shift && continue ;;
         --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
-        --off | --gpu | --slurm-conf | --eros-conf) (($# > 1)) || misuse "$1 needs a value" ;;
+        --off | --gpu | --disk | --slurm-conf | --eros-conf)
+            (($# > 1)) || misuse "$1 needs a value"
+            ;;
         *) misuse "up has no option '$1'" ;;
         esac
         case $1 in
@@ -22,6 +26,10 @@ read_up_options() {
             require_node "${2%%=*}"
             cards[${2%%=*}]=${2#*=}
             ;;
+        --disk)
+            [[ $2 =~ ^[1-9][0-9]*$ ]] || misuse "--disk takes a number of MiB, not '$2'"
+            disk_mib=$2
+            ;;
         --slurm-conf) slurm_lines+=("$2") ;;
         --eros-conf) eros_lines+=("$2") ;;
         esac
@@ -31,7 +39,7 @@ read_up_options() {
 
 require_programs() {
     local program
-    for program in munged slurmctld slurmd sinfo ip ss pgrep unshare nsenter setpriv; do
+    for program in munged slurmctld slurmd sinfo ip ss pgrep flock unshare nsenter setpriv; do
         command -v "$program" >/dev/null ||
             die "$program is missing: install munge, slurmctld, slurmd, slurm-client," \
                 "iproute2, procps and util-linux"
@@ -57,6 +65,10 @@ write_sandbox() {
     mkdir -p "$conf"
     pwd -P >"$SANDBOX/origin"
     [[ -z $stock ]] || touch "$SANDBOX/stock"
+    [[ -z $wake ]] || mkdir "$SANDBOX/$RELAY"
+    [[ $wake != direct ]] || touch "$SANDBOX/controller-on-lan"
+    [[ -z $disk_mib ]] || echo "$disk_mib" >"$SANDBOX/disk-mib"
+    find_hosts
     write_system_files
     create_disks
     for node in "${!cards[@]}"; do
@@ -65,8 +77,7 @@ write_sandbox() {
     write_slurm_conf "${slurm_lines[@]}" >"$conf/slurm.conf"
     write_gres_conf >"$conf/gres.conf"
     write_cgroup_conf >"$conf/cgroup.conf"
-    cat "$STAGE$DATADIR/examples/eros.conf" >"$conf/eros.conf"
-    ((${#eros_lines[@]} == 0)) || printf '%s\n' "${eros_lines[@]}" >>"$conf/eros.conf"
+    write_eros_conf "${eros_lines[@]}" >"$conf/eros.conf"
 }
 
 # Nothing has cause to end during the first boot, so there is no use in waiting on.
@@ -78,7 +89,7 @@ require_no_exits() {
     die "$(basename "${logs[0]}" .log) does not start"
 }
 
-# is_ready NODE...
+# is_ready HOST...
 is_ready() {
     local report node wanted='(.*,)?power_on(,.*)?'
     require_no_exits
@@ -89,7 +100,7 @@ is_ready() {
         [[ $(command_exec --node "$CONTROLLER" ss -Hltnp) == *'"erosd"'* ]] || return 1
     fi
     for node; do
-        grep -qxE "$node idle $wanted" <<<"$report" || return 1
+        [[ $node == "$RELAY" ]] || grep -qxE "$node idle $wanted" <<<"$report" || return 1
     done
 }
 
@@ -98,7 +109,7 @@ show_logs() {
 }
 
 command_up() {
-    local stock='' left_off=() slurm_lines=() eros_lines=() booted=() host
+    local stock='' wake='' disk_mib='' left_off=() slurm_lines=() eros_lines=() booted=() host
     local -A cards=()
     read_up_options "$@"
     require_programs
@@ -112,7 +123,7 @@ command_up() {
         is_among "$host" "${left_off[@]}" || booted+=("$host")
     done
     for host in "${booted[@]}"; do
-        command_on "$host"
+        (command_on "$host")
     done
     if ! poll 60 is_ready "${booted[@]:1}"; then
         show_logs "$SANDBOX"/*/log/*.log
@@ -129,7 +140,7 @@ command_down() {
 
 remove_sandbox() {
     local host
-    kill_init rack
+    stop_rack
     for host in "${HOSTS[@]}"; do
         release_freezer "$host"
     done

@@ -43,11 +43,20 @@ EOF
         printf '%s\n' SelectType=select/cons_tres GresTypes=gpu ReturnToService=1
     else
         echo "Include $DATADIR/examples/slurm.conf.eros"
+        ! has_lan || [[ ! -e $STAGE$DATADIR/examples/slurm-wake.conf.eros ]] ||
+            echo "Include $DATADIR/examples/slurm-wake.conf.eros"
     fi
     for node in "${NODES[@]}"; do
         echo "NodeName=$node Sockets=1 CoresPerSocket=4 RealMemory=16384 Gres=gpu:1"
     done
     printf '%s\n' 'PartitionName=main Nodes=ALL Default=YES' "$@"
+}
+
+# write_eros_conf [LINE]...
+write_eros_conf() {
+    cat "$STAGE$DATADIR/examples/eros.conf"
+    ! has_lan || write_wake_conf
+    (($# == 0)) || printf '%s\n' "$@"
 }
 
 # slurmd must leave the machine's cgroups alone. Releases before 24.05 cannot disable the
@@ -127,19 +136,4 @@ write_system_files() {
     } >"$SANDBOX/etc/hosts"
     install -d -m 700 "$SANDBOX/etc/munge"
     head -c 128 /dev/urandom | install -m 600 /dev/stdin "$SANDBOX/etc/munge/munge.key"
-}
-
-# What a host keeps while it is off.
-create_disks() {
-    local host name
-    for host in "${HOSTS[@]}"; do
-        mkdir -p "$SANDBOX/$host"/{log,root,var/{lib/eros,log,spool/slurmd,tmp}}
-        chmod 1777 "$SANDBOX/$host/var/tmp"
-        ln -s /run "$SANDBOX/$host/var/run"
-    done
-    owned_folder slurm 755 "$SANDBOX/$CONTROLLER/log"
-    owned_folder slurm 700 "$SANDBOX/$CONTROLLER/var/spool/slurmctld"
-    for name in "${USERS[@]}"; do
-        owned_folder "$name" 700 "$SANDBOX/$CONTROLLER/home/$name"
-    done
 }

@@ -3,23 +3,26 @@
 # They meet in the host's daemons folder: NAME.pid while it runs, NAME.stopped to keep it down.
 
 daemons_of() {
+    echo munged
     if [[ $1 == "$CONTROLLER" ]]; then
-        printf '%s\n' munged slurmctld
+        echo slurmctld
         is_stock || echo erosd
     else
-        printf '%s\n' munged slurmd
+        [[ $1 == "$RELAY" ]] || echo slurmd
         is_stock || echo eros-agent
     fi
 }
 
 # Slurm's daemons write their own logs, and repeat them on standard error.
 exec_daemon() {
+    local extra=/run/sandbox/environment/$1 variables=()
+    [[ ! -e $extra ]] || mapfile -t variables <"$extra"
     case $1 in
     munged) set -- munged --foreground --seed-file=/run/munge/seed ;;
     slurmctld | slurmd) exec &>"/run/sandbox/log/$1.stderr" && set -- "$1" -D ;;
     *) set -- "$SBINDIR/$1" ;;
     esac
-    exec env --default-signal "$@"
+    exec env --default-signal "${variables[@]}" "$@"
 }
 
 stamp_lines() {

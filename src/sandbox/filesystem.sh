@@ -119,11 +119,13 @@ mount_etc() {
 }
 
 mount_run() {
+    local entry
     memory_folder 755 "$ROOT/run"
     mkdir "$ROOT"/run/{munge,sandbox}
     owned_folder slurm 755 "$ROOT/run/slurm"
-    borrow "$SANDBOX/$1/log" "$ROOT/run/sandbox/log"
-    borrow "$SANDBOX/$1/daemons" "$ROOT/run/sandbox/daemons"
+    for entry in "$SANDBOX/$1"/{daemons,environment,log} "$REQUESTS"; do
+        borrow "$entry" "$ROOT/run/sandbox/${entry##*/}"
+    done
 }
 
 # The kernel has one boot id for all namespaces.

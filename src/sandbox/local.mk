@@ -23,10 +23,16 @@ dist_sandbox_DATA = \
 	src/sandbox/cluster.sh \
 	src/sandbox/config.sh \
 	src/sandbox/daemons.sh \
+	src/sandbox/disks.sh \
 	src/sandbox/filesystem.sh \
 	src/sandbox/network.sh \
 	src/sandbox/power.sh \
-	src/sandbox/state.sh
+	src/sandbox/rack.sh \
+	src/sandbox/state.sh \
+	src/sandbox/wake.sh
+sandboxexecdir = $(sandboxdir)
+sandboxexec_PROGRAMS = src/sandbox/nic
+src_sandbox_nic_LDADD = libbase.la
 
 examplesdir = $(pkgdatadir)/examples
 dist_examples_DATA = etc/eros.conf

@@ -1,6 +1,13 @@
 # shellcheck shell=bash
 # A host's power switch.
 
+# One change at a time, since magic packets come in bursts and at any moment.
+# The turn lasts until the process ends.
+take_turn() {
+    exec 5<"$SANDBOX/$1"
+    flock 5
+}
+
 start_boot() {
     local uptime _
     release_freezer "$1"
@@ -8,13 +15,14 @@ start_boot() {
     rm -rf "${SANDBOX:?}/$1"/{daemons,init.pid}
     mkdir "$SANDBOX/$1/daemons"
     IFS=. read -r uptime _ </proc/uptime
-    detach "$SANDBOX/$1/log/init.log" nsenter --pid="/proc/$(init_of rack)/ns/pid" \
+    detach "$SANDBOX/$1/log/init.log" nsenter --target "$(init_of rack)" --pid --mount \
         unshare --net --mount --uts --ipc --pid --time --boottime "-$uptime" --fork --kill-child \
         "$SELF" init-host "$1"
 }
 
 boot_has_ended() {
-    [[ -e $SANDBOX/$1/daemons/booted ]] || { [[ -s $SANDBOX/$1/init.pid ]] && ! is_on "$1"; }
+    [[ -e $SANDBOX/$1/daemons/booted ]] || ! is_on rack ||
+        { [[ -s $SANDBOX/$1/init.pid ]] && ! is_on "$1"; }
 }
 
 await_boot() {
@@ -23,12 +31,14 @@ await_boot() {
 }
 
 command_on() {
+    take_turn "$1"
     is_on "$1" || start_boot "$1"
     await_boot "$1"
 }
 
 # The link goes first, so that no peer sees a connection close.
 command_off() {
+    take_turn "$1"
     disconnect_host "$1"
     kill_init "$1"
     release_freezer "$1"
@@ -47,6 +57,7 @@ command_halt() {
 # A cgroup stops processes without their knowledge; SIGSTOP and SIGCONT would be seen.
 # It exists only while the host is frozen, and the link named frozen points to it.
 command_freeze() {
+    take_turn "$1"
     [[ ! -e $SANDBOX/$1/frozen ]] || return 0
     require_running "$1"
     local init hierarchy freezer
@@ -55,7 +66,7 @@ command_freeze() {
     freezer=$hierarchy$(sed -n 's/^0:://p' "/proc/$init/cgroup")/eros-sandbox-$init
     mkdir "$freezer"
     ln -s "$freezer" "$SANDBOX/$1/frozen"
-    update_port "$1"
+    update_ports "$1"
     echo 1 >"$freezer/cgroup.freeze"
     poll 20 gather_frozen "$1" || die "$1 does not freeze"
 }
@@ -93,6 +104,7 @@ release_freezer() {
 }
 
 command_thaw() {
+    take_turn "$1"
     is_on "$1" || die "$1 is off"
-    release_freezer "$1" update_port "$1"
+    release_freezer "$1" update_ports "$1"
 }

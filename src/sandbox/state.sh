@@ -6,7 +6,7 @@ readonly SANDBOX
 readonly MARKER=$SANDBOX/eros-sandbox
 readonly CONTROLLER=eros
 readonly NODES=(hb5u cmg-cv16)
-readonly HOSTS=("$CONTROLLER" "${NODES[@]}")
+readonly RELAY=relay
 PATH=$PATH:/usr/sbin:/sbin
 
 say() {
@@ -32,11 +32,6 @@ is_among() {
     return 1
 }
 
-# is_within PATH FOLDER
-is_within() {
-    [[ $1/ == "${2%/}"/* ]]
-}
-
 # poll SECONDS COMMAND...
 poll() {
     local deadline=$((SECONDS + $1))
@@ -48,6 +43,11 @@ poll() {
 
 is_gone() {
     [[ ! -e /proc/$1 ]]
+}
+
+find_hosts() {
+    HOSTS=("$CONTROLLER" "${NODES[@]}")
+    [[ ! -d $SANDBOX/$RELAY ]] || HOSTS+=("$RELAY")
 }
 
 is_stock() {

@@ -76,10 +76,16 @@ job_is() {
     prints "$2" as_root squeue -h -t all -j "$1" -o %T
 }
 
+# power_log_has PATTERN: the log of magic packets and of requests.
+power_log_has() {
+    grep -E "$1" "$EROS_SANDBOX/rack/power.log"
+}
+
 show_daemon_logs() {
     as_root timeout 5 sinfo -N -o '%N %t %b %E' || true
     as_root timeout 5 squeue -t all || true
-    tail -n 25 "$EROS_SANDBOX"/*/log/{slurm*,eros*}.log 2>/dev/null || true
+    tail -n 25 "$EROS_SANDBOX"/*/log/{slurm*,eros*}.log "$EROS_SANDBOX/rack/power.log" \
+        2>/dev/null || true
 }
 
 # A file with a setup or teardown of its own calls these from it.

@@ -4,7 +4,7 @@
 load helpers
 
 setup_file() {
-    sandbox_up --stock --slurm-conf MaxJobCount=4321 --eros-conf '# appended' \
+    sandbox_up --stock --wake --disk 8 --slurm-conf MaxJobCount=4321 --eros-conf '# appended' \
         --gpu 'hb5u=NVIDIA GeForce RTX 5090,32607'
 }
 
@@ -31,6 +31,16 @@ has_new_pid() {
 
 has_grown() {
     (($(stat -c %s "$1") > $2))
+}
+
+# send_magic_packet SENDER NODE [REPEATS]. The shell cannot broadcast.
+send_magic_packet() {
+    # shellcheck disable=SC2016
+    on_node "$1" perl -MIO::Socket -e '
+        IO::Socket::INET->new(Proto => "udp", Broadcast => 1, PeerAddr => "255.255.255.255:9")
+            ->send(pack "H*", "ff" x 6 . $ARGV[0] =~ s/://gr x $ARGV[1]) or die $!' \
+        "$(grep -A 1 -F "[node $2]" "$EROS_SANDBOX/etc/slurm/eros.conf" | sed -n 's/^Mac = //p')" \
+        "${3:-16}"
 }
 
 # Every process of a sandbox has its folder in its environment.
@@ -102,8 +112,10 @@ no_process_of() {
     sandbox stop hb5u slurmd
     run ! wait_until 1 sandbox pid hb5u slurmd
     prints refused connection_to hb5u
+    echo 'WORD=two words' >"$EROS_SANDBOX/hb5u/environment/slurmd"
     sandbox start hb5u slurmd
     wait_until 10 prints accepted connection_to hb5u
+    grep -zx 'WORD=two words' "/proc/$(sandbox pid hb5u slurmd)/environ"
 }
 
 @test "a cut node is a black hole until it is mended" {
@@ -115,9 +127,9 @@ no_process_of() {
 }
 
 @test "a frozen node runs nothing and answers nothing until it is thawed" {
-    ticks=$EROS_SANDBOX/hb5u/var/tmp/ticks
-    on_node hb5u setsid --fork sh -c 'while echo; do sleep 0.05; done >/var/tmp/ticks' \
-        &>/dev/null 3>&-
+    ticks=$EROS_SANDBOX/hb5u/log/ticks
+    on_node hb5u setsid --fork \
+        sh -c 'while echo; do sleep 0.05; done >/run/sandbox/log/ticks' &>/dev/null 3>&-
     wait_until 10 test -s "$ticks"
     sandbox freeze hb5u
     size=$(stat -c %s "$ticks")
@@ -145,6 +157,40 @@ no_process_of() {
     run ! prints "$boot_id" on_node hb5u cat /proc/sys/kernel/random/boot_id
     on_node hb5u test -e /var/spool/kept -a ! -e /run/lost
     wait_until 10 prints accepted connection_to hb5u
+}
+
+@test "only a whole magic packet on the home LAN boots a node that listens" {
+    sandbox off hb5u
+    send_magic_packet eros hb5u
+    send_magic_packet relay hb5u 15
+    sandbox deaf hb5u
+    send_magic_packet relay hb5u
+    wait_until 10 power_log_has 'for hb5u from relay: ignored'
+    prints silence connection_to hb5u
+    sandbox hear hb5u
+    send_magic_packet cmg-cv16 hb5u
+    wait_until 20 prints accepted connection_to hb5u
+    power_log_has 'for hb5u from cmg-cv16: booting'
+    prints 2 grep -c magic "$EROS_SANDBOX/rack/power.log"
+}
+
+@test "a node can put itself to sleep, and a magic packet resumes it" {
+    boot_id=$(on_node hb5u cat /proc/sys/kernel/random/boot_id)
+    on_node hb5u setsid --fork eros-sandbox request freeze &>/dev/null 3>&-
+    wait_until 20 prints silence connection_to hb5u
+    send_magic_packet relay hb5u
+    wait_until 20 prints accepted connection_to hb5u
+    prints "$boot_id" on_node hb5u cat /proc/sys/kernel/random/boot_id
+}
+
+@test "a full disk refuses writes until it is freed" {
+    for host in eros hb5u; do
+        sandbox fill $host
+        run -1 on_node $host cp /etc/passwd /var/lib/eros/copy
+        [[ $output == *'No space left'* ]]
+        sandbox free $host
+        on_node $host cp /etc/passwd /var/lib/eros/copy
+    done
 }
 
 @test "halt lets slurmd end by itself" {
