@@ -11,6 +11,7 @@ libkg_la_SOURCES = \
 	src/kg/model_folder.c src/kg/model_folder.h \
 	src/kg/names.c src/kg/names.h \
 	src/kg/options.c src/kg/options.h \
+	src/kg/parameters.c src/kg/parameters.h \
 	src/kg/progress.c src/kg/progress.h \
 	src/kg/random.c src/kg/random.h \
 	src/kg/safetensors.c src/kg/safetensors.h \

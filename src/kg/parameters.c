@@ -1,0 +1,74 @@
+#include "kg/parameters.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "kg/memory.h"
+
+/* cuBLAS has faster kernels for aligned matrices. */
+enum {
+    ALIGNED_FLOATS = 64
+};
+
+size_t parameters_add(struct parameters *parameters, const char *name, size_t rows, size_t columns,
+                      double deviation)
+{
+    struct parameter *list = reallocarray(parameters->list, parameters->count + 1, sizeof *list);
+    if (!list) {
+        parameters->out_of_memory = true;
+        return 0;
+    }
+    parameters->list = list;
+    struct parameter *added = &list[parameters->count++];
+    *added = (struct parameter){"", rows, columns, parameters->floats, deviation};
+    TEXT_PUT(added->name, "%s", name);
+    parameters->floats += roundup(rows * MAX(columns, 1), ALIGNED_FLOATS);
+    return added->offset;
+}
+
+int parameters_allocate(struct parameters *parameters, struct device *device, bool training,
+                        struct error *error)
+{
+    parameters->values = DEVICE_NEW(device, float, parameters->floats);
+    if (training) {
+        parameters->gradients = DEVICE_NEW(device, float, parameters->floats);
+        parameters->means = DEVICE_NEW(device, float, parameters->floats);
+        parameters->variances = DEVICE_NEW(device, float, parameters->floats);
+        parameters->scratch = DEVICE_NEW(device, float, ADAMW_SCRATCH);
+    }
+    parameters->tensors = NEW(struct tensor, parameters->count, error);
+    if (!parameters->tensors || parameters->out_of_memory)
+        return fail_memory(error);
+    for (int i = 0; i < parameters->count; i++) {
+        const struct parameter *p = &parameters->list[i];
+        parameters->tensors[i] =
+            (struct tensor){p->name, parameters->values + p->offset, p->rows, p->columns};
+    }
+    return 0;
+}
+
+void parameters_free(struct parameters *parameters)
+{
+    free(parameters->list);
+    free(parameters->tensors);
+}
+
+int parameters_randomise(const struct parameters *parameters, struct device *device, int seed,
+                         struct error *error)
+{
+    for (int i = 0; i < parameters->count; i++)
+        if (parameters->list[i].deviation > 0 &&
+            tensor_randomise(device, &parameters->tensors[i], seed, parameters->list[i].deviation,
+                             error) < 0)
+            return -1;
+    return 0;
+}
+
+void parameters_step(const struct parameters *parameters, struct device *device, int step,
+                     double rate, double decay)
+{
+    op_adamw(device,
+             &(struct adamw){parameters->values, parameters->gradients, parameters->means,
+                             parameters->variances, parameters->floats, step, (float)rate,
+                             (float)decay, .largest_norm = 1, .scratch = parameters->scratch});
+}

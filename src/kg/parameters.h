@@ -1,0 +1,38 @@
+/* Everything that is trained, in one array, so that one operation updates it all. */
+#ifndef EROS_KG_PARAMETERS_H
+#define EROS_KG_PARAMETERS_H
+
+#include "kg/tensor.h"
+
+struct parameter {
+    char name[96];
+    size_t rows, columns, offset;
+    double deviation; /* of its first values; 0 leaves them as they are */
+};
+
+/* Zeroed, it is empty. The device owns the arrays. */
+struct parameters {
+    struct parameter *list;
+    int count;
+    bool out_of_memory;
+    size_t floats;
+    struct tensor *tensors; /* of the values, one for each in the list */
+    float *values, *gradients, *means, *variances, *scratch;
+};
+
+/* Returns the new matrix's offset, which holds in the values and the gradients alike. */
+size_t parameters_add(struct parameters *parameters, const char *name, size_t rows, size_t columns,
+                      double deviation);
+/* Ends the adding. */
+int parameters_allocate(struct parameters *parameters, struct device *device, bool training,
+                        struct error *error);
+void parameters_free(struct parameters *parameters);
+
+int parameters_randomise(const struct parameters *parameters, struct device *device, int seed,
+                         struct error *error);
+
+/* One AdamW step, counted from 1, which leaves the gradients zero. */
+void parameters_step(const struct parameters *parameters, struct device *device, int step,
+                     double rate, double decay);
+
+#endif
