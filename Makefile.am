@@ -34,4 +34,5 @@ include src/demo/local.mk
 include jobscripts/local.mk
 include tests/cluster/local.mk
 include src/kg/local.mk
+include src/kg/text/local.mk
 include tests/kg/local.mk

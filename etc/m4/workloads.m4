@@ -8,6 +8,7 @@ AC_DEFUN([EROS_WORKLOADS], [
 
   PKG_CHECK_MODULES([ZLIB], [zlib])
   PKG_CHECK_MODULES([UTF8PROC], [libutf8proc])
+  PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.40])
   AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
     [AC_MSG_ERROR([no libcsv: install libcsv-dev])])
 

@@ -15,6 +15,9 @@ int command_complex_train(int argc, char **argv, struct error *error);
 int command_complex_eval(int argc, char **argv, struct error *error);
 int command_complex_predict(int argc, char **argv, struct error *error);
 int command_complex_best(int argc, char **argv, struct error *error);
+int command_text_train(int argc, char **argv, struct error *error);
+int command_text_eval(int argc, char **argv, struct error *error);
+int command_text_predict(int argc, char **argv, struct error *error);
 int command_selftest(int argc, char **argv, struct error *error);
 
 #endif

@@ -17,6 +17,9 @@ static const struct command {
     {"complex", "eval", command_complex_eval, "Rank the validation and test triples"},
     {"complex", "predict", command_complex_predict, "Complete a triple, or answer pair queries"},
     {"complex", "best", command_complex_best, "Name the model with the highest validation MRR"},
+    {"text", "train", command_text_train, "Fine-tune a language model on entity texts"},
+    {"text", "eval", command_text_eval, "Measure the graph, text and fused scores"},
+    {"text", "predict", command_text_predict, "Answer pair queries from the texts"},
     {"selftest", NULL, command_selftest, "Check every operation against a float64 reference"},
 };
 

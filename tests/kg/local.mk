@@ -7,12 +7,18 @@ check_PROGRAMS += tests/kg/units
 TESTS += tests/kg/units
 tests_kg_units_LDADD = $(kg_libraries) $(emulated_backend) $(CMOCKA_LIBS)
 
+check_PROGRAMS += tests/kg/text_units tests/kg/tiny_model
+TESTS += tests/kg/text_units
+tests_kg_text_units_LDADD = $(tests_kg_units_LDADD)
+tests_kg_tiny_model_LDADD = $(kg_libraries) $(emulated_backend)
+
 KG_TESTS = \
 	tests/kg/checkpoint.bats \
 	tests/kg/complex.bats \
 	tests/kg/inputs.bats \
-	tests/kg/queries.bats
+	tests/kg/queries.bats \
+	tests/kg/text.bats
 
 TESTS += $(KG_TESTS)
-EXTRA_DIST += $(KG_TESTS) tests/kg/helpers.bash \
+EXTRA_DIST += $(KG_TESTS) tests/kg/helpers.bash tests/kg/text_helpers.bash \
 	tests/bench/complex.py tests/bench/generate_graph.py

@@ -1,0 +1,34 @@
+/* Prompts packed end to end, for one pass through the decoder. */
+#ifndef EROS_KG_TEXT_BATCH_H
+#define EROS_KG_TEXT_BATCH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    BATCH_MOST_TOKENS = 16384,
+    BATCH_MOST_PAIRS = 256,
+    GRAPH_TOKENS = 2
+};
+
+/* The tokens about one pair of entities. The last is the object's marker. */
+struct prompt {
+    int32_t ids[BATCH_MOST_TOKENS];
+    int count;
+    int subject_marker;
+    int first_graph_token; /* of those that the graph branch's vector is added to */
+};
+
+struct batch {
+    int pairs, rows, longest;
+    int32_t ids[BATCH_MOST_TOKENS], positions[BATCH_MOST_TOKENS];
+    int32_t starts[BATCH_MOST_PAIRS + 1];
+    int32_t marker_rows[BATCH_MOST_PAIRS][2], graph_rows[BATCH_MOST_PAIRS][GRAPH_TOKENS];
+};
+
+void batch_clear(struct batch *batch);
+
+/* False if the batch would then pass `most_tokens`. */
+bool batch_add(struct batch *batch, const struct prompt *prompt, int most_tokens);
+
+#endif

@@ -1,0 +1,95 @@
+#include "kg/text/branch.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "kg/memory.h"
+
+void text_branch_free(struct text_branch *branch)
+{
+    if (branch->graph)
+        branch->graph->close(branch->graph, branch->succeeded);
+    graph_feed_free(&branch->feed);
+    prompts_free(&branch->prompts);
+    release_network(&branch->network);
+    model_labels_free(&branch->labels);
+    free(branch->batch);
+    free(branch->mix_weights);
+    json_object_put(branch->settings);
+    release_device(&branch->device);
+}
+
+int text_branch_check_data(const struct text_branch *branch, const struct dataset *dataset,
+                           struct error *error)
+{
+    if (branch->graph && !text_equal(branch->graph->identity.data, dataset->digest))
+        return fail(error, "the graph model was trained on other --data, or another --split-seed");
+    return 0;
+}
+
+static int open_prompts(struct text_branch *branch, const struct decoder_config *config,
+                        struct error *error)
+{
+    const struct text_options *options = &branch->options;
+    struct prompt_settings settings = {options->entity_text, options->entity_tokens,
+                                       branch->graph != NULL, config->vocabulary};
+    if (prompts_open(&branch->prompts, &settings, options->base, &branch->labels.entities, error) <
+        0)
+        return -1;
+    int longest = prompts_longest(&branch->prompts);
+    if (longest > config->positions)
+        return fail_usage(error,
+                          "with --entity-tokens %d a prompt has up to %d tokens, and %s reads %d",
+                          options->entity_tokens, longest, options->base, config->positions);
+    if (longest > options->tokens)
+        return fail_usage(
+            error, "with --entity-tokens %d a prompt has up to %d tokens, more than --tokens %d",
+            options->entity_tokens, longest, options->tokens);
+    return 0;
+}
+
+int text_branch_start(struct text_branch *branch, const struct lora_settings *lora, bool training,
+                      struct error *error)
+{
+    const struct text_options *options = &branch->options;
+    if (options->bits != 4 && options->bits != 16)
+        return fail_usage(error, "--bits takes 4 or 16, not %d", options->bits);
+    struct network_plan plan = {.lora = *lora,
+                                .relations = branch->labels.relations.count,
+                                .graph_width = branch->graph ? branch->graph->identity.width : 0,
+                                .tokens = options->tokens,
+                                .four_bits = options->bits == 4,
+                                .training = training,
+                                .kept_bytes = NETWORK_KEPT_BYTES};
+    if (network_inspect(&plan, options->base, error) < 0 ||
+        open_prompts(branch, &plan.config, error) < 0 ||
+        graph_feed_open(&branch->feed, branch->graph, BATCH_MOST_PAIRS, error) < 0 ||
+        !(branch->batch = NEW(struct batch, 1, error)) ||
+        !(branch->mix_weights = NEW(float, plan.relations, error)) ||
+        !(branch->network = network_load(&plan, options->base, branch->device, error)))
+        return -1;
+    branch->mix = tensor_new(branch->device, "mix", plan.relations, 0);
+    log_line("text branch on %s: %d layers of %s in %.2f GB", device_name(branch->device),
+             plan.config.layers, options->base, (double)device_bytes(branch->device) / 1e9);
+    return compute_check(branch->device, error);
+}
+
+int text_branch_score(struct text_branch *branch, const struct pair *pairs, size_t count,
+                      const struct branch_scores *scores, size_t first, struct error *error)
+{
+    struct batch *batch = branch->batch;
+    if (prompts_pack(&branch->prompts, pairs, count, branch->options.tokens, batch, error) < 0 ||
+        graph_feed_take(&branch->feed, batch->pairs, error) < 0)
+        return -1;
+    network_forward(branch->network, batch, branch->feed.vectors);
+
+    size_t at = first * scores->relations, bytes = sizeof(float) * batch->pairs * scores->relations;
+    device_download(branch->device, scores->text + at, branch->network->logits, bytes);
+    log_softmax_rows(scores->text + at, batch->pairs, scores->relations);
+    if (branch->graph) {
+        memcpy(scores->graph + at, branch->feed.logits, bytes);
+        log_softmax_rows(scores->graph + at, batch->pairs, scores->relations);
+    }
+    return compute_check(branch->device, error) < 0 ? -1 : batch->pairs;
+}

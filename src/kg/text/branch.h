@@ -1,0 +1,62 @@
+/* The text branch at work: pairs in, and its own, the graph branch's and the fused scores out. */
+#ifndef EROS_KG_TEXT_BRANCH_H
+#define EROS_KG_TEXT_BRANCH_H
+
+#include "kg/compute.h"
+#include "kg/model_folder.h"
+#include "kg/text/graph_feed.h"
+#include "kg/text/mix.h"
+#include "kg/text/network.h"
+#include "kg/text/prompts.h"
+
+enum {
+    TEXT_TOKENS = 1024
+};
+
+/* For a trained model, `bits` and `entity_tokens` left zero are those that it was trained with. */
+struct text_options {
+    const char *base, *entity_text;
+    int bits, tokens, entity_tokens;
+    struct compute_options compute;
+};
+
+#define TEXT_OPTIONS(options)                                                                      \
+    OPTION_INTEGER("bits", &(options)->bits, 4, 16, "4 quantises the weights; 16 leaves them"),    \
+        OPTION_INTEGER("tokens", &(options)->tokens, 8, BATCH_MOST_TOKENS,                         \
+                       "in one pass; more take more memory"),                                      \
+        COMPUTE_OPTIONS(&(options)->compute)
+
+/* Zeroed, it holds nothing to free. */
+struct text_branch {
+    struct text_options options;
+    struct device *device;
+    struct model_labels labels;
+    struct graph_branch *graph; /* or NULL */
+    struct graph_feed feed;
+    struct prompts prompts;
+    struct batch *batch;
+    struct network *network;
+    struct tensor mix; /* on the device, for saving */
+    float *mix_weights;
+    json_object *settings; /* of a trained model */
+    bool succeeded;        /* tells a remote graph branch how the work ended */
+};
+
+void text_branch_free(struct text_branch *branch);
+
+/* Fails if there is a graph branch and it was trained on other data. */
+int text_branch_check_data(const struct text_branch *branch, const struct dataset *dataset,
+                           struct error *error);
+
+/* With `options`, `device`, `labels` and `graph` set, loads the base model. */
+int text_branch_start(struct text_branch *branch, const struct lora_settings *lora, bool training,
+                      struct error *error);
+
+/*
+ * Scores as many of the feed's next pairs as fit one pass, and returns their number or -1. It
+ * fills `text` and, with a graph branch, `graph`, from row `first` on.
+ */
+int text_branch_score(struct text_branch *branch, const struct pair *pairs, size_t count,
+                      const struct branch_scores *scores, size_t first, struct error *error);
+
+#endif

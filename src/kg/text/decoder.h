@@ -1,0 +1,49 @@
+/* The layers of a Llama decoder, forward and backward, over sequences packed into one batch. */
+#ifndef EROS_KG_TEXT_DECODER_H
+#define EROS_KG_TEXT_DECODER_H
+
+#include "kg/text/lora.h"
+
+/* What a layer's backward pass needs of its forward pass, besides the input. */
+struct activations {
+    float *qkv, *attended, *log_sums, *middle, *gate_up;
+};
+
+/* Device arrays that say where each row stands. */
+struct sequences {
+    const int32_t *starts, *positions;
+    int count, longest, rows;
+};
+
+/* The device owns the arrays. */
+struct decoder {
+    struct device *device;
+    const struct weights *weights;
+    const struct lora *lora;
+    const float *turns;
+    /* Each layer's input, then the last one's output. Without a backward pass they are one. */
+    float *stream[MOST_LAYERS + 1];
+    /* Layers up to `first_kept` share their activations, and compute them again going back. */
+    struct activations activations[MOST_LAYERS];
+    int first_kept;
+    float *normed, *gated;
+    float *d_stream, *d_normed, *d_qkv, *d_attended, *d_gated, *attention_scratch;
+};
+
+struct decoder_room {
+    int tokens;
+    bool backward;
+    size_t kept_bytes; /* for activations that then need not be computed again */
+};
+
+int decoder_create(struct decoder *decoder, struct device *device, const struct weights *weights,
+                   const struct lora *lora, struct decoder_room room, struct error *error);
+
+/* From embeddings in stream[0] to stream[layers], which still wants the final norm. */
+void decoder_forward(const struct decoder *decoder, const struct sequences *sequences);
+
+/* Turns d_stream from the gradient of stream[layers] into that of stream[0], and adds to the
+ * adapters' gradients. It uses up the forward pass. */
+void decoder_backward(const struct decoder *decoder, const struct sequences *sequences);
+
+#endif

@@ -1,0 +1,79 @@
+#include "kg/text/evaluate.h"
+
+#include "kg/checkpoint.h"
+#include "kg/pairs/metrics.h"
+#include "kg/progress.h"
+
+static const char *const scorers[] = {"graph", "text", "fused"};
+
+static int score_all(struct text_branch *branch, enum split split, const struct pairs *pairs,
+                     const struct branch_scores *scores, struct error *error)
+{
+    struct progress progress = progress_start(0, (int64_t)pairs->count);
+    graph_feed_start(&branch->feed, split == SPLIT_VALID ? VIEW_VALID : VIEW_TEST, pairs->items,
+                     pairs->count);
+    for (size_t done = 0; done < pairs->count;) {
+        if (checkpoint_stopping())
+            return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+        int count = text_branch_score(branch, pairs->items + done, pairs->count - done, scores,
+                                      done, error);
+        if (count < 0)
+            return -1;
+        done += count;
+        if (progress_due(&progress) || done == pairs->count)
+            progress_report(&progress, (int64_t)done, "%s: pair %zu of %zu", split_names[split],
+                            done, pairs->count);
+    }
+    return 0;
+}
+
+/* The split's own fields are those of the scores that answers are ranked by. */
+static int record(const struct text_branch *branch, const struct pairs *truth,
+                  const struct branch_scores *scores, json_object *report, struct error *error)
+{
+    const float *by_scorer[] = {scores->graph, scores->text, scores->fused};
+    struct pair_metrics metrics;
+    for (size_t i = 0; i < COUNT_OF(scorers); i++) {
+        if (!branch->graph && by_scorer[i] != scores->text)
+            continue;
+        if (pair_metrics_measure(&metrics, truth, by_scorer[i], scores->relations, error) < 0)
+            return -1;
+        pair_metrics_record(&metrics, json_add_object(report, scorers[i]));
+    }
+    pair_metrics_record(&metrics, report);
+    return 0;
+}
+
+int text_evaluate(struct text_branch *branch, const struct dataset *dataset, int limit,
+                  bool fit_mix, json_object *metrics, struct error *error)
+{
+    for (enum split split = SPLIT_VALID; split <= SPLIT_TEST; split++) {
+        AUTO(pairs_free) struct pairs truth = {0};
+        AUTO(branch_scores_free) struct branch_scores scores = {0};
+        if (pairs_of_triples(&truth, &dataset->splits[split], error) < 0)
+            return -1;
+        pairs_thin(&truth, limit);
+        if (branch_scores_allocate(&scores, truth.count, branch->labels.relations.count, error) <
+                0 ||
+            score_all(branch, split, &truth, &scores, error) < 0 ||
+            (branch->graph && fit_mix && split == SPLIT_VALID &&
+             mix_fit(branch->mix_weights, &scores, &truth, error) < 0))
+            return -1;
+        mix_apply(branch->mix_weights, &scores);
+        if (record(branch, &truth, &scores, json_add_object(metrics, split_names[split]), error) <
+            0)
+            return -1;
+    }
+    return 0;
+}
+
+void text_print_metrics(json_object *metrics)
+{
+    pair_metrics_print_heading();
+    for (enum split split = SPLIT_VALID; split <= SPLIT_TEST; split++)
+        for (size_t i = 0; i < COUNT_OF(scorers); i++) {
+            json_object *report = json_child(json_child(metrics, split_names[split]), scorers[i]);
+            if (report)
+                pair_metrics_print(split_names[split], scorers[i], report);
+        }
+}

@@ -1,0 +1,62 @@
+/* The graph branch as the text branch sees it, whether in this process or on another node. */
+#ifndef EROS_KG_TEXT_GRAPH_BRANCH_H
+#define EROS_KG_TEXT_GRAPH_BRANCH_H
+
+#include <errno.h>
+
+#include "kernels/ops.h"
+#include "kg/digest.h"
+#include "kg/pairs/pairs.h"
+
+enum {
+    GRAPH_BATCH = 128,   /* the most pairs in one question */
+    GRAPH_LOST = ENOLINK /* the code of an error */
+};
+
+/* What the graph branch may know of the data when it looks at a pair. */
+enum graph_view {
+    VIEW_TRAIN, /* the training triples, less the lessons that the text branch learns from */
+    VIEW_VALID, /* all training triples */
+    VIEW_TEST,  /* and the validation triples */
+    VIEW_ALL,
+    VIEW_COUNT,
+};
+
+struct graph_identity {
+    int width; /* of a pair's vector */
+    int entities, relations;
+    char model[DIGEST_TEXT_SIZE], data[DIGEST_TEXT_SIZE];
+};
+
+struct graph_branch {
+    struct graph_identity identity;
+    int depth; /* questions that may await their answers at once */
+    /* `pairs` must last until the answer has been heard. */
+    int (*ask)(struct graph_branch *branch, enum graph_view view, const struct pair *pairs,
+               int count, struct error *error);
+    /* Answers the oldest question: a vector for each pair, then a row of logits for each. */
+    int (*hear)(struct graph_branch *branch, int count, float *answer, struct error *error);
+    /* Whether the other node is still there. NULL in this process. */
+    int (*check)(struct graph_branch *branch, struct error *error);
+    void (*close)(struct graph_branch *branch, bool succeeded);
+};
+
+static inline size_t graph_answer_floats(const struct graph_identity *identity, size_t pairs)
+{
+    return pairs * (identity->width + identity->relations);
+}
+
+/* How a command reaches the graph branch: its options for that, and what to do with them. */
+struct graph_access {
+    const char *rung;
+    struct option_spec options[3];
+    /* Leaves `*branch` NULL if the options ask for none. */
+    int (*open)(const struct graph_access *access, struct device *device,
+                struct graph_branch **branch, struct error *error);
+    const void *settings;
+};
+
+#define GRAPH_ACCESS_OPTIONS(access)                                                               \
+    (access)->options[0], (access)->options[1], (access)->options[2]
+
+#endif

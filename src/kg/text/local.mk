@@ -1,0 +1,27 @@
+# The text branch.
+libkg_la_SOURCES += \
+	src/kg/text/adapter.c src/kg/text/adapter.h \
+	src/kg/text/batch.c src/kg/text/batch.h \
+	src/kg/text/bpe.c src/kg/text/bpe.h \
+	src/kg/text/branch.c src/kg/text/branch.h \
+	src/kg/text/commands.h \
+	src/kg/text/decoder.c src/kg/text/decoder.h \
+	src/kg/text/decoder_config.c src/kg/text/decoder_config.h \
+	src/kg/text/evaluate.c src/kg/text/evaluate.h \
+	src/kg/text/graph_branch.h \
+	src/kg/text/graph_feed.c src/kg/text/graph_feed.h \
+	src/kg/text/local_graph.c \
+	src/kg/text/lora.c src/kg/text/lora.h \
+	src/kg/text/mix.c src/kg/text/mix.h \
+	src/kg/text/network.c src/kg/text/network.h \
+	src/kg/text/predict.c \
+	src/kg/text/prompts.c src/kg/text/prompts.h \
+	src/kg/text/shards.c src/kg/text/shards.h \
+	src/kg/text/text_rules.c src/kg/text/text_rules.h \
+	src/kg/text/tokenizer.c src/kg/text/tokenizer.h \
+	src/kg/text/train.c \
+	src/kg/text/trained.c src/kg/text/trained.h \
+	src/kg/text/trainer.c src/kg/text/trainer.h \
+	src/kg/text/weights.c src/kg/text/weights.h
+libkg_la_CPPFLAGS += $(PCRE2_CFLAGS)
+libkg_la_LIBADD += $(PCRE2_LIBS) -lm

@@ -1,0 +1,86 @@
+#include "kg/text/tokenizer.h"
+
+#include <utf8proc.h>
+
+#include "base/text.h"
+#include "kg/text/text_rules.h"
+
+static const size_t largest_file = 256 << 20;
+
+struct tokenizer {
+    json_object *json;
+    struct rule *rules;
+    struct bpe *bpe;
+    struct tokens beginning;
+};
+
+static int read_beginning(json_object *processor, struct tokens *tokens, struct error *error)
+{
+    const char *type = json_text(processor, "type");
+    if (processor && !text_list_has("Sequence,ByteLevel,TemplateProcessing", type))
+        return fail(error, "the post_processor \"%s\" is not supported", type);
+    JSON_FOREACH (member, json_child(processor, "processors"))
+        if (read_beginning(member, tokens, error) < 0)
+            return -1;
+
+    json_object *template = json_child(processor, "single"), *item;
+    for (size_t i = 0; (item = json_child(json_at(template, i), "SpecialToken")); i++) {
+        json_object *token =
+            json_child(json_child(processor, "special_tokens"), json_text(item, "id"));
+        JSON_FOREACH (id, json_child(token, "ids"))
+            if (tokens_add(tokens, json_object_get_int(id), error) < 0)
+                return -1;
+    }
+    return 0;
+}
+
+static int read_tokenizer(struct tokenizer *tokenizer, const char *folder, struct error *error)
+{
+    AUTO_FREE char *path = text_format("%s/tokenizer.json", folder);
+    if (!tokenizer || !path)
+        return fail_memory(error);
+    json_object *json = tokenizer->json = json_load(path, largest_file, error);
+    if (!json)
+        return -1;
+    if (!(tokenizer->bpe = bpe_create(json_child(json, "model"), error)) ||
+        !(tokenizer->rules = rules_create(json, error)) ||
+        read_beginning(json_child(json, "post_processor"), &tokenizer->beginning, error) < 0)
+        return fail_in(error, "%s", path);
+    return 0;
+}
+
+struct tokenizer *tokenizer_load(const char *folder, struct error *error)
+{
+    struct tokenizer *tokenizer = calloc(1, sizeof *tokenizer);
+    if (read_tokenizer(tokenizer, folder, error) < 0)
+        release_tokenizer(&tokenizer);
+    return tokenizer;
+}
+
+void release_tokenizer(struct tokenizer **tokenizer)
+{
+    if (!*tokenizer)
+        return;
+    rules_destroy((*tokenizer)->rules);
+    bpe_destroy((*tokenizer)->bpe);
+    json_object_put((*tokenizer)->json);
+    free((*tokenizer)->beginning.ids);
+    free(*tokenizer);
+    *tokenizer = NULL;
+}
+
+int tokenizer_begin(const struct tokenizer *tokenizer, struct tokens *tokens, struct error *error)
+{
+    for (size_t i = 0; i < tokenizer->beginning.count; i++)
+        if (tokens_add(tokens, tokenizer->beginning.ids[i], error) < 0)
+            return -1;
+    return 0;
+}
+
+int tokenizer_encode(const struct tokenizer *tokenizer, const char *text, struct tokens *tokens,
+                     struct error *error)
+{
+    if (utf8proc_decompose((const utf8proc_uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) < 0)
+        return fail(error, "the text is not valid UTF-8");
+    return rules_encode(tokenizer->rules, tokenizer->bpe, text, tokens, error);
+}

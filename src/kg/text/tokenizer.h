@@ -1,0 +1,22 @@
+/* A Hugging Face tokenizer.json, in the byte-level or the byte-fallback form. */
+#ifndef EROS_KG_TEXT_TOKENIZER_H
+#define EROS_KG_TEXT_TOKENIZER_H
+
+#include "kg/text/bpe.h"
+
+#define AUTO_TOKENIZER AUTO(release_tokenizer)
+
+struct tokenizer;
+
+/* Reads tokenizer.json in a model's folder. */
+struct tokenizer *tokenizer_load(const char *folder, struct error *error);
+void release_tokenizer(struct tokenizer **tokenizer);
+
+/* Appends the special tokens that start a sequence, such as <s>. There may be none. */
+int tokenizer_begin(const struct tokenizer *tokenizer, struct tokens *tokens, struct error *error);
+
+/* Appends the tokens of a text. Text that spells a special token is encoded as plain text. */
+int tokenizer_encode(const struct tokenizer *tokenizer, const char *text, struct tokens *tokens,
+                     struct error *error);
+
+#endif

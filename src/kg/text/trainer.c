@@ -1,0 +1,147 @@
+#include "kg/text/trainer.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "kg/memory.h"
+#include "kg/random.h"
+
+enum {
+    LOSSES,
+    VALUES,
+    MEANS,
+    VARIANCES
+};
+
+void text_trainer_free(struct text_trainer *trainer)
+{
+    training_free(&trainer->training);
+    pairs_free(&trainer->lessons);
+    free(trainer->order);
+    free(trainer->ordered);
+    free(trainer->targets);
+}
+
+/* Orders the epoch's pairs, and has the graph branch start on those from `first` on. */
+static void begin_epoch(struct text_trainer *trainer, int64_t epoch, size_t first)
+{
+    size_t count = trainer->lessons.count;
+    struct random random = random_stream(trainer->schedule.seed, "order", epoch);
+    random_order(&random, trainer->order, count);
+    for (size_t i = 0; i < count; i++)
+        trainer->ordered[i] = trainer->lessons.items[trainer->order[i]];
+    graph_feed_start(&trainer->branch->feed, VIEW_TRAIN, trainer->ordered + first, count - first);
+    trainer->ordered_epoch = epoch;
+}
+
+/* A pair's relations share its probability equally. */
+static void add_target(const struct pairs *lessons, size_t pair, float *row)
+{
+    int first = lessons->starts[pair], end = lessons->starts[pair + 1];
+    for (int i = first; i < end; i++)
+        row[lessons->relations[i]] += 1 / (float)(end - first);
+}
+
+static void add_gradient(const struct text_trainer *trainer, size_t first, int step_pairs)
+{
+    const struct network *network = trainer->branch->network;
+    int pairs = trainer->branch->batch->pairs, relations = network->plan.relations;
+    size_t bytes = sizeof(float) * pairs * relations;
+    memset(trainer->targets, 0, bytes);
+    for (size_t i = 0; i < (size_t)pairs; i++)
+        add_target(&trainer->lessons, trainer->order[first + i], trainer->targets + i * relations);
+    device_upload(network->device, trainer->device_targets, trainer->targets, bytes);
+    op_soft_target_loss(network->device,
+                        &(struct soft_target_loss){network->logits, trainer->device_targets,
+                                                   trainer->saved[LOSSES].data, pairs, relations,
+                                                   1 / (float)step_pairs});
+    network_backward(network);
+}
+
+/* Rises over the first twentieth of the steps, then falls to zero. */
+static double rate_at(const struct text_trainer *trainer, int64_t step)
+{
+    double steps = (double)(trainer->training.epochs * trainer->training.epoch_steps);
+    return trainer->schedule.rate * fmin(20 * (double)(step + 1) / steps, 1 - (double)step / steps);
+}
+
+static int take_step(void *argument, int64_t step, struct error *error)
+{
+    struct text_trainer *trainer = argument;
+    struct text_branch *branch = trainer->branch;
+    int64_t epoch = step / trainer->training.epoch_steps + 1;
+    size_t first = step % trainer->training.epoch_steps * trainer->schedule.batch;
+    int count = (int)MIN((size_t)trainer->schedule.batch, trainer->lessons.count - first);
+    if (epoch != trainer->ordered_epoch)
+        begin_epoch(trainer, epoch, first);
+    if (graph_feed_take(&branch->feed, count, error) < 0)
+        return -1;
+    for (size_t done = 0; done < (size_t)count; done += branch->batch->pairs) {
+        if (prompts_pack(&branch->prompts, trainer->ordered + first + done, count - done,
+                         branch->options.tokens, branch->batch, error) < 0)
+            return -1;
+        size_t width = branch->network->plan.graph_width;
+        network_forward(branch->network, branch->batch,
+                        width ? branch->feed.vectors + done * width : NULL);
+        add_gradient(trainer, first + done, count);
+    }
+    parameters_step(&branch->network->parameters, branch->device, (int)MIN(step + 1, INT32_MAX),
+                    rate_at(trainer, step), 0);
+    return count;
+}
+
+/* The head starts by predicting how common each relation is, which saves it many steps. */
+static int set_first_values(const struct text_trainer *trainer, struct error *error)
+{
+    const struct network *network = trainer->branch->network;
+    float *bias = trainer->targets;
+    for (size_t pair = 0; pair < trainer->lessons.count; pair++)
+        add_target(&trainer->lessons, pair, bias);
+    for (int r = 0; r < network->plan.relations; r++)
+        bias[r] = logf((bias[r] + 0.5f) / (float)trainer->lessons.count);
+    device_upload(network->device, network->parameters.values + network->bias, bias,
+                  network->plan.relations * sizeof *bias);
+    return parameters_randomise(&network->parameters, network->device, trainer->schedule.seed,
+                                error);
+}
+
+static int allocate(struct text_trainer *trainer, struct error *error)
+{
+    struct device *device = trainer->branch->device;
+    const struct parameters *parameters = &trainer->branch->network->parameters;
+    size_t targets = (size_t)trainer->schedule.batch * trainer->branch->labels.relations.count;
+    trainer->saved[LOSSES] = tensor_new(device, "losses", BATCH_MOST_PAIRS, 0);
+    trainer->saved[VALUES] = (struct tensor){"values", parameters->values, parameters->floats, 0};
+    trainer->saved[MEANS] = (struct tensor){"means", parameters->means, parameters->floats, 0};
+    trainer->saved[VARIANCES] =
+        (struct tensor){"variances", parameters->variances, parameters->floats, 0};
+    trainer->device_targets = DEVICE_NEW(device, float, targets);
+    trainer->targets = NEW(float, targets, error);
+    trainer->order = NEW(int32_t, trainer->lessons.count, error);
+    trainer->ordered = NEW(struct pair, trainer->lessons.count, error);
+    return trainer->targets && trainer->order && trainer->ordered ? 0 : -1;
+}
+
+int text_trainer_start(struct text_trainer *trainer, struct text_branch *branch,
+                       const struct text_schedule *schedule, const struct triples *lessons,
+                       struct checkpoint *checkpoint, json_object *settings, struct error *error)
+{
+    trainer->branch = branch;
+    trainer->schedule = *schedule;
+    if (pairs_of_triples(&trainer->lessons, lessons, error) < 0)
+        return -1;
+    pairs_thin(&trainer->lessons, schedule->pairs);
+    if (allocate(trainer, error) < 0)
+        return -1;
+    trainer->training = (struct training){
+        .checkpoint = checkpoint,
+        .contents = {"text", settings, branch->device, trainer->saved, COUNT_OF(trainer->saved)},
+        .epochs = schedule->epochs,
+        .epoch_steps = howmany((int64_t)trainer->lessons.count, schedule->batch),
+        .losses = &trainer->saved[LOSSES],
+        .trainer = trainer,
+        .step = take_step};
+    int resumed = training_resume(&trainer->training, error);
+    return resumed == 0 ? set_first_values(trainer, error) : resumed;
+}

@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+
+load helpers
+load text_helpers
+
+TEXT=(--base base --entity-text texts.tsv)
+LEARN=(--data graph.tsv --targets all-linear --lr 0.01)
+BRIEF=(--data graph.tsv --pairs 12 --batch 4 --eval-limit 4)
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    make_text_inputs
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 4 --out model
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cp -r "$BATS_FILE_TMPDIR"/{base,model,*.tsv} .
+}
+
+@test "adapters learn from the texts what the frozen model cannot" {
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 4 --rank 0 --out frozen
+    holds model/metrics.json '.test.text.ndcg > 0.99 and .test.ndcg == .test.text.ndcg'
+    holds frozen/metrics.json '.test.text.ndcg < 0.95'
+    holds model/adapter_config.json '.r == 8 and (.target_modules | length) == 7'
+    [ ! -e frozen/adapter_config.json ]
+    kg text eval "${TEXT[@]}" --data graph.tsv --model frozen
+}
+
+@test "eval gives the metrics of training, and nearly those at 4 bits" {
+    kg text eval "${TEXT[@]}" --data graph.tsv --model model --json >eval.json
+    [ "$(jq -c '[.valid, .test]' eval.json)" = "$(jq -c '[.valid, .test]' model/metrics.json)" ]
+    kg text eval "${TEXT[@]}" --data graph.tsv --model model --json --bits 4 >eval.json
+    holds eval.json '.test.ndcg > 0.9'
+}
+
+@test "predict ranks the true relation first, with names and the text branch's score" {
+    kg text predict "${TEXT[@]}" --model model --queries queries.tsv --top 1 --out table.tsv
+    diff <(awk 'NR > 1 { print $2 "\t" $7 "\t" $4 }' table.tsv) graph.tsv
+    [[ $(sed -n 2p table.tsv) =~ ^1.e0.salt.e0.salt.1.r0.r0.-?0\.[0-9]+..-?0\.[0-9]+..text$ ]]
+}
+
+@test "the size of a pass does not change what is learnt" {
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --pairs 64 --epochs 8 --out whole
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --pairs 64 --epochs 8 --tokens 70 --entity-tokens 8 --out parts
+    losses_agree whole parts 1e-3
+}
+
+@test "the emulated CUDA path follows the CPU's loss" {
+    settings=("${TEXT[@]}" "${BRIEF[@]}" --pairs 4 --epochs 4 --lr 0.03 --bits 4)
+    kg text train "${settings[@]}" --out cpu
+    kg_emulated text train "${settings[@]}" --out cuda
+    holds cuda/metrics.json '.device == "cuda"'
+    losses_agree cpu cuda 3e-2
+}
+
+@test "a run stopped by SIGTERM resumes to the same adapter" {
+    kg text train "${TEXT[@]}" "${BRIEF[@]}" --out whole
+    saving=("${TEXT[@]}" "${BRIEF[@]}" --out resumed --checkpoint-dir saved --checkpoint-every 0)
+    run -143 kg text train "${saving[@]}" --checkpoint-command "$(stop_at 1)"
+    run -1 kg text train "${saving[@]}" --rank 4
+    [[ $output == *"--rank 8, not 4"* ]]
+    run -0 kg text train "${saving[@]}"
+    [[ $output == *"at step 2 of 6"* ]]
+    cmp whole/adapter_model.safetensors resumed/adapter_model.safetensors
+}
+
+# refuses FILE FILTER MESSAGE: with that edit to the base model, training fails with the message.
+refuses() {
+    cp "$BATS_FILE_TMPDIR"/base/*.json base
+    edit_json "base/$1" "$2"
+    local status=0
+    kg text train "${TEXT[@]}" "${BRIEF[@]}" --out out 2>complaint || status=$?
+    cat complaint
+    ((status == 1)) && grep -qF -- "$3" complaint
+}
+
+@test "what is not supported is refused by name" {
+    refuses config.json '.model_type = "qwen2"' 'config.json: model_type "qwen2" is not supported'
+    refuses config.json '.hidden_act = "gelu"' 'hidden_act "gelu"'
+    refuses config.json '.attention_bias = true' attention_bias
+    refuses config.json '.quantization_config = {}' quantization_config
+    refuses config.json '.rope_scaling = {type: "yarn"}' 'rope_type "yarn"'
+    refuses config.json '.rope_scaling = {type: "linear"}' 'factor is missing'
+    refuses config.json '.head_dim = 256' head_dim
+    refuses tokenizer.json '.model.type = "Unigram"' 'tokenizer.json: model "Unigram"'
+    refuses tokenizer.json '.normalizer = {type: "Lowercase"}' '"Lowercase"'
+    refuses tokenizer.json '.model.dropout = 0.1' dropout
+    run -1 kg text train "${TEXT[@]}" "${BRIEF[@]}" --out out --targets q_proj,lm_head
+    [[ $output == *'target "lm_head"'* ]]
+}
+
+@test "a folder at odds with itself is refused with the cause" {
+    refuses config.json '.intermediate_size = 72' 'shape of layers.0.mlp.gate_proj.weight'
+    refuses config.json '.num_hidden_layers = 3' 'no tensor model.layers.2.'
+    refuses tokenizer.json '.model.vocab["<0x73>"] = 999' 'token 999'
+    refuses tokenizer.json '.model.merges = ["a b"]' 'merge 1'
+    echo '{"weight_map": {"x": "absent.safetensors"}}' >base/model.safetensors.index.json
+    refuses config.json . base/absent.safetensors
+}
+
+@test "a model that will not fit is refused with the numbers, before its layers are read" {
+    edit_json base/config.json '.num_hidden_layers = 256 | .intermediate_size = 60000'
+    run -1 kg_emulated text train "${TEXT[@]}" "${BRIEF[@]}" --out out --tokens 4096
+    [[ $output =~ needs\ 1[0-9]\.[0-9]+\ GB.*4096\ tokens.*has\ 8\.59\ GB\ free\;\ with\ --bits\ 4\ it\ needs ]]
+}
+
+@test "a trained model is refused without what it was trained with" {
+    run -2 kg text predict --base base --model model --queries queries.tsv
+    [[ $output == *"needs --entity-text"* ]]
+    run -2 kg text predict "${TEXT[@]}" --model model --queries queries.tsv --tokens 100
+    [[ $output == *"more than --tokens 100"* ]]
+    "$EROS_BUILD/tests/kg/tiny_model" base 1
+    run -1 kg text predict "${TEXT[@]}" --model model --queries queries.tsv
+    [[ $output == *"other weights"* ]]
+}
