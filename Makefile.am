@@ -36,3 +36,4 @@ include tests/cluster/local.mk
 include src/kg/local.mk
 include src/kg/text/local.mk
 include tests/kg/local.mk
+include tests/reference/local.mk

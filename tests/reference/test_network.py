@@ -1,0 +1,142 @@
+"""Our decoder, its backward pass and a LoRA step against transformers and PEFT."""
+
+import json
+
+import pytest
+import torch
+from peer import Ours, Peer, joined, relative_error, round_to_nf4
+from peft import PeftModel, get_peft_model_state_dict
+from tokenizers import Tokenizer
+from transformers import AutoModelForCausalLM, LlamaConfig, MistralConfig
+
+SHAPE = {
+    "vocab_size": 101,
+    "hidden_size": 48,
+    "intermediate_size": 88,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "initializer_range": 0.15,
+}
+LLAMA3 = {
+    "rope_type": "llama3",
+    "rope_theta": 500.0,
+    "factor": 8.0,
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+    "original_max_position_embeddings": 64,
+}
+LINEAR = {"rope_type": "linear", "rope_theta": 1e4, "factor": 2.0}
+MODELS = {
+    "mistral": (MistralConfig(**SHAPE, head_dim=16, sliding_window=19), torch.bfloat16),
+    "llama3": (LlamaConfig(**SHAPE, head_dim=24, rope_parameters=LLAMA3), torch.float16),
+    "linear": (LlamaConfig(**SHAPE, head_dim=8, rope_parameters=LINEAR), torch.float32),
+}
+PROMPTS = [[(7 * i + length) % 101 for i in range(length)] for length in (9, 75, 4)]
+TEXTS = [
+    (
+        "Aspirin, also known as acetylsalicylic acid, is a drug that is used to reduce pain, fever "
+        "and inflammation. Given soon after a heart attack, it lowers the risk of death."
+    ),
+    "A virus is a small infectious agent that replicates only inside living cells. 바이러스 🦠",
+]
+# Device options, and the relative error allowed: a card's factors keep only 8 bits.
+PATHS = {
+    "cpu": (["--device", "cpu"], "tests/reference/network", 1e-4),
+    "recomputing": (["--device", "cpu", "--recompute"], "tests/reference/network", 1e-4),
+    "emulated": (["--device", "cuda"], "tests/reference/network-emulated", 5e-2),
+}
+
+
+def random_model(name, folder):
+    torch.manual_seed(1)
+    config, dtype = MODELS[name]
+    model = AutoModelForCausalLM.from_config(config, dtype=torch.float32)
+    for parameter in model.parameters():
+        if parameter.dim() == 1:
+            parameter.data.uniform_(0.5, 1.5)
+    model.to(dtype).save_pretrained(folder, max_shard_size="40KB")
+    assert len(list(folder.glob("model-*.safetensors"))) > 1
+    return folder
+
+
+def smollm_prompts(smollm):
+    tokenizer = Tokenizer.from_file(str(smollm / "tokenizer.json"))
+    return [tokenizer.encode(text).ids for text in TEXTS]
+
+
+def assert_close(ours, reference, tolerance, what):
+    assert ours.keys() == reference.keys()
+    errors = {name: relative_error(ours[name], reference[name]) for name in reference}
+    print(f"{what}: largest relative error {max(errors.values()):.1e}")
+    assert {name: error for name, error in errors.items() if not error < tolerance} == {}
+
+
+def assert_same_step(peer, ours, tolerance):
+    assert_close(ours["outputs"], peer.outputs(), tolerance, "outputs")
+    assert_close(ours["gradients"], peer.backward(), tolerance, "gradients")
+    before = joined(peer.parameters)
+    peer.step()
+    # Adam's first step is nearly the gradient's sign, which a small error flips near zero.
+    change = joined(ours["adapter_model"] | ours["head"]) - before
+    error = relative_error(change, joined(peer.parameters) - before)
+    print(f"step: relative error {error:.1e}")
+    assert error < min(30 * tolerance, 0.25)
+
+
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize("name", MODELS)
+def test_random_model(tmp_path, name, path):
+    options, program, tolerance = PATHS[path]
+    folder = random_model(name, tmp_path / "model")
+    peer = Peer.load(folder, PROMPTS)
+    peer.save_case(tmp_path)
+    assert_same_step(peer, Ours(folder, tmp_path, "--train", *options, program=program), tolerance)
+    inference = Ours(folder, tmp_path, *options, program=program)
+    assert_close(inference["outputs"], Peer.load(folder, PROMPTS).outputs(), tolerance, "inference")
+
+
+def test_version_4_config(tmp_path):
+    folder = random_model("llama3", tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text())
+    config["rope_scaling"] = config.pop("rope_parameters")
+    config["rope_theta"] = config["rope_scaling"].pop("rope_theta")
+    (folder / "config.json").write_text(json.dumps(config))
+    peer = Peer.load(folder, PROMPTS)
+    peer.save_case(tmp_path)
+    ours = Ours(folder, tmp_path, "--device", "cpu")
+    assert_close(ours["outputs"], peer.outputs(), 1e-4, "outputs")
+
+
+def test_smollm_step_and_peft_loads_it(smollm, tmp_path):
+    peer = Peer.load(smollm, smollm_prompts(smollm), ["q_proj", "v_proj"])
+    peer.save_case(tmp_path)
+    ours = Ours(smollm, tmp_path, "--train", "--device", "cpu")
+    assert_same_step(peer, ours, 1e-3)
+
+    stepped = peer.outputs()
+    base = AutoModelForCausalLM.from_pretrained(smollm, dtype=torch.float32)
+    peer.model = PeftModel.from_pretrained(base, ours.out)
+    assert_close(ours["adapter_model"], get_peft_model_state_dict(peer.model), 1e-9, "loaded")
+    assert_close(peer.outputs(), stepped, 1e-3, "PEFT with our adapter")
+
+
+@pytest.mark.parametrize("path", ["cpu", "emulated"])
+def test_four_bits_equal_rounded_weights(tmp_path, path):
+    options, program, tolerance = PATHS[path]
+    folder = random_model("mistral", tmp_path / "model")
+    model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    peer = Peer(round_to_nf4(model), PROMPTS)
+    peer.save_case(tmp_path)
+    ours = Ours(folder, tmp_path, "--train", "--four-bits", *options, program=program)
+    assert_same_step(peer, ours, tolerance)
+
+
+def test_four_bit_error_of_smollm(smollm, tmp_path):
+    peer = Peer.load(smollm, smollm_prompts(smollm), ["q_proj", "v_proj"])
+    peer.save_case(tmp_path)
+    ours = Ours(smollm, tmp_path, "--four-bits", "--device", "cpu")["outputs"]["hidden"]
+    exact = peer.outputs()["hidden"]
+    error, cosine = relative_error(ours, exact), torch.cosine_similarity(ours, exact).mean()
+    print(f"4 bits: relative error {error:.3f}, mean cosine {cosine:.3f}")
+    assert 0.01 < error < 0.4
