@@ -1,3 +1,4 @@
 jobscriptsdir = $(pkgdatadir)/jobscripts
 dist_jobscripts_DATA = \
-	jobscripts/complex-train.sbatch
+	jobscripts/complex-train.sbatch \
+	jobscripts/pytorch.sbatch jobscripts/train.py

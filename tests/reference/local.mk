@@ -15,13 +15,16 @@ $(REFERENCE_ENV)/installed.txt: $(srcdir)/tests/reference/requirements.txt
 	test -x $(@D)/bin/pip || /usr/bin/python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet uv==0.13.15
 	$(@D)/bin/uv pip install --quiet --python $(@D)/bin/python --requirement $<
+	$(@D)/bin/python -c 'import peft' # compiles what the tests load, once
 	cp $< $@
 
 reference_python = EROS_BUILD=$(abs_top_builddir) PYTHONDONTWRITEBYTECODE=1 \
 	PYTHONPATH=$(abs_top_srcdir)/tests/reference $(REFERENCE_ENV)/bin/python
 
-check-reference: all $(reference_programs) $(REFERENCE_ENV)/installed.txt
+check-reference: stage $(reference_programs) $(REFERENCE_ENV)/installed.txt
 	$(reference_python) -m pytest -p no:cacheprovider -q -rP $(srcdir)/tests/reference
+	REFERENCE_ENV='$(REFERENCE_ENV)' $(BATS_LOG_COMPILER) $(AM_BATS_LOG_FLAGS) \
+		$(srcdir)/tests/reference/pytorch.bats
 
 bench-text: tests/reference/network $(REFERENCE_ENV)/installed.txt
 	$(reference_python) $(srcdir)/tests/bench/text.py $(BENCH_FLAGS)
@@ -31,5 +34,5 @@ bench-text: tests/reference/network $(REFERENCE_ENV)/installed.txt
 EXTRA_DIST += \
 	tests/bench/text.py \
 	tests/reference/conftest.py tests/reference/peer.py tests/reference/programs.py \
-	tests/reference/requirements.txt tests/reference/test_network.py \
+	tests/reference/pytorch.bats tests/reference/requirements.txt tests/reference/test_network.py \
 	tests/reference/test_tokenizer.py

@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# The shipped pytorch.sbatch and train.py, unchanged, with real PyTorch on the sandbox's nodes.
+
+load ../cluster/helpers
+
+# The nodes see none of the machine's user files, so each gets the packages on its own disk.
+setup_file() {
+    sandbox_up
+    [[ -z $(reason_to_skip) ]] || return 0
+    local node packages=("${REFERENCE_ENV:?run make check-reference}"/lib/python3*/site-packages)
+    for node in hb5u cmg-cv16; do
+        cp -al "${packages[0]}" "$EROS_SANDBOX/$node/var/packages" ||
+            cp -a "${packages[0]}" "$EROS_SANDBOX/$node/var/packages"
+    done
+}
+
+submit() {
+    as_user user1 env PYTHON=/usr/bin/python3 PYTHONPATH=/var/packages \
+        sbatch --parsable -o log -c 1 pytorch.sbatch --steps 4000 "$@"
+}
+
+has_checkpoint() {
+    as_root eros status --json | jq -e '.jobs[0].last_checkpoint > 0'
+}
+
+@test "a program that loses one of two nodes ends on the other with the undisturbed model" {
+    cp "$BATS_TEST_DIRNAME"/../../jobscripts/{pytorch.sbatch,train.py} .
+    job=$(submit --checkpoint-every 0.2)
+    wait_until 120 has_checkpoint
+    sandbox off hb5u
+    wait_until 180 job_is "$job" COMPLETED
+    grep -x 'variant pair, attempt 1' log
+    grep -x '1: starting at step 0' log
+    grep -x 'variant single, attempt 2' log
+    grep -Ex '0: starting at step [1-9][0-9]*' log
+
+    mv results/model.pt interrupted.pt
+    job=$(submit)
+    wait_until 120 job_is "$job" COMPLETED
+    "$REFERENCE_ENV/bin/python" -c 'import torch
+torch.testing.assert_close(torch.load("interrupted.pt"), torch.load("results/model.pt"), atol=1e-4, rtol=0)'
+}
