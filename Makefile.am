@@ -24,6 +24,7 @@ include src/controller/local.mk
 include src/node/local.mk
 include src/launch/local.mk
 include src/cli/local.mk
+include etc/local.mk
 include plugins/local.mk
 include src/gpu/local.mk
 include src/bind/local.mk

@@ -8,6 +8,7 @@ libbase_la_SOURCES = \
 	src/base/log.c src/base/log.h \
 	src/base/path.c src/base/path.h \
 	src/base/program.c src/base/program.h \
+	src/base/shell.c src/base/shell.h \
 	src/base/text.c src/base/text.h \
 	src/base/thread.c src/base/thread.h \
 	src/base/token.c src/base/token.h

@@ -5,5 +5,9 @@
 int command_status(int argc, char **argv);
 int command_plan(int argc, char **argv);
 int command_checkpoint(int argc, char **argv);
+int command_wake(int argc, char **argv);
+int command_hook(int argc, char **argv);
+int command_pause(int argc, char **argv);
+int command_resume(int argc, char **argv);
 
 #endif

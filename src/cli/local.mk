@@ -4,10 +4,21 @@ eros_SOURCES = \
 	src/cli/checkpoint.c \
 	src/cli/commands.h \
 	src/cli/main.c \
+	src/cli/pause.c \
 	src/cli/plan.c \
 	src/cli/sbatch_lines.c src/cli/sbatch_lines.h \
 	src/cli/status.c \
-	src/cli/table.c src/cli/table.h
+	src/cli/table.c src/cli/table.h \
+	src/cli/wake.c
 eros_CPPFLAGS = $(AM_CPPFLAGS) $(SMARTCOLS_CFLAGS)
 eros_LDADD = libbind.la libgpu.la libjobdesc.la libnet.la libplan.la libbase.la \
 	$(SMARTCOLS_LIBS) $(SLURM_LIBS)
+
+# slurm.conf cannot pass a program arguments of our own, so each hook has a name.
+power_hooks = src/cli/eros-resume src/cli/eros-resume-fail src/cli/eros-suspend
+pkglibexec_SCRIPTS = $(power_hooks)
+$(power_hooks): src/cli/eros-hook.in Makefile
+	$(AM_V_GEN)$(fill_in_paths) $(srcdir)/src/cli/eros-hook.in >$@ && chmod +x $@
+
+EXTRA_DIST += src/cli/eros-hook.in
+CLEANFILES += $(power_hooks)

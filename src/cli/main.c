@@ -14,8 +14,12 @@ static const struct command {
 } commands[] = {
     {"status", command_status, "show the nodes and the #EROS jobs"},
     {"plan", command_plan, "show which variant of a script would run"},
+    {"wake", command_wake, "wake a node that is off"},
+    {"pause", command_pause, "on a node: take it back from the cluster"},
+    {"resume", command_resume, "on a node: lend it again"},
     {"checkpoint", command_checkpoint, "in a job: commit $EROS_CHECKPOINT_DIR"},
     {"bind", command_bind, "in a job: run a task on the CPUs and memory near its GPU"},
+    {"hook", command_hook, "for slurmctld: its power-saving programs"},
 };
 
 int main(int argc, char **argv)

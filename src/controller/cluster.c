@@ -1,7 +1,10 @@
 #include "controller/cluster.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/text.h"
 
 #define CREDENTIAL_SECONDS_KEY "cred_expire="
 #define DEFAULT_CREDENTIAL_SECONDS 120
@@ -58,6 +61,42 @@ const node_info_t *cluster_find_node(const struct cluster *cluster, const char *
             return node;
     }
     return NULL;
+}
+
+bool cluster_ranges_have(const struct cluster *cluster, const int32_t *ranges,
+                         const node_info_t *info)
+{
+    ptrdiff_t index = info - cluster->nodes->node_array;
+    for (; ranges && *ranges >= 0; ranges += 2)
+        if (ranges[0] <= index && index <= ranges[1])
+            return true;
+    return false;
+}
+
+bool is_down(const node_info_t *info)
+{
+    return (info->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN;
+}
+
+bool is_drained(const node_info_t *info)
+{
+    return info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL);
+}
+
+bool is_running_jobs(const node_info_t *info)
+{
+    uint32_t base = info->node_state & NODE_STATE_BASE;
+    return base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED;
+}
+
+bool node_is_withheld(const node_info_t *info)
+{
+    if (text_after(info->reason, OUR_REASON))
+        return false;
+    /* These are Slurm's own words for a power cycle. */
+    return is_drained(info) || (is_down(info) && !text_equal(info->reason, "Not responding") &&
+                                !text_equal(info->reason, "Node unexpectedly rebooted") &&
+                                !text_equal(info->reason, "ResumeTimeout reached"));
 }
 
 int cluster_requeue_delay(const struct cluster *cluster)

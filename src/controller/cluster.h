@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "plugins/slurm_abi.h"
 
+#define OUR_REASON "eros: "
+
 struct cluster {
     node_info_msg_t *nodes;
     partition_info_msg_t *partitions;
@@ -20,6 +22,16 @@ void cluster_adopt(struct cluster *known, struct cluster *fresh);
 void cluster_release(struct cluster *cluster);
 
 const node_info_t *cluster_find_node(const struct cluster *cluster, const char *name);
+/* For the ranges of node indices that a job or a partition has. */
+bool cluster_ranges_have(const struct cluster *cluster, const int32_t *ranges,
+                         const node_info_t *info);
+
+bool is_down(const node_info_t *info);
+bool is_drained(const node_info_t *info);
+bool is_running_jobs(const node_info_t *info);
+/* Whether Slurm has the node drained or down for a reason that is not ours to undo. */
+bool node_is_withheld(const node_info_t *info);
+
 /* How long Slurm keeps a requeued job from starting. */
 int cluster_requeue_delay(const struct cluster *cluster);
 

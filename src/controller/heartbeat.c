@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "controller/attempt.h"
 #include "controller/routes.h"
+#include "controller/wake.h"
 
 /* The job cannot go on without the lost node, so its survivors get only a moment. */
 #define GRACE_AFTER_LOSS_SECONDS 2
@@ -73,11 +74,13 @@ int handle_heartbeat(void *context, struct request *request, struct error *error
            thread_wait_until(&controller->news, &controller->lock, deadline))
         ;
     json_set_integer(request->reply, "orders_version", node->orders_version);
+    wake_ask_relay(json_add_array(request->reply, "wake"), controller, node);
+    if (node->sleep_ordered)
+        json_set_integer(request->reply, "sleep", node->sleepy_since);
     json_object *orders = json_add_array(request->reply, "orders");
     LIST_FOREACH (attempt, controller->attempts) {
         const struct member *member = attempt_member(attempt, node->name);
-        /* A node discards an attempt that has no order, so none is withdrawn before it is stored.
-         */
+        /* A node discards an attempt with no order, so only a stored change withdraws one. */
         const char *action = !member            ? NULL
                              : attempt->unsaved ? ORDER_RUN
                                                 : action_for(attempt, member);

@@ -14,6 +14,8 @@ libcontroller_la_SOURCES = \
 	src/controller/node_sync.c src/controller/node_sync.h \
 	src/controller/offers.c \
 	src/controller/pin.c \
+	src/controller/power_routes.c \
+	src/controller/power_save.c src/controller/power_save.h \
 	src/controller/promote.c src/controller/promote.h \
 	src/controller/publish.c \
 	src/controller/queue.c src/controller/queue.h \
@@ -21,11 +23,14 @@ libcontroller_la_SOURCES = \
 	src/controller/replan.c src/controller/replan.h \
 	src/controller/reports.c src/controller/reports.h \
 	src/controller/routes.c src/controller/routes.h \
+	src/controller/sleep.c src/controller/sleep.h \
 	src/controller/status.c \
 	src/controller/store.c src/controller/store.h \
+	src/controller/summon.c src/controller/summon.h \
 	src/controller/supervise.c src/controller/supervise.h \
 	src/controller/survey.c src/controller/survey.h \
-	src/controller/verdict.c
+	src/controller/verdict.c \
+	src/controller/wake.c src/controller/wake.h
 libcontroller_la_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
 libcontroller_la_LIBADD = $(SQLITE_LIBS) $(SLURM_LIBS)
 
@@ -33,3 +38,9 @@ sbin_PROGRAMS += erosd
 erosd_SOURCES = src/controller/main.c
 erosd_LDADD = libcontroller.la libjobdesc.la libstage.la libnet.la libplan.la libbase.la \
 	$(SYSTEMD_LIBS)
+
+check_PROGRAMS += tests/unit/config tests/unit/demand tests/unit/steadiness
+TESTS += tests/unit/config tests/unit/demand tests/unit/steadiness
+tests_unit_config_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)
+tests_unit_steadiness_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)
+tests_unit_demand_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)

@@ -16,6 +16,16 @@ static const struct field fields[] = {
     FIELD(struct node, gpu_memory_mib),
     FIELD(struct node, gpu_placeholder),
     FIELD(struct node, card_features),
+    FIELD(struct node, paused_until),
+    FIELD(struct node, utc_offset),
+    FIELD(struct node, wake.phase),
+    FIELD(struct node, wake.method),
+    FIELD(struct node, wake.since),
+    FIELD(struct node, wake.failures),
+    FIELD(struct node, wake.retry_at),
+    FIELD(struct node, wake.failure),
+    FIELD(struct node, wake.ours),
+    FIELD(struct node, wake.put_to_sleep),
     {0},
 };
 
@@ -26,10 +36,11 @@ int nodes_load(struct controller *controller, struct error *error)
         return fail_memory(error);
     for (int i = 0; i < config->node_count; i++) {
         struct node *node = &controller->nodes[i];
+        node->config = &config->nodes[i];
         TEXT_PUT(node->name, "%s", config->nodes[i].name);
         TEXT_PUT(node->state, STATE_UNKNOWN);
         /* Our own absence is no evidence against a node: each gets a full LossTimeout. */
-        node->heard_at = node->changed_at = clock_seconds();
+        node->heard_at = node->changed_at = node->needed_at = clock_seconds();
         node->orders_version = arc4random();
     }
     AUTO_JSON json_object *rows = store_nodes(controller->store, error);
@@ -47,6 +58,11 @@ struct node *node_find(const struct controller *controller, const char *name)
     return found ? &controller->nodes[found - controller->config.nodes] : NULL;
 }
 
+const node_info_t *node_in_slurm(const struct controller *controller, const struct node *node)
+{
+    return node->config->relay_only ? NULL : cluster_find_node(&controller->cluster, node->name);
+}
+
 json_object *node_to_json(const struct node *node)
 {
     return fields_to_json(fields, node);
@@ -61,9 +77,27 @@ void node_save(struct controller *controller, const struct node *node)
         log_line("%s", error.text);
 }
 
-static void enter_state(struct node *node, const char *state, const char *detail)
+/* Whoever switches the node on after a break is its owner, unless a wake is under way. */
+static void end_power_period(struct node *node)
 {
+    node->wake.put_to_sleep = node_is_absent(node) && node->sleep_ordered;
+    node->wake.ours = !node_is_absent(node) && node->wake.phase == WAKE_TRYING;
+    *node->wake.failure = '\0';
+    node->sleepy_since = 0;
+    node->sleep_ordered = node->has_worked = false;
+    node->needed_at = clock_seconds();
+}
+
+static void enter_state(const struct config *config, struct node *node, const char *state,
+                        const char *detail, bool rebooted)
+{
+    bool was_absent = node_is_absent(node);
+    if (node_is(node, PRESENCE_ON))
+        steadiness_note_stay(&node->steadiness, config->promote_after,
+                             clock_seconds() - node->changed_at);
     TEXT_PUT(node->state, "%s", state);
+    if (rebooted || was_absent != node_is_absent(node))
+        end_power_period(node);
     TEXT_PUT(node->detail, "%s", detail);
     text_printable(node->detail);
     node->since = time(NULL);
@@ -84,6 +118,15 @@ static bool take_hardware(struct node *node, const json_object *gpu)
            before.gpu_placeholder != node->gpu_placeholder;
 }
 
+static bool take_habits(struct node *node, const json_object *heartbeat)
+{
+    struct node before = *node;
+    node->paused_until = json_integer(heartbeat, "paused_until");
+    node->utc_offset = json_integer(heartbeat, "utc_offset");
+    node->logged_in = json_flag(heartbeat, "logged_in");
+    return before.paused_until != node->paused_until || before.utc_offset != node->utc_offset;
+}
+
 void node_hear(struct controller *controller, struct node *node, const json_object *heartbeat)
 {
     const char *state = json_text(heartbeat, "state");
@@ -92,9 +135,10 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
     /* A node whose card has failed sends none, and keeps the one that we remember. */
     const json_object *gpu = json_child(heartbeat, "gpu");
     bool changed = gpu && take_hardware(node, gpu);
-    if (!node_is(node, state) || !text_equal(node->detail, detail) ||
-        !text_equal(node->boot_id, boot_id)) {
-        enter_state(node, state, detail);
+    changed |= take_habits(node, heartbeat);
+    bool rebooted = !text_equal(node->boot_id, boot_id);
+    if (!node_is(node, state) || !text_equal(node->detail, detail) || rebooted) {
+        enter_state(&controller->config, node, state, detail, rebooted);
         TEXT_PUT(node->boot_id, "%s", boot_id);
         changed = true;
     }
@@ -115,7 +159,8 @@ void nodes_notice_silence(struct controller *controller)
         if (node_is_absent(node) || node_is(node, STATE_UNKNOWN) ||
             clock_seconds() - node->heard_at < controller->config.loss_timeout)
             continue;
-        enter_state(node, node_is(node, PRESENCE_LEAVING) ? PRESENCE_OFF : STATE_SILENT, "");
+        bool expected = node_is(node, PRESENCE_LEAVING) || node->sleep_ordered;
+        enter_state(&controller->config, node, expected ? PRESENCE_OFF : STATE_SILENT, "", false);
         node_save(controller, node);
     }
 }
@@ -128,4 +173,25 @@ bool node_is(const struct node *node, const char *state)
 bool node_is_absent(const struct node *node)
 {
     return node_is(node, PRESENCE_OFF) || node_is(node, STATE_SILENT);
+}
+
+const char *node_label(const struct node *node)
+{
+    if (node_is_absent(node))
+        return node->wake.phase != WAKE_IDLE ? STATE_WAKING
+               : node->wake.put_to_sleep     ? "asleep"
+                                             : node->state;
+    return node->sleepy_since ? "going_to_sleep" : node->state;
+}
+
+const char *node_detail(const struct node *node)
+{
+    const struct wake *wake = &node->wake;
+    if (!node_is_absent(node))
+        return node->detail;
+    if (wake->phase == WAKE_TRYING && wake->method < node->config->wake.count)
+        return wake_method_name(node->config->wake.items[wake->method]);
+    if (wake->phase != WAKE_IDLE)
+        return "";
+    return *wake->failure || wake->put_to_sleep ? wake->failure : node->detail;
 }

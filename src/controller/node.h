@@ -4,15 +4,36 @@
 
 #include "controller/controller.h"
 #include "net/protocol.h"
+#include "plan/steadiness.h"
 
 #define STATE_UNKNOWN "unknown"
 #define STATE_SILENT "silent"
+#define STATE_WAKING "waking"
 #define STATE_SIZE 24
+
+/* The numbers are stored. */
+enum wake_phase {
+    WAKE_IDLE = 0,
+    WAKE_ASKED = 1,   /* Slurm is to run ResumeProgram */
+    WAKE_TRYING = 2,  /* one method after another */
+    WAKE_BOOTING = 3, /* its agent is heard; slurmd and the GPU's test are awaited */
+};
+
+struct wake {
+    int64_t phase;
+    int64_t method; /* an index into the node's list */
+    int64_t since;
+    int64_t failures; /* wakes in a row that led to no job */
+    int64_t retry_at;
+    char failure[REASON_SIZE]; /* of the last wake, until the node next comes or goes by itself */
+    bool ours;                 /* the node is on because we woke it */
+    bool put_to_sleep;         /* it is off because we said so */
+};
 
 struct node {
     char name[NODE_NAME_MAX];
     char boot_id[BOOT_ID_SIZE];
-    char state[STATE_SIZE]; /* a PRESENCE_ word, or one of the two above */
+    char state[STATE_SIZE]; /* a PRESENCE_ word, or unknown or silent */
     char detail[REASON_SIZE];
     int64_t since;
     char gpu_model[64];
@@ -20,19 +41,32 @@ struct node {
     int64_t gpu_memory_mib;
     bool gpu_placeholder;
     char card_features[128]; /* as last given to Slurm, to be withdrawn if the card changes */
+    int64_t paused_until;
+    int64_t utc_offset;
+    struct wake wake;
 
     /* Not stored. */
+    const struct node_config *config;
+    bool logged_in;
+    bool has_worked;      /* since it came on */
+    double needed_at;     /* when someone last had a use for it */
+    int64_t sleepy_since; /* it is being put to sleep; 0 if not */
+    bool sleep_ordered;   /* and Slurm can give it no more jobs */
+    double packet_sent_at;
     bool heard; /* since erosd started */
     double heard_at;
     double stale_since;        /* it still runs an attempt that is over; 0 if not */
     double unresponsive_since; /* its agent answers but its slurmd does not; 0 if it does */
     double changed_at;
+    struct steadiness steadiness;
     int64_t orders_version;
 };
 
 int nodes_load(struct controller *controller, struct error *error);
 struct node *node_find(const struct controller *controller, const char *name);
 void node_save(struct controller *controller, const struct node *node);
+/* Slurm's record of it. NULL for a relay, or a node that slurm.conf lacks. */
+const node_info_t *node_in_slurm(const struct controller *controller, const struct node *node);
 json_object *node_to_json(const struct node *node);
 
 void node_hear(struct controller *controller, struct node *node, const json_object *heartbeat);
@@ -42,5 +76,8 @@ void nodes_notice_silence(struct controller *controller);
 bool node_is(const struct node *node, const char *state);
 /* Off or silent: nothing can be asked of it. */
 bool node_is_absent(const struct node *node);
+/* Its state for people, which says "waking" or "going_to_sleep" while that is so. */
+const char *node_label(const struct node *node);
+const char *node_detail(const struct node *node);
 
 #endif

@@ -5,37 +5,26 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "controller/power_save.h"
 #include "plan/features.h"
 
-#define OUR_REASON "eros: "
 #define STATE_FEATURES                                                                             \
     FEATURE_POWER_ON "," FEATURE_POWER_OFF "," FEATURE_POWER_WAKING "," PRESENCE_PAUSED            \
-                     "," PRESENCE_BUSY "," PRESENCE_GPU_FAULT "," PRESENCE_DISK_FULL
+                     "," PRESENCE_BUSY "," PRESENCE_GPU_FAULT "," PRESENCE_DISK_FULL               \
+                     "," PRESENCE_TESTING
 #define STALE_WAIT_SECONDS 15
-
-static bool is_down(const node_info_t *info)
-{
-    return (info->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN;
-}
-
-static bool is_drained(const node_info_t *info)
-{
-    return info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL);
-}
-
-bool node_is_withheld(const node_info_t *info)
-{
-    if (text_after(info->reason, OUR_REASON))
-        return false;
-    /* These are Slurm's own words for a power cycle. */
-    return is_drained(info) || (is_down(info) && !text_equal(info->reason, "Not responding") &&
-                                !text_equal(info->reason, "Node unexpectedly rebooted"));
-}
 
 static void card_features(char *features, size_t size, const struct node *node)
 {
     features_of_card(features, size, node->gpu_count > 0 ? node->gpu_model : "",
                      (int)node->gpu_memory_mib);
+}
+
+static const char *power_feature(const struct node *node)
+{
+    if (node->wake.phase != WAKE_IDLE && !node_is(node, PRESENCE_ON))
+        return FEATURE_POWER_WAKING;
+    return node_is_absent(node) ? FEATURE_POWER_OFF : FEATURE_POWER_ON;
 }
 
 /* The state's features, then the card's, then whatever of `current` is not ours. */
@@ -46,7 +35,7 @@ static void compose_features(char *features, size_t size, const struct node *nod
     char ours[FEATURES_MAX];
     card_features(card, sizeof card, node);
     TEXT_PUT(ours, STATE_FEATURES ",%s", node->card_features);
-    features_add(features, size, node_is_absent(node) ? FEATURE_POWER_OFF : FEATURE_POWER_ON, NULL);
+    features_add(features, size, power_feature(node), NULL);
     if (text_list_has(STATE_FEATURES, node->state))
         features_add(features, size, node->state, NULL);
     features_add(features, size, card, NULL);
@@ -140,14 +129,12 @@ static bool has_requeued_job(const struct queue *queue, const char *node)
 static bool must_go_down(const struct controller *controller, const struct node *node,
                          const node_info_t *info)
 {
-    uint32_t base = info->node_state & NODE_STATE_BASE;
-    bool running = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED;
     bool completing = info->node_state & NODE_STATE_COMPLETING;
     if (!node_is_absent(node))
         return false;
     if (completing && has_requeued_job(&controller->queue, node->name))
         return true;
-    if (!running)
+    if (!is_running_jobs(info))
         return completing || !node_is_withheld(info);
     /* An agent that is merely restarted also says goodbye, and is back at once. */
     return node_is(node, PRESENCE_OFF) &&
@@ -157,13 +144,14 @@ static bool must_go_down(const struct controller *controller, const struct node 
 static uint32_t decide_take_out(const struct controller *controller, const struct node *node,
                                 const node_info_t *info, char reason[2 * REASON_SIZE])
 {
-    if (node_is(node, PRESENCE_ON))
+    const char *label = node_label_in_slurm(controller, node, info);
+    if (text_equal(label, PRESENCE_ON))
         return NO_VAL;
     bool go_down = !is_down(info) && must_go_down(controller, node, info);
     if (node_is_withheld(info))
         return go_down ? NODE_STATE_DOWN : NO_VAL; /* without a reason, so the admin's stays */
-    text_put(reason, 2 * (size_t)REASON_SIZE, OUR_REASON "%s%s%s", node->state,
-             *node->detail ? ", " : "", node->detail);
+    text_put(reason, 2 * (size_t)REASON_SIZE, OUR_REASON "%s%s%s", label,
+             *node_detail(node) ? ", " : "", node_detail(node));
     if (go_down)
         return NODE_STATE_DOWN;
     if (text_equal(info->reason, reason) && (is_down(info) || is_drained(info)))
@@ -176,8 +164,9 @@ static uint32_t decide_bring_in(const struct controller *controller, const struc
 {
     (void)reason;
     const struct snapshot_node *planned = snapshot_find(&controller->snapshot, node->name);
-    if (!node->heard || !node_is(node, PRESENCE_ON) || !planned || !planned->usable ||
-        node_is_withheld(info) || !(is_down(info) || is_drained(info)))
+    if (!node->heard || !text_equal(node_label_in_slurm(controller, node, info), PRESENCE_ON) ||
+        !planned || !planned->usable || node_is_withheld(info) ||
+        !(is_down(info) || is_drained(info)))
         return NO_VAL;
     /* UNDRAIN leaves it down but asks it to register, whereupon Slurm aborts its stale jobs. */
     if (is_down(info) && node->stale_since > 0 &&
@@ -186,6 +175,13 @@ static uint32_t decide_bring_in(const struct controller *controller, const struc
                    ? NO_VAL
                    : NODE_STATE_UNDRAIN;
     return NODE_RESUME;
+}
+
+static uint32_t decide_power(const struct controller *controller, const struct node *node,
+                             const node_info_t *info, char reason[2 * REASON_SIZE])
+{
+    (void)reason;
+    return power_save_request(controller, node, info);
 }
 
 static int sync_state(const struct controller *controller, const struct node *node,
@@ -220,7 +216,7 @@ static int sync_nodes(struct controller *controller, decision_t *decide, struct 
     int status = 0;
     for (int i = 0; i < controller->config.node_count; i++) {
         struct node node = copy_of_node(controller, i);
-        const node_info_t *info = cluster_find_node(&controller->cluster, node.name);
+        const node_info_t *info = node_in_slurm(controller, &node);
         if (!info || node_is(&node, STATE_UNKNOWN))
             continue;
         status |= sync_state(controller, &node, info, decide, error);
@@ -233,6 +229,11 @@ static int sync_nodes(struct controller *controller, decision_t *decide, struct 
 int nodes_take_out(struct controller *controller, struct error *error)
 {
     return sync_nodes(controller, decide_take_out, error);
+}
+
+int nodes_sync_power_save(struct controller *controller, struct error *error)
+{
+    return sync_nodes(controller, decide_power, error);
 }
 
 int nodes_bring_in(struct controller *controller, struct error *error)

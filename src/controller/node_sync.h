@@ -5,11 +5,11 @@
 
 #include "controller/node.h"
 
-/* Whether Slurm has the node drained or down for a reason that is not ours to undo. */
-bool node_is_withheld(const node_info_t *info);
-
 /* Sets features, and drains or downs the nodes that can take no work. */
 int nodes_take_out(struct controller *controller, struct error *error);
+
+/* Keeps Slurm's power-saving flags true, which also makes it run ResumeProgram. */
+int nodes_sync_power_save(struct controller *controller, struct error *error);
 
 /* Resumes the nodes that are back. Re-plan first, or Slurm starts jobs in their old shapes. */
 int nodes_bring_in(struct controller *controller, struct error *error);

@@ -24,7 +24,8 @@ static bool is_on_offer(const struct controller *controller, const struct attemp
         return false;
     return attempt_member(attempt, node->name) ||
            ((info->node_state & NODE_STATE_BASE) == NODE_STATE_IDLE &&
-            clock_seconds() - node->changed_at >= controller->config.promote_after);
+            clock_seconds() - node->changed_at >=
+                steadiness_wait(&node->steadiness, controller->config.promote_after));
 }
 
 void consider_promotion(struct controller *controller, struct attempt *attempt,

@@ -91,16 +91,25 @@ json_object *job_fetch_record(uint32_t job_id, struct error *error)
     return record;
 }
 
+struct placement job_placement(const struct job *job)
+{
+    return (struct placement){.partitions = job->info->partition,
+                              .required_nodes = jobdesc_expand_nodes(job->info->req_nodes),
+                              .excluded_nodes = jobdesc_expand_nodes(job->info->exc_nodes),
+                              .refused = job->refused};
+}
+
+void placement_release(struct placement *placement)
+{
+    free((char *)placement->required_nodes);
+    free((char *)placement->excluded_nodes);
+}
+
 void job_plan(struct plan *plan, const struct job *job, const struct snapshot *snapshot,
               const char *only_nodes)
 {
-    AUTO_FREE char *required = jobdesc_expand_nodes(job->info->req_nodes);
-    AUTO_FREE char *excluded = jobdesc_expand_nodes(job->info->exc_nodes);
-    struct placement placement = {.partitions = job->info->partition,
-                                  .required_nodes = required,
-                                  .excluded_nodes = excluded,
-                                  .only_nodes = only_nodes,
-                                  .refused = job->refused};
+    AUTO(placement_release) struct placement placement = job_placement(job);
+    placement.only_nodes = only_nodes;
     plan_job(plan, job->ladder, &placement, snapshot);
 }
 

@@ -12,7 +12,8 @@ struct job {
     bool unreadable;
     unsigned refused; /* variants that Slurm would not give this user */
     double refused_at;
-    bool misshapen; /* an update may have been applied in part */
+    bool awaits_wake; /* it holds out for nodes that are being woken for it */
+    bool misshapen;   /* an update may have been applied in part */
 };
 
 struct queue {
@@ -35,6 +36,9 @@ bool job_has_ended(const slurm_job_info_t *info);
 /* The record that job_submit/eros left in the job's script. EINVAL: there will never be one. */
 json_object *job_fetch_record(uint32_t job_id, struct error *error);
 
+/* Where the job may go. Release it after use. */
+struct placement job_placement(const struct job *job);
+void placement_release(struct placement *placement);
 /* Plans a job whose ladder is known. `only_nodes` is as in struct placement. */
 void job_plan(struct plan *plan, const struct job *job, const struct snapshot *snapshot,
               const char *only_nodes);

@@ -4,8 +4,11 @@
 #include "base/log.h"
 #include "controller/node_sync.h"
 #include "controller/replan.h"
+#include "controller/sleep.h"
+#include "controller/summon.h"
 #include "controller/supervise.h"
 #include "controller/survey.h"
+#include "controller/wake.h"
 
 #define IDLE_SECONDS 1.0
 #define HURRIED_SECONDS 0.2
@@ -54,7 +57,8 @@ static void rest(struct controller *controller, bool more_to_do)
 
 /* A step that fails does not hold up the next: a full disk must not keep a lost node in service. */
 static int (*const steps[])(struct controller *controller, struct error *error) = {
-    survey_cluster, supervise_attempts, nodes_take_out, replan_jobs, nodes_bring_in,
+    survey_cluster, supervise_attempts, advance_wakes,  summon_nodes,          advance_sleep,
+    nodes_take_out, replan_jobs,        nodes_bring_in, nodes_sync_power_save,
 };
 
 void reconcile_forever(struct controller *controller)

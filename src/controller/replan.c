@@ -153,7 +153,7 @@ static int replan_job(struct controller *controller, struct job *job, struct err
     update_refusals(controller, job,
                     is_over_limit(job->info) ? ladder_find(job->ladder, job->variant) : NO_VARIANT);
     struct plan plan;
-    while (job_plan(&plan, job, snapshot, NULL), plan.chosen != NO_VARIANT) {
+    while (job_plan(&plan, job, snapshot, NULL), plan.chosen != NO_VARIANT && !job->awaits_wake) {
         const struct variant *chosen = &job->ladder->variants[plan.chosen];
         char constraint[PLAN_CONSTRAINT_MAX];
         plan_constraint(constraint, &chosen->shape, snapshot);

@@ -17,6 +17,11 @@ const struct route controller_routes[] = {
     {"GET", "/v1/blobs/*/*", ROOT_ONLY, handle_blob_get},
     {"PUT", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_put},
 
+    {"POST", "/v1/nodes/*/wake", ANY_USER, handle_wake},
+    {"POST", "/v1/nodes/*/resume", ANY_USER, handle_resume_hook},
+    {"POST", "/v1/nodes/*/resume-fail", ANY_USER, handle_resume_fail_hook},
+    {"POST", "/v1/nodes/*/suspend", ANY_USER, handle_suspend_hook},
+
     {"GET", "/v1/status", ANY_USER, handle_status},
     {"GET", "/v1/jobs/*", ANY_USER, handle_job},
     {"GET", "/v1/snapshot", ANY_USER, handle_snapshot},

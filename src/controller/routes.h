@@ -21,7 +21,13 @@ int handle_checkpoint(void *context, struct request *request, struct error *erro
 int handle_blob_get(void *context, struct request *request, struct error *error);
 int handle_blob_put(void *context, struct request *request, struct error *error);
 
+/* From Slurm's power-saving hooks, which run as SlurmUser. */
+int handle_resume_hook(void *context, struct request *request, struct error *error);
+int handle_resume_fail_hook(void *context, struct request *request, struct error *error);
+int handle_suspend_hook(void *context, struct request *request, struct error *error);
+
 /* From the eros command. */
+int handle_wake(void *context, struct request *request, struct error *error);
 int handle_status(void *context, struct request *request, struct error *error);
 int handle_job(void *context, struct request *request, struct error *error);
 int handle_snapshot(void *context, struct request *request, struct error *error);

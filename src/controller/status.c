@@ -17,17 +17,20 @@ static bool may_see(const struct controller *controller, uid_t viewer, int64_t o
 static json_object *describe_node(const struct controller *controller, const struct node *node)
 {
     const struct snapshot_node *planned = snapshot_find(&controller->snapshot, node->name);
-    const node_info_t *info = cluster_find_node(&controller->cluster, node->name);
+    const node_info_t *info = node_in_slurm(controller, node);
     json_object *entry = json_object_new_object();
     json_set_text(entry, "name", node->name);
-    json_set_text(entry, "state", planned ? planned->state : STATE_UNKNOWN);
-    bool overruled = planned && !node_is(node, planned->state);
+    json_set_text(entry, "state", planned ? planned->state : node->state);
+    bool overruled = info && info->reason && node_is_withheld(info);
     json_set_text(entry, "detail",
-                  !info       ? "not in slurm.conf"
-                  : overruled ? (info->reason ? info->reason : "")
-                              : node->detail);
-    json_set_integer(entry, "since",
-                     overruled && info && info->reason ? info->reason_time : node->since);
+                  node->config->relay_only ? "relay"
+                  : !info                  ? "not in slurm.conf"
+                  : overruled              ? info->reason
+                                           : node_detail(node));
+    json_set_flag(entry, "waking", node->wake.phase != WAKE_IDLE);
+    if (*node->wake.failure)
+        json_set_text(entry, "wake_failure", node->wake.failure);
+    json_set_integer(entry, "since", overruled ? info->reason_time : node->since);
     if (node->gpu_count > 0) {
         json_object *gpu = json_add_object(entry, "gpu");
         json_set_text(gpu, "model", node->gpu_model);
@@ -71,7 +74,7 @@ static json_object *describe_job(const struct controller *controller, const stru
         char note[VARIANTS_MAX * (PLAN_REASON_SIZE + VARIANT_NAME_MAX)];
         job_plan(&plan, job, &controller->snapshot, NULL);
         plan_explain(note, sizeof note, &plan, job->ladder, "; ");
-        json_set_text(entry, "note", note);
+        json_set_text(entry, "note", job->awaits_wake ? "nodes are being woken for it" : note);
     }
     return entry;
 }

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "controller/node_sync.h"
+#include "controller/power_save.h"
 #include "plan/features.h"
 
 static int limited(uint64_t value)
@@ -37,20 +38,21 @@ static int read_node_gpus(const char *gres, char *types, size_t size)
 static void list_partitions(char *list, size_t size, const struct cluster *cluster,
                             const node_info_t *info)
 {
-    ptrdiff_t index = info - cluster->nodes->node_array;
     for (uint32_t i = 0; i < cluster->partitions->record_count; i++) {
         const partition_info_t *partition = &cluster->partitions->partition_array[i];
-        for (const int32_t *range = partition->node_inx; range && *range >= 0; range += 2)
-            if (range[0] <= index && index <= range[1])
-                features_add(list, size, partition->name, NULL);
+        if (cluster_ranges_have(cluster, partition->node_inx, info))
+            features_add(list, size, partition->name, NULL);
     }
 }
 
 static const char *effective_state(const struct controller *controller, struct node *node,
                                    const node_info_t *info)
 {
-    if (!node_is(node, PRESENCE_ON))
-        return node->state;
+    const char *label = node_label_in_slurm(controller, node, info);
+    if (!text_equal(label, PRESENCE_ON)) {
+        node->unresponsive_since = 0;
+        return label;
+    }
     if (node_is_withheld(info))
         return "drained";
     if (!(info->node_state & NODE_STATE_NO_RESPOND))
@@ -111,7 +113,7 @@ static json_object *take_survey(struct controller *controller)
     nodes_notice_silence(controller);
     for (int i = 0; i < controller->config.node_count; i++) {
         struct node *node = &controller->nodes[i];
-        const node_info_t *info = cluster_find_node(cluster, node->name);
+        const node_info_t *info = node_in_slurm(controller, node);
         if (info)
             add_node(document, controller, node, info);
     }

@@ -1,11 +1,21 @@
 #include "gpu/nvml.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/cleanup.h"
 
-/* These mirror nvmlMemory_t and nvmlPciInfo_t. Every call returns 0 on success. */
+/* Every call returns 0 on success. */
+enum {
+    NOT_SUPPORTED = 3,
+    NOT_FOUND = 6,
+    INSUFFICIENT_SIZE = 7,
+};
+
+/* These mirror nvmlMemory_t, nvmlPciInfo_t, nvmlProcessInfo_t and nvmlProcessUtilizationSample_t.
+ */
 struct memory_info {
     unsigned long long total, free, used;
 };
@@ -15,6 +25,20 @@ struct pci_info {
     unsigned domain, bus, device, device_id, subsystem_id;
     char bus_id[32];
 };
+
+struct process_info {
+    unsigned pid;
+    unsigned long long memory; /* all ones if unknown */
+    unsigned gpu_instance, compute_instance;
+};
+
+struct load_sample {
+    unsigned pid;
+    unsigned long long time;
+    unsigned multiprocessors, memory, encoder, decoder;
+};
+
+typedef int list_processes_t(void *device, unsigned *count, struct process_info *processes);
 
 struct nvml {
     void *library;
@@ -27,6 +51,10 @@ struct nvml {
     int (*get_uuid)(void *device, char *uuid, unsigned size);
     int (*get_memory)(void *device, struct memory_info *memory);
     int (*get_pci)(void *device, struct pci_info *pci);
+    list_processes_t *get_computing;
+    list_processes_t *get_drawing;
+    int (*get_load)(void *device, struct load_sample *samples, unsigned *count,
+                    unsigned long long since);
 };
 
 static int find_functions(struct nvml *nvml, struct error *error)
@@ -44,6 +72,9 @@ static int find_functions(struct nvml *nvml, struct error *error)
         {"nvmlDeviceGetUUID", (void **)&nvml->get_uuid},
         {"nvmlDeviceGetMemoryInfo", (void **)&nvml->get_memory},
         {"nvmlDeviceGetPciInfo_v3", (void **)&nvml->get_pci},
+        {"nvmlDeviceGetComputeRunningProcesses_v3", (void **)&nvml->get_computing},
+        {"nvmlDeviceGetGraphicsRunningProcesses_v3", (void **)&nvml->get_drawing},
+        {"nvmlDeviceGetProcessUtilization", (void **)&nvml->get_load},
     };
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         *functions[i].slot = dlsym(nvml->library, functions[i].name);
@@ -120,4 +151,68 @@ int nvml_card_read(const struct nvml *session, int index, struct nvml_card *card
     card->pci_bus = pci.bus;
     card->pci_device = pci.device;
     return 0;
+}
+
+/* None of these says that the card is faulty. */
+static int unless_harmless(int status)
+{
+    return status == NOT_SUPPORTED || status == NOT_FOUND || status == INSUFFICIENT_SIZE ? 0
+                                                                                         : status;
+}
+
+/* A process that both computes and draws is in both lists, each time with all of its memory. */
+static void note_process(struct nvml_usage *usage, struct nvml_process seen)
+{
+    size_t i = 0;
+    while (i < usage->count && usage->processes[i].pid != seen.pid)
+        i++;
+    if (i == NVML_PROCESSES_MAX)
+        return;
+    struct nvml_process *known = &usage->processes[i];
+    if (i == usage->count)
+        usage->processes[usage->count++] = seen;
+    known->memory_bytes = MAX(known->memory_bytes, seen.memory_bytes);
+    known->load = MAX(known->load, seen.load);
+}
+
+static int read_memory_users(list_processes_t *list, void *device, struct nvml_usage *usage)
+{
+    struct process_info found[NVML_PROCESSES_MAX];
+    unsigned count = COUNT_OF(found);
+    int status = list(device, &count, found);
+    for (unsigned i = 0; !status && i < count; i++)
+        note_process(usage, (struct nvml_process){.pid = (pid_t)found[i].pid,
+                                                  .memory_bytes = found[i].memory == ULLONG_MAX
+                                                                      ? 0
+                                                                      : found[i].memory});
+    return unless_harmless(status);
+}
+
+static int read_loads(const struct nvml *session, void *device, struct nvml_usage *usage)
+{
+    struct load_sample samples[4 * NVML_PROCESSES_MAX];
+    unsigned count = COUNT_OF(samples);
+    int status = session->get_load(device, samples, &count, usage->sampled_until);
+    for (unsigned i = 0; !status && i < count; i++) {
+        note_process(usage, (struct nvml_process){.pid = (pid_t)samples[i].pid,
+                                                  .load = samples[i].multiprocessors});
+        usage->sampled_until = MAX(usage->sampled_until, samples[i].time);
+    }
+    return unless_harmless(status);
+}
+
+int nvml_usage_read(const struct nvml *session, int index, struct nvml_usage *usage,
+                    struct error *error)
+{
+    void *device;
+    usage->count = 0;
+    int status = session->get_handle((unsigned)index, &device);
+    if (!status)
+        status = read_memory_users(session->get_computing, device, usage);
+    if (!status)
+        status = read_memory_users(session->get_drawing, device, usage);
+    if (!status)
+        status = read_loads(session, device, usage);
+    return status ? fail(error, "NVML cannot read GPU %d: %s", index, session->error_string(status))
+                  : 0;
 }

@@ -2,6 +2,8 @@
 #ifndef EROS_GPU_NVML_H
 #define EROS_GPU_NVML_H
 
+#include <sys/types.h>
+
 #include "base/error.h"
 
 struct nvml;
@@ -23,5 +25,23 @@ int nvml_card_count(const struct nvml *session, struct error *error);
 /* Cards are numbered from 0 in PCI order, as Slurm numbers them. */
 int nvml_card_read(const struct nvml *session, int index, struct nvml_card *card,
                    struct error *error);
+
+#define NVML_PROCESSES_MAX 256
+
+struct nvml_process {
+    pid_t pid;
+    unsigned long long memory_bytes;
+    unsigned load; /* percent of the card's time */
+};
+
+struct nvml_usage {
+    unsigned long long sampled_until; /* start with 0; each call gives the load since the last */
+    size_t count;
+    struct nvml_process processes[NVML_PROCESSES_MAX];
+};
+
+/* Who uses a card, for computing or for graphics. What a card cannot tell counts as 0. */
+int nvml_usage_read(const struct nvml *session, int index, struct nvml_usage *usage,
+                    struct error *error);
 
 #endif

@@ -9,6 +9,7 @@ libnet_la_SOURCES = \
 	src/net/client.c src/net/client.h \
 	src/net/digest.c src/net/digest.h \
 	src/net/listen.c \
+	src/net/magic.c src/net/magic.h \
 	src/net/protocol.h \
 	src/net/server.c src/net/server.h
 libnet_la_CFLAGS = $(AM_CFLAGS) $(CRYPTO_CFLAGS) $(CURL_CFLAGS) $(HTTPD_CFLAGS)

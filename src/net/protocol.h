@@ -19,6 +19,7 @@
 #define PRESENCE_BUSY "owner_busy"
 #define PRESENCE_GPU_FAULT "gpu_fault"
 #define PRESENCE_DISK_FULL "disk_full"
+#define PRESENCE_TESTING "gpu_testing"
 
 /* What erosd wants of a node for one attempt. An attempt with no order is stale. */
 #define ORDER_STAGE "stage"

@@ -24,10 +24,10 @@ enum condition agent_condition(const struct agent *agent)
 const char *condition_presence(enum condition condition)
 {
     static const char *const presences[] = {
-        [CONDITION_OFF] = PRESENCE_OFF,       [CONDITION_LEAVING] = PRESENCE_LEAVING,
-        [CONDITION_PAUSED] = PRESENCE_PAUSED, [CONDITION_GPU_FAULT] = PRESENCE_GPU_FAULT,
-        [CONDITION_BUSY] = PRESENCE_BUSY,     [CONDITION_DISK_FULL] = PRESENCE_DISK_FULL,
-        [CONDITION_NONE] = PRESENCE_ON,
+        [CONDITION_OFF] = PRESENCE_OFF,         [CONDITION_LEAVING] = PRESENCE_LEAVING,
+        [CONDITION_PAUSED] = PRESENCE_PAUSED,   [CONDITION_GPU_FAULT] = PRESENCE_GPU_FAULT,
+        [CONDITION_BUSY] = PRESENCE_BUSY,       [CONDITION_DISK_FULL] = PRESENCE_DISK_FULL,
+        [CONDITION_TESTING] = PRESENCE_TESTING, [CONDITION_NONE] = PRESENCE_ON,
     };
     return presences[condition];
 }

@@ -16,6 +16,7 @@ enum condition {
     CONDITION_GPU_FAULT,
     CONDITION_BUSY,
     CONDITION_DISK_FULL,
+    CONDITION_TESTING, /* the only one that lets running attempts go on */
     CONDITION_NONE,
 };
 
@@ -32,7 +33,10 @@ struct agent {
     enum condition announced;                     /* the last that erosd has confirmed */
     struct gpu_inventory gpus;
     bool gpus_known;
+    bool gpu_test_due;
     struct guest *guests;
+    int64_t paused_until; /* a time_t; 0 if it is not paused */
+    uid_t paused_by;
 };
 
 /* Sets a condition, or clears it with NULL. Running attempts are then stopped. Takes the lock. */

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "node/guest.h"
+#include "node/power.h"
 
 #define RETRY_SECONDS 0.25
 
@@ -20,6 +21,7 @@ static json_object *compose(struct agent *agent, enum condition *condition)
     for (const struct guest *guest = agent->guests; guest; guest = guest->next)
         stale |= guest->fenced;
     json_set_flag(heartbeat, "stale", stale);
+    json_set_integer(heartbeat, "paused_until", agent->paused_until);
     if (agent->gpus_known) {
         json_object *gpu = json_add_object(heartbeat, "gpu");
         json_set_text(gpu, "model", agent->gpus.model);
@@ -42,6 +44,7 @@ void *heartbeat_run(void *argument)
     for (struct error error, last = {0};;) {
         enum condition condition;
         AUTO_JSON json_object *heartbeat = compose(agent, &condition);
+        power_report(agent, heartbeat);
         json_set_integer(heartbeat, "orders_version",
                          condition == agent->announced ? orders_version : -1);
         AUTO_JSON json_object *reply = client_post(&client, route, heartbeat, &error);
@@ -55,6 +58,7 @@ void *heartbeat_run(void *argument)
             log_line("erosd answers again");
         *last.text = '\0';
         orders_version = json_integer(reply, "orders_version");
+        power_follow(agent, reply);
         HOLD(&agent->lock);
         agent->announced = condition;
         guests_follow(agent, json_child(reply, "orders"));

@@ -4,9 +4,12 @@
 #include "node/agent.h"
 
 /*
- * Announces that the node is going, waits up to `patience` seconds for its jobs to checkpoint and
- * be requeued, and then announces that it is off.
+ * Announces that the node is going, waits for its jobs to checkpoint and be requeued, though no
+ * longer than `patience` seconds, and then announces that it is off.
  */
 void agent_leave(struct agent *agent, const char *reason, double patience);
+
+/* The node has resumed, or has not gone after all. */
+void agent_return(struct agent *agent);
 
 #endif

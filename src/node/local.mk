@@ -3,12 +3,23 @@ eros_agent_SOURCES = \
 	src/node/agent.c src/node/agent.h \
 	src/node/checkpoint.c src/node/checkpoint.h \
 	src/node/courier.c \
+	src/node/gpu_watch.c src/node/gpu_watch.h \
 	src/node/guest.c src/node/guest.h \
 	src/node/heartbeat.c src/node/heartbeat.h \
 	src/node/leave.c src/node/leave.h \
+	src/node/logind.c src/node/logind.h \
+	src/node/logins.c src/node/logins.h \
 	src/node/main.c \
+	src/node/pause.c src/node/pause.h \
 	src/node/porter.c \
+	src/node/power.c src/node/power.h \
 	src/node/processes.c src/node/processes.h \
 	src/node/reset.c src/node/reset.h \
 	src/node/warden.c src/node/warden.h
+eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(gpu_test)"'
 eros_agent_LDADD = libstage.la libnet.la libplan.la libgpu.la libbase.la $(SYSTEMD_LIBS)
+
+if HAVE_CUDA
+gpu_test = $(bindir)/eros-kg selftest --quick --device cuda
+endif
+$(eros_agent_OBJECTS): Makefile

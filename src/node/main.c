@@ -1,4 +1,5 @@
 /* eros-agent */
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,20 +10,24 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "node/checkpoint.h"
+#include "node/gpu_watch.h"
 #include "node/heartbeat.h"
 #include "node/leave.h"
+#include "node/logind.h"
+#include "node/pause.h"
 #include "node/warden.h"
-
-#define UPLOAD_SECONDS 10 /* on top of StopTimeout, when the node shuts down */
 
 static const char usage[] =
     "Usage: eros-agent [--node NAME]\n"
     "Tells erosd that this node is on, and carries its jobs' files.\n"
+    "On a host that eros.conf declares as a [relay], it only sends magic packets.\n"
     "Runs as root, in the foreground, and reads eros.conf.\n"
     "NAME is the node's name in Slurm; the default is the short host name.\n";
 
 static const struct route routes[] = {
     {"POST", "/v1/checkpoint", ANY_USER, handle_commit},
+    {"POST", "/v1/pause", ANY_USER, handle_pause},
+    {"POST", "/v1/resume", ANY_USER, handle_resume},
     {0},
 };
 
@@ -42,13 +47,6 @@ static int identify(struct agent *agent, const char *name, struct error *error)
     return 0;
 }
 
-static void find_gpus(struct agent *agent)
-{
-    struct error error;
-    agent->gpus_known = gpu_inventory_read(&agent->gpus, &error) == 0;
-    agent_set_condition(agent, CONDITION_GPU_FAULT, agent->gpus_known ? NULL : error.text);
-}
-
 /* Returns the socket that local commands connect to. */
 static int open_folders(const struct config *config, struct error *error)
 {
@@ -63,21 +61,29 @@ static int open_folders(const struct config *config, struct error *error)
     return listen_on_socket(path, error);
 }
 
+static int start_hosting(struct agent *agent, struct error *error)
+{
+    int listener = open_folders(&agent->config, error);
+    if (listener < 0)
+        return -1;
+    pause_recover(agent);
+    guests_recover(agent);
+    if (server_start(listener, routes, agent, error) < 0)
+        return -1;
+    return gpu_watch_start(agent) && thread_start(warden_run, agent) &&
+                   thread_start(logind_run, agent)
+               ? 0
+               : fail(error, "cannot start a thread");
+}
+
 static int start(struct agent *agent, const char *name, struct error *error)
 {
     if (daemon_prepare(error) < 0 || config_load(&agent->config, error) < 0 ||
         identify(agent, name, error) < 0)
         return -1;
-    int listener = open_folders(&agent->config, error);
-    if (listener < 0)
+    if (!agent->node->relay_only && start_hosting(agent, error) < 0)
         return -1;
-    find_gpus(agent);
-    guests_recover(agent);
-    if (server_start(listener, routes, agent, error) < 0)
-        return -1;
-    return thread_start(warden_run, agent) && thread_start(heartbeat_run, agent)
-               ? 0
-               : fail(error, "cannot start a thread");
+    return thread_start(heartbeat_run, agent) ? 0 : fail(error, "cannot start a thread");
 }
 
 int main(int argc, char **argv)
@@ -103,6 +109,6 @@ int main(int argc, char **argv)
     int received;
     sigwait(&farewells, &received);
     sd_notify(0, "STOPPING=1");
-    agent_leave(&agent, "shutting down", agent.config.stop_timeout + UPLOAD_SECONDS);
+    agent_leave(&agent, "shutting down", INFINITY);
     _exit(EXIT_SUCCESS); /* other threads still use the libraries that exit() would tear down */
 }

@@ -32,16 +32,28 @@ bool process_read(struct process *process, pid_t pid)
     return true;
 }
 
-static bool carries(pid_t pid, const char *key)
+/* Whether its environment has the variable, with this value or, given NULL, with any. */
+static bool carries(pid_t pid, const char *variable, const char *wanted)
 {
     size_t size;
     AUTO_FREE char *environment = read_proc_file(pid, "environ", &size);
     for (size_t at = 0; environment && at < size; at += strlen(environment + at) + 1) {
-        const char *value = text_after(environment + at, ATTEMPT_VARIABLE "=");
-        if (value && strcmp(value, key) == 0)
+        const char *value = text_after(text_after(environment + at, variable), "=");
+        if (value && (!wanted || strcmp(value, wanted) == 0))
             return true;
     }
     return false;
+}
+
+bool process_is_foreign(pid_t pid)
+{
+    struct process process;
+    if (!process_read(&process, pid) || carries(pid, "SLURM_JOB_ID", NULL))
+        return false;
+    while (process.parent > 1 && process_read(&process, process.parent))
+        if (text_equal(process.name, "slurmstepd"))
+            return false;
+    return true;
 }
 
 static void mark_descendants(struct processes *processes, pid_t parent)
@@ -72,7 +84,7 @@ void processes_list(struct processes *processes, uid_t user, const char *key)
             reallocarray(processes->items, processes->count + 1, sizeof process);
         if (!items)
             break;
-        process.in_attempt = key && carries(pid, key);
+        process.in_attempt = key && carries(pid, ATTEMPT_VARIABLE, key);
         items[processes->count++] = process;
         processes->items = items;
     }

@@ -25,5 +25,7 @@ void processes_release(struct processes *processes);
 
 /* False for a process that has ended. */
 bool process_read(struct process *process, pid_t pid);
+/* Whether it is alive and belongs to no Slurm job. */
+bool process_is_foreign(pid_t pid);
 
 #endif

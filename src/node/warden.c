@@ -11,19 +11,12 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "node/guest.h"
+#include "node/pause.h"
 #include "node/processes.h"
 
 #define BUSY_SECONDS 0.05
 #define IDLE_SECONDS 0.5
 #define INBOX_SECONDS (7L * 24 * 3600)
-
-static bool script_has_exited(const struct guest *guest)
-{
-    char path[PATH_MAX];
-    struct stat status;
-    scratch_path(path, guest->agent->config.scratch_dir, guest->key, SCRATCH_EXITED);
-    return lstat(path, &status) == 0;
-}
 
 /* A job that has finished keeps its result; only its upload goes on. */
 static void apply_condition(struct guest *guest)
@@ -32,7 +25,7 @@ static void apply_condition(struct guest *guest)
     {
         HOLD(&agent->lock);
         enum condition condition = agent_condition(agent);
-        if (condition == CONDITION_NONE || guest->halting || script_has_exited(guest))
+        if (condition >= CONDITION_TESTING || guest->halting || guest_has_exited(guest))
             return;
         guest_interrupt(guest, agent->conditions[condition], condition == CONDITION_DISK_FULL);
     }
@@ -157,6 +150,7 @@ void *warden_run(void *argument)
     for (;; clock_sleep(BUSY_SECONDS)) {
         agent_set_condition(agent, CONDITION_DISK_FULL,
                             scratch_is_full(scratch_dir) ? SCRATCH_FULL_REASON : NULL);
+        pause_expire(agent);
         tend_guests(agent);
         HOLD(&agent->lock);
         if (!has_urgent_work(agent))

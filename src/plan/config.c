@@ -2,86 +2,53 @@
 
 #include <ctype.h>
 #include <ini.h>
+#include <limits.h>
 #include <stddef.h>
 #include <string.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "plan/units.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
-static bool read_text(const char *value, void *field)
-{
-    return text_put(field, SETTING_MAX, "%s", value);
-}
-
-/* These paths go into interpreter lines and Slurm's file name patterns. */
-static bool read_path(const char *value, void *field)
-{
-    return value[0] == '/' && !strpbrk(value, " \t%\\") && read_text(value, field);
-}
-
-static bool read_list(const char *value, void *field)
-{
-    static const char separators[] = ",; \t";
-    char *list = field;
-    for (*list = '\0'; *(value += strspn(value, separators)); value += strcspn(value, separators))
-        text_append(list, SETTING_MAX, "%s%.*s", *list ? "," : "", (int)strcspn(value, separators),
-                    value);
-    return true;
-}
-
-static bool read_port(const char *value, void *field)
-{
-    return parse_count(value, 1, 65535, field);
-}
-
-static bool read_duration(const char *value, void *field)
-{
-    return parse_duration(value, field) && *(int *)field > 0;
-}
-
-static bool read_switch(const char *value, void *field)
-{
-    return parse_switch(value, field);
-}
-
-struct kind {
-    bool (*read)(const char *value, void *field);
-    const char *form;
-};
-
-static const struct kind text = {read_text, "a shorter text"};
-static const struct kind path = {read_path, "an absolute path without spaces, % or \\"};
-static const struct kind list = {read_list, "a list"};
-static const struct kind port = {read_port, "a port from 1 to 65535"};
-static const struct kind duration = {read_duration, "a duration, such as 10s or 5m"};
-static const struct kind yes_or_no = {read_switch, "yes or no"};
-
 struct key {
     const char *name;
-    const struct kind *kind;
+    const struct setting_kind *kind;
     size_t offset;
 };
 
 static const struct key cluster_keys[] = {
-    {"Controller", &text, offsetof(struct config, controller)},
-    {"Listen", &text, offsetof(struct config, listen)},
-    {"Port", &port, offsetof(struct config, port)},
-    {"StateDir", &path, offsetof(struct config, state_dir)},
-    {"ScratchDir", &path, offsetof(struct config, scratch_dir)},
-    {"RunDir", &path, offsetof(struct config, run_dir)},
-    {"Launcher", &path, offsetof(struct config, launcher)},
-    {"LossTimeout", &duration, offsetof(struct config, loss_timeout)},
-    {"StopTimeout", &duration, offsetof(struct config, stop_timeout)},
-    {"PromoteAfter", &duration, offsetof(struct config, promote_after)},
-    {"ResetConnections", &yes_or_no, offsetof(struct config, reset_connections)},
+    {"Controller", &setting_text, offsetof(struct config, controller)},
+    {"Listen", &setting_text, offsetof(struct config, listen)},
+    {"Port", &setting_port, offsetof(struct config, port)},
+    {"StateDir", &setting_path, offsetof(struct config, state_dir)},
+    {"ScratchDir", &setting_path, offsetof(struct config, scratch_dir)},
+    {"RunDir", &setting_path, offsetof(struct config, run_dir)},
+    {"Launcher", &setting_path, offsetof(struct config, launcher)},
+    {"LossTimeout", &setting_duration, offsetof(struct config, loss_timeout)},
+    {"StopTimeout", &setting_duration, offsetof(struct config, stop_timeout)},
+    {"PromoteAfter", &setting_duration, offsetof(struct config, promote_after)},
+    {"ResetConnections", &setting_switch, offsetof(struct config, reset_connections)},
+    {"WakeTimeout", &setting_duration, offsetof(struct config, wake_timeout)},
+    {"WakeRetry", &setting_duration, offsetof(struct config, wake_retry)},
+    {"WakeGrace", &setting_delay, offsetof(struct config, wake_grace)},
+    {"SleepAfter", &setting_duration, offsetof(struct config, sleep_after)},
     {0},
 };
 
 static const struct key node_keys[] = {
-    {"Owners", &list, offsetof(struct node_config, owners)},
+    {"Owners", &setting_list, offsetof(struct node_config, owners)},
+    {"BusyMemory", &setting_size, offsetof(struct node_config, busy_memory_mib)},
+    {"BusyLoad", &setting_percent, offsetof(struct node_config, busy_load)},
+    {"FreeAfter", &setting_duration, offsetof(struct node_config, free_after)},
+    {"GpuTest", &setting_text, offsetof(struct node_config, gpu_test)},
+    {"Wake", &setting_wake_methods, offsetof(struct node_config, wake)},
+    {"Mac", &setting_mac, offsetof(struct node_config, mac)},
+    {"Broadcast", &setting_broadcast, offsetof(struct node_config, broadcast)},
+    {"Relays", &setting_list, offsetof(struct node_config, relays)},
+    {"WakeCommand", &setting_text, offsetof(struct node_config, wake_command)},
+    {"QuietHours", &setting_hours, offsetof(struct node_config, quiet_hours)},
+    {"SleepCommand", &setting_text, offsetof(struct node_config, sleep_command)},
     {0},
 };
 
@@ -93,8 +60,18 @@ static const struct config defaults = {
     .launcher = EROS_LIBEXECDIR "/eros-launch",
     .loss_timeout = 10,
     .stop_timeout = 30,
-    .promote_after = 300,
+    .promote_after = 30,
     .reset_connections = true,
+    .wake_timeout = 120,
+    .wake_retry = 60,
+    .wake_grace = 600,
+    .sleep_after = 600,
+};
+
+static const struct node_config node_defaults = {
+    .busy_memory_mib = 1536,
+    .busy_load = 25,
+    .free_after = 120,
 };
 
 struct parser {
@@ -106,15 +83,23 @@ struct parser {
     struct error *error;
 };
 
-static int enter_node(struct parser *parser, const char *name)
+bool is_node_name(const char *name)
+{
+    return *name && !name[strspn(name, NAME_CHARACTERS)] && strlen(name) < NODE_NAME_MAX;
+}
+
+static int enter_node(struct parser *parser, const char *name, bool relay_only)
 {
     struct config *config = parser->config;
-    if (!*name || name[strspn(name, NAME_CHARACTERS)] || strlen(name) >= NODE_NAME_MAX)
+    if (!is_node_name(name))
         return fail(parser->error, "'%s' is not a node name; write one [node NAME] a node", name);
     const struct node_config *known = config_find_node(config, name);
     if (known) {
         parser->node = (int)(known - config->nodes);
-        return 0;
+        return known->relay_only == relay_only
+                   ? 0
+                   : fail(parser->error, "%s is a node, which can relay without a [relay] section",
+                          name);
     }
     if (config->node_count == NODES_MAX)
         return fail(parser->error, "there may be at most %d nodes", NODES_MAX);
@@ -123,7 +108,10 @@ static int enter_node(struct parser *parser, const char *name)
         return fail_memory(parser->error);
     config->nodes = nodes;
     parser->node = config->node_count++;
-    nodes[parser->node] = (struct node_config){0};
+    nodes[parser->node] = node_defaults;
+    nodes[parser->node].relay_only = relay_only;
+    nodes[parser->node].line = parser->line;
+    setting_broadcast.read("255.255.255.255", &nodes[parser->node].broadcast);
     TEXT_PUT(nodes[parser->node].name, "%s", name);
     return 0;
 }
@@ -135,12 +123,14 @@ static int enter_section(struct parser *parser, const char *header)
     sscanf(header, "[ %15[^] \t] %127[^]\n]", kind, name);
     for (size_t end = strlen(name); end > 0 && isspace((unsigned char)name[end - 1]); end--)
         name[end - 1] = '\0';
-    if (strcasecmp(kind, "node") == 0)
-        return enter_node(parser, name);
+    bool relay_only = strcasecmp(kind, "relay") == 0;
+    if (relay_only || strcasecmp(kind, "node") == 0)
+        return enter_node(parser, name, relay_only);
     parser->node = -1;
     return strcasecmp(kind, "cluster") == 0
                ? 0
-               : fail(parser->error, "unknown section '%s'; write [cluster] or [node NAME]", kind);
+               : fail(parser->error,
+                      "unknown section '%s'; write [cluster], [node NAME] or [relay NAME]", kind);
 }
 
 /*
@@ -177,6 +167,8 @@ static int set_key(struct parser *parser, const char *name, const char *value)
     bool in_node = parser->node >= 0;
     char *base = in_node ? (char *)&parser->config->nodes[parser->node] : (char *)parser->config;
     char known[512] = "";
+    if (in_node && parser->config->nodes[parser->node].relay_only)
+        return fail(parser->error, "a [relay] section takes no keys; put %s under a [node]", name);
     for (const struct key *key = in_node ? node_keys : cluster_keys; key->name; key++) {
         if (strcasecmp(key->name, name) == 0)
             return key->kind->read(value, base + key->offset)
@@ -201,6 +193,34 @@ static int take_key(void *context, const char *section, const char *name, const 
     return 1;
 }
 
+static int check_relays(const struct config *config, const struct node_config *node,
+                        struct error *error)
+{
+    char relays[SETTING_MAX];
+    char *position;
+    TEXT_PUT(relays, "%s", node->relays);
+    for (const char *name = strtok_r(relays, ",", &position); name;
+         name = strtok_r(NULL, ",", &position))
+        if (!config_find_node(config, name))
+            return fail(error, "its relay %s has no [node] or [relay] section", name);
+    return 0;
+}
+
+static int check_waking(const struct config *config, const struct node_config *node,
+                        struct error *error)
+{
+    for (int i = 0; i < node->wake.count; i++) {
+        enum wake_method method = node->wake.items[i];
+        const char *missing = method == WAKE_COMMAND ? (*node->wake_command ? NULL : "WakeCommand")
+                              : !node->mac.given     ? "Mac"
+                              : method == WAKE_RELAY && !*node->relays ? "Relays"
+                                                                       : NULL;
+        if (missing)
+            return fail(error, "'Wake = %s' needs the key %s", wake_method_name(method), missing);
+    }
+    return check_relays(config, node, error);
+}
+
 int config_read(struct config *config, const char *file_path, struct error *error)
 {
     *config = defaults;
@@ -216,6 +236,10 @@ int config_read(struct config *config, const char *file_path, struct error *erro
         return fail_in(error, "%s:%d", file_path, parser.line);
     if (!*config->controller)
         return fail(error, "%s: add 'Controller = HOST' to [cluster]", file_path);
+    for (int i = 0; i < config->node_count; i++)
+        if (check_waking(config, &config->nodes[i], error) < 0)
+            return fail_in(error, "%s:%d: [node %s]", file_path, config->nodes[i].line,
+                           config->nodes[i].name);
     if (!*config->listen)
         TEXT_PUT(config->listen, "%s", config->controller);
     return 0;

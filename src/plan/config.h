@@ -5,14 +5,30 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "plan/hours.h"
+#include "plan/setting.h"
 
 #define NODES_MAX 1024
 #define NODE_NAME_MAX 65
-#define SETTING_MAX 192
 
 struct node_config {
     char name[NODE_NAME_MAX];
+    int line;        /* of its section */
+    bool relay_only; /* an always-on host that sends magic packets and runs no jobs */
+
     char owners[SETTING_MAX];
+    int busy_memory_mib;
+    int busy_load;
+    int free_after;
+    char gpu_test[SETTING_MAX];
+
+    struct wake_methods wake;
+    struct mac mac;
+    struct sockaddr_in broadcast;
+    char relays[SETTING_MAX];
+    char wake_command[SETTING_MAX];
+    struct hours quiet_hours;
+    char sleep_command[SETTING_MAX];
 };
 
 struct config {
@@ -27,6 +43,10 @@ struct config {
     int stop_timeout;
     int promote_after;
     bool reset_connections;
+    int wake_timeout;
+    int wake_retry;
+    int wake_grace;
+    int sleep_after;
     struct node_config *nodes;
     int node_count;
 };
@@ -36,6 +56,7 @@ int config_load(struct config *config, struct error *error);
 int config_read(struct config *config, const char *path, struct error *error);
 void config_release(struct config *config);
 
+bool is_node_name(const char *name);
 const struct node_config *config_find_node(const struct config *config, const char *name);
 
 #endif

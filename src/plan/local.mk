@@ -2,15 +2,19 @@ noinst_LTLIBRARIES += libplan.la
 libplan_la_SOURCES = \
 	src/plan/config.c src/plan/config.h \
 	src/plan/constraint.c src/plan/constraint.h \
+	src/plan/demand.c src/plan/demand.h \
 	src/plan/directives.c src/plan/directives.h \
 	src/plan/envelope.c src/plan/envelope.h \
 	src/plan/features.c src/plan/features.h \
+	src/plan/hours.c src/plan/hours.h \
 	src/plan/ladder.c src/plan/ladder.h \
 	src/plan/mark.c src/plan/mark.h \
 	src/plan/planner.c src/plan/planner.h \
 	src/plan/scratch.c src/plan/scratch.h \
+	src/plan/setting.c src/plan/setting.h \
 	src/plan/shape.c src/plan/shape.h \
 	src/plan/snapshot.c src/plan/snapshot.h \
+	src/plan/steadiness.c src/plan/steadiness.h \
 	src/plan/units.c src/plan/units.h \
 	src/plan/words.c src/plan/words.h
 libplan_la_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS) -DEROS_LIBEXECDIR='"$(pkglibexecdir)"'

@@ -1,0 +1,17 @@
+/* Slurm's own idea of a node's power, where slurm.conf hands its power saving to our hooks. */
+#ifndef EROS_CONTROLLER_POWER_SAVE_H
+#define EROS_CONTROLLER_POWER_SAVE_H
+
+#include "controller/node.h"
+
+bool power_save_is_ours(const struct cluster *cluster);
+
+/* node_label(), but "registering" for a node that is on while Slurm takes it for powered down. */
+const char *node_label_in_slurm(const struct controller *controller, const struct node *node,
+                                const node_info_t *info);
+
+/* The next state to ask Slurm for, or NO_VAL. */
+uint32_t power_save_request(const struct controller *controller, const struct node *node,
+                            const node_info_t *info);
+
+#endif

@@ -1,0 +1,12 @@
+#ifndef EROS_CONTROLLER_SUMMON_H
+#define EROS_CONTROLLER_SUMMON_H
+
+#include "controller/controller.h"
+
+/*
+ * Starts wakes for each job that cannot run on the nodes that are on. Such a job then holds out
+ * for the best variant that waking can give it, until those wakes succeed or fail.
+ */
+int summon_nodes(struct controller *controller, struct error *error);
+
+#endif

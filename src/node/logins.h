@@ -1,0 +1,9 @@
+#ifndef EROS_NODE_LOGINS_H
+#define EROS_NODE_LOGINS_H
+
+#include <stdbool.h>
+
+/* True also when that cannot be ruled out. For one thread only. */
+bool someone_is_logged_in(void);
+
+#endif
