@@ -34,6 +34,7 @@ include src/sandbox/local.mk
 include src/demo/local.mk
 include jobscripts/local.mk
 include tests/cluster/local.mk
+include tests/bench/scheduler/local.mk
 include src/kg/local.mk
 include src/kg/text/local.mk
 include tests/kg/local.mk

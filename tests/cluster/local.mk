@@ -18,8 +18,10 @@ clean-stage:
 	rm -rf '$(stage)'
 
 CLUSTER_TESTS = \
+	tests/cluster/chaos.bats \
 	tests/cluster/complex-train.bats \
 	tests/cluster/sandbox.bats
 
 TESTS += $(CLUSTER_TESTS)
 EXTRA_DIST += $(CLUSTER_TESTS) tests/cluster/helpers.bash
+EXTRA_DIST += tests/cluster/chaos.bash tests/cluster/chaos.sbatch

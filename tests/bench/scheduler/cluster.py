@@ -1,0 +1,100 @@
+"""A sandbox that runs one of the systems under comparison."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+NODES = ("cmg-cv16", "hb5u")  # Slurm makes the first the batch host
+
+
+def options(name: str, *lines: str) -> tuple[str, ...]:
+    return tuple(f"--{name}={line}" for line in lines)
+
+
+def eros(*settings: str) -> tuple[str, ...]:
+    return options("eros-conf", "[cluster]", *settings)
+
+
+# Without ReturnToService=2, a node that has rebooted waits for an admin.
+STOCK_DEFAULT = ("--stock", *options("slurm-conf", "ReturnToService=2"))
+STOCK_TUNED = STOCK_DEFAULT + options(
+    "slurm-conf",
+    "SlurmdTimeout=10",
+    "MessageTimeout=3",
+    "TCPTimeout=1",
+    "KillWait=2",
+    "AuthInfo=cred_expire=5",
+    "SchedulerParameters=sched_interval=1,batch_sched_delay=0,bf_interval=1",
+)
+
+
+class Cluster:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def sandbox(self, *words: str) -> str:
+        result = subprocess.run(
+            ["eros-sandbox", *words],
+            env={**os.environ, "EROS_SANDBOX": str(self.folder)},
+            cwd="/",
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+        if result.returncode:
+            raise RuntimeError(f"eros-sandbox {' '.join(words)}: {result.stderr}")
+        return result.stdout
+
+    def share(self, name: str) -> Path:
+        """Makes a file that jobs on both nodes see in /run/sandbox/log."""
+        first, second = (self.folder / node / "log" / name for node in NODES)
+        first.touch()
+        first.chmod(0o666)
+        second.hardlink_to(first)
+        return first
+
+    def submit(self, script: str, *arguments: str) -> None:
+        path = str(Path(__file__).resolve().with_name(script))
+        self.sandbox("exec", "install", "-m644", path, "/home/user1")
+        in_home = ("exec", "--user=user1", "env", "-C", "/home/user1")
+        self.sandbox(*in_home, "sbatch", script, *arguments)
+
+    def is_all_down(self) -> bool:
+        return all("down" in s for s in self.sandbox("exec", "sinfo", "-hN", "-o%T").split())
+
+
+@contextmanager
+def running(system: Sequence[str]) -> Iterator[Cluster]:
+    with tempfile.TemporaryDirectory(prefix="eros-bench.") as folder:
+        cluster = Cluster(Path(folder) / "sandbox")
+        cluster.sandbox("up", *system)
+        try:
+            yield cluster
+        finally:
+            cluster.sandbox("down")
+
+
+def rows_of(path: Path) -> list[list[str]]:
+    return [line.split() for line in path.read_text().splitlines()]
+
+
+def await_value(probe: Callable[[], T], seconds: float, pause: float = 0.2) -> T:
+    deadline = time.monotonic() + seconds
+    while not (value := probe()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"nothing happened in {seconds} s")
+        time.sleep(pause)
+    return value
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+        print("| " + " | ".join(row) + " |")
