@@ -39,7 +39,7 @@ read_up_options() {
 
 require_programs() {
     local program
-    for program in munged slurmctld slurmd sinfo ip ss pgrep flock unshare nsenter setpriv; do
+    for program in munged slurmctld slurmd sinfo ip ss ps flock unshare nsenter setpriv; do
         command -v "$program" >/dev/null ||
             die "$program is missing: install munge, slurmctld, slurmd, slurm-client," \
                 "iproute2, procps and util-linux"

@@ -37,7 +37,8 @@ mount_small_disks() {
 
 command_fill() {
     [[ -e $SANDBOX/disk-mib ]] || die "fill needs a sandbox that was started with --disk"
-    in_rack dd if=/dev/zero of="$(small_disk_of "$1")/filler" bs=1M 2>/dev/null || true
+    in_rack dd if=/dev/zero of="$(small_disk_of "$1")/filler" bs=1M \
+        count="$(<"$SANDBOX/disk-mib")" 2>/dev/null || true
 }
 
 command_free() {

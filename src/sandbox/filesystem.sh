@@ -7,7 +7,7 @@ readonly SYSTEM_FOLDERS=(/bin /sbin /lib /lib32 /lib64 /usr /opt /dev /sys)
 
 # memory_folder MODE PATH
 memory_folder() {
-    mount --mkdir -t tmpfs -o "mode=$1" eros-sandbox "$2"
+    mount --mkdir -t tmpfs -o "mode=$1,size=1g" eros-sandbox "$2"
 }
 
 # borrow SOURCE TARGET: TARGET's folder must be ours.
@@ -70,7 +70,7 @@ borrow_for_node() {
     for entry in "${SYSTEM_FOLDERS[@]}"; do
         borrow "$entry" "$ROOT$entry"
     done
-    for entry in /usr /opt; do
+    for entry in /usr /opt /sys; do
         [[ -L $entry || ! -d $entry ]] || mount -o remount,bind,ro "$ROOT$entry"
     done
     hide_user_files /usr/src /usr/local/src "$(<"$SANDBOX/origin")"

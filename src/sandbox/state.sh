@@ -99,8 +99,9 @@ kill_init() {
 }
 
 processes_of() {
-    local pid
-    pid=$(init_of "$1") && pgrep --ns "$pid" --nslist pid
+    local pid namespace
+    pid=$(init_of "$1") && namespace=$(stat -Lc %i "/proc/$pid/ns/pid") || return
+    ps -eo pid=,pidns= | awk -v namespace="$namespace" '$2 == namespace { print $1 }'
 }
 
 require_host() {
