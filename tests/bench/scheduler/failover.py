@@ -76,8 +76,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5, help="stock-default, at 10 minutes, gets 1")
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
+    parser.add_argument("--jobs", type=int, default=3, help="at once, besides stock-default's")
     arguments = parser.parse_args()
-    with ThreadPoolExecutor(len(EVENTS)) as slow, ThreadPoolExecutor(3) as quick:
+    with ThreadPoolExecutor(len(EVENTS)) as slow, ThreadPoolExecutor(arguments.jobs) as quick:
 
         def start(system: str, event: str) -> list[Future[float]]:
             pool, count = (slow, 1) if system == "stock-default" else (quick, arguments.runs)
