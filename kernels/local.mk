@@ -38,6 +38,8 @@ libkernels_la_SOURCES += kernels/ops/softmax.h kernels/cpu/softmax.c kernels/che
 cuda_sources += kernels/cuda/softmax.cu
 libkernels_la_SOURCES += kernels/ops/rows.h kernels/cpu/rows.c kernels/check/rows.c
 cuda_sources += kernels/cuda/rows.cu
+libkernels_la_SOURCES += kernels/ops/sparse.h kernels/cpu/sparse.c kernels/check/sparse.c
+cuda_sources += kernels/cuda/sparse.cu
 
 cuda_objects = $(cuda_sources:.cu=.nvcc.o) kernels/cuda/cublas.nvcc.o
 emulator_sources = kernels/emulator/cublas.cc kernels/emulator/runtime.cc kernels/emulator/threads.cc

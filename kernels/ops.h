@@ -30,6 +30,7 @@
 #include "kernels/ops/rotary.h"
 #include "kernels/ops/rows.h"
 #include "kernels/ops/softmax.h"
+#include "kernels/ops/sparse.h"
 #include "kernels/ops/swiglu.h"
 
 #define ALL_OPS(X)                                                                                 \
@@ -43,6 +44,7 @@
     COMPLEX_OPS(X)                                                                                 \
     RANK_OPS(X)                                                                                    \
     SOFTMAX_OPS(X)                                                                                 \
+    SPARSE_OPS(X)                                                                                  \
     MATMUL_OPS(X)                                                                                  \
     ROWS_OPS(X)
 

@@ -84,7 +84,7 @@ static int sort_labels(struct dataset *dataset, struct error *error)
     return 0;
 }
 
-static int compare_triples(const void *left, const void *right)
+int triple_compare(const void *left, const void *right)
 {
     const struct triple *a = left, *b = right;
     if (a->time != b->time)
@@ -129,7 +129,7 @@ static void shuffle_distinct(struct triples *all, int seed)
     size_t count = 0;
     struct triple previous = {.subject = -1};
     for (size_t i = 0; i < all->count; i++) {
-        if (compare_triples(&all->items[i], &previous) == 0)
+        if (triple_compare(&all->items[i], &previous) == 0)
             continue;
         previous = all->items[i];
         size_t other = random_below(&random, count + 1);
@@ -141,7 +141,7 @@ static void shuffle_distinct(struct triples *all, int seed)
 
 static int split_one_file(struct dataset *dataset, const char *path, int seed, struct error *error)
 {
-    qsort(dataset->all.items, dataset->all.count, sizeof(struct triple), compare_triples);
+    qsort(dataset->all.items, dataset->all.count, sizeof(struct triple), triple_compare);
     if (dataset->time_form == TIME_NONE)
         shuffle_distinct(&dataset->all, seed);
     size_t held_out = (dataset->all.count + HELD_OUT_PARTS - 1) / HELD_OUT_PARTS;

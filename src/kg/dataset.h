@@ -17,6 +17,9 @@ struct triple {
     int32_t time; /* as written, days since 1970 for a date, or 0 without times */
 };
 
+/* For qsort: by time, subject, relation and object. */
+int triple_compare(const void *left, const void *right);
+
 struct triples {
     struct triple *items;
     size_t count;

@@ -27,6 +27,18 @@ libkg_la_SOURCES = \
 	src/kg/complex/predict.c \
 	src/kg/complex/train.c \
 	src/kg/complex/trainer.c src/kg/complex/trainer.h \
+	src/kg/graph/commands.c src/kg/graph/scorer.h src/kg/graph/shape.h \
+	src/kg/graph/counts.c src/kg/graph/counts.h \
+	src/kg/graph/encoder.c src/kg/graph/encoder.h \
+	src/kg/graph/evaluate.c src/kg/graph/evaluate.h \
+	src/kg/graph/exercise.c src/kg/graph/exercise.h \
+	src/kg/graph/layers.c src/kg/graph/layers.h \
+	src/kg/graph/model.c src/kg/graph/model.h \
+	src/kg/graph/sage.c src/kg/graph/sage.h \
+	src/kg/graph/sampler.c src/kg/graph/sampler.h \
+	src/kg/graph/stored.c src/kg/graph/stored.h \
+	src/kg/graph/timeline.c src/kg/graph/timeline.h \
+	src/kg/graph/trainer.c src/kg/graph/trainer.h \
 	src/kg/pairs/answers.c src/kg/pairs/answers.h \
 	src/kg/pairs/metrics.c src/kg/pairs/metrics.h \
 	src/kg/pairs/pairs.c src/kg/pairs/pairs.h \

@@ -20,10 +20,18 @@ size_t parameters_add(struct parameters *parameters, const char *name, size_t ro
     }
     parameters->list = list;
     struct parameter *added = &list[parameters->count++];
-    *added = (struct parameter){"", rows, columns, parameters->floats, deviation};
+    *added = (struct parameter){"", rows, columns, parameters->floats, deviation, false};
     TEXT_PUT(added->name, "%s", name);
     parameters->floats += roundup(rows * MAX(columns, 1), ALIGNED_FLOATS);
     return added->offset;
+}
+
+size_t parameters_add_ones(struct parameters *parameters, const char *name, size_t count)
+{
+    size_t offset = parameters_add(parameters, name, count, 0, 0);
+    if (!parameters->out_of_memory)
+        parameters->list[parameters->count - 1].ones = true;
+    return offset;
 }
 
 int parameters_allocate(struct parameters *parameters, struct device *device, bool training,
@@ -53,14 +61,27 @@ void parameters_free(struct parameters *parameters)
     free(parameters->tensors);
 }
 
+static int fill_with_ones(struct device *device, const struct tensor *tensor, struct error *error)
+{
+    AUTO_FREE float *ones = NEW(float, tensor_count(tensor), error);
+    if (!ones)
+        return -1;
+    for (size_t i = 0; i < tensor_count(tensor); i++)
+        ones[i] = 1;
+    device_upload(device, tensor->data, ones, tensor_count(tensor) * sizeof *ones);
+    return 0;
+}
+
 int parameters_randomise(const struct parameters *parameters, struct device *device, int seed,
                          struct error *error)
 {
-    for (int i = 0; i < parameters->count; i++)
-        if (parameters->list[i].deviation > 0 &&
-            tensor_randomise(device, &parameters->tensors[i], seed, parameters->list[i].deviation,
-                             error) < 0)
+    for (int i = 0; i < parameters->count; i++) {
+        const struct parameter *p = &parameters->list[i];
+        const struct tensor *tensor = &parameters->tensors[i];
+        if ((p->ones && fill_with_ones(device, tensor, error) < 0) ||
+            (p->deviation > 0 && tensor_randomise(device, tensor, seed, p->deviation, error) < 0))
             return -1;
+    }
     return 0;
 }
 

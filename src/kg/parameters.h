@@ -8,6 +8,7 @@ struct parameter {
     char name[96];
     size_t rows, columns, offset;
     double deviation; /* of its first values; 0 leaves them as they are */
+    bool ones;        /* they begin as 1 */
 };
 
 /* Zeroed, it is empty. The device owns the arrays. */
@@ -23,6 +24,7 @@ struct parameters {
 /* Returns the new matrix's offset, which holds in the values and the gradients alike. */
 size_t parameters_add(struct parameters *parameters, const char *name, size_t rows, size_t columns,
                       double deviation);
+size_t parameters_add_ones(struct parameters *parameters, const char *name, size_t count);
 /* Ends the adding. */
 int parameters_allocate(struct parameters *parameters, struct device *device, bool training,
                         struct error *error);

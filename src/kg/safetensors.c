@@ -150,24 +150,30 @@ int safetensors_load(const struct safetensors *file, struct device *device,
     return compute_check(device, error);
 }
 
+/* Adds an entry for an array of four-byte values at `*offset`, and moves that past it. */
+static void describe_one(json_object *header, const char *name, const char *type, size_t rows,
+                         size_t columns, size_t *offset)
+{
+    json_object *entry = json_add_object(header, name);
+    json_set_text(entry, "dtype", type);
+    json_object *shape = json_add_array(entry, "shape");
+    json_append(shape, json_object_new_uint64(rows));
+    if (columns)
+        json_append(shape, json_object_new_uint64(columns));
+    json_object *offsets = json_add_array(entry, "data_offsets");
+    json_append(offsets, json_object_new_uint64(*offset));
+    *offset += rows * (columns ? columns : 1) * sizeof(float);
+    json_append(offsets, json_object_new_uint64(*offset));
+}
+
 static json_object *describe(const struct tensor *tensors, size_t count, json_object *metadata)
 {
     json_object *header = json_object_new_object();
     if (metadata)
         json_set(header, "__metadata__", json_object_get(metadata));
     size_t offset = 0;
-    for (const struct tensor *tensor = tensors; tensor < tensors + count; tensor++) {
-        json_object *entry = json_add_object(header, tensor->name);
-        json_set_text(entry, "dtype", "F32");
-        json_object *shape = json_add_array(entry, "shape");
-        json_append(shape, json_object_new_uint64(tensor->rows));
-        if (tensor->columns)
-            json_append(shape, json_object_new_uint64(tensor->columns));
-        json_object *offsets = json_add_array(entry, "data_offsets");
-        json_append(offsets, json_object_new_uint64(offset));
-        offset += tensor_count(tensor) * sizeof(float);
-        json_append(offsets, json_object_new_uint64(offset));
-    }
+    for (const struct tensor *tensor = tensors; tensor < tensors + count; tensor++)
+        describe_one(header, tensor->name, "F32", tensor->rows, tensor->columns, &offset);
     return header;
 }
 
@@ -209,4 +215,35 @@ int safetensors_save(const char *path, struct device *device, const struct tenso
         if (write_data(&draft, device, &tensors[i], chunk, error) < 0)
             return -1;
     return draft_commit(&draft, error);
+}
+
+int safetensors_save_integers(const char *path, const struct integer_table *tables, size_t count,
+                              struct error *error)
+{
+    AUTO(draft_discard) struct draft draft = {0};
+    AUTO_JSON json_object *header = json_object_new_object();
+    size_t offset = 0;
+    for (const struct integer_table *table = tables; table < tables + count; table++)
+        describe_one(header, table->name, "I32", table->rows, table->columns, &offset);
+    if (draft_open(&draft, path, 0666, error) < 0 || write_header(&draft, header, error) < 0)
+        return -1;
+    for (const struct integer_table *table = tables; table < tables + count; table++)
+        if (draft_write(&draft, table->values, table->rows * table->columns * sizeof(int32_t),
+                        error) < 0)
+            return -1;
+    return draft_commit(&draft, error);
+}
+
+void *safetensors_integers(const struct safetensors *file, const char *name, size_t count,
+                           struct error *error)
+{
+    struct stored_tensor stored;
+    if (safetensors_find(file, name, &stored, error) < 0)
+        return NULL;
+    if (!text_equal(stored.type, "I32") || stored.count != count) {
+        error_set(error, 0, "%s: tensor '%s' should be %zu values of I32", file->path, name, count);
+        return NULL;
+    }
+    int32_t *values = NEW(int32_t, count, error);
+    return values ? memcpy(values, stored.data, stored.bytes) : NULL;
 }

@@ -43,4 +43,17 @@ int safetensors_load(const struct safetensors *file, struct device *device,
 int safetensors_save(const char *path, struct device *device, const struct tensor *tensors,
                      size_t count, json_object *metadata, struct error *error);
 
+/* A matrix of I32 on the host. */
+struct integer_table {
+    const char *name;
+    const void *values;
+    size_t rows, columns;
+};
+
+int safetensors_save_integers(const char *path, const struct integer_table *tables, size_t count,
+                              struct error *error);
+/* A copy, for the caller to free, of an I32 tensor that must have `count` values. */
+void *safetensors_integers(const struct safetensors *file, const char *name, size_t count,
+                           struct error *error);
+
 #endif

@@ -19,6 +19,12 @@ static int64_t total_steps(const struct training *training)
     return training->epochs * training->epoch_steps;
 }
 
+double training_pace(const struct training *training, int64_t step)
+{
+    double steps = (double)total_steps(training);
+    return fmin(20 * (double)(step + 1) / steps, 1 - (double)step / steps);
+}
+
 int training_resume(struct training *training, struct error *error)
 {
     AUTO_JSON json_object *position = NULL;

@@ -26,6 +26,10 @@ void training_free(struct training *training);
 /* 1 if it resumed from a checkpoint, 0 if the tensors still need their first values, or -1. */
 int training_resume(struct training *training, struct error *error);
 
+/* The share of its highest learning rate that a step takes: it rises for a twentieth, then falls.
+ */
+double training_pace(const struct training *training, int64_t step);
+
 int training_run(struct training *training, struct error *error);
 
 /* For a SIGTERM that comes after the last step. */

@@ -12,9 +12,14 @@ TESTS += tests/kg/text_units
 tests_kg_text_units_LDADD = $(tests_kg_units_LDADD)
 tests_kg_tiny_model_LDADD = $(kg_libraries) $(emulated_backend)
 
+check_PROGRAMS += tests/kg/graph_units
+TESTS += tests/kg/graph_units
+tests_kg_graph_units_LDADD = $(tests_kg_units_LDADD)
+
 KG_TESTS = \
 	tests/kg/checkpoint.bats \
 	tests/kg/complex.bats \
+	tests/kg/graph.bats \
 	tests/kg/inputs.bats \
 	tests/kg/queries.bats \
 	tests/kg/text.bats

@@ -1,0 +1,201 @@
+/* eros-kg graph train, eval and predict. */
+#include "base/file.h"
+#include "base/log.h"
+#include "kg/compute.h"
+#include "kg/graph/evaluate.h"
+#include "kg/graph/stored.h"
+#include "kg/graph/trainer.h"
+#include "kg/pairs/answers.h"
+
+struct train_options {
+    struct dataset_options data;
+    const char *out;
+    struct graph_shape shape;
+    struct graph_schedule schedule;
+    int eval_limit;
+    struct compute_options compute;
+    struct checkpoint checkpoint;
+};
+
+static int parse_train_options(int argc, char **argv, struct train_options *options,
+                               struct error *error)
+{
+    *options = (struct train_options){
+        .shape = {.width = 64, .slices = 4, .fan_out = 16, .batch = 256},
+        .schedule = {.epochs = 4, .rate = 0.003, .entity_rate = 0.03, .decay = 0.1, .dropout = 0.3},
+        .eval_limit = GRAPH_EVAL_LIMIT,
+        .checkpoint = CHECKPOINT_DEFAULTS,
+    };
+    struct graph_shape *shape = &options->shape;
+    struct graph_schedule *schedule = &options->schedule;
+    const struct option_spec specs[] = {
+        DATASET_OPTIONS(&options->data),
+        OPTION_REQUIRED("out", "DIR", &options->out, "for the model and its metrics"),
+        OPTION_INTEGER("width", &shape->width, GRAPH_HEAD_SIZE, GRAPH_MAX_WIDTH,
+                       "of every vector; a multiple of 32"),
+        OPTION_INTEGER("slices", &shape->slices, 1, GRAPH_MAX_SLICES, "that the past is cut into"),
+        OPTION_INTEGER("fan-out", &shape->fan_out, 1, GRAPH_MAX_FAN_OUT,
+                       "edges sampled for an entity in a slice"),
+        OPTION_INTEGER("epochs", &schedule->epochs, 1, 1e5,
+                       "each draws as many pairs as there are training triples"),
+        OPTION_INTEGER("batch", &shape->batch, 1, GRAPH_MAX_BATCH, "pairs in a step"),
+        OPTION_REAL("lr", "RATE", &schedule->rate, 0, 1e30, "AdamW's highest learning rate"),
+        OPTION_REAL("entity-lr", "RATE", &schedule->entity_rate, 0, 1e30,
+                    "Adagrad's, for the entities' embeddings"),
+        OPTION_REAL("decay", "WEIGHT", &schedule->decay, 0, 1e3, "AdamW's weight decay"),
+        OPTION_REAL("dropout", "SHARE", &schedule->dropout, 0, 1,
+                    "of entities that lose their embedding for a step"),
+        OPTION_INTEGER("seed", &schedule->seed, 0, INT32_MAX, "for first values and samples"),
+        GRAPH_EVAL_OPTION(&options->eval_limit),
+        COMPUTE_OPTIONS(&options->compute),
+        CHECKPOINT_OPTIONS(&options->checkpoint),
+        OPTIONS_END,
+    };
+    if (options_parse(argc, argv, specs, NULL, error) < 0)
+        return -1;
+    if (shape->width % GRAPH_HEAD_SIZE)
+        return fail_usage(error, "--width takes a multiple of %d, not %d", GRAPH_HEAD_SIZE,
+                          shape->width);
+    return 0;
+}
+
+static json_object *describe_settings(const struct train_options *options,
+                                      const struct graph_shape *shape, const char *data_digest)
+{
+    json_object *object = json_object_new_object();
+    json_set_integer(object, "split-seed", options->data.split_seed);
+    json_set_text(object, "data", data_digest);
+    json_set_integer(object, "domains", shape->domains);
+    json_set_integer(object, "width", shape->width);
+    json_set_integer(object, "slices", shape->slices);
+    json_set_integer(object, "fan-out", shape->fan_out);
+    json_set_integer(object, "epochs", options->schedule.epochs);
+    json_set_integer(object, "batch", shape->batch);
+    json_set_real(object, "lr", options->schedule.rate);
+    json_set_real(object, "entity-lr", options->schedule.entity_rate);
+    json_set_real(object, "decay", options->schedule.decay);
+    json_set_real(object, "dropout", options->schedule.dropout);
+    json_set_integer(object, "seed", options->schedule.seed);
+    return object;
+}
+
+static int read_data(struct graph_model *model, const struct train_options *options,
+                     struct error *error)
+{
+    AUTO(dataset_free) struct dataset dataset = {0};
+    model->shape = options->shape;
+    if (dataset_load(&dataset, &options->data, error) < 0 ||
+        graph_model_take_data(model, &dataset, error) < 0)
+        return -1;
+    if (dataset.time_form != TIME_NONE && !timeline_has_times(&model->timeline))
+        log_line("warning: the times in %s are not used, since its splits overlap in time or "
+                 "training has only one",
+                 options->data.path);
+    model->settings = describe_settings(options, &model->shape, dataset.digest);
+    return 0;
+}
+
+static json_object *start_metrics(const struct graph_model *model)
+{
+    return metrics_start("graph", model->bench.device, json_text(model->settings, "data"));
+}
+
+static int train(struct graph_model *model, struct train_options *options, struct error *error)
+{
+    AUTO_JSON json_object *metrics = start_metrics(model);
+    AUTO(graph_trainer_free) struct graph_trainer trainer = {0};
+    if (graph_trainer_start(&trainer, model, &options->schedule, &options->checkpoint, error) < 0 ||
+        training_run(&trainer.training, error) < 0 ||
+        graph_model_save(model, options->out, error) < 0)
+        return -1;
+    if (graph_evaluate(model, options->eval_limit, metrics, error) < 0)
+        return error->code == ERROR_STOPPED ? training_save(&trainer.training, error) : -1;
+    json_set_integer(metrics, "train_triples", model->timeline.ends[SPLIT_TRAIN]);
+    training_record(&trainer.training, metrics);
+    graph_print_metrics(metrics);
+    return metrics_save(options->out, metrics, error);
+}
+
+int command_graph_train(int argc, char **argv, struct error *error)
+{
+    struct train_options options;
+    if (parse_train_options(argc, argv, &options, error) < 0 ||
+        checkpoint_begin(&options.checkpoint, error) < 0)
+        return -1;
+    AUTO_DEVICE struct device *device = compute_open(&options.compute, error);
+    AUTO(graph_model_free) struct graph_model model = {0};
+    if (!device || read_data(&model, &options, error) < 0 ||
+        graph_model_start(&model, device, true, error) < 0 ||
+        folder_create(options.out, 0777, error) < 0)
+        return -1;
+    log_line("graph branch on %s: %d entities, %d relations, %d training triples in %d slice%s",
+             device_name(device), model.shape.entities, model.shape.relations,
+             model.timeline.ends[SPLIT_TRAIN], model.shape.slices,
+             model.shape.slices == 1 ? "" : "s");
+    return train(&model, &options, error);
+}
+
+#define TRAINED_OPTIONS(folder, data)                                                              \
+    OPTION_REQUIRED("model", "DIR", folder, "what 'graph train' wrote"),                           \
+        OPTION_TEXT("data", "PATH", &(data)->path, "triples to use in place of the model's own"),  \
+        OPTION_INTEGER("split-seed", &(data)->split_seed, 0, INT32_MAX,                            \
+                       "for splitting one file that has no times")
+
+int command_graph_eval(int argc, char **argv, struct error *error)
+{
+    struct dataset_options data = {.split_seed = -1};
+    struct compute_options compute = {0};
+    const char *folder = NULL;
+    int limit = GRAPH_EVAL_LIMIT;
+    bool json = false;
+    const struct option_spec specs[] = {
+        TRAINED_OPTIONS(&folder, &data),
+        GRAPH_EVAL_OPTION(&limit),
+        OPTION_FLAG("json", &json, "report as JSON"),
+        COMPUTE_OPTIONS(&compute),
+        OPTIONS_END,
+    };
+    if (options_parse(argc, argv, specs, NULL, error) < 0)
+        return -1;
+    AUTO_DEVICE struct device *device = compute_open(&compute, error);
+    AUTO(graph_model_free) struct graph_model model = {0};
+    if (!device || graph_model_load(&model, folder, data, device, error) < 0)
+        return -1;
+    AUTO_JSON json_object *metrics = start_metrics(&model);
+    if (graph_evaluate(&model, limit, metrics, error) < 0)
+        return -1;
+    if (json)
+        puts(json_pretty(metrics));
+    else
+        graph_print_metrics(metrics);
+    return 0;
+}
+
+static int score_pairs(void *model, const struct pair *pairs, int count, float *scores,
+                       struct error *error)
+{
+    return graph_score(model, VIEW_ALL, pairs, count, NULL, scores, error);
+}
+
+int command_graph_predict(int argc, char **argv, struct error *error)
+{
+    struct dataset_options data = {.split_seed = -1};
+    struct answer_options answer = ANSWER_DEFAULTS;
+    struct compute_options compute = {0};
+    const char *folder = NULL;
+    const struct option_spec specs[] = {
+        TRAINED_OPTIONS(&folder, &data),
+        ANSWER_OPTIONS(&answer),
+        COMPUTE_OPTIONS(&compute),
+        OPTIONS_END,
+    };
+    if (options_parse(argc, argv, specs, NULL, error) < 0)
+        return -1;
+    if (!answer.queries)
+        return fail_usage(error, "%s needs --queries FILE", argv[0]);
+    AUTO_DEVICE struct device *device = compute_open(&compute, error);
+    AUTO(graph_model_free) struct graph_model model = {0};
+    if (!device || graph_model_load(&model, folder, data, device, error) < 0)
+        return -1;
+    return answers_by_one_branch(&answer, "graph", &model.labels, score_pairs, &model, error);
+}

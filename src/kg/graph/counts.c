@@ -1,0 +1,136 @@
+#include "kg/graph/counts.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "kg/memory.h"
+
+/* Evidence reads only the latest of what is known, so that a hub costs no more than others. */
+enum {
+    LATEST_TRIPLES = 32768,
+    LATEST_EDGES = 256,
+};
+
+/* A recent edge's weight halves over this share of the training triples. */
+static const float HALF_LIFE = 0.1f;
+/* Counts are smoothed with this many edges, spread over the relations by their frequency. */
+static const float SMOOTHING = 30;
+/* Keeps evidence near 1 in size. */
+static const float EVIDENCE_SCALE = 0.25f;
+
+/* In the mixed baseline, what all of an entity's edges weigh beside one edge of the pair. */
+static const float ENTITY_WEIGHT = 4;
+
+const char *const baseline_names[BASELINE_COUNT] = {"frequency", "pair_history", "mixed_counts"};
+
+static void find_frequencies(const struct timeline *timeline, struct past past, int limit,
+                             float *frequencies)
+{
+    int seen = 0;
+    for (int r = 0; r < timeline->relations; r++)
+        frequencies[r] = 1;
+    for (int32_t at = past.known.end - 1; at >= past.known.first && seen < limit; at--) {
+        if (at >= past.hidden.first && at < past.hidden.end) {
+            at = past.hidden.first;
+            continue;
+        }
+        frequencies[timeline->triples[at].relation]++;
+        seen++;
+    }
+    for (int r = 0; r < timeline->relations; r++)
+        frequencies[r] /= (float)(seen + timeline->relations);
+}
+
+static void count_kinds(struct edges edges, int limit, float *counts)
+{
+    for (int i = MAX(edges.count - limit, 0); i < edges.count; i++)
+        counts[edge_at(&edges, i)->kind]++;
+}
+
+static void count_recent_kinds(const struct timeline *timeline, struct edges edges, int32_t now,
+                               float *counts)
+{
+    float fading = 1 / (HALF_LIFE * (float)timeline->ends[SPLIT_TRAIN]);
+    for (int i = MAX(edges.count - LATEST_EDGES, 0); i < edges.count; i++) {
+        const struct edge *edge = edge_at(&edges, i);
+        counts[edge->kind] += exp2f((float)(edge->position - now) * fading);
+    }
+}
+
+/* The logarithm of how much more often than usual each relation occurs, but for a constant. */
+static void weigh_counts(float *counts, const float *frequencies, int relations)
+{
+    for (int r = 0; r < relations; r++)
+        if (counts[r] > 0)
+            counts[r] = EVIDENCE_SCALE * logf(1 + counts[r] / (SMOOTHING * frequencies[r]));
+}
+
+static void count_for_pair(const struct timeline *timeline, struct past past, struct pair pair,
+                           const float *frequencies, float *rows)
+{
+    size_t relations = timeline->relations;
+    struct edges shared = edges_of_pair(timeline, past, pair);
+    memset(rows + relations, 0, (EVIDENCE_COUNT - 1) * relations * sizeof *rows);
+    count_kinds(shared, LATEST_EDGES, rows + EVIDENCE_PAIR * relations);
+    if (timeline_has_times(timeline))
+        count_recent_kinds(timeline, shared, past.known.end,
+                           rows + EVIDENCE_RECENT_PAIR * relations);
+    count_kinds(edges_of_entity(timeline, past, pair.subject), LATEST_EDGES,
+                rows + EVIDENCE_SUBJECT * relations);
+    count_kinds(edges_of_entity(timeline, past, pair.object), LATEST_EDGES,
+                rows + EVIDENCE_OBJECT * relations);
+    for (size_t row = EVIDENCE_PAIR; row < EVIDENCE_COUNT; row++)
+        weigh_counts(rows + row * relations, frequencies, (int)relations);
+}
+
+void counts_give_evidence(const struct timeline *timeline, struct past past,
+                          const struct pair *pairs, int count, float *evidence)
+{
+    size_t relations = timeline->relations, stride = EVIDENCE_COUNT * relations;
+    find_frequencies(timeline, past, LATEST_TRIPLES, evidence);
+    for (int i = 0; i < count; i++)
+        count_for_pair(timeline, past, pairs[i], evidence, evidence + i * stride);
+    for (size_t r = 0; r < relations; r++)
+        evidence[r] = EVIDENCE_SCALE * logf(evidence[r] * (float)relations);
+    for (int i = 1; i < count; i++)
+        memcpy(evidence + i * stride, evidence, relations * sizeof *evidence);
+}
+
+/* Adds each relation's share of the entity's edges in one direction. `counts` is scratch. */
+static void add_shares(struct edges edges, bool incoming, int relations, float *counts,
+                       float *scores)
+{
+    memset(counts, 0, 2 * sizeof *counts * relations);
+    count_kinds(edges, INT32_MAX, counts);
+    const float *chosen = counts + (incoming ? relations : 0);
+    float total = 1;
+    for (int r = 0; r < relations; r++)
+        total += chosen[r];
+    for (int r = 0; r < relations; r++)
+        scores[r] += ENTITY_WEIGHT * chosen[r] / total;
+}
+
+int counts_score(const struct timeline *timeline, struct past past, enum baseline baseline,
+                 const struct pairs *pairs, float *scores, struct error *error)
+{
+    int relations = timeline->relations;
+    AUTO_FREE float *frequencies = NEW(float, relations, error);
+    AUTO_FREE float *counts = NEW(float, 2 * (size_t)relations, error);
+    if (!frequencies || !counts)
+        return -1;
+    find_frequencies(timeline, past, 1 << 24 /* as far as a float counts */, frequencies);
+    for (size_t i = 0; i < pairs->count; i++, scores += relations) {
+        struct pair pair = pairs->items[i];
+        memset(counts, 0, 2 * sizeof *counts * relations);
+        if (baseline != BASELINE_FREQUENCY)
+            count_kinds(edges_of_pair(timeline, past, pair), INT32_MAX, counts);
+        for (int r = 0; r < relations; r++)
+            scores[r] = counts[r] + frequencies[r];
+        if (baseline != BASELINE_MIXED)
+            continue;
+        add_shares(edges_of_entity(timeline, past, pair.subject), false, relations, counts, scores);
+        add_shares(edges_of_entity(timeline, past, pair.object), true, relations, counts, scores);
+    }
+    return 0;
+}

@@ -1,0 +1,21 @@
+/* What a training step learns from: a cut-off, and pairs with the relations that came after it. */
+#ifndef EROS_KG_GRAPH_EXERCISE_H
+#define EROS_KG_GRAPH_EXERCISE_H
+
+#include "kg/graph/timeline.h"
+#include "kg/random.h"
+
+struct exercise {
+    struct past past;
+    struct stretch future; /* of training triples, and about as long as the validation split */
+};
+
+/* Without times, the future is a stretch of the shuffled triples, and the past is all the others.
+ */
+struct exercise exercise_draw(const struct timeline *timeline, struct random *random);
+
+/* Draws one of the future's distinct pairs. Its relations there share a row of zeroed `targets`. */
+struct pair exercise_draw_pair(const struct timeline *timeline, const struct exercise *exercise,
+                               struct random *random, float *targets);
+
+#endif

@@ -1,0 +1,16 @@
+/* A graph model's folder. It holds the triples too, since they are the model's input. */
+#ifndef EROS_KG_GRAPH_STORED_H
+#define EROS_KG_GRAPH_STORED_H
+
+#include "kg/graph/model.h"
+
+int graph_model_save(const struct graph_model *model, const char *folder, struct error *error);
+
+/*
+ * If `data` has a path, those triples replace the stored ones, and the settings get their digest.
+ * A negative split seed means the model's own.
+ */
+int graph_model_load(struct graph_model *model, const char *folder, struct dataset_options data,
+                     struct device *device, struct error *error);
+
+#endif

@@ -1,0 +1,40 @@
+/* One training step of the graph branch: AdamW for the network, sparse Adagrad for the entities. */
+#ifndef EROS_KG_GRAPH_TRAINER_H
+#define EROS_KG_GRAPH_TRAINER_H
+
+#include "kg/graph/model.h"
+#include "kg/training.h"
+
+struct graph_schedule {
+    int epochs, seed;
+    double rate, entity_rate, decay, dropout;
+};
+
+enum graph_state {
+    STATE_LOSSES,
+    STATE_VALUES,
+    STATE_MEANS,
+    STATE_VARIANCES,
+    STATE_ENTITIES,
+    STATE_ENTITY_SUMS,
+    STATE_COUNT,
+};
+
+/* Zeroed, it is empty. */
+struct graph_trainer {
+    struct graph_model *model;
+    struct graph_schedule schedule;
+    struct training training;
+    struct tensor state[STATE_COUNT];
+    struct pair *pairs;
+    float *host_targets, *targets;
+    int32_t *claims;
+};
+
+/* Resumes from the checkpoint, or gives the model its first values. Then run `training`. */
+int graph_trainer_start(struct graph_trainer *trainer, struct graph_model *model,
+                        const struct graph_schedule *schedule, struct checkpoint *checkpoint,
+                        struct error *error);
+void graph_trainer_free(struct graph_trainer *trainer);
+
+#endif

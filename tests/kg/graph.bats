@@ -1,0 +1,142 @@
+#!/usr/bin/env bats
+
+load helpers
+
+SMALL=(--width 32 --fan-out 3 --slices 3 --batch 32 --lr 0.01)
+
+# Each year every pair moves on to the next of four relations. Counting cannot tell which comes
+# next; only the order of the pair's history can.
+cycles() {
+    awk 'BEGIN {
+        for (year = 2001; year <= 2010; year++)
+            for (i = 0; i < 40; i++)
+                printf "e%d\tr%d\te%d\t%d\n", i, (i + year) % 4, (i + 1) % 40, year
+    }'
+}
+
+# Writes cycles as a folder of splits.
+cycles_folder() {
+    mkdir "$1"
+    cycles | awk -v to="$1" '{ print >(to "/" ($4 < 2009 ? "train" : $4 < 2010 ? "valid" : "test") ".txt") }'
+}
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    cycles >cycles.tsv
+    kg graph train --data cycles.tsv --out model "${SMALL[@]}" --epochs 30
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cp -r "$BATS_FILE_TMPDIR"/{cycles.tsv,model} .
+    printf 'e%d\te%d\n' 0 1 1 2 2 3 >queries.tsv
+}
+
+@test "the graph branch beats the counting baselines on ICEWS14" {
+    need_data ICEWS14
+    kg graph train --data "$EROS_TEST_DATA/ICEWS14" --out out --epochs 1
+    holds out/metrics.json '.test | .pairs == 4120 and .ndcg > 0.638 and .ndcg > .baselines.mixed_counts.ndcg'
+    holds out/metrics.json '.test.baselines | [.frequency, .pair_history | .ndcg * 1000 | round] == [511, 591]'
+}
+
+@test "it learns an order in time that counting misses" {
+    holds model/metrics.json '.test | [.ndcg, .macro_f1, .weighted_f1, .macro_recall] == [1, 1, 1, 1]'
+    holds model/metrics.json '[.test.baselines[].ndcg] | length == 3 and max < 0.7'
+}
+
+@test "without times, it learns from neighbours alone" {
+    # A pair's relation is the colour of its subject, which only the subject's other edges show.
+    awk 'BEGIN { for (i = 0; i < 60; i++) for (k = 1; k <= 8; k++) printf "e%d\tr%d\te%d\n", i, i % 3, (i + k * k) % 60 }' >colours.tsv
+    run -0 kg graph train --data colours.tsv --out out "${SMALL[@]}" --entity-lr 0
+    [[ $output == *"in 1 slice"* ]]
+    holds out/metrics.json '.test | .ndcg > 0.99 and .baselines.pair_history.ndcg < 0.8'
+}
+
+@test "held-out triples change neither the weights nor the scores before them" {
+    cycles_folder same
+    cp -r same other_test && sed -i 's/r[0-2]/r3/' other_test/test.txt
+    cp -r other_test other_valid && sed -i 's/r[0-2]/r3/' other_valid/valid.txt
+    weights() { tail -c +$((9 + $(od -An -N8 -tu8 "$1/model.safetensors"))) "$1/model.safetensors"; }
+    for data in same other_test other_valid; do
+        kg graph train --data $data --out $data.out "${SMALL[@]}" --epochs 2
+        cmp <(weights same.out) <(weights $data.out)
+    done
+    [ "$(jq -c .valid same.out/metrics.json)" = "$(jq -c .valid other_test.out/metrics.json)" ]
+    [ "$(jq -c .test same.out/metrics.json)" != "$(jq -c .test other_test.out/metrics.json)" ]
+}
+
+@test "splits that overlap in time are one slice, with a warning" {
+    cycles_folder data
+    printf 'e0\tr0\te5\t2003\n' >>data/test.txt
+    run -0 kg graph train --data data --out out "${SMALL[@]}" --epochs 1
+    [[ $output == *"warning: the times in data are not used"*"in 1 slice"* ]]
+    run -1 kg graph eval --model model --data data
+    [[ $output == *"data is not split by time"* ]]
+}
+
+@test "the least graphs train" {
+    printf 'a\tr\ta\nb\tr\ta\na\ts\tb\n' >three.tsv
+    paste three.tsv <(seq 3) >timed.tsv
+    printf 'a\tr\tb\t%d\n' 1 2 3 4 >four.tsv
+    for data in three.tsv timed.tsv four.tsv; do
+        kg graph train --data $data --out out
+        kg graph eval --model out
+    done
+}
+
+@test "eval repeats the training's figures, from the model's own triples or the data" {
+    for data in "" cycles.tsv; do
+        kg graph eval --model model ${data:+--data "$data"} --json >eval.json
+        [ "$(jq -c '.data, .valid, .test' eval.json)" = "$(jq -c '.data, .valid, .test' model/metrics.json)" ]
+    done
+}
+
+@test "predict looks past all the triples, and past newer ones if it is given them" {
+    [ "$(kg graph predict --model model --queries queries.tsv --top 1 | cut -f 7,13 | xargs)" = \
+        "relation rung r3 graph r0 graph r1 graph" ]
+    awk '{ print } $4 == 2007 { print $1 "\t" $2 "\t" $3 "\t2011" }' cycles.tsv >newer.tsv
+    [ "$(kg graph predict --model model --data newer.tsv --queries queries.tsv --top 1 | cut -f 7 | xargs)" = \
+        "relation r0 r1 r2" ]
+}
+
+@test "a pair's scores do not depend on the other queries" {
+    kg graph predict --model model --queries <(cut -f 1,3 cycles.tsv | tac) --json | tail -1 >among.json
+    kg graph predict --model model --queries queries.tsv --json | sed -n 1p >alone.json
+    jq -s '[.[].hypotheses | map(.score)]' among.json alone.json >scores.json
+    holds scores.json 'transpose | length == 4 and all(.[0] - .[1] | fabs < 2e-4)'
+}
+
+@test "interrupted three times, it ends with the same bytes" {
+    train=(graph train --data cycles.tsv "${SMALL[@]}" --epochs 2)
+    kg "${train[@]}" --out whole
+    # Within an epoch, at the end of one, and during the evaluation.
+    for at in 2 6 10; do
+        run -143 kg "${train[@]}" --out resumed --checkpoint-dir saved --checkpoint-every 0 \
+            --checkpoint-command "$(stop_at "$at")"
+    done
+    run -0 kg "${train[@]}" --out resumed --checkpoint-dir saved
+    [[ $output == *"resuming from the checkpoint at step 20 of 20"* ]]
+    cmp whole/model.safetensors resumed/model.safetensors
+}
+
+@test "the emulated CUDA path follows the CPU's loss" {
+    awk '$1 ~ /^e[01]$/ { $2 = $1; print }' cycles.tsv >few.tsv
+    settings=(--data few.tsv "${SMALL[@]}" --slices 2 --batch 8 --epochs 5)
+    kg graph train "${settings[@]}" --out cpu
+    kg_emulated graph train "${settings[@]}" --out cuda
+    holds cuda/metrics.json '.device == "cuda"'
+    losses_agree cpu cuda 1e-3
+}
+
+@test "wrong options and damaged models are refused by name" {
+    run -2 kg graph train --data cycles.tsv --out out --width 48
+    [[ $output == *"--width takes a multiple of 32"* ]]
+    run -2 kg graph predict --model model
+    [[ $output == *"needs --queries"* ]]
+    run -1 kg complex eval --model model --data cycles.tsv
+    [[ $output == *"holds a graph model"* ]]
+    printf '\377\377\377\177' | dd of=model/graph.safetensors conv=notrunc bs=1 \
+        seek=$(($(stat -c %s model/graph.safetensors) - 8))
+    run -1 kg graph eval --model model
+    [[ $output == *"has damaged triples"* ]]
+}
