@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -84,6 +84,13 @@ static size_t count_already_written(int fd, int64_t position, const char *data, 
     return matched;
 }
 
+/* Array tasks may share a file. With flock(), whoever may read it could hold the job up. */
+static pthread_mutex_t *lock_of(const struct stat *file)
+{
+    static pthread_mutex_t locks[64]; /* zeroed is unlocked */
+    return &locks[file->st_ino % COUNT_OF(locks)];
+}
+
 int64_t joblog_append(const struct errand *errand, enum stream stream, int64_t offset,
                       const char *data, size_t size, struct error *error)
 {
@@ -91,9 +98,10 @@ int64_t joblog_append(const struct errand *errand, enum stream stream, int64_t o
     /* A user who has removed the log's folder must still get the results. */
     if (fd < 0)
         return error->code == ENOENT || error->code == EACCES ? offset + (int64_t)size : -1;
-    /* Array tasks may share a file. Waiting for the lock would let a user stall this thread. */
-    if (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
-        return offset;
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return fail_errno(error, "cannot write the job's log");
+    HOLD(lock_of(&status));
     struct log_cursor cursor;
     if (move_cursor(errand, stream, offset, lseek(fd, 0, SEEK_END), &cursor, error) < 0)
         return -1;

@@ -2,5 +2,6 @@ pkglibexec_PROGRAMS += eros-launch
 eros_launch_SOURCES = \
 	src/launch/environment.c src/launch/environment.h \
 	src/launch/main.c \
+	src/launch/relay.c src/launch/relay.h \
 	src/launch/script.c src/launch/script.h
 eros_launch_LDADD = libnet.la libplan.la libbase.la

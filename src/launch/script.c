@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "launch/environment.h"
+#include "launch/relay.h"
 #include "plan/scratch.h"
 
 #define EXIT_CANNOT_RUN 127
@@ -57,11 +58,13 @@ static int adopt_logs(const struct script *script, struct error *error)
     return 0;
 }
 
-static _Noreturn void become_script(const struct script *script, char *path)
+static _Noreturn void become_script(const struct script *script, char *path,
+                                    const struct relays *relays)
 {
     char work[PATH_MAX];
     place(work, script, SCRATCH_WORK);
     environment_prepare(script->attempt, work);
+    relays_connect(relays);
     sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
     script->arguments[0] = path;
     const char *input = json_text(script->attempt, "stdin");
@@ -73,6 +76,18 @@ static _Noreturn void become_script(const struct script *script, char *path)
         log_line("cannot start '%.*s': %s", (int)strcspn(script->text, "\n"), script->text,
                  strerror(errno));
     _exit(EXIT_CANNOT_RUN);
+}
+
+static pid_t start_script(const struct script *script, char *path, struct error *error)
+{
+    AUTO(relays_release) struct relays relays;
+    if (relays_start(&relays, json_text(script->attempt, "scratch_dir"),
+                     json_text(script->attempt, "key"), error) < 0)
+        return -1;
+    pid_t child = fork();
+    if (child == 0)
+        become_script(script, path, &relays);
+    return child < 0 ? fail_errno(error, "cannot start the script") : child;
 }
 
 static int await_child(pid_t child)
@@ -100,11 +115,9 @@ int script_run(const struct script *script, struct error *error)
         return -1;
     /* What the script leaves running stays below us, where Slurm and the agent can find it. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pid_t child = fork();
+    pid_t child = start_script(script, path, error);
     if (child < 0)
-        return fail_errno(error, "cannot start the script");
-    if (child == 0)
-        become_script(script, path);
+        return -1;
     int status = await_child(child);
     if (status != 0 && scratch_is_full(json_text(script->attempt, "scratch_dir")))
         return fail(error, SCRATCH_FULL_REASON);

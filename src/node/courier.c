@@ -1,5 +1,4 @@
 /* Sends an attempt's log as it grows, and word of an interruption. */
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -60,8 +59,6 @@ static int send_log(struct courier *courier, enum stream stream, struct error *e
         client_send(&courier->client, "PUT", route, piece, (size_t)size, error);
     if (!reply)
         return -1;
-    if (json_integer(reply, "next") == courier->sent[stream])
-        return fail_code(error, EAGAIN, "another program has locked the job's log");
     courier->sent[stream] = json_integer(reply, "next");
     return size == PIECE_BYTES || courier->sent[stream] < status.st_size;
 }

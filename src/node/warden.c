@@ -46,14 +46,16 @@ static void halt_processes(struct guest *guest)
     for (size_t i = 0; i < processes.count; i++) {
         const struct process *process = &processes.items[i];
         /* srun answers SIGTERM by killing its tasks, which must have time to checkpoint. */
-        bool is_srun = text_equal(process->name, "srun");
+        bool carries_output =
+            text_equal(process->name, "srun") || text_equal(process->name, RELAY_NAME);
         if (!process->in_attempt)
             continue;
         if (out_of_time)
             kill(process->pid, SIGKILL);
-        else if (!guest->signalled && !is_srun)
+        else if (!guest->signalled && !carries_output)
             kill(process->pid, SIGTERM);
-        quiet &= is_srun && guest->peers_lost; /* it would wait for the lost node's tasks */
+        quiet &=
+            carries_output && guest->peers_lost; /* srun would wait for the lost node's tasks */
     }
     guest->signalled |= !quiet;
     if (quiet != guest->quiet)

@@ -3,7 +3,7 @@
  *
  *   inbox/       where Slurm opens a job's log, before the attempt has a folder
  *   KEY/         one attempt; the agent's own files
- *   KEY/job/     the user's: script, stdout, stderr, exited, work/ and checkpoint/
+ *   KEY/job/     the user's: script, stdout, stderr, eros-relay, exited, work/ and checkpoint/
  */
 #ifndef EROS_PLAN_SCRATCH_H
 #define EROS_PLAN_SCRATCH_H
@@ -16,11 +16,15 @@
 #define SCRATCH_WORK SCRATCH_JOB "/work"
 #define SCRATCH_CHECKPOINT SCRATCH_JOB "/checkpoint"
 #define SCRATCH_SCRIPT SCRATCH_JOB "/script"
+#define SCRATCH_RELAY SCRATCH_JOB "/" RELAY_NAME
 #define SCRATCH_EXITED SCRATCH_JOB "/exited"
 
 /* Marks an attempt's processes. srun passes SLURM_ variables on even with --export=NONE. */
 #define ATTEMPT_VARIABLE "SLURM_EROS_ATTEMPT"
 #define ATTEMPT_KEY_MAX 40
+
+/* The name of the process that copies a script's output to its log. */
+#define RELAY_NAME "eros-relay"
 
 enum stream {
     STREAM_STDOUT,
