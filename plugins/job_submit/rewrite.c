@@ -51,6 +51,8 @@ static void apply_variant(job_desc_msg_t *job, const struct ladder *ladder, int 
     replace_string(&job->tres_per_node, gres);
     replace_string(&job->tres_per_job, "");
     replace_string(&job->tres_per_task, "");
+    replace_string(&job->cpus_per_tres, "");
+    replace_string(&job->mem_per_tres, "");
 }
 
 static void apply_plan(job_desc_msg_t *job, const struct plan *plan, const struct ladder *ladder,
@@ -66,7 +68,8 @@ static void apply_plan(job_desc_msg_t *job, const struct plan *plan, const struc
         apply_variant(job, ladder, ladder->count - 1);
     }
     replace_string(&job->features, constraint);
-    if (!planned)
+    /* With erosd away, nodes may be on: Slurm would start the last variant instead of the best. */
+    if (!planned || (snapshot->stale && !job->deadline))
         job->begin_time = PARKED_UNTIL;
 }
 

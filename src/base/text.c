@@ -55,6 +55,14 @@ bool text_list_has(const char *list, const char *item)
     return false;
 }
 
+int text_list_length(const char *list)
+{
+    int length = list && *list;
+    for (; list && *list; list++)
+        length += *list == ',';
+    return length;
+}
+
 char *text_printable(char *text)
 {
     for (char *at = text; *at; at++)

@@ -21,6 +21,7 @@ bool text_equal(const char *left, const char *right);
 const char *text_after(const char *text, const char *prefix);
 /* Whether a comma-separated list, which may be NULL, has this item. */
 bool text_list_has(const char *list, const char *item);
+int text_list_length(const char *list);
 /* Replaces control characters in place and returns `text`. */
 char *text_printable(char *text);
 

@@ -1,4 +1,7 @@
+#include <string.h>
+
 #include "base/file.h"
+#include "base/log.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/ask.h"
@@ -11,6 +14,8 @@
 #include "plan/planner.h"
 #include "plan/units.h"
 
+#define REPORT_VERSION 1
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define SCRIPT_MAX (4U << 20) /* Slurm's default max_script_size */
 
 static const char usage[] =
@@ -36,7 +41,14 @@ static int read_subject(struct subject *subject, const char *path, struct error 
     AUTO_FREE char *text = file_read(path, SCRIPT_MAX, NULL, error);
     if (!text)
         return -1;
-    const char *script = envelope_script(text_after(text, "\xEF\xBB\xBF") ? text + 3 : text);
+    const char *unmarked = text_after(text, BYTE_ORDER_MARK);
+    const char *script = envelope_script(unmarked ? unmarked : text);
+    if (unmarked || strstr(text, "\r\n"))
+        log_line("%s: sbatch will refuse it for its %s; run dos2unix on it", path,
+                 unmarked ? "byte-order mark" : "Windows line ends");
+    else if (!text_after(text, "#!"))
+        log_line("%s: sbatch will refuse it unless line 1 names an interpreter, as in #!/bin/bash",
+                 path);
     if (directives_parse(&subject->directives, script, error) < 0 ||
         sbatch_lines_parse(&subject->submission, script, error) < 0)
         return fail_in(error, "%s", path);
@@ -179,6 +191,7 @@ int command_plan(int argc, char **argv)
     if (read_subject(&subject, path, &error) < 0)
         return complain(&error);
     AUTO_JSON json_object *report = json_object_new_object();
+    json_set_integer(report, "version", REPORT_VERSION);
     plan_now(report, &subject);
     plan_by_count(report, &subject);
     if (as_json)

@@ -50,6 +50,14 @@ static bool read_option(struct submission *submission, const struct option_word 
         return parse_count(value, 1, INT_MAX, &base->tasks_per_node);
     if (is(option, "--mem-per-cpu"))
         return parse_mebibytes(value, &base->memory_per_cpu_mib);
+    if (is(option, "--mem-per-gpu"))
+        return parse_mebibytes(value, &base->memory_per_gpu_mib);
+    if (is(option, "--cpus-per-gpu"))
+        return parse_count(value, 1, INT_MAX, &base->cpus_per_gpu);
+    if (is(option, "--mincpus"))
+        return parse_count(value, 1, INT_MAX, &base->min_cpus_per_node);
+    if (is(option, "--overcommit,-O"))
+        base->overcommit = 1;
     if (is(option, "--gpus,-G"))
         return shape_parse_gpus(base, value, &base->gpus_per_job);
     if (is(option, "--gpus-per-task"))
@@ -72,18 +80,25 @@ int sbatch_lines_parse(struct submission *submission, const char *script, struct
     for (struct script_line line = {.next = script}; script_next_line(&line) && !line.in_body;) {
         struct words words;
         const char *rest = text_after(line.text, PREFIX);
-        if (!rest)
-            continue;
+        if (!rest || (line.text > script && line.text[-1] != '\n'))
+            continue; /* sbatch ignores an indented line */
         if (words_split(&words, rest, line.length - strlen(PREFIX), error) < 0)
             return fail_in(error, "line %d", line.number);
         for (int at = 0; at < words.count;) {
             struct option_word option;
             words_take_option(&words, &at, &option);
+            if (is(&option, "hetjob,packjob,--prefer,--gpus-per-socket,--ntasks-per-gpu"))
+                return fail(error, "line %d: a job with #EROS lines cannot use %s", line.number,
+                            option.name);
             if (!read_option(submission, &option))
                 return fail(error, "line %d: %s cannot be '%s'", line.number, option.name,
                             option.value);
         }
     }
+    /* sbatch raises the number of nodes to that of --nodelist. */
+    int required = text_list_length(submission->required_nodes);
+    if (required > 0 && required > submission->base.nodes)
+        submission->base.nodes = required;
     return 0;
 }
 

@@ -99,14 +99,6 @@ static int complete_record(struct launch *launch, const char *store, struct erro
     return blobs_add_json(store, launch->record, launch->record_digest, error);
 }
 
-static int count_nodes(const char *list)
-{
-    int count = 1;
-    for (; *list; list++)
-        count += *list == ',';
-    return count;
-}
-
 static int choose_variant(const struct controller *controller, const struct launch *launch)
 {
     const slurm_job_info_t *job = launch->job;
@@ -114,7 +106,7 @@ static int choose_variant(const struct controller *controller, const struct laun
     struct allocation allocation = {
         .partition = job->partition,
         .nodes = launch->nodes,
-        .node_count = count_nodes(launch->nodes),
+        .node_count = text_list_length(launch->nodes),
         .cpus = (int)job->num_cpus,
         .memory_per_node_mib = (int64_t)(job->pn_min_memory & ~MEM_PER_CPU),
         .minutes = job->time_limit >= NO_VAL ? MINUTES_UNLIMITED : (int)job->time_limit,
@@ -190,7 +182,7 @@ static void assign_variant(struct attempt *attempt, const struct controller *con
 static struct attempt *create_attempt(struct controller *controller, const struct launch *launch,
                                       const struct attempt *previous, struct error *error)
 {
-    struct attempt *attempt = attempt_create(count_nodes(launch->nodes));
+    struct attempt *attempt = attempt_create(text_list_length(launch->nodes));
     if (!attempt || enlist(attempt, controller, launch, error) < 0) {
         if (!attempt)
             error_set(error, EAGAIN, "out of memory");

@@ -54,7 +54,9 @@ static struct shape with_defaults(const struct job *job, int variant,
             *(partition->default_memory_per_cpu ? &shape.memory_per_cpu_mib : &shape.memory_mib) =
                 partition->default_memory_mib;
     }
-    shape.tasks = MAX(shape.tasks, shape.nodes);
+    /* An update gives every task a CPU, even with --overcommit. srun gets the count from us. */
+    if (shape.overcommit == 1)
+        shape.tasks = shape.nodes;
     shape.cpus_per_task = MAX(shape.cpus_per_task, 1);
     return shape;
 }

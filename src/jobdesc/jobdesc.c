@@ -46,13 +46,21 @@ bool jobdesc_split_gres(const char *tres, struct shape *shape, int *gpus, char *
     return readable;
 }
 
+static bool read_share_of_gpu(const char *tres, int *amount)
+{
+    const char *count = text_after(tres, SLURM_GPU_TRES ":");
+    return !tres || (count && parse_count(count, 0, INT_MAX, amount));
+}
+
 static int read_gres(const job_desc_msg_t *job, struct shape *base, struct ladder *ladder,
                      struct error *error)
 {
     if (job->tres_per_socket || given(job->ntasks_per_tres, NO_VAL16) != UNSET)
         return fail(error, "--gpus-per-socket and --ntasks-per-gpu cannot follow a change of "
                            "variant; use --gpus-per-node");
-    if (!jobdesc_split_gres(job->tres_per_job, base, &base->gpus_per_job, NULL, 0) ||
+    if (!read_share_of_gpu(job->cpus_per_tres, &base->cpus_per_gpu) ||
+        !read_share_of_gpu(job->mem_per_tres, &base->memory_per_gpu_mib) ||
+        !jobdesc_split_gres(job->tres_per_job, base, &base->gpus_per_job, NULL, 0) ||
         !jobdesc_split_gres(job->tres_per_task, base, &base->gpus_per_task, NULL, 0) ||
         !jobdesc_split_gres(job->tres_per_node, base, &base->gpus_per_node, ladder->other_gres,
                             sizeof ladder->other_gres))
@@ -83,10 +91,14 @@ int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct ladder *l
         if (!constraint_is_valid(job->features))
             return fail(error,
                         "cannot read the constraint '%s'; join features with & or |, in "
-                        "under %d characters",
-                        job->features, CONSTRAINT_MAX);
+                        "under %d characters and with at most %d in brackets",
+                        job->features, CONSTRAINT_MAX, CONSTRAINT_OPTIONS_MAX);
         TEXT_PUT(base->constraint, "%s", job->features);
     }
+    /* Slurm uses it instead of the constraint, which keeps the job to nodes that suit it. */
+    if (job->prefer && *job->prefer)
+        return fail(error, "--prefer cannot be used with #EROS lines; give the first variant that "
+                           "--constraint instead");
     ladder->begin = job->begin_time;
     return read_gres(job, base, ladder, error);
 }

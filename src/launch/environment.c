@@ -42,6 +42,8 @@ static void mend_slurm_variables(const struct shape *shape)
     set_text("SLURM_GPUS_PER_NODE", gpus);
     unsetenv("SLURM_GPUS");
     unsetenv("SLURM_GPUS_PER_TASK");
+    unsetenv("SLURM_CPUS_PER_GPU");
+    unsetenv("SLURM_MEM_PER_GPU");
 }
 
 void environment_prepare(const json_object *attempt, const char *work_dir)

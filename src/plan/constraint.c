@@ -83,7 +83,7 @@ static bool read_brackets(struct reader *reader)
             holds |= term.holds;
     } while (take(reader, "&,|"));
     reader->readings = option > 0 ? option : 1;
-    reader->broken |= !take(reader, "]");
+    reader->broken |= !take(reader, "]") || option > CONSTRAINT_OPTIONS_MAX;
     return holds;
 }
 

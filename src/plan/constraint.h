@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Each option is a pass over all nodes, made under slurmctld's locks. */
+#define CONSTRAINT_OPTIONS_MAX 16
+
 bool constraint_is_valid(const char *constraint);
 
 /* How many readings a constraint has: the options of its [A|B], or 1. */

@@ -9,6 +9,7 @@
 
 #define PREFIX "#EROS"
 #define PREFIX_LENGTH (sizeof PREFIX - 1)
+#define NO_BREAK_SPACE "\u00a0"
 
 static bool is_variant_name(const char *name)
 {
@@ -118,9 +119,25 @@ static bool is_directive(const struct script_line *line)
     if (strncasecmp(line->text, PREFIX, PREFIX_LENGTH) != 0)
         return false;
     char after = line->text[PREFIX_LENGTH];
-    if (after && !isspace((unsigned char)after) && after != ':')
+    if (after && !isspace((unsigned char)after) && after != ':' &&
+        !text_after(line->text + PREFIX_LENGTH, NO_BREAK_SPACE))
         return false;
     return keyword_of(line) || (!line->in_body && text_after(line->text, PREFIX));
+}
+
+/* A line copied from a web page or a word processor looks right, but would be misread. */
+static int refuse_lookalikes(const struct words *words, struct error *error)
+{
+    for (int i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        if (strstr(word, NO_BREAK_SPACE))
+            return fail(error, "'%s' has a no-break space; type a plain one", word);
+        if (text_after(word, "\u2013") || text_after(word, "\u2014"))
+            return fail(error, "'%s' starts with a dash; type two hyphens", word);
+        if (text_after(word, "\u2018") || text_after(word, "\u201c"))
+            return fail(error, "%s starts with a curly quote; type a straight one", word);
+    }
+    return 0;
 }
 
 static int start(struct directives *directives, struct error *error)
@@ -138,7 +155,8 @@ static int read_line(struct directives *directives, const struct script_line *li
         return fail(error, "this #EROS line stands after the first command; move it up, "
                            "beside the #SBATCH lines");
     struct words words;
-    if (words_split(&words, line->text + PREFIX_LENGTH, line->length - PREFIX_LENGTH, error) < 0)
+    if (words_split(&words, line->text + PREFIX_LENGTH, line->length - PREFIX_LENGTH, error) < 0 ||
+        refuse_lookalikes(&words, error) < 0)
         return -1;
     const struct keyword *keyword = keyword_of(line);
     if (!keyword)

@@ -1,6 +1,7 @@
 #include "plan/ladder.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 
@@ -17,13 +18,18 @@ int ladder_find(const struct ladder *ladder, const char *name)
     return -1;
 }
 
-void ladder_resolve(struct ladder *ladder, const struct shape *base)
+void ladder_resolve(struct ladder *ladder, const struct shape *submitted)
 {
-    int base_nodes = base->nodes;
+    struct shape base = *submitted;
+    /* sbatch makes a count of tasks out of --ntasks-per-node, for the nodes that it knows of. */
+    if (base.tasks_per_node != UNSET &&
+        base.tasks == (int64_t)base.tasks_per_node * MAX(base.nodes, 1))
+        base.tasks = UNSET;
+    int base_nodes = base.nodes;
     for (int i = 0; i < ladder->count && base_nodes < 1; i++)
         base_nodes = ladder->variants[i].shape.nodes;
     for (int i = 0; i < ladder->count; i++)
-        shape_resolve(&ladder->variants[i].shape, base, base_nodes < 1 ? 1 : base_nodes);
+        shape_resolve(&ladder->variants[i].shape, &base, MAX(base_nodes, 1));
 }
 
 static int fail_unknown(const struct ladder *ladder, const char *name, struct error *error)

@@ -28,7 +28,7 @@ struct ladder *ladder_create(int capacity);
 int ladder_find(const struct ladder *ladder, const char *name);
 
 /* Completes every variant from the job as submitted. */
-void ladder_resolve(struct ladder *ladder, const struct shape *base);
+void ladder_resolve(struct ladder *ladder, const struct shape *submitted);
 /* Keeps the variants that EROS_VARIANTS names, in the script's order. NULL or "" keeps all. */
 int ladder_narrow(struct ladder *ladder, const char *names, struct error *error);
 

@@ -22,3 +22,9 @@ libplan_la_LIBADD = $(INIH_LIBS)
 
 # The launcher's path is compiled in, so a new prefix must rebuild this.
 $(libplan_la_OBJECTS): Makefile
+
+check_PROGRAMS += tests/unit/directives tests/unit/planner
+TESTS += tests/unit/directives tests/unit/planner
+EXTRA_DIST += tests/unit/check.h
+tests_unit_directives_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)
+tests_unit_planner_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)

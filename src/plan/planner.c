@@ -67,16 +67,6 @@ static enum fit fit_of(const struct layout *layout, const struct snapshot_node *
                                                                                  : FIT_CONSTRAINT;
 }
 
-static int list_length(const char *list)
-{
-    int length = list && *list;
-    while (list && (list = strchr(list, ','))) {
-        length++;
-        list++;
-    }
-    return length;
-}
-
 static struct census take_census(const struct layout *layout, const struct snapshot *snapshot)
 {
     const struct placement *placement = layout->placement;
@@ -106,7 +96,7 @@ static struct census take_census(const struct layout *layout, const struct snaps
             census.missed = node;
         }
     }
-    int required = list_length(placement->required_nodes);
+    int required = text_list_length(placement->required_nodes);
     const char *constraint = layout->shape->constraint;
     census.possible = census.suitable >= layout->nodes && required <= layout->nodes &&
                       required_suitable == required &&
@@ -169,7 +159,7 @@ static void explain(char *reason, const struct layout *layout, const struct cens
     else if (census->suitable > 0 && census->suitable < nodes)
         text_put(reason, PLAN_REASON_SIZE, "needs %d nodes; the cluster has %d that suit it", nodes,
                  census->suitable);
-    else if (census->suitable > 0 && list_length(layout->placement->required_nodes) > 0)
+    else if (census->suitable > 0 && text_list_length(layout->placement->required_nodes) > 0)
         text_put(reason, PLAN_REASON_SIZE, "cannot run on exactly %d node%s that include %s", nodes,
                  plural(nodes), layout->placement->required_nodes);
     else
@@ -192,6 +182,18 @@ static bool partition_allows(const struct layout *layout, char *reason)
     return false;
 }
 
+/* More nodes can help only if each then needs fewer CPUs, or to take in the required ones. */
+static int next_size(const struct layout *layout, int most_nodes)
+{
+    int cpus = shape_cpus_per_node(layout->shape, layout->nodes);
+    int required = text_list_length(layout->placement->required_nodes);
+    int nodes = layout->nodes + 1;
+    while (nodes <= most_nodes && nodes != required &&
+           shape_cpus_per_node(layout->shape, nodes) == cpus)
+        nodes++;
+    return nodes;
+}
+
 enum verdict {
     NEVER,
     LATER,
@@ -211,7 +213,8 @@ static enum verdict judge(const struct shape *shape, const struct placement *pla
         if (!partition_is_among(layout.partition, placement->partitions) ||
             !partition_allows(&layout, verdict == NEVER ? reason : spare))
             continue;
-        for (layout.nodes = MAX(shape->nodes, 1); layout.nodes <= most_nodes; layout.nodes++)
+        for (layout.nodes = MAX(shape->nodes, 1); layout.nodes <= most_nodes;
+             layout.nodes = next_size(&layout, most_nodes))
             for (layout.reading = 0; layout.reading < readings; layout.reading++) {
                 struct census census = take_census(&layout, snapshot);
                 if (census.runnable)

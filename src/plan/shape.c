@@ -105,7 +105,8 @@ int shape_set_option(struct shape *shape, const char *name, const char *value, s
     char known[256] = "";
     for (const struct variant_option *option = options; option < options + COUNT_OF(options);
          option++) {
-        if (strcasecmp(name, option->name) == 0 || text_equal(name, option->short_name)) {
+        if (strcasecmp(name, option->name) == 0 ||
+            (*name && text_equal(name, option->short_name))) {
             if (option->set(shape, value))
                 return 0;
             return fail(error, "%s cannot be '%s'; give %s", option->name, value, option->form);
@@ -152,6 +153,17 @@ static void resolve_gpus(struct shape *variant, const struct shape *base, int ba
         variant->gpus_per_node = variant->vram_mib != UNSET;
 }
 
+static void resolve_shares_of_gpus(struct shape *variant, const struct shape *base)
+{
+    int64_t gpus = variant->gpus_per_node;
+    if (gpus > 0 && base->cpus_per_gpu != UNSET && variant->cpus_per_task == UNSET)
+        variant->cpus_per_task =
+            MIN(COUNT_MAX, divide_up(gpus * base->cpus_per_gpu,
+                                     divide_up(MAX(variant->tasks, 1), variant->nodes)));
+    if (gpus > 0 && base->memory_per_gpu_mib != UNSET && variant->memory_mib == UNSET)
+        variant->memory_mib = clamp_count(gpus * base->memory_per_gpu_mib);
+}
+
 void shape_resolve(struct shape *variant, const struct shape *base, int base_nodes)
 {
     bool own_memory = variant->memory_mib != UNSET;
@@ -168,6 +180,7 @@ void shape_resolve(struct shape *variant, const struct shape *base, int base_nod
     if (own_memory)
         variant->memory_per_cpu_mib = UNSET;
     resolve_gpus(variant, base, base_nodes);
+    resolve_shares_of_gpus(variant, base);
 }
 
 int shape_cpus_per_node(const struct shape *shape, int nodes)
@@ -202,7 +215,10 @@ json_object *shape_to_json(const struct shape *shape)
 
 struct shape shape_from_json(const json_object *object)
 {
-    struct shape shape = {.gpus_per_job = UNSET, .gpus_per_task = UNSET};
+    struct shape shape = {.gpus_per_job = UNSET,
+                          .gpus_per_task = UNSET,
+                          .cpus_per_gpu = UNSET,
+                          .memory_per_gpu_mib = UNSET};
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++)
         *field_in(&shape, field) =
             json_child(object, field->key) ? (int)json_integer(object, field->key) : UNSET;

@@ -17,14 +17,18 @@ struct shape {
     int min_cpus_per_node;
     int overcommit; /* 1 when tasks share CPUs */
     int gpus_per_node;
-    int gpus_per_job;  /* only in a base shape; resolving turns it into gpus_per_node */
-    int gpus_per_task; /* likewise */
     int vram_mib;
     int memory_mib; /* a node; 0 is all of it */
     int memory_per_cpu_mib;
     int minutes;
     char gpu_type[GPU_TYPE_MAX];
     char constraint[CONSTRAINT_MAX];
+
+    /* Only in a base shape: resolving turns them into the fields above. */
+    int gpus_per_job;
+    int gpus_per_task;
+    int cpus_per_gpu;
+    int memory_per_gpu_mib;
 };
 
 struct shape shape_unset(void);

@@ -108,9 +108,9 @@ int snapshot_load(struct snapshot *snapshot, const char *state_dir, struct error
     AUTO_JSON json_object *document = json_load(path, SNAPSHOT_BYTES_MAX, error);
     if (!document || snapshot_open(snapshot, document, error) < 0)
         return -1;
-    if (labs(time(NULL) - status.st_mtime) > SNAPSHOT_FRESH_SECONDS)
-        for (int i = 0; i < snapshot->node_count; i++)
-            snapshot->nodes[i].usable = false;
+    snapshot->stale = labs(time(NULL) - status.st_mtime) > SNAPSHOT_FRESH_SECONDS;
+    for (int i = 0; snapshot->stale && i < snapshot->node_count; i++)
+        snapshot->nodes[i].usable = false;
     return 0;
 }
 

@@ -36,6 +36,7 @@ struct snapshot {
     int node_count;
     struct snapshot_partition *partitions;
     int partition_count;
+    bool stale;            /* erosd has stopped renewing the file */
     json_object *document; /* owns every string above */
 };
 

@@ -1,0 +1,237 @@
+/* From a script's text to its resolved variants. */
+#include "tests/unit/check.h"
+
+#include "plan/directives.h"
+#include "plan/envelope.h"
+#include "plan/mark.h"
+#include "plan/units.h"
+#include "plan/words.h"
+
+#define AUTO_DIRECTIVES AUTO(directives_release) struct directives
+
+static struct error error;
+
+static struct directives parse(const char *script)
+{
+    struct directives directives;
+    assert_string_equal(directives_parse(&directives, script, &error) < 0 ? error.text : "", "");
+    return directives;
+}
+
+static void assert_refused(const char *script, const char *message)
+{
+    AUTO_DIRECTIVES directives;
+    assert_fails(directives_parse(&directives, script, &error), error, message);
+}
+
+static void assert_shape(const struct ladder *ladder, int variant, const char *expected)
+{
+    AUTO_JSON json_object *shape = shape_to_json(&ladder->variants[variant].shape);
+    char text[512] = "";
+    json_object_object_foreach (shape, key, value)
+        TEXT_APPEND(text, "%s%s=%s", *text ? " " : "", key, json_object_get_string(value));
+    assert_string_equal(text, expected);
+}
+
+TEST(every_spelling_of_a_variant_means_the_same)
+{
+    static const char *const scripts[] = {
+        "#!/bin/sh\n#EROS variant a --nodes=2 --cpus-per-task=4 --mem=2G --time=90\n",
+        "#!/bin/sh\n#EROS variant a -N2 -c4 --mem=2048 -t1:30:00",
+        "#!/bin/sh\n#EROS variant a -N 2 -c 4 --mem 2gb --time 0-1:30 # why\n",
+        "#!/bin/sh\r\n\r\n#EROS variant a --nodes=2 -c4 --mem=2G -t90\r\n",
+        "#!/bin/sh\n\n# note\n \t#eros\tVariant  a --NODES='2' -c\"4\" --Mem=\"2 GiB\" -t89:01  \n",
+    };
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        AUTO_DIRECTIVES directives = parse(scripts[i]);
+        assert_int_equal(directives.ladder->count, 1);
+        assert_shape(directives.ladder, 0, "nodes=2 cpus_per_task=4 memory_mib=2048 minutes=90");
+    }
+}
+
+TEST(paths_are_normalised_and_may_be_quoted)
+{
+    AUTO_DIRECTIVES directives =
+        parse("#EROS input ./a//b/ 'c d' e\\ f#1\n#EROS output .\n#EROS promote\n");
+    assert_string_equal(json_line(directives.inputs), "[\"a/b\",\"c d\",\"e f#1\"]");
+    assert_string_equal(json_line(directives.outputs), "[\".\"]");
+    assert_true(directives.ladder->promote);
+    assert_string_equal(directives.ladder->variants[0].name, "default");
+}
+
+TEST(comments_and_here_documents_are_not_directives)
+{
+    AUTO_DIRECTIVES directives =
+        parse("#!/bin/sh\n#eros is a host\n# EROS input a\n##EROS input b\n"
+              "#EROSION\nsbatch <<EOF\n#EROS input c\nEOF\n");
+    assert_null(directives.ladder);
+}
+
+TEST(a_wrong_line_is_named_with_its_fix)
+{
+    static const char *const cases[][2] = {
+        {"true\n#EROS input a", "line 2: this #EROS line stands after the first command; move it"},
+        {"#EROS", "line 1: '' is not a directive; write variant"},
+        {"#EROS --nodes=2", "'--nodes=2' is not a directive"},
+        {"#EROS variant --nodes=2", "the variant has no name"},
+        {"#EROS variant a,b", "'a,b' cannot name a variant"},
+        {"#EROS variant a\n#EROS variant A", "line 2: there is already a variant 'A'"},
+        {"#EROS variant a --nodes=0", "--nodes cannot be '0'"},
+        {"#EROS variant a --nodes=1-2", "give one whole number"},
+        {"#EROS variant a --nodes", "--nodes cannot be ''"},
+        {"#EROS variant a ''", "a variant has no option ''"},
+        {"#EROS variant a --mem=1,5G", "--mem cannot be '1,5G'"},
+        {"#EROS variant a --mem=9999T", "--mem cannot be '9999T'"},
+        {"#EROS variant a --time=2h", "give minutes or [DAYS-]HH:MM:SS"},
+        {"#EROS variant a -C 'a&'", "--constraint cannot be 'a&'"},
+        {"#EROS variant a --vram=7G --gpus-per-node=0", "--vram needs a GPU"},
+        {"#EROS input", "the input has no path"},
+        {"#EROS input ~/data", "is not under the submit directory"},
+        {"#EROS output a/../../b", "is not under the submit directory"},
+        {"#EROS input $DATA", "variables and wildcards are not expanded"},
+        {"#EROS input *.csv", "variables and wildcards are not expanded"},
+        {"#EROS input 'a", "a quote is never closed"},
+        {"#EROS promote yes", "promote takes no value"},
+        {"#EROS\u00a0input a", "has a no-break space; type a plain one"},
+        {"#EROS input a\u00a0", "has a no-break space; type a plain one"},
+        {"#EROS variant a \u2013nodes=2", "starts with a dash; type two hyphens"},
+        {"#EROS input \u201cmy data\u201d", "starts with a curly quote"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(cases[i][0], cases[i][1]);
+}
+
+TEST(the_limits_hold_exactly)
+{
+    char script[2 * DIRECTIVE_MAX] = "";
+    for (int i = 0; i < VARIANTS_MAX; i++)
+        TEXT_APPEND(script, "#EROS variant v%d\n", i);
+    for (int i = 0; i < DECLARED_PATHS_MAX; i++)
+        TEXT_APPEND(script, "#EROS input p%d\n", i);
+    AUTO_DIRECTIVES full = parse(script);
+    assert_int_equal(full.ladder->count, VARIANTS_MAX);
+    AUTO_FREE char *more_variants = text_format("%s#EROS variant last", script);
+    assert_refused(more_variants, "at most 16 variants");
+    AUTO_FREE char *more_paths = text_format("%s#EROS input last", script);
+    assert_refused(more_paths, "at most 256 paths");
+
+    TEXT_PUT(script, "#EROS input%*s", DIRECTIVE_MAX - (int)strlen(" input"), "a");
+    AUTO_DIRECTIVES longest = parse(script);
+    assert_int_equal(json_count(longest.inputs), 1);
+    TEXT_APPEND(script, "a");
+    assert_refused(script, "longer than 4096 characters");
+}
+
+TEST(times_are_read_as_sbatch_reads_them)
+{
+    static const struct {
+        const char *text;
+        int minutes;
+    } cases[] = {{"5", 5},         {"5:01", 6},       {"2:00:00", 120}, {"1-2", 1560},
+                 {"1-0:30", 1470}, {"1-0:0:1", 1441}, {"0", INT_MAX},   {"UNLIMITED", INT_MAX}};
+    int minutes;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_true(parse_time_limit(cases[i].text, &minutes));
+        assert_int_equal(minutes, cases[i].minutes);
+    }
+    static const char *const wrong[] = {"",      "1:",  "1:2:3:4",
+                                        "1-2-3", "1.5", "99999999999999999999"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_false(parse_time_limit(wrong[i], &minutes));
+}
+
+TEST(a_variant_overrides_the_job_and_takes_the_rest_from_it)
+{
+    AUTO_DIRECTIVES directives =
+        parse("#EROS variant a -N2 --mem=3G -C x --gpus-per-node=2\n#EROS variant b -t5\n");
+    struct shape base = shape_unset();
+    base.memory_per_cpu_mib = 100;
+    base.minutes = 30;
+    assert_int_equal(shape_set_option(&base, "--gpus-per-node", "big:1", &error), 0);
+    assert_int_equal(shape_set_option(&base, "-C", "y", &error), 0);
+    ladder_resolve(directives.ladder, &base);
+    assert_shape(directives.ladder, 0,
+                 "nodes=2 max_nodes=2 gpus_per_node=2 memory_mib=3072 minutes=30 constraint=x");
+    assert_shape(directives.ladder, 1,
+                 "nodes=1 max_nodes=1 gpus_per_node=1 memory_per_cpu_mib=100 minutes=5 "
+                 "gpu_type=big constraint=y");
+}
+
+TEST(counts_for_the_whole_job_scale_with_the_nodes)
+{
+    AUTO_DIRECTIVES directives = parse("#EROS variant a -N2\n#EROS variant b -N1\n");
+    struct shape base = shape_unset();
+    base.tasks = base.gpus_per_job = 4;
+    base.cpus_per_gpu = 3;
+    base.memory_per_gpu_mib = 1000;
+    ladder_resolve(directives.ladder, &base);
+    assert_shape(directives.ladder, 0,
+                 "nodes=2 max_nodes=2 tasks=4 cpus_per_task=3 gpus_per_node=2 memory_mib=2000");
+    assert_shape(directives.ladder, 1,
+                 "nodes=1 max_nodes=1 tasks=2 cpus_per_task=3 gpus_per_node=2 memory_mib=2000");
+}
+
+TEST(narrowing_keeps_the_order_of_the_script)
+{
+    AUTO_DIRECTIVES directives = parse("#EROS variant a\n#EROS variant b\n#EROS variant c\n");
+    struct ladder *ladder = directives.ladder;
+    assert_fails(ladder_narrow(ladder, "a,d", &error), error, "names 'd', but");
+    assert_int_equal(ladder_narrow(ladder, "", &error), 0);
+    assert_int_equal(ladder->count, 3);
+    assert_int_equal(ladder_narrow(ladder, "C, a,", &error), 0);
+    assert_int_equal(ladder->count, 2);
+    assert_int_equal(ladder_find(ladder, "a"), 0);
+    assert_int_equal(ladder_find(ladder, "c"), 1);
+}
+
+TEST(an_envelope_gives_back_the_script_and_its_variants)
+{
+    const char *script = "#!/bin/sh\n#EROS variant a --vram=7G -C 'x|y'\n#EROS promote\n\xff";
+    AUTO_DIRECTIVES directives = parse(script);
+    AUTO_JSON json_object *record = ladder_to_json(directives.ladder);
+    json_set_text(record, "submit_dir", "/a\nb");
+    AUTO_FREE char *stored = envelope_wrap("/launch", record, script);
+    assert_string_equal(envelope_script(stored), script);
+    AUTO_JSON json_object *read = envelope_record(stored, &error);
+    assert_string_equal(json_text(read, "submit_dir"), "/a\nb");
+    AUTO_FREE struct ladder *ladder = ladder_from_json(read, &error);
+    assert_true(ladder->promote);
+    assert_shape(ladder, 0, "vram_mib=7168 constraint=x|y");
+
+    assert_null(envelope_record(script, &error));
+    assert_null(envelope_record("#!/launch\n#eros-record {\"version\":2}\n", &error));
+    assert_contains(error.text, "has version 2; this release reads version 1");
+}
+
+TEST(the_mark_shares_a_comment_with_the_administrator)
+{
+    char variant[VARIANT_NAME_MAX];
+    assert_false(mark_read(NULL, variant));
+    assert_false(mark_read("not-eros:waiting", variant));
+    AUTO_FREE char *waiting = mark_write("ticket 7", "");
+    assert_string_equal(waiting, "eros:waiting ticket 7");
+    assert_true(mark_read(waiting, variant));
+    assert_string_equal(variant, "");
+    AUTO_FREE char *planned = mark_write("a eros:waiting b", "pair");
+    assert_string_equal(planned, "a eros:variant=pair b");
+    assert_true(mark_read(planned, variant));
+    assert_string_equal(variant, "pair");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_spelling_of_a_variant_means_the_same),
+        cmocka_unit_test(paths_are_normalised_and_may_be_quoted),
+        cmocka_unit_test(comments_and_here_documents_are_not_directives),
+        cmocka_unit_test(a_wrong_line_is_named_with_its_fix),
+        cmocka_unit_test(the_limits_hold_exactly),
+        cmocka_unit_test(times_are_read_as_sbatch_reads_them),
+        cmocka_unit_test(a_variant_overrides_the_job_and_takes_the_rest_from_it),
+        cmocka_unit_test(counts_for_the_whole_job_scale_with_the_nodes),
+        cmocka_unit_test(narrowing_keeps_the_order_of_the_script),
+        cmocka_unit_test(an_envelope_gives_back_the_script_and_its_variants),
+        cmocka_unit_test(the_mark_shares_a_comment_with_the_administrator),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,273 @@
+/* Variant choice, constraints, features and the snapshot. */
+#include "tests/unit/check.h"
+
+#include <utime.h>
+
+#include "base/file.h"
+#include "plan/constraint.h"
+#include "plan/directives.h"
+#include "plan/features.h"
+#include "plan/planner.h"
+#include "plan/units.h"
+
+#define BY_COUNT "#EROS variant pair -N2 --gpus-per-node=1\n#EROS variant single -N1\n"
+#define BY_CARD "#EROS variant large --vram=32G\n#EROS variant small --vram=8G\n"
+
+static struct error error;
+static struct snapshot_node nodes[3];
+static struct snapshot_partition partitions[2];
+static struct snapshot cluster;
+static struct placement placement;
+static struct plan plan;
+
+static struct snapshot_node node(const char *name, int vram_mib, const char *features)
+{
+    return (struct snapshot_node){name, true,     true,   "on",     8,           16384,
+                                  1,    vram_mib, "card", features, "main,short"};
+}
+
+static int reset(void **state __attribute__((unused)))
+{
+    nodes[0] = node("a", 32607, "rtx5090,vram_32g,home");
+    nodes[1] = node("b", 8151, "rtx5060,vram_8g,home");
+    nodes[2] = node("c", 8151, "rtx5060,vram_8g,lab");
+    partitions[0] = (struct snapshot_partition){"main", true, INT_MAX, INT_MAX, 60, 512, true};
+    partitions[1] = (struct snapshot_partition){"short", false, 1, 60, 60, 0, false};
+    cluster = (struct snapshot){
+        .nodes = nodes, .node_count = 3, .partitions = partitions, .partition_count = 2};
+    placement = (struct placement){0};
+    return 0;
+}
+
+static void switch_off(int index)
+{
+    nodes[index].usable = false;
+    nodes[index].state = "off";
+}
+
+static struct ladder *ladder_for(const char *script, struct shape base)
+{
+    AUTO(directives_release) struct directives directives;
+    assert_int_equal(directives_parse(&directives, script, &error), 0);
+    struct ladder *ladder = directives.ladder;
+    directives.ladder = NULL;
+    ladder_resolve(ladder, &base);
+    return ladder;
+}
+
+static int choice_for(const char *script)
+{
+    AUTO_FREE struct ladder *ladder = ladder_for(script, shape_unset());
+    plan_job(&plan, ladder, &placement, &cluster);
+    return plan.chosen;
+}
+
+TEST(the_choice_follows_the_nodes_that_are_on)
+{
+    switch_off(0);
+    assert_int_equal(choice_for(BY_COUNT), 0);
+    switch_off(1);
+    assert_int_equal(choice_for(BY_COUNT), 1);
+    assert_string_equal(plan.reasons[0], "needs 2 nodes, 1 can take work (a is off)");
+    switch_off(2);
+    assert_int_equal(choice_for(BY_COUNT), NO_VARIANT);
+    assert_int_equal(plan.fallback, 1);
+    assert_false(plan.hopeless);
+}
+
+TEST(cards_count_to_the_nearest_gibibyte)
+{
+    assert_int_equal(choice_for(BY_CARD), 0);
+    switch_off(0);
+    assert_int_equal(choice_for(BY_CARD), 1);
+    assert_int_equal(choice_for("#EROS variant more --vram=8.1G"), NO_VARIANT);
+}
+
+TEST(a_hopeless_job_is_explained_with_the_numbers)
+{
+    static const char *const cases[][2] = {
+        {"-N4", "needs 4 nodes; the cluster has 3 that suit it"},
+        {"-N2 --vram=32G", "needs 2 nodes; the cluster has 1 that suit it"},
+        {"--gpus-per-node=2", "needs 2 GPUs a node; the most on any node is 1"},
+        {"--gpus-per-node=h100:1", "needs a GPU of type h100; no node has one"},
+        {"--vram=80G", "needs 80 GiB a card; the largest card has 32 GiB"},
+        {"-c9", "needs 9 CPUs a node; the most on a suitable node is 8"},
+        {"--mem=17G", "needs 17408 MiB a node; the most on a suitable node is 16384"},
+        {"-C lab&rtx5090", "the nodes do not meet its constraint lab&rtx5090"},
+        {"-N2 -C lab*2", "the nodes do not meet its constraint lab*2"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_FREE char *script = text_format("#EROS variant only %s", cases[i][0]);
+        assert_int_equal(choice_for(script), NO_VARIANT);
+        assert_true(plan.hopeless);
+        assert_string_equal(plan.reasons[0], cases[i][1]);
+    }
+}
+
+TEST(nothing_is_hopeless_while_a_node_is_unknown)
+{
+    nodes[2].known = false;
+    assert_int_equal(choice_for("#EROS variant only --vram=80G"), NO_VARIANT);
+    assert_false(plan.hopeless);
+    cluster = (struct snapshot){0};
+    assert_int_equal(choice_for(BY_COUNT), NO_VARIANT);
+    assert_false(plan.hopeless);
+}
+
+TEST(partitions_node_lists_and_refusals_limit_the_choice)
+{
+    placement = (struct placement){.partitions = "short"};
+    assert_int_equal(choice_for(BY_COUNT), 1);
+    assert_string_equal(plan.reasons[0], "needs 2 nodes; partition short allows 1");
+    assert_int_equal(choice_for("#EROS variant long -t61"), NO_VARIANT);
+    placement = (struct placement){.partitions = "short,main"};
+    assert_int_equal(choice_for(BY_COUNT), 0);
+    placement = (struct placement){.excluded_nodes = "a,b"};
+    assert_int_equal(choice_for(BY_COUNT), 1);
+    placement = (struct placement){.refused = 1};
+    assert_int_equal(choice_for(BY_COUNT), 1);
+    placement = (struct placement){.required_nodes = "b"};
+    assert_int_equal(choice_for(BY_CARD), 1);
+    switch_off(1);
+    assert_int_equal(choice_for(BY_COUNT), NO_VARIANT);
+    assert_contains(plan.reasons[0], "(b is off)");
+}
+
+TEST(tasks_spread_over_as_many_nodes_as_they_need)
+{
+    struct shape base = shape_unset();
+    base.tasks = 20;
+    AUTO_FREE struct ladder *ladder = ladder_for("#EROS promote", base);
+    plan_job(&plan, ladder, &placement, &cluster);
+    assert_int_equal(plan.chosen, 0);
+    switch_off(0);
+    plan_job(&plan, ladder, &placement, &cluster);
+    assert_int_equal(plan.chosen, NO_VARIANT);
+    assert_false(plan.hopeless);
+}
+
+TEST(brackets_want_nodes_alike_and_counts_want_a_mixture)
+{
+    const char *alike = "#EROS variant only -N2 -C [home|lab]";
+    const char *mixed = "#EROS variant only -N2 -C [home*1&lab*1]";
+    switch_off(0);
+    assert_int_equal(choice_for(alike), NO_VARIANT);
+    assert_int_equal(choice_for(mixed), 0);
+    reset(NULL);
+    switch_off(2);
+    assert_int_equal(choice_for(alike), 0);
+    assert_int_equal(choice_for(mixed), NO_VARIANT);
+}
+
+TEST(constraints_read_from_left_to_right)
+{
+    assert_false(constraint_admits("a|b&c", 0, "a"));
+    assert_true(constraint_admits("a|(b&c)", 0, "a"));
+    assert_true(constraint_admits("a,b", 0, "b,a"));
+    assert_false(constraint_admits("a", 0, "ab,ba"));
+    static const char *const broken[] = {
+        "", "a&", "a b", "(a", "((a))", "[a|b", "a*0", "a*", "[a|b|c|d|e|f|g|h|i|j|k|l|m|n|o|p|q]"};
+    for (size_t i = 0; i < COUNT_OF(broken); i++)
+        assert_false(constraint_is_valid(broken[i]));
+}
+
+TEST(the_constraint_for_slurm_adds_power_and_card_to_the_users)
+{
+    static const char *const cases[][2] = {
+        {"--vram=8G", "power_on"},
+        {"--vram=9G", "power_on&vram_32g"},
+        {"-C home,lab", "power_on&home&lab"},
+        {"--vram=9G -C home|lab", "power_on&vram_32g&(home|lab)"},
+        {"-C (a&b)|c", "(a&b)|c&power_on"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char constraint[PLAN_CONSTRAINT_MAX];
+        AUTO_FREE char *script = text_format("#EROS variant only %s", cases[i][0]);
+        AUTO_FREE struct ladder *ladder = ladder_for(script, shape_unset());
+        plan_constraint(constraint, &ladder->variants[0].shape, &cluster);
+        assert_string_equal(constraint, cases[i][1]);
+    }
+}
+
+TEST(the_allocation_decides_what_runs)
+{
+    AUTO_FREE struct ladder *ladder = ladder_for(
+        "#EROS variant large --vram=32G -t120\n#EROS variant small --vram=8G -t60", shape_unset());
+    struct allocation given = {"main", "a", 1, 1, 1, 1024, 120, 1};
+    switch_off(0); /* Slurm knows better than the snapshot */
+    assert_int_equal(plan_allocation(ladder, &given, &cluster), 0);
+    given.minutes = 60;
+    assert_int_equal(plan_allocation(ladder, &given, &cluster), 1);
+    given.shaped_for = 0; /* its user has trimmed the time */
+    assert_int_equal(plan_allocation(ladder, &given, &cluster), 0);
+    given.nodes = "b";
+    assert_int_equal(plan_allocation(ladder, &given, &cluster), 1);
+    given.gpus_per_node = 0;
+    assert_int_equal(plan_allocation(ladder, &given, &cluster), NO_VARIANT);
+}
+
+TEST(a_card_becomes_features_that_merge_with_the_power_state)
+{
+    char features[FEATURES_MAX];
+    features_of_card(features, sizeof features, "NVIDIA GeForce RTX 5060 Ti", 16311);
+    assert_string_equal(features, "rtx5060ti,vram_16g");
+    features_of_card(features, sizeof features, "", 0);
+    assert_string_equal(features, "");
+    features_merge(features, sizeof features, "rtx5060", "power_off,lab,rtx5060");
+    assert_string_equal(features, "power_off,lab,rtx5060");
+    features_merge(features, sizeof features, "power_on,lab", "power_off,lab");
+    assert_string_equal(features, "power_on,lab");
+}
+
+static void save_snapshot(const char *path, int version)
+{
+    AUTO_JSON json_object *document = snapshot_document_create();
+    json_set_integer(document, "version", version);
+    for (size_t i = 0; i < COUNT_OF(nodes); i++)
+        snapshot_document_add_node(document, &nodes[i]);
+    snapshot_document_add_partition(document, &partitions[0]);
+    assert_int_equal(json_save(path, document, 0600, &error), 0);
+}
+
+TEST(a_stale_snapshot_keeps_the_hardware_and_a_broken_one_is_refused)
+{
+    char folder[] = "/tmp/eros-snapshot-XXXXXX";
+    AUTO_FREE char *path = text_format("%s/" SNAPSHOT_FILE, mkdtemp(folder));
+    assert_fails(snapshot_load(&cluster, folder, &error), error, "No such file");
+    save_snapshot(path, 2);
+    assert_fails(snapshot_load(&cluster, folder, &error), error, "not of version 1");
+    assert_int_equal(truncate(path, 100), 0);
+    assert_fails(snapshot_load(&cluster, folder, &error), error, "it ends early");
+
+    save_snapshot(path, 1);
+    assert_int_equal(snapshot_load(&cluster, folder, &error), 0);
+    assert_int_equal(choice_for(BY_CARD), 0);
+    snapshot_release(&cluster);
+    assert_int_equal(utime(path, &(struct utimbuf){.modtime = time(NULL) - 11}), 0);
+    assert_int_equal(snapshot_load(&cluster, folder, &error), 0);
+    assert_true(cluster.stale);
+    assert_int_equal(choice_for(BY_CARD), NO_VARIANT);
+    assert_int_equal(plan.fallback, 1);
+    snapshot_release(&cluster);
+    assert_int_equal(folder_remove(folder, &error), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(the_choice_follows_the_nodes_that_are_on, reset),
+        cmocka_unit_test_setup(cards_count_to_the_nearest_gibibyte, reset),
+        cmocka_unit_test_setup(a_hopeless_job_is_explained_with_the_numbers, reset),
+        cmocka_unit_test_setup(nothing_is_hopeless_while_a_node_is_unknown, reset),
+        cmocka_unit_test_setup(partitions_node_lists_and_refusals_limit_the_choice, reset),
+        cmocka_unit_test_setup(tasks_spread_over_as_many_nodes_as_they_need, reset),
+        cmocka_unit_test_setup(brackets_want_nodes_alike_and_counts_want_a_mixture, reset),
+        cmocka_unit_test_setup(constraints_read_from_left_to_right, reset),
+        cmocka_unit_test_setup(the_constraint_for_slurm_adds_power_and_card_to_the_users, reset),
+        cmocka_unit_test_setup(the_allocation_decides_what_runs, reset),
+        cmocka_unit_test_setup(a_card_becomes_features_that_merge_with_the_power_state, reset),
+        cmocka_unit_test_setup(a_stale_snapshot_keeps_the_hardware_and_a_broken_one_is_refused,
+                               reset),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
