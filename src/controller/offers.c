@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "controller/chores.h"
+#include "controller/joblog.h"
 #include "controller/reports.h"
 #include "controller/routes.h"
 #include "stage/blobs.h"
@@ -64,11 +65,37 @@ static bool is_declared(const json_object *record, const char *path)
     return false;
 }
 
+/* Otherwise the user would see only a job that never ends. */
+static void tell_of_full_store(struct controller *controller, const struct request *request,
+                               const struct manifest *outputs)
+{
+    struct error full;
+    const struct entry *stuck = NULL;
+    json_object *missing = json_child(request->reply, "missing");
+    for (size_t i = 0; !stuck && outputs->count > 0 && i < json_count(missing); i++) {
+        const struct entry *entry = &outputs->entries[json_object_get_int(json_at(missing, i))];
+        int64_t rest = entry->size - blobs_received(controller->blobs, entry->digest);
+        stuck = blobs_check_room(controller->blobs, rest, &full) < 0 ? entry : NULL;
+    }
+    struct error over;
+    AUTO(errand_release) struct errand errand = {0};
+    if (!stuck || errand_open(&errand, controller, request->arguments[0], &over) < 0 ||
+        *errand.attempt->undelivered)
+        return;
+    joblog_note(&errand, "output %s: %s; it waits on its node", stuck->path, full.text);
+    HOLD(&controller->lock);
+    struct attempt *attempt = attempt_find(controller, request->arguments[0], &over);
+    if (attempt)
+        TEXT_PUT(attempt->undelivered, "%s", full.text);
+}
+
 int handle_outputs(void *context, struct request *request, struct error *error)
 {
     struct controller *controller = context;
     AUTO_MANIFEST struct manifest outputs = {0};
     int missing = take_offer(controller, request, OFFER_OUTPUTS, &outputs, error);
+    if (missing > 0)
+        tell_of_full_store(controller, request, &outputs);
     if (missing != 0)
         return missing < 0 ? -1 : 0;
     AUTO(errand_release) struct errand errand = {0};

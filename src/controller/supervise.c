@@ -201,7 +201,7 @@ static bool supervise(const struct supervision *supervision)
     if (attempt->phase == PHASE_COLLECTING)
         finish_collecting(supervision);
     if (attempt->phase == PHASE_PUBLISHING && *attempt->undelivered && !attempt->busy &&
-        time(NULL) - attempt->ended > GIVE_UP_SECONDS)
+        attempt->ended && time(NULL) - attempt->ended > GIVE_UP_SECONDS)
         attempt_close(attempt, NULL);
     if (attempt->phase != PHASE_CLOSED)
         return false;

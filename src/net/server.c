@@ -9,6 +9,7 @@
 #include "net/credential.h"
 
 #define CONNECTIONS_MAX 8192U
+#define CONNECTIONS_A_HOST_MAX 2048U /* so that one host cannot keep the others out */
 #define IDLE_SECONDS 60U
 #define USER_BODY_MAX (64U << 10)
 
@@ -197,6 +198,7 @@ int server_start(int listener, const struct route *routes, void *context, struct
     if (!MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL,
                           NULL, serve, &server, MHD_OPTION_LISTEN_SOCKET, listener,
                           MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
+                          MHD_OPTION_PER_IP_CONNECTION_LIMIT, CONNECTIONS_A_HOST_MAX,
                           MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
                           end_visit, NULL, MHD_OPTION_END))
         return fail_errno(error, "cannot start the HTTP server");

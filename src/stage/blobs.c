@@ -6,12 +6,15 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "base/thread.h"
 
 #define JSON_BLOB_MAX (128U << 20)
+#define PARTIAL_SUFFIX ".part"
+#define RESERVE_BYTES (8 << 20)
 
 /* Keeps a claim from falling between a sweep's look at a blob and its removal. */
 static pthread_mutex_t ageing = PTHREAD_MUTEX_INITIALIZER;
@@ -23,6 +26,20 @@ static int blob_path(char path[PATH_MAX], const char *store, const char *digest,
         return fail_code(error, EINVAL, "'%s' is not a digest", digest);
     text_put(path, PATH_MAX, "%s/%s", store, digest);
     return 0;
+}
+
+int blobs_check_room(const char *store, int64_t size, struct error *error)
+{
+    struct statvfs disk;
+    if (statvfs(store, &disk) < 0)
+        return fail_errno(error, "cannot use %s", store);
+    int64_t room = (int64_t)(disk.f_bavail * disk.f_frsize) - RESERVE_BYTES;
+    int64_t capacity = (int64_t)(disk.f_blocks * disk.f_frsize) - RESERVE_BYTES;
+    if (size <= room || disk.f_blocks == 0)
+        return 0;
+    return fail_code(error, size > capacity ? EFBIG : ENOSPC,
+                     "no room for %lld MiB in %s, which has %lld MiB to spare",
+                     (long long)(size >> 20), store, (long long)(room > 0 ? room >> 20 : 0));
 }
 
 bool blobs_claim(const char *store, const char *digest)
@@ -119,7 +136,7 @@ int64_t blobs_receive(const char *store, const struct piece *piece, struct error
     char partial[PATH_MAX];
     if (blob_path(path, store, piece->digest, error) < 0)
         return -1;
-    TEXT_PUT(partial, "%s.part", path);
+    TEXT_PUT(partial, "%s" PARTIAL_SUFFIX, path);
     AUTO_CLOSE int fd = open(partial, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     /* Two nodes may send the same content at once. */
     if (fd < 0 || flock(fd, LOCK_EX) < 0)
@@ -128,11 +145,21 @@ int64_t blobs_receive(const char *store, const struct piece *piece, struct error
         return piece->total;
     int64_t have = lseek(fd, 0, SEEK_END);
     if (have == piece->offset) {
+        if (blobs_check_room(store, piece->total - have, error) < 0)
+            return -1;
         if (file_write_all(fd, piece->data, piece->size) < 0)
             return fail_errno(error, "cannot write %s", partial);
         have += (int64_t)piece->size;
     }
     return have < piece->total || finish_upload(fd, partial, path, piece, error) == 0 ? have : -1;
+}
+
+int64_t blobs_received(const char *store, const char *digest)
+{
+    char partial[PATH_MAX];
+    struct stat status;
+    TEXT_PUT(partial, "%s/%s" PARTIAL_SUFFIX, store, digest);
+    return stat(partial, &status) == 0 ? status.st_size : 0;
 }
 
 void blobs_keep(json_object *kept, const char *digest)
@@ -161,7 +188,7 @@ void blobs_sweep(const char *store, const json_object *kept, time_t cutoff)
     for (const struct dirent *file; (file = readdir(folder));) {
         char digest[DIGEST_SIZE];
         struct stat status;
-        TEXT_PUT(digest, "%s", file->d_name); /* cuts ".part" off */
+        TEXT_PUT(digest, "%s", file->d_name); /* cuts PARTIAL_SUFFIX off */
         HOLD(&ageing);
         if (!json_flag(kept, digest) && fstatat(dirfd(folder), file->d_name, &status, 0) == 0 &&
             S_ISREG(status.st_mode) && status.st_mtime < cutoff)

@@ -10,6 +10,12 @@
 bool blobs_claim(const char *store, const char *digest);
 int blobs_open(const char *store, const char *digest, int64_t *size, struct error *error);
 
+/*
+ * Keeps 8 MiB free: erosd's database shares the disk, and one job's files must not stop the rest.
+ * Fails with ENOSPC, or with EFBIG if the whole disk is too small.
+ */
+int blobs_check_room(const char *store, int64_t size, struct error *error);
+
 /* Returns how many bytes were stored: at most `limit`. */
 int64_t blobs_add_file(const char *store, int fd, int64_t limit, char digest[DIGEST_SIZE],
                        struct error *error);
@@ -36,6 +42,8 @@ struct piece {
  * The blob appears once it is complete and its digest is right.
  */
 int64_t blobs_receive(const char *store, const struct piece *piece, struct error *error);
+/* How much of an unfinished upload is here. */
+int64_t blobs_received(const char *store, const char *digest);
 
 /* `kept` is a set: a JSON object with digests for keys. */
 void blobs_keep(json_object *kept, const char *digest);

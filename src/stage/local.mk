@@ -5,3 +5,7 @@ libstage_la_SOURCES = \
 	src/stage/manifest.c src/stage/manifest.h \
 	src/stage/transfer.c src/stage/transfer.h \
 	src/stage/tree.c src/stage/tree.h
+
+check_PROGRAMS += tests/unit/stage
+TESTS += tests/unit/stage
+tests_unit_stage_LDADD = libstage.la libnet.la libbase.la $(CMOCKA_LIBS)

@@ -78,9 +78,11 @@ static int upload(struct client *client, const char *digest, int fd, int64_t tot
     if (!piece)
         return fail_memory(error);
     int64_t offset = 0;
+    /* A large file starts with an empty piece, which asks how much is there already. */
+    int64_t most = total > BODY_MAX ? 0 : total;
     do {
         char route[ROUTE_MAX];
-        size_t size = (size_t)MIN(total - offset, BODY_MAX);
+        size_t size = (size_t)MIN(total - offset, most);
         if (pread(fd, piece, size, offset) != (ssize_t)size)
             return fail_code(error, EINVAL, "a file shrank while it was being sent");
         TEXT_PUT(route, "/v1/blobs/%s/%" PRId64 "/%" PRId64, digest, total, offset);
@@ -88,6 +90,7 @@ static int upload(struct client *client, const char *digest, int fd, int64_t tot
         if (!reply)
             return -1;
         offset = json_integer(reply, "have");
+        most = BODY_MAX;
     } while (offset < total);
     return 0;
 }

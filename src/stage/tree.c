@@ -88,6 +88,20 @@ static int list(const struct tree *tree, const char *path, struct manifest *foun
     return status;
 }
 
+/* Returns the file's size. */
+static int64_t take_in(int fd, int64_t size, const char *store, char digest[DIGEST_SIZE],
+                       struct error *error)
+{
+    if (store && blobs_check_room(store, size, error) == 0)
+        return blobs_add_file(store, fd, size, digest, error);
+    if (store && error->code != ENOSPC)
+        return -1;
+    if ((size = digest_file(digest, fd, size, NO_COPY)) < 0)
+        return fail_errno(error, "cannot read it");
+    /* A full store may have this file already, from another job. */
+    return !store || blobs_claim(store, digest) ? size : -1;
+}
+
 static int capture_file(const struct tree *tree, struct entry *entry, const char *store,
                         struct manifest *manifest, struct error *error)
 {
@@ -99,10 +113,7 @@ static int capture_file(const struct tree *tree, struct entry *entry, const char
         return skip(tree, entry->path, strerrordesc_np(error->code), error);
     if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
         return skip(tree, entry->path, "neither a file nor a folder", error);
-    if (store)
-        entry->size = blobs_add_file(store, fd, status.st_size, entry->digest, error);
-    else if ((entry->size = digest_file(entry->digest, fd, status.st_size, NO_COPY)) < 0)
-        error_set_errno(error, "cannot read it");
+    entry->size = take_in(fd, status.st_size, store, entry->digest, error);
     return entry->size < 0 ? fail_in(error, "%s", entry->path)
                            : manifest_add(manifest, entry, error);
 }

@@ -1,0 +1,244 @@
+/* Digests, manifests, the blob store and users' trees. The cluster tests cover the transfers. */
+#include "tests/unit/check.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "net/claim.h"
+#include "stage/blobs.h"
+#include "stage/tree.h"
+
+#define DIGEST_OF_ABC "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+#define STORE "store"
+#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, remove_folder)
+
+static struct error error;
+static char folder[PATH_MAX];
+static const struct identity user = {.uid = 61234, .gid = 61234};
+static const struct tree home = {.user = &user, .root = "home"};
+
+static int enter_folder(void **state __attribute__((unused)))
+{
+    TEXT_PUT(folder, "/tmp/eros-stage-XXXXXX");
+    umask(0);
+    return !mkdtemp(folder) || chmod(folder, 0755) || chdir(folder) || mkdir(STORE, 0700) ||
+           mkdir("home", 0777);
+}
+
+static int remove_folder(void **state __attribute__((unused)))
+{
+    return folder_remove(folder, &error);
+}
+
+static void need_root(void)
+{
+    if (geteuid() != 0)
+        skip();
+}
+
+static void write_file(const char *path, const char *text, mode_t mode)
+{
+    assert_int_equal(file_replace(path, text, strlen(text), mode, &error), 0);
+}
+
+static void assert_file(const char *path, const char *expected)
+{
+    AUTO_FREE char *text = file_read(path, 100, NULL, &error);
+    assert_string_equal(text ? text : error.text, expected);
+}
+
+/* "a=1 b=2": files, each with one character for its content. */
+static struct manifest files(const char *list)
+{
+    struct manifest manifest = {0};
+    for (size_t at = 0; at < strlen(list); at += 4) {
+        struct entry entry = {.path = (char[]){list[at], '\0'}, .digest = {list[at + 2]}};
+        assert_int_equal(manifest_add(&manifest, &entry, &error), 0);
+    }
+    return manifest;
+}
+
+static int64_t receive(int64_t offset, const char *data)
+{
+    struct piece piece = {DIGEST_OF_ABC, 3, offset, data, strlen(data)};
+    return blobs_receive(STORE, &piece, &error);
+}
+
+TEST(a_claim_names_the_method_the_path_and_the_body)
+{
+    char claim[CLAIM_SIZE];
+    claim_of_request(claim, "PUT", "/v1/x", "abc", 3);
+    assert_string_equal(claim, "PUT /v1/x " DIGEST_OF_ABC);
+    claim_of_reply(claim, "abc", 200, "abc", 3);
+    assert_string_equal(claim, "reply " DIGEST_OF_ABC " 200 " DIGEST_OF_ABC);
+}
+
+TEST(an_upload_takes_repeated_and_early_pieces_once)
+{
+    assert_int_equal(receive(0, "a"), 1);
+    assert_int_equal(receive(0, "a"), 1);
+    assert_int_equal(receive(2, "c"), 1);
+    assert_int_equal(blobs_received(STORE, DIGEST_OF_ABC), 1);
+    assert_false(blobs_claim(STORE, DIGEST_OF_ABC));
+    assert_int_equal(receive(1, "bc"), 3);
+    assert_int_equal(receive(0, "x"), 3);
+    assert_file(STORE "/" DIGEST_OF_ABC, "abc");
+}
+
+TEST(a_damaged_upload_is_dropped)
+{
+    assert_fails(receive(0, "abx"), error, "has another digest");
+    assert_false(blobs_claim(STORE, DIGEST_OF_ABC));
+    assert_int_equal(receive(0, "abc"), 3);
+}
+
+TEST(only_a_digest_names_a_blob)
+{
+    int64_t size;
+    assert_fails(blobs_open(STORE, "../home", &size, &error), error, "is not a digest");
+}
+
+TEST(a_sweep_spares_what_is_named_or_young)
+{
+    AUTO_JSON json_object *kept = json_object_new_object();
+    AUTO_MANIFEST struct manifest manifest = {0};
+    char digest[DIGEST_SIZE];
+    assert_int_equal(receive(0, "abc"), 3);
+    blobs_sweep(STORE, kept, time(NULL) - 5);
+    manifest_add(&manifest, &(struct entry){.path = "a", .digest = DIGEST_OF_ABC}, &error);
+    assert_int_equal(blobs_add_manifest(STORE, &manifest, digest, &error), 0);
+    assert_int_equal(blobs_keep_manifest(kept, STORE, digest, &error), 0);
+    blobs_sweep(STORE, kept, time(NULL) + 5);
+    assert_true(blobs_claim(STORE, DIGEST_OF_ABC) && blobs_claim(STORE, digest));
+    blobs_sweep(STORE, NULL, time(NULL) + 5);
+    assert_false(blobs_claim(STORE, DIGEST_OF_ABC) || blobs_claim(STORE, digest));
+}
+
+TEST(a_merge_keeps_every_change_and_the_first_part_wins)
+{
+    AUTO_MANIFEST struct manifest base = files("a=0 b=0 c=0 d=0 e=0");
+    AUTO_MANIFEST struct manifest first = files("a=0 b=0 c=1 f=1");
+    AUTO_MANIFEST struct manifest second = files("a=0 b=2 c=2 d=0 e=2 g=2");
+    AUTO_MANIFEST struct manifest merged = {0};
+    assert_int_equal(manifest_merge(&merged, &base, (struct manifest[]){first, second}, 2, &error),
+                     0);
+    char list[64] = "";
+    for (size_t i = 0; i < merged.count; i++)
+        TEXT_APPEND(list, "%s=%s ", merged.entries[i].path, merged.entries[i].digest);
+    assert_string_equal(list, "a=0 b=2 c=1 e=2 f=1 g=2 ");
+}
+
+static int read_manifest(struct manifest *manifest, int version, const char *entry)
+{
+    AUTO_FREE char *text = text_format("{'version':%d,'entries':[{%s}]}", version, entry);
+    AUTO_JSON json_object *object = json_tokener_parse(text);
+    return manifest_from_json(manifest, object, &error);
+}
+
+TEST(a_manifest_cannot_leave_its_folder_or_set_a_user_id)
+{
+    AUTO_MANIFEST struct manifest manifest = {0};
+    assert_fails(read_manifest(&manifest, 2, "'path':'a'"), error, "not of version 1");
+    assert_fails(read_manifest(&manifest, 1, "'path':'/a'"), error, "leaves its folder");
+    assert_fails(read_manifest(&manifest, 1, "'path':'a/../..'"), error, "leaves its folder");
+    assert_fails(read_manifest(&manifest, 1, "'path':'a','sha256':'../b'"), error,
+                 "no valid digest");
+    assert_int_equal(read_manifest(&manifest, 1, "'path':'a','mode':2541"), 0);
+    assert_int_equal(manifest.entries[0].mode, 0755);
+}
+
+TEST(a_manifest_has_a_limit)
+{
+    AUTO_MANIFEST struct manifest manifest = {0};
+    while (manifest_add(&manifest, &(struct entry){.path = "a"}, &error) == 0)
+        assert_in_range(manifest.count, 1, 200000);
+    assert_contains(error.text, "more than 200000 files; pack them");
+}
+
+TEST(a_file_comes_back_as_the_users_own_under_any_name)
+{
+    need_root();
+    AUTO_MANIFEST struct manifest captured = {0};
+    AUTO_MANIFEST struct manifest loaded = {0};
+    char digest[DIGEST_SIZE];
+    write_file("home/\xff\n\"\\", "abc", 0754);
+    assert_int_equal(tree_capture(&home, ".", STORE, &captured, &error), 0);
+    assert_int_equal(blobs_add_manifest(STORE, &captured, digest, &error), 0);
+    assert_int_equal(blobs_load_manifest(STORE, digest, &loaded, &error), 0);
+    struct tree copy = {.user = &user, .root = "home/copy"};
+    for (size_t i = 0; i < loaded.count; i++)
+        assert_int_equal(tree_publish(&copy, &loaded.entries[i], STORE, &error), 0);
+    struct stat status;
+    assert_int_equal(stat("home/copy/\xff\n\"\\", &status), 0);
+    assert_int_equal(status.st_uid, user.uid);
+    assert_int_equal(status.st_mode, S_IFREG | 0754);
+    assert_file("home/copy/\xff\n\"\\", "abc");
+    assert_int_equal(geteuid(), 0);
+}
+
+TEST(a_damaged_blob_leaves_the_old_file)
+{
+    need_root();
+    write_file(STORE "/" DIGEST_OF_ABC, "abx", 0600);
+    write_file("home/a", "old", 0666);
+    struct entry entry = {.path = "a", .mode = 0644, .digest = DIGEST_OF_ABC};
+    assert_fails(tree_publish(&home, &entry, STORE, &error), error, "stored copy of a is damaged");
+    assert_file("home/a", "old");
+}
+
+TEST(what_is_no_readable_file_is_an_error_or_a_note)
+{
+    need_root();
+    AUTO_MANIFEST struct manifest manifest = {0};
+    write_file("home/open", "abc", 0644);
+    write_file("home/closed", "abc", 0640);
+    AUTO_CLOSE int fd = open("home/open", O_RDONLY);
+    AUTO_FREE char *descriptor = text_format("/proc/self/fd/%d", fd);
+    assert_false(mkfifo("home/pipe", 0666) || symlink(".", "home/loop") ||
+                 symlink(descriptor, "home/ours"));
+    assert_fails(tree_capture(&home, "closed", STORE, &manifest, &error), error, "Permission");
+    assert_fails(tree_capture(&home, "pipe", STORE, &manifest, &error), error, "neither a file");
+    assert_int_equal(tree_capture(&home, "ours", STORE, &manifest, &error), -1);
+
+    char skipped[512] = "";
+    struct tree lenient = {&user, "home", skipped, sizeof skipped};
+    assert_int_equal(tree_capture(&lenient, ".", NULL, &manifest, &error), 0);
+    assert_int_equal(manifest.count, 2);
+    assert_string_equal(manifest_find(&manifest, "open")->digest, DIGEST_OF_ABC);
+    assert_contains(skipped, "loop: a symbolic link leads back");
+    assert_contains(skipped, "closed: Permission denied");
+}
+
+TEST(a_tree_has_a_greatest_depth)
+{
+    need_root();
+    AUTO_MANIFEST struct manifest manifest = {0};
+    char path[PATH_MAX] = "home";
+    for (int i = 0; i <= TREE_DEPTH_MAX; i++) {
+        assert_int_equal(tree_capture(&home, ".", NULL, &manifest, &error), 0);
+        TEXT_APPEND(path, "/d");
+        assert_int_equal(mkdir(path, 0755), 0);
+    }
+    assert_fails(tree_capture(&home, ".", NULL, &manifest, &error), error, "64 folders deep");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_FOLDER(a_claim_names_the_method_the_path_and_the_body),
+        IN_FOLDER(an_upload_takes_repeated_and_early_pieces_once),
+        IN_FOLDER(a_damaged_upload_is_dropped),
+        IN_FOLDER(only_a_digest_names_a_blob),
+        IN_FOLDER(a_sweep_spares_what_is_named_or_young),
+        IN_FOLDER(a_merge_keeps_every_change_and_the_first_part_wins),
+        IN_FOLDER(a_manifest_cannot_leave_its_folder_or_set_a_user_id),
+        IN_FOLDER(a_manifest_has_a_limit),
+        IN_FOLDER(a_file_comes_back_as_the_users_own_under_any_name),
+        IN_FOLDER(a_damaged_blob_leaves_the_old_file),
+        IN_FOLDER(what_is_no_readable_file_is_an_error_or_a_note),
+        IN_FOLDER(a_tree_has_a_greatest_depth),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
