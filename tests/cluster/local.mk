@@ -25,3 +25,13 @@ CLUSTER_TESTS = \
 TESTS += $(CLUSTER_TESTS)
 EXTRA_DIST += $(CLUSTER_TESTS) tests/cluster/helpers.bash
 EXTRA_DIST += tests/cluster/chaos.bash tests/cluster/chaos.sbatch
+
+JOB_TESTS = \
+	tests/cluster/cards.bats \
+	tests/cluster/credentials.bats \
+	tests/cluster/replan.bats \
+	tests/cluster/staging.bats \
+	tests/cluster/submit.bats \
+	tests/cluster/transfers.bats
+TESTS += $(JOB_TESTS)
+EXTRA_DIST += $(JOB_TESTS) tests/cluster/jobs.bash

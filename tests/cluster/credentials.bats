@@ -1,0 +1,185 @@
+#!/usr/bin/env bats
+# Who may say what to erosd and eros-agent.
+
+load helpers
+load jobs
+
+setup_file() {
+    sandbox_up
+}
+
+teardown() {
+    cluster_teardown
+    cancel_jobs
+}
+
+# sign METHOD PATH BODY [MUNGE_OPTION]...
+sign() {
+    munge "${@:4}" --string="$1 $2 $(printf %s "$3" | sha256sum | cut -c-64)"
+}
+
+# send METHOD PATH BODY CREDENTIAL: to this host's daemon. Prints the status, then the reply.
+send() {
+    local daemon=("http://eros:6820$2") reply
+    [[ $HOSTNAME == eros ]] || daemon=(--unix-socket /run/eros/agent.sock "http://localhost$2")
+    reply=$(curl -sS --noproxy '*' -m 20 -X "$1" --data-binary "$3" -H "Munge-Credential: $4" \
+        -w '%{http_code}' "${daemon[@]}")
+    echo "${reply: -3} ${reply%???}"
+}
+
+# request METHOD PATH BODY
+request() {
+    send "$@" "$(sign "$@")"
+}
+
+# inside HOST USER FUNCTION [ARGUMENT]...
+inside() {
+    on_node "$1" --user "$2" bash -c "$(declare -f sign send request "$3"); \"\$@\"" - "${@:3}"
+}
+
+# routes_in FOLDER: "METHOD PATH AUDIENCE" for each route in the source, so that none is missed.
+routes_in() {
+    sed -nE 's/^ *\{"([A-Z]+)", "(\/[^"]*)", ([A-Z_]+),.*/\1 \2 \3/p' \
+        "$BATS_TEST_DIRNAME/../../src/$1"/*.c | tr '*' 1
+}
+
+# refused_everywhere MESSAGE FUNCTION: which gets a method and a path, and runs as root.
+refused_everywhere() {
+    local daemon method path count=0
+    for daemon in eros:controller hb5u:node; do
+        while read -ru 4 method path _; do
+            run -0 inside "${daemon%:*}" root "$2" "$method" "$path"
+            [[ $output == '403 {"error":"'*"$1"* ]]
+            count=$((count + 1))
+        done 4< <(routes_in "${daemon#*:}")
+    done
+    ((count >= 15))
+}
+
+# Starts a job of user1's on hb5u. Sets `id` and its attempt's `key`.
+start_job() {
+    write_script <<'EOF'
+#EROS output results
+echo "$SLURM_EROS_ATTEMPT"
+until [[ -e /var/tmp/gate-$SLURM_JOB_ID ]]; do sleep 0.1; done
+echo real >results
+EOF
+    id=$(submit -w hb5u job.sh)
+    wait_until 60 test -s "slurm-$id.out"
+    key=$(<"slurm-$id.out")
+}
+
+# The job must have come to no harm.
+finish_job() {
+    on_node hb5u touch "/var/tmp/gate-$id"
+    await_job "$id" COMPLETED
+    prints real cat results
+    prints "$key" cat "slurm-$id.out"
+    prints 1 jq '.attempts | length' "eros-$id.json"
+}
+
+@test "a fresh credential for the request is accepted" {
+    run -0 inside eros user1 request GET /v1/status ''
+    [[ $output == '200 {"nodes":'* ]]
+}
+
+@test "every route refuses a request without a credential" {
+    bare() { send "$1" "$2" '{}' ''; }
+    refused_everywhere 'has no Munge-Credential header' bare
+}
+
+@test "every route refuses a replayed credential" {
+    twice() {
+        credential=$(sign "$1" "$2" '{}')
+        send "$1" "$2" '{}' "$credential" >/dev/null
+        send "$1" "$2" '{}' "$credential"
+    }
+    refused_everywhere 'Replayed credential' twice
+}
+
+@test "every route refuses an expired credential" {
+    old=$(inside eros root sign GET /v1/status '{}' --ttl=1)
+    has_expired() { as_root unmunge <<<"$old" | grep Expired; }
+    wait_until 10 has_expired
+    late() { send "$1" "$2" '{}' "$old"; }
+    old=$old refused_everywhere 'Expired credential' late
+}
+
+@test "every route refuses a credential made for another body, path or method" {
+    other_body() { send "$1" "$2" '{}' "$(sign "$1" "$2" '{"a":1}')"; }
+    other_path() { send "$1" "$2" '{}' "$(sign "$1" "${2}0" '{}')"; }
+    other_method() { send "$1" "$2" '{}' "$(sign HEAD "$2" '{}')"; }
+    for forgery in other_body other_path other_method; do
+        refused_everywhere 'made for another request' $forgery
+    done
+}
+
+@test "a user cannot forge a heartbeat, a node's report or a result, or read stored files" {
+    start_job
+    body='{"node":"hb5u","state":"off","boot_id":"forged","reason":"forged"}'
+    for route in 'POST /v1/nodes/hb5u/heartbeat' "PUT /v1/attempts/$key/log/stdout/999" \
+        "POST /v1/attempts/$key/"{staged,interrupt,stopped,outputs,checkpoint} \
+        'GET /v1/blobs/1/0' 'PUT /v1/blobs/1/1/0'; do
+        prints '403 {"error":"only root may use this route"}' \
+            inside eros user1 request "${route% *}" "${route#* }" "$body"
+    done
+    finish_job
+}
+
+@test "a user cannot begin, end or checkpoint another user's attempt" {
+    start_job
+    prints "403 {\"error\":\"job $id is not an #EROS job of yours\"}" inside eros user2 \
+        request POST /v1/attempts "{\"job_id\":$id,\"node\":\"hb5u\",\"launcher\":\"x\"}"
+    refusal="403 {\"error\":\"this attempt is another user's\"}"
+    prints "$refusal" inside eros user2 request POST "/v1/attempts/$key/verdict" '{"wait_status":0}'
+    prints "$refusal" inside hb5u user2 request POST /v1/checkpoint "{\"attempt\":\"$key\"}"
+    finish_job
+}
+
+@test "even root on a node cannot deliver a file outside the declared outputs" {
+    offer_folder() {
+        manifest="{\"version\":1,\"entries\":[{\"path\":\"$2\",\"mode\":493}]}"
+        digest=$(printf %s "$manifest" | sha256sum | cut -c-64)
+        request PUT "/v1/blobs/$digest/${#manifest}/0" "$manifest" >/dev/null
+        request POST "/v1/attempts/$1/outputs" "{\"node\":\"hb5u\",\"manifest\":\"$digest\"}"
+    }
+    start_job
+    for path in ../up /etc/new results/../../up; do
+        prints "400 {\"error\":\"the path '$path' leaves its folder\"}" \
+            inside eros root offer_folder "$key" $path
+    done
+    prints '400 {"error":"results2 is not a declared output"}' \
+        inside eros root offer_folder "$key" results2
+    finish_job
+}
+
+@test "a user cannot forge the variant in AdminComment" {
+    write_script <<<$'#EROS variant real\ntrue'
+    ours=$(submit --hold job.sh)
+    plain=$(submit --hold --comment=eros:variant=forged --wrap true)
+    for id in "$ours" "$plain"; do
+        run -1 as_user user1 scontrol update "job=$id" AdminComment=eros:variant=forged
+        [[ $output == *'Access/permission denied'* ]]
+    done
+    marked "$ours" variant=real
+    wait_until 30 prints "$ours" status_of '.jobs[].id'
+}
+
+@test "a plain job with a record copied from one of ours is not taken for ours" {
+    write_script <<<$'#EROS variant real\necho ran'
+    as_user user1 scontrol write batch_script "$(submit --hold job.sh)" copied.sh
+    sed -i '/^#EROS/d' copied.sh
+    id=$(submit -w hb5u -D / -o /var/tmp/forged.log copied.sh)
+    await_job "$id" FAILED
+    prints "eros-launch: job $id is not an #EROS job of yours" on_node hb5u cat /var/tmp/forged.log
+}
+
+@test "a reply that root did not sign is not believed" {
+    command -v python3 || skip 'the impostor needs python3'
+    mkdir v1 && echo '{"nodes":[],"jobs":[]}' >v1/status
+    printf '[cluster]\nController = 127.0.0.1\nPort = 7000\n' >eros.conf
+    as_user user1 timeout 60 python3 -m http.server --bind 127.0.0.1 7000 &>/dev/null 3>&- &
+    wait_until 30 as_root curl -sf --noproxy '*' http://127.0.0.1:7000/v1/status
+    EROS_CONF=eros.conf run -1 as_user user1 eros status
+    [[ $output == *'(HTTP 200) is not signed by root'* ]]
+}

@@ -1,0 +1,218 @@
+#!/usr/bin/env bats
+# What job_submit/eros makes of a script, with both nodes on.
+
+load helpers
+load jobs
+
+setup_file() {
+    sandbox_up
+}
+
+teardown() {
+    cluster_teardown
+    cancel_jobs
+}
+
+write_two_variants() {
+    write_script <<'EOF'
+#SBATCH --mem=1G --time=30
+#EROS variant big   --nodes=2 --gpus-per-node=1 --cpus-per-task=2 --mem=3G --time=2:00:00 --vram=7G
+#EROS variant small --nodes=1
+echo "$EROS_VARIANT, attempt $EROS_ATTEMPT, on $(srun hostname | sort | xargs)"
+EOF
+}
+
+# refuses LINE MESSAGE: sbatch and eros plan alike, when LINE is the script's third.
+refuses() {
+    printf '%s\n' '#EROS variant first' "$1" true | write_script
+    run -1 submit job.sh
+    [[ $output == *"job.sh: line 3: $2"* ]]
+    run -1 as_user user1 eros plan job.sh
+    [[ $output == *"job.sh: line 3: $2"* ]]
+}
+
+@test "the best variant overrides #SBATCH and the command line" {
+    write_two_variants
+    id=$(submit --hold --nodes=1 --time=5 job.sh)
+    marked "$id" variant=big
+    prints '2 4 2 3G 2:00:00 gres:gpu:1 power_on' as_root squeue -hj "$id" -o '%D %C %c %m %l %b %f'
+    as_user user1 scontrol release "$id"
+    await_job "$id" COMPLETED
+    prints 'big, attempt 1, on cmg-cv16 hb5u' cat "slurm-$id.out"
+}
+
+@test "EROS_VARIANTS narrows the choice, and sbatch gives what the variant leaves out" {
+    write_two_variants
+    id=$(EROS_VARIANTS=small submit --hold --time=5 job.sh)
+    marked "$id" variant=small
+    prints '1 1 1G 5:00 N/A' as_root squeue -hj "$id" -o '%D %C %m %l %b'
+
+    EROS_VARIANTS=smal run -1 submit job.sh
+    [[ $output == *"EROS_VARIANTS names 'smal', but the script's variants are: big, small"* ]]
+}
+
+@test "--cpus-per-gpu and --mem-per-gpu count for a variant without CPUs and memory of its own" {
+    write_script <<'EOF'
+#SBATCH --gpus-per-node=1 --cpus-per-gpu=3 --mem-per-gpu=5G
+#EROS variant own --cpus-per-task=2 --mem=2G
+#EROS variant plain
+srun printenv SLURM_CPUS_PER_TASK SLURM_MEM_PER_NODE
+EOF
+    prints $'2\n2048' cat "slurm-$(submit --wait job.sh).out"
+    prints $'3\n5120' cat "slurm-$(EROS_VARIANTS=plain submit --wait job.sh).out"
+}
+
+@test "the constraint, comment, arguments, interpreter line and exit code survive" {
+    cat >job.awk <<'EOF'
+#!/usr/bin/awk -f
+#EROS variant only --nodes=1
+BEGIN { for (i = 1; i < ARGC; i++) print "<" ARGV[i] ">"; exit 42 }
+EOF
+    # shellcheck disable=SC2016
+    run -42 submit --wait -C 'rtx5060|vram_8g' --comment='my $note' job.awk 'a b' '' '$HOME;*'
+    id=$output
+    prints $'<a b>\n<>\n<$HOME;*>' cat "slurm-$id.out"
+    prints 'power_on&(rtx5060|vram_8g)' field "$id" feature
+    # shellcheck disable=SC2016
+    prints 'my $note' field "$id" comment
+    prints 42:0 exit_code_of "$id"
+}
+
+@test "a script that dies of a signal is recorded so" {
+    write_script <<<$'#EROS variant only\nkill -USR2 $$'
+    id=$(submit job.sh)
+    await_job "$id" FAILED
+    prints 0:12 exit_code_of "$id"
+}
+
+@test "the script starts in its own scratch, with its variables and standard input" {
+    echo typed >stdin.txt
+    write_script <<'EOF'
+#EROS variant only --gpus-per-node=1
+[[ $PWD == /var/spool/eros/* && $SLURM_SUBMIT_DIR == "$PWD" && -w $EROS_CHECKPOINT_DIR ]] || exit
+echo "$EROS_SUBMIT_DIR <$EROS_CHECKPOINT_VARIANT> $KEPT $(cat)"
+EOF
+    id=$(KEPT=kept submit -i stdin.txt job.sh)
+    await_job "$id" COMPLETED
+    prints "$PWD <> kept typed" cat "slurm-$id.out"
+}
+
+@test "a signal for the batch shell reaches the script" {
+    write_script <<'EOF'
+#EROS variant only
+trap 'echo warned; exit 0' USR1
+echo ready
+while true; do sleep 0.1; done
+EOF
+    id=$(submit job.sh)
+    wait_until 60 grep -s ready "slurm-$id.out"
+    as_user user1 scancel --batch --signal=USR1 "$id"
+    await_job "$id" COMPLETED
+    prints $'ready\nwarned' cat "slurm-$id.out"
+}
+
+@test "array tasks have a log each and share an output folder" {
+    write_script <<'EOF'
+#EROS output results
+mkdir -p results
+echo "task $SLURM_ARRAY_TASK_ID" | tee "results/$SLURM_ARRAY_TASK_ID"
+EOF
+    id=$(submit --wait --array=1-6 job.sh)
+    for task in {1..6}; do
+        prints "task $task" cat "results/$task"
+        prints "task $task" cat "slurm-${id}_$task.out"
+    done
+}
+
+@test "an afterok job gets, as its input, an output that did not exist when it was submitted" {
+    write_script first.sh <<<$'#EROS output made\necho 21 >made'
+    write_script second.sh <<'EOF'
+#EROS input made
+#EROS output doubled
+echo $((2 * $(<made))) >doubled
+EOF
+    first=$(submit --hold first.sh)
+    second=$(submit --dependency="afterok:$first" second.sh)
+    prints Dependency field "$second" reason
+    as_user user1 scontrol release "$first"
+    await_job "$second" COMPLETED
+    prints 42 cat doubled
+}
+
+@test "a wrong directive is refused with its line and the fix" {
+    refuses '#EROS varient b' "'varient' is not a directive; write variant, input, output or promote"
+    refuses '#EROS variant b --nodes=two' "--nodes cannot be 'two'; give one whole number from 1"
+    refuses '#EROS variant b --vram=8' "--vram cannot be '8'; give a size with its unit"
+    refuses '#EROS variant b --gpus=1' "a variant has no option '--gpus'; use --nodes, --gpus-per-node"
+    refuses '#EROS variant first' "there is already a variant 'first'; give this one another name"
+    refuses '#EROS input ../up' "the input '../up' is not under the submit directory; give a relative"
+    refuses '#EROS output /etc' "the output '/etc' is not under the submit directory; give a relative"
+    prints '' as_root squeue -h -t pending,running
+}
+
+@test "a heterogeneous job is refused only if it has #EROS lines" {
+    write_script <<<$'#SBATCH -n1\n#SBATCH hetjob\n#SBATCH -n1\n#EROS variant only\ntrue'
+    run -1 submit job.sh
+    [[ $output == *'a heterogeneous job cannot have #EROS lines; submit its parts as separate'* ]]
+    run -1 as_user user1 eros plan job.sh
+    [[ $output == *'line 3: a job with #EROS lines cannot use hetjob'* ]]
+    sed -i /EROS/d job.sh
+    submit --hold job.sh
+}
+
+@test "--prefer, which would replace the constraint, is refused" {
+    write_two_variants
+    run -1 submit --prefer=rtx5060 job.sh
+    [[ $output == *'--prefer cannot be used with #EROS lines'* ]]
+}
+
+@test "a job with no #EROS line is not touched" {
+    write_script <<<$'# eros is the controller\n#eros runs no jobs\necho plain'
+    id=$(submit --hold job.sh)
+    prints '(null)' field "$id" admin_comment
+    prints '(null)' field "$id" feature
+    prints "$PWD" field "$id" workdir
+    prints "$(<job.sh)" as_user user1 scontrol write batch_script "$id" -
+    prints 0 status_of ".jobs | map(select(.id == \"$id\")) | length"
+}
+
+@test "a script written back by scontrol can be submitted again" {
+    write_two_variants
+    id=$(submit --hold job.sh)
+    as_user user1 scontrol write batch_script "$id" again.sh
+    again=$(EROS_VARIANTS=small submit again.sh)
+    await_job "$again" COMPLETED
+    grep '^small, attempt 1, on' "slurm-$again.out"
+}
+
+@test "eros plan shows what would run with each number of nodes" {
+    write_two_variants
+    run -0 as_user user1 eros plan job.sh
+    [[ ${lines[1]} =~ ^2\ +big\ +'--nodes=2 --gpus-per-node=1 --vram=7G -c2 --mem=3072M --time=2:00:00' ]]
+    [[ ${lines[2]} =~ ^1\ +small\ +'--nodes=1 --mem=1024M --time=0:30:00' ]]
+    [[ ${lines[3]} =~ ^0\ +'(waits)' ]]
+    [[ ${lines[4]} == 'Now: big' ]]
+    run -0 as_user user1 eros plan --json job.sh
+    prints '["big","big","small",null]' jq -c '[.now.variant, .by_nodes_on[].variant]' <<<"$output"
+}
+
+@test "eros plan reads #SBATCH lines as sbatch does" {
+    write_script <<<$'#SBATCH -w hb5u,cmg-cv16\n  #SBATCH --mem=1T\n#EROS output results\ntrue'
+    run -0 as_user user1 eros plan --json job.sh
+    prints '[2,null]' jq -c '.now.shape | [.nodes, .memory_mib]' <<<"$output"
+    prints 2 field "$(submit --hold job.sh)" numnodes
+}
+
+@test "eros plan reads a script from Windows, and warns that sbatch will not" {
+    write_two_variants
+    clean=$(as_user user1 eros plan job.sh)
+    sed 's/$/\r/' job.sh >crlf.sh
+    sed '1s/^/\xef\xbb\xbf/' job.sh >marked.sh
+    for script in crlf.sh marked.sh; do
+        run -0 --separate-stderr as_user user1 eros plan $script
+        [[ $output == "$clean" ]]
+        # shellcheck disable=SC2154
+        [[ $stderr == *'sbatch will refuse it for its '*'; run dos2unix on it' ]]
+        run -1 submit $script
+    done
+}
