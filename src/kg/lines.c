@@ -16,6 +16,7 @@ struct lines {
     bool ended, previewing;
     size_t next, size;
     long number;
+    uint8_t *composed;
     char buffer[2 * LINES_MAX_BYTES + 1];
 };
 
@@ -51,8 +52,11 @@ struct lines *lines_open(const char *path, struct error *error)
 
 void lines_close(struct lines *lines)
 {
-    if (lines && lines->file)
+    if (!lines)
+        return;
+    if (lines->file)
         gzclose(lines->file);
+    free(lines->composed);
     free(lines);
 }
 
@@ -69,13 +73,21 @@ void lines_restart(struct lines *lines)
     lines->previewing = false;
 }
 
-static bool is_utf8(const char *text, size_t length)
+/* False if it is not UTF-8. Macs store an accent apart from its letter, and others do not. */
+static bool compose(struct lines *lines, struct line *line)
 {
     int high_bits = 0;
-    for (size_t i = 0; i < length; i++)
-        high_bits |= text[i] & 0x80;
-    return !high_bits ||
-           utf8proc_decompose((const uint8_t *)text, (utf8proc_ssize_t)length, NULL, 0, 0) >= 0;
+    for (size_t i = 0; i < line->length; i++)
+        high_bits |= line->text[i] & 0x80;
+    if (!high_bits)
+        return true;
+    free(lines->composed);
+    utf8proc_ssize_t length =
+        utf8proc_map((const uint8_t *)line->text, (utf8proc_ssize_t)line->length, &lines->composed,
+                     UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+    line->text = (const char *)lines->composed;
+    line->length = length;
+    return length >= 0;
 }
 
 int lines_next(struct lines *lines, struct line *line, struct error *error)
@@ -94,9 +106,9 @@ int lines_next(struct lines *lines, struct line *line, struct error *error)
         return fail(error, "%s:%ld: the line is longer than the limit of %d bytes", lines->path,
                     line->number, LINES_MAX_BYTES);
     const char *end = text + line->length;
-    if ((!*end && end < lines->buffer + lines->size) || !is_utf8(text, line->length))
+    if ((!*end && end < lines->buffer + lines->size) || !compose(lines, line))
         return fail(error, "%s:%ld: this is not UTF-8 text; save the file as UTF-8", lines->path,
                     line->number);
-    lines->next += line->length + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    lines->next += end - text + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
     return 1;
 }

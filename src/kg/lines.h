@@ -11,7 +11,7 @@ enum {
 };
 
 struct line {
-    const char *text; /* without a NUL; good until the next call */
+    const char *text; /* in NFC, without a NUL; good until the next call */
     size_t length;
     long number;
 };

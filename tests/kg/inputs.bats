@@ -45,6 +45,12 @@ refused() {
     done
 }
 
+@test "an accent is the same whether it is stored with its letter or apart" {
+    printf 'caf\xc3\xa9\tr\te1\ncafe\xcc\x81\tr\te2\n' >>clean.tsv
+    train clean.tsv
+    [ "$(grep caf out/entities.txt)" = café ]
+}
+
 @test "a triple that looks like a header is kept" {
     sed -i '3i head\ttype\ttail' clean.tsv
     train clean.tsv
