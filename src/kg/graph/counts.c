@@ -19,8 +19,11 @@ static const float SMOOTHING = 30;
 /* Keeps evidence near 1 in size. */
 static const float EVIDENCE_SCALE = 0.25f;
 
-/* In the mixed baseline, what all of an entity's edges weigh beside one edge of the pair. */
-static const float ENTITY_WEIGHT = 4;
+/*
+ * In the mixed baseline, what all of an entity's edges weigh beside one edge of the pair, and how
+ * many edges smooth them. Both did best on ICEWS14's validation split.
+ */
+static const float ENTITY_WEIGHT = 4, ENTITY_SMOOTHING = 10;
 
 const char *const baseline_names[BASELINE_COUNT] = {"frequency", "pair_history", "mixed_counts"};
 
@@ -98,17 +101,17 @@ void counts_give_evidence(const struct timeline *timeline, struct past past,
 }
 
 /* Adds each relation's share of the entity's edges in one direction. `counts` is scratch. */
-static void add_shares(struct edges edges, bool incoming, int relations, float *counts,
-                       float *scores)
+static void add_shares(struct edges edges, bool incoming, int relations, const float *frequencies,
+                       float *counts, float *scores)
 {
     memset(counts, 0, 2 * sizeof *counts * relations);
     count_kinds(edges, INT32_MAX, counts);
     const float *chosen = counts + (incoming ? relations : 0);
-    float total = 1;
+    float total = ENTITY_SMOOTHING;
     for (int r = 0; r < relations; r++)
         total += chosen[r];
     for (int r = 0; r < relations; r++)
-        scores[r] += ENTITY_WEIGHT * chosen[r] / total;
+        scores[r] += ENTITY_WEIGHT * (chosen[r] + ENTITY_SMOOTHING * frequencies[r]) / total;
 }
 
 int counts_score(const struct timeline *timeline, struct past past, enum baseline baseline,
@@ -129,8 +132,10 @@ int counts_score(const struct timeline *timeline, struct past past, enum baselin
             scores[r] = counts[r] + frequencies[r];
         if (baseline != BASELINE_MIXED)
             continue;
-        add_shares(edges_of_entity(timeline, past, pair.subject), false, relations, counts, scores);
-        add_shares(edges_of_entity(timeline, past, pair.object), true, relations, counts, scores);
+        add_shares(edges_of_entity(timeline, past, pair.subject), false, relations, frequencies,
+                   counts, scores);
+        add_shares(edges_of_entity(timeline, past, pair.object), true, relations, frequencies,
+                   counts, scores);
     }
     return 0;
 }
