@@ -59,6 +59,11 @@ enum device_kind device_kind(const struct device *device)
     return device->kind;
 }
 
+int device_threads(const struct device *device)
+{
+    return device->threads;
+}
+
 const char *device_name(const struct device *device)
 {
     return device->name;

@@ -66,6 +66,8 @@ struct device *device_open(enum device_kind kind, int threads);
 void device_close(struct device *device);
 
 enum device_kind device_kind(const struct device *device);
+/* How many the host may use. */
+int device_threads(const struct device *device);
 /* For people: "NVIDIA GeForce RTX 5060", "CPU, 2 threads". */
 const char *device_name(const struct device *device);
 /* The first failure, or NULL. */

@@ -32,6 +32,7 @@ libkg_la_SOURCES = \
 	src/kg/graph/encoder.c src/kg/graph/encoder.h \
 	src/kg/graph/evaluate.c src/kg/graph/evaluate.h \
 	src/kg/graph/exercise.c src/kg/graph/exercise.h \
+	src/kg/graph/input.c src/kg/graph/input.h \
 	src/kg/graph/layers.c src/kg/graph/layers.h \
 	src/kg/graph/model.c src/kg/graph/model.h \
 	src/kg/graph/sage.c src/kg/graph/sage.h \

@@ -36,7 +36,7 @@ setup() {
     need_data ICEWS14
     kg graph train --data "$EROS_TEST_DATA/ICEWS14" --out out --epochs 1
     holds out/metrics.json '.test | .pairs == 4120 and .ndcg > 0.638 and .ndcg > .baselines.mixed_counts.ndcg'
-    holds out/metrics.json '.test.baselines | [.frequency, .pair_history | .ndcg * 1000 | round] == [511, 591]'
+    holds out/metrics.json '.test.baselines | map(.ndcg * 1000 | round) == [511, 591, 638]'
 }
 
 @test "it learns an order in time that counting misses" {
@@ -107,7 +107,8 @@ setup() {
 }
 
 @test "interrupted three times, it ends with the same bytes" {
-    train=(graph train --data cycles.tsv "${SMALL[@]}" --epochs 2)
+    # Three threads draw batches ahead, across the interruptions.
+    train=(graph train --data cycles.tsv "${SMALL[@]}" --epochs 2 --threads 3)
     kg "${train[@]}" --out whole
     # Within an epoch, at the end of one, and during the evaluation.
     for at in 2 6 10; do
@@ -123,7 +124,7 @@ setup() {
     awk '$1 ~ /^e[01]$/ { $2 = $1; print }' cycles.tsv >few.tsv
     settings=(--data few.tsv "${SMALL[@]}" --slices 2 --batch 8 --epochs 5)
     kg graph train "${settings[@]}" --out cpu
-    kg_emulated graph train "${settings[@]}" --out cuda
+    kg_emulated graph train "${settings[@]}" --out cuda --threads 3
     holds cuda/metrics.json '.device == "cuda"'
     losses_agree cpu cuda 1e-3
 }

@@ -57,7 +57,8 @@ static void start(struct graph_model *model, struct device *device)
 
 static void run(struct graph_model *model, struct past past, float logits[LOGITS])
 {
-    graph_model_forward(model, &(struct sampling){past, 1, 0.3}, pairs, PAIRS);
+    graph_input_draw(&model->input, &(struct sampling){past, 1, 0.3}, pairs, PAIRS);
+    graph_model_forward(model, &model->input);
     device_download(model->bench.device, logits, model->logits, LOGITS * sizeof *logits);
     assert_null(device_fault(model->bench.device));
 }

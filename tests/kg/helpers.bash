@@ -2,7 +2,8 @@
 
 bats_require_minimum_version 1.5.0
 
-export OMP_NUM_THREADS=1
+# Tests share the cores, where a spinning thread holds up the one that it waits for.
+export OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive
 
 kg() {
     "$EROS_BUILD/eros-kg" "$@" --device cpu

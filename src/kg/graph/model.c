@@ -4,7 +4,6 @@
 
 #include "kg/compute.h"
 #include "kg/graph/counts.h"
-#include "kg/memory.h"
 
 /* The head begins with almost no opinion. */
 static const double HEAD_SCALE = 0.05;
@@ -31,11 +30,10 @@ int graph_model_start(struct graph_model *model, struct device *device, bool tra
     struct workbench *bench = &model->bench;
     size_t evidence_rows = (size_t)shape->batch * EVIDENCE_COUNT;
     if (timeline_index(&model->timeline, shape->entities, shape->relations, error) < 0 ||
-        sampler_start(&model->sampler, shape, &model->timeline, model->domains, error) < 0 ||
-        !(model->host_evidence = NEW(float, evidence_rows * shape->relations, error)))
+        graph_input_start(&model->input, shape, &model->timeline, model->domains, error) < 0)
         return -1;
     bench->device = device;
-    sage_start(&model->sage, bench, &model->sampler);
+    sage_start(&model->sage, bench, &model->input.sampler);
     encoder_start(&model->encoder, bench, shape);
     model->head = linear_new(bench, "head", "logits", shape->width, shape->relations, HEAD_SCALE);
     model->trust = linear_new(bench, "head", "trust", shape->width, EVIDENCE_COUNT, HEAD_SCALE);
@@ -55,8 +53,7 @@ void graph_model_free(struct graph_model *model)
     timeline_free(&model->timeline);
     free(model->domains);
     parameters_free(&model->bench.parameters);
-    sampler_free(&model->sampler);
-    free(model->host_evidence);
+    graph_input_free(&model->input);
     *model = (struct graph_model){0};
 }
 
@@ -79,15 +76,13 @@ static void apply_evidence(const struct graph_model *model, int count, bool back
                                                     .c_step = n});
 }
 
-void graph_model_forward(struct graph_model *model, const struct sampling *sampling,
-                         const struct pair *pairs, int count)
+void graph_model_forward(struct graph_model *model, const struct graph_input *input)
 {
     const struct workbench *bench = &model->bench;
-    sampler_draw(&model->sampler, sampling, pairs, count);
-    counts_give_evidence(&model->timeline, sampling->past, pairs, count, model->host_evidence);
-    device_upload(bench->device, model->evidence, model->host_evidence,
+    int count = input->count;
+    device_upload(bench->device, model->evidence, input->evidence,
                   sizeof(float) * count * EVIDENCE_COUNT * model->shape.relations);
-    sage_forward(&model->sage, bench, &model->sampler, model->encoder.tokens);
+    sage_forward(&model->sage, bench, &input->sampler, model->encoder.tokens);
     encoder_forward(&model->encoder, bench, count);
     linear_forward(bench, model->head, count, model->encoder.vectors, model->logits, OVERWRITE);
     linear_forward(bench, model->trust, count, model->encoder.vectors, model->trusts, OVERWRITE);
@@ -113,7 +108,8 @@ int graph_score(struct graph_model *model, enum graph_view view, const struct pa
     size_t width = model->shape.width, relations = model->shape.relations;
     for (size_t first = 0; first < count; first += model->shape.batch) {
         size_t taken = MIN(count - first, (size_t)model->shape.batch);
-        graph_model_forward(model, &sampling, pairs + first, (int)taken);
+        graph_input_draw(&model->input, &sampling, pairs + first, (int)taken);
+        graph_model_forward(model, &model->input);
         device_download(device, logits + first * relations, model->logits,
                         taken * relations * sizeof *logits);
         if (vectors)

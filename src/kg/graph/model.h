@@ -6,6 +6,7 @@
 #define EROS_KG_GRAPH_MODEL_H
 
 #include "kg/graph/encoder.h"
+#include "kg/graph/input.h"
 #include "kg/graph/sage.h"
 
 /* Zeroed, it is empty. It must not move once started. The device owns its arrays. */
@@ -17,11 +18,11 @@ struct graph_model {
     int32_t *domains; /* by entity */
 
     struct workbench bench;
-    struct sampler sampler;
+    struct graph_input input; /* for scoring */
     struct sage sage;
     struct encoder encoder;
     struct linear head, trust;
-    float *host_evidence, *evidence, *trusts, *logits, *d_vectors;
+    float *evidence, *trusts, *logits, *d_vectors;
 };
 
 /* Takes the dataset's labels and domains, and leaves `shape` with their numbers. */
@@ -31,9 +32,8 @@ int graph_model_start(struct graph_model *model, struct device *device, bool tra
                       struct error *error);
 void graph_model_free(struct graph_model *model);
 
-/* Queues the work that fills `logits`, for at most `shape.batch` pairs. */
-void graph_model_forward(struct graph_model *model, const struct sampling *sampling,
-                         const struct pair *pairs, int count);
+/* Queues the work that fills `logits`. */
+void graph_model_forward(struct graph_model *model, const struct graph_input *input);
 /*
  * From the gradient that has replaced `logits`, that of the parameters, which must have been zero.
  * Returns that of each of `sage.input_rows`.

@@ -6,31 +6,47 @@
 #include "kg/graph/exercise.h"
 #include "kg/memory.h"
 
-static struct sampling draw_batch(const struct graph_trainer *trainer, int64_t step)
+static size_t target_count(const struct graph_model *model)
+{
+    return (size_t)model->shape.batch * model->shape.relations;
+}
+
+static void draw_batch(const struct graph_trainer *trainer, int64_t step, struct graph_batch *batch)
 {
     const struct graph_model *model = trainer->model;
-    size_t relations = model->shape.relations,
-           bytes = sizeof(float) * model->shape.batch * relations;
+    size_t relations = model->shape.relations;
     struct random random = random_stream(trainer->schedule.seed, "exercise", step);
     struct exercise exercise = exercise_draw(&model->timeline, &random);
-    memset(trainer->host_targets, 0, bytes);
+    memset(batch->targets, 0, target_count(model) * sizeof *batch->targets);
     for (int i = 0; i < model->shape.batch; i++)
-        trainer->pairs[i] = exercise_draw_pair(&model->timeline, &exercise, &random,
-                                               trainer->host_targets + i * relations);
-    device_upload(model->bench.device, trainer->targets, trainer->host_targets, bytes);
-    return (struct sampling){exercise.past, random_bits(&random), trainer->schedule.dropout};
+        batch->pairs[i] = exercise_draw_pair(&model->timeline, &exercise, &random,
+                                             batch->targets + i * relations);
+    struct sampling sampling = {exercise.past, random_bits(&random), trainer->schedule.dropout};
+    graph_input_draw(&batch->input, &sampling, batch->pairs, model->shape.batch);
+}
+
+static const struct graph_batch *batch_of(struct graph_trainer *trainer, int64_t step)
+{
+    if (step >= trainer->drawn_end) {
+#pragma omp parallel for num_threads(trainer->batch_count)
+        for (int i = 0; i < trainer->batch_count; i++)
+            draw_batch(trainer, step + i, &trainer->batches[i]);
+        trainer->drawn_end = step + trainer->batch_count;
+    }
+    return &trainer->batches[step - (trainer->drawn_end - trainer->batch_count)];
 }
 
 static int take_step(void *context, int64_t step, struct error *error)
 {
     (void)error;
-    const struct graph_trainer *trainer = context;
+    struct graph_trainer *trainer = context;
     const struct graph_schedule *schedule = &trainer->schedule;
     struct graph_model *model = trainer->model;
     struct device *device = model->bench.device;
     int count = model->shape.batch;
-    struct sampling sampling = draw_batch(trainer, step);
-    graph_model_forward(model, &sampling, trainer->pairs, count);
+    const struct graph_batch *batch = batch_of(trainer, step);
+    device_upload(device, trainer->targets, batch->targets, target_count(model) * sizeof(float));
+    graph_model_forward(model, &batch->input);
     op_soft_target_loss(device,
                         &(struct soft_target_loss){model->logits, trainer->targets,
                                                    trainer->state[STATE_LOSSES].data, count,
@@ -52,13 +68,27 @@ static int take_step(void *context, int64_t step, struct error *error)
     return count;
 }
 
-static int allocate(struct graph_trainer *trainer, struct error *error)
+static int start_batches(struct graph_trainer *trainer, struct error *error)
+{
+    const struct graph_model *model = trainer->model;
+    const struct graph_shape *shape = &model->shape;
+    trainer->batch_count = MIN(device_threads(model->bench.device), GRAPH_MOST_DRAWN);
+    for (int i = 0; i < trainer->batch_count; i++) {
+        struct graph_batch *batch = &trainer->batches[i];
+        if (!(batch->targets = NEW(float, target_count(model), error)) ||
+            !(batch->pairs = NEW(struct pair, shape->batch, error)) ||
+            graph_input_start(&batch->input, shape, &model->timeline, model->domains, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void allocate(struct graph_trainer *trainer)
 {
     const struct graph_model *model = trainer->model;
     const struct parameters *parameters = &model->bench.parameters;
     const struct tensor *entities = &model->sage.embeddings;
     struct device *device = model->bench.device;
-    size_t targets = (size_t)model->shape.batch * model->shape.relations;
     struct tensor *state = trainer->state;
     state[STATE_LOSSES] = tensor_new(device, "losses", model->shape.batch, 0);
     state[STATE_VALUES] = (struct tensor){"values", parameters->values, .rows = parameters->floats};
@@ -68,10 +98,7 @@ static int allocate(struct graph_trainer *trainer, struct error *error)
     state[STATE_ENTITIES] = *entities;
     state[STATE_ENTITY_SUMS] = tensor_new(device, "entity_sums", entities->rows, entities->columns);
     trainer->claims = DEVICE_NEW(device, int32_t, entities->rows);
-    trainer->targets = DEVICE_NEW(device, float, targets);
-    trainer->host_targets = NEW(float, targets, error);
-    trainer->pairs = NEW(struct pair, model->shape.batch, error);
-    return trainer->host_targets && trainer->pairs ? 0 : -1;
+    trainer->targets = DEVICE_NEW(device, float, target_count(model));
 }
 
 /* Entities begin at zero, so that one which is seldom met is known by its edges alone. */
@@ -90,7 +117,8 @@ int graph_trainer_start(struct graph_trainer *trainer, struct graph_model *model
         .losses = &trainer->state[STATE_LOSSES],
         .trainer = trainer,
         .step = take_step};
-    if (allocate(trainer, error) < 0)
+    allocate(trainer);
+    if (start_batches(trainer, error) < 0)
         return -1;
     int resumed = training_resume(&trainer->training, error);
     return resumed ? resumed
@@ -100,6 +128,9 @@ int graph_trainer_start(struct graph_trainer *trainer, struct graph_model *model
 void graph_trainer_free(struct graph_trainer *trainer)
 {
     training_free(&trainer->training);
-    free(trainer->pairs);
-    free(trainer->host_targets);
+    for (int i = 0; i < trainer->batch_count; i++) {
+        graph_input_free(&trainer->batches[i].input);
+        free(trainer->batches[i].pairs);
+        free(trainer->batches[i].targets);
+    }
 }

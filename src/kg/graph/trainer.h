@@ -20,14 +20,27 @@ enum graph_state {
     STATE_COUNT,
 };
 
+enum {
+    GRAPH_MOST_DRAWN = 8
+};
+
+struct graph_batch {
+    struct graph_input input;
+    struct pair *pairs;
+    float *targets;
+};
+
 /* Zeroed, it is empty. */
 struct graph_trainer {
     struct graph_model *model;
     struct graph_schedule schedule;
     struct training training;
     struct tensor state[STATE_COUNT];
-    struct pair *pairs;
-    float *host_targets, *targets;
+    /* A batch depends only on its step, so each thread draws one of the next few. */
+    struct graph_batch batches[GRAPH_MOST_DRAWN];
+    int batch_count;
+    int64_t drawn_end; /* the step after those that `batches` hold */
+    float *targets;
     int32_t *claims;
 };
 
