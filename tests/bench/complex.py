@@ -1,28 +1,26 @@
 """Trains ComplEx with eros-kg and with PyTorch in turn, and prints the median time of a step.
 
 Both use FP32, keep the triples on the device, and leave loading and evaluation out. PyTorch also
-gets untimed warm-up steps; eros-kg's time includes its first launches. The run fails unless the
-two last-epoch losses agree.
+gets untimed warm-up steps; eros-kg's time includes its first launches. A large set keeps all its
+entities but only a sample of its triples. The run fails unless the last epoch's losses agree.
 """
 
 import argparse
-import json
 import math
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
+import timeit
 from dataclasses import dataclass
 from pathlib import Path
 
+import generate_graph
 import numpy as np
 import torch
-from generate_graph import generate
 from torch.nn import functional
+from training import Run, report, run_of, start, step_ms, train_ours
 
 RATE = 0.1
-LOSS_TOLERANCE = 0.03  # the two draw different random numbers
 
 
 @dataclass
@@ -31,19 +29,28 @@ class Case:
     batch: int
     reg: float
     epochs: int
+    cpu_steps: int  # of an epoch, at most
+    cuda_steps: int
     negatives: int = 0
 
 
 CASES = {
-    "umls": Case(rank=100, batch=1000, reg=0.005, epochs=50),
-    "WN18RR": Case(rank=100, batch=1000, reg=0.1, epochs=5),
-    "FB15k-237": Case(rank=25, batch=100, reg=0.05, epochs=1),
-    "generated": Case(rank=128, batch=1024, reg=0.005, epochs=1, negatives=150),
+    "umls": Case(rank=100, batch=1000, reg=0.005, epochs=50, cpu_steps=11, cuda_steps=11),
+    "WN18RR": Case(rank=100, batch=1000, reg=0.1, epochs=4, cpu_steps=5, cuda_steps=170),
+    "FB15k-237": Case(rank=25, batch=100, reg=0.05, epochs=2, cpu_steps=150, cuda_steps=1500),
+    "generated": Case(128, 1024, 0.005, epochs=2, cpu_steps=400, cuda_steps=1000, negatives=150),
 }
 
 
+@dataclass
+class Graph:
+    triples: np.ndarray
+    entities: int
+    relations: int
+
+
 class ComplEx(torch.nn.Module):
-    def __init__(self, entities: int, relations: int, case: Case) -> None:
+    def __init__(self, entities, relations, case):
         super().__init__()
         self.case = case
         sparse = case.negatives > 0
@@ -52,7 +59,7 @@ class ComplEx(torch.nn.Module):
         for table in self.parameters():
             table.data *= 1e-3
 
-    def contrast(self, query: torch.Tensor, o: torch.Tensor, ids: torch.Tensor) -> torch.Tensor:
+    def contrast(self, query, o, ids):
         if not self.case.negatives:
             return functional.cross_entropy(query @ self.entity.weight.T, ids)
         entities = self.entity.num_embeddings
@@ -62,7 +69,7 @@ class ComplEx(torch.nn.Module):
         scores = torch.cat([(query * o).sum(1, keepdim=True), wrong], 1)
         return functional.cross_entropy(scores, torch.zeros_like(ids))
 
-    def forward(self, batch: torch.Tensor) -> torch.Tensor:
+    def forward(self, batch):
         rows = self.entity(batch[:, 0]), self.relation(batch[:, 1]), self.entity(batch[:, 2])
         halves = [row.chunk(2, 1) for row in rows]
         (a, b), (c, d) = halves[:2]
@@ -71,28 +78,33 @@ class ComplEx(torch.nn.Module):
         return self.contrast(query, rows[2], batch[:, 2]) + self.case.reg * cubes / len(batch)
 
 
-def read_training_triples(data: Path, model: Path) -> tuple[torch.Tensor, int, int]:
-    """With eros-kg's ids, and reciprocals added."""
-    entities, relations = (
-        {label: i for i, label in enumerate((model / name).read_text().splitlines())}
-        for name in ("entities.txt", "relations.txt")
-    )
-    if data.is_dir():
-        rows = (line.split() for line in (data / "train.txt").open())
-    else:
-        count = json.loads((model / "metrics.json").read_text())["train_triples"]
-        edges = sorted(data.read_text().splitlines()[1:], key=lambda line: line[-6:])[:count]
-        rows = ([row[0], row[2], row[3]] for row in map(str.split, edges))
-    ids = np.fromiter(((entities[s], relations[r], entities[o]) for s, r, o in rows), "3i8")
-    triples = np.concatenate([ids, ids[:, ::-1] + [0, len(relations), 0]])
-    return torch.from_numpy(triples), len(entities), len(relations)
+def read_graph(name, options):
+    if name == "generated":
+        triples = generate_graph.draw()[:, :3]
+        return Graph(triples, generate_graph.ENTITIES, generate_graph.RELATIONS)
+    files = (options.data / name / f"{split}.txt" for split in ("train", "valid", "test"))
+    splits = [np.loadtxt(file, str, comments=None) for file in files]
+    rows = np.concatenate(splits)
+    entities, ends = np.unique(rows[:, ::2], return_inverse=True)
+    relations, middles = np.unique(rows[:, 1], return_inverse=True)
+    triples = np.insert(ends.reshape(-1, 2), 1, middles, axis=1)[: len(splits[0])]
+    return Graph(triples, len(entities), len(relations))
 
 
-def run_pytorch(case: Case, graph: tuple[torch.Tensor, int, int], device: str) -> tuple[float, float]:
-    triples = graph[0].to(device)
+def write_graph(graph, folder):
+    """The validation split only names every entity and relation."""
+    ids = np.arange(max(graph.entities, graph.relations))[:, None]
+    labels = ids % [graph.entities, graph.relations, graph.entities]
+    for split, rows in ("train", graph.triples), ("valid", labels), ("test", labels[:1]):
+        np.savetxt(folder / f"{split}.txt", rows, "%d", "\t")
 
-    def train(epochs: int, limit: int) -> tuple[float, float]:
-        model = ComplEx(graph[1], graph[2], case).to(device)
+
+def run_pytorch(case, graph, device):
+    reciprocals = graph.triples[:, ::-1] + [0, graph.relations, 0]
+    triples = torch.from_numpy(np.concatenate([graph.triples, reciprocals])).to(device)
+
+    def train(epochs, limit):
+        model = ComplEx(graph.entities, graph.relations, case).to(device)
         optimiser = torch.optim.Adagrad(model.parameters(), lr=RATE)
         model.entity.weight[0, 0].item()  # waits for the device
         started = time.perf_counter()
@@ -106,58 +118,57 @@ def run_pytorch(case: Case, graph: tuple[torch.Tensor, int, int], device: str) -
                 optimiser.step()
                 total += loss.detach() * len(batch)
         mean = total.item() / len(triples)
-        return time.perf_counter() - started, mean
+        return Run(time.perf_counter() - started, mean)
 
-    train(1, 3 * case.batch)
+    train(1, 2 * case.batch)
     return train(case.epochs, len(triples))
 
 
-def run_ours(case: Case, data: Path, out: Path, options: argparse.Namespace) -> tuple[float, float]:
-    settings = vars(case) | {"data": data, "out": out, "lr": RATE, "eval-limit": 100}
-    settings |= {"device": options.device, "threads": options.threads}
-    command = [options.program, "complex", "train", *(f"--{k}={v}" for k, v in settings.items())]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    metrics = json.loads((out / "metrics.json").read_text())
-    return metrics["train_seconds"], metrics["epoch_losses"][-1]
+def time_bare_products(case, graph, device):
+    """A step's three matrix products alone: by NumPy's OpenBLAS on the CPU, else by cuBLAS."""
+    columns, width = case.negatives or graph.entities, 2 * case.rank
+    shapes = (case.batch, width), (columns, width), (case.batch, columns)
+    arrays = [torch.rand(shape, device=device) for shape in shapes + shapes[:2]]
+    multiply, calls = (torch.matmul, 100) if device == "cuda" else (np.matmul, 1)
+    queries, table, scores, d_queries, d_table = (a if a.is_cuda else a.numpy() for a in arrays)
+
+    def products():
+        for _ in range(calls):
+            multiply(queries, table.T, out=scores)
+            multiply(scores, table, out=d_queries)
+            multiply(scores.T, queries, out=d_table)
+        d_table[0, 0].item()
+
+    return 1000 * statistics.median(timeit.repeat(products, number=1, repeat=7)) / calls
 
 
-def compare(name: str, scratch: Path, options: argparse.Namespace) -> bool:
-    case, data = CASES[name], options.data / name
-    if name == "generated":
-        generate(data := scratch / "edges.tsv")
-    ours, theirs, graph = [], [], None
+def compare(name, folder, options):
+    case, graph = CASES[name], read_graph(name, options)
+    most = getattr(case, f"{options.device}_steps") * case.batch // 2
+    graph.triples = graph.triples[np.random.default_rng(0).permutation(len(graph.triples))[:most]]
+    write_graph(graph, folder)
+    settings = {key: value for key, value in vars(case).items() if not key.endswith("_steps")}
+    settings |= {"data": folder, "out": folder / "model", "lr": RATE, "eval-limit": 10}
+    ours, theirs = [], []
     for _ in range(options.repeats):
-        ours.append(run_ours(case, data, scratch / "model", options))
-        graph = graph or read_training_triples(data, scratch / "model")
+        ours.append(run_of(train_ours("complex", settings, options)))
         theirs.append(run_pytorch(case, graph, options.device))
-    steps = case.epochs * math.ceil(len(graph[0]) / case.batch)
-    our_ms, their_ms = (
-        1000 * statistics.median(seconds for seconds, _ in runs) / steps for runs in (ours, theirs)
-    )
+    steps = case.epochs * math.ceil(2 * len(graph.triples) / case.batch)
+    report(name, ours, theirs, steps)
+    bare = time_bare_products(case, graph, options.device)
     print(
-        f"{name:10} eros-kg {our_ms:8.3f} ms  PyTorch {their_ms:8.3f} ms  {their_ms / our_ms:5.1f}x"
-        f"  loss {ours[0][1]:.3f} and {theirs[0][1]:.3f}",
-        flush=True,
+        f"{'':10} its products alone {bare:.3f} ms: ours is {step_ms(ours, steps) / bare:.2f} times"
     )
-    return math.isclose(ours[0][1], theirs[0][1], rel_tol=LOSS_TOLERANCE)
 
 
-def main() -> int:
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", default="eros-kg")
-    parser.add_argument("--data", type=Path, required=True, help="holds a folder for each set")
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--case", action="append", choices=CASES, help="default: all")
-    options = parser.parse_args()
-    torch.set_num_threads(options.threads)
-    hardware = torch.cuda.get_device_name() if options.device == "cuda" else "the CPU"
-    print(f"PyTorch {torch.__version__} on {hardware}, {options.threads} threads")
-    with tempfile.TemporaryDirectory() as scratch:
-        agreed = [compare(name, Path(scratch), options) for name in options.case or CASES]
-    return 0 if all(agreed) else 1
+    options = start(parser)
+    for name in options.case or CASES:
+        with tempfile.TemporaryDirectory() as folder:
+            compare(name, Path(folder), options)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

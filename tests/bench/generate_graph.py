@@ -12,20 +12,23 @@ HEADER = (
 )
 
 
-def generate(path: Path) -> None:
+def draw():
     """Degrees and relations are skewed, as in the literature, and every entity occurs."""
     random = np.random.default_rng(0)
     subjects, objects = (ENTITIES * random.random((2, TRIPLES)) ** 3).astype(int)
     subjects[:ENTITIES] = np.arange(ENTITIES)
     relations = (RELATIONS * random.random(TRIPLES) ** 2).astype(int)
-    years = random.integers(1975, 2025, TRIPLES)
-    rows = zip(subjects.tolist(), relations.tolist(), objects.tolist(), years.tolist())
+    return np.stack([subjects, relations, objects, random.integers(1975, 2025, TRIPLES)], 1)
+
+
+def generate(path):
     with path.open("w") as out:
         out.write(HEADER)
-        out.writelines(
-            f"n{s}\td{s % DOMAINS}\tr{r}\tn{o}\td{o % DOMAINS}\t{year}\t1\n"
-            for s, r, o, year in rows
-        )
+        for part in np.array_split(draw(), 1000):
+            out.writelines(
+                f"n{s}\td{s % DOMAINS}\tr{r}\tn{o}\td{o % DOMAINS}\t{year}\t1\n"
+                for s, r, o, year in part.tolist()
+            )
 
 
 if __name__ == "__main__":

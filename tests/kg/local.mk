@@ -25,5 +25,4 @@ KG_TESTS = \
 	tests/kg/text.bats
 
 TESTS += $(KG_TESTS)
-EXTRA_DIST += $(KG_TESTS) tests/kg/helpers.bash tests/kg/text_helpers.bash \
-	tests/bench/complex.py tests/bench/generate_graph.py
+EXTRA_DIST += $(KG_TESTS) tests/kg/helpers.bash tests/kg/text_helpers.bash

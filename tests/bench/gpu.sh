@@ -1,0 +1,112 @@
+#!/bin/bash
+# Checks and times every CUDA path beside PyTorch, with no network. `make bench-gpu` builds first.
+#
+#   EROS_BUILD=DIR EROS_TEST_DATA=DIR [PYTHON=python3] [REPEATS=3] gpu.sh [STAGE]...
+#
+# A failed stage does not stop the others, since the next chance at a card may be far off.
+set -uo pipefail
+
+readonly STAGES=(checks complex graph scale text)
+here=$(dirname "$(realpath "$0")")
+program=${EROS_BUILD:?names the build folder}/eros-kg
+data=${EROS_TEST_DATA:?names the folder that holds umls, WN18RR, FB15k-237 and ICEWS14}
+scratch=$(mktemp -d) || exit
+trap 'rm -rf "$scratch"' EXIT
+
+python() {
+    PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$here/../reference command "${PYTHON:-python3}" -u "$@"
+}
+
+# train WORKLOAD SET OUT [OPTION]...
+train() {
+    "$program" "$1" train --data "$data/$2" --out "$scratch/$3" --device cuda "${@:4}"
+}
+
+# reaches OUT MEASURE LEAST
+reaches() {
+    python - "$scratch/$1/metrics.json" "$2" "$3" <<'PYTHON'
+import json, sys
+metrics = json.load(open(sys.argv[1]))
+print(f"{metrics['train_seconds']:.2f} s, {metrics['peak_device_bytes'] / 1e6:.0f} MB")
+sys.exit(not metrics["test"][sys.argv[2]] >= float(sys.argv[3]))
+PYTHON
+}
+
+check_selftest() {
+    "$program" selftest --device cuda
+}
+
+check_sanitizers() {
+    local tool status=0
+    command -v compute-sanitizer || return
+    for tool in memcheck racecheck initcheck synccheck; do
+        echo "$tool"
+        compute-sanitizer --tool $tool --error-exitcode 1 --print-limit 5 \
+            "$program" selftest --quick --device cuda | grep -v ' ok ' || status=1
+    done
+    return $status
+}
+
+check_umls() {
+    train complex umls umls && reaches umls mrr 0.93 &&
+        train complex umls sampled --negatives 40 && reaches sampled mrr 0.9
+}
+
+# The published test MRR is 0.33.
+check_fb15k() {
+    train complex FB15k-237 fb15k --rank 25 --batch 100 --reg 0.05 --epochs 100 &&
+        reaches fb15k mrr 0.32
+}
+
+# It is stopped once on the way.
+check_icews14() {
+    local saving=(--checkpoint-dir "$scratch/saved")
+    # shellcheck disable=SC2016
+    train graph ICEWS14 icews14 "${saving[@]}" --checkpoint-every 0.1 \
+        --checkpoint-command 'kill -TERM $PPID'
+    (($? == 143)) && train graph ICEWS14 icews14 "${saving[@]}" && reaches icews14 ndcg 0.638
+}
+
+# These share the card, so their times say little.
+stage_checks() {
+    local checks=(selftest sanitizers umls fb15k icews14) pids=() i status=0
+    for i in "${!checks[@]}"; do
+        "check_${checks[i]}" >"$scratch/$i.log" 2>&1 &
+        pids[i]=$!
+    done
+    for i in "${!checks[@]}"; do
+        wait "${pids[i]}" || { status=1 && echo "FAILED" >>"$scratch/$i.log"; }
+        echo "--- ${checks[i]}" && cat "$scratch/$i.log"
+    done
+    return $status
+}
+
+beside_pytorch() {
+    python "$here/$1.py" --program "$program" --data "$data" --device cuda --repeats "${REPEATS:-3}"
+}
+
+stage_complex() {
+    beside_pytorch complex
+}
+
+stage_graph() {
+    beside_pytorch graph
+}
+
+stage_scale() {
+    python "$here/scale.py" --program "$program" --device cuda
+}
+
+stage_text() {
+    python "$here/text.py" --device cuda
+}
+
+(($#)) || set -- "${STAGES[@]}"
+nvidia-smi --query-gpu=name,driver_version --format=csv,noheader || exit
+failed=()
+for stage; do
+    echo "=== $stage, at $SECONDS s"
+    "stage_$stage" || failed+=("$stage")
+done
+echo "=== $SECONDS s; failed stages: ${failed[*]:-none}"
+((${#failed[@]} == 0))

@@ -1,0 +1,23 @@
+# Benchmarks of eros-kg beside PyTorch. EROS_TEST_DATA names the folder of data sets.
+bench_programs = eros-kg tests/reference/network
+bench_options = --program $(abs_top_builddir)/eros-kg --data "$$EROS_TEST_DATA" $(BENCH_FLAGS)
+
+bench-complex bench-graph: eros-kg $(REFERENCE_ENV)/installed.txt
+	$(reference_python) $(srcdir)/tests/bench/$(@:bench-%=%).py $(bench_options)
+
+bench-scale: eros-kg $(REFERENCE_ENV)/installed.txt
+	$(reference_python) $(srcdir)/tests/bench/scale.py --program ./eros-kg $(BENCH_FLAGS)
+
+# These use the machine's own PyTorch, since they must need no network.
+bench-gpu: $(bench_programs)
+	EROS_BUILD=$(abs_top_builddir) $(srcdir)/tests/bench/gpu.sh $(BENCH_FLAGS)
+
+eros-bench.tar.gz: $(bench_programs)
+	$(srcdir)/tests/bench/pack.sh $@ $(bench_programs)
+
+.PHONY: bench-complex bench-graph bench-scale bench-gpu eros-bench.tar.gz
+CLEANFILES += eros-bench.tar.gz
+
+EXTRA_DIST += \
+	tests/bench/complex.py tests/bench/generate_graph.py tests/bench/gpu.sh tests/bench/graph.py \
+	tests/bench/graph_peer.py tests/bench/pack.sh tests/bench/scale.py tests/bench/training.py
