@@ -19,7 +19,13 @@ clean-stage:
 
 CLUSTER_TESTS = \
 	tests/cluster/chaos.bats \
+	tests/cluster/checkpoint.bats \
 	tests/cluster/complex-train.bats \
+	tests/cluster/failover.bats \
+	tests/cluster/owner.bats \
+	tests/cluster/silence.bats \
+	tests/cluster/sleep.bats \
+	tests/cluster/wake.bats \
 	tests/cluster/sandbox.bats
 
 TESTS += $(CLUSTER_TESTS)
@@ -35,3 +41,7 @@ JOB_TESTS = \
 	tests/cluster/transfers.bats
 TESTS += $(JOB_TESTS)
 EXTRA_DIST += $(JOB_TESTS) tests/cluster/jobs.bash
+EXTRA_DIST += tests/cluster/bus.conf tests/cluster/counter.bash tests/cluster/waking.bash
+
+check_PROGRAMS += tests/cluster/fake-logind
+tests_cluster_fake_logind_LDADD = $(SYSTEMD_LIBS)

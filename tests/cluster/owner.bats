@@ -1,0 +1,150 @@
+#!/usr/bin/env bats
+# The owner wins.
+
+load helpers
+load counter
+
+setup_file() {
+    sandbox_up --eros-conf '[cluster]' --eros-conf 'StopTimeout = 5s' \
+        --eros-conf '[node hb5u]' --eros-conf 'FreeAfter = 2s' \
+        --eros-conf '[node cmg-cv16]' --eros-conf 'Owners = user2'
+}
+
+as_owner() {
+    sandbox exec --node hb5u --user user2 "$@"
+}
+
+start_on_hb5u() {
+    write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
+    as_root scontrol update nodename=cmg-cv16 state=drain reason=test
+    wait_until 10 bash -c "$(declare -f sandbox); sandbox exec eros status | grep 'cmg-cv16 *drained'"
+    start_counter "$@"
+    as_root scontrol update nodename=cmg-cv16 state=resume
+}
+
+restart_agent() {
+    sandbox stop hb5u eros-agent
+    sandbox start hb5u eros-agent
+    wait_until 30 node_is hb5u idle
+}
+
+# gpu_is [LINE]...: see tests/unit/fake-nvml/fake.h.
+gpu_is() {
+    printf '%s\n' "$@" >"$EROS_SANDBOX/hb5u/var/tmp/gpu.new"
+    mv "$EROS_SANDBOX/hb5u/var/tmp/gpu"{.new,}
+}
+
+fit_fake_card() {
+    cp "$EROS_BUILD/tests/unit/fake-nvml/.libs/libnvidia-ml.so.1" "$EROS_SANDBOX/hb5u/var/tmp"
+    printf '%s\n' LD_LIBRARY_PATH=/var/tmp EROS_PLACEHOLDER_GPU= FAKE_NVML_FILE=/var/tmp/gpu \
+        >"$EROS_SANDBOX/hb5u/environment/eros-agent"
+    printf '[node hb5u]\nGpuTest = echo >>/var/tmp/tests\n' >>"$EROS_SANDBOX/etc/slurm/eros.conf"
+    gpu_is
+    restart_agent
+}
+
+@test "pause needs neither sudo nor the controller, and the job moves with its work" {
+    start_on_hb5u
+    sandbox cut hb5u
+    run -0 as_owner eros pause
+    [[ $output == 'hb5u: paused by user2' ]]
+    run ! on_node hb5u pgrep -u user1 -x script
+    sandbox mend hb5u
+    wait_until 60 attempt_runs 2 single
+    node_shows hb5u '^drain\|power_on,owner_paused,.*\|eros: owner_paused, paused by user2$'
+    finishes_as single 2
+    sandbox halt hb5u
+    sandbox on hb5u
+    wait_until 30 node_shows hb5u 'power_on,owner_paused'
+    run -1 sandbox exec --node hb5u --user user1 eros resume
+    [[ $output == *'only user2, who paused hb5u, may end that pause' ]]
+    prints 'hb5u takes jobs again' as_owner eros resume
+    wait_until 30 node_is hb5u idle
+}
+
+@test "a job that ignores SIGTERM is killed, and a timed pause ends by itself" {
+    start_on_hb5u --export=ALL,DEAF=1
+    as_owner eros pause 8 seconds
+    run ! on_node hb5u pgrep -u user1 -x script
+    wait_until 60 attempt_runs 2 single
+    log_has '^attempt 2: single from 100 '
+    wait_until 30 node_shows hb5u '^(idle|mix)\|power_on,rtx5060'
+    finishes_as single 2
+}
+
+@test "Owners limits who may pause, and a bad duration is named" {
+    run -1 sandbox exec --node cmg-cv16 --user user1 eros pause
+    [[ $output == *"only cmg-cv16's owners (user2) may do that" ]]
+    run -1 as_owner eros pause soon
+    [[ $output == *"'soon' is not a duration"* ]]
+    node_is hb5u idle
+}
+
+@test "resuming undoes neither an admin's drain nor a user's hold" {
+    submit_counter --hold
+    as_owner eros pause
+    wait_until 30 node_shows hb5u owner_paused
+    as_root scontrol update nodename=hb5u state=drain reason='new fan'
+    as_owner eros resume
+    wait_until 30 node_shows hb5u '\|power_on,rtx5060'
+    stays 3 node_shows hb5u '^drain\|.*\|new fan$'
+    as_root scontrol update nodename=hb5u state=resume
+    wait_until 30 node_is hb5u idle
+    stays 2 prints JobHeldUser as_root squeue -h -j "$job" -o %r
+}
+
+@test "another's load on the card is a pause; the desktop's and the job's own are not" {
+    fit_fake_card
+    start_on_hb5u
+    desktop=$(<"$EROS_SANDBOX/hb5u/daemons/munged.pid")
+    ours=$(on_node hb5u pgrep -o -u user1 -x script)
+    gpu_is "draws $desktop 600 8" "computes $ours 6000 90"
+    stays 7 node_is hb5u mix
+    gpu_is "draws $desktop 600 60" "computes $ours 6000 40"
+    wait_until 30 node_shows hb5u 'owner_busy,.*\|eros: owner_busy, others use over 25% of the GPU$'
+    wait_until 60 attempt_runs 2 single
+    finishes_as single 2
+    gpu_is "draws $desktop 600 8"
+    wait_until 30 node_is hb5u idle
+    gpu_is "computes $desktop 4000 0"
+    wait_until 30 node_shows hb5u 'others use over 1536 MiB of the GPU$'
+    gpu_is
+}
+
+@test "a card that vanishes takes the node out until it passes its test" {
+    fit_fake_card
+    start_on_hb5u
+    gpu_is lost
+    wait_until 30 node_shows hb5u 'gpu_fault,rtx5060.*GPU is lost$'
+    wait_until 60 attempt_runs 2 single
+    finishes_as single 2
+    rm -f "$EROS_SANDBOX/hb5u/var/tmp/tests"
+    gpu_is
+    wait_until 30 node_is hb5u idle
+    [[ -e $EROS_SANDBOX/hb5u/var/tmp/tests ]]
+}
+
+@test "a suspend waits on logind's delay lock for the checkpoint, and a resume tests the card" {
+    cp "$EROS_BUILD/tests/cluster/fake-logind" "$BATS_TEST_DIRNAME/bus.conf" "$EROS_SANDBOX/hb5u/var/tmp"
+    on_node hb5u sh -c 'mkdir /run/dbus && dbus-daemon --fork --config-file=/var/tmp/bus.conf' 3>&-
+    on_node hb5u sh -c 'setsid -f /var/tmp/fake-logind >/var/tmp/logind.log 2>&1 </dev/null' 3>&-
+    logind_log=$EROS_SANDBOX/hb5u/var/tmp/logind.log
+    wait_until 10 grep ready "$logind_log"
+    fit_fake_card
+    wait_until 30 grep 'locked sleep:shutdown delay' "$logind_log"
+    start_on_hb5u
+    logind=$(sed -n 's/^ready //p' "$logind_log")
+    on_node hb5u kill -USR1 "$logind"
+    wait_until 30 grep suspending "$logind_log"
+    sandbox freeze hb5u
+    wait_until 60 attempt_runs 2 single
+    [[ $(sed '/^attempt 2/q' "slurm-$job.out" | grep -c ^saved) == 2 ]]
+    node_shows hb5u '\|eros: off, suspended$'
+    finishes_as single 2
+    rm -f "$EROS_SANDBOX/hb5u/var/tmp/tests"
+    sandbox thaw hb5u
+    on_node hb5u kill -USR2 "$logind"
+    wait_until 30 node_is hb5u idle
+    [[ -e $EROS_SANDBOX/hb5u/var/tmp/tests ]]
+    [[ $(tail -n 1 "$logind_log") == locked* ]]
+}

@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# Silence may be the network's. LossTimeout has its default here.
+
+load helpers
+load counter
+
+setup_file() {
+    sandbox_up --slurm-conf SlurmdTimeout=40
+}
+
+@test "a network cut of five seconds requeues nothing" {
+    start_counter
+    node=$(batch_host)
+    sandbox cut "$node"
+    stays 4 job_is "$job" RUNNING
+    sandbox mend "$node"
+    stays 8 job_is "$job" RUNNING
+    finishes_as pair 1
+}
+
+@test "a job with nowhere to go runs on, and delivers when the network is back" {
+    write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
+    start_counter --nodelist=hb5u
+    sandbox cut hb5u
+    wait_until 30 node_shows hb5u '^drng.*power_off.*eros: silent$'
+    ask_to_finish
+    wait_until 10 test -e "$EROS_SANDBOX/hb5u/var/tmp/finished-$job"
+    [[ ! -e results ]]
+    sandbox mend hb5u
+    finishes_as single 1
+}
+
+@test "once SlurmdTimeout has requeued the job, its late result is refused" {
+    write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
+    start_counter --nodelist=hb5u
+    sandbox cut hb5u
+    ask_to_finish
+    wait_until 10 test -e "$EROS_SANDBOX/hb5u/var/tmp/finished-$job"
+    wait_until 120 job_is "$job" PENDING
+    sandbox mend hb5u
+    finishes_as single 2
+}
