@@ -17,4 +17,7 @@ char *slurm_xstrdup(const char *text);
 void slurm_xfree(void **pointer);
 void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* slurmctld's last step of a requeue. It needs the job write lock, and spares a running job. */
+void batch_requeue_fini(void *job_record);
+
 #endif

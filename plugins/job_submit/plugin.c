@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "plan/directives.h"
 #include "plan/envelope.h"
+#include "plan/mark.h"
 #include "plugins/job_submit/rewrite.h"
 
 const char plugin_name[] = "Rewrites a job for the nodes that are on";
@@ -34,8 +35,7 @@ int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message)
 
 int job_modify(job_desc_msg_t *job, void *record, uint32_t submitter)
 {
-    (void)job;
-    (void)record;
-    (void)submitter;
+    if (submitter == 0 && text_equal(job->extra, COMPLETE_REQUEUE))
+        batch_requeue_fini(record);
     return SLURM_SUCCESS;
 }

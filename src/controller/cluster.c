@@ -91,7 +91,8 @@ bool is_running_jobs(const node_info_t *info)
 
 bool node_is_withheld(const node_info_t *info)
 {
-    if (text_after(info->reason, OUR_REASON))
+    /* An admin must give a reason; Slurm wipes ours as it powers a node up. */
+    if (!info->reason || text_after(info->reason, OUR_REASON))
         return false;
     /* These are Slurm's own words for a power cycle. */
     return is_drained(info) || (is_down(info) && !text_equal(info->reason, "Not responding") &&

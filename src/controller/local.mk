@@ -22,6 +22,7 @@ libcontroller_la_SOURCES = \
 	src/controller/reconcile.c src/controller/reconcile.h \
 	src/controller/replan.c src/controller/replan.h \
 	src/controller/reports.c src/controller/reports.h \
+	src/controller/requeue.c src/controller/requeue.h \
 	src/controller/routes.c src/controller/routes.h \
 	src/controller/sleep.c src/controller/sleep.h \
 	src/controller/status.c \

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "controller/power_save.h"
+#include "controller/requeue.h"
 #include "plan/features.h"
 
 #define STATE_FEATURES                                                                             \
@@ -201,7 +202,11 @@ static int sync_state(const struct controller *controller, const struct node *no
         now->record_count == 1 ? decide(controller, node, now->node_array, reason) : NO_VAL;
     update.reason = *reason ? reason : NULL;
     update.reason_uid = 0;
+    bool cuts_short =
+        update.node_state == NODE_STATE_DOWN && now->node_array->node_state & NODE_STATE_COMPLETING;
     slurm_free_node_info_msg(now);
+    if (cuts_short && requeues_delay(controller, info, error) < 0)
+        return -1;
     return update.node_state == NO_VAL ? 0 : update_node(node->name, &update, error);
 }
 
@@ -231,9 +236,25 @@ int nodes_take_out(struct controller *controller, struct error *error)
     return sync_nodes(controller, decide_take_out, error);
 }
 
+/* Power saving acts, and shows that it has, only after some update of a node. An empty one does. */
+static int prod_power_saving(struct controller *controller, struct error *error)
+{
+    for (int i = 0; i < controller->config.node_count; i++) {
+        struct node node = copy_of_node(controller, i);
+        const node_info_t *info = node_in_slurm(controller, &node);
+        if (info && power_save_is_awaited(controller, &node, info)) {
+            update_node_msg_t update;
+            slurm_init_update_node_msg(&update);
+            return update_node(node.name, &update, error);
+        }
+    }
+    return 0;
+}
+
 int nodes_sync_power_save(struct controller *controller, struct error *error)
 {
-    return sync_nodes(controller, decide_power, error);
+    return sync_nodes(controller, decide_power, error) < 0 ? -1
+                                                           : prod_power_saving(controller, error);
 }
 
 int nodes_bring_in(struct controller *controller, struct error *error)

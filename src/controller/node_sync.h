@@ -1,5 +1,4 @@
-/* Keeps Slurm's node states and features true. Only the reconciler calls these, without the lock.
- */
+/* Keeps Slurm's node states and features true. The reconciler calls these, without the lock. */
 #ifndef EROS_CONTROLLER_NODE_SYNC_H
 #define EROS_CONTROLLER_NODE_SYNC_H
 

@@ -44,6 +44,13 @@ static uint32_t request_while_absent(const struct controller *controller, const 
     return asked || settled ? NODE_STATE_POWER_DOWN : NO_VAL;
 }
 
+bool power_save_is_awaited(const struct controller *controller, const struct node *node,
+                           const node_info_t *info)
+{
+    return power_save_is_ours(&controller->cluster) && info->node_state & IN_TRANSIT &&
+           !is_running_jobs(info) && !node_is(node, STATE_UNKNOWN);
+}
+
 uint32_t power_save_request(const struct controller *controller, const struct node *node,
                             const node_info_t *info)
 {

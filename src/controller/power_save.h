@@ -14,4 +14,8 @@ const char *node_label_in_slurm(const struct controller *controller, const struc
 uint32_t power_save_request(const struct controller *controller, const struct node *node,
                             const node_info_t *info);
 
+/* Whether the node waits for Slurm's power saving to take a step. */
+bool power_save_is_awaited(const struct controller *controller, const struct node *node,
+                           const node_info_t *info);
+
 #endif

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "controller/node_sync.h"
 #include "controller/replan.h"
+#include "controller/requeue.h"
 #include "controller/sleep.h"
 #include "controller/summon.h"
 #include "controller/supervise.h"
@@ -33,7 +34,7 @@ static double next_round(const struct controller *controller)
     double next = clock_seconds() + IDLE_SECONDS;
     for (size_t i = 0; i < controller->queue.count; i++) {
         const struct job *job = &controller->queue.jobs[i];
-        if (job->ours && job_is(job->info, JOB_PENDING) && job->info->job_state & JOB_COMPLETING)
+        if (job->ours && requeue_is_under_way(job->info))
             return clock_seconds() + HURRIED_SECONDS;
     }
     for (int i = 0; i < controller->config.node_count; i++) {
@@ -57,8 +58,8 @@ static void rest(struct controller *controller, bool more_to_do)
 
 /* A step that fails does not hold up the next: a full disk must not keep a lost node in service. */
 static int (*const steps[])(struct controller *controller, struct error *error) = {
-    survey_cluster, supervise_attempts, advance_wakes,  summon_nodes,          advance_sleep,
-    nodes_take_out, replan_jobs,        nodes_bring_in, nodes_sync_power_save,
+    survey_cluster, supervise_attempts, advance_wakes, summon_nodes,   advance_sleep,
+    nodes_take_out, requeues_complete,  replan_jobs,   nodes_bring_in, nodes_sync_power_save,
 };
 
 void reconcile_forever(struct controller *controller)

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "controller/requeue.h"
 #include "plan/features.h"
 #include "stage/identity.h"
 
@@ -183,9 +184,9 @@ int replan_jobs(struct controller *controller, struct error *error)
     for (size_t i = 0; i < controller->queue.count; i++) {
         struct job *job = &controller->queue.jobs[i];
         struct error cause;
-        if (!job->ladder || !job_is(job->info, JOB_PENDING) ||
-            job->info->job_state & JOB_COMPLETING || replan_job(controller, job, &cause) == 0 ||
-            cause.code == ESLURM_JOB_NOT_PENDING || cause.code == ESLURM_JOB_FINISHED)
+        if (!job->ladder || !job_is(job->info, JOB_PENDING) || requeue_is_under_way(job->info) ||
+            replan_job(controller, job, &cause) == 0 || cause.code == ESLURM_JOB_NOT_PENDING ||
+            cause.code == ESLURM_JOB_FINISHED)
             continue;
         *error = cause;
         status = -1;

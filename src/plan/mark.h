@@ -9,6 +9,9 @@
 
 #include "plan/ladder.h"
 
+/* In the `extra` field of root's update of a job: see controller/requeue.h. */
+#define COMPLETE_REQUEUE "eros:complete-requeue"
+
 /* False for a job that is not ours. `variant` becomes "" for a waiting job. */
 bool mark_read(const char *comment, char variant[VARIANT_NAME_MAX]);
 

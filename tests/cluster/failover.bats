@@ -65,6 +65,17 @@ setup_file() {
     wait_until 30 prints '' find "$EROS_SANDBOX"/*/var/spool/eros -name "$job.*"
 }
 
+@test "a job that leaves its only node has the next node's GPU, and then frees it" {
+    write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
+    start_counter
+    lost=$(batch_host)
+    sandbox off "$lost"
+    wait_until 60 attempt_runs 2 single
+    as_root scontrol -d show job "$job" | grep -E ' Nodes=.* GRES=gpu'
+    finishes_as single 2
+    as_root timeout 30 srun -D / --gpus-per-node=1 true
+}
+
 @test "--no-requeue fails the job and says why" {
     start_counter --no-requeue
     sandbox halt "$(other_than "$(batch_host)")"
