@@ -79,14 +79,14 @@ SCRIPT
 
 @test "a job that cannot be launched stops after five tries and says why" {
     write_counter '#EROS variant single --nodes=1' '#EROS input big'
-    head -c 2M /dev/urandom >big
+    head -c 30M /dev/urandom >big
     sandbox stop hb5u eros-agent
+    on_node hb5u mount -t tmpfs -o size=20M,mode=755 small /var/spool/eros
     sandbox start hb5u eros-agent
-    on_node hb5u prlimit --fsize=1000000 --pid "$(<"$EROS_SANDBOX/hb5u/daemons/eros-agent.pid")"
     submit_counter --nodelist=hb5u
     wait_until 90 job_is "$job" FAILED
     run -0 as_root eros status --job "$job"
-    [[ ${lines[4]} == 'attempt 5: '*'File too large'*'giving up after 5 tries' ]]
+    [[ ${lines[4]} =~ ^attempt\ 5:.*(space|full).*giving\ up\ after\ 5\ tries$ ]]
     log_has 'giving up after 5 tries'
     sandbox halt hb5u
 }
