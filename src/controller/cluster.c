@@ -100,6 +100,13 @@ bool node_is_withheld(const node_info_t *info)
                                 !text_equal(info->reason, "ResumeTimeout reached"));
 }
 
+bool node_drained_itself(const node_info_t *info)
+{
+    return is_drained(info) && (text_equal(info->reason, "SlurmdSpoolDir is full") ||
+                                text_equal(info->reason, "batch job complete failure") ||
+                                text_equal(info->reason, "Duplicate jobid"));
+}
+
 int cluster_requeue_delay(const struct cluster *cluster)
 {
     const char *options = cluster->settings->authinfo;

@@ -31,6 +31,8 @@ bool is_drained(const node_info_t *info);
 bool is_running_jobs(const node_info_t *info);
 /* Whether Slurm has the node drained or down for a reason that is not ours to undo. */
 bool node_is_withheld(const node_info_t *info);
+/* Withheld by Slurm itself, for a fault that a full disk or a lost node causes and that passes. */
+bool node_drained_itself(const node_info_t *info);
 
 /* How long Slurm keeps a requeued job from starting. */
 int cluster_requeue_delay(const struct cluster *cluster);

@@ -16,6 +16,7 @@ static const struct field fields[] = {
     FIELD(struct node, gpu_memory_mib),
     FIELD(struct node, gpu_placeholder),
     FIELD(struct node, card_features),
+    FIELD(struct node, withheld),
     FIELD(struct node, paused_until),
     FIELD(struct node, utc_offset),
     FIELD(struct node, wake.phase),

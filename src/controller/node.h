@@ -32,6 +32,8 @@ struct wake {
 
 struct node {
     char name[NODE_NAME_MAX];
+    bool gpu_placeholder;
+    bool withheld; /* by an admin, as it was before any fault of slurmd's replaced the reason */
     char boot_id[BOOT_ID_SIZE];
     char state[STATE_SIZE]; /* a PRESENCE_ word, or unknown or silent */
     char detail[REASON_SIZE];
@@ -39,7 +41,6 @@ struct node {
     char gpu_model[64];
     int64_t gpu_count;
     int64_t gpu_memory_mib;
-    bool gpu_placeholder;
     char card_features[128]; /* as last given to Slurm, to be withdrawn if the card changes */
     int64_t paused_until;
     int64_t utc_offset;
@@ -47,18 +48,18 @@ struct node {
 
     /* Not stored. */
     const struct node_config *config;
-    bool logged_in;
-    bool has_worked;      /* since it came on */
-    double needed_at;     /* when someone last had a use for it */
-    int64_t sleepy_since; /* it is being put to sleep; 0 if not */
-    bool sleep_ordered;   /* and Slurm can give it no more jobs */
-    double packet_sent_at;
     bool heard; /* since erosd started */
+    bool logged_in;
+    bool has_worked;    /* since it came on */
+    bool sleep_ordered; /* it is sleepy, and Slurm can give it no more jobs */
+    struct steadiness steadiness;
+    int64_t sleepy_since; /* it is being put to sleep; 0 if not */
+    double needed_at;     /* when someone last had a use for it */
+    double packet_sent_at;
     double heard_at;
     double stale_since;        /* it still runs an attempt that is over; 0 if not */
     double unresponsive_since; /* its agent answers but its slurmd does not; 0 if it does */
     double changed_at;
-    struct steadiness steadiness;
     int64_t orders_version;
 };
 

@@ -14,6 +14,7 @@
                      "," PRESENCE_BUSY "," PRESENCE_GPU_FAULT "," PRESENCE_DISK_FULL               \
                      "," PRESENCE_TESTING
 #define STALE_WAIT_SECONDS 15
+#define FAULT_REST_SECONDS 10 /* so that a fault that lasts cannot fail jobs in a tight loop */
 
 static void card_features(char *features, size_t size, const struct node *node)
 {
@@ -76,7 +77,7 @@ static void release_misjudged_jobs(const struct queue *queue)
 }
 
 static int sync_features(struct controller *controller, const struct node *node,
-                         const node_info_t *info, struct error *error)
+                         const node_info_t *info, bool *had_forgotten, struct error *error)
 {
     char available[FEATURES_MAX];
     char active[FEATURES_MAX] = "";
@@ -94,8 +95,7 @@ static int sync_features(struct controller *controller, const struct node *node,
         if (update_node(node->name, &update, error) < 0)
             return -1;
         features_add(forgotten, sizeof forgotten, card, info->features_act);
-        if (*forgotten)
-            release_misjudged_jobs(&controller->queue);
+        *had_forgotten |= *forgotten != '\0';
     }
     if (!text_equal(card, node->card_features)) {
         HOLD(&controller->lock);
@@ -146,6 +146,11 @@ static uint32_t decide_take_out(const struct controller *controller, const struc
                                 const node_info_t *info, char reason[2 * REASON_SIZE])
 {
     const char *label = node_label_in_slurm(controller, node, info);
+    if (node_drained_itself(info) && !node->withheld &&
+        time(NULL) - info->reason_time >= FAULT_REST_SECONDS) {
+        text_put(reason, 2 * (size_t)REASON_SIZE, OUR_REASON "%s", info->reason);
+        return NODE_STATE_DRAIN;
+    }
     if (text_equal(label, PRESENCE_ON))
         return NO_VAL;
     bool go_down = !is_down(info) && must_go_down(controller, node, info);
@@ -219,6 +224,7 @@ static struct node copy_of_node(struct controller *controller, int index)
 static int sync_nodes(struct controller *controller, decision_t *decide, struct error *error)
 {
     int status = 0;
+    bool had_forgotten = false;
     for (int i = 0; i < controller->config.node_count; i++) {
         struct node node = copy_of_node(controller, i);
         const node_info_t *info = node_in_slurm(controller, &node);
@@ -226,8 +232,10 @@ static int sync_nodes(struct controller *controller, decision_t *decide, struct 
             continue;
         status |= sync_state(controller, &node, info, decide, error);
         if (decide == decide_take_out)
-            status |= sync_features(controller, &node, info, error);
+            status |= sync_features(controller, &node, info, &had_forgotten, error);
     }
+    if (had_forgotten)
+        release_misjudged_jobs(&controller->queue);
     return status;
 }
 

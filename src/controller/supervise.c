@@ -28,6 +28,14 @@ struct supervision {
     enum standing standing;
 };
 
+/* A slurmctld that has lost its state gives the id to a stranger. */
+static const struct job *job_of(const struct controller *controller, const struct attempt *attempt)
+{
+    const struct job *job = queue_find(&controller->queue, attempt->job_id);
+    const char *log = job ? job->info->std_out : NULL;
+    return job && (job->ours || (log && strstr(log, attempt->token))) ? job : NULL;
+}
+
 static enum standing standing_of(const struct attempt *attempt, const struct job *job)
 {
     if (!job || job_has_ended(job->info))
@@ -230,7 +238,7 @@ static int review(struct controller *controller, uint32_t *requeues, int *requeu
         /* The queue says nothing of an attempt that began after it was loaded. */
         if (attempt->created_at < controller->queue.loaded_at) {
             struct attempt before = *attempt;
-            const struct job *job = queue_find(&controller->queue, attempt->job_id);
+            const struct job *job = job_of(controller, attempt);
             struct supervision supervision = {controller, attempt, job, standing_of(attempt, job)};
             bool requeue = supervise(&supervision);
             if (has_changed(attempt, &before))

@@ -114,8 +114,13 @@ static json_object *take_survey(struct controller *controller)
     for (int i = 0; i < controller->config.node_count; i++) {
         struct node *node = &controller->nodes[i];
         const node_info_t *info = node_in_slurm(controller, node);
-        if (info)
-            add_node(document, controller, node, info);
+        if (!info)
+            continue;
+        if (!node_drained_itself(info) && node->withheld != node_is_withheld(info)) {
+            node->withheld = !node->withheld;
+            node_save(controller, node);
+        }
+        add_node(document, controller, node, info);
     }
     for (uint32_t i = 0; i < cluster->partitions->record_count; i++)
         add_partition(document, &cluster->partitions->partition_array[i], cluster->settings);

@@ -14,10 +14,14 @@ as_owner() {
     sandbox exec --node hb5u --user user2 "$@"
 }
 
+erosd_sees_drained() {
+    as_root eros status | grep "$1 *drained"
+}
+
 start_on_hb5u() {
     write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
     as_root scontrol update nodename=cmg-cv16 state=drain reason=test
-    wait_until 10 bash -c "$(declare -f sandbox); sandbox exec eros status | grep 'cmg-cv16 *drained'"
+    wait_until 10 erosd_sees_drained cmg-cv16
     start_counter "$@"
     as_root scontrol update nodename=cmg-cv16 state=resume
 }
@@ -91,6 +95,15 @@ fit_fake_card() {
     as_root scontrol update nodename=hb5u state=resume
     wait_until 30 node_is hb5u idle
     stays 2 prints JobHeldUser as_root squeue -h -j "$job" -o %r
+}
+
+@test "slurmd's drain for a full disk passes, unless it replaced an admin's" {
+    as_root scontrol update nodename=hb5u state=drain reason='new fan'
+    wait_until 10 erosd_sees_drained hb5u
+    as_root scontrol update nodename=hb5u,cmg-cv16 state=drain reason='SlurmdSpoolDir is full'
+    wait_until 30 node_is cmg-cv16 idle
+    stays 2 node_is hb5u drain
+    as_root scontrol update nodename=hb5u state=resume
 }
 
 @test "another's load on the card is a pause; the desktop's and the job's own are not" {
