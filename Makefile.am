@@ -15,6 +15,8 @@ TESTS =
 EXTRA_DIST =
 CLEANFILES =
 
+dist_doc_DATA += README.md doc/admin.md doc/architecture.md doc/power.md
+
 include src/base/local.mk
 include src/net/local.mk
 include src/plan/local.mk
