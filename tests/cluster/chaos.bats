@@ -9,7 +9,7 @@ load chaos
 
 SEED=${EROS_CHAOS_SEED:-2}
 STEPS=12
-BACKLOG=3
+BACKLOG=2
 LADDERS=('pair,single' pair single 'pair,single' shared)
 
 setup_file() {
@@ -32,16 +32,22 @@ jobs_in() {
     as_root squeue -h -t "$1" -o %i
 }
 
+# Jobs that need both nodes may wait for long, and would leave the faults nothing to strike.
+count_backlog() {
+    as_root squeue -h -t pending,running -o %k | grep -cvx pair
+}
+
 # Whoever sees COMPLETED must find the results.
 keep_backlog() {
-    local job waiting
+    local job waiting ladder
     for job in $(jobs_in completed); do
         [[ -e eros-$job.json ]] || echo "job $job was COMPLETED before its results came" >>early
     done
-    for ((waiting = $(jobs_in pending,running | wc -l); waiting < BACKLOG; waiting++)); do
+    for ((waiting = $(count_backlog || true); waiting < BACKLOG; waiting++)); do
         job=$((submitted + 1))
-        EROS_VARIANTS=${LADDERS[job % ${#LADDERS[@]}]} \
-            prints $job as_user user1 sbatch --parsable -J "chaos-$job-job" chaos.sbatch $STEPS
+        ladder=${LADDERS[job % ${#LADDERS[@]}]}
+        EROS_VARIANTS=$ladder prints $job as_user user1 \
+            sbatch --parsable -J "chaos-$job-job" --comment "$ladder" chaos.sbatch $STEPS
         submitted=$job
     done
 }
@@ -84,7 +90,7 @@ faults_of_job() {
     keep_backlog
     wait_until 60 grep -q 'begins at step' slurm-1.out
     play_faults keep_backlog < <(plan_faults "$SEED" "${EROS_CHAOS_FAULTS:-${#FAULTS[@]}}") >faults
-    wait_until 180 prints '' jobs_in pending,running,completing || true
+    wait_until 300 prints '' jobs_in pending,running,completing || true
 
     for ((job = 1; job <= submitted; job++)); do
         faults_of_job $job | sed "s/^/job $job /"

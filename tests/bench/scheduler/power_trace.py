@@ -16,10 +16,10 @@ CHECKPOINT_SECONDS = 30
 GROW_SECONDS = 10
 # The sandbox's options, and further arguments of the job.
 SYSTEMS = {
-    f"eros, PromoteAfter = {GROW_SECONDS}s": (eros(f"PromoteAfter = {GROW_SECONDS}s"), ()),
-    "eros, as shipped": (eros(), ()),
+    "eros": (eros(), ()),
+    "eros-eager": (eros(f"PromoteAfter = {GROW_SECONDS}s"), ()),
     "stock-tuned": (STOCK_TUNED, ()),
-    "stock-tuned, job requeues itself to grow": (STOCK_TUNED, (str(GROW_SECONDS),)),
+    "stock-tuned-growing": (STOCK_TUNED, (str(GROW_SECONDS),)),
 }
 
 
@@ -73,12 +73,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--seconds", type=int, default=1200)
+    parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     arguments = parser.parse_args()
     events = draw_trace(arguments.seed, arguments.seconds)
     print(", ".join(f"{e.second:.0f} s: {e.action} {e.node}" for e in events))
     print(f"{powered_seconds(events, arguments.seconds):.0f} powered node-seconds\n", flush=True)
     with ThreadPoolExecutor(len(SYSTEMS)) as pool:
-        rows = pool.map(lambda system: play(system, events, arguments.seconds), SYSTEMS)
+        rows = pool.map(lambda system: play(system, events, arguments.seconds), arguments.systems)
     print_table([["System", "Attempts", "Kept node-seconds", "Share"], *rows])
 
 
