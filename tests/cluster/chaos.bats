@@ -13,7 +13,7 @@ BACKLOG=2
 LADDERS=('pair,single' pair single 'pair,single' shared)
 
 setup_file() {
-    sandbox_up --disk 64 --slurm-conf MinJobAge=0 \
+    sandbox_up --disk 64 --slurm-conf MinJobAge=86400 \
         --eros-conf '[cluster]' --eros-conf 'LossTimeout = 4s' --eros-conf 'PromoteAfter = 2s'
 }
 
@@ -83,6 +83,12 @@ faults_of_job() {
     grep -oP '^attempt \K\d+(?= runs)' "slurm-$1.out" | sort -Cnu || echo 'has a log out of order'
 }
 
+# Daemons that neither stopped nor were killed, and GPUs that Slurm has lost count of.
+damage() {
+    cat "$EROS_SANDBOX"/*/log/*.log |
+        grep -aP 'init: \S+ ended with status (?!0$|137$)|bad node_offset' || true
+}
+
 @test "every job completes exactly once" {
     submitted=0
     cp "$BATS_TEST_DIRNAME/chaos.sbatch" .
@@ -97,6 +103,7 @@ faults_of_job() {
     done >wrong
     prints '' cat wrong
     [[ ! -e early ]]
+    prints '' damage
     wait_until 30 node_is hb5u idle
     wait_until 30 node_is cmg-cv16 idle
     attempts=$(jq -s 'map(.attempts | length) | add' eros-*.json)
