@@ -11,6 +11,8 @@
 #include "base/text.h"
 #include "base/token.h"
 
+#define WRITEBACK_BYTES (8 << 20)
+
 static int copy_bounded(int fd, FILE *out, size_t limit)
 {
     char block[16384];
@@ -58,6 +60,13 @@ int file_write_all(int fd, const void *data, size_t size)
         size -= (size_t)written;
     }
     return 0;
+}
+
+int file_write_through(int fd, const void *data, size_t size, off_t length)
+{
+    if (length % WRITEBACK_BYTES + size >= WRITEBACK_BYTES)
+        sync_file_range(fd, 0, length, SYNC_FILE_RANGE_WRITE);
+    return file_write_all(fd, data, size);
 }
 
 int draft_open(struct draft *draft, const char *path, mode_t mode, struct error *error)

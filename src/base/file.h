@@ -13,6 +13,9 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *erro
 /* Returns -1 with errno set unless every byte was written. */
 int file_write_all(int fd, const void *data, size_t size);
 
+/* The same for a file of `length` bytes so far. It keeps the disk busy, so that fsync is short. */
+int file_write_through(int fd, const void *data, size_t size, off_t length);
+
 /* A file that replaces `path` whole, durably, or not at all. */
 struct draft {
     int fd;

@@ -10,6 +10,7 @@
 #include "controller/routes.h"
 #include "stage/blobs.h"
 #include "stage/transfer.h"
+#include "stage/upload.h"
 
 #define MISSING_AT_ONCE 10000
 
@@ -74,7 +75,7 @@ static void tell_of_full_store(struct controller *controller, const struct reque
     json_object *missing = json_child(request->reply, "missing");
     for (size_t i = 0; !stuck && outputs->count > 0 && i < json_count(missing); i++) {
         const struct entry *entry = &outputs->entries[json_object_get_int(json_at(missing, i))];
-        int64_t rest = entry->size - blobs_received(controller->blobs, entry->digest);
+        int64_t rest = entry->size - upload_progress(controller->blobs, entry->digest);
         stuck = blobs_check_room(controller->blobs, rest, &full) < 0 ? entry : NULL;
     }
     struct error over;
@@ -214,12 +215,17 @@ int handle_blob_get(void *context, struct request *request, struct error *error)
 int handle_blob_put(void *context, struct request *request, struct error *error)
 {
     const struct controller *controller = context;
-    struct piece piece = {
-        .digest = request->arguments[0], .data = request->body, .size = request->body_size};
-    if (route_number(request, 1, &piece.total, error) < 0 ||
-        route_number(request, 2, &piece.offset, error) < 0)
+    int64_t total;
+    int64_t offset;
+    request->release_state = upload_destroy;
+    if (!request->state && (route_number(request, 1, &total, error) < 0 ||
+                            route_number(request, 2, &offset, error) < 0 ||
+                            !(request->state = upload_create(
+                                  controller->blobs, request->arguments[0], total, offset, error))))
         return -1;
-    int64_t have = blobs_receive(controller->blobs, &piece, error);
+    if (request->body_size > 0)
+        return upload_write(request->state, request->body, request->body_size, error);
+    int64_t have = upload_finish(request->state, error);
     json_set_integer(request->reply, "have", have);
     return have < 0 ? -1 : 0;
 }

@@ -15,7 +15,7 @@ const struct route controller_routes[] = {
     {"POST", "/v1/attempts/*/outputs", ROOT_ONLY, handle_outputs},
     {"POST", "/v1/attempts/*/checkpoint", ROOT_ONLY, handle_checkpoint},
     {"GET", "/v1/blobs/*/*", ROOT_ONLY, handle_blob_get},
-    {"PUT", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_put},
+    {"PUT", "/v1/blobs/*/*/*", ROOT_UPLOADS, handle_blob_put},
 
     {"POST", "/v1/nodes/*/wake", ANY_USER, handle_wake},
     {"POST", "/v1/nodes/*/resume", ANY_USER, handle_resume_hook},

@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -15,7 +16,10 @@
 
 struct exchange {
     CURL *curl;
-    int fd; /* where a successful download goes, or -1 */
+    int fd;                    /* the file of an upload or a download */
+    struct follower *follower; /* set for a download */
+    bool is_upload;
+    int64_t offset;
     int64_t room;
     int write_errno;
     char *credential;
@@ -58,14 +62,37 @@ static size_t receive(char *data, size_t one, size_t size, void *context)
 {
     struct exchange *exchange = context;
     curl_easy_getinfo(exchange->curl, CURLINFO_RESPONSE_CODE, &exchange->status);
-    if (exchange->fd < 0 || exchange->status != 200)
+    if (!exchange->follower || exchange->status != 200)
         return ftell(exchange->memory) > REPLY_MAX ? 0 : fwrite(data, one, size, exchange->memory);
     if ((exchange->room -= (int64_t)size) < 0)
         return 0;
-    if (file_write_all(exchange->fd, data, size) == 0)
+    if (file_write_all(exchange->fd, data, size) == 0 &&
+        follower_read(exchange->follower, exchange->fd, (int64_t)size) == 0)
         return size;
     exchange->write_errno = errno;
     return 0;
+}
+
+static size_t supply(char *data, size_t one, size_t size, void *context)
+{
+    struct exchange *exchange = context;
+    if (exchange->room == 0)
+        return 0;
+    ssize_t got =
+        pread(exchange->fd, data, MIN(one * size, (size_t)exchange->room), exchange->offset);
+    if (got <= 0)
+        return CURL_READFUNC_ABORT;
+    exchange->offset += got;
+    exchange->room -= got;
+    return (size_t)got;
+}
+
+static void set_upload_options(struct exchange *exchange)
+{
+    curl_easy_setopt(exchange->curl, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(exchange->curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)exchange->room);
+    curl_easy_setopt(exchange->curl, CURLOPT_READFUNCTION, supply);
+    curl_easy_setopt(exchange->curl, CURLOPT_READDATA, exchange);
 }
 
 static int should_abandon(void *context, curl_off_t to_receive, curl_off_t received,
@@ -134,6 +161,8 @@ static int perform(struct client *client, struct exchange *exchange, const char 
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, exchange->headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
+    if (exchange->is_upload)
+        set_upload_options(exchange);
     if (body) {
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
@@ -184,7 +213,7 @@ static json_object *read_reply(const struct client *client, const struct exchang
 json_object *client_send(struct client *client, const char *method, const char *route,
                          const void *body, size_t size, struct error *error)
 {
-    AUTO(exchange_release) struct exchange exchange = {.fd = -1};
+    AUTO(exchange_release) struct exchange exchange = {0};
     if (perform(client, &exchange, method, route, body, size, error) < 0)
         return NULL;
     return read_reply(client, &exchange, error);
@@ -202,10 +231,21 @@ json_object *client_post(struct client *client, const char *route, json_object *
     return client_send(client, "POST", route, text, strlen(text), error);
 }
 
-int client_download(struct client *client, const char *route, int fd, int64_t limit,
-                    struct error *error)
+json_object *client_upload(struct client *client, const char *route, int fd, int64_t offset,
+                           int64_t size, struct error *error)
 {
-    AUTO(exchange_release) struct exchange exchange = {.fd = fd, .room = limit};
+    AUTO(exchange_release)
+    struct exchange exchange = {.fd = fd, .is_upload = true, .offset = offset, .room = size};
+    if (perform(client, &exchange, "PUT", route, NULL, 0, error) < 0)
+        return NULL;
+    return read_reply(client, &exchange, error);
+}
+
+int client_download(struct client *client, const char *route, int fd, int64_t limit,
+                    struct follower *follower, struct error *error)
+{
+    AUTO(exchange_release)
+    struct exchange exchange = {.fd = fd, .follower = follower, .room = limit};
     if (perform(client, &exchange, "GET", route, NULL, 0, error) < 0)
         return -1;
     if (exchange.status == 200)

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 
 #include "base/json.h"
+#include "net/digest.h"
 
 #define ROUTE_MAX 192
 #define NO_TIMEOUT (-1)
@@ -34,8 +35,12 @@ json_object *client_get(struct client *client, const char *route, struct error *
 json_object *client_post(struct client *client, const char *route, json_object *body,
                          struct error *error);
 
-/* Writes the reply's bytes to `fd`. Nothing vouches for them: check their digest. */
+/* PUTs part of a file. The credential covers only the route, which must name its digest. */
+json_object *client_upload(struct client *client, const char *route, int fd, int64_t offset,
+                           int64_t size, struct error *error);
+
+/* Writes the reply's bytes to `fd`. Nothing vouches for them: finish `follower` and compare. */
 int client_download(struct client *client, const char *route, int fd, int64_t limit,
-                    struct error *error);
+                    struct follower *follower, struct error *error);
 
 #endif

@@ -21,29 +21,57 @@ void digest_of(char digest[DIGEST_SIZE], const void *data, size_t size)
     write_hex(digest, SHA256(data, size, bytes));
 }
 
-static void release_context(EVP_MD_CTX **context)
+static int advance(struct follower *follower, int fd, int64_t most, int copy_fd)
 {
-    EVP_MD_CTX_free(*context);
+    if (!follower->context && (!(follower->context = EVP_MD_CTX_new()) ||
+                               !EVP_DigestInit(follower->context, EVP_sha256())))
+        return -1;
+    unsigned char block[1 << 17];
+    for (ssize_t got; most > 0; most -= got) {
+        got = pread(fd, block, (size_t)MIN(most, (int64_t)sizeof block), follower->position);
+        if (got <= 0)
+            return (int)got;
+        if (copy_fd != NO_COPY &&
+            file_write_through(copy_fd, block, (size_t)got, follower->position) < 0)
+            return -1;
+        EVP_DigestUpdate(follower->context, block, (size_t)got);
+        follower->position += got;
+    }
+    return 0;
+}
+
+static void conclude(struct follower *follower, char digest[DIGEST_SIZE])
+{
+    unsigned char bytes[SHA256_DIGEST_LENGTH];
+    EVP_DigestFinal(follower->context, bytes, NULL);
+    write_hex(digest, bytes);
+}
+
+int follower_read(struct follower *follower, int fd, int64_t most)
+{
+    return advance(follower, fd, most, NO_COPY);
+}
+
+int follower_finish(struct follower *follower, int fd, char digest[DIGEST_SIZE])
+{
+    if (follower_read(follower, fd, INT64_MAX) < 0)
+        return -1;
+    conclude(follower, digest);
+    return 0;
+}
+
+void follower_release(struct follower *follower)
+{
+    EVP_MD_CTX_free(follower->context);
 }
 
 int64_t digest_file(char digest[DIGEST_SIZE], int fd, int64_t limit, int copy_fd)
 {
-    AUTO(release_context) EVP_MD_CTX *context = EVP_MD_CTX_new();
-    if (!context || !EVP_DigestInit(context, EVP_sha256()))
+    AUTO(follower_release) struct follower follower = {0};
+    if (advance(&follower, fd, limit, copy_fd) < 0)
         return -1;
-    unsigned char block[1 << 17];
-    int64_t total = 0;
-    for (ssize_t got; total < limit; total += got) {
-        got = pread(fd, block, (size_t)MIN(limit - total, (int64_t)sizeof block), total);
-        if (got == 0)
-            break;
-        if (got < 0 || (copy_fd != NO_COPY && file_write_all(copy_fd, block, (size_t)got) < 0))
-            return -1;
-        EVP_DigestUpdate(context, block, (size_t)got);
-    }
-    EVP_DigestFinal(context, block, NULL);
-    write_hex(digest, block);
-    return total;
+    conclude(&follower, digest);
+    return follower.position;
 }
 
 bool digest_is_valid(const char *text)

@@ -17,6 +17,18 @@ void digest_of(char digest[DIGEST_SIZE], const void *data, size_t size);
  */
 int64_t digest_file(char digest[DIGEST_SIZE], int fd, int64_t limit, int copy_fd);
 
+/* Digests a file as it grows, by reading it back. A zeroed one is ready. */
+struct follower {
+    void *context;
+    int64_t position;
+};
+
+/* Reads at most `most` more bytes. These return -1 with errno set. */
+int follower_read(struct follower *follower, int fd, int64_t most);
+/* Reads the rest. */
+int follower_finish(struct follower *follower, int fd, char digest[DIGEST_SIZE]);
+void follower_release(struct follower *follower);
+
 bool digest_is_valid(const char *text);
 
 #endif

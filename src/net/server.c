@@ -11,6 +11,7 @@
 #define CONNECTIONS_MAX 8192U
 #define CONNECTIONS_A_HOST_MAX 2048U /* so that one host cannot keep the others out */
 #define IDLE_SECONDS 60U
+#define ROOT_BODY_MAX (4U << 20)
 #define USER_BODY_MAX (64U << 10)
 
 struct server {
@@ -26,6 +27,8 @@ struct visit {
     char claim[CLAIM_SIZE];
     char *body;
     size_t expected_size;
+    bool has_failed; /* a reply has to wait for the end of the body */
+    struct error failure;
 };
 
 static bool matches(const char *pattern, const char *path, struct request *request)
@@ -49,6 +52,16 @@ static const char *header(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
+static int check_claim(const struct visit *visit, const char *method, const char *path,
+                       struct error *error)
+{
+    char claim[CLAIM_SIZE];
+    claim_of_request(claim, method, path, visit->request.body, visit->request.body_size);
+    if (strcmp(claim, visit->claim) != 0)
+        return fail_code(error, EACCES, "the credential was made for another request");
+    return 0;
+}
+
 /* Runs before the body is read, so that a stranger costs no memory. */
 static int admit(const struct server *server, struct visit *visit,
                  struct MHD_Connection *connection, const char *method, const char *path,
@@ -68,12 +81,15 @@ static int admit(const struct server *server, struct visit *visit,
         route++;
     if (!route->method)
         return fail_code(error, ENOENT, "there is no such route");
-    if (route->audience == ROOT_ONLY && request->sender != 0)
+    if (route->audience != ANY_USER && request->sender != 0)
         return fail_code(error, EACCES, "only root may use this route");
     visit->route = route;
+    request->reply = json_object_new_object();
+    if (route->audience == ROOT_UPLOADS)
+        return check_claim(visit, method, path, error);
 
     const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    size_t limit = request->sender == 0 ? BODY_MAX : USER_BODY_MAX;
+    size_t limit = request->sender == 0 ? ROOT_BODY_MAX : USER_BODY_MAX;
     visit->expected_size = length ? strtoull(length, NULL, 10) : 0;
     if (visit->expected_size > limit)
         return fail_code(error, EINVAL, "the body is over the limit of %zu bytes", limit);
@@ -85,17 +101,38 @@ static int dispatch(const struct server *server, struct visit *visit, const char
                     const char *path, struct error *error)
 {
     struct request *request = &visit->request;
-    char claim[CLAIM_SIZE];
-    claim_of_request(claim, method, path, request->body, request->body_size);
-    if (strcmp(claim, visit->claim) != 0)
-        return fail_code(error, EACCES, "the credential was made for another request");
+    if (visit->has_failed) {
+        *error = visit->failure;
+        return -1;
+    }
+    if (check_claim(visit, method, path, error) < 0)
+        return -1;
     if (text_equal(method, "POST") &&
         !(request->json = json_parse(request->body, request->body_size, error))) {
         error->code = EINVAL;
         return -1;
     }
-    request->reply = json_object_new_object();
     return visit->route->handle(server->context, request, error);
+}
+
+/* False if the body is longer than it was said to be. */
+static bool take_part(const struct server *server, struct visit *visit, const char *data,
+                      size_t size)
+{
+    struct request *request = &visit->request;
+    if (visit->route->audience == ROOT_UPLOADS) {
+        request->body = data;
+        request->body_size = size;
+        visit->has_failed = visit->has_failed ||
+                            visit->route->handle(server->context, request, &visit->failure) < 0;
+        request->body_size = 0;
+        return true;
+    }
+    if (size > visit->expected_size - request->body_size)
+        return false;
+    memcpy(visit->body + request->body_size, data, size);
+    request->body_size += size;
+    return true;
 }
 
 static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status,
@@ -159,10 +196,8 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
     }
     struct request *request = &visit->request;
     if (*size > 0) {
-        if (*size > visit->expected_size - request->body_size)
+        if (!take_part(context, visit, data, *size))
             return MHD_NO;
-        memcpy(visit->body + request->body_size, data, *size);
-        request->body_size += *size;
         *size = 0;
         return MHD_YES;
     }
@@ -184,6 +219,8 @@ static void end_visit(void *context, struct MHD_Connection *connection, void **s
     struct visit *visit = *state;
     if (!visit)
         return;
+    if (visit->request.state)
+        visit->request.release_state(visit->request.state);
     release_descriptor(&visit->request.reply_fd);
     json_object_put(visit->request.json);
     json_object_put(visit->request.reply);

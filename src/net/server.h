@@ -6,7 +6,6 @@
 
 #define ROUTE_ARGUMENTS_MAX 3
 #define ROUTE_ARGUMENT_SIZE 80
-#define BODY_MAX (4U << 20)
 
 struct request {
     uid_t sender;
@@ -18,11 +17,18 @@ struct request {
     int reply_fd;       /* the server closes it */
     int64_t reply_offset;
     int64_t reply_size;
+    void *state; /* a handler's own, between the parts of an upload */
+    void (*release_state)(void *state);
 };
 
 enum audience {
     ANY_USER,
     ROOT_ONLY,
+    /*
+     * The handler gets each part of the body as it arrives, then an empty one. The credential is
+     * that of an empty body, so the path must name the digest and the handler must check it.
+     */
+    ROOT_UPLOADS,
 };
 
 struct route {

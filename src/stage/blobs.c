@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -13,14 +12,12 @@
 #include "base/thread.h"
 
 #define JSON_BLOB_MAX (128U << 20)
-#define PARTIAL_SUFFIX ".part"
 #define RESERVE_BYTES (8 << 20)
 
 /* Keeps a claim from falling between a sweep's look at a blob and its removal. */
 static pthread_mutex_t ageing = PTHREAD_MUTEX_INITIALIZER;
 
-static int blob_path(char path[PATH_MAX], const char *store, const char *digest,
-                     struct error *error)
+int blobs_path(char path[PATH_MAX], const char *store, const char *digest, struct error *error)
 {
     if (!digest_is_valid(digest))
         return fail_code(error, EINVAL, "'%s' is not a digest", digest);
@@ -47,13 +44,14 @@ bool blobs_claim(const char *store, const char *digest)
     char path[PATH_MAX];
     struct error ignored;
     HOLD(&ageing);
-    return blob_path(path, store, digest, &ignored) == 0 && utimensat(AT_FDCWD, path, NULL, 0) == 0;
+    return blobs_path(path, store, digest, &ignored) == 0 &&
+           utimensat(AT_FDCWD, path, NULL, 0) == 0;
 }
 
 int blobs_open(const char *store, const char *digest, int64_t *size, struct error *error)
 {
     char path[PATH_MAX];
-    if (blob_path(path, store, digest, error) < 0)
+    if (blobs_path(path, store, digest, error) < 0)
         return -1;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -87,7 +85,7 @@ int blobs_add_json(const char *store, json_object *object, char digest[DIGEST_SI
     digest_of(digest, text, strlen(text));
     if (blobs_claim(store, digest))
         return 0;
-    if (blob_path(path, store, digest, error) < 0)
+    if (blobs_path(path, store, digest, error) < 0)
         return -1;
     return file_replace(path, text, strlen(text), 0600, error);
 }
@@ -102,7 +100,8 @@ int blobs_add_manifest(const char *store, const struct manifest *manifest, char 
 json_object *blobs_load_json(const char *store, const char *digest, struct error *error)
 {
     char path[PATH_MAX];
-    return blob_path(path, store, digest, error) < 0 ? NULL : json_load(path, JSON_BLOB_MAX, error);
+    return blobs_path(path, store, digest, error) < 0 ? NULL
+                                                      : json_load(path, JSON_BLOB_MAX, error);
 }
 
 int blobs_load_manifest(const char *store, const char *digest, struct manifest *manifest,
@@ -112,54 +111,6 @@ int blobs_load_manifest(const char *store, const char *digest, struct manifest *
         return 0;
     AUTO_JSON json_object *object = blobs_load_json(store, digest, error);
     return object ? manifest_from_json(manifest, object, error) : -1;
-}
-
-static int finish_upload(int fd, const char *partial, const char *path, const struct piece *piece,
-                         struct error *error)
-{
-    char digest[DIGEST_SIZE];
-    if (digest_file(digest, fd, INT64_MAX, NO_COPY) < 0)
-        return fail_errno(error, "cannot read %s", partial);
-    if (strcmp(digest, piece->digest) != 0) {
-        unlink(partial);
-        return fail_code(error, EINVAL, "the upload of %s has another digest", piece->digest);
-    }
-    struct draft whole = {.fd = dup(fd)};
-    TEXT_PUT(whole.temporary, "%s", partial);
-    TEXT_PUT(whole.path, "%s", path);
-    return draft_commit(&whole, error);
-}
-
-int64_t blobs_receive(const char *store, const struct piece *piece, struct error *error)
-{
-    char path[PATH_MAX];
-    char partial[PATH_MAX];
-    if (blob_path(path, store, piece->digest, error) < 0)
-        return -1;
-    TEXT_PUT(partial, "%s" PARTIAL_SUFFIX, path);
-    AUTO_CLOSE int fd = open(partial, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    /* Two nodes may send the same content at once. */
-    if (fd < 0 || flock(fd, LOCK_EX) < 0)
-        return fail_errno(error, "cannot write %s", partial);
-    if (blobs_claim(store, piece->digest))
-        return piece->total;
-    int64_t have = lseek(fd, 0, SEEK_END);
-    if (have == piece->offset) {
-        if (blobs_check_room(store, piece->total - have, error) < 0)
-            return -1;
-        if (file_write_all(fd, piece->data, piece->size) < 0)
-            return fail_errno(error, "cannot write %s", partial);
-        have += (int64_t)piece->size;
-    }
-    return have < piece->total || finish_upload(fd, partial, path, piece, error) == 0 ? have : -1;
-}
-
-int64_t blobs_received(const char *store, const char *digest)
-{
-    char partial[PATH_MAX];
-    struct stat status;
-    TEXT_PUT(partial, "%s/%s" PARTIAL_SUFFIX, store, digest);
-    return stat(partial, &status) == 0 ? status.st_size : 0;
 }
 
 void blobs_keep(json_object *kept, const char *digest)
@@ -188,7 +139,7 @@ void blobs_sweep(const char *store, const json_object *kept, time_t cutoff)
     for (const struct dirent *file; (file = readdir(folder));) {
         char digest[DIGEST_SIZE];
         struct stat status;
-        TEXT_PUT(digest, "%s", file->d_name); /* cuts PARTIAL_SUFFIX off */
+        TEXT_PUT(digest, "%s", file->d_name); /* cuts an upload's suffix off */
         HOLD(&ageing);
         if (!json_flag(kept, digest) && fstatat(dirfd(folder), file->d_name, &status, 0) == 0 &&
             S_ISREG(status.st_mode) && status.st_mtime < cutoff)

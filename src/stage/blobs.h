@@ -2,10 +2,12 @@
 #ifndef EROS_STAGE_BLOBS_H
 #define EROS_STAGE_BLOBS_H
 
+#include <limits.h>
 #include <time.h>
 
 #include "stage/manifest.h"
 
+int blobs_path(char path[PATH_MAX], const char *store, const char *digest, struct error *error);
 /* Also renews the blob's age, so that a sweep under way spares it. */
 bool blobs_claim(const char *store, const char *digest);
 int blobs_open(const char *store, const char *digest, int64_t *size, struct error *error);
@@ -28,22 +30,6 @@ json_object *blobs_load_json(const char *store, const char *digest, struct error
 /* The digest "" stands for the empty manifest. */
 int blobs_load_manifest(const char *store, const char *digest, struct manifest *manifest,
                         struct error *error);
-
-struct piece {
-    const char *digest;
-    int64_t total;
-    int64_t offset;
-    const void *data;
-    size_t size;
-};
-
-/*
- * Takes the next piece of an upload and returns how much is here, which is where to go on from.
- * The blob appears once it is complete and its digest is right.
- */
-int64_t blobs_receive(const char *store, const struct piece *piece, struct error *error);
-/* How much of an unfinished upload is here. */
-int64_t blobs_received(const char *store, const char *digest);
 
 /* `kept` is a set: a JSON object with digests for keys. */
 void blobs_keep(json_object *kept, const char *digest);

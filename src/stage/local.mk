@@ -4,7 +4,8 @@ libstage_la_SOURCES = \
 	src/stage/identity.c src/stage/identity.h \
 	src/stage/manifest.c src/stage/manifest.h \
 	src/stage/transfer.c src/stage/transfer.h \
-	src/stage/tree.c src/stage/tree.h
+	src/stage/tree.c src/stage/tree.h \
+	src/stage/upload.c src/stage/upload.h
 
 check_PROGRAMS += tests/unit/stage
 TESTS += tests/unit/stage

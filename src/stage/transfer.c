@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
-#include "net/server.h"
 #include "stage/blobs.h"
+
+#define SMALL_FILE_BYTES (256 << 10)
 
 /* Appends what `fd` lacks of a blob. If the whole is wrong, it is emptied for another try. */
 static int fetch_rest(struct client *client, const char *expected, int64_t size, int fd,
@@ -18,11 +18,12 @@ static int fetch_rest(struct client *client, const char *expected, int64_t size,
 {
     char route[ROUTE_MAX];
     char digest[DIGEST_SIZE];
+    AUTO(follower_release) struct follower follower = {0};
     int64_t have = lseek(fd, 0, SEEK_END);
     TEXT_PUT(route, "/v1/blobs/%s/%" PRId64, expected, have);
-    if (have < size && client_download(client, route, fd, size - have, error) < 0)
+    if (have < size && client_download(client, route, fd, size - have, &follower, error) < 0)
         return -1;
-    if (digest_file(digest, fd, INT64_MAX, NO_COPY) < 0)
+    if (follower_finish(&follower, fd, digest) < 0)
         return fail_errno(error, "cannot read a download");
     if (strcmp(digest, expected) == 0)
         return 0;
@@ -70,28 +71,23 @@ int transfer_fetch_tree(struct client *client, const struct manifest *manifest,
     return 0;
 }
 
-/* A credential vouches for a whole body, so a file travels in pieces that fit in memory. */
 static int upload(struct client *client, const char *digest, int fd, int64_t total,
                   struct error *error)
 {
-    AUTO_FREE char *piece = malloc(BODY_MAX);
-    if (!piece)
-        return fail_memory(error);
+    /* A large file starts with an empty request, which asks how much is there already. */
+    int64_t size = total > SMALL_FILE_BYTES ? 0 : total;
     int64_t offset = 0;
-    /* A large file starts with an empty piece, which asks how much is there already. */
-    int64_t most = total > BODY_MAX ? 0 : total;
     do {
         char route[ROUTE_MAX];
-        size_t size = (size_t)MIN(total - offset, most);
-        if (pread(fd, piece, size, offset) != (ssize_t)size)
+        if (lseek(fd, 0, SEEK_END) < total)
             return fail_code(error, EINVAL, "a file shrank while it was being sent");
         TEXT_PUT(route, "/v1/blobs/%s/%" PRId64 "/%" PRId64, digest, total, offset);
-        AUTO_JSON json_object *reply = client_send(client, "PUT", route, piece, size, error);
+        AUTO_JSON json_object *reply = client_upload(client, route, fd, offset, size, error);
         if (!reply)
             return -1;
         offset = json_integer(reply, "have");
-        most = BODY_MAX;
-    } while (offset < total);
+        size = total - offset;
+    } while (size > 0);
     return 0;
 }
 

@@ -140,7 +140,8 @@ finish_job() {
     offer_folder() {
         manifest="{\"version\":1,\"entries\":[{\"path\":\"$2\",\"mode\":493}]}"
         digest=$(printf %s "$manifest" | sha256sum | cut -c-64)
-        request PUT "/v1/blobs/$digest/${#manifest}/0" "$manifest" >/dev/null
+        blob=/v1/blobs/$digest/${#manifest}/0
+        send PUT "$blob" "$manifest" "$(sign PUT "$blob" '')" >/dev/null
         request POST "/v1/attempts/$1/outputs" "{\"node\":\"hb5u\",\"manifest\":\"$digest\"}"
     }
     start_job

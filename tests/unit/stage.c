@@ -9,6 +9,7 @@
 #include "net/claim.h"
 #include "stage/blobs.h"
 #include "stage/tree.h"
+#include "stage/upload.h"
 
 #define DIGEST_OF_ABC "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 #define STORE "store"
@@ -60,10 +61,24 @@ static struct manifest files(const char *list)
     return manifest;
 }
 
+static struct upload *start_upload(int64_t offset, const char *data)
+{
+    struct upload *upload = upload_create(STORE, DIGEST_OF_ABC, 3, offset, &error);
+    assert_non_null(upload);
+    assert_int_equal(upload_write(upload, data, strlen(data), &error), 0);
+    return upload;
+}
+
+static int64_t finish(struct upload *upload)
+{
+    int64_t have = upload_finish(upload, &error);
+    upload_destroy(upload);
+    return have;
+}
+
 static int64_t receive(int64_t offset, const char *data)
 {
-    struct piece piece = {DIGEST_OF_ABC, 3, offset, data, strlen(data)};
-    return blobs_receive(STORE, &piece, &error);
+    return finish(start_upload(offset, data));
 }
 
 TEST(a_claim_names_the_method_the_path_and_the_body)
@@ -80,7 +95,7 @@ TEST(an_upload_takes_repeated_and_early_pieces_once)
     assert_int_equal(receive(0, "a"), 1);
     assert_int_equal(receive(0, "a"), 1);
     assert_int_equal(receive(2, "c"), 1);
-    assert_int_equal(blobs_received(STORE, DIGEST_OF_ABC), 1);
+    assert_int_equal(upload_progress(STORE, DIGEST_OF_ABC), 1);
     assert_false(blobs_claim(STORE, DIGEST_OF_ABC));
     assert_int_equal(receive(1, "bc"), 3);
     assert_int_equal(receive(0, "x"), 3);
@@ -92,6 +107,20 @@ TEST(a_damaged_upload_is_dropped)
     assert_fails(receive(0, "abx"), error, "has another digest");
     assert_false(blobs_claim(STORE, DIGEST_OF_ABC));
     assert_int_equal(receive(0, "abc"), 3);
+}
+
+TEST(one_senders_good_bytes_do_not_vouch_for_anothers)
+{
+    struct upload *wrong = start_upload(0, "x");
+    struct upload *right = start_upload(0, "abc");
+    assert_fails(finish(right), error, "has another digest");
+    struct upload *fresh = start_upload(0, "ab");
+    assert_int_equal(finish(wrong), 0);
+    assert_false(blobs_claim(STORE, DIGEST_OF_ABC));
+    assert_fails(upload_write(fresh, "cd", 2, &error), error, "is too long");
+    assert_int_equal(finish(fresh), 2);
+    assert_int_equal(receive(1, "bc"), 3);
+    assert_file(STORE "/" DIGEST_OF_ABC, "abc");
 }
 
 TEST(only_a_digest_names_a_blob)
@@ -230,6 +259,7 @@ int main(void)
         IN_FOLDER(a_claim_names_the_method_the_path_and_the_body),
         IN_FOLDER(an_upload_takes_repeated_and_early_pieces_once),
         IN_FOLDER(a_damaged_upload_is_dropped),
+        IN_FOLDER(one_senders_good_bytes_do_not_vouch_for_anothers),
         IN_FOLDER(only_a_digest_names_a_blob),
         IN_FOLDER(a_sweep_spares_what_is_named_or_young),
         IN_FOLDER(a_merge_keeps_every_change_and_the_first_part_wins),
