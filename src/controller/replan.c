@@ -1,5 +1,6 @@
 #include "controller/replan.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -11,6 +12,7 @@
 #include "stage/identity.h"
 
 #define LEARNING_SECONDS 1.0 /* a flood of new jobs must not delay the notice of a lost node */
+#define UPDATING_SECONDS 2.0 /* nor must a long queue; the next round goes on */
 #define REFUSAL_SECONDS 600  /* after this a refused variant is tried again: limits change */
 /* Started in the second of its requeue, a job dies of "Job credential revoked". */
 #define RESTART_DELAY_SECONDS 2
@@ -149,7 +151,9 @@ static time_t begin_time(const struct controller *controller, const struct job *
     return MAX(MAX(now, earliest), job->ladder->begin);
 }
 
-static int replan_job(struct controller *controller, struct job *job, struct error *error)
+/* The round's time runs from its first update, so that each round gets further. */
+static int replan_job(struct controller *controller, struct job *job, double *deadline,
+                      struct error *error)
 {
     const struct snapshot *snapshot = &controller->snapshot;
     const char *variant = "";
@@ -175,18 +179,25 @@ static int replan_job(struct controller *controller, struct job *job, struct err
     time_t begin = begin_time(controller, job, *variant);
     if (!begin && text_equal(job->variant, variant))
         return 0;
+    *deadline = MIN(*deadline, clock_seconds() + UPDATING_SECONDS);
     return job_set_mark(job->info, variant, begin, error);
 }
 
 int replan_jobs(struct controller *controller, struct error *error)
 {
     int status = 0;
+    double deadline = INFINITY;
     for (size_t i = 0; i < controller->queue.count; i++) {
+        if (clock_seconds() > deadline) {
+            HOLD(&controller->lock);
+            controller_kick(controller);
+            break;
+        }
         struct job *job = &controller->queue.jobs[i];
         struct error cause;
         if (!job->ladder || !job_is(job->info, JOB_PENDING) || requeue_is_under_way(job->info) ||
-            replan_job(controller, job, &cause) == 0 || cause.code == ESLURM_JOB_NOT_PENDING ||
-            cause.code == ESLURM_JOB_FINISHED)
+            replan_job(controller, job, &deadline, &cause) == 0 ||
+            cause.code == ESLURM_JOB_NOT_PENDING || cause.code == ESLURM_JOB_FINISHED)
             continue;
         *error = cause;
         status = -1;
