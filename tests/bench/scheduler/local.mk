@@ -1,15 +1,19 @@
-# Both need root. Give options in BENCH_FLAGS; --help lists them.
+# All need root. Give options in BENCH_FLAGS; --help lists them.
 run_scheduler_bench = PATH='$(stage)$(bindir)':"$$PATH" python3 -B $(srcdir)/tests/bench/scheduler
 
-.PHONY: bench-failover bench-trace
+.PHONY: bench-failover bench-overhead bench-trace
 bench-failover: stage
 	$(run_scheduler_bench)/failover.py $(BENCH_FLAGS)
+bench-overhead: stage
+	$(run_scheduler_bench)/overhead.py $(BENCH_FLAGS)
 bench-trace: stage
 	$(run_scheduler_bench)/power_trace.py $(BENCH_FLAGS)
 
 EXTRA_DIST += \
+	tests/bench/scheduler/agents.py \
 	tests/bench/scheduler/cluster.py \
 	tests/bench/scheduler/failover.py \
 	tests/bench/scheduler/failover.sbatch \
+	tests/bench/scheduler/overhead.py \
 	tests/bench/scheduler/power_trace.py \
 	tests/bench/scheduler/trace.sbatch

@@ -1,0 +1,53 @@
+"""agents.py SECONDS NODE...: sends heartbeats as these nodes' agents, from a host of the sandbox.
+
+Prints the longest wait for a reply, beyond the second for which erosd may hold one.
+"""
+
+import ctypes
+import hashlib
+import http.client
+import json
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+HOLD_SECONDS = 1
+MUNGE = ctypes.CDLL("libmunge.so.2")
+CARD = {"model": "NVIDIA GeForce RTX 5060", "count": 1, "memory_mib": 8151, "placeholder": True}
+
+
+def sign(path: str, body: bytes) -> bytes:
+    claim = f"POST {path} {hashlib.sha256(body).hexdigest()}".encode()
+    credential = ctypes.c_char_p()
+    if (
+        MUNGE.munge_encode(ctypes.byref(credential), None, claim, len(claim))
+        or not credential.value
+    ):
+        raise RuntimeError("munged gave no credential")
+    return credential.value
+
+
+def beat(node: str, until: float, delay: float) -> float:
+    time.sleep(delay)
+    connection = http.client.HTTPConnection("eros", 6820, timeout=30)
+    path = f"/v1/nodes/{node}/heartbeat"
+    heartbeat = {"boot_id": node, "state": "on", "gpu": CARD, "orders_version": -1}
+    longest = 0.0
+    while (start := time.monotonic()) < until:
+        body = json.dumps(heartbeat).encode()
+        connection.request("POST", path, body, {"Munge-Credential": sign(path, body)})
+        heartbeat["orders_version"] = json.load(connection.getresponse())["orders_version"]
+        longest = max(longest, time.monotonic() - start - HOLD_SECONDS)
+    return longest
+
+
+def main() -> None:
+    until = time.monotonic() + float(sys.argv[1])
+    nodes = sys.argv[2:]
+    with ThreadPoolExecutor(len(nodes)) as pool:
+        waits = [pool.submit(beat, node, until, i / len(nodes)) for i, node in enumerate(nodes)]
+    print(max(wait.result() for wait in waits))
+
+
+if __name__ == "__main__":
+    main()
