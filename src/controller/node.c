@@ -145,12 +145,13 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
     }
     if (changed)
         node_save(controller, node);
-    bool stale = json_flag(heartbeat, "stale");
-    if (changed || !node->heard || stale != (node->stale_since > 0))
+    if (changed || !node->heard)
         controller_kick(controller);
     node->heard = true;
     node->heard_at = clock_seconds();
-    node->stale_since = !stale ? 0 : node->stale_since > 0 ? node->stale_since : node->heard_at;
+    if (rebooted || node->has_steps)
+        node->steps_ended_at = rebooted ? 0 : node->heard_at;
+    node->has_steps = json_flag(heartbeat, "has_steps");
 }
 
 void nodes_notice_silence(struct controller *controller)

@@ -50,6 +50,7 @@ struct node {
     const struct node_config *config;
     bool heard; /* since erosd started */
     bool logged_in;
+    bool has_steps;     /* of any job, current or not */
     bool has_worked;    /* since it came on */
     bool sleep_ordered; /* it is sleepy, and Slurm can give it no more jobs */
     struct steadiness steadiness;
@@ -57,7 +58,7 @@ struct node {
     double needed_at;     /* when someone last had a use for it */
     double packet_sent_at;
     double heard_at;
-    double stale_since;        /* it still runs an attempt that is over; 0 if not */
+    double steps_ended_at;
     double unresponsive_since; /* its agent answers but its slurmd does not; 0 if it does */
     double changed_at;
     int64_t orders_version;

@@ -1,6 +1,7 @@
 #include "controller/node_sync.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -13,7 +14,8 @@
     FEATURE_POWER_ON "," FEATURE_POWER_OFF "," FEATURE_POWER_WAKING "," PRESENCE_PAUSED            \
                      "," PRESENCE_BUSY "," PRESENCE_GPU_FAULT "," PRESENCE_DISK_FULL               \
                      "," PRESENCE_TESTING
-#define STALE_WAIT_SECONDS 15
+#define STALE_WAIT_SECONDS 60
+#define REPORT_SECONDS 11     /* slurmd looks for the end of a slow step only every ten */
 #define FAULT_REST_SECONDS 10 /* so that a fault that lasts cannot fail jobs in a tight loop */
 
 static void card_features(char *features, size_t size, const struct node *node)
@@ -165,6 +167,14 @@ static uint32_t decide_take_out(const struct controller *controller, const struc
     return is_down(info) ? NODE_STATE_DOWN : NODE_STATE_DRAIN;
 }
 
+/* If a requeued job restarts here before slurmd has reported its old end, slurmctld may crash. */
+static bool may_report_old_job(const struct node *node, const node_info_t *info)
+{
+    if (node->has_steps)
+        return time(NULL) - MAX(node->since, info->reason_time) < STALE_WAIT_SECONDS;
+    return node->steps_ended_at > 0 && clock_seconds() - node->steps_ended_at < REPORT_SECONDS;
+}
+
 static uint32_t decide_bring_in(const struct controller *controller, const struct node *node,
                                 const node_info_t *info, char reason[2 * REASON_SIZE])
 {
@@ -174,13 +184,11 @@ static uint32_t decide_bring_in(const struct controller *controller, const struc
         !planned || !planned->usable || node_is_withheld(info) ||
         !(is_down(info) || is_drained(info)))
         return NO_VAL;
+    if (!is_down(info) || !may_report_old_job(node, info))
+        return NODE_RESUME;
     /* UNDRAIN leaves it down but asks it to register, whereupon Slurm aborts its stale jobs. */
-    if (is_down(info) && node->stale_since > 0 &&
-        clock_seconds() - node->stale_since < STALE_WAIT_SECONDS)
-        return info->node_state & NODE_STATE_NO_RESPOND && info->boot_time == 0
-                   ? NO_VAL
-                   : NODE_STATE_UNDRAIN;
-    return NODE_RESUME;
+    bool asked = info->node_state & NODE_STATE_NO_RESPOND && info->boot_time == 0;
+    return node->has_steps && !asked ? NODE_STATE_UNDRAIN : NO_VAL;
 }
 
 static uint32_t decide_power(const struct controller *controller, const struct node *node,

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "node/guest.h"
 #include "node/power.h"
+#include "node/processes.h"
 
 #define RETRY_SECONDS 0.25
 
@@ -17,10 +18,6 @@ static json_object *compose(struct agent *agent, enum condition *condition)
     json_set_text(heartbeat, "state", condition_presence(*condition));
     if (*condition != CONDITION_NONE)
         json_set_text(heartbeat, "detail", agent->conditions[*condition]);
-    bool stale = false;
-    for (const struct guest *guest = agent->guests; guest; guest = guest->next)
-        stale |= guest->fenced;
-    json_set_flag(heartbeat, "stale", stale);
     json_set_integer(heartbeat, "paused_until", agent->paused_until);
     if (agent->gpus_known) {
         json_object *gpu = json_add_object(heartbeat, "gpu");
@@ -45,6 +42,7 @@ void *heartbeat_run(void *argument)
         enum condition condition;
         AUTO_JSON json_object *heartbeat = compose(agent, &condition);
         power_report(agent, heartbeat);
+        json_set_flag(heartbeat, "has_steps", any_step_is_running());
         json_set_integer(heartbeat, "orders_version",
                          condition == agent->announced ? orders_version : -1);
         AUTO_JSON json_object *reply = client_post(&client, route, heartbeat, &error);

@@ -56,6 +56,26 @@ bool process_is_foreign(pid_t pid)
     return true;
 }
 
+/* It calls itself "slurmstepd: [JOB.STEP]". Slurm's cgroup plugin keeps another that runs none. */
+int64_t process_step_job(const struct process *process)
+{
+    if (!text_equal(process->name, "slurmstepd"))
+        return 0;
+    AUTO_FREE char *title = read_proc_file(process->pid, "cmdline", NULL);
+    const char *step = text_after(title, "slurmstepd: [");
+    return step ? strtoll(step, NULL, 10) : 0;
+}
+
+bool any_step_is_running(void)
+{
+    AUTO(processes_release) struct processes processes;
+    processes_list(&processes, 0, NULL);
+    for (size_t i = 0; i < processes.count; i++)
+        if (process_step_job(&processes.items[i]))
+            return true;
+    return false;
+}
+
 static void mark_descendants(struct processes *processes, pid_t parent)
 {
     for (size_t i = 0; i < processes->count; i++) {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct process {
@@ -18,8 +19,7 @@ struct processes {
     size_t count;
 };
 
-/* The user's live processes. Those that carry the attempt's key, and their descendants, are marked.
- */
+/* The user's live processes. Those with the attempt's key, and their descendants, are marked. */
 void processes_list(struct processes *processes, uid_t user, const char *key);
 void processes_release(struct processes *processes);
 
@@ -27,5 +27,8 @@ void processes_release(struct processes *processes);
 bool process_read(struct process *process, pid_t pid);
 /* Whether it is alive and belongs to no Slurm job. */
 bool process_is_foreign(pid_t pid);
+/* The job whose step one of root's processes runs, or 0 if it is no such slurmstepd. */
+int64_t process_step_job(const struct process *process);
+bool any_step_is_running(void);
 
 #endif

@@ -6,8 +6,8 @@
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 
+#include "base/cleanup.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "node/processes.h"
@@ -48,24 +48,15 @@ static void resolve(struct reset *reset, const char *host)
     freeaddrinfo(found);
 }
 
-/* A slurmstepd runs as root and calls itself "slurmstepd: [JOB.STEP]". */
 static void find_steps(struct reset *reset)
 {
-    char title[64];
-    TEXT_PUT(title, "slurmstepd: [%lld.", (long long)reset->job_id);
     AUTO(processes_release) struct processes processes;
     processes_list(&processes, 0, NULL);
     for (size_t i = 0; i < processes.count && reset->step_count < STEPS_MAX; i++) {
-        char path[64];
-        struct error gone;
-        pid_t pid = processes.items[i].pid;
-        TEXT_PUT(path, "/proc/%d/cmdline", pid);
-        AUTO_FREE char *command = text_equal(processes.items[i].name, "slurmstepd")
-                                      ? file_read(path, 1 << 20, NULL, &gone)
-                                      : NULL;
-        int handle = text_after(command, title) ? pidfd_open(pid, 0) : -1;
+        const struct process *process = &processes.items[i];
+        int handle = process_step_job(process) == reset->job_id ? pidfd_open(process->pid, 0) : -1;
         if (handle >= 0)
-            reset->steps[reset->step_count++] = (struct step){pid, handle};
+            reset->steps[reset->step_count++] = (struct step){process->pid, handle};
     }
 }
 

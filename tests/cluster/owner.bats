@@ -39,7 +39,7 @@ gpu_is() {
 }
 
 fit_fake_card() {
-    cp "$EROS_BUILD/tests/unit/fake-nvml/.libs/libnvidia-ml.so.1" "$EROS_SANDBOX/hb5u/var/tmp"
+    install "$EROS_BUILD/tests/unit/fake-nvml/.libs/libnvidia-ml.so.1" "$EROS_SANDBOX/hb5u/var/tmp"
     printf '%s\n' LD_LIBRARY_PATH=/var/tmp EROS_PLACEHOLDER_GPU= FAKE_NVML_FILE=/var/tmp/gpu \
         >"$EROS_SANDBOX/hb5u/environment/eros-agent"
     printf '[node hb5u]\nGpuTest = echo >>/var/tmp/tests\n' >>"$EROS_SANDBOX/etc/slurm/eros.conf"
