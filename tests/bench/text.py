@@ -2,13 +2,19 @@
 
 `make bench-text BENCH_FLAGS='--device cuda --shape mistral-7b'` runs it. Errors are relative to
 PyTorch in FP32. On a card, PyTorch is timed in BF16, and its own error is shown for scale.
+
+Memory is the process's peak resident size. On a card it is what the driver reports for our process,
+context included, and for PyTorch only what its tensors take.
 """
 
 import argparse
+import ctypes
 import gc
+import re
 import statistics
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import torch
@@ -41,12 +47,19 @@ def errors(found, exact):
     return [relative_error(ours, theirs) for ours, theirs in zip(found, exact, strict=True)]
 
 
+def peak_resident_bytes(process_status):
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", process_status)[1])
+
+
 def time_peer(work, options):
-    """The median time, and on a card the most memory that tensors took."""
+    """The median time and the peak memory."""
     on_card = options.device == "cuda"
     gc.collect()
     if on_card:
         torch.cuda.reset_peak_memory_stats()
+    else:
+        ctypes.CDLL(None).malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")  # resets VmHWM
     seconds = []
     for _ in range(options.repeat + 2):
         start = time.perf_counter()
@@ -54,7 +67,24 @@ def time_peer(work, options):
         if on_card:
             torch.cuda.synchronize()
         seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[2:]), torch.cuda.max_memory_allocated() if on_card else 0
+    resident = peak_resident_bytes(Path("/proc/self/status").read_text())
+    return statistics.median(
+        seconds[2:]
+    ), torch.cuda.max_memory_allocated() if on_card else resident
+
+
+def run_ours(folder, flags, options):
+    """The run, with its median time and peak memory."""
+    flags = [*flags, "--device", options.device, "--threads", options.threads]
+    on_card = options.device == "cuda"
+    free = [torch.cuda.mem_get_info()[0]] if on_card else []
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(Ours, folder / "model", folder, *flags, "--repeat", options.repeat)
+        while on_card and wait([running], 0.05).not_done:
+            free.append(torch.cuda.mem_get_info()[0])
+    run = running.result()
+    peak = free[0] - min(free) if on_card else peak_resident_bytes(run.report["process_status"])
+    return run, (statistics.median(run.report["seconds"]), peak)
 
 
 def print_row(name, forward, step, error):
@@ -78,15 +108,12 @@ def bench_peer(peer, exact, options):
 
 
 def bench_ours(name, flags, folder, exact, options):
-    flags = [*flags, "--device", options.device, "--threads", options.threads]
-    runs = [
-        Ours(folder / "model", folder, *flags, "--repeat", options.repeat, *mode)
-        for mode in ([], ["--train"])
-    ]
-    memory = "taken_bytes" if options.device == "cuda" else "allocated_bytes"
-    forward, step = [(statistics.median(r.report["seconds"]), r.report[memory]) for r in runs]
-    error = errors((runs[0]["outputs"]["hidden"], joined(runs[1]["gradients"])), exact)
+    reading, forward = run_ours(folder, flags, options)
+    training, step = run_ours(folder, [*flags, "--train"], options)
+    error = errors((reading["outputs"]["hidden"], joined(training["gradients"])), exact)
     print_row(name, forward, step, error)
+    planned = [f"{run.report['planned_bytes'] / 1e9:19.2f} GB" for run in (reading, training)]
+    print(f"{'  as planned':<22}{planned[0]}  {planned[1]}")
     return error
 
 
@@ -104,12 +131,9 @@ def bench(folder, length, options):
     print(f"\n{options.shape}, {len(prompts)} x {length} tokens")
     print(f"{'':<22}{'forward':>22}  {'LoRA step':>22}  {'hidden':>9} {'gradient':>9}")
     allowed = [max(1e-3, 1.5 * error) for error in bench_peer(peer, exact, options)]
-    for name, flags, reference in (
-        ("eros-kg", [], exact),
-        ("eros-kg --bits 4", ["--four-bits"], exact_four_bits),
-    ):
-        found = bench_ours(name, flags, folder, reference, options)
-        assert all(error < most for error, most in zip(found, allowed, strict=True)), name
+    found = bench_ours("eros-kg", [], folder, exact, options)
+    found += bench_ours("eros-kg --bits 4", ["--four-bits"], folder, exact_four_bits, options)
+    assert all(error < most for error, most in zip(found, 2 * allowed, strict=True))
 
 
 def main():

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "kg/compute.h"
@@ -121,7 +122,7 @@ static void time_passes(const struct run *run, struct network *n, json_object *r
 static int drive(struct run *run, struct error *error)
 {
     AUTO_DEVICE struct device *device = compute_open(&run->compute, error);
-    size_t planned, spare = device ? device_spare_bytes(device) : 0;
+    size_t planned;
     if (!device || read_case(run, error) < 0 ||
         network_inspect(&run->plan, run->model, error) < 0 ||
         adapter_read_settings(&run->plan.lora, run->folder, error) < 0 ||
@@ -141,7 +142,10 @@ static int drive(struct run *run, struct error *error)
     json_set_text(report, "device", device_name(device));
     json_set_integer(report, "planned_bytes", (int64_t)planned);
     json_set_integer(report, "allocated_bytes", (int64_t)device_peak_bytes(device));
-    json_set_integer(report, "taken_bytes", (int64_t)(spare - device_spare_bytes(device)));
+    AUTO_FREE char *status = file_read("/proc/self/status", 1 << 16, NULL, error);
+    if (!status)
+        return -1;
+    json_set_text(report, "process_status", status);
     puts(json_line(report));
     return compute_check(device, error);
 }

@@ -75,8 +75,8 @@ class Peer:
 
     @classmethod
     def load(cls, folder, prompts, targets="all-linear", dtype=torch.float32, device="cpu"):
-        model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
-        return cls(model.to(device), prompts, targets)
+        model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, device_map=device)
+        return cls(model, prompts, targets)
 
     def save_case(self, folder):
         self.model.peft_config["default"].target_modules = {

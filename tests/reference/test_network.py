@@ -46,6 +46,9 @@ PATHS = {
     "recomputing": (["--device", "cpu", "--recompute"], "tests/reference/network", 1e-4),
     "emulated": (["--device", "cuda"], "tests/reference/network-emulated", 5e-2),
 }
+if torch.cuda.is_available():
+    PATHS["card"] = (["--device", "cuda"], "tests/reference/network", 5e-2)
+    PATHS["card-recomputing"] = (["--device", "cuda", "--recompute"], *PATHS["card"][1:])
 
 
 def random_model(name, folder):
@@ -121,7 +124,7 @@ def test_smollm_step_and_peft_loads_it(smollm, tmp_path):
     assert_close(peer.outputs(), stepped, 1e-3, "PEFT with our adapter")
 
 
-@pytest.mark.parametrize("path", ["cpu", "emulated"])
+@pytest.mark.parametrize("path", sorted(PATHS.keys() & {"cpu", "emulated", "card"}))
 def test_four_bits_equal_rounded_weights(tmp_path, path):
     options, program, tolerance = PATHS[path]
     folder = random_model("mistral", tmp_path / "model")
