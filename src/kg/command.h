@@ -21,6 +21,10 @@ int command_graph_predict(int argc, char **argv, struct error *error);
 int command_text_train(int argc, char **argv, struct error *error);
 int command_text_eval(int argc, char **argv, struct error *error);
 int command_text_predict(int argc, char **argv, struct error *error);
+int command_split_graph(int argc, char **argv, struct error *error);
+int command_split_train(int argc, char **argv, struct error *error);
+int command_split_eval(int argc, char **argv, struct error *error);
+int command_split_predict(int argc, char **argv, struct error *error);
 int command_selftest(int argc, char **argv, struct error *error);
 
 #endif

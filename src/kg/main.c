@@ -22,7 +22,11 @@ static const struct command {
     {"graph", "predict", command_graph_predict, "Answer pair queries from the graph"},
     {"text", "train", command_text_train, "Fine-tune a language model on entity texts"},
     {"text", "eval", command_text_eval, "Measure the graph, text and fused scores"},
-    {"text", "predict", command_text_predict, "Answer pair queries from the texts"},
+    {"text", "predict", command_text_predict, "Answer pair queries from text, or text and graph"},
+    {"split", "graph", command_split_graph, "Serve the graph branch to another node"},
+    {"split", "train", command_split_train, "'text train', with the graph branch on another node"},
+    {"split", "eval", command_split_eval, "'text eval', likewise"},
+    {"split", "predict", command_split_predict, "'text predict', likewise"},
     {"selftest", NULL, command_selftest, "Check every operation against a float64 reference"},
 };
 

@@ -114,3 +114,18 @@ refuses() {
     run -1 kg text predict "${TEXT[@]}" --model model --queries queries.tsv
     [[ $output == *"other weights"* ]]
 }
+
+@test "with a graph model, all three scores are reported and shown" {
+    kg graph train --data graph.tsv --out graph --epochs 1
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 16 --graph graph --out fused >table
+    [ "$(grep -cE '^test +(graph|text|fused) ' table)" -eq 3 ]
+    holds fused/metrics.json '.test | .ndcg == .fused.ndcg and .ndcg > 0.95 and .ndcg > .graph.ndcg'
+    holds fused/metrics.json "(.test.graph.ndcg - $(jq .test.ndcg graph/metrics.json) | fabs) < 1e-6"
+    kg text predict "${TEXT[@]}" --model fused --graph graph --queries queries.tsv --json >rows.json
+    holds rows.json '.hypotheses[0] | has("graph_score") and has("text_score")'
+
+    run -2 kg text predict "${TEXT[@]}" --model fused --queries queries.tsv
+    [[ $output == *"needs --graph"* ]]
+    run -1 kg text train "${TEXT[@]}" "${BRIEF[@]}" --graph graph --out out --split-seed 1
+    [[ $output == *"trained on other --data"* ]]
+}

@@ -32,7 +32,7 @@ bench-text: tests/reference/network $(REFERENCE_ENV)/installed.txt
 .PHONY: check-reference bench-text
 
 EXTRA_DIST += \
-	tests/bench/text.py \
+	tests/bench/split.py tests/bench/text.py \
 	tests/reference/conftest.py tests/reference/peer.py tests/reference/programs.py \
 	tests/reference/pytorch.bats tests/reference/requirements.txt tests/reference/test_network.py \
 	tests/reference/test_tokenizer.py

@@ -4,28 +4,11 @@
 
 #include <errno.h>
 
-#include "kernels/ops.h"
-#include "kg/digest.h"
-#include "kg/pairs/pairs.h"
+#include "kg/graph/scorer.h"
 
 enum {
     GRAPH_BATCH = 128,   /* the most pairs in one question */
     GRAPH_LOST = ENOLINK /* the code of an error */
-};
-
-/* What the graph branch may know of the data when it looks at a pair. */
-enum graph_view {
-    VIEW_TRAIN, /* the training triples, less the lessons that the text branch learns from */
-    VIEW_VALID, /* all training triples */
-    VIEW_TEST,  /* and the validation triples */
-    VIEW_ALL,
-    VIEW_COUNT,
-};
-
-struct graph_identity {
-    int width; /* of a pair's vector */
-    int entities, relations;
-    char model[DIGEST_TEXT_SIZE], data[DIGEST_TEXT_SIZE];
 };
 
 struct graph_branch {
@@ -58,5 +41,9 @@ struct graph_access {
 
 #define GRAPH_ACCESS_OPTIONS(access)                                                               \
     (access)->options[0], (access)->options[1], (access)->options[2]
+
+/* Runs the model that 'graph train' wrote to `folder` on `device`. */
+struct graph_branch *graph_branch_load(const char *folder, struct device *device,
+                                       struct error *error);
 
 #endif

@@ -33,6 +33,12 @@ void graph_feed_start(struct graph_feed *feed, enum graph_view view, const struc
     feed->asked = feed->heard = feed->taken = 0;
 }
 
+void graph_feed_skip(struct graph_feed *feed, size_t count)
+{
+    feed->taken = count;
+    feed->asked = feed->heard = count - count % GRAPH_BATCH;
+}
+
 static int batch_from(const struct graph_feed *feed, size_t first)
 {
     return (int)MIN((size_t)GRAPH_BATCH, feed->count - first);
@@ -57,7 +63,7 @@ int graph_feed_take(struct graph_feed *feed, int count, struct error *error)
     if (feed->branch && feed->branch->check && feed->branch->check(feed->branch, error) < 0)
         return -1;
     for (size_t i = 0; feed->branch && i < (size_t)count; i++, feed->taken++) {
-        if (feed->taken == feed->heard && hear_next(feed, error) < 0)
+        if (feed->taken >= feed->heard && hear_next(feed, error) < 0)
             return -1;
         size_t width = feed->branch->identity.width, relations = feed->branch->identity.relations;
         size_t row = feed->taken % GRAPH_BATCH;

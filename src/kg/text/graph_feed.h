@@ -23,6 +23,8 @@ void graph_feed_free(struct graph_feed *feed);
 /* All pairs of the previous run must have been taken. `pairs` is kept. */
 void graph_feed_start(struct graph_feed *feed, enum graph_view view, const struct pair *pairs,
                       size_t count);
+/* Follows graph_feed_start. The batches stay those of a whole run, and so does the rounding. */
+void graph_feed_skip(struct graph_feed *feed, size_t count);
 int graph_feed_take(struct graph_feed *feed, int count, struct error *error);
 
 #endif

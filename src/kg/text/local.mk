@@ -1,5 +1,9 @@
-# The text branch.
+# The text branch, and the link that lets it run on another node than the graph branch.
 libkg_la_SOURCES += \
+	src/kg/split/commands.c \
+	src/kg/split/handshake.c src/kg/split/handshake.h \
+	src/kg/split/link.c src/kg/split/link.h \
+	src/kg/split/meeting.c src/kg/split/meeting.h \
 	src/kg/text/adapter.c src/kg/text/adapter.h \
 	src/kg/text/batch.c src/kg/text/batch.h \
 	src/kg/text/bpe.c src/kg/text/bpe.h \
@@ -24,4 +28,12 @@ libkg_la_SOURCES += \
 	src/kg/text/trainer.c src/kg/text/trainer.h \
 	src/kg/text/weights.c src/kg/text/weights.h
 libkg_la_CPPFLAGS += $(PCRE2_CFLAGS)
-libkg_la_LIBADD += $(PCRE2_LIBS) -lm
+libkg_la_LIBADD += libcredential.la $(PCRE2_LIBS) -lm
+
+bin_SCRIPTS += src/kg/split/eros-split
+src/kg/split/eros-split: src/kg/split/eros-split.in Makefile
+	$(AM_V_GEN)$(fill_in_paths) $(srcdir)/$@.in >$@ && chmod +x $@
+EXTRA_DIST += src/kg/split/eros-split.in
+CLEANFILES += src/kg/split/eros-split
+
+dist_doc_DATA += doc/text.md

@@ -88,8 +88,7 @@ static int train(struct train_options *options, struct text_branch *branch,
     AUTO_JSON json_object *settings = describe_settings(options, branch, dataset);
     AUTO_JSON json_object *metrics = metrics_start("text", branch->device, dataset->digest);
     AUTO(text_trainer_free) struct text_trainer trainer = {0};
-    struct triples lessons = dataset->splits[SPLIT_TRAIN];
-    if (text_trainer_start(&trainer, branch, &options->schedule, &lessons, &options->checkpoint,
+    if (text_trainer_start(&trainer, branch, &options->schedule, dataset, &options->checkpoint,
                            settings, error) < 0)
         return -1;
     if (training_run(&trainer.training, error) < 0)

@@ -31,7 +31,8 @@ static void begin_epoch(struct text_trainer *trainer, int64_t epoch, size_t firs
     random_order(&random, trainer->order, count);
     for (size_t i = 0; i < count; i++)
         trainer->ordered[i] = trainer->lessons.items[trainer->order[i]];
-    graph_feed_start(&trainer->branch->feed, VIEW_TRAIN, trainer->ordered + first, count - first);
+    graph_feed_start(&trainer->branch->feed, VIEW_TRAIN, trainer->ordered, count);
+    graph_feed_skip(&trainer->branch->feed, first);
     trainer->ordered_epoch = epoch;
 }
 
@@ -123,13 +124,27 @@ static int allocate(struct text_trainer *trainer, struct error *error)
     return trainer->targets && trainer->order && trainer->ordered ? 0 : -1;
 }
 
+/* A graph branch that could see a lesson would give its answer away, as it never will a query's. */
+static int choose_lessons(struct text_trainer *trainer, const struct dataset *dataset,
+                          struct error *error)
+{
+    if (!trainer->branch->graph)
+        return pairs_of_triples(&trainer->lessons, &dataset->splits[SPLIT_TRAIN], error);
+    struct triples hidden;
+    if (graph_lessons(dataset, &hidden, error) < 0)
+        return -1;
+    int status = pairs_of_triples(&trainer->lessons, &hidden, error);
+    free(hidden.items);
+    return status;
+}
+
 int text_trainer_start(struct text_trainer *trainer, struct text_branch *branch,
-                       const struct text_schedule *schedule, const struct triples *lessons,
+                       const struct text_schedule *schedule, const struct dataset *dataset,
                        struct checkpoint *checkpoint, json_object *settings, struct error *error)
 {
     trainer->branch = branch;
     trainer->schedule = *schedule;
-    if (pairs_of_triples(&trainer->lessons, lessons, error) < 0)
+    if (choose_lessons(trainer, dataset, error) < 0)
         return -1;
     pairs_thin(&trainer->lessons, schedule->pairs);
     if (allocate(trainer, error) < 0)

@@ -25,7 +25,7 @@ struct text_trainer {
 
 /* Resumes from a checkpoint, or else gives the parameters their first values. */
 int text_trainer_start(struct text_trainer *trainer, struct text_branch *branch,
-                       const struct text_schedule *schedule, const struct triples *lessons,
+                       const struct text_schedule *schedule, const struct dataset *dataset,
                        struct checkpoint *checkpoint, json_object *settings, struct error *error);
 void text_trainer_free(struct text_trainer *trainer);
 

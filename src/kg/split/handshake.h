@@ -1,0 +1,14 @@
+/* Each side proves to the other, with munge, that the same user runs it. */
+#ifndef EROS_KG_SPLIT_HANDSHAKE_H
+#define EROS_KG_SPLIT_HANDSHAKE_H
+
+#include "base/error.h"
+
+enum side {
+    SIDE_GRAPH,
+    SIDE_TEXT,
+};
+
+int handshake(int fd, enum side side, double timeout, struct error *error);
+
+#endif

@@ -1,0 +1,158 @@
+#include "kg/split/meeting.h"
+
+#include <errno.h>
+#include <math.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "kg/checkpoint.h"
+#include "kg/split/handshake.h"
+
+enum {
+    MOST_ADDRESSES = 8
+};
+
+static void release_addresses(struct addrinfo **addresses)
+{
+    if (*addresses)
+        freeaddrinfo(*addresses);
+}
+
+static int resolve(const char *address, struct addrinfo **found, struct error *error)
+{
+    const char *colon = strrchr(address, ':');
+    char host[NI_MAXHOST], *end = NULL;
+    long port = colon ? strtol(colon + 1, &end, 10) : 0;
+    if (port < 1 || port > 65535 || *end || colon == address)
+        return fail_usage(error, "--graph-at takes HOST:PORT, not '%s'", address);
+    int bracket = address[0] == '[';
+    TEXT_PUT(host, "%.*s", (int)(colon - address) - 2 * bracket, address + bracket);
+    int status =
+        getaddrinfo(host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, found);
+    return status == 0 ? 0 : fail(error, "cannot find %s: %s", host, gai_strerror(status));
+}
+
+static void turn_on(int fd, int level, int option)
+{
+    setsockopt(fd, level, option, &(int){1}, sizeof(int));
+}
+
+/* Takes over `fd`. */
+static struct link *greet(int fd, enum side side, const char *peer, const struct meeting *meeting,
+                          struct error *error)
+{
+    turn_on(fd, IPPROTO_TCP, TCP_NODELAY);
+    if (handshake(fd, side, meeting->timeout, error) == 0)
+        return link_start(fd, peer, meeting->timeout, error);
+    error_prefix(error, "cannot work with %s", peer);
+    close(fd);
+    return NULL;
+}
+
+struct listeners {
+    struct pollfd sockets[MOST_ADDRESSES];
+    nfds_t count;
+};
+
+static void close_listeners(struct listeners *listeners)
+{
+    while (listeners->count)
+        close(listeners->sockets[--listeners->count].fd);
+}
+
+/* A name may stand for several addresses, and the other node may choose any. */
+static int listen_on(struct listeners *listeners, const char *address, struct error *error)
+{
+    AUTO(release_addresses) struct addrinfo *addresses = NULL;
+    if (resolve(address, &addresses, error) < 0)
+        return -1;
+    for (struct addrinfo *at = addresses; at && listeners->count < MOST_ADDRESSES;
+         at = at->ai_next) {
+        int fd = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+        turn_on(fd, SOL_SOCKET, SO_REUSEADDR);
+        if (fd < 0 || bind(fd, at->ai_addr, at->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0) {
+            error_set_errno(error, "cannot listen on %s", address);
+            release_descriptor(&fd);
+            continue;
+        }
+        listeners->sockets[listeners->count++] = (struct pollfd){fd, POLLIN, 0};
+    }
+    return listeners->count ? 0 : -1;
+}
+
+static struct link *admit(int listener, const struct meeting *meeting)
+{
+    struct sockaddr_storage from;
+    socklen_t size = sizeof from;
+    int fd = accept4(listener, (struct sockaddr *)&from, &size, SOCK_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    char host[INET6_ADDRSTRLEN] = "", peer[128];
+    getnameinfo((struct sockaddr *)&from, size, host, sizeof host, NULL, 0, NI_NUMERICHOST);
+    TEXT_PUT(peer, "the text node at %s", host);
+    struct error refusal = {0};
+    struct link *link = greet(fd, SIDE_GRAPH, peer, meeting, &refusal);
+    if (!link)
+        log_line("%s", refusal.text);
+    return link;
+}
+
+struct link *meeting_host(const struct meeting *meeting, struct error *error)
+{
+    AUTO(close_listeners) struct listeners listeners = {0};
+    if (listen_on(&listeners, meeting->address, error) < 0)
+        return NULL;
+    log_line("waiting for the text node on %s", meeting->address);
+    for (double deadline = clock_seconds() + meeting->wait; clock_seconds() < deadline;) {
+        poll(listeners.sockets, listeners.count, (int)fmax(0, 1000 * (deadline - clock_seconds())));
+        for (nfds_t i = 0; i < listeners.count; i++) {
+            struct link *link = admit(listeners.sockets[i].fd, meeting);
+            if (link)
+                return link;
+        }
+    }
+    error_set(error, 0, "no text node came to %s within %g s", meeting->address, meeting->wait);
+    return NULL;
+}
+
+static int connect_to_any(const struct addrinfo *at, struct error *error)
+{
+    for (; at; at = at->ai_next) {
+        int fd = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        /* Three seconds for a host that is off, in place of two minutes. */
+        setsockopt(fd, IPPROTO_TCP, TCP_SYNCNT, &(int){1}, sizeof(int));
+        if (fd >= 0 && connect(fd, at->ai_addr, at->ai_addrlen) == 0)
+            return fd;
+        error_set(error, 0, "%s", strerror(errno));
+        release_descriptor(&fd);
+    }
+    return -1;
+}
+
+struct link *meeting_join(const struct meeting *meeting, struct error *error)
+{
+    AUTO(release_addresses) struct addrinfo *addresses = NULL;
+    if (resolve(meeting->address, &addresses, error) < 0)
+        return NULL;
+    char peer[300];
+    TEXT_PUT(peer, "the graph node at %s", meeting->address);
+    double deadline = clock_seconds() + meeting->wait;
+    int fd;
+    while ((fd = connect_to_any(addresses, error)) < 0) {
+        if (checkpoint_stopping()) {
+            error_set(error, ERROR_STOPPED, "stopped by SIGTERM while waiting for %s", peer);
+            return NULL;
+        }
+        if (clock_seconds() >= deadline) {
+            error_prefix(error, "cannot reach %s within %g s", peer, meeting->wait);
+            return NULL;
+        }
+        clock_sleep(0.05);
+    }
+    return greet(fd, SIDE_TEXT, peer, meeting, error);
+}
