@@ -1,4 +1,6 @@
 jobscriptsdir = $(pkgdatadir)/jobscripts
 dist_jobscripts_DATA = \
 	jobscripts/complex-train.sbatch \
+	jobscripts/hypotheses.sbatch \
+	jobscripts/lora-finetune.sbatch \
 	jobscripts/pytorch.sbatch jobscripts/train.py

@@ -20,6 +20,7 @@ clean-stage:
 CLUSTER_TESTS = \
 	tests/cluster/chaos.bats \
 	tests/cluster/checkpoint.bats \
+	tests/cluster/hypotheses.bats \
 	tests/cluster/split.bats \
 	tests/cluster/complex-train.bats \
 	tests/cluster/failover.bats \

@@ -1,0 +1,36 @@
+#!/bin/bash
+# Ranks the relations that each pair in data/queries.tsv may have, into results/hypotheses.tsv.
+# Two nodes fuse the graph and the text branch. One uses the graph branch alone, or ComplEx if there
+# is no graph model. Each rung goes on from the queries that are done, and signs its rows.
+#
+#   [BASE_MODEL=DIR] sbatch hypotheses.sbatch [--top N] [other options of every 'predict']
+#
+# models/ holds graph/, text/ and base/, or complex/. BASE_MODEL names a copy of base/ that is on
+# the nodes already. data/ may hold entity-text.tsv and relation-text.tsv.
+#
+#SBATCH --job-name=hypotheses
+#SBATCH --cpus-per-task=2
+#SBATCH --mem=4G
+#EROS variant split --nodes=2 --gpus-per-node=1 --vram=7G
+#EROS variant graph --nodes=1 --gpus-per-node=1
+#EROS input  data models
+#EROS output results
+set -euo pipefail
+
+options=(--queries data/queries.tsv --out results/hypotheses.tsv --checkpoint-every 60
+    --checkpoint-dir "$EROS_CHECKPOINT_DIR" --checkpoint-command 'eros checkpoint')
+for texts in entity-text relation-text; do
+    [[ ! -e data/$texts.tsv ]] || options+=("--$texts" "data/$texts.tsv")
+done
+
+if [[ $EROS_VARIANT == split && -d models/graph && -d models/text ]]; then
+    echo "attempt $EROS_ATTEMPT: the split rung answers"
+    exec eros-split models/graph predict --model models/text --base "${BASE_MODEL:-models/base}" \
+        "${options[@]}" "$@"
+fi
+
+rung=graph
+[[ -d models/graph ]] || rung=complex
+echo "attempt $EROS_ATTEMPT: the $rung rung answers"
+srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
+    eros-kg "$rung" predict --model "models/$rung" --device "$EROS_DEVICE" "${options[@]}" "$@"

@@ -1,0 +1,30 @@
+#!/bin/bash
+# Fine-tunes the language model in models/base on the graph and the texts in data/, on top of the
+# graph branch in models/graph, and leaves the adapter and its metrics in results/text.
+# Two nodes take a branch each; one takes both. Either goes on from the other's checkpoint.
+#
+#   [BASE_MODEL=DIR] sbatch lora-finetune.sbatch [--bits 4] [other options of eros-kg text train]
+#
+# BASE_MODEL names a copy of models/base that is on the nodes already. Without models/graph it
+# trains on the texts alone, and without data/entity-text.tsv on the entities' labels.
+#
+#SBATCH --job-name=lora-finetune
+#SBATCH --cpus-per-task=2
+#SBATCH --mem=4G
+#EROS variant split  --nodes=2 --gpus-per-node=1 --vram=7G
+#EROS variant single --nodes=1 --gpus-per-node=1 --vram=7G
+#EROS input  data models
+#EROS output results
+set -euo pipefail
+
+options=(--base "${BASE_MODEL:-models/base}" --data data --out results/text
+    --checkpoint-dir "$EROS_CHECKPOINT_DIR" --checkpoint-command 'eros checkpoint')
+[[ ! -e data/entity-text.tsv ]] || options+=(--entity-text data/entity-text.tsv)
+
+echo "variant $EROS_VARIANT, attempt $EROS_ATTEMPT"
+if [[ -d models/graph ]]; then
+    [[ $EROS_VARIANT != split ]] || exec eros-split models/graph train "${options[@]}" "$@"
+    options+=(--graph models/graph)
+fi
+srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
+    eros-kg text train --device "$EROS_DEVICE" "${options[@]}" "$@"

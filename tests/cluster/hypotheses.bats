@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# The shipped hypotheses.sbatch and lora-finetune.sbatch, unchanged, with a tiny language model.
+
+load helpers
+load jobs
+load ../kg/text_helpers
+
+LEARN=(--epochs 2 --batch 8 --lr 0.01)
+# In the first attempt, waits after the first checkpoint for whatever the test does to a node.
+# shellcheck disable=SC2016
+PAUSE=(--checkpoint-every 0 --checkpoint-command
+    '[ $EROS_ATTEMPT -gt 1 ] || ! mkdir once || { eros checkpoint --wait; echo paused; sleep 600; }')
+
+kg() {
+    "$EROS_BUILD/eros-kg" "$@" --device cpu --threads 1
+}
+
+setup_file() {
+    sandbox_up
+    [[ -z $(reason_to_skip) ]] || return 0
+    cd "$BATS_FILE_TMPDIR" || return
+    make_text_inputs
+    mkdir data models
+    mv graph.tsv data/edges.tsv
+    mv texts.tsv data/entity-text.tsv
+    mv queries.tsv data
+    mv base models
+    kg graph train --data data --out models/graph --epochs 1
+    kg complex train --data data --out models/complex --rank 4 --epochs 1
+    local text=(--base models/base --graph models/graph --entity-text data/entity-text.tsv)
+    kg text train "${text[@]}" --data data "${LEARN[@]}" --out models/text
+    kg text predict "${text[@]}" --model models/text --queries data/queries.tsv --out fused.tsv
+    kg graph predict --model models/graph --entity-text data/entity-text.tsv \
+        --queries data/queries.tsv --out alone.tsv
+    sed -i 's/\ttext$/\tsplit/' fused.tsv
+}
+
+setup() {
+    cluster_setup
+    switch_on hb5u cmg-cv16
+    cp -r "$BATS_FILE_TMPDIR"/{data,models,*.tsv} "$BATS_TEST_DIRNAME"/../../jobscripts/*.sbatch .
+}
+
+teardown() {
+    cancel_jobs
+    cluster_teardown
+}
+
+@test "two nodes give the table of one process" {
+    submit -o log -c 1 --wait hypotheses.sbatch
+    diff fused.tsv results/hypotheses.tsv
+}
+
+@test "a failure of either branch fails the job at once, and its log says why" {
+    run ! submit -o log -c 1 --wait hypotheses.sbatch --top 0
+    grep -e --top log
+    rm models/graph/model.safetensors
+    run ! submit -o log -c 1 --wait hypotheses.sbatch
+    grep models/graph/model.safetensors log
+    grep 'lost the graph node' log
+}
+
+@test "without a text model the graph branch answers, and without a graph model ComplEx" {
+    rm -r models/text
+    submit -o log -c 1 --wait hypotheses.sbatch
+    diff alone.tsv results/hypotheses.tsv
+    rm -r models/graph
+    submit -o log -c 1 --wait hypotheses.sbatch
+    diff <(head -n 1 alone.tsv) <(head -n 1 results/hypotheses.tsv)
+    prints "$(($(wc -l <alone.tsv) - 1))" grep -c $'\tcomplex$' results/hypotheses.tsv
+}
+
+@test "after a pulled plug the graph branch answers just the queries that are left" {
+    job=$(submit -o log -c 1 hypotheses.sbatch "${PAUSE[@]}")
+    wait_until 60 grep -x paused log
+    sandbox off hb5u
+    await_job "$job" COMPLETED
+    grep -x 'attempt 2: the graph rung answers' log
+    rows=$(grep -c $'\tsplit$' results/hypotheses.tsv)
+    ((rows > 0 && rows < $(wc -l <fused.tsv) - 1))
+    diff <(head -n $((rows + 1)) fused.tsv) <(head -n $((rows + 1)) results/hypotheses.tsv)
+    diff <(tail -n +$((rows + 2)) alone.tsv) <(tail -n +$((rows + 2)) results/hypotheses.tsv)
+}
+
+@test "fine-tuning that loses its text node ends on the other with the undisturbed adapter" {
+    job=$(submit -o log -c 1 lora-finetune.sbatch "${LEARN[@]}" "${PAUSE[@]}")
+    wait_until 60 grep -x paused log
+    sandbox off cmg-cv16
+    await_job "$job" COMPLETED
+    grep -x 'variant split, attempt 1' log
+    grep -x 'variant single, attempt 2' log
+    grep 'resuming from the checkpoint at step 1 ' log
+    cmp models/text/adapter_model.safetensors results/text/adapter_model.safetensors
+}
