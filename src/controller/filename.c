@@ -40,6 +40,10 @@ static bool append_symbol(char *path, char symbol, int width, const slurm_job_in
 bool filename_expand(char path[PATH_MAX], const char *pattern, const char *folder,
                      const slurm_job_info_t *job, const char *user_name)
 {
+    /* sbatch has put the folder in front, and a % in its name is no symbol. */
+    const char *below = text_after(text_after(pattern, folder), "/");
+    if (below)
+        pattern = below + strspn(below, "/");
     bool fits = text_put(path, PATH_MAX, *pattern == '/' ? "" : "%s/", folder);
     /* One backslash anywhere turns every symbol off. */
     bool literal = strchr(pattern, '\\');

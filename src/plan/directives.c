@@ -176,6 +176,8 @@ int directives_parse(struct directives *directives, const char *script, struct e
         /* What follows may be a here-document that holds another job's script. */
         if (line.in_body && memmem(line.text, line.length, "<<", 2))
             break;
+        if (line.number == 1 && memmem(line.text, line.length, "\r" PREFIX, PREFIX_LENGTH + 1))
+            return fail(error, "line 1: the lines end in carriage returns; run mac2unix on it");
         if (is_directive(&line) && read_line(directives, &line, error) < 0)
             return fail_in(error, "line %d", line.number);
     }

@@ -158,6 +158,7 @@ EOF
 }
 
 @test "the logs grow while the job runs, under the names that -o and -e give" {
+    as_user user1 mkdir 'my%20jobs' && cd 'my%20jobs'
     write_script <<<$'#EROS variant only\necho out; echo err >&2\n'"$GATE"$'\necho end'
     id=$(submit -J name -o '%x-%u-%j.log' -e '%5j.err' job.sh)
     wait_until 60 prints $'out\nerr' cat "name-user1-$id.log" "$(printf %05d "$id").err"

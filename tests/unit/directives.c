@@ -71,6 +71,7 @@ TEST(a_wrong_line_is_named_with_its_fix)
 {
     static const char *const cases[][2] = {
         {"true\n#EROS input a", "line 2: this #EROS line stands after the first command; move it"},
+        {"#!/bin/sh\r#EROS input a\r", "the lines end in carriage returns; run mac2unix"},
         {"#EROS", "line 1: '' is not a directive; write variant"},
         {"#EROS --nodes=2", "'--nodes=2' is not a directive"},
         {"#EROS variant --nodes=2", "the variant has no name"},
