@@ -31,10 +31,11 @@ struct watch {
 /* The admin's command; else ours, if there is a real card and this build can drive it. */
 static const char *test_command(const struct agent *agent)
 {
+    static const char ours[] = EROS_GPU_TEST;
     const char *given = agent->node->gpu_test;
     if (*given)
         return strcasecmp(given, "none") == 0 ? "" : given;
-    return agent->gpus.count > 0 && !agent->gpus.placeholder ? EROS_GPU_TEST : "";
+    return agent->gpus.count > 0 && !agent->gpus.placeholder ? ours : "";
 }
 
 void gpu_watch_retest(struct agent *agent)

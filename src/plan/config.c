@@ -144,6 +144,9 @@ static char *next_line(char *line, int size, void *context)
         return NULL;
     parser->line++;
     bool whole = strchr(line, '\n') || feof(parser->file);
+    /* Text pasted from a web page has no-break spaces. */
+    for (char *space = line; (space = strstr(space, "\u00A0"));)
+        space[0] = space[1] = ' ';
     const char *start = text_after(line, "\xEF\xBB\xBF") ? line + 3 : line;
     start += strspn(start, " \t");
     memmove(line, start, strlen(start) + 1);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Checkpoints follow the job, down the ladder and up again.
+# shellcheck disable=SC2154 # counter.bash sets $job
 
 load helpers
 load counter

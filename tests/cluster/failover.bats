@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A job outlives its nodes.
+# shellcheck disable=SC2154 # counter.bash sets $job
 
 load helpers
 load counter

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The owner wins.
+# shellcheck disable=SC2154 # counter.bash sets $job
 
 load helpers
 load counter

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Silence may be the network's. LossTimeout has its default here.
+# shellcheck disable=SC2154 # counter.bash sets $job
 
 load helpers
 load counter

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What keeps a node from being woken, and from being put back to sleep.
+# shellcheck disable=SC2154 # counter.bash sets $job
 
 load helpers
 load counter

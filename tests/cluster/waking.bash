@@ -25,7 +25,7 @@ nothing_was_woken() {
 setup() {
     cluster_setup
     sandbox hear hb5u
-    configure
+    configure '[cluster]'
     restore_cluster
     # A job on each node ends any back-off.
     as_root srun -D / -N 2 true

@@ -49,12 +49,13 @@ static void a_bare_section_declares_a_node_that_is_never_woken(void **state)
 static void a_file_as_people_type_it_is_read(void **state)
 {
     (void)state;
-    assert_int_equal(read_text("\xEF\xBB\xBF[ Cluster ]\r\n\r\n  CONTROLLER: \"eros\" # cloud\r\n"
-                               "\tlosstimeout=1 min 30s ; slow VPN\r\n[relay pi]\r\n"
-                               "[NODE  a ]\r\nwake = Relay; DIRECT\r\nmac = 02-00-5E-10-00-0A\r\n"
-                               "relays = pi\r\nbroadcast = 192.168.1.255:7\r\nbusyload = 40 %\r\n"
-                               "WakeCommand = echo a#b"),
-                     0);
+    assert_int_equal(
+        read_text("\xEF\xBB\xBF[ Cluster ]\r\n\r\n  CONTROLLER: \"eros\" # cloud\r\n"
+                  "\tlosstimeout=1 min 30s ; slow VPN\r\n[relay pi]\r\n"
+                  "[NODE  a ]\r\nwake = Relay; DIRECT\r\nmac = 02-00-5E-10-00-0A\r\n"
+                  "relays =\u00A0pi\r\nbroadcast = 192.168.1.255:7\r\nbusyload = 40 %\r\n"
+                  "WakeCommand = echo a#b"),
+        0);
     const struct node_config *node = config_find_node(&config, "a");
     assert_string_equal(config.controller, "eros");
     assert_int_equal(config.loss_timeout, 90);
