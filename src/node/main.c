@@ -33,19 +33,17 @@ static const struct route routes[] = {
 
 static int identify(struct agent *agent, const char *name, struct error *error)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host);
-    *strchrnul(host, '.') = '\0';
-    if (!(agent->node = config_find_node(&agent->config, name ? name : host))) {
-        error_set(error, 0, "eros.conf has no [node %s]; add it, or give --node",
-                  name ? name : host);
-        return -1;
-    }
     AUTO_FREE char *boot_id =
         file_read("/proc/sys/kernel/random/boot_id", BOOT_ID_SIZE, NULL, error);
     if (!boot_id)
         return -1;
     TEXT_PUT(agent->boot_id, "%.*s", (int)strcspn(boot_id, "\n"), boot_id);
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host);
+    *strchrnul(host, '.') = '\0';
+    if (!(agent->node = config_find_node(&agent->config, name ? name : host)))
+        return fail(error, "eros.conf has no [node %s]; add it, or give --node",
+                    name ? name : host);
     return 0;
 }
 
