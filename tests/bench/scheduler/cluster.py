@@ -1,8 +1,10 @@
 """A sandbox that runs one of the systems under comparison."""
 
 import os
+import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +14,18 @@ from typing import TypeVar
 T = TypeVar("T")
 
 NODES = ("cmg-cv16", "hb5u")  # Slurm makes the first the batch host
+INTERRUPTED = threading.Event()
+
+
+def stop_on_signals() -> None:
+    """Ends every thread at its next sleep, so that each takes its sandbox down."""
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: INTERRUPTED.set())
+
+
+def sleep(seconds: float) -> None:
+    if INTERRUPTED.wait(max(0, seconds)):
+        raise SystemExit("interrupted")
 
 
 def options(name: str, *lines: str) -> tuple[str, ...]:
@@ -73,6 +87,7 @@ class Cluster:
 
 @contextmanager
 def running(system: Sequence[str]) -> Iterator[Cluster]:
+    sleep(0)
     with tempfile.TemporaryDirectory(prefix="eros-bench.") as folder:
         cluster = Cluster(Path(folder) / "sandbox")
         cluster.sandbox("up", *system)
@@ -91,7 +106,7 @@ def await_value(probe: Callable[[], T], seconds: float, pause: float = 0.2) -> T
     while not (value := probe()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"nothing happened in {seconds} s")
-        time.sleep(pause)
+        sleep(pause)
     return value
 
 

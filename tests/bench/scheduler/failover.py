@@ -20,6 +20,8 @@ from cluster import (
     print_table,
     rows_of,
     running,
+    sleep,
+    stop_on_signals,
 )
 
 PATIENCE_SECONDS = 1000
@@ -48,7 +50,7 @@ def seconds_to_start(cluster: Cluster, action: str, node: str, delay: float) -> 
     if action != "on":
         first = await_value(lambda: rows_of(starts), PATIENCE_SECONDS)[0]
         assert first[1:] == [NODES[0], "2"], first
-    time.sleep(delay)
+    sleep(delay)
     earlier = len(rows_of(starts))
     event = time.time()
     cluster.sandbox(action, node)
@@ -78,6 +80,7 @@ def main() -> None:
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     parser.add_argument("--jobs", type=int, default=3, help="at once, besides stock-default's")
     arguments = parser.parse_args()
+    stop_on_signals()
     with ThreadPoolExecutor(len(EVENTS)) as slow, ThreadPoolExecutor(arguments.jobs) as quick:
 
         def start(system: str, event: str) -> list[Future[float]]:

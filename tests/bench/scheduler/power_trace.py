@@ -9,7 +9,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from cluster import NODES, STOCK_TUNED, await_value, eros, print_table, rows_of, running
+from cluster import (
+    NODES,
+    STOCK_TUNED,
+    await_value,
+    eros,
+    print_table,
+    rows_of,
+    running,
+    sleep,
+    stop_on_signals,
+)
 
 EVENT_COUNT = 10
 CHECKPOINT_SECONDS = 30
@@ -58,12 +68,16 @@ def play(system: str, events: list[Event], seconds: int) -> list[str]:
     with running(settings) as cluster:
         starts, kept, *_ = map(cluster.share, ["starts", "kept", "work-0", "work-1"])
         begin = int(time.time()) + 1
-        time.sleep(max(0, begin - time.time()))
+        sleep(begin - time.time())
         cluster.submit("trace.sbatch", str(begin + seconds), str(CHECKPOINT_SECONDS), *arguments)
         for event in events:
-            time.sleep(max(0, begin + event.second - time.time()))
+            sleep(begin + event.second - time.time())
             cluster.sandbox(event.action, event.node)
-        await_value(lambda: len(dict(rows_of(kept))) == len(NODES), seconds)
+        sleep(begin + seconds - time.time())
+        try:
+            await_value(lambda: len(dict(rows_of(kept))) == len(NODES), 90)
+        except TimeoutError:
+            return [system, str(len(rows_of(starts))), "the job did not finish", "-"]
         work = sum(map(int, dict(rows_of(kept)).values())) / 1e6
         share = work / powered_seconds(events, seconds)
         return [system, str(len(rows_of(starts))), f"{work:.0f}", f"{share:.1%}"]
@@ -75,6 +89,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=1200)
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     arguments = parser.parse_args()
+    stop_on_signals()
     events = draw_trace(arguments.seed, arguments.seconds)
     print(", ".join(f"{e.second:.0f} s: {e.action} {e.node}" for e in events))
     print(f"{powered_seconds(events, arguments.seconds):.0f} powered node-seconds\n", flush=True)
