@@ -7,7 +7,7 @@
 load helpers
 load chaos
 
-SEED=${EROS_CHAOS_SEED:-2}
+SEED=${EROS_CHAOS_SEED:-12} # whose first fault is sure to strike the first job
 STEPS=12
 BACKLOG=2
 LADDERS=('pair,single' pair single 'pair,single' shared)
