@@ -41,6 +41,7 @@ libkg_la_SOURCES = \
 	src/kg/graph/timeline.c src/kg/graph/timeline.h \
 	src/kg/graph/trainer.c src/kg/graph/trainer.h \
 	src/kg/pairs/answers.c src/kg/pairs/answers.h \
+	src/kg/pairs/log_softmax.c src/kg/pairs/log_softmax.h \
 	src/kg/pairs/metrics.c src/kg/pairs/metrics.h \
 	src/kg/pairs/pairs.c src/kg/pairs/pairs.h \
 	src/kg/pairs/rows.c src/kg/pairs/rows.h
@@ -55,4 +56,4 @@ bin_PROGRAMS += eros-kg
 eros_kg_SOURCES = src/kg/main.c
 eros_kg_LDADD = $(kg_libraries) $(cuda_backend) $(CUDA_LIBS)
 
-dist_doc_DATA += doc/workloads.md
+dist_doc_DATA += doc/graph.md doc/workloads.md doc/workload-speed.md

@@ -98,7 +98,11 @@ stage_scale() {
 }
 
 stage_text() {
-    python "$here/text.py" --device cuda
+    python -m pytest -q -p no:cacheprovider -k card "$here/../reference/test_network.py" &&
+        python "$here/text.py" --device cuda || return
+    # The peer of Mistral-7B's size needs 40 GB on the card, and 15 GB in TMPDIR.
+    (($(nvidia-smi -i 0 --query-gpu=memory.total --format=csv,noheader,nounits) < 40000)) ||
+        python "$here/text.py" --device cuda --shape mistral-7b --lengths 1024
 }
 
 (($#)) || set -- "${STAGES[@]}"

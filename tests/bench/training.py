@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-LOSS_TOLERANCE = 0.03  # the two sides draw different random numbers
+LOSS_TOLERANCE = 0.05  # the two draw different random numbers, and seeds alone differ by 0.02
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 

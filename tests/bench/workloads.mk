@@ -20,4 +20,5 @@ CLEANFILES += eros-bench.tar.gz
 
 EXTRA_DIST += \
 	tests/bench/complex.py tests/bench/generate_graph.py tests/bench/gpu.sh tests/bench/graph.py \
-	tests/bench/graph_peer.py tests/bench/pack.sh tests/bench/scale.py tests/bench/training.py
+	tests/bench/graph_peer.py tests/bench/pack.sh tests/bench/scale.py \
+	tests/bench/time_to_mrr.py tests/bench/training.py

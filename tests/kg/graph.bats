@@ -104,6 +104,7 @@ setup() {
     kg graph predict --model model --queries queries.tsv --json | sed -n 1p >alone.json
     jq -s '[.[].hypotheses | map(.score)]' among.json alone.json >scores.json
     holds scores.json 'transpose | length == 4 and all(.[0] - .[1] | fabs < 2e-4)'
+    holds scores.json '.[0] | map(exp) | add - 1 | fabs < 1e-3'
 }
 
 @test "interrupted three times, it ends with the same bytes" {

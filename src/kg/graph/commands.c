@@ -6,6 +6,7 @@
 #include "kg/graph/stored.h"
 #include "kg/graph/trainer.h"
 #include "kg/pairs/answers.h"
+#include "kg/pairs/log_softmax.h"
 
 struct train_options {
     struct dataset_options data;
@@ -21,7 +22,7 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
                                struct error *error)
 {
     *options = (struct train_options){
-        .shape = {.width = 64, .slices = 4, .fan_out = 16, .batch = 256},
+        .shape = {.width = 64, .slices = 4, .fan_out = 8, .batch = 256},
         .schedule = {.epochs = 4, .rate = 0.003, .entity_rate = 0.03, .decay = 0.1, .dropout = 0.3},
         .eval_limit = GRAPH_EVAL_LIMIT,
         .checkpoint = CHECKPOINT_DEFAULTS,
@@ -174,7 +175,10 @@ int command_graph_eval(int argc, char **argv, struct error *error)
 static int score_pairs(void *model, const struct pair *pairs, int count, float *scores,
                        struct error *error)
 {
-    return graph_score(model, VIEW_ALL, pairs, count, NULL, scores, error);
+    if (graph_score(model, VIEW_ALL, pairs, count, NULL, scores, error) < 0)
+        return -1;
+    log_softmax_rows(scores, count, graph_labels(model)->relations.count);
+    return 0;
 }
 
 int command_graph_predict(int argc, char **argv, struct error *error)

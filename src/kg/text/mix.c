@@ -28,20 +28,6 @@ void branch_scores_free(struct branch_scores *scores)
     free(scores->fused);
 }
 
-void log_softmax_rows(float *logits, size_t rows, int relations)
-{
-    for (float *row = logits; row < logits + rows * relations; row += relations) {
-        float top = row[0], sum = 0;
-        for (int r = 0; r < relations; r++)
-            top = row[r] > top ? row[r] : top;
-        for (int r = 0; r < relations; r++)
-            sum += expf(row[r] - top);
-        float log_sum = top + logf(sum);
-        for (int r = 0; r < relations; r++)
-            row[r] -= log_sum;
-    }
-}
-
 void mix_apply(const float *weights, const struct branch_scores *scores)
 {
     for (size_t pair = 0, at = 0; pair < scores->pairs; pair++)

@@ -2,6 +2,7 @@
 #ifndef EROS_KG_TEXT_MIX_H
 #define EROS_KG_TEXT_MIX_H
 
+#include "kg/pairs/log_softmax.h"
 #include "kg/pairs/pairs.h"
 
 /* Each array is [pairs, relations], in log-probabilities. */
@@ -14,9 +15,6 @@ struct branch_scores {
 int branch_scores_allocate(struct branch_scores *scores, size_t pairs, int relations,
                            struct error *error);
 void branch_scores_free(struct branch_scores *scores);
-
-/* Turns each row of logits into log-probabilities. */
-void log_softmax_rows(float *logits, size_t rows, int relations);
 
 /* Fills `fused`. */
 void mix_apply(const float *weights, const struct branch_scores *scores);
