@@ -6,17 +6,18 @@
 #include "kg/table.h"
 
 #define LABEL_NAMES "id,nodeid,entityid,relationid,label,entity,relation,node"
-#define TEXT_NAMES "text,name,nodename,entityname,relationname,description,gloss"
+#define SHORT_NAMES "name,nodename,entityname,relationname"
+#define LONG_NAMES "description,definition,gloss"
 
-int names_load(struct names *names, const char *path, const struct vocabulary *labels,
-               struct error *error)
+static int load(struct names *names, const char *path, const struct vocabulary *labels,
+                const char *headings, struct error *error)
 {
     if (!path)
         return 0;
     int label = strstr(basename(path), "2id.") ? 1 : 0, text = 1 - label;
     struct column columns[2];
     columns[label] = (struct column){LABEL_NAMES, COLUMN_REQUIRED};
-    columns[text] = (struct column){TEXT_NAMES, COLUMN_REQUIRED};
+    columns[text] = (struct column){headings, COLUMN_MAY_BE_BLANK};
     AUTO_TABLE struct table *table = table_open(path, columns, 2, error);
     if (!table)
         return -1;
@@ -27,7 +28,7 @@ int names_load(struct names *names, const char *path, const struct vocabulary *l
     int status, found = 0;
     for (const char *values[2]; (status = table_next(table, values, error)) > 0;) {
         int id = vocabulary_find(labels, values[label]);
-        if (id < 0 || names->texts[id])
+        if (id < 0 || names->texts[id] || !values[text][0])
             continue;
         if (!(names->texts[id] = strdup(values[text])))
             return fail_memory(error);
@@ -37,6 +38,18 @@ int names_load(struct names *names, const char *path, const struct vocabulary *l
         return fail(
             error, "%s has text for none of the labels; its rows should be label, tab, text", path);
     return status;
+}
+
+int names_load(struct names *names, const char *path, const struct vocabulary *labels,
+               struct error *error)
+{
+    return load(names, path, labels, "text," SHORT_NAMES "," LONG_NAMES, error);
+}
+
+int descriptions_load(struct names *names, const char *path, const struct vocabulary *labels,
+                      struct error *error)
+{
+    return load(names, path, labels, "text," LONG_NAMES "," SHORT_NAMES, error);
 }
 
 void names_free(struct names *names)

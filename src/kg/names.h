@@ -25,6 +25,9 @@ struct names_options {
  */
 int names_load(struct names *names, const char *path, const struct vocabulary *labels,
                struct error *error);
+/* The same, but of a file that has both names and descriptions, it takes the latter. */
+int descriptions_load(struct names *names, const char *path, const struct vocabulary *labels,
+                      struct error *error);
 void names_free(struct names *names);
 
 /* NULL if there is none. */

@@ -17,8 +17,10 @@ struct table {
     const char *path;
     const struct column *columns;
     int column_count, required_count;
-    int places[TABLE_MAX_COLUMNS]; /* of each column in a row, or -1 */
-    int width;                     /* of the header, or else of the first row */
+    int places[TABLE_MAX_COLUMNS];        /* of each column in a row, or -1 */
+    char headings[TABLE_MAX_COLUMNS][64]; /* of the required columns, as the header has them */
+    int width;                            /* of the header, or else of the first row */
+    bool has_header, has_data;
     struct lines *lines;
     struct csv_parser csv;
     char separator;
@@ -162,7 +164,8 @@ static char choose_separator(struct table *table)
         return best;
     for (const char *separator = ";,| "; *separator; separator++) {
         int regular = regular_rows(table, *separator, &rows);
-        if (regular > most && (*separator != ' ' || most == 0)) {
+        if (regular > most &&
+            (*separator != ' ' || most == 0 || (best != '\t' && 2 * most < regular))) {
             most = regular;
             best = *separator;
         }
@@ -193,6 +196,8 @@ static bool take_as_header(struct table *table)
         if ((table->places[i] = find_heading(table, table->columns[i].names)) < 0 &&
             i < table->required_count)
             return false;
+    for (int i = 0; i < table->required_count; i++)
+        TEXT_PUT(table->headings[i], "%s", table->fields[table->places[i]]);
     table->width = table->field_count;
     return true;
 }
@@ -233,6 +238,7 @@ static int find_header(struct table *table, struct error *error)
     }
     if (!found)
         return take_by_position(table, error);
+    table->has_header = true;
     lines_restart(table->lines);
     for (int i = 0; i < rows; i++)
         if (read_row(table, error) < 0)
@@ -250,7 +256,7 @@ struct table *table_open(const char *path, const struct column *columns, int cou
     table->columns = columns;
     table->column_count = count;
     for (int i = 0; i < count; i++)
-        table->required_count += columns[i].need == COLUMN_REQUIRED;
+        table->required_count += columns[i].need <= COLUMN_MAY_BE_BLANK;
     csv_init(&table->csv, CSV_REPALL_NL);
     if ((table->lines = lines_open(path, error))) {
         table->separator = choose_separator(table);
@@ -277,7 +283,7 @@ static int pick_values(struct table *table, const char **values, struct error *e
         int place = table->places[i];
         const char *names = table->columns[i].names;
         values[i] = place >= 0 && place < table->field_count ? table->fields[place] : "";
-        if (i < table->required_count && !values[i][0])
+        if (table->columns[i].need == COLUMN_REQUIRED && !values[i][0])
             return fail(error, "the row has no %.*s in column %d", (int)strcspn(names, ","), names,
                         place + 1);
     }
@@ -289,12 +295,32 @@ static int pick_values(struct table *table, const char **values, struct error *e
     return 0;
 }
 
+/* Further down, a row as wide as the others may have a label that begins with '#'. */
+static bool is_comment(const struct table *table)
+{
+    const char *first = table->fields[0];
+    return first[0] == '#' && (table->field_count < table->required_count ||
+                               (!table->has_data && (first[1] == ' ' || !first[1])));
+}
+
+/* As in files that were joined with cat. */
+static bool repeats_header(const struct table *table)
+{
+    for (int i = 0; i < table->required_count; i++)
+        if (!text_equal(table->places[i] < table->field_count ? table->fields[table->places[i]]
+                                                              : "",
+                        table->headings[i]))
+            return false;
+    return true;
+}
+
 int table_next(struct table *table, const char **values, struct error *error)
 {
     int status;
     do
         status = read_row(table, error);
-    while (status > 0 && table->fields[0][0] == '#' && table->field_count < table->required_count);
+    while (status > 0 && (is_comment(table) || (table->has_header && repeats_header(table))));
+    table->has_data = true;
     if (status > 0 && pick_values(table, values, error) < 0)
         return table_blame(table, error);
     return status;

@@ -19,6 +19,7 @@ struct column {
     const char *names; /* comma-separated, in lower case without spaces, '-' or '_' */
     enum {
         COLUMN_REQUIRED,
+        COLUMN_MAY_BE_BLANK, /* required of the file, but not of each row */
         COLUMN_OPTIONAL,
         COLUMN_BY_HEADER, /* optional, and never taken by position */
     } need;
