@@ -133,7 +133,13 @@ static void run_command(const char *command)
     pid_t child;
     int status = 0;
     char *arguments[] = {"sh", "-c", (char *)command, NULL};
-    int problem = posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, environ);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    /* Standard output may be carrying a table. */
+    int problem = posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    if (!problem)
+        problem = posix_spawn(&child, "/bin/sh", &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
     if (problem)
         log_line("warning: cannot run the checkpoint command: %s", strerror(problem));
     else if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status != 0)
