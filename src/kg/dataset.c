@@ -4,8 +4,10 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "base/cleanup.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "kg/digest.h"
 #include "kg/memory.h"
@@ -104,6 +106,22 @@ static size_t cut_before(const struct triple *items, size_t floor, size_t end, s
     return cut;
 }
 
+struct shown_time {
+    char text[32];
+};
+
+static struct shown_time show_time(const struct dataset *dataset, size_t position)
+{
+    struct shown_time shown;
+    struct tm date;
+    int32_t value = dataset->all.items[position].time;
+    if (dataset->time_form == TIME_DATE)
+        strftime(shown.text, sizeof shown.text, "%F", gmtime_r(&(time_t){value * 86400LL}, &date));
+    else
+        TEXT_PUT(shown.text, "%d", value);
+    return shown;
+}
+
 static int split_by_time(struct dataset *dataset, size_t held_out, const char *path,
                          struct error *error)
 {
@@ -119,6 +137,8 @@ static int split_by_time(struct dataset *dataset, size_t held_out, const char *p
     dataset->splits[SPLIT_TRAIN].count = valid;
     dataset->splits[SPLIT_VALID].count = test - valid;
     dataset->splits[SPLIT_TEST].count = count - test;
+    log_line("%s is split by time: validation from %s, test from %s", path,
+             show_time(dataset, valid).text, show_time(dataset, test).text);
     return 0;
 }
 
@@ -151,6 +171,8 @@ static int split_one_file(struct dataset *dataset, const char *path, int seed, s
         return split_by_time(dataset, held_out, path, error);
     dataset->splits[SPLIT_TRAIN].count = dataset->all.count - 2 * held_out;
     dataset->splits[SPLIT_VALID].count = dataset->splits[SPLIT_TEST].count = held_out;
+    dataset->split_at_random = true;
+    log_line("%s is split at random, since it has no column called time, date or year", path);
     return 0;
 }
 

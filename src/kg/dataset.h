@@ -46,6 +46,7 @@ struct dataset {
     struct triples all;                             /* the splits, one after another */
     struct triples splits[SPLIT_COUNT];
     enum time_form time_form;
+    bool split_at_random;
     char digest[65]; /* of all the above, however the files spelled it */
 };
 

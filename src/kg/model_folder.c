@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "kg/compute.h"
 
@@ -35,6 +36,20 @@ void model_labels_free(struct model_labels *labels)
 {
     vocabulary_free(&labels->entities);
     vocabulary_free(&labels->relations);
+}
+
+int model_folder_claim(const char *folder, const char *kind, struct error *error)
+{
+    if (folder_create(folder, 0777, error) < 0)
+        return -1;
+    AUTO_SAFETENSORS struct safetensors *file =
+        safetensors_open(path_in(folder, "model.safetensors").text, error);
+    bool taken = file ? !text_equal(json_text(safetensors_metadata(file), "eros_model"), kind)
+                      : error->code != ENOENT;
+    if (taken || access(path_in(folder, "model.safetensors.index.json").text, F_OK) == 0)
+        return fail(error, "%s holds weights that '%s train' did not write; pass another --out",
+                    folder, kind);
+    return 0;
 }
 
 int model_folder_save(const char *folder, const struct model_contents *model, struct error *error)
@@ -81,6 +96,33 @@ struct safetensors *model_folder_open(const char *folder, const char *kind,
     const char *text = json_text(safetensors_metadata(file), "settings");
     *settings = json_parse(text, strlen(text), &ignored);
     return file;
+}
+
+int model_folder_digest(const char *folder, EVP_MD_CTX **digest, struct error *error)
+{
+    char block[1 << 16];
+    AUTO_FCLOSE FILE *file = fopen(path_in(folder, "model.safetensors").text, "re");
+    for (size_t got; file && (got = fread(block, 1, sizeof block, file)) > 0;)
+        digest_add(digest, block, got);
+    return file && !ferror(file) ? 0 : fail_errno(error, "cannot read the model in %s", folder);
+}
+
+int model_load_data(struct dataset *dataset, struct dataset_options options, json_object *settings,
+                    const struct model_labels *labels, enum data_use use, struct error *error)
+{
+    const char *trained_on = json_text(settings, "data");
+    if (options.split_seed < 0)
+        options.split_seed = (int)json_integer(settings, "split-seed");
+    if (dataset_load(dataset, &options, error) < 0 ||
+        dataset_renumber(dataset, &labels->entities, &labels->relations, error) < 0)
+        return -1;
+    if (use == FOR_MEASURING && dataset->split_at_random && trained_on[0] &&
+        !text_equal(trained_on, dataset->digest))
+        return fail(error,
+                    "%s or its --split-seed has changed since training, so a random split would "
+                    "test on triples that were trained on; give a folder of splits",
+                    options.path);
+    return 0;
 }
 
 json_object *metrics_start(const char *kind, const struct device *device, const char *data_digest)

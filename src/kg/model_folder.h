@@ -3,6 +3,7 @@
 #define EROS_KG_MODEL_FOLDER_H
 
 #include "kg/dataset.h"
+#include "kg/digest.h"
 #include "kg/safetensors.h"
 
 struct model_labels {
@@ -22,6 +23,9 @@ struct model_contents {
     size_t count;
 };
 
+/* Creates the folder to train into. It refuses one that holds any other kind of model. */
+int model_folder_claim(const char *folder, const char *kind, struct error *error);
+
 /*
  * Writes model.safetensors and the two lists of labels. It first removes metrics.json, so a folder
  * that has one is whole.
@@ -32,6 +36,18 @@ int model_folder_save(const char *folder, const struct model_contents *model, st
 struct safetensors *model_folder_open(const char *folder, const char *kind,
                                       struct model_labels *labels, json_object **settings,
                                       struct error *error);
+
+/* Adds model.safetensors, which tells one training from another. */
+int model_folder_digest(const char *folder, EVP_MD_CTX **digest, struct error *error);
+
+enum data_use {
+    FOR_ANSWERING,
+    FOR_MEASURING, /* refuses a random split other than training's, which would mix the two up */
+};
+
+/* Loads triples with a trained model's ids. A negative split seed means the model's own. */
+int model_load_data(struct dataset *dataset, struct dataset_options options, json_object *settings,
+                    const struct model_labels *labels, enum data_use use, struct error *error);
 
 /* A new report with the fields that every metrics.json has. */
 json_object *metrics_start(const char *kind, const struct device *device, const char *data_digest);

@@ -85,6 +85,13 @@ int parameters_randomise(const struct parameters *parameters, struct device *dev
     return 0;
 }
 
+void parameters_state(const struct parameters *parameters, struct tensor state[3])
+{
+    state[0] = (struct tensor){"values", parameters->values, .rows = parameters->floats};
+    state[1] = (struct tensor){"means", parameters->means, .rows = parameters->floats};
+    state[2] = (struct tensor){"variances", parameters->variances, .rows = parameters->floats};
+}
+
 void parameters_step(const struct parameters *parameters, struct device *device, int step,
                      double rate, double decay)
 {

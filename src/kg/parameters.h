@@ -30,6 +30,9 @@ int parameters_allocate(struct parameters *parameters, struct device *device, bo
                         struct error *error);
 void parameters_free(struct parameters *parameters);
 
+/* What a checkpoint needs: the values, and AdamW's means and variances. */
+void parameters_state(const struct parameters *parameters, struct tensor state[3]);
+
 int parameters_randomise(const struct parameters *parameters, struct device *device, int seed,
                          struct error *error);
 

@@ -54,6 +54,34 @@ setup() {
     [[ $output == *"entity 'stranger'"* ]]
 }
 
+@test "eval refuses a file whose random split has changed since training" {
+    printf 'e1\tstep1\te9\n' >>ring.tsv
+    run -1 kg complex eval --model model --data ring.tsv
+    [[ $output == *"would test on triples that were trained on"* ]]
+}
+
+@test "held-out triples that recur from training are counted and measured apart" {
+    holds model/metrics.json '.test | .seen_in_training == 0 and .unseen_mrr == .mrr'
+    mkdir data
+    cp ring.tsv data/train.txt
+    printf 'e1\tstep1\te20\n' >data/valid.txt
+    cat data/valid.txt <(head -3 ring.tsv) >data/test.txt
+    run -0 kg complex eval --model model --data data
+    [[ $output == *"3 of the test triples are also training triples"* ]]
+    kg complex eval --model model --data data --json >eval.json
+    holds eval.json '.test.seen_in_training == 3 and .test.unseen_mrr == .valid.mrr and .test.mrr > .valid.mrr'
+}
+
+@test "training replaces only its own kind of model" {
+    cp model/model.safetensors before
+    run -1 kg graph train --data ring.tsv --out model
+    [[ $output == *"model holds weights that 'graph train' did not write"* ]]
+    cmp before model/model.safetensors
+    mkdir sharded && touch sharded/model.safetensors.index.json
+    run -1 kg complex train --data ring.tsv --out sharded
+    kg complex train --data ring.tsv --out model --epochs 1
+}
+
 @test "predict completes any part of a triple" {
     printf 'e7\tSeven\n' >names.txt
     run -0 kg complex predict --model model --subject e4 --relation step3 --top 2 --entity-text names.txt

@@ -20,6 +20,10 @@ cycles_folder() {
     cycles | awk -v to="$1" '{ print >(to "/" ($4 < 2009 ? "train" : $4 < 2010 ? "valid" : "test") ".txt") }'
 }
 
+weights() {
+    tail -c +$((9 + $(od -An -N8 -tu8 "$1/model.safetensors"))) "$1/model.safetensors"
+}
+
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     cycles >cycles.tsv
@@ -56,7 +60,6 @@ setup() {
     cycles_folder same
     cp -r same other_test && sed -i 's/r[0-2]/r3/' other_test/test.txt
     cp -r other_test other_valid && sed -i 's/r[0-2]/r3/' other_valid/valid.txt
-    weights() { tail -c +$((9 + $(od -An -N8 -tu8 "$1/model.safetensors"))) "$1/model.safetensors"; }
     for data in same other_test other_valid; do
         kg graph train --data $data --out $data.out "${SMALL[@]}" --epochs 2
         cmp <(weights same.out) <(weights $data.out)
@@ -97,6 +100,15 @@ setup() {
     awk '{ print } $4 == 2007 { print $1 "\t" $2 "\t" $3 "\t2011" }' cycles.tsv >newer.tsv
     [ "$(kg graph predict --model model --data newer.tsv --queries queries.tsv --top 1 | cut -f 7 | xargs)" = \
         "relation r0 r1 r2" ]
+}
+
+@test "an entity that training never met keeps the stranger's embedding" {
+    printf 'new\tr0\te1\t2010\n' >>cycles.tsv
+    kg graph train --data cycles.tsv --out out "${SMALL[@]}" --epochs 1
+    # Labels are sorted, so its row comes just before the stranger's.
+    weights out | od -An -v -w128 -tf4 | sed -n 41,42p >rows
+    [ "$(sort -u rows | wc -l)" = 1 ]
+    grep -q '[1-9]' rows
 }
 
 @test "a pair's scores do not depend on the other queries" {

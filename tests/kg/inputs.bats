@@ -30,8 +30,11 @@ refused() {
         printf 'My graph, second export\n\nNote|Tail|HEAD|Relation Type\n'
         awk '{ print "x|" $3 "|" $1 "|" $2 }' clean.tsv
     } >titled.csv
+    sed '1i head\trelation\ttail
+        30i head\trelation\ttail' clean.tsv >joined.tsv
+    sed '1i # my small test graph' spaces.txt >comment.txt
     expected=$(digest clean.tsv)
-    for file in comma.csv spaces.txt mac.txt zipped.tsv.gz excel.csv titled.csv; do
+    for file in comma.csv spaces.txt mac.txt zipped.tsv.gz excel.csv titled.csv joined.tsv comment.txt; do
         [ "$(digest "$file")" = "$expected" ]
     done
     [ "$(digest <(sort -r clean.tsv clean.tsv))" = "$expected" ]
@@ -45,10 +48,17 @@ refused() {
     done
 }
 
+@test "commas in one label do not make them the separator" {
+    tr '\t' ' ' <clean.tsv | sed '3i 1,2,3-tcp step1 e1' >spaces.txt
+    train spaces.txt
+    grep -qx 1,2,3-tcp out/entities.txt
+}
+
 @test "an accent is the same whether it is stored with its letter or apart" {
     printf 'caf\xc3\xa9\tr\te1\ncafe\xcc\x81\tr\te2\n' >>clean.tsv
     train clean.tsv
     [ "$(grep caf out/entities.txt)" = café ]
+    kg complex predict --model out --subject $'cafe\xcc\x81' --relation r
 }
 
 @test "a triple that looks like a header is kept" {
@@ -77,8 +87,9 @@ refused() {
             "object_domain", "year", "number_of_occurrences" }
          { print $1, "GENE", $2, $3, "GENE", NR <= 8 ? 2024 : NR <= 15 ? 2023 : 1990 + NR % 3, 2 }' \
         clean.tsv >hakken/edges.tsv
-    printf 'node_id\tnode_domain\tnode_name\ne1\tGENE\tBRCA1\n' >hakken/nodes.tsv
-    train hakken
+    printf 'node_id\tnode_domain\tnode_name\ne1\tGENE\tBRCA1\ne2\tGENE\t\n' >hakken/nodes.tsv
+    run -0 train hakken
+    [[ $output == *"is split by time: validation from 2023, test from 2024"* ]]
     holds out/metrics.json '[.train_triples, .valid.triples, .test.triples] == [45, 7, 8]'
     run -0 kg complex predict --model out --subject e1 --relation step1 --entity-text hakken/nodes.tsv
     [ "${lines[0]}" = "subject   e1  BRCA1" ]
@@ -94,6 +105,8 @@ refused() {
         dated "$form"
         [ "$(digest dated.tsv)" = "$expected" ]
     done
+    run -0 train dated.tsv
+    [[ $output == *"test from 2024-03-09"* ]]
     dated 0%d/03/2024
     refused dated.tsv "dated.tsv:1: cannot be sure of the time '02/03/2024'"
 }

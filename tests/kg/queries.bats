@@ -38,9 +38,17 @@ setup() {
     cmp whole.tsv resumed.tsv
     run -1 kg "${predict[@]}" --checkpoint-dir saved --top 3
     [[ $output == *"--top 2, not 3"* ]]
+    kg complex train --data "$BATS_FILE_TMPDIR/ring.tsv" --out retrained --epochs 1
+    run -1 kg "${predict[@]}" --checkpoint-dir saved --model retrained
+    [[ $output == *"holds the answers of another complex model"* ]]
     sed -i 1d queries.tsv
     run -1 kg "${predict[@]}" --checkpoint-dir saved
     [[ $output == *"other data"* ]]
+}
+
+@test "what the checkpoint command prints stays out of the table" {
+    cmp <(kg "${predict[@]}") \
+        <(kg "${predict[@]}" --checkpoint-dir saved --checkpoint-every 0 --checkpoint-command 'echo saved')
 }
 
 @test "a bad query is refused with its line" {

@@ -1,5 +1,6 @@
 #include "kg/complex/evaluate.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "kg/checkpoint.h"
 #include "kg/compute.h"
@@ -84,7 +85,7 @@ static int choose_queries(struct facts *queries, const struct triples *split, si
     return 0;
 }
 
-/* Every distinct fact, from any split, that answers one of the queries. */
+/* Every distinct fact, among `all`, that answers one of the queries. */
 static int collect_answers(struct facts *known, const struct facts *queries,
                            const struct triples *all, int relation_count, struct error *error)
 {
@@ -98,7 +99,7 @@ static int collect_answers(struct facts *known, const struct facts *queries,
         known->items[known->count++] = fact;
     }
     if (!known->items)
-        return fail(error, "there are no triples to rank");
+        return 0;
     qsort(known->items, known->count, sizeof(struct fact), compare_facts);
     size_t distinct = 1;
     for (size_t i = 1; i < known->count; i++)
@@ -176,6 +177,28 @@ static void record_ranks(const float *ranks, size_t count, json_object *object)
     json_set_integer(object, "triples", (int64_t)count / 2);
 }
 
+/* ComplEx ignores times, so a triple that recurs after the cut-off is one that it has learnt. */
+static int record_repeats(const struct facts *queries, const float *ranks,
+                          const struct triples *train, int relation_count, json_object *object,
+                          struct error *error)
+{
+    AUTO(facts_free) struct facts learnt = {0};
+    if (collect_answers(&learnt, queries, train, relation_count, error) < 0)
+        return -1;
+    size_t unseen = 0;
+    double reciprocals = 0;
+    for (size_t i = 0; i < queries->count; i++)
+        if (!learnt.items || !bsearch(&queries->items[i], learnt.items, learnt.count,
+                                      sizeof(struct fact), compare_facts)) {
+            unseen++;
+            reciprocals += 1.0 / ranks[i];
+        }
+    json_set_integer(object, "seen_in_training", (int64_t)(queries->count - unseen) / 2);
+    if (unseen)
+        json_set_real(object, "unseen_mrr", reciprocals / (double)unseen);
+    return 0;
+}
+
 static int evaluate_split(const struct complex_model *model, const struct dataset *dataset,
                           enum split split, int limit, json_object *metrics, struct error *error)
 {
@@ -190,9 +213,11 @@ static int evaluate_split(const struct complex_model *model, const struct datase
         return -1;
     int status = rank_queries(model, block, queries.count, split_names[split], ranks, error);
     device_free(model->device, block);
-    if (status == 0)
-        record_ranks(ranks, queries.count, json_add_object(metrics, split_names[split]));
-    return status;
+    if (status < 0)
+        return -1;
+    json_object *report = json_add_object(metrics, split_names[split]);
+    record_ranks(ranks, queries.count, report);
+    return record_repeats(&queries, ranks, &dataset->splits[SPLIT_TRAIN], relations, report, error);
 }
 
 int complex_evaluate(const struct complex_model *model, const struct dataset *dataset, int limit,
@@ -200,7 +225,14 @@ int complex_evaluate(const struct complex_model *model, const struct dataset *da
 {
     if (evaluate_split(model, dataset, SPLIT_VALID, limit, metrics, error) < 0)
         return -1;
-    return evaluate_split(model, dataset, SPLIT_TEST, limit, metrics, error);
+    if (evaluate_split(model, dataset, SPLIT_TEST, limit, metrics, error) < 0)
+        return -1;
+    int64_t seen = json_integer(json_child(metrics, "test"), "seen_in_training");
+    if (seen)
+        log_line("warning: %lld of the test triples are also training triples, which flatters the "
+                 "MRR; unseen_mrr in the JSON leaves them out",
+                 (long long)seen);
+    return 0;
 }
 
 void complex_print_metrics(const json_object *metrics)

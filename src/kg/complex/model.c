@@ -30,6 +30,7 @@ void complex_model_free(struct complex_model *model)
     device_free(model->device, model->entities.data);
     device_free(model->device, model->relations.data);
     model_labels_free(&model->labels);
+    json_object_put(model->settings);
 }
 
 int complex_model_save(const struct complex_model *model, const char *folder, json_object *settings,
@@ -44,9 +45,8 @@ int complex_model_save(const struct complex_model *model, const char *folder, js
 int complex_model_load(struct complex_model *model, struct device *device, const char *folder,
                        struct error *error)
 {
-    AUTO_JSON json_object *settings = NULL;
     AUTO_SAFETENSORS struct safetensors *file =
-        model_folder_open(folder, "complex", &model->labels, &settings, error);
+        model_folder_open(folder, "complex", &model->labels, &model->settings, error);
     struct stored_tensor entities;
     if (!file || safetensors_find(file, "entity", &entities, error) < 0)
         return -1;
@@ -54,7 +54,6 @@ int complex_model_load(struct complex_model *model, struct device *device, const
     if (rank < 1 || rank > COMPLEX_MAX_RANK)
         return fail(error, "the model in %s has rank %lld; the limit is %d", folder,
                     (long long)rank, COMPLEX_MAX_RANK);
-    model->split_seed = (int)json_integer(settings, "split-seed");
     complex_model_allocate(model, device, (int)rank);
     const struct tensor tensors[] = {model->entities, model->relations};
     return safetensors_load(file, device, tensors, COUNT_OF(tensors), error);

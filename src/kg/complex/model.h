@@ -14,7 +14,7 @@ struct complex_model {
     struct device *device;
     struct model_labels labels;
     int rank;
-    int split_seed;
+    json_object *settings; /* that it was trained with, if it was loaded and has any */
     /* Of R relations, r + R is the reciprocal of r: it leads from the object to the subject. */
     struct tensor entities, relations;
 };

@@ -1,6 +1,7 @@
 /* eros-kg complex predict: the missing part of one triple, or the relations for a file of pairs. */
 #include <math.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "base/text.h"
 #include "kg/best.h"
@@ -153,6 +154,13 @@ static void print_json(const struct question *question)
     puts(json_line(report));
 }
 
+/* Labels from files are in NFC. */
+static int find_typed(const struct vocabulary *labels, const char *typed)
+{
+    AUTO_FREE char *label = (char *)utf8proc_NFC((const uint8_t *)typed);
+    return label ? vocabulary_find(labels, label) : -1;
+}
+
 static int complete_triple(const struct complex_model *model, const char *const *given,
                            const struct answer_options *options, struct error *error)
 {
@@ -163,7 +171,7 @@ static int complete_triple(const struct complex_model *model, const char *const 
     for (enum part part = SUBJECT; part < PART_COUNT; part++)
         if (!given[part])
             question.missing = part;
-        else if ((question.ids[part] = vocabulary_find(question.labels[part], given[part])) < 0)
+        else if ((question.ids[part] = find_typed(question.labels[part], given[part])) < 0)
             return fail(error, "the model does not know the %s '%s'; its %s lists the labels",
                         part_names[part], given[part],
                         part == RELATION ? "relations.txt" : "entities.txt");
@@ -185,9 +193,9 @@ int command_complex_predict(int argc, char **argv, struct error *error)
 {
     struct answer_options answer = ANSWER_DEFAULTS;
     struct compute_options compute = {0};
-    const char *folder = NULL, *given[PART_COUNT] = {0};
+    const char *given[PART_COUNT] = {0};
     const struct option_spec specs[] = {
-        OPTION_REQUIRED("model", "DIR", &folder, "what 'complex train' wrote"),
+        OPTION_REQUIRED("model", "DIR", &answer.model, "what 'complex train' wrote"),
         OPTION_TEXT("subject", "LABEL", &given[SUBJECT], "give two of these three,"),
         OPTION_TEXT("relation", "LABEL", &given[RELATION], "and the third is predicted;"),
         OPTION_TEXT("object", "LABEL", &given[OBJECT], "or give --queries"),
@@ -204,7 +212,7 @@ int command_complex_predict(int argc, char **argv, struct error *error)
         return fail_usage(error, "--out and --checkpoint-dir go with --queries");
     AUTO_DEVICE struct device *device = compute_open(&compute, error);
     AUTO(complex_model_free) struct complex_model model = {0};
-    if (!device || complex_model_load(&model, device, folder, error) < 0)
+    if (!device || complex_model_load(&model, device, answer.model, error) < 0)
         return -1;
     if (!answer.queries)
         return complete_triple(&model, given, &answer, error);

@@ -1,5 +1,4 @@
 /* eros-kg complex train, eval and best. */
-#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "kg/complex/evaluate.h"
@@ -94,7 +93,7 @@ int command_complex_train(int argc, char **argv, struct error *error)
     AUTO_DEVICE struct device *device = compute_open(&options.compute, error);
     AUTO(dataset_free) struct dataset dataset = {0};
     if (!device || dataset_load(&dataset, &options.data, error) < 0 ||
-        folder_create(options.out, 0777, error) < 0)
+        model_folder_claim(options.out, "complex", error) < 0)
         return -1;
     log_line("ComplEx on %s: %d entities, %d relations, %zu training triples", device_name(device),
              dataset.entities.count, dataset.relations.count, dataset.splits[SPLIT_TRAIN].count);
@@ -123,12 +122,8 @@ int command_complex_eval(int argc, char **argv, struct error *error)
     AUTO_DEVICE struct device *device = compute_open(&compute, error);
     AUTO(complex_model_free) struct complex_model model = {0};
     AUTO(dataset_free) struct dataset dataset = {0};
-    if (!device || complex_model_load(&model, device, folder, error) < 0)
-        return -1;
-    if (data.split_seed < 0)
-        data.split_seed = model.split_seed;
-    if (dataset_load(&dataset, &data, error) < 0 ||
-        dataset_renumber(&dataset, &model.labels.entities, &model.labels.relations, error) < 0)
+    if (!device || complex_model_load(&model, device, folder, error) < 0 ||
+        model_load_data(&dataset, data, model.settings, &model.labels, FOR_MEASURING, error) < 0)
         return -1;
     AUTO_JSON json_object *metrics = metrics_start("complex", device, dataset.digest);
     if (complex_evaluate(&model, &dataset, limit, metrics, error) < 0)

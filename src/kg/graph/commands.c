@@ -1,5 +1,4 @@
 /* eros-kg graph train, eval and predict. */
-#include "base/file.h"
 #include "base/log.h"
 #include "kg/compute.h"
 #include "kg/graph/evaluate.h"
@@ -23,7 +22,7 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
 {
     *options = (struct train_options){
         .shape = {.width = 64, .slices = 4, .fan_out = 8, .batch = 256},
-        .schedule = {.epochs = 4, .rate = 0.003, .entity_rate = 0.03, .decay = 0.1, .dropout = 0.3},
+        .schedule = {.epochs = 4, .rate = 0.003, .entity_rate = 0.01, .decay = 0.1, .dropout = 0.7},
         .eval_limit = GRAPH_EVAL_LIMIT,
         .checkpoint = CHECKPOINT_DEFAULTS,
     };
@@ -106,8 +105,7 @@ static int train(struct graph_model *model, struct train_options *options, struc
     AUTO_JSON json_object *metrics = start_metrics(model);
     AUTO(graph_trainer_free) struct graph_trainer trainer = {0};
     if (graph_trainer_start(&trainer, model, &options->schedule, &options->checkpoint, error) < 0 ||
-        training_run(&trainer.training, error) < 0 ||
-        graph_model_save(model, options->out, error) < 0)
+        graph_trainer_run(&trainer, error) < 0 || graph_model_save(model, options->out, error) < 0)
         return -1;
     if (graph_evaluate(model, options->eval_limit, metrics, error) < 0)
         return error->code == ERROR_STOPPED ? training_save(&trainer.training, error) : -1;
@@ -127,7 +125,7 @@ int command_graph_train(int argc, char **argv, struct error *error)
     AUTO(graph_model_free) struct graph_model model = {0};
     if (!device || read_data(&model, &options, error) < 0 ||
         graph_model_start(&model, device, true, error) < 0 ||
-        folder_create(options.out, 0777, error) < 0)
+        model_folder_claim(options.out, "graph", error) < 0)
         return -1;
     log_line("graph branch on %s: %d entities, %d relations, %d training triples in %d slice%s",
              device_name(device), model.shape.entities, model.shape.relations,
@@ -160,7 +158,7 @@ int command_graph_eval(int argc, char **argv, struct error *error)
         return -1;
     AUTO_DEVICE struct device *device = compute_open(&compute, error);
     AUTO(graph_model_free) struct graph_model model = {0};
-    if (!device || graph_model_load(&model, folder, data, device, error) < 0)
+    if (!device || graph_model_load(&model, folder, data, FOR_MEASURING, device, error) < 0)
         return -1;
     AUTO_JSON json_object *metrics = start_metrics(&model);
     if (graph_evaluate(&model, limit, metrics, error) < 0)
@@ -186,9 +184,8 @@ int command_graph_predict(int argc, char **argv, struct error *error)
     struct dataset_options data = {.split_seed = -1};
     struct answer_options answer = ANSWER_DEFAULTS;
     struct compute_options compute = {0};
-    const char *folder = NULL;
     const struct option_spec specs[] = {
-        TRAINED_OPTIONS(&folder, &data),
+        TRAINED_OPTIONS(&answer.model, &data),
         ANSWER_OPTIONS(&answer),
         COMPUTE_OPTIONS(&compute),
         OPTIONS_END,
@@ -199,7 +196,8 @@ int command_graph_predict(int argc, char **argv, struct error *error)
         return fail_usage(error, "%s needs --queries FILE", argv[0]);
     AUTO_DEVICE struct device *device = compute_open(&compute, error);
     AUTO(graph_model_free) struct graph_model model = {0};
-    if (!device || graph_model_load(&model, folder, data, device, error) < 0)
+    if (!device || graph_model_load(&model, answer.model, data, FOR_ANSWERING, device, error) < 0)
         return -1;
+    answer.data_digest = json_text(model.settings, "data");
     return answers_by_one_branch(&answer, "graph", &model.labels, score_pairs, &model, error);
 }

@@ -6,14 +6,19 @@
 #include "kg/graph/counts.h"
 #include "kg/memory.h"
 #include "kg/pairs/metrics.h"
+#include "kg/progress.h"
 
 static int score_all(struct graph_model *model, enum graph_view view, const struct pairs *pairs,
                      float *scores, struct error *error)
 {
     size_t batch = model->shape.batch;
+    struct progress progress = progress_start(0, (int64_t)pairs->count);
     for (size_t first = 0; first < pairs->count; first += batch) {
         if (checkpoint_stopping())
             return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+        if (progress_due(&progress))
+            progress_report(&progress, (int64_t)first, "scoring %s",
+                            split_names[view == VIEW_VALID ? SPLIT_VALID : SPLIT_TEST]);
         if (graph_score(model, view, pairs->items + first, MIN(batch, pairs->count - first), NULL,
                         scores + first * model->shape.relations, error) < 0)
             return -1;

@@ -107,13 +107,10 @@ static int read_triples(struct graph_model *model, const struct safetensors *fil
 }
 
 static int read_other_triples(struct graph_model *model, struct dataset_options data,
-                              struct error *error)
+                              enum data_use use, struct error *error)
 {
     AUTO(dataset_free) struct dataset dataset = {0};
-    if (data.split_seed < 0)
-        data.split_seed = (int)json_integer(model->settings, "split-seed");
-    if (dataset_load(&dataset, &data, error) < 0 ||
-        dataset_renumber(&dataset, &model->labels.entities, &model->labels.relations, error) < 0)
+    if (model_load_data(&dataset, data, model->settings, &model->labels, use, error) < 0)
         return -1;
     if (model->shape.slices > 1 && !dataset_is_in_time_order(&dataset))
         return fail(error, "the model reads slices of time, but %s is not split by time",
@@ -123,7 +120,7 @@ static int read_other_triples(struct graph_model *model, struct dataset_options 
 }
 
 static int read_graph(struct graph_model *model, const char *folder, struct dataset_options data,
-                      struct error *error)
+                      enum data_use use, struct error *error)
 {
     AUTO_FREE char *path = text_format(GRAPH_FILE, folder);
     if (!path)
@@ -131,18 +128,18 @@ static int read_graph(struct graph_model *model, const char *folder, struct data
     AUTO_SAFETENSORS struct safetensors *file = safetensors_open(path, error);
     if (!file || read_domains(model, file, folder, error) < 0)
         return -1;
-    return data.path ? read_other_triples(model, data, error)
+    return data.path ? read_other_triples(model, data, use, error)
                      : read_triples(model, file, folder, error);
 }
 
 int graph_model_load(struct graph_model *model, const char *folder, struct dataset_options data,
-                     struct device *device, struct error *error)
+                     enum data_use use, struct device *device, struct error *error)
 {
     const struct parameters *parameters = &model->bench.parameters;
     AUTO_SAFETENSORS struct safetensors *file =
         model_folder_open(folder, "graph", &model->labels, &model->settings, error);
     if (!file || read_shape(model, folder, error) < 0 ||
-        read_graph(model, folder, data, error) < 0 ||
+        read_graph(model, folder, data, use, error) < 0 ||
         graph_model_start(model, device, false, error) < 0 ||
         safetensors_load(file, device, parameters->tensors, parameters->count, error) < 0)
         return -1;
@@ -152,7 +149,8 @@ int graph_model_load(struct graph_model *model, const char *folder, struct datas
 struct graph_model *graph_open(const char *folder, struct device *device, struct error *error)
 {
     struct graph_model *model = NEW(struct graph_model, 1, error);
-    if (model && graph_model_load(model, folder, (struct dataset_options){0}, device, error) == 0)
+    if (model && graph_model_load(model, folder, (struct dataset_options){0}, FOR_ANSWERING, device,
+                                  error) == 0)
         return model;
     graph_close(model);
     return NULL;

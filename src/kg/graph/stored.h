@@ -11,6 +11,6 @@ int graph_model_save(const struct graph_model *model, const char *folder, struct
  * A negative split seed means the model's own.
  */
 int graph_model_load(struct graph_model *model, const char *folder, struct dataset_options data,
-                     struct device *device, struct error *error);
+                     enum data_use use, struct device *device, struct error *error);
 
 #endif

@@ -86,15 +86,11 @@ static int start_batches(struct graph_trainer *trainer, struct error *error)
 static void allocate(struct graph_trainer *trainer)
 {
     const struct graph_model *model = trainer->model;
-    const struct parameters *parameters = &model->bench.parameters;
     const struct tensor *entities = &model->sage.embeddings;
     struct device *device = model->bench.device;
     struct tensor *state = trainer->state;
     state[STATE_LOSSES] = tensor_new(device, "losses", model->shape.batch, 0);
-    state[STATE_VALUES] = (struct tensor){"values", parameters->values, .rows = parameters->floats};
-    state[STATE_MEANS] = (struct tensor){"means", parameters->means, .rows = parameters->floats};
-    state[STATE_VARIANCES] =
-        (struct tensor){"variances", parameters->variances, .rows = parameters->floats};
+    parameters_state(&model->bench.parameters, &state[STATE_VALUES]);
     state[STATE_ENTITIES] = *entities;
     state[STATE_ENTITY_SUMS] = tensor_new(device, "entity_sums", entities->rows, entities->columns);
     trainer->claims = DEVICE_NEW(device, int32_t, entities->rows);
@@ -123,6 +119,22 @@ int graph_trainer_start(struct graph_trainer *trainer, struct graph_model *model
     int resumed = training_resume(&trainer->training, error);
     return resumed ? resumed
                    : parameters_randomise(&model->bench.parameters, device, schedule->seed, error);
+}
+
+/* Entities that training never met end with the stranger's row, for use with newer triples. */
+int graph_trainer_run(struct graph_trainer *trainer, struct error *error)
+{
+    const struct graph_model *model = trainer->model;
+    struct past trained = timeline_view(&model->timeline, VIEW_VALID);
+    float *rows = model->sage.embeddings.data;
+    size_t width = model->shape.width;
+    if (training_run(&trainer->training, error) < 0)
+        return -1;
+    for (int32_t entity = 0; entity < model->shape.entities; entity++)
+        if (edges_of_entity(&model->timeline, trained, entity).count == 0)
+            device_copy(model->bench.device, rows + entity * width,
+                        rows + model->shape.entities * width, width * sizeof *rows);
+    return 0;
 }
 
 void graph_trainer_free(struct graph_trainer *trainer)

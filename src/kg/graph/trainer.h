@@ -44,10 +44,11 @@ struct graph_trainer {
     int32_t *claims;
 };
 
-/* Resumes from the checkpoint, or gives the model its first values. Then run `training`. */
+/* Resumes from the checkpoint, or gives the model its first values. */
 int graph_trainer_start(struct graph_trainer *trainer, struct graph_model *model,
                         const struct graph_schedule *schedule, struct checkpoint *checkpoint,
                         struct error *error);
+int graph_trainer_run(struct graph_trainer *trainer, struct error *error);
 void graph_trainer_free(struct graph_trainer *trainer);
 
 #endif

@@ -26,6 +26,7 @@ struct answers {
     struct pairs queries;
     size_t done;
     json_object *settings;
+    json_object *models; /* a digest for each rung that has answered */
     char *checkpoint_path;
     FILE *table; /* a temporary file */
     int32_t *best;
@@ -40,6 +41,7 @@ void release_answers(struct answers **answers)
     names_free(&(*answers)->labels.relation_names);
     pairs_free(&(*answers)->queries);
     json_object_put((*answers)->settings);
+    json_object_put((*answers)->models);
     free((*answers)->checkpoint_path);
     release_stream(&(*answers)->table);
     free((*answers)->best);
@@ -66,6 +68,34 @@ static int describe_settings(struct answers *answers, struct error *error)
     return 0;
 }
 
+static int describe_model(struct answers *answers, struct error *error)
+{
+    const struct answer_options *options = answers->options;
+    char text[DIGEST_TEXT_SIZE];
+    EVP_MD_CTX *digest = digest_start();
+    digest_add_text(&digest, options->data_digest ? options->data_digest : "");
+    int status = options->model ? model_folder_digest(options->model, &digest, error) : 0;
+    if (digest_finish(digest, text, error) < 0 || status < 0)
+        return -1;
+    answers->models = json_object_new_object();
+    json_set_text(answers->models, answers->labels.rung, text);
+    return 0;
+}
+
+static int adopt_models(struct answers *answers, json_object *saved, struct error *error)
+{
+    const char *rung = answers->labels.rung;
+    if (!json_object_is_type(saved, json_type_object))
+        return fail(error, "%s is damaged; remove it to start again", answers->checkpoint_path);
+    json_object_object_foreach (saved, name, digest) {
+        if (text_equal(name, rung) && !json_object_equal(digest, json_child(answers->models, rung)))
+            return fail(error, "%s holds the answers of another %s model; remove it to start again",
+                        answers->checkpoint_path, rung);
+        json_set(answers->models, name, json_object_get(digest));
+    }
+    return 0;
+}
+
 /* Copies the rest of `from`. Returns -1 with errno set. */
 static int copy_stream(FILE *from, int to)
 {
@@ -84,7 +114,8 @@ static int restore(struct answers *answers, FILE *file, struct error *error)
         fgets(line, sizeof line, file) ? json_parse(line, strcspn(line, "\n"), error) : NULL;
     if (json_integer(header, "version") != FORMAT_VERSION)
         return fail(error, "%s is not a checkpoint of format version %d", path, FORMAT_VERSION);
-    if (checkpoint_match(path, json_child(header, "settings"), answers->settings, error) < 0)
+    if (checkpoint_match(path, json_child(header, "settings"), answers->settings, error) < 0 ||
+        adopt_models(answers, json_child(header, "models"), error) < 0)
         return -1;
     if (copy_stream(file, fileno(answers->table)) < 0 || fseek(answers->table, 0, SEEK_END) < 0)
         return fail_errno(error, "cannot copy %s", path);
@@ -104,6 +135,8 @@ static int start_table(struct answers *answers, struct error *error)
     if (folder) {
         if (!(answers->checkpoint_path = text_format("%s/hypotheses.checkpoint", folder)))
             return fail_memory(error);
+        if (describe_model(answers, error) < 0)
+            return -1;
         AUTO_FCLOSE FILE *file = fopen(answers->checkpoint_path, "re");
         if (file)
             return restore(answers, file, error);
@@ -185,6 +218,7 @@ int answers_save(struct answers *answers, struct error *error)
     AUTO_JSON json_object *header = json_object_new_object();
     json_set_integer(header, "version", FORMAT_VERSION);
     json_set(header, "settings", json_object_get(answers->settings));
+    json_set(header, "models", json_object_get(answers->models));
     json_set_integer(header, "done", (int64_t)answers->done);
     json_set_integer(header, "bytes", ftell(answers->table));
     TEXT_PUT(line, "%s\n", json_line(header));

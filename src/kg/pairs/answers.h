@@ -13,6 +13,8 @@
 #include "kg/pairs/pairs.h"
 
 struct answer_options {
+    /* The rung's folder, and any data that it reads. A checkpoint refuses a change of them. */
+    const char *model, *data_digest;
     const char *queries, *out;
     int top;
     bool json;
