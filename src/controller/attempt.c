@@ -114,6 +114,15 @@ struct attempt *attempt_from_json(const json_object *row)
     return attempt;
 }
 
+void attempts_add(struct controller *controller, struct attempt *attempt)
+{
+    struct attempt *previous = attempt_last_of(controller, attempt->job_id, NULL);
+    if (previous)
+        previous->has_successor = true;
+    attempt->next = controller->attempts;
+    controller->attempts = attempt;
+}
+
 int attempts_load(struct controller *controller, struct error *error)
 {
     AUTO_JSON json_object *rows = store_current_attempts(controller->store, error);
@@ -121,8 +130,7 @@ int attempts_load(struct controller *controller, struct error *error)
         struct attempt *attempt = attempt_from_json(row);
         if (!attempt)
             return fail_memory(error);
-        attempt->next = controller->attempts;
-        controller->attempts = attempt;
+        attempts_add(controller, attempt);
     }
     return rows ? 0 : -1;
 }

@@ -87,7 +87,7 @@ struct attempt {
     bool unrecorded; /* its results are home, but Slurm may have missed its end */
     bool settled;    /* Slurm has recorded its end for good */
     bool retired;
-    char undelivered[2 * REASON_SIZE]; /* why the results are not yet with the user */
+    char undelivered[2 * REASON_SIZE]; /* why its inputs or results cannot be moved yet */
     bool undeliverable;                /* and waiting will not help */
     struct log_cursor logs[STREAM_COUNT];
 
@@ -96,6 +96,8 @@ struct attempt {
     double created_at;
     double ended_in_slurm_at;
     double retry_at;
+    int failed_chores; /* in a row */
+    bool has_successor;
     bool busy; /* a thread is pinning or publishing */
     bool unsaved;
 
@@ -110,6 +112,8 @@ struct attempt *attempt_create(int member_count);
 struct attempt *attempt_copy(const struct attempt *attempt);
 struct attempt *attempt_from_json(const json_object *row);
 
+/* Makes it its job's last attempt. */
+void attempts_add(struct controller *controller, struct attempt *attempt);
 int attempts_load(struct controller *controller, struct error *error);
 /* Fails with ESTALE when there is none. */
 struct attempt *attempt_find(const struct controller *controller, const char *key,

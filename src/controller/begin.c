@@ -202,10 +202,10 @@ static struct attempt *create_attempt(struct controller *controller, const struc
         inherit(attempt, previous);
     TEXT_PUT(attempt->key, "%u.%lld.%.8s", launch->job->job_id, (long long)attempt->number,
              attempt->token);
-    attempt->next = controller->attempts;
+    attempts_add(controller, attempt);
     log_line("job %u: attempt %lld runs %s on %s", launch->job->job_id, (long long)attempt->number,
              attempt->variant, launch->job->nodes);
-    return controller->attempts = attempt;
+    return attempt;
 }
 
 /* Slurm has started the job again, so what is left of the attempt before must end first. */

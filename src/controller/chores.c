@@ -1,5 +1,6 @@
 #include "controller/chores.h"
 
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <sysexits.h>
 
@@ -9,7 +10,9 @@
 #include "controller/joblog.h"
 #include "stage/blobs.h"
 
+/* A try may copy many files before it fails again. */
 #define RETRY_SECONDS 5
+#define DOUBLINGS_MAX 5
 
 struct chore {
     struct controller *controller;
@@ -48,6 +51,7 @@ static bool may_pass(const struct error *error)
 static void conclude_pinning(struct attempt *attempt, const struct errand *errand,
                              const struct error *failure)
 {
+    TEXT_PUT(attempt->undelivered, "%s", failure && may_pass(failure) ? failure->text : "");
     if (!failure) {
         TEXT_PUT(attempt->inputs, "%s", errand->attempt->inputs);
         if (attempt->phase == PHASE_PINNING)
@@ -79,15 +83,19 @@ static void conclude_publishing(struct attempt *attempt, const struct errand *er
 static void report(const struct errand *errand, bool pinning, const struct error *failure)
 {
     const struct attempt *attempt = errand->attempt;
-    if (!attempt || !errand->record ||
-        (*attempt->undelivered && text_after(failure->text, attempt->undelivered)))
+    if (!attempt || !errand->record)
+        return;
+    /* The figures of a full disk change from try to try. */
+    if (*attempt->undelivered &&
+        (text_after(failure->text, attempt->undelivered) || (pinning && may_pass(failure))))
         return;
     log_line("job %lld: %s", (long long)attempt->job_id, failure->text);
     if (!pinning)
         joblog_note(errand, "%s; the results are kept, and delivered once that is mended",
                     failure->text);
-    else if (!may_pass(failure))
-        joblog_note(errand, "the job cannot start: %s", failure->text);
+    else
+        joblog_note(errand, "the job cannot start%s: %s", may_pass(failure) ? " yet" : "",
+                    failure->text);
 }
 
 static void *run_chore(void *argument)
@@ -107,7 +115,10 @@ static void *run_chore(void *argument)
     struct attempt *attempt = attempt_find(controller, chore->key, &unsaved); /* busy ones stay */
     (pinning ? conclude_pinning : conclude_publishing)(attempt, &errand, failed ? &error : NULL);
     attempt->busy = false;
-    attempt->retry_at = failed ? clock_seconds() + RETRY_SECONDS : 0;
+    attempt->retry_at =
+        failed ? clock_seconds() + (RETRY_SECONDS << MIN(attempt->failed_chores, DOUBLINGS_MAX))
+               : 0;
+    attempt->failed_chores = failed ? attempt->failed_chores + 1 : 0;
     attempt_save(controller, attempt, &unsaved); /* if this fails, the reconciler tries again */
     return NULL;
 }

@@ -40,9 +40,10 @@ static int mirror_folder(const struct tree *tree, const char *output, struct man
 int pin_inputs(struct errand *errand, struct error *error)
 {
     struct attempt *attempt = errand->attempt;
-    if (joblog_prepare(errand, error) < 0)
+    bool is_retry = *attempt->undelivered;
+    if (!is_retry && joblog_prepare(errand, error) < 0)
         return -1;
-    if (attempt->number > 1)
+    if (!is_retry && attempt->number > 1)
         announce_restart(errand);
     if (*attempt->inputs)
         return 0;

@@ -3,6 +3,9 @@
 #include "controller/attempt.h"
 #include "controller/routes.h"
 
+/* Planning holds the lock, and heartbeats wait for it. */
+#define EXPLAINED_JOBS_MAX 1000
+
 static int check_ready(const struct controller *controller, struct error *error)
 {
     return controller->snapshot.document ? 0 : fail(error, "erosd has not reached slurmctld yet");
@@ -55,7 +58,8 @@ static void describe_attempt(json_object *entry, const struct attempt *attempt)
     json_set_text(entry, "note", *attempt->undelivered ? attempt->undelivered : attempt->reason);
 }
 
-static json_object *describe_job(const struct controller *controller, const struct job *job)
+static json_object *describe_job(const struct controller *controller, const struct job *job,
+                                 bool explain)
 {
     char name[JOB_NAME_MAX];
     job_name(name, job->info);
@@ -69,7 +73,7 @@ static json_object *describe_job(const struct controller *controller, const stru
                   : job->info->priority == 0      ? "held"
                   : *job->variant                 ? "pending"
                                                   : "waiting");
-    if (job->ladder && job_is(job->info, JOB_PENDING)) {
+    if (explain && job->ladder && job_is(job->info, JOB_PENDING)) {
         struct plan plan;
         char note[VARIANTS_MAX * (PLAN_REASON_SIZE + VARIANT_NAME_MAX)];
         job_plan(&plan, job, &controller->snapshot, NULL);
@@ -86,7 +90,10 @@ static void describe_jobs(json_object *entries, const struct controller *control
         if (!job->ours || job_has_ended(job->info) ||
             !may_see(controller, viewer, job->info->user_id))
             continue;
-        json_object *entry = json_append(entries, describe_job(controller, job));
+        bool explain = json_count(entries) < EXPLAINED_JOBS_MAX;
+        json_object *entry = json_append(entries, describe_job(controller, job, explain));
+        if (job_is(job->info, JOB_PENDING) && job->info->restart_cnt == 0)
+            continue;
         const struct attempt *attempt = attempt_last_of(controller, job->info->job_id, NULL);
         if (attempt)
             describe_attempt(entry, attempt);

@@ -193,8 +193,7 @@ static void settle(const struct supervision *supervision)
     } else if (clock_seconds() - attempt->ended_in_slurm_at > SETTLE_SECONDS) {
         attempt->settled = true;
     }
-    const struct attempt *last = attempt_last_of(supervision->controller, attempt->job_id, NULL);
-    attempt->retired = attempt != last || (attempt->settled && !supervision->job);
+    attempt->retired = attempt->has_successor || (attempt->settled && !supervision->job);
 }
 
 /* True if the job must be requeued. */

@@ -305,12 +305,17 @@ EOF
     grep 'input: huge: no room for 1048576 MiB in .*, which has [0-9]* MiB' "slurm-$id.out"
 }
 
-@test "an output waits for room on the controller, says so, and holds up no other job" {
+@test "inputs and outputs wait for room on the controller, say so, and hold up no other job" {
     free_kib=$(as_root df -k --output=avail /var/lib/eros | tail -1)
     as_root fallocate -l $((free_kib - 16000))K /var/lib/eros/filler
     write_script <<<$'#EROS output big\nhead -c 60000000 /dev/urandom >big'
     id=$(submit job.sh)
     wait_until 60 grep -s 'output big: no room for 57 MiB .*; it waits on its node' "slurm-$id.out"
+    truncate -s 20M in
+    write_script <<<$'#EROS input in\nstat -c %s in'
+    reader=$(submit job.sh)
+    wait_until 60 grep -s 'cannot start yet: input: in: no room for 20 MiB' "slurm-$reader.out"
+    wait_until 30 prints 2 status_of '[.jobs[] | select(.note | test("no room"))] | length'
     write_script <<<$'#EROS output small\necho passed >small'
     submit --wait job.sh
     prints passed cat small
@@ -319,4 +324,6 @@ EOF
     await_job "$id" COMPLETED
     prints 60000000 stat -c %s big
     prints 1 grep -c . "slurm-$id.out"
+    await_job "$reader" COMPLETED
+    prints 20971520 tail -n +2 "slurm-$reader.out"
 }
