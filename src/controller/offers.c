@@ -2,6 +2,9 @@
  * Agents offer outputs and checkpoints as manifests. The reply lists what the store lacks; once it
  * lacks nothing, the offer takes effect, whole.
  */
+#include <sys/wait.h>
+#include <sysexits.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "controller/chores.h"
@@ -122,6 +125,11 @@ int handle_outputs(void *context, struct request *request, struct error *error)
         TEXT_PUT(member->outputs, "%s", json_text(request->json, "manifest"));
         TEXT_PUT(member->skipped, "%s", json_text(request->json, "skipped"));
         member->delivered = true;
+    }
+    /* A job that depends on this one must not take part of the result for all of it. */
+    if (json_flag(request->json, "incomplete") && text_equal(attempt->outcome, OUTCOME_COMPLETED)) {
+        TEXT_PUT(attempt->outcome, OUTCOME_FAILED);
+        attempt->wait_status = W_EXITCODE(EX_IOERR, 0);
     }
     return attempt_save(controller, attempt, error);
 }

@@ -20,6 +20,7 @@ struct porter {
     char first_checkpoint[DIGEST_SIZE];
     char outputs[DIGEST_SIZE]; /* kept between tries, so that they are digested once */
     char skipped[2 * REASON_SIZE];
+    bool incomplete; /* outputs were left behind for a limit or a fault */
     bool staged;
     bool stopped;
     bool delivered;
@@ -94,12 +95,14 @@ static int digest_outputs(struct porter *porter, const struct tree *tree, struct
     if (!record)
         return -1;
     *porter->skipped = '\0';
+    porter->incomplete = false;
     AUTO_MANIFEST struct manifest outputs = {0};
     json_object *paths = json_child(record, "outputs");
     JSON_FOREACH (path, paths) {
-        /* Past a limit, what fits is delivered and the user is told of the rest. */
-        if (tree_capture(tree, json_object_get_string(path), NULL, &outputs, error) < 0)
-            TEXT_APPEND(porter->skipped, "%s%s", *porter->skipped ? "; " : "", error->text);
+        if (tree_capture(tree, json_object_get_string(path), NULL, &outputs, error) == 0)
+            continue;
+        porter->incomplete = true;
+        TEXT_APPEND(porter->skipped, "%s%s", *porter->skipped ? "; " : "", error->text);
     }
     return blobs_add_manifest(spool, &outputs, porter->outputs, error);
 }
@@ -117,6 +120,7 @@ static int deliver_outputs(struct porter *porter, struct error *error)
     AUTO_JSON json_object *offer = guest_message(guest);
     json_set_text(offer, "manifest", porter->outputs);
     json_set_text(offer, "skipped", porter->skipped);
+    json_set_flag(offer, "incomplete", porter->incomplete);
     porter->delivered =
         transfer_offer(&porter->client, route, offer, guest->spool, &tree, error) == 0;
     if (!porter->delivered && error->code != EAGAIN)

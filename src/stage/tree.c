@@ -82,8 +82,14 @@ static int list(const struct tree *tree, const char *path, struct manifest *foun
     if (!walk)
         return fail_errno(error, "cannot read %s", full);
     int status = 0;
-    for (const FTSENT *item; status == 0 && (item = fts_read(walk));)
-        status = list_item(tree, item, found, error);
+    for (FTSENT *item; (item = fts_read(walk));) {
+        if (list_item(tree, item, found, error) == 0)
+            continue;
+        status = -1;
+        if (!tree->skipped || found->count == MANIFEST_ENTRIES_MAX)
+            break;
+        fts_set(walk, item, FTS_SKIP);
+    }
     fts_close(walk);
     return status;
 }
@@ -123,10 +129,13 @@ int tree_capture(const struct tree *tree, const char *path, const char *store,
 {
     AUTO_MANIFEST struct manifest found = {0};
     int status = list(tree, path, &found, error);
-    for (size_t i = 0; status == 0 && i < found.count; i++) {
+    for (size_t i = 0; (status == 0 || tree->skipped) && i < found.count; i++) {
+        struct error cause;
         struct entry *entry = &found.entries[i];
-        status = entry->is_folder ? manifest_add(manifest, entry, error)
-                                  : capture_file(tree, entry, store, manifest, error);
+        if ((entry->is_folder ? manifest_add(manifest, entry, &cause)
+                              : capture_file(tree, entry, store, manifest, &cause)) < 0 &&
+            status == 0)
+            status = fail_code(error, cause.code, "%s", cause.text);
     }
     manifest_sort(manifest);
     return status;

@@ -10,7 +10,10 @@
 struct tree {
     const struct identity *user;
     const char *root;
-    /* If set, what cannot be read is noted here and left out, instead of being an error. */
+    /*
+     * If set, what cannot be read is noted here and left out, instead of being an error. A limit is
+     * still an error, but the manifest gets all that fits.
+     */
     char *skipped;
     size_t skipped_size;
 };

@@ -132,6 +132,16 @@ EOF
     prints $'ran\n'"eros: the job wrote no output 'absent'" cat "slurm-$no_output.out"
 }
 
+@test "past a limit, the outputs that fit come back and the job fails" {
+    write_script <<'EOF'
+#EROS output out
+mkdir -p "out/$(printf 'd/%.0s' {1..70})" && echo kept | tee out/a >out/z
+EOF
+    run -74 submit --wait job.sh
+    prints $'kept\nkept' cat out/a out/z
+    grep '^eros: left on .* is more than 64 folders deep' "slurm-$output.out"
+}
+
 @test "the log and outputs of a failed job come back" {
     write_script <<<$'#EROS output partial\necho half >partial; echo oops >&2; exit 3'
     id=$(submit job.sh)
