@@ -1,7 +1,8 @@
 # Neither links libslurm: the daemon that loads a plugin supplies Slurm's symbols. The export
-# lists keep our names and the daemon's from standing in for each other.
+# lists keep our names and the daemon's from standing in for each other. Unused parts of our
+# libraries are dropped, so that `nm -u` shows an admin all that a plugin can do.
 slurmplugin_LTLIBRARIES = job_submit_eros.la node_features_eros.la
-plugin_ldflags = -module -avoid-version -Wl,--as-needed
+plugin_ldflags = -module -avoid-version -Wl,--as-needed -Wl,--gc-sections
 
 job_submit_eros_la_SOURCES = \
 	plugins/job_submit/plugin.c \

@@ -17,7 +17,10 @@ char *slurm_xstrdup(const char *text);
 void slurm_xfree(void **pointer);
 void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* slurmctld's last step of a requeue. It needs the job write lock, and spares a running job. */
-void batch_requeue_fini(void *job_record);
+/*
+ * slurmctld's last step of a requeue. It needs the job write lock, and spares a running job.
+ * It is private, so it is weak: a build of Slurm that hides it must not die at the first call.
+ */
+void batch_requeue_fini(void *job_record) __attribute__((weak));
 
 #endif

@@ -35,7 +35,7 @@ int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message)
 
 int job_modify(job_desc_msg_t *job, void *record, uint32_t submitter)
 {
-    if (submitter == 0 && text_equal(job->extra, COMPLETE_REQUEUE))
+    if (batch_requeue_fini && submitter == 0 && text_equal(job->extra, COMPLETE_REQUEUE))
         batch_requeue_fini(record);
     return SLURM_SUCCESS;
 }

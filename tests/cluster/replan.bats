@@ -131,6 +131,16 @@ runs_as() {
     runs_as "$range" 'default on cmg-cv16 hb5u'
 }
 
+@test "a busy node does not make a job take a lesser variant" {
+    blocker=$(submit -w hb5u --gpus=1 -D / -o /dev/null --wrap 'sleep 600')
+    await_job "$blocker" RUNNING
+    id=$(submit job.sh)
+    wait_until 30 prints "$id pending pair" status_of '.jobs[] | "\(.id) \(.state) \(.variant)"'
+    as_user user1 scancel "$blocker"
+    await_job "$id" COMPLETED
+    prints 'pair on cmg-cv16 hb5u' cat "slurm-$id.out"
+}
+
 @test "a job that cannot run is parked, not held, and lets the job behind it pass" {
     switch_off hb5u
     stuck=$(EROS_VARIANTS=pair submit job.sh)
@@ -167,6 +177,7 @@ runs_as() {
     stale=$(submit job.sh)
     as_root rm /var/lib/eros/snapshot.json
     blind=$(submit job.sh)
+    later=$(submit --begin=2090-01-02T03:04:05 job.sh)
     for id in "$stale" "$blind"; do
         marked "$id" waiting
         wait_until 30 prints BeginTime field "$id" reason
@@ -176,4 +187,6 @@ runs_as() {
         await_job "$id" COMPLETED
         prints 'pair on cmg-cv16 hb5u' cat "slurm-$id.out"
     done
+    marked "$later" variant=pair
+    prints 2090-01-02T03:04:05 field "$later" starttime
 }

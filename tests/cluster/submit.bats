@@ -78,6 +78,12 @@ EOF
     prints 42:0 exit_code_of "$id"
 }
 
+@test "an interpreter that the node lacks is named" {
+    printf '#!/no/python\n#EROS variant only\n' >job.py
+    run -127 submit --wait job.py
+    grep "cannot start '#!/no/python': No such file" "slurm-$output.out"
+}
+
 @test "a script that dies of a signal is recorded so" {
     write_script <<<$'#EROS variant only\nkill -USR2 $$'
     id=$(submit job.sh)
@@ -214,5 +220,13 @@ EOF
         # shellcheck disable=SC2154
         [[ $stderr == *'sbatch will refuse it for its '*'; run dos2unix on it' ]]
         run -1 submit $script
+    done
+}
+
+@test "neither plugin can open a connection, start a thread or a program, or exit" {
+    for plugin in job_submit node_features; do
+        imports=$(nm -Du --without-symbol-versions "$EROS_BUILD/.libs/${plugin}_eros.so")
+        grep -w slurm_xstrdup <<<"$imports"
+        run -1 grep -wE 'socket|pthread_create|fork|posix_spawn|system|_?exit|abort' <<<"$imports"
     done
 }
