@@ -34,6 +34,7 @@ struct controller {
     struct cluster cluster;
     struct queue queue;
     struct snapshot snapshot;
+    bool half_planned; /* the last round left some pending jobs with an outdated variant */
 };
 
 /* Call with the lock held. */

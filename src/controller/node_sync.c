@@ -275,5 +275,6 @@ int nodes_sync_power_save(struct controller *controller, struct error *error)
 
 int nodes_bring_in(struct controller *controller, struct error *error)
 {
-    return sync_nodes(controller, decide_bring_in, error);
+    /* Slurm would start a job in the variant that it had without this node. */
+    return controller->half_planned ? 0 : sync_nodes(controller, decide_bring_in, error);
 }

@@ -187,8 +187,10 @@ int replan_jobs(struct controller *controller, struct error *error)
 {
     int status = 0;
     double deadline = INFINITY;
+    controller->half_planned = false;
     for (size_t i = 0; i < controller->queue.count; i++) {
         if (clock_seconds() > deadline) {
+            controller->half_planned = true;
             HOLD(&controller->lock);
             controller_kick(controller);
             break;
