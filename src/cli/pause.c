@@ -32,9 +32,15 @@ int command_pause(int argc, char **argv)
     if (!reply)
         return complain(&error);
     printf("%s: %s\n", json_text(reply, "node"), json_text(reply, "detail"));
-    if (json_flag(reply, "vacated"))
+    long long plain_job = json_integer(reply, "plain_job");
+    if (!json_flag(reply, "vacated"))
+        error_set(&error, 0, "a job's processes have not ended, though they were killed");
+    else if (plain_job)
+        error_set(&error, 0,
+                  "job %lld has no #EROS lines and runs on; its user or an admin can end it",
+                  plain_job);
+    else
         return EXIT_SUCCESS;
-    error_set(&error, 0, "a job's processes have not ended, though they were killed");
     return complain(&error);
 }
 

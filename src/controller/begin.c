@@ -250,7 +250,7 @@ static int admit(struct controller *controller, const struct launch *launch, jso
     if (variant >= 0)
         json_set(reply, "shape", shape_to_json(&launch->ladder->variants[variant].shape));
     json_set_text(reply, "checkpoint_variant", attempt->checkpoint_variant);
-    json_set_flag(reply, "real_gpu", host->gpu_count > 0 && !host->gpu_placeholder);
+    json_set_flag(reply, "real_gpu", !host->gpu_placeholder);
     json_set_text(reply, "scratch_dir", controller->config.scratch_dir);
     json_set_text(reply, "stdin", json_text(launch->record, "stdin"));
     return 0;

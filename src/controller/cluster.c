@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "plan/features.h"
+#include "plan/shape.h"
 
 #define CREDENTIAL_SECONDS_KEY "cred_expire="
 #define DEFAULT_CREDENTIAL_SECONDS 120
@@ -24,8 +26,8 @@ int cluster_load(struct cluster *fresh, const struct cluster *known, struct erro
     if (failed(slurm_load_partitions(since->partitions ? since->partitions->last_update : 0,
                                      &fresh->partitions, SHOW_ALL)))
         return fail_slurm(error, "load Slurm's partitions");
-    if (failed(
-            slurm_load_node(since->nodes ? since->nodes->last_update : 0, &fresh->nodes, SHOW_ALL)))
+    if (failed(slurm_load_node(since->nodes ? since->nodes->last_update : 0, &fresh->nodes,
+                               SHOW_ALL | SHOW_DETAIL)))
         return fail_slurm(error, "load Slurm's nodes");
     return 0;
 }
@@ -89,22 +91,27 @@ bool is_running_jobs(const node_info_t *info)
     return base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED;
 }
 
-bool node_is_withheld(const node_info_t *info)
+/* Slurm lists a node's resources as "gpu:rtx5060:1(S:0,1),other:2". */
+int read_gpus(const char *gres, char *types, size_t size)
 {
-    /* An admin must give a reason; Slurm wipes ours as it powers a node up. */
-    if (!info->reason || text_after(info->reason, OUR_REASON))
-        return false;
-    /* These are Slurm's own words for a power cycle. */
-    return is_drained(info) || (is_down(info) && !text_equal(info->reason, "Not responding") &&
-                                !text_equal(info->reason, "Node unexpectedly rebooted") &&
-                                !text_equal(info->reason, "ResumeTimeout reached"));
+    int total = 0;
+    for (const char *item = gres; item; item = strchr(item, ',')) {
+        char first[GPU_TYPE_MAX] = "1";
+        char count[16] = "1";
+        item += *item == ',';
+        if (sscanf(item, "gpu:%47[^:,(]:%15[0-9]", first, count) < 1)
+            continue;
+        bool typed = first[strspn(first, "0123456789")];
+        if (typed && types)
+            features_add(types, size, first, NULL);
+        total += (int)strtol(typed ? count : first, NULL, 10);
+    }
+    return total;
 }
 
-bool node_drained_itself(const node_info_t *info)
+int count_gpus(const char *gres)
 {
-    return is_drained(info) && (text_equal(info->reason, "SlurmdSpoolDir is full") ||
-                                text_equal(info->reason, "batch job complete failure") ||
-                                text_equal(info->reason, "Duplicate jobid"));
+    return read_gpus(gres, NULL, 0);
 }
 
 int cluster_requeue_delay(const struct cluster *cluster)

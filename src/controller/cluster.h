@@ -7,8 +7,6 @@
 #include "base/error.h"
 #include "plugins/slurm_abi.h"
 
-#define OUR_REASON "eros: "
-
 struct cluster {
     node_info_msg_t *nodes;
     partition_info_msg_t *partitions;
@@ -29,10 +27,10 @@ bool cluster_ranges_have(const struct cluster *cluster, const int32_t *ranges,
 bool is_down(const node_info_t *info);
 bool is_drained(const node_info_t *info);
 bool is_running_jobs(const node_info_t *info);
-/* Whether Slurm has the node drained or down for a reason that is not ours to undo. */
-bool node_is_withheld(const node_info_t *info);
-/* Withheld by Slurm itself, for a fault that a full disk or a lost node causes and that passes. */
-bool node_drained_itself(const node_info_t *info);
+
+/* For a node's `gres` or `gres_used`. The first also adds the GPUs' types to a list. */
+int read_gpus(const char *gres, char *types, size_t size);
+int count_gpus(const char *gres);
 
 /* How long Slurm keeps a requeued job from starting. */
 int cluster_requeue_delay(const struct cluster *cluster);

@@ -10,13 +10,13 @@ libcontroller_la_SOURCES = \
 	src/controller/heartbeat.c \
 	src/controller/janitor.c src/controller/janitor.h \
 	src/controller/joblog.c src/controller/joblog.h \
+	src/controller/move.c src/controller/move.h \
 	src/controller/node.c src/controller/node.h \
 	src/controller/node_sync.c src/controller/node_sync.h \
 	src/controller/offers.c \
 	src/controller/pin.c \
 	src/controller/power_routes.c \
 	src/controller/power_save.c src/controller/power_save.h \
-	src/controller/promote.c src/controller/promote.h \
 	src/controller/publish.c \
 	src/controller/queue.c src/controller/queue.h \
 	src/controller/reconcile.c src/controller/reconcile.h \
@@ -31,7 +31,8 @@ libcontroller_la_SOURCES = \
 	src/controller/supervise.c src/controller/supervise.h \
 	src/controller/survey.c src/controller/survey.h \
 	src/controller/verdict.c \
-	src/controller/wake.c src/controller/wake.h
+	src/controller/wake.c src/controller/wake.h \
+	src/controller/withheld.c src/controller/withheld.h
 libcontroller_la_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
 libcontroller_la_LIBADD = $(SQLITE_LIBS) $(SLURM_LIBS)
 

@@ -1,4 +1,5 @@
 /* erosd. Every change is stored before it is acted on, so any signal may simply end it. */
+#include <netdb.h>
 #include <systemd/sd-daemon.h>
 
 #include "base/file.h"
@@ -29,6 +30,20 @@ static int open_state(struct controller *controller, struct error *error)
     return nodes_load(controller, error) < 0 ? -1 : attempts_load(controller, error);
 }
 
+/* Debian's /etc/hosts often gives a host's own name a loopback address. */
+static void report_address(const struct config *config, int listener)
+{
+    struct sockaddr_storage bound;
+    socklen_t size = sizeof bound;
+    char address[NI_MAXHOST] = "";
+    if (getsockname(listener, (struct sockaddr *)&bound, &size) == 0)
+        getnameinfo((struct sockaddr *)&bound, size, address, sizeof address, NULL, 0,
+                    NI_NUMERICHOST);
+    log_line("listening on %s (%s) port %d", config->listen, address, config->port);
+    if (text_after(address, "127.") || text_equal(address, "::1"))
+        log_line("no other host can reach that address; set Listen in eros.conf");
+}
+
 static int start(struct controller *controller, struct error *error)
 {
     const struct config *config = &controller->config;
@@ -41,6 +56,7 @@ static int start(struct controller *controller, struct error *error)
     int listener = listen_on_host(config->listen, config->port, error);
     if (listener < 0 || server_start(listener, controller_routes, controller, error) < 0)
         return -1;
+    report_address(config, listener);
     return thread_start(janitor_run, controller) ? 0 : fail(error, "cannot start a thread");
 }
 
@@ -57,7 +73,6 @@ int main(int argc, char **argv)
         log_line("%s", error.text);
         return EXIT_FAILURE;
     }
-    log_line("listening on %s port %d", controller.config.listen, controller.config.port);
     sd_notify(0, "READY=1");
     reconcile_forever(&controller);
 }

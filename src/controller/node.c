@@ -16,7 +16,7 @@ static const struct field fields[] = {
     FIELD(struct node, gpu_memory_mib),
     FIELD(struct node, gpu_placeholder),
     FIELD(struct node, card_features),
-    FIELD(struct node, withheld),
+    FIELD(struct node, admin_reason),
     FIELD(struct node, paused_until),
     FIELD(struct node, utc_offset),
     FIELD(struct node, wake.phase),
@@ -128,6 +128,14 @@ static bool take_habits(struct node *node, const json_object *heartbeat)
     return before.paused_until != node->paused_until || before.utc_offset != node->utc_offset;
 }
 
+/* To its agent, a node whose driver is gone looks like one that never had a card. */
+static bool lacks_cards(const struct controller *controller, const struct node *node,
+                        const json_object *gpu)
+{
+    const node_info_t *info = node_in_slurm(controller, node);
+    return info && json_integer(gpu, "count") < count_gpus(info->gres);
+}
+
 void node_hear(struct controller *controller, struct node *node, const json_object *heartbeat)
 {
     const char *state = json_text(heartbeat, "state");
@@ -135,6 +143,13 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
     const char *boot_id = json_text(heartbeat, "boot_id");
     /* A node whose card has failed sends none, and keeps the one that we remember. */
     const json_object *gpu = json_child(heartbeat, "gpu");
+    if (gpu && lacks_cards(controller, node, gpu)) {
+        gpu = NULL;
+        if (text_equal(state, PRESENCE_ON)) {
+            state = PRESENCE_GPU_FAULT;
+            detail = "NVML finds fewer GPUs than slurm.conf gives it";
+        }
+    }
     bool changed = gpu && take_hardware(node, gpu);
     changed |= take_habits(node, heartbeat);
     bool rebooted = !text_equal(node->boot_id, boot_id);
@@ -147,6 +162,8 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
         node_save(controller, node);
     if (changed || !node->heard)
         controller_kick(controller);
+    if (!node->heard || clock_seconds() - node->heard_at >= HEARTBEAT_GAP_SECONDS)
+        node->in_touch_since = clock_seconds();
     node->heard = true;
     node->heard_at = clock_seconds();
     if (rebooted || node->has_steps)

@@ -9,7 +9,10 @@
 #define STATE_UNKNOWN "unknown"
 #define STATE_SILENT "silent"
 #define STATE_WAKING "waking"
+#define STATE_MAINTENANCE "maintenance"
 #define STATE_SIZE 24
+
+#define HEARTBEAT_GAP_SECONDS (HOLD_SECONDS + PROMPT_REPLY_SECONDS)
 
 /* The numbers are stored. */
 enum wake_phase {
@@ -33,7 +36,6 @@ struct wake {
 struct node {
     char name[NODE_NAME_MAX];
     bool gpu_placeholder;
-    bool withheld; /* by an admin, as it was before any fault of slurmd's replaced the reason */
     char boot_id[BOOT_ID_SIZE];
     char state[STATE_SIZE]; /* a PRESENCE_ word, or unknown or silent */
     char detail[REASON_SIZE];
@@ -42,6 +44,7 @@ struct node {
     int64_t gpu_count;
     int64_t gpu_memory_mib;
     char card_features[128]; /* as last given to Slurm, to be withdrawn if the card changes */
+    char admin_reason[2 * REASON_SIZE];
     int64_t paused_until;
     int64_t utc_offset;
     struct wake wake;
@@ -58,6 +61,7 @@ struct node {
     double needed_at;     /* when someone last had a use for it */
     double packet_sent_at;
     double heard_at;
+    double in_touch_since; /* with no gap between heartbeats */
     double steps_ended_at;
     double unresponsive_since; /* its agent answers but its slurmd does not; 0 if it does */
     double changed_at;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "controller/power_save.h"
 #include "controller/requeue.h"
+#include "controller/withheld.h"
 #include "plan/features.h"
 
 #define STATE_FEATURES                                                                             \
@@ -138,7 +139,7 @@ static bool must_go_down(const struct controller *controller, const struct node 
     if (completing && has_requeued_job(&controller->queue, node->name))
         return true;
     if (!is_running_jobs(info))
-        return completing || !node_is_withheld(info);
+        return completing || !node_is_withheld(node, info);
     /* An agent that is merely restarted also says goodbye, and is back at once. */
     return node_is(node, PRESENCE_OFF) &&
            clock_seconds() - node->heard_at > controller->config.loss_timeout;
@@ -148,15 +149,18 @@ static uint32_t decide_take_out(const struct controller *controller, const struc
                                 const node_info_t *info, char reason[2 * REASON_SIZE])
 {
     const char *label = node_label_in_slurm(controller, node, info);
-    if (node_drained_itself(info) && !node->withheld &&
-        time(NULL) - info->reason_time >= FAULT_REST_SECONDS) {
+    if (node_lost_admin_reason(node, info)) {
+        text_put(reason, 2 * (size_t)REASON_SIZE, "%s", node->admin_reason);
+        return is_drained(info) ? NODE_STATE_DRAIN : NODE_STATE_DOWN;
+    }
+    if (node_drained_itself(info) && time(NULL) - info->reason_time >= FAULT_REST_SECONDS) {
         text_put(reason, 2 * (size_t)REASON_SIZE, OUR_REASON "%s", info->reason);
         return NODE_STATE_DRAIN;
     }
     if (text_equal(label, PRESENCE_ON))
         return NO_VAL;
     bool go_down = !is_down(info) && must_go_down(controller, node, info);
-    if (node_is_withheld(info))
+    if (node_is_withheld(node, info))
         return go_down ? NODE_STATE_DOWN : NO_VAL; /* without a reason, so the admin's stays */
     text_put(reason, 2 * (size_t)REASON_SIZE, OUR_REASON "%s%s%s", label,
              *node_detail(node) ? ", " : "", node_detail(node));
@@ -181,8 +185,8 @@ static uint32_t decide_bring_in(const struct controller *controller, const struc
     (void)reason;
     const struct snapshot_node *planned = snapshot_find(&controller->snapshot, node->name);
     if (!node->heard || !text_equal(node_label_in_slurm(controller, node, info), PRESENCE_ON) ||
-        !planned || !planned->usable || node_is_withheld(info) ||
-        !(is_down(info) || is_drained(info)))
+        !planned || !(planned->usable || text_equal(planned->state, STATE_MAINTENANCE)) ||
+        node_is_withheld(node, info) || !(is_down(info) || is_drained(info)))
         return NO_VAL;
     if (!is_down(info) || !may_report_old_job(node, info))
         return NODE_RESUME;

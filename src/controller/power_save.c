@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "controller/withheld.h"
 
 #define IN_TRANSIT (NODE_STATE_POWER_DOWN | NODE_STATE_POWERING_DOWN | NODE_STATE_POWER_UP)
 #define UNPOWERED (IN_TRANSIT | NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP)
@@ -25,10 +26,12 @@ const char *node_label_in_slurm(const struct controller *controller, const struc
                                 const node_info_t *info)
 {
     const char *label = node_label(node);
-    return text_equal(label, PRESENCE_ON) && info->node_state & UNPOWERED &&
-                   !is_running_jobs(info) && power_save_is_ours(&controller->cluster)
-               ? "registering"
-               : label;
+    if (!text_equal(label, PRESENCE_ON))
+        return label;
+    if (info->node_state & UNPOWERED && !is_running_jobs(info) &&
+        power_save_is_ours(&controller->cluster))
+        return "registering";
+    return info->node_state & NODE_STATE_INVALID_REG ? "slurmd_invalid" : label;
 }
 
 static uint32_t request_while_absent(const struct controller *controller, const struct node *node,
@@ -36,7 +39,7 @@ static uint32_t request_while_absent(const struct controller *controller, const 
 {
     bool asked = node->wake.phase == WAKE_ASKED;
     /* Powering down clears a drain. */
-    if (!is_down(info) || node_is_withheld(info) || node->config->wake.count == 0)
+    if (!is_down(info) || node_is_withheld(node, info) || node->config->wake.count == 0)
         return NO_VAL;
     if (info->node_state & NODE_STATE_POWERED_DOWN)
         return asked ? NODE_STATE_POWER_UP : NO_VAL;

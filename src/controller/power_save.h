@@ -6,7 +6,7 @@
 
 bool power_save_is_ours(const struct cluster *cluster);
 
-/* node_label(), but "registering" for a node that is on while Slurm takes it for powered down. */
+/* node_label(), unless the node is on while Slurm takes it for powered down or invalid. */
 const char *node_label_in_slurm(const struct controller *controller, const struct node *node,
                                 const node_info_t *info);
 

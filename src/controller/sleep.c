@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "controller/attempt.h"
 #include "controller/wake.h"
+#include "controller/withheld.h"
 
 static bool has_undelivered_work(const struct controller *controller, const struct node *node)
 {
@@ -28,7 +29,7 @@ static const char *need_for(const struct controller *controller, const struct no
         return "someone is logged in";
     if (node_is(node, PRESENCE_PAUSED) || node_is(node, PRESENCE_BUSY))
         return "its owner is using it";
-    if (node_is_withheld(info))
+    if (node_is_withheld(node, info))
         return "an admin has taken it out of service";
     if (is_running_jobs(info) || has_undelivered_work(controller, node))
         return "it has work";

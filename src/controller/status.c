@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "controller/attempt.h"
 #include "controller/routes.h"
+#include "controller/withheld.h"
 
 /* Planning holds the lock, and heartbeats wait for it. */
 #define EXPLAINED_JOBS_MAX 1000
@@ -24,7 +25,7 @@ static json_object *describe_node(const struct controller *controller, const str
     json_object *entry = json_object_new_object();
     json_set_text(entry, "name", node->name);
     json_set_text(entry, "state", planned ? planned->state : node->state);
-    bool overruled = info && info->reason && node_is_withheld(info);
+    bool overruled = info && info->reason && node_is_withheld(node, info);
     json_set_text(entry, "detail",
                   node->config->relay_only ? "relay"
                   : !info                  ? "not in slurm.conf"

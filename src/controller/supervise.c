@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "controller/chores.h"
-#include "controller/promote.h"
+#include "controller/move.h"
 
 #define UPLOAD_PATIENCE_SECONDS 600 /* for a last checkpoint, after StopTimeout */
 #define SETTLE_SECONDS 10           /* slurmctld saves its state every five */
@@ -57,22 +57,12 @@ static const char *loss_of(const struct controller *controller, const char *name
     return node_is(node, STATE_SILENT) ? "fell silent" : NULL;
 }
 
-static bool can_move(const struct supervision *supervision)
-{
-    const struct job *job = supervision->job;
-    struct plan plan;
-    if (!job->ladder || !job->info->requeue)
-        return false;
-    job_plan(&plan, job, &supervision->controller->snapshot, NULL);
-    return plan.chosen != NO_VARIANT;
-}
-
 /* Silence may be the network's, so it ends an attempt only if the job has somewhere else to go. */
 static bool is_lost(const struct supervision *supervision, const char *name, const char *boot_id)
 {
     const struct node *node = node_find(supervision->controller, name);
     if (node && node_is(node, STATE_SILENT) && text_equal(node->boot_id, boot_id))
-        return can_move(supervision);
+        return has_refuge(supervision->controller, supervision->attempt, supervision->job);
     return loss_of(supervision->controller, name, boot_id) != NULL;
 }
 

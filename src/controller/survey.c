@@ -1,6 +1,5 @@
 #include "controller/survey.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
@@ -10,29 +9,12 @@
 #include "base/text.h"
 #include "controller/node_sync.h"
 #include "controller/power_save.h"
+#include "controller/withheld.h"
 #include "plan/features.h"
 
 static int limited(uint64_t value)
 {
     return (int)MIN(value, INT_MAX);
-}
-
-/* Slurm lists a node's resources as "gpu:rtx5060:1(S:0,1),other:2". */
-static int read_node_gpus(const char *gres, char *types, size_t size)
-{
-    int total = 0;
-    for (const char *item = gres; item; item = strchr(item, ',')) {
-        char first[GPU_TYPE_MAX] = "1";
-        char count[16] = "1";
-        item += *item == ',';
-        if (sscanf(item, "gpu:%47[^:,(]:%15[0-9]", first, count) < 1)
-            continue;
-        bool typed = first[strspn(first, "0123456789")];
-        if (typed)
-            features_add(types, size, first, NULL);
-        total += (int)strtol(typed ? count : first, NULL, 10);
-    }
-    return total;
 }
 
 static void list_partitions(char *list, size_t size, const struct cluster *cluster,
@@ -53,8 +35,10 @@ static const char *effective_state(const struct controller *controller, struct n
         node->unresponsive_since = 0;
         return label;
     }
-    if (node_is_withheld(info))
+    if (node_is_withheld(node, info))
         return "drained";
+    if (info->node_state & NODE_STATE_MAINT)
+        return STATE_MAINTENANCE;
     if (!(info->node_state & NODE_STATE_NO_RESPOND))
         node->unresponsive_since = 0;
     else if (node->unresponsive_since == 0)
@@ -78,7 +62,7 @@ static void add_node(json_object *document, const struct controller *controller,
         .state = effective_state(controller, node, info),
         .cpus = info->cpus_efctv,
         .memory_mib = limited(info->real_memory - info->mem_spec_limit),
-        .gpus = read_node_gpus(info->gres, types, sizeof types),
+        .gpus = read_gpus(info->gres, types, sizeof types),
         .vram_mib = limited((uint64_t)node->gpu_memory_mib),
         .gpu_types = types,
         .features = features,
@@ -116,10 +100,7 @@ static json_object *take_survey(struct controller *controller)
         const node_info_t *info = node_in_slurm(controller, node);
         if (!info)
             continue;
-        if (!node_drained_itself(info) && node->withheld != node_is_withheld(info)) {
-            node->withheld = !node->withheld;
-            node_save(controller, node);
-        }
+        node_note_admin_reason(controller, node, info);
         add_node(document, controller, node, info);
     }
     for (uint32_t i = 0; i < cluster->partitions->record_count; i++)

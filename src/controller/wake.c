@@ -7,6 +7,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "controller/power_save.h"
+#include "controller/withheld.h"
 #include "net/magic.h"
 
 #define HOOK_SECONDS 10 /* after this the wake goes ahead without ResumeProgram */
@@ -53,8 +54,10 @@ static const char *veto(const struct controller *controller, const struct node *
         return "its section of eros.conf has no 'Wake = ...'";
     if (!info)
         return "slurm.conf does not have it";
-    if (node_is_withheld(info))
+    if (node_is_withheld(node, info))
         return "an admin has taken it out of service";
+    if (info->node_state & NODE_STATE_MAINT)
+        return "it is reserved for maintenance";
     if (node->paused_until > time(NULL))
         return "its owner has paused it";
     if (hours_include(&node->config->quiet_hours, time(NULL) + node->utc_offset))

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "node/guest.h"
+#include "node/processes.h"
 
 #define PAUSE_FILE "pause.json"
 #define PAUSE_VERSION 1
@@ -100,6 +101,20 @@ static bool hosts_processes(const struct agent *agent)
     return false;
 }
 
+/* A job that runs here without being a guest, or 0. Call with the lock held. */
+static int64_t find_plain_job(const struct agent *agent, const struct processes *roots)
+{
+    for (size_t i = 0; i < roots->count; i++) {
+        int64_t job_id = process_step_job(&roots->items[i]);
+        const struct guest *guest = agent->guests;
+        while (guest && guest->job_id != job_id)
+            guest = guest->next;
+        if (job_id && !guest)
+            return job_id;
+    }
+    return 0;
+}
+
 /* Call with the lock held. */
 static void describe(json_object *reply, const struct agent *agent)
 {
@@ -118,7 +133,10 @@ int handle_pause(void *context, struct request *request, struct error *error)
     if (change(agent, seconds ? time(NULL) + seconds : FOR_EVER, request->sender, error) < 0)
         return -1;
     double deadline = clock_seconds() + agent->config.stop_timeout + KILL_SECONDS;
+    AUTO(processes_release) struct processes roots;
+    processes_list(&roots, 0, NULL);
     HOLD(&agent->lock);
+    json_set_integer(request->reply, "plain_job", find_plain_job(agent, &roots));
     while (hosts_processes(agent) && agent->paused_until &&
            thread_wait_until(&agent->changed, &agent->lock, deadline))
         ;

@@ -89,6 +89,11 @@ erosd_said() {
     grep -E "$1" "$EROS_SANDBOX/eros/log/erosd.log"
 }
 
+# status_has PATTERN
+status_has() {
+    as_root eros status | grep -E "$1"
+}
+
 # stays SECONDS COMMAND...: whether the command succeeds all that time.
 stays() {
     local deadline=$((SECONDS + $1))

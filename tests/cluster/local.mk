@@ -27,6 +27,7 @@ CLUSTER_TESTS = \
 	tests/cluster/owner.bats \
 	tests/cluster/silence.bats \
 	tests/cluster/sleep.bats \
+	tests/cluster/unfit.bats \
 	tests/cluster/wake.bats \
 	tests/cluster/sandbox.bats
 

@@ -15,14 +15,10 @@ as_owner() {
     sandbox exec --node hb5u --user user2 "$@"
 }
 
-erosd_sees_drained() {
-    as_root eros status | grep "$1 *drained"
-}
-
 start_on_hb5u() {
     write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
     as_root scontrol update nodename=cmg-cv16 state=drain reason=test
-    wait_until 10 erosd_sees_drained cmg-cv16
+    wait_until 10 status_has 'cmg-cv16 *drained'
     start_counter "$@"
     as_root scontrol update nodename=cmg-cv16 state=resume
 }
@@ -77,6 +73,14 @@ fit_fake_card() {
     finishes_as single 2
 }
 
+@test "pause tells the owner of a plain job that runs on" {
+    job=$(as_user user1 sbatch --parsable -D / -o /dev/null --nodelist=hb5u --wrap 'sleep 600')
+    wait_until 30 on_node hb5u pgrep -u user1 -x sleep
+    run -1 as_owner eros pause
+    as_owner eros resume
+    [[ $output == *"job $job has no #EROS lines and runs on"* ]]
+}
+
 @test "Owners limits who may pause, and a bad duration is named" {
     run -1 sandbox exec --node cmg-cv16 --user user1 eros pause
     [[ $output == *"only cmg-cv16's owners (user2) may do that" ]]
@@ -100,10 +104,10 @@ fit_fake_card() {
 
 @test "slurmd's drain for a full disk passes, unless it replaced an admin's" {
     as_root scontrol update nodename=hb5u state=drain reason='new fan'
-    wait_until 10 erosd_sees_drained hb5u
+    wait_until 10 status_has 'hb5u *drained'
     as_root scontrol update nodename=hb5u,cmg-cv16 state=drain reason='SlurmdSpoolDir is full'
     wait_until 30 node_is cmg-cv16 idle
-    stays 2 node_is hb5u drain
+    stays 2 node_shows hb5u '^drain.*new fan$'
     as_root scontrol update nodename=hb5u state=resume
 }
 

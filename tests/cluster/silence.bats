@@ -19,6 +19,33 @@ setup_file() {
     finishes_as pair 1
 }
 
+@test "an outage of both nodes, which return a moment apart, requeues nothing" {
+    write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
+    start_counter
+    node=$(batch_host)
+    sandbox cut "$node"
+    sandbox cut "$(other_than "$node")"
+    wait_until 30 node_shows hb5u silent
+    wait_until 30 node_shows cmg-cv16 silent
+    sandbox mend "$(other_than "$node")"
+    wait_until 30 erosd_said "$(other_than "$node") is on"
+    sandbox mend "$node"
+    finishes_as single 1
+}
+
+@test "a job leaves a silent node only when another has room for it" {
+    write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
+    start_counter
+    blocker=$job
+    start_counter
+    sandbox cut "$(batch_host)"
+    wait_until 30 erosd_said 'is silent'
+    stays 2 job_is "$job" RUNNING
+    as_root scancel "$blocker"
+    wait_until 20 attempt_runs 2 single
+    finishes_as single 2
+}
+
 @test "a job with nowhere to go runs on, and delivers when the network is back" {
     write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
     start_counter --nodelist=hb5u

@@ -61,6 +61,24 @@ refuses_wake() {
     as_root scontrol update nodename=hb5u state=resume
 }
 
+@test "a node that an admin takes out while it is off stays out when it returns" {
+    configure '[cluster]' 'LossTimeout = 4s'
+    sandbox halt hb5u
+    sandbox freeze cmg-cv16
+    wait_until 30 node_shows hb5u '^down~'
+    wait_until 30 node_shows cmg-cv16 '^down~'
+    as_root scontrol update nodename=hb5u state=down reason='bad ram'
+    as_root scontrol update nodename=cmg-cv16 state=drain reason='new fan'
+    wait_until 10 status_has 'cmg-cv16 .*new fan'
+    sandbox on hb5u
+    sandbox thaw cmg-cv16
+    wait_until 30 node_shows hb5u '^down\*?\|power_on.*\|bad ram$'
+    wait_until 30 node_shows cmg-cv16 '^drain\*?\|power_on.*\|new fan$'
+    stays 3 node_shows cmg-cv16 '^drain'
+    node_shows hb5u '^down'
+    as_root scontrol update nodename=hb5u,cmg-cv16 state=resume
+}
+
 @test "quiet hours, by the node's own clock, and its owner's choices keep a node off" {
     echo TZ=KST-9 >"$EROS_SANDBOX/hb5u/environment/eros-agent"
     sandbox halt hb5u
