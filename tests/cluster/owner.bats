@@ -74,11 +74,11 @@ fit_fake_card() {
 }
 
 @test "pause tells the owner of a plain job that runs on" {
-    job=$(as_user user1 sbatch --parsable -D / -o /dev/null --nodelist=hb5u --wrap 'sleep 600')
+    plain=$(as_user user1 sbatch --parsable -D / -o /dev/null --nodelist=hb5u --wrap 'sleep 600')
     wait_until 30 on_node hb5u pgrep -u user1 -x sleep
     run -1 as_owner eros pause
     as_owner eros resume
-    [[ $output == *"job $job has no #EROS lines and runs on"* ]]
+    [[ $output == *"job $plain has no #EROS lines and runs on"* ]]
 }
 
 @test "Owners limits who may pause, and a bad duration is named" {
