@@ -85,7 +85,7 @@ teardown() {
 @test "fine-tuning that loses its text node ends on the other with the undisturbed adapter" {
     job=$(submit -o log -c 1 lora-finetune.sbatch "${LEARN[@]}" "${PAUSE[@]}")
     wait_until 60 grep -x paused log
-    sandbox off cmg-cv16
+    sandbox halt cmg-cv16
     await_job "$job" COMPLETED
     grep -x 'variant split, attempt 1' log
     grep -x 'variant single, attempt 2' log
