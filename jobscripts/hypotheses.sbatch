@@ -31,6 +31,10 @@ fi
 
 rung=graph
 [[ -d models/graph ]] || rung=complex
+if [[ ! -d models/$rung ]]; then
+    echo "models/ has neither graph/ nor complex/: see 'eros-kg graph train' or 'complex train'" >&2
+    exit 1
+fi
 echo "attempt $EROS_ATTEMPT: the $rung rung answers"
 srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
     eros-kg "$rung" predict --model "models/$rung" --device "$EROS_DEVICE" "${options[@]}" "$@"

@@ -44,7 +44,8 @@ function file_for(subject, object) {
     return ++kept % 10 ? "train" : kept % 20 ? "valid" : "test"
 }
 
-# A prime stride mixes the facts. Those held back are asked about first.
+# A prime stride mixes the facts. Those held back are asked about first, and then
+# one fact's subject with the next one's object, for a job that is long enough to interrupt.
 END {
     for (i = 0; i < facts; i++) {
         at = i * 104729 % facts + 1
@@ -53,8 +54,8 @@ END {
         if (file == "held-back")
             print subjects[at] "\t" objects[at] >(out "/queries.tsv")
         else
-            later[kept] = subjects[at] "\t" objects[at]
+            later[kept] = at
     }
-    for (i = 1; i <= kept; i++)
-        print later[i] >(out "/queries.tsv")
+    for (i = 1; i < kept; i++)
+        print subjects[later[i]] "\t" objects[later[i + 1]] >(out "/queries.tsv")
 }

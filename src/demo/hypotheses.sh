@@ -80,6 +80,7 @@ tell_hypotheses() {
     hand_over "$base" "$1/hypotheses"
     heading "Done in $SECONDS s"
     echo "The data, models, logs and results/hypotheses.tsv are in $1/hypotheses."
+    echo "The first 600 queries are the facts held back; the rest pair words at random."
     echo
     quietly eros status --job "$job" | sed 's/, .*//'
 }

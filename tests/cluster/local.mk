@@ -21,6 +21,7 @@ CLUSTER_TESTS = \
 	tests/cluster/chaos.bats \
 	tests/cluster/checkpoint.bats \
 	tests/cluster/hypotheses.bats \
+	tests/cluster/hypotheses-demo.bats \
 	tests/cluster/split.bats \
 	tests/cluster/complex-train.bats \
 	tests/cluster/failover.bats \

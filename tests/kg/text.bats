@@ -110,9 +110,26 @@ refuses() {
     [[ $output == *"needs --entity-text"* ]]
     run -2 kg text predict "${TEXT[@]}" --model model --queries queries.tsv --tokens 100
     [[ $output == *"more than --tokens 100"* ]]
+    for edit in 'config.json .rope_theta=99' 'tokenizer.json .model.vocab["<0x73>"]=9'; do
+        edit_json "base/${edit% *}" "${edit#* }"
+        run -1 kg text predict "${TEXT[@]}" --model model --queries queries.tsv
+        [[ $output == *"config.json or tokenizer.json than those in base"* ]]
+        cp "$BATS_FILE_TMPDIR"/base/*.json base
+    done
     "$EROS_BUILD/tests/kg/tiny_model" base 1
     run -1 kg text predict "${TEXT[@]}" --model model --queries queries.tsv
     [[ $output == *"other weights"* ]]
+}
+
+@test "training never writes over the base model" {
+    run ! kg text train "${TEXT[@]}" "${BRIEF[@]}" --out base
+    cmp base/model.safetensors "$BATS_FILE_TMPDIR/base/model.safetensors"
+}
+
+@test "eval refuses a file whose random split has changed since training" {
+    sed -i 1d graph.tsv
+    run -1 kg text eval "${TEXT[@]}" --data graph.tsv --model model
+    [[ $output == *"has changed since training"* ]]
 }
 
 @test "with a graph model, all three scores are reported and shown" {

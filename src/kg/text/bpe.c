@@ -100,6 +100,9 @@ static int read_model(struct bpe *bpe, json_object *model, struct error *error)
     bpe->vocabulary = json_object_get(json_child(model, "vocab"));
     if (!json_object_is_type(bpe->vocabulary, json_type_object))
         return fail(error, "the model has no vocab");
+    json_object_object_foreach (bpe->vocabulary, token, id)
+        if (!json_object_is_type(id, json_type_int))
+            return fail(error, "the id of \"%s\" in vocab is not a whole number", token);
     bpe->unknown = find_token(bpe, json_text(model, "unk_token"));
     bpe->byte_fallback = json_flag(model, "byte_fallback");
     bpe->fuse_unknown = json_flag(model, "fuse_unk");

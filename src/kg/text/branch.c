@@ -49,6 +49,17 @@ static int open_prompts(struct text_branch *branch, const struct decoder_config 
     return 0;
 }
 
+/* Each node may have a copy of its own, and any of these three changes the scores. */
+static int identify_base(struct text_branch *branch, struct error *error)
+{
+    const struct weights *weights = &branch->network->weights;
+    EVP_MD_CTX *digest = digest_start();
+    digest_add_text(&digest, weights->digest);
+    digest_add(&digest, &weights->config, sizeof weights->config);
+    digest_add_text(&digest, tokenizer_description(branch->prompts.tokenizer));
+    return digest_finish(digest, branch->base_digest, error);
+}
+
 int text_branch_start(struct text_branch *branch, const struct lora_settings *lora, bool training,
                       struct error *error)
 {
@@ -67,7 +78,8 @@ int text_branch_start(struct text_branch *branch, const struct lora_settings *lo
         graph_feed_open(&branch->feed, branch->graph, BATCH_MOST_PAIRS, error) < 0 ||
         !(branch->batch = NEW(struct batch, 1, error)) ||
         !(branch->mix_weights = NEW(float, plan.relations, error)) ||
-        !(branch->network = network_load(&plan, options->base, branch->device, error)))
+        !(branch->network = network_load(&plan, options->base, branch->device, error)) ||
+        identify_base(branch, error) < 0)
         return -1;
     branch->mix = tensor_new(branch->device, "mix", plan.relations, 0);
     log_line("text branch on %s: %d layers of %s in %.2f GB", device_name(branch->device),

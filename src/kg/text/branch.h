@@ -36,6 +36,7 @@ struct text_branch {
     struct prompts prompts;
     struct batch *batch;
     struct network *network;
+    char base_digest[DIGEST_TEXT_SIZE];
     struct tensor mix; /* on the device, for saving */
     float *mix_weights;
     json_object *settings; /* of a trained model */

@@ -60,8 +60,9 @@ int lora_read_description(struct lora_settings *settings, json_object *descripti
     }
     int64_t rank = json_integer(description, "r");
     *settings = (struct lora_settings){(int)rank, .alpha = json_real(description, "lora_alpha")};
-    if (rank < 1 || rank > LORA_LARGEST_RANK || !(settings->alpha > 0))
-        return fail(error, "r must be from 1 to %d, and lora_alpha above 0", LORA_LARGEST_RANK);
+    if (rank < 1 || rank > LORA_LARGEST_RANK || !(settings->alpha > 0) || isinf(settings->alpha))
+        return fail(error, "r must be a whole number from 1 to %d, and lora_alpha a number above 0",
+                    LORA_LARGEST_RANK);
     json_object *targets = json_child(description, "target_modules");
     JSON_FOREACH (target, targets)
         if (choose_target(settings, json_object_get_string(target), error) < 0)

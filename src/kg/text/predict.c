@@ -29,11 +29,9 @@ int text_eval(int argc, char **argv, const struct graph_access *access, struct e
     if (options_parse(argc, argv, specs, NULL, error) < 0 ||
         trained_load(&branch, folder, access, error) < 0)
         return -1;
-    if (data.split_seed < 0)
-        data.split_seed = (int)json_integer(branch.settings, "split-seed");
-    if (dataset_load(&dataset, &data, error) < 0 ||
-        text_branch_check_data(&branch, &dataset, error) < 0 ||
-        dataset_renumber(&dataset, &branch.labels.entities, &branch.labels.relations, error) < 0)
+    if (model_load_data(&dataset, data, branch.settings, &branch.labels, FOR_MEASURING, error) <
+            0 ||
+        text_branch_check_data(&branch, &dataset, error) < 0)
         return -1;
     AUTO_JSON json_object *metrics = metrics_start("text", branch.device, dataset.digest);
     if (text_evaluate(&branch, &dataset, limit, false, metrics, error) < 0)
@@ -83,9 +81,8 @@ int text_predict(int argc, char **argv, const struct graph_access *access, struc
 {
     AUTO(text_branch_free) struct text_branch branch = {.options.tokens = TEXT_TOKENS};
     struct answer_options options = ANSWER_DEFAULTS;
-    const char *folder = NULL;
     const struct option_spec specs[] = {
-        TRAINED_OPTIONS(&folder, &branch.options),
+        TRAINED_OPTIONS(&options.model, &branch.options),
         ANSWER_OPTIONS(&options),
         TEXT_OPTIONS(&branch.options),
         GRAPH_ACCESS_OPTIONS(access),
@@ -96,7 +93,7 @@ int text_predict(int argc, char **argv, const struct graph_access *access, struc
     if (!options.queries)
         return fail_usage(error, "%s needs --queries FILE", argv[0]);
     branch.options.entity_text = options.names.entities;
-    if (trained_load(&branch, folder, access, error) < 0)
+    if (trained_load(&branch, options.model, access, error) < 0)
         return -1;
     AUTO_ANSWERS struct answers *answers = answers_open(
         &options, access->rung, &branch.labels.entities, &branch.labels.relations, error);

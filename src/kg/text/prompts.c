@@ -40,7 +40,7 @@ int prompts_open(struct prompts *prompts, const struct prompt_settings *settings
     *prompts = (struct prompts){.settings = *settings, .entities = entities};
     if (!(prompts->tokenizer = tokenizer_load(base_folder, error)) ||
         !(prompts->of_entity = NEW(struct tokens, entities->count, error)) ||
-        names_load(&prompts->names, settings->entity_text, entities, error) < 0 ||
+        descriptions_load(&prompts->names, settings->entity_text, entities, error) < 0 ||
         tokenizer_begin(prompts->tokenizer, &prompts->opening, error) < 0 ||
         encode(prompts, "Pair:", &prompts->opening, error) < 0 ||
         encode(prompts, ".", &prompts->marker, error) < 0)

@@ -69,6 +69,11 @@ void release_tokenizer(struct tokenizer **tokenizer)
     *tokenizer = NULL;
 }
 
+const char *tokenizer_description(const struct tokenizer *tokenizer)
+{
+    return json_line(tokenizer->json);
+}
+
 int tokenizer_begin(const struct tokenizer *tokenizer, struct tokens *tokens, struct error *error)
 {
     for (size_t i = 0; i < tokenizer->beginning.count; i++)

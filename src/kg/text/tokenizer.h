@@ -12,6 +12,9 @@ struct tokenizer;
 struct tokenizer *tokenizer_load(const char *folder, struct error *error);
 void release_tokenizer(struct tokenizer **tokenizer);
 
+/* All of tokenizer.json, without its layout. */
+const char *tokenizer_description(const struct tokenizer *tokenizer);
+
 /* Appends the special tokens that start a sequence, such as <s>. There may be none. */
 int tokenizer_begin(const struct tokenizer *tokenizer, struct tokens *tokens, struct error *error);
 

@@ -1,5 +1,4 @@
 /* eros-kg text train. */
-#include "base/file.h"
 #include "base/text.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
@@ -108,6 +107,7 @@ int text_train(int argc, char **argv, const struct graph_access *access, struct 
     AUTO(text_branch_free) struct text_branch branch = {0};
     AUTO(dataset_free) struct dataset dataset = {0};
     if (parse_options(argc, argv, access, &options, &branch.options, error) < 0 ||
+        model_folder_claim(options.out, "text", error) < 0 ||
         checkpoint_begin(&options.checkpoint, error) < 0 ||
         !(branch.device = compute_open(&branch.options.compute, error)) ||
         access->open(access, branch.device, &branch.graph, error) < 0 ||
@@ -116,7 +116,6 @@ int text_train(int argc, char **argv, const struct graph_access *access, struct 
         return -1;
     branch.labels = model_labels_take(&dataset);
     if (text_branch_start(&branch, &options.lora, true, error) < 0 ||
-        folder_create(options.out, 0777, error) < 0 ||
         train(&options, &branch, &dataset, error) < 0)
         return -1;
     branch.succeeded = true;

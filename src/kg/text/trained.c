@@ -8,7 +8,7 @@
 
 void trained_describe(const struct text_branch *branch, json_object *settings)
 {
-    json_set_text(settings, "base", branch->network->weights.digest);
+    json_set_text(settings, "base", branch->base_digest);
     json_set_text(settings, "graph", branch->graph ? branch->graph->identity.model : "none");
     json_set_text(settings, "entity-text",
                   branch->options.entity_text ? branch->prompts.digest : "none");
@@ -75,9 +75,11 @@ static int check_graph(const struct text_branch *branch, const char *folder, str
 static int load_parameters(struct text_branch *branch, const char *folder,
                            const struct safetensors *file, struct error *error)
 {
-    if (!text_equal(json_text(branch->settings, "base"), branch->network->weights.digest))
-        return fail(error, "%s was trained on other weights than those in %s", folder,
-                    branch->options.base);
+    if (!text_equal(json_text(branch->settings, "base"), branch->base_digest))
+        return fail(
+            error,
+            "%s was trained on other weights, config.json or tokenizer.json than those in %s",
+            folder, branch->options.base);
     size_t count;
     AUTO_FREE struct tensor *tensors = own_tensors(branch, &count, error);
     if (!tensors || safetensors_load(file, branch->device, tensors, count, error) < 0)

@@ -9,9 +9,7 @@
 
 enum {
     LOSSES,
-    VALUES,
-    MEANS,
-    VARIANCES
+    STATE
 };
 
 void text_trainer_free(struct text_trainer *trainer)
@@ -60,13 +58,6 @@ static void add_gradient(const struct text_trainer *trainer, size_t first, int s
     network_backward(network);
 }
 
-/* Rises over the first twentieth of the steps, then falls to zero. */
-static double rate_at(const struct text_trainer *trainer, int64_t step)
-{
-    double steps = (double)(trainer->training.epochs * trainer->training.epoch_steps);
-    return trainer->schedule.rate * fmin(20 * (double)(step + 1) / steps, 1 - (double)step / steps);
-}
-
 static int take_step(void *argument, int64_t step, struct error *error)
 {
     struct text_trainer *trainer = argument;
@@ -88,7 +79,7 @@ static int take_step(void *argument, int64_t step, struct error *error)
         add_gradient(trainer, first + done, count);
     }
     parameters_step(&branch->network->parameters, branch->device, (int)MIN(step + 1, INT32_MAX),
-                    rate_at(trainer, step), 0);
+                    trainer->schedule.rate * training_pace(&trainer->training, step), 0);
     return count;
 }
 
@@ -113,10 +104,7 @@ static int allocate(struct text_trainer *trainer, struct error *error)
     const struct parameters *parameters = &trainer->branch->network->parameters;
     size_t targets = (size_t)trainer->schedule.batch * trainer->branch->labels.relations.count;
     trainer->saved[LOSSES] = tensor_new(device, "losses", BATCH_MOST_PAIRS, 0);
-    trainer->saved[VALUES] = (struct tensor){"values", parameters->values, parameters->floats, 0};
-    trainer->saved[MEANS] = (struct tensor){"means", parameters->means, parameters->floats, 0};
-    trainer->saved[VARIANCES] =
-        (struct tensor){"variances", parameters->variances, parameters->floats, 0};
+    parameters_state(parameters, &trainer->saved[STATE]);
     trainer->device_targets = DEVICE_NEW(device, float, targets);
     trainer->targets = NEW(float, targets, error);
     trainer->order = NEW(int32_t, trainer->lessons.count, error);
