@@ -135,6 +135,9 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
     char token[TOKEN_SIZE];
     token_create(token);
     AUTO_JSON json_object *record = record_job(job, directives, token);
+    /* The launcher has the user's environment, where EROS_CONF may name any file. */
+    json_set_text(record, "controller", config.controller);
+    json_set_integer(record, "port", config.port);
     AUTO_FREE char *wrapped = envelope_wrap(config.launcher, record, script);
     AUTO_FREE char *comment = mark_write(
         job->admin_comment, plan.chosen == NO_VARIANT ? "" : ladder->variants[plan.chosen].name);

@@ -12,7 +12,7 @@ eros_SOURCES = \
 	src/cli/wake.c
 eros_CPPFLAGS = $(AM_CPPFLAGS) $(SMARTCOLS_CFLAGS)
 eros_LDADD = libbind.la libgpu.la libjobdesc.la libnet.la libplan.la libbase.la \
-	$(SMARTCOLS_LIBS) $(SLURM_LIBS)
+	$(SMARTCOLS_LIBS) $(SLURM_LIBS) $(IN_JOB_LDFLAGS)
 
 # slurm.conf cannot pass a program arguments of our own, so each hook has a name.
 power_hooks = src/cli/eros-resume src/cli/eros-resume-fail src/cli/eros-suspend

@@ -193,6 +193,8 @@ void attempt_interrupt(struct attempt *attempt, const char *reason)
     TEXT_PUT(attempt->reason, "%s", reason);
     text_printable(attempt->reason);
     *attempt->outcome = '\0';
+    if (attempt->phase >= PHASE_RUNNING)
+        attempt->failed_launches = 0;
     attempt->phase = PHASE_STOPPING;
     attempt->stopping_since = time(NULL);
     log_line("job %lld: stopping attempt %lld: %s", (long long)attempt->job_id,
@@ -206,8 +208,9 @@ void attempt_blame(struct attempt *attempt, const char *node, const char *cause,
         return;
     char reason[sizeof attempt->reason];
     TEXT_PUT(reason, "%s: %s", node, cause);
+    int64_t failed_before = attempt->failed_launches;
     attempt_interrupt(attempt, reason);
-    attempt->failed_launches = launch_failure ? attempt->failed_launches + 1 : 0;
+    attempt->failed_launches = launch_failure ? failed_before + 1 : 0;
 }
 
 void attempt_close(struct attempt *attempt, const char *outcome)

@@ -51,6 +51,11 @@ static json_object *order_for(const struct controller *controller, const struct 
     json_set_text(order, "checkpoint", attempt->first_checkpoint);
     if (member == attempt->members)
         json_set_integer(order, "batch_step_pid", attempt->batch_step_pid);
+    /* Slurm is sending SIGTERM itself. Another would kill whatever saves the job's work. */
+    const struct job *job = queue_find(&controller->queue, attempt->job_id);
+    if (attempt->phase > PHASE_RUNNING && attempt->created_at < controller->queue.loaded_at &&
+        job && job->info->job_state & JOB_COMPLETING)
+        json_set_flag(order, "signalled", true);
     if (attempt->node_lost) {
         json_set_integer(order, "grace", GRACE_AFTER_LOSS_SECONDS);
         add_lost_addresses(order, controller, attempt);

@@ -10,6 +10,8 @@
 #include "base/log.h"
 #include "base/text.h"
 
+#define CANNOT_WRITE "cannot write the job's log"
+
 static int open_log(const struct errand *errand, enum stream stream, int flags, struct error *error)
 {
     return identity_open(&errand->user, json_text(errand->record, stream_name(stream)),
@@ -22,7 +24,7 @@ static int write_log(const struct errand *errand, int fd, const char *data, size
                      struct error *error)
 {
     ACT_AS(&errand->user);
-    return file_write_all(fd, data, size) < 0 ? fail_errno(error, "cannot write the job's log") : 0;
+    return file_write_all(fd, data, size) < 0 ? fail_errno(error, CANNOT_WRITE) : 0;
 }
 
 int joblog_prepare(const struct errand *errand, struct error *error)
@@ -91,16 +93,23 @@ static pthread_mutex_t *lock_of(const struct stat *file)
     return &locks[file->st_ino % COUNT_OF(locks)];
 }
 
-int64_t joblog_append(const struct errand *errand, enum stream stream, int64_t offset,
+/* A user whose log has become unwritable for good must still get the results. */
+static bool is_worth_waiting_for(const struct error *error)
+{
+    return error->code == ENOSPC || error->code == EDQUOT || error->code == EMFILE ||
+           error->code == ENFILE || error->code == ENOMEM;
+}
+
+static int64_t append(const struct errand *errand, enum stream stream, int64_t offset,
                       const char *data, size_t size, struct error *error)
 {
+    int64_t next = offset + (int64_t)size;
     AUTO_CLOSE int fd = open_log(errand, stream, 0, error);
-    /* A user who has removed the log's folder must still get the results. */
     if (fd < 0)
-        return error->code == ENOENT || error->code == EACCES ? offset + (int64_t)size : -1;
+        return is_worth_waiting_for(error) ? fail_in(error, CANNOT_WRITE) : next;
     struct stat status;
     if (fstat(fd, &status) < 0)
-        return fail_errno(error, "cannot write the job's log");
+        return fail_errno(error, CANNOT_WRITE);
     HOLD(lock_of(&status));
     struct log_cursor cursor;
     if (move_cursor(errand, stream, offset, lseek(fd, 0, SEEK_END), &cursor, error) < 0)
@@ -108,7 +117,28 @@ int64_t joblog_append(const struct errand *errand, enum stream stream, int64_t o
     if (offset < cursor.offset)
         return cursor.offset; /* the agent has restarted */
     size_t written = count_already_written(fd, cursor.position, data, size);
-    if (write_log(errand, fd, data + written, size - written, error) < 0)
+    if (write_log(errand, fd, data + written, size - written, error) < 0 &&
+        is_worth_waiting_for(error))
         return -1;
-    return offset + (int64_t)size;
+    return next;
+}
+
+static void show_obstacle(const struct errand *errand, const char *text)
+{
+    struct error over;
+    HOLD(&errand->controller->lock);
+    struct attempt *attempt = attempt_find(errand->controller, errand->attempt->key, &over);
+    if (attempt && attempt->phase < PHASE_PUBLISHING)
+        TEXT_PUT(attempt->undelivered, "%s", text);
+}
+
+int64_t joblog_append(const struct errand *errand, enum stream stream, int64_t offset,
+                      const char *data, size_t size, struct error *error)
+{
+    int64_t next = append(errand, stream, offset, data, size, error);
+    if (next < 0 && (error->code == ENOSPC || error->code == EDQUOT))
+        show_obstacle(errand, error->text);
+    else if (next >= 0 && text_after(errand->attempt->undelivered, CANNOT_WRITE))
+        show_obstacle(errand, "");
+    return next;
 }

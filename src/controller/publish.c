@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "controller/chores.h"
@@ -20,6 +22,31 @@ static void results_release(struct results *results)
     manifest_release(&results->seen);
 }
 
+enum rival {
+    RIVAL_NONE,
+    RIVAL_SAME,
+    RIVAL_DIFFERENT,
+};
+
+/* Once Slurm has shown a job's end, its user may have run it again, with a better result. */
+static enum rival find_rival(const struct errand *errand, const struct tree *tree,
+                             const struct entry *entry)
+{
+    if (!errand->attempt->released || entry->is_folder)
+        return RIVAL_NONE;
+    struct error absent;
+    struct stat status;
+    AUTO_CLOSE int fd = tree_open(tree, entry->path, O_RDONLY, 0, &absent);
+    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+        status.st_ctime <= errand->attempt->started)
+        return RIVAL_NONE;
+    char digest[DIGEST_SIZE];
+    return status.st_size == entry->size && digest_file(digest, fd, entry->size, NO_COPY) >= 0 &&
+                   text_equal(digest, entry->digest)
+               ? RIVAL_SAME
+               : RIVAL_DIFFERENT;
+}
+
 static int publish_entry(const struct errand *errand, const struct results *results,
                          const struct member *member, const struct entry *entry,
                          struct error *error)
@@ -35,7 +62,17 @@ static int publish_entry(const struct errand *errand, const struct results *resu
         joblog_note(errand, "several nodes wrote %s; the copy from %s is %s", entry->path,
                     member->name, renamed);
     }
-    return tree_publish(&results->tree, &placed, errand->controller->blobs, error);
+    char late[PATH_MAX];
+    enum rival rival = find_rival(errand, &results->tree, &placed);
+    if (rival == RIVAL_DIFFERENT) {
+        TEXT_PUT(late, "%s.job-%lld", placed.path, (long long)errand->attempt->job_id);
+        joblog_note(errand, "%s has changed since this attempt began; the job's copy is %s",
+                    placed.path, late);
+        placed.path = late;
+    }
+    return rival == RIVAL_SAME
+               ? 0
+               : tree_publish(&results->tree, &placed, errand->controller->blobs, error);
 }
 
 static int publish_member(const struct errand *errand, struct results *results,

@@ -1,6 +1,7 @@
 #include "jobdesc/jobdesc.h"
 
 #include <ctype.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -99,6 +100,9 @@ int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct ladder *l
     if (job->prefer && *job->prefer)
         return fail(error, "--prefer cannot be used with #EROS lines; give the first variant that "
                            "--constraint instead");
+    if (job->warn_signal == SIGTERM && job->warn_flags & KILL_JOB_BATCH)
+        return fail(error, "SIGTERM restarts a job with #EROS lines, so it would never end; give "
+                           "--signal another, such as B:USR1");
     ladder->begin = job->begin_time;
     return read_gres(job, base, ladder, error);
 }

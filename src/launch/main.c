@@ -20,7 +20,6 @@
 #include "launch/script.h"
 #include "net/client.h"
 #include "net/protocol.h"
-#include "plan/config.h"
 #include "plan/envelope.h"
 
 #define RETRY_SECONDS 0.25
@@ -103,16 +102,16 @@ int main(int argc, char **argv)
             fchmod(fd, 0600);
     }
     struct error error;
-    struct config config;
     char *stored = file_read(argv[1], SCRIPT_MAX, NULL, &error);
     json_object *record = stored ? envelope_record(stored, &error) : NULL;
-    if (!record || config_load(&config, &error) < 0) {
+    if (!record) {
         log_line("%s", error.text);
         return EX_CONFIG;
     }
     char launcher[TOKEN_SIZE];
     token_create(launcher);
-    struct client client = client_for_host(config.controller, config.port);
+    struct client client =
+        client_for_host(json_text(record, "controller"), (int)json_integer(record, "port"));
     struct script script = {.text = envelope_script(stored),
                             .arguments = argv + 1,
                             .token = json_text(record, "token"),

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "launch/environment.h"
@@ -16,6 +17,7 @@
 #include "plan/scratch.h"
 
 #define EXIT_CANNOT_RUN 127
+#define CONTINUED_SECONDS 2
 
 static sigset_t inherited_mask;
 static bool terminated;
@@ -90,6 +92,17 @@ static pid_t start_script(const struct script *script, char *path, struct error 
     return child < 0 ? fail_errno(error, "cannot start the script") : child;
 }
 
+/* To end a job, Slurm sends SIGCONT and then SIGTERM to every process, the script included. */
+static bool has_reached_script(int received)
+{
+    static double continued_at = -CONTINUED_SECONDS;
+    sigset_t pending;
+    sigpending(&pending);
+    if (received == SIGCONT || sigismember(&pending, SIGCONT))
+        continued_at = clock_seconds();
+    return received == SIGTERM && clock_seconds() - continued_at < CONTINUED_SECONDS;
+}
+
 static int await_child(pid_t child)
 {
     sigset_t all;
@@ -101,7 +114,8 @@ static int await_child(pid_t child)
                 return status;
         int received = sigwaitinfo(&all, NULL);
         terminated |= received == SIGTERM;
-        if (received > 0 && received != SIGCHLD && received != SIGPIPE)
+        if (received > 0 && received != SIGCHLD && received != SIGPIPE &&
+            !has_reached_script(received))
             kill(child, received);
     }
 }

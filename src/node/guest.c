@@ -69,6 +69,7 @@ static void obey(struct guest *guest, const json_object *order)
     TEXT_PUT(guest->first_checkpoint, "%s", json_text(order, "checkpoint"));
     if (guest_is_told(guest, ORDER_STOP) || guest_is_told(guest, ORDER_COLLECT))
         guest->halting = true;
+    guest->signalled |= json_flag(order, "signalled");
     if (!json_child(order, "grace") || guest->peers_lost)
         return;
     guest->peers_lost = true;

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
 #include "base/file.h"
@@ -51,12 +50,9 @@ static int identify(struct agent *agent, const char *name, struct error *error)
 static int open_folders(const struct config *config, struct error *error)
 {
     char path[PATH_MAX];
-    TEXT_PUT(path, "%s/" SCRATCH_INBOX, config->scratch_dir);
-    if (folder_create(config->run_dir, 0755, error) < 0 || folder_create(path, 0755, error) < 0)
+    if (folder_create(config->run_dir, 0755, error) < 0 ||
+        scratch_create_inbox(config->scratch_dir, error) < 0)
         return -1;
-    /* Any user may put a log in the inbox, but not list or remove another's. */
-    if (chmod(path, S_ISVTX | 0733) < 0)
-        return fail_errno(error, "cannot open %s to users", path);
     TEXT_PUT(path, "%s/" AGENT_SOCKET, config->run_dir);
     return listen_on_socket(path, error);
 }

@@ -11,6 +11,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#include "base/error.h"
+
 #define SCRATCH_INBOX "inbox"
 #define SCRATCH_JOB "job"
 #define SCRATCH_WORK SCRATCH_JOB "/work"
@@ -34,6 +36,8 @@ enum stream {
 
 const char *stream_name(enum stream stream);
 
+/* Any user may put a log there, but not list, read or remove another's. */
+int scratch_create_inbox(const char *scratch_dir, struct error *error);
 void scratch_inbox_path(char path[PATH_MAX], const char *scratch_dir, const char *job_id,
                         const char *token, enum stream stream);
 /* `part` is one of the SCRATCH_ names, or a file of the agent's. */

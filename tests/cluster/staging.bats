@@ -108,6 +108,49 @@ EOF
     grep '^eros: .*attempt 2: default on hb5u$' "slurm-$id.out"
 }
 
+@test "a job that Slurm requeues gets one SIGTERM, and time to save" {
+    write_script <<EOF
+#EROS variant only
+cd "\$EROS_CHECKPOINT_DIR" && [[ -e saved ]] && echo resumed && exit
+trap 'echo signalled; trap "echo signalled" TERM; sleep 3 && touch saved && eros checkpoint; exit' TERM
+echo started
+$GATE
+EOF
+    id=$(submit job.sh)
+    wait_until 60 grep -s started "slurm-$id.out"
+    as_user user1 scontrol requeue "$id"
+    await_job "$id" COMPLETED
+    prints $'signalled\nresumed' grep -xE 'signalled|resumed' "slurm-$id.out"
+}
+
+@test "a cancelled job's late output does not replace a later job's" {
+    write_script <<EOF
+#EROS output model
+echo "\$1" | tee model
+[[ \$1 == good ]] || $GATE
+EOF
+    id=$(submit -w hb5u job.sh partial)
+    wait_until 60 grep -s partial "slurm-$id.out"
+    sandbox cut hb5u
+    as_user user1 scancel "$id"
+    submit --wait --begin=now+2 -w cmg-cv16 job.sh good # the attempt's start is kept in seconds
+    sandbox mend hb5u
+    wait_until 60 test -e "eros-$id.json"
+    prints $'good\npartial' cat model "model.job-$id"
+    grep "model has changed since this attempt began; the job's copy is model.job-$id" "slurm-$id.out"
+    switch_on hb5u
+}
+
+@test "a log that becomes unwritable does not hold the results back" {
+    write_script <<<$'#EROS output made\necho started\n'"$GATE"$'\necho result | tee made'
+    id=$(submit -o log job.sh)
+    wait_until 60 grep -s started log
+    rm log && mkdir log
+    open_gate "$id"
+    await_job "$id" COMPLETED
+    prints result cat made
+}
+
 @test "an input that lies among the outputs does not overwrite the user's later edit" {
     echo before >notes
     write_script <<<$'#EROS input .\n#EROS output .\necho started | tee made\n'"$GATE"
@@ -296,6 +339,8 @@ EOF
     on_node hb5u --user user1 cat "$work/../stdout"
     run -1 on_node hb5u --user user2 cat "$work/../stdout"
     [[ $output == *'Permission denied' ]]
+    prints 600 on_node hb5u --user user1 sh -c 'cd /var/spool/eros/inbox; : >new; stat -c %a new'
+    open_gate "$id"
 }
 
 @test "the log and outputs of a job that ran out of time come back" {

@@ -103,6 +103,17 @@ EOF
     prints "$PWD <> kept typed" cat "slurm-$id.out"
 }
 
+@test "the user's libraries and EROS_CONF do not keep the job from starting" {
+    on_node hb5u sh -c 'mkdir /var/tmp/conda; echo other >/var/tmp/conda/libcurl.so.4'
+    write_script <<'EOF'
+#EROS variant only
+unset EROS_CONF
+eros checkpoint --wait && echo "$LD_LIBRARY_PATH"
+EOF
+    id=$(EROS_CONF=/none LD_LIBRARY_PATH=/var/tmp/conda submit --wait -w hb5u job.sh)
+    prints /var/tmp/conda cat "slurm-$id.out"
+}
+
 @test "a signal for the batch shell reaches the script" {
     write_script <<'EOF'
 #EROS variant only
@@ -166,10 +177,12 @@ EOF
     submit --hold job.sh
 }
 
-@test "--prefer, which would replace the constraint, is refused" {
+@test "--prefer and --signal=B:TERM, which would misplace or restart the job, are refused" {
     write_two_variants
     run -1 submit --prefer=rtx5060 job.sh
     [[ $output == *'--prefer cannot be used with #EROS lines'* ]]
+    run -1 submit --signal=B:TERM@60 job.sh
+    [[ $output == *'give --signal another, such as B:USR1'* ]]
 }
 
 @test "a job with no #EROS line is not touched" {

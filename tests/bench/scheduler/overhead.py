@@ -14,7 +14,6 @@ from cluster import NODES, Cluster, await_value, options, print_table, running
 
 Rows = Iterator[tuple[str, str]]
 
-SCHEDULING = "SchedulerParameters=sched_interval=1,batch_sched_delay=0,bf_interval=1"
 TWO_VARIANTS = """#SBATCH --gpus-per-node=1
 #EROS variant pair --nodes=2
 #EROS variant single --nodes=1
@@ -65,7 +64,9 @@ def declare_nodes(count: int) -> tuple[str, ...]:
 
 
 def submitting(arguments: argparse.Namespace) -> Rows:
-    with running(("--stock", *options("slurm-conf", SCHEDULING))) as stock, running(()) as ours:
+    fragment = (Path(__file__).parents[3] / "etc/slurm.conf.eros.in").read_text()
+    scheduling = re.findall(r"^SchedulerParameters=.*", fragment, re.MULTILINE)
+    with running(("--stock", *options("slurm-conf", *scheduling))) as stock, running(()) as ours:
         for cluster in stock, ours:
             write_script(cluster, TWO_VARIANTS)
         ratios = [
