@@ -40,11 +40,15 @@ static void check_product(struct check *check, struct matmul op)
 void check_matmul(struct check *check)
 {
     int tall = check_size(check, 101, 517), narrow = check_size(check, 53, 130);
-    for (int form = 0; form < 4; form++) {
-        struct matmul op = {
-            .m = tall, .n = narrow, .k = 67, .transpose_a = form & 1, .transpose_b = form & 2};
+    for (int form = 0; form < 8; form++) {
+        bool one_row = form & 4;
+        struct matmul op = {.m = one_row ? 1 : tall,
+                            .n = narrow,
+                            .k = 67,
+                            .transpose_a = form & 1,
+                            .transpose_b = form & 2};
         check_product(check, op);
-        op.m = narrow;
+        op.m = one_row ? 1 : narrow;
         op.n = tall;
         op.accumulate = true;
         op.scale = -0.5f;

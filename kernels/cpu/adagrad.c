@@ -3,8 +3,7 @@
 #include "kernels/cpu/backend.h"
 
 enum {
-    PIECE = 4096,
-    FLOATS_PER_LINE = 16
+    PIECE = 4096
 };
 
 VECTORISED static void update(float *restrict values, float *restrict sums,
@@ -54,6 +53,10 @@ static void update_own_rows(const struct sparse_adagrad *op, int thread, int thr
     size_t width = op->width;
     for (int i = 0; i < op->count; i++) {
         int32_t row = op->rows[i];
+        if (i + ROWS_AHEAD < op->count && owns(op->rows[i + ROWS_AHEAD], thread, threads)) {
+            prefetch_row(op->sums, width, op->rows, i, op->count);
+            prefetch_row(op->values, width, op->rows, i, op->count);
+        }
         if (!owns(row, thread, threads) || op->claims[row] != i + 1)
             continue;
         update(op->values + row * width, op->sums + row * width, op->gradients + i * width, width,

@@ -28,6 +28,20 @@ enum {
     PRAGMA(omp parallel for schedule(static) num_threads((device)->threads)                        \
                if ((floats) > PARALLEL_FLOATS))
 
+enum {
+    FLOATS_PER_LINE = 16,
+    ROWS_AHEAD = 4
+};
+
+/* Starts loading the row of a large table that a loop over `rows` will reach soon after `i`. */
+static inline void prefetch_row(const float *table, size_t width, const int32_t *rows, size_t i,
+                                size_t count)
+{
+    if (i + ROWS_AHEAD < count)
+        for (size_t j = 0; j < width; j += FLOATS_PER_LINE)
+            __builtin_prefetch(table + rows[i + ROWS_AHEAD] * width + j);
+}
+
 /* expf for x <= 88, within 3e-7 of it, in a form that vectorises. Gives 0 below -87. */
 static inline float vector_exp(float x)
 {

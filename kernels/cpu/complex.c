@@ -8,6 +8,7 @@ VECTORISED static void multiply_row(const struct complex_product *op, size_t i)
     const float *left = op->left + op->left_rows[i] * width;
     const float *right = op->right + op->right_rows[i] * width;
     float *product = op->products + i * width;
+    prefetch_row(op->left, width, op->left_rows, i, op->count);
     float sign = op->conjugate_right ? -1.0f : 1.0f;
 #pragma omp simd
     for (size_t j = 0; j < rank; j++) {
@@ -33,6 +34,8 @@ VECTORISED static void backward_row(const struct complex_backward *op, size_t i)
     const float *d_query = op->d_queries + i * width;
     float *d_s = op->d_subjects + i * width, *d_r = op->d_relations + i * width;
     float *d_o = op->d_objects + i * width;
+    prefetch_row(op->entities, width, op->subjects, i, op->count);
+    prefetch_row(op->entities, width, op->objects, i, op->count);
     float pull = op->pulls ? op->pulls[i] : 0, weight = 3 * op->penalty * op->scale, cubes = 0;
 #pragma omp simd reduction(+ : cubes)
     for (size_t re = 0; re < rank; re++) {

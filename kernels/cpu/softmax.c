@@ -89,6 +89,7 @@ VECTORISED static void sampled_row(const struct sampled_softmax_loss *op, size_t
     int32_t answer = op->targets[i];
     const float *query = op->queries + i * width, *row = op->table + answer * width;
     float *scores = op->scores + i * columns;
+    prefetch_row(op->table, width, op->targets, i, op->rows);
     float target = 0, offset = op->offset;
 #pragma omp simd reduction(+ : target)
     for (size_t j = 0; j < width; j++)
