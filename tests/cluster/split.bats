@@ -23,9 +23,10 @@ setup() {
     AT=(--graph-at "127.0.0.1:$((20000 + BATS_TEST_NUMBER))")
 }
 
+# The shell stays between, since nsenter stops with its child and would then never reap it.
 # Its pid in the sandbox goes to graph.pid, and that of the command that waits for it to $server.
 serve() {
-    as_user user1 sh -c 'echo $$ >graph.pid; exec "$@"' sh \
+    as_user user1 sh -c '"$@" & echo $! >graph.pid; wait $!' sh \
         eros-kg split graph --graph graph --device cpu --threads 1 "${AT[@]}" 2>graph.log 3>&- &
     server=$!
 }
