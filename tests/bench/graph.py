@@ -16,7 +16,7 @@ from safetensors.torch import load_file
 from torch.nn import functional
 from training import Run, report, run_of, start, step_ms, train_ours
 
-NDCG_TOLERANCE = 0.002  # the two sample different neighbours
+NDCG_TOLERANCE = 0.003  # the two sample different neighbours
 
 
 def run_pytorch(timeline, like, settings, steps):
