@@ -1,6 +1,7 @@
 #include "controller/replan.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -14,6 +15,9 @@
 #define LEARNING_SECONDS 1.0 /* a flood of new jobs must not delay the notice of a lost node */
 #define UPDATING_SECONDS 2.0 /* nor must a long queue; the next round goes on */
 #define REFUSAL_SECONDS 600  /* after this a refused variant is tried again: limits change */
+/* An update mostly waits, for munged and slurmctld in turn, so a long queue has several at once. */
+#define HELPERS_MAX 3
+#define JOBS_A_HELPER 100
 /* Started in the second of its requeue, a job dies of "Job credential revoked". */
 #define RESTART_DELAY_SECONDS 2
 
@@ -183,30 +187,55 @@ static int replan_job(struct controller *controller, struct job *job, double *de
     return job_set_mark(job->info, variant, begin, error);
 }
 
-int replan_jobs(struct controller *controller, struct error *error)
+/* A pass over the queue, which its threads share. */
+struct pass {
+    struct controller *controller;
+    atomic_size_t next;
+    atomic_bool cut_short;
+    atomic_bool has_failed;
+    struct error *error; /* the first failure */
+};
+
+static void *replan_some(void *argument)
 {
-    int status = 0;
+    struct pass *pass = argument;
+    const struct queue *queue = &pass->controller->queue;
     double deadline = INFINITY;
-    controller->half_planned = false;
-    for (size_t i = 0; i < controller->queue.count; i++) {
+    for (size_t i; (i = pass->next++) < queue->count;) {
         if (clock_seconds() > deadline) {
-            controller->half_planned = true;
-            HOLD(&controller->lock);
-            controller_kick(controller);
+            pass->cut_short = true;
             break;
         }
-        struct job *job = &controller->queue.jobs[i];
+        struct job *job = &queue->jobs[i];
         struct error cause;
         if (!job->ladder || !job_is(job->info, JOB_PENDING) || requeue_is_under_way(job->info) ||
-            replan_job(controller, job, &deadline, &cause) == 0 ||
+            replan_job(pass->controller, job, &deadline, &cause) == 0 ||
             cause.code == ESLURM_JOB_NOT_PENDING || cause.code == ESLURM_JOB_FINISHED)
             continue;
-        *error = cause;
-        status = -1;
+        if (!atomic_exchange(&pass->has_failed, true))
+            *pass->error = cause;
         /* With slurmctld away, every further job would cost another time-out. */
         if (cause.code < ESLURM_INVALID_PARTITION_NAME ||
             cause.code > ESLURMD_PIPE_ERROR_ON_TASK_SPAWN)
             break;
     }
-    return status;
+    return NULL;
+}
+
+int replan_jobs(struct controller *controller, struct error *error)
+{
+    struct pass pass = {.controller = controller, .error = error};
+    pthread_t helpers[HELPERS_MAX];
+    size_t wanted = MIN(controller->queue.count / JOBS_A_HELPER, HELPERS_MAX);
+    size_t count = 0;
+    while (count < wanted && pthread_create(&helpers[count], NULL, replan_some, &pass) == 0)
+        count++;
+    replan_some(&pass);
+    while (count > 0)
+        pthread_join(helpers[--count], NULL);
+    HOLD(&controller->lock);
+    controller->half_planned = pass.cut_short;
+    if (pass.cut_short)
+        controller_kick(controller);
+    return pass.has_failed ? -1 : 0;
 }
