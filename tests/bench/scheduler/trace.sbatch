@@ -2,7 +2,8 @@
 # trace.sbatch END CHECKPOINT_SECONDS [GROW_SECONDS]
 # Each node works until the time END. Work is time spent in the loop, and counts if it reaches the
 # end through the checkpoints. Under stock Slurm those are files that both nodes share.
-#SBATCH --nodes=1-2 --gpus-per-node=1 --chdir=/ --output=/dev/null
+# It asks for no GPU, since stock Slurm 22.05 can lose one in a requeue and fail the job.
+#SBATCH --nodes=1-2 --chdir=/ --output=/dev/null
 #EROS variant pair   --nodes=2
 #EROS variant single --nodes=1
 #EROS promote
