@@ -149,13 +149,14 @@ def compare(name, folder, options):
     write_graph(graph, folder)
     settings = {key: value for key, value in vars(case).items() if not key.endswith("_steps")}
     settings |= {"data": folder, "out": folder / "model", "lr": RATE, "eval-limit": 10}
-    ours, theirs = [], []
+    ours, theirs, products = [], [], []
     for _ in range(options.repeats):
         ours.append(run_of(train_ours("complex", settings, options)))
+        products.append(time_bare_products(case, graph, options.device))
         theirs.append(run_pytorch(case, graph, options.device))
     steps = case.epochs * math.ceil(2 * len(graph.triples) / case.batch)
     report(name, ours, theirs, steps)
-    bare = time_bare_products(case, graph, options.device)
+    bare = statistics.median(products)
     print(
         f"{'':10} its products alone {bare:.3f} ms: ours is {step_ms(ours, steps) / bare:.2f} times"
     )
