@@ -1,8 +1,8 @@
 """Times eros-kg and PyKEEN from FB15k-237's files to a validation MRR of 0.30, on the CPU.
 
 Both use ComplEx, cross-entropy over all entities, reciprocals, N3 and Adagrad, with the settings
-that facebookresearch/kbc publishes. PyKEEN is measured on a sample after each epoch, off the clock,
-and is stopped at --limit seconds. It is not among the reference packages: install pykeen==1.11.1.
+that facebookresearch/kbc publishes. PyKEEN is evaluated after each epoch, but only the last
+evaluation counts, and it is stopped at --limit seconds. Install pykeen==1.11.1 for it.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pykeen.training import LCWATrainingLoop
 from pykeen.triples import TriplesFactory
 from training import start, train_ours
 
-GOAL, BATCH, RATE, PENALTY, SAMPLE = 0.30, 100, 0.1, 0.05, 3000
+GOAL, BATCH, RATE, PENALTY = 0.30, 100, 0.1, 0.05
 
 
 def time_ours(options):
@@ -50,18 +50,19 @@ def time_pykeen(options):
     )
     optimiser = torch.optim.Adagrad(model.parameters(), RATE)
     loop = LCWATrainingLoop(model=model, triples_factory=train, optimizer=optimiser)
-    sample = valid.mapped_triples[torch.randperm(valid.num_triples)[:SAMPLE]]
     known = [split.mapped_triples for split in (train, valid, test)]
     seconds, epoch, mrr = 0, 0, 0
     while mrr < GOAL and seconds < options.limit:
         epoch += 1
         loop.train(train, epoch, BATCH, continue_training=True, use_tqdm=False)
         seconds += time.perf_counter() - started
+        started = time.perf_counter()
         ranks = RankBasedEvaluator().evaluate(
-            model, sample, batch_size=256, additional_filter_triples=known, use_tqdm=False
+            model, known[1], batch_size=256, additional_filter_triples=known, use_tqdm=False
         )
         mrr = ranks.get_metric("both.pessimistic.inverse_harmonic_mean_rank")
-        print(f"PyKEEN   epoch {epoch}: {seconds:.0f} s, MRR {mrr:.3f}", flush=True)
+        in_all = seconds + time.perf_counter() - started
+        print(f"PyKEEN   epoch {epoch}: {in_all:.0f} s, MRR {mrr:.3f}", flush=True)
         started = time.perf_counter()
 
 
