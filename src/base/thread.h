@@ -7,7 +7,10 @@
 #include "base/cleanup.h"
 
 /* Holds a mutex until the end of the enclosing block. */
-#define HOLD(mutex) AUTO(release_mutex) __attribute__((unused)) pthread_mutex_t *held = hold(mutex)
+#define HOLD(mutex) HOLD_ON_LINE(mutex, __LINE__)
+#define HOLD_ON_LINE(mutex, line) HOLD_AS(mutex, line)
+#define HOLD_AS(mutex, line)                                                                       \
+    AUTO(release_mutex) __attribute__((unused)) pthread_mutex_t *held_##line = hold(mutex)
 
 static inline pthread_mutex_t *hold(pthread_mutex_t *mutex)
 {
