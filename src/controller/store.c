@@ -27,29 +27,27 @@ static void release_statement(sqlite3_stmt **statement)
     sqlite3_finalize(*statement);
 }
 
-/* Binds `text`, or else `number`, to ?1. Returns each row's first column, read as JSON. */
-static json_object *query(struct store *store, const char *sql, const char *text, int64_t number,
-                          struct error *error)
+json_object *store_query(struct store *store, const char *sql, json_object *argument,
+                         struct error *error)
 {
     AUTO(release_statement) sqlite3_stmt *statement = NULL;
     AUTO_JSON json_object *rows = json_object_new_array();
     int status = sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL);
-    if (status == SQLITE_OK && sqlite3_bind_parameter_count(statement) > 0)
-        status = text ? sqlite3_bind_text(statement, 1, text, -1, SQLITE_STATIC)
-                      : sqlite3_bind_int64(statement, 1, number);
+    if (status == SQLITE_OK && argument)
+        status = sqlite3_bind_text(statement, 1, json_line(argument), -1, SQLITE_STATIC);
     while ((status == SQLITE_OK || status == SQLITE_ROW) &&
            (status = sqlite3_step(statement)) == SQLITE_ROW)
-        json_append(rows, json_tokener_parse((const char *)sqlite3_column_text(statement, 0)));
+        if (sqlite3_column_type(statement, 0) != SQLITE_NULL)
+            json_append(rows, json_tokener_parse((const char *)sqlite3_column_text(statement, 0)));
     if (status == SQLITE_DONE)
         return json_object_get(rows);
     fail_database(store, error);
     return NULL;
 }
 
-static int change(struct store *store, const char *sql, const char *text, int64_t number,
-                  struct error *error)
+int store_change(struct store *store, const char *sql, json_object *argument, struct error *error)
 {
-    AUTO_JSON json_object *rows = query(store, sql, text, number, error);
+    AUTO_JSON json_object *rows = store_query(store, sql, argument, error);
     return rows ? 0 : -1;
 }
 
@@ -68,7 +66,7 @@ static int migrate(struct store *store, struct error *error)
                    "PRAGMA synchronous = FULL; BEGIN EXCLUSIVE",
                    error) < 0)
         return -1;
-    AUTO_JSON json_object *rows = query(store, "PRAGMA user_version", NULL, 0, error);
+    AUTO_JSON json_object *rows = store_query(store, "PRAGMA user_version", NULL, error);
     if (!rows)
         return -1;
     size_t version = (size_t)json_object_get_int(json_at(rows, 0));
@@ -104,38 +102,40 @@ void store_close(struct store *store)
 
 int store_put_node(struct store *store, json_object *node, struct error *error)
 {
-    return change(store, "REPLACE INTO nodes VALUES (?1 ->> 'name', ?1)", json_line(node), 0,
-                  error);
+    return store_change(store, "REPLACE INTO nodes VALUES (?1 ->> 'name', ?1)", node, error);
 }
 
 int store_put_attempt(struct store *store, json_object *attempt, struct error *error)
 {
-    return change(
+    return store_change(
         store,
         "INSERT INTO attempts VALUES (?1 ->> 'key', ?1 ->> 'job_id', ?1 ->> 'retired', ?1)"
         " ON CONFLICT DO UPDATE SET retired = excluded.retired, body = excluded.body",
-        json_line(attempt), 0, error);
+        attempt, error);
 }
 
 json_object *store_nodes(struct store *store, struct error *error)
 {
-    return query(store, "SELECT body FROM nodes", NULL, 0, error);
+    return store_query(store, "SELECT body FROM nodes", NULL, error);
 }
 
 json_object *store_current_attempts(struct store *store, struct error *error)
 {
-    return query(store, "SELECT body FROM attempts WHERE NOT retired ORDER BY rowid", NULL, 0,
-                 error);
+    return store_query(store, "SELECT body FROM attempts WHERE NOT retired ORDER BY rowid", NULL,
+                       error);
 }
 
 json_object *store_attempts_of(struct store *store, int64_t job_id, struct error *error)
 {
-    return query(store, "SELECT body FROM attempts WHERE job_id = ?1 ORDER BY rowid", NULL, job_id,
-                 error);
+    AUTO_JSON json_object *id = json_object_new_int64(job_id);
+    return store_query(store, "SELECT body FROM attempts WHERE job_id = ?1 ->> '$' ORDER BY rowid",
+                       id, error);
 }
 
 int store_prune(struct store *store, int64_t before, struct error *error)
 {
-    return change(store, "DELETE FROM attempts WHERE retired AND body ->> 'ended' < ?1", NULL,
-                  before, error);
+    AUTO_JSON json_object *limit = json_object_new_int64(before);
+    return store_change(store,
+                        "DELETE FROM attempts WHERE retired AND body ->> 'ended' < ?1 ->> '$'",
+                        limit, error);
 }

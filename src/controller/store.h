@@ -23,4 +23,12 @@ json_object *store_attempts_of(struct store *store, int64_t job_id, struct error
 /* Forgets retired attempts that ended before this time. */
 int store_prune(struct store *store, int64_t before, struct error *error);
 
+/*
+ * For a part that keeps tables of its own. Runs one statement with `argument`, which may be NULL,
+ * as JSON text in ?1. Returns an array of each row's first column, which must be JSON too.
+ */
+json_object *store_query(struct store *store, const char *sql, json_object *argument,
+                         struct error *error);
+int store_change(struct store *store, const char *sql, json_object *argument, struct error *error);
+
 #endif
