@@ -14,6 +14,7 @@ dist_doc_DATA =
 TESTS =
 EXTRA_DIST =
 CLEANFILES =
+man_pages =
 
 dist_doc_DATA += README.md doc/admin.md doc/architecture.md doc/power.md
 
@@ -30,15 +31,29 @@ include etc/local.mk
 include plugins/local.mk
 include src/gpu/local.mk
 include src/bind/local.mk
-include kernels/local.mk
-include tests/kernels/local.mk
 include src/sandbox/local.mk
-include src/demo/local.mk
-include jobscripts/local.mk
 include tests/cluster/local.mk
 include tests/bench/scheduler/local.mk
+include src/admin/local.mk
+include src/cache/local.mk
+include src/doctor/local.mk
+include src/fit/local.mk
+include src/habits/local.mk
+include src/paths/local.mk
+include src/traffic/local.mk
+include tests/matrix/local.mk
+
+if WORKLOADS
+include kernels/local.mk
+include tests/kernels/local.mk
+include src/demo/local.mk
+include jobscripts/local.mk
 include src/kg/local.mk
 include src/kg/text/local.mk
 include tests/kg/local.mk
 include tests/reference/local.mk
 include tests/bench/workloads.mk
+endif
+
+include tests/fuzz/local.mk
+include doc/local.mk

@@ -26,7 +26,14 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 
 EROS_SCHEDULER
-EROS_WORKLOADS
+
+AC_ARG_ENABLE([workloads],
+  [AS_HELP_STRING([--disable-workloads], [build the scheduler alone, without eros-kg])])
+AM_CONDITIONAL([WORKLOADS], [test "$enable_workloads" != no])
+AS_IF([test "$enable_workloads" != no], [EROS_WORKLOADS],
+  [AM_CONDITIONAL([HAVE_CUDA], [false])
+   blas_summary="no (--disable-workloads)"
+   cuda_summary=$blas_summary])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -20,10 +20,6 @@ clean-stage:
 CLUSTER_TESTS = \
 	tests/cluster/chaos.bats \
 	tests/cluster/checkpoint.bats \
-	tests/cluster/hypotheses.bats \
-	tests/cluster/hypotheses-demo.bats \
-	tests/cluster/split.bats \
-	tests/cluster/complex-train.bats \
 	tests/cluster/failover.bats \
 	tests/cluster/owner.bats \
 	tests/cluster/silence.bats \
@@ -31,6 +27,14 @@ CLUSTER_TESTS = \
 	tests/cluster/unfit.bats \
 	tests/cluster/wake.bats \
 	tests/cluster/sandbox.bats
+
+if WORKLOADS
+CLUSTER_TESTS += \
+	tests/cluster/complex-train.bats \
+	tests/cluster/hypotheses.bats \
+	tests/cluster/hypotheses-demo.bats \
+	tests/cluster/split.bats
+endif
 
 TESTS += $(CLUSTER_TESTS)
 EXTRA_DIST += $(CLUSTER_TESTS) tests/cluster/helpers.bash
