@@ -1,6 +1,8 @@
 """A sandbox that runs one of the systems under comparison."""
 
 import os
+import re
+import shlex
 import signal
 import subprocess
 import tempfile
@@ -14,6 +16,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 NODES = ("cmg-cv16", "hb5u")  # Slurm makes the first the batch host
+PATIENCE_SECONDS = 600
 INTERRUPTED = threading.Event()
 
 
@@ -95,6 +98,41 @@ def running(system: Sequence[str]) -> Iterator[Cluster]:
             yield cluster
         finally:
             cluster.sandbox("down")
+
+
+def shell(cluster: Cluster, command: str) -> str:
+    return cluster.sandbox("exec", "--user=user1", "bash", "-ec", f"cd /home/user1; {command}")
+
+
+def write_script(cluster: Cluster, text: str) -> None:
+    shell(cluster, f"printf '#!/bin/bash\\n%s\\n' {shlex.quote(text)} >job.sh")
+
+
+def process_of(cluster: Cluster, host: str, daemon: str) -> Path:
+    return Path("/proc") / cluster.sandbox("pid", host, daemon).strip()
+
+
+def cpu_seconds(process: Path) -> float:
+    user, system = (process / "stat").read_text().split()[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_memory(process: Path) -> str:
+    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())
+    return f"{int(kibibytes) * 1024 / 1e6:.0f} MB"
+
+
+def simulate_agents(cluster: Cluster, host: str, seconds: float, names: list[str]) -> float:
+    program = Path(__file__).with_name("agents.py").read_text()
+    on_host = ("exec", f"--node={host}", "/usr/bin/python3", "-c", program)
+    return float(cluster.sandbox(*on_host, str(seconds), *names))
+
+
+def declare_nodes(count: int) -> tuple[str, ...]:
+    """Nodes sim1 and up, which have no slurmd."""
+    line = f"NodeName=sim[1-{count}] NodeAddr=127.1.0.[1-{count}] CPUs=4 RealMemory=16384"
+    sections = (f"[node sim{number}]" for number in range(1, count + 1))
+    return options("slurm-conf", line) + options("eros-conf", *sections)
 
 
 def rows_of(path: Path) -> list[list[str]]:

@@ -14,6 +14,7 @@ EXTRA_DIST += \
 	tests/bench/scheduler/cluster.py \
 	tests/bench/scheduler/failover.py \
 	tests/bench/scheduler/failover.sbatch \
+	tests/bench/scheduler/logs.py \
 	tests/bench/scheduler/overhead.py \
 	tests/bench/scheduler/power_trace.py \
 	tests/bench/scheduler/trace.sbatch
