@@ -27,6 +27,7 @@ AC_DEFUN([EROS_SCHEDULER], [
   # For programs that run inside jobs, whose LD_LIBRARY_PATH may lead to conda's libraries.
   PKG_CHECK_VAR([CURL_LIBDIR], [libcurl], [libdir])
   AC_SUBST([IN_JOB_LDFLAGS], ["-Wl,--disable-new-dtags,-rpath,$CURL_LIBDIR"])
+  PKG_CHECK_MODULES([ELF], [libelf])
   PKG_CHECK_MODULES([HTTPD], [libmicrohttpd])
   PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.38])
   PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
