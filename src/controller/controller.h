@@ -14,6 +14,7 @@
 #include "plan/config.h"
 
 struct attempt;
+struct checkup;
 struct node;
 
 struct controller {
@@ -29,6 +30,7 @@ struct controller {
     struct store *store;
     struct node *nodes;       /* one for each of config.nodes */
     struct attempt *attempts; /* the unfinished ones, and each job's last while Slurm has the job */
+    struct checkup *checkup;
 
     /* Only the reconciler writes these, so it may read them without the lock. */
     struct cluster cluster;

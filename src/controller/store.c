@@ -14,6 +14,9 @@ static const char *const migrations[] = {
     "CREATE TABLE attempts (key TEXT PRIMARY KEY, job_id INTEGER NOT NULL,"
     "                       retired INTEGER NOT NULL, body TEXT NOT NULL);"
     "CREATE INDEX attempts_by_job ON attempts (job_id);",
+
+    "CREATE TABLE counters (name TEXT NOT NULL, label TEXT NOT NULL, value INTEGER NOT NULL,"
+    "                       PRIMARY KEY (name, label)) WITHOUT ROWID;",
 };
 
 static int fail_database(const struct store *store, struct error *error)

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <ini.h>
-#include <limits.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -227,6 +226,7 @@ static int check_waking(const struct config *config, const struct node_config *n
 int config_read(struct config *config, const char *file_path, struct error *error)
 {
     *config = defaults;
+    TEXT_PUT(config->path, "%s", file_path);
     AUTO_FCLOSE FILE *file = fopen(file_path, "re");
     if (!file)
         return fail_errno(error, "cannot read %s", file_path);
@@ -248,16 +248,25 @@ int config_read(struct config *config, const char *file_path, struct error *erro
     return 0;
 }
 
-int config_load(struct config *config, struct error *error)
+void config_path(char path[PATH_MAX])
 {
     const char *named = getenv("EROS_CONF");
     const char *slurm_conf = getenv("SLURM_CONF");
     if (!slurm_conf)
         slurm_conf = "/etc/slurm/slurm.conf";
     const char *slash = strrchr(slurm_conf, '/');
-    char beside[PATH_MAX];
-    TEXT_PUT(beside, "%.*seros.conf", slash ? (int)(slash - slurm_conf) + 1 : 0, slurm_conf);
-    return config_read(config, named ? named : beside, error);
+    int folder_length = slash ? (int)(slash - slurm_conf) + 1 : 0;
+    if (named)
+        text_put(path, PATH_MAX, "%s", named);
+    else
+        text_put(path, PATH_MAX, "%.*seros.conf", folder_length, slurm_conf);
+}
+
+int config_load(struct config *config, struct error *error)
+{
+    char path[PATH_MAX];
+    config_path(path);
+    return config_read(config, path, error);
 }
 
 void config_release(struct config *config)

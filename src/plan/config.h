@@ -2,6 +2,7 @@
 #ifndef EROS_PLAN_CONFIG_H
 #define EROS_PLAN_CONFIG_H
 
+#include <limits.h>
 #include <stdbool.h>
 
 #include "base/error.h"
@@ -32,6 +33,7 @@ struct node_config {
 };
 
 struct config {
+    char path[PATH_MAX]; /* of the file */
     char controller[SETTING_MAX];
     char listen[SETTING_MAX];
     int port;
@@ -51,7 +53,9 @@ struct config {
     int node_count;
 };
 
-/* Reads the file that $EROS_CONF names, else eros.conf beside $SLURM_CONF or in /etc/slurm. */
+/* The file that $EROS_CONF names, else eros.conf beside $SLURM_CONF or in /etc/slurm. */
+void config_path(char path[PATH_MAX]);
+/* Reads that file. */
 int config_load(struct config *config, struct error *error);
 int config_read(struct config *config, const char *path, struct error *error);
 void config_release(struct config *config);
