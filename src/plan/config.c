@@ -32,6 +32,10 @@ static const struct key cluster_keys[] = {
     {"WakeRetry", &setting_duration, offsetof(struct config, wake_retry)},
     {"WakeGrace", &setting_delay, offsetof(struct config, wake_grace)},
     {"SleepAfter", &setting_duration, offsetof(struct config, sleep_after)},
+    {"Addresses", &setting_addresses, offsetof(struct config, addresses)},
+    {"Multipath", &setting_switch, offsetof(struct config, multipath)},
+    {"LinkPort", &setting_port, offsetof(struct config, link_port)},
+    {"MeasureLinks", &setting_delay, offsetof(struct config, measure_links)},
     {0},
 };
 
@@ -48,6 +52,10 @@ static const struct key node_keys[] = {
     {"WakeCommand", &setting_text, offsetof(struct node_config, wake_command)},
     {"QuietHours", &setting_hours, offsetof(struct node_config, quiet_hours)},
     {"SleepCommand", &setting_text, offsetof(struct node_config, sleep_command)},
+    {"Addresses", &setting_addresses, offsetof(struct node_config, addresses)},
+    {"Multipath", &setting_switch, offsetof(struct node_config, multipath)},
+    {"CountSockets", &setting_switch, offsetof(struct node_config, count_sockets)},
+    {"AutoThrottle", &setting_switch, offsetof(struct node_config, auto_throttle)},
     {0},
 };
 
@@ -65,6 +73,8 @@ static const struct config defaults = {
     .wake_retry = 60,
     .wake_grace = 600,
     .sleep_after = 600,
+    .link_port = 6821,
+    .measure_links = 24 * 3600,
 };
 
 static const struct node_config node_defaults = {

@@ -30,6 +30,11 @@ struct node_config {
     char wake_command[SETTING_MAX];
     struct hours quiet_hours;
     char sleep_command[SETTING_MAX];
+
+    struct addresses addresses;
+    bool multipath;
+    bool count_sockets;
+    bool auto_throttle;
 };
 
 struct config {
@@ -49,6 +54,10 @@ struct config {
     int wake_retry;
     int wake_grace;
     int sleep_after;
+    struct addresses addresses;
+    bool multipath;
+    int link_port;
+    int measure_links;
     struct node_config *nodes;
     int node_count;
 };

@@ -99,6 +99,37 @@ static bool read_broadcast(const char *value, void *field)
     return inet_pton(AF_INET, host, &address->sin_addr) == 1;
 }
 
+static bool add_address(struct addresses *addresses, const char *word)
+{
+    int family = strchr(word, ':') ? AF_INET6 : AF_INET;
+    struct in6_addr binary;
+    char text[INET6_ADDRSTRLEN];
+    if (inet_pton(family, word, &binary) != 1 || !inet_ntop(family, &binary, text, sizeof text))
+        return false;
+    for (int i = 0; i < addresses->count; i++)
+        if (text_equal(addresses->items[i], text))
+            return true;
+    if (addresses->count == HOST_ADDRESSES_MAX)
+        return false;
+    memcpy(addresses->items[addresses->count++], text, sizeof text);
+    return true;
+}
+
+static bool read_addresses(const char *value, void *field)
+{
+    struct addresses *addresses = field;
+    char list[SETTING_MAX];
+    char *position;
+    addresses->count = 0;
+    if (!read_list(value, list))
+        return false;
+    for (const char *word = strtok_r(list, ",", &position); word;
+         word = strtok_r(NULL, ",", &position))
+        if (!add_address(addresses, word))
+            return false;
+    return true;
+}
+
 const char *wake_method_name(enum wake_method method)
 {
     static const char *const names[] = {
@@ -142,5 +173,7 @@ const struct setting_kind setting_hours = {read_hours,
 const struct setting_kind setting_mac = {read_mac, "six bytes, such as 02:00:5e:10:00:01"};
 const struct setting_kind setting_broadcast = {read_broadcast,
                                                "an IPv4 address, with :PORT if that is not 9"};
+const struct setting_kind setting_addresses = {
+    read_addresses, "up to four IPv4 or IPv6 addresses, as numbers and not as names"};
 const struct setting_kind setting_wake_methods = {
     read_wake_methods, "none, or any of direct, relay and command in the order to try them"};

@@ -7,10 +7,17 @@
 
 #define SETTING_MAX 192
 #define MAC_SIZE 6
+#define HOST_ADDRESSES_MAX 4
 
 struct mac {
     bool given;
     unsigned char bytes[MAC_SIZE];
+};
+
+/* Numeric, since DNS may lie behind the path that has failed. Each as inet_ntop writes it. */
+struct addresses {
+    int count;
+    char items[HOST_ADDRESSES_MAX][INET6_ADDRSTRLEN];
 };
 
 enum wake_method {
@@ -45,6 +52,7 @@ extern const struct setting_kind setting_switch;       /* bool */
 extern const struct setting_kind setting_hours;        /* struct hours */
 extern const struct setting_kind setting_mac;          /* struct mac */
 extern const struct setting_kind setting_broadcast;    /* struct sockaddr_in */
+extern const struct setting_kind setting_addresses;    /* struct addresses */
 extern const struct setting_kind setting_wake_methods; /* struct wake_methods */
 
 #endif
