@@ -15,7 +15,9 @@
 
 struct attempt;
 struct checkup;
+struct history;
 struct node;
+struct traffic;
 
 struct controller {
     struct config config;
@@ -31,6 +33,8 @@ struct controller {
     struct node *nodes;       /* one for each of config.nodes */
     struct attempt *attempts; /* the unfinished ones, and each job's last while Slurm has the job */
     struct checkup *checkup;
+    struct history *history;
+    struct traffic *traffic;
 
     /* Only the reconciler writes these, so it may read them without the lock. */
     struct cluster cluster;

@@ -16,7 +16,10 @@ static const char *const migrations[] = {
     "CREATE INDEX attempts_by_job ON attempts (job_id);",
 
     "CREATE TABLE counters (name TEXT NOT NULL, label TEXT NOT NULL, value INTEGER NOT NULL,"
-    "                       PRIMARY KEY (name, label)) WITHOUT ROWID;",
+    "                       PRIMARY KEY (name, label)) WITHOUT ROWID;"
+    "CREATE TABLE history (node TEXT NOT NULL, since INTEGER NOT NULL, until INTEGER NOT NULL,"
+    "                      state TEXT NOT NULL, utc_offset INTEGER NOT NULL,"
+    "                      PRIMARY KEY (node, since)) WITHOUT ROWID;",
 };
 
 static int fail_database(const struct store *store, struct error *error)
