@@ -47,6 +47,7 @@ $PACKAGE_STRING
   hwloc    $($PKG_CONFIG --modversion hwloc)
   munge    $($PKG_CONFIG --modversion munge)
   json-c   $($PKG_CONFIG --modversion json-c)
+  eBPF     $bpf_summary
   BLAS     $blas_summary
   CUDA     $cuda_summary
 EOF

@@ -32,4 +32,24 @@ AC_DEFUN([EROS_SCHEDULER], [
   PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.38])
   PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
   PKG_CHECK_MODULES([SMARTCOLS], [smartcols])
+
+  EROS_BPF
+])
+
+# Counting a job's own sockets is built if it can be, and required if --with-bpf is given.
+AC_DEFUN([EROS_BPF], [
+  AC_ARG_WITH([bpf],
+    [AS_HELP_STRING([--with-bpf], [require libbpf and clang (used if found)])],
+    [], [with_bpf=auto])
+  AC_ARG_VAR([CLANG], [compiler for eBPF])
+  bpf_summary="no (--without-bpf)"
+  AS_IF([test "$with_bpf" != no],
+    [AC_CHECK_PROGS([CLANG], [clang])
+     PKG_CHECK_MODULES([BPF], [libbpf >= 1.0],
+       [bpf_summary="libbpf $($PKG_CONFIG --modversion libbpf)"],
+       [bpf_summary="no (libbpf was not found)"])
+     AS_IF([test -z "$CLANG"], [bpf_summary="no (clang was not found)" BPF_LIBS=])])
+  AS_IF([test "$with_bpf" = yes && test -z "$BPF_LIBS"],
+    [AC_MSG_ERROR([--with-bpf was given, but eBPF: $bpf_summary])])
+  AM_CONDITIONAL([HAVE_BPF], [test -n "$BPF_LIBS"])
 ])
