@@ -9,7 +9,7 @@ struct store {
 };
 
 /* Entry N takes the database from version N to N + 1. Released entries never change. */
-static const char *const migrations[] = {
+static const char *const state_migrations[] = {
     "CREATE TABLE nodes (name TEXT PRIMARY KEY, body TEXT NOT NULL);"
     "CREATE TABLE attempts (key TEXT PRIMARY KEY, job_id INTEGER NOT NULL,"
     "                       retired INTEGER NOT NULL, body TEXT NOT NULL);"
@@ -64,7 +64,8 @@ static int run_script(struct store *store, const char *sql, struct error *error)
                : fail_database(store, error);
 }
 
-static int migrate(struct store *store, struct error *error)
+static int migrate(struct store *store, const char *const *migrations, size_t count,
+                   struct error *error)
 {
     /* The exclusive lock, once taken by a write, keeps a second erosd out. */
     if (run_script(store,
@@ -76,10 +77,10 @@ static int migrate(struct store *store, struct error *error)
     if (!rows)
         return -1;
     size_t version = (size_t)json_object_get_int(json_at(rows, 0));
-    if (version > COUNT_OF(migrations))
+    if (version > count)
         return fail(error, "%s has version %zu, from a later release; this one reads up to %zu",
-                    sqlite3_db_filename(store->database, "main"), version, COUNT_OF(migrations));
-    for (; version < COUNT_OF(migrations); version++)
+                    sqlite3_db_filename(store->database, "main"), version, count);
+    for (; version < count; version++)
         if (run_script(store, migrations[version], error) < 0)
             return -1;
     char finish[64];
@@ -87,16 +88,22 @@ static int migrate(struct store *store, struct error *error)
     return run_script(store, finish, error);
 }
 
-struct store *store_open(const char *path, struct error *error)
+struct store *store_open_file(const char *path, const char *const *migrations, size_t count,
+                              struct error *error)
 {
     struct store *store = calloc(1, sizeof *store);
     if (!store || sqlite3_open(path, &store->database) != SQLITE_OK)
         error_set(error, 0, "cannot open %s: %s", path,
                   sqlite3_errmsg(store ? store->database : NULL));
-    else if (migrate(store, error) == 0)
+    else if (migrate(store, migrations, count, error) == 0)
         return store;
     store_close(store);
     return NULL;
+}
+
+struct store *store_open(const char *path, struct error *error)
+{
+    return store_open_file(path, state_migrations, COUNT_OF(state_migrations), error);
 }
 
 void store_close(struct store *store)

@@ -8,6 +8,9 @@ struct store;
 
 /* Brings an older database up to date, and refuses a newer one or one that is in use. */
 struct store *store_open(const char *path, struct error *error);
+/* The same for another database. Migration N takes it from version N to N + 1. */
+struct store *store_open_file(const char *path, const char *const *migrations, size_t count,
+                              struct error *error);
 void store_close(struct store *store);
 
 /* The object has a "name". */
