@@ -13,3 +13,8 @@ libbase_la_SOURCES = \
 	src/base/thread.c src/base/thread.h \
 	src/base/token.c src/base/token.h
 libbase_la_LIBADD = $(JSON_LIBS)
+
+# Apart, so that the plugins do not bring libsystemd into Slurm.
+noinst_LTLIBRARIES += libservice.la
+libservice_la_SOURCES = src/base/service.c src/base/service.h
+libservice_la_LIBADD = $(SYSTEMD_LIBS)

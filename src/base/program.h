@@ -9,7 +9,4 @@
 /* Answers --help or --version, or says that the argument is unknown. Returns the exit code. */
 int program_explain(const char *argument, const char *usage);
 
-/* Checks for root, and sets the umask, limits and signals that a daemon needs. */
-int daemon_prepare(struct error *error);
-
 #endif

@@ -28,6 +28,7 @@ struct controller {
     pthread_cond_t news; /* an attempt changed; heartbeats and launchers wait for it */
     pthread_cond_t work; /* wakes the reconciler early */
     bool has_work;
+    double round_at; /* when the reconciler last finished a round */
 
     struct store *store;
     struct node *nodes;       /* one for each of config.nodes */

@@ -38,8 +38,8 @@ libcontroller_la_LIBADD = $(SQLITE_LIBS) $(SLURM_LIBS)
 
 sbin_PROGRAMS += erosd
 erosd_SOURCES = src/controller/main.c
-erosd_LDADD = libcontroller.la libjobdesc.la libstage.la libnet.la libplan.la libbase.la \
-	$(SYSTEMD_LIBS)
+erosd_LDADD = libcontroller.la libjobdesc.la libstage.la libnet.la libplan.la libservice.la \
+	libbase.la
 
 check_PROGRAMS += tests/unit/config tests/unit/demand tests/unit/steadiness
 TESTS += tests/unit/config tests/unit/demand tests/unit/steadiness

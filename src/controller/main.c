@@ -1,10 +1,11 @@
 /* erosd. Every change is stored before it is acted on, so any signal may simply end it. */
 #include <netdb.h>
-#include <systemd/sd-daemon.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/program.h"
+#include "base/service.h"
 #include "base/text.h"
 #include "controller/attempt.h"
 #include "controller/janitor.h"
@@ -12,9 +13,10 @@
 #include "controller/routes.h"
 
 static const char usage[] =
-    "Usage: erosd\n"
+    "Usage: erosd [--check]\n"
     "Keeps Slurm's nodes and #EROS jobs in step with the machines that are on.\n"
-    "Runs as root on the controller, in the foreground, and reads eros.conf.\n";
+    "Runs as root on the controller, in the foreground, and reads eros.conf.\n"
+    "SIGHUP reads it again. With --check, erosd only looks for mistakes in it.\n";
 
 static int open_state(struct controller *controller, struct error *error)
 {
@@ -47,8 +49,9 @@ static void report_address(const struct config *config, int listener)
 static int start(struct controller *controller, struct error *error)
 {
     const struct config *config = &controller->config;
-    if (daemon_prepare(error) < 0 || config_load(&controller->config, error) < 0 ||
-        open_state(controller, error) < 0)
+    controller->started = time(NULL);
+    controller->round_at = clock_seconds();
+    if (service_prepare(error) < 0 || open_state(controller, error) < 0)
         return -1;
     /* Without this, libslurm cuts long lists of array tasks short. */
     setenv("SLURM_BITSTR_LEN", "4096", true);
@@ -57,7 +60,15 @@ static int start(struct controller *controller, struct error *error)
     if (listener < 0 || server_start(listener, controller_routes, controller, error) < 0)
         return -1;
     report_address(config, listener);
-    return thread_start(janitor_run, controller) ? 0 : fail(error, "cannot start a thread");
+    return thread_start(janitor_run, controller) && thread_start(reconcile_run, controller)
+               ? 0
+               : fail(error, "cannot start a thread");
+}
+
+static int check_reload(void *context, struct error *error)
+{
+    const struct controller *controller = context;
+    return config_check_reload(&controller->config, NULL, error);
 }
 
 int main(int argc, char **argv)
@@ -65,14 +76,16 @@ int main(int argc, char **argv)
     static struct controller controller = {.lock = PTHREAD_MUTEX_INITIALIZER,
                                            .news = PTHREAD_COND_INITIALIZER,
                                            .work = PTHREAD_COND_INITIALIZER};
-    if (argc > 1)
+    bool only_check = argc == 2 && text_equal(argv[1], "--check");
+    if (argc > 1 && !only_check)
         return program_explain(argv[1], usage);
     struct error error;
-    controller.started = time(NULL);
-    if (start(&controller, &error) < 0) {
+    if (config_load(&controller.config, &error) < 0 ||
+        (!only_check && start(&controller, &error) < 0)) {
         log_line("%s", error.text);
         return EXIT_FAILURE;
     }
-    sd_notify(0, "READY=1");
-    reconcile_forever(&controller);
+    if (!only_check)
+        service_run(&(struct service){argv, &controller, reconcile_is_running, check_reload});
+    _exit(EXIT_SUCCESS); /* other threads still use the libraries that exit() would tear down */
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "controller/node_sync.h"
 #include "controller/replan.h"
 #include "controller/requeue.h"
@@ -14,6 +15,7 @@
 #define IDLE_SECONDS 1.0
 #define HURRIED_SECONDS 0.2
 #define LEAST_SECONDS 0.05 /* however much happens, slurmctld gets a rest */
+#define STUCK_SECONDS 300  /* far more than any round, even against a slurmctld that hangs */
 
 static int load(struct controller *controller, struct error *error)
 {
@@ -49,6 +51,7 @@ static void rest(struct controller *controller, bool more_to_do)
 {
     clock_sleep(LEAST_SECONDS);
     HOLD(&controller->lock);
+    controller->round_at = clock_seconds();
     double deadline = more_to_do ? 0 : next_round(controller);
     while (!controller->has_work &&
            thread_wait_until(&controller->work, &controller->lock, deadline))
@@ -62,12 +65,27 @@ static int (*const steps[])(struct controller *controller, struct error *error) 
     nodes_take_out, requeues_complete,  replan_jobs,   nodes_bring_in, nodes_sync_power_save,
 };
 
-void reconcile_forever(struct controller *controller)
+static bool is_disabled(const struct controller *controller)
 {
+    char path[PATH_MAX];
+    TEXT_PUT(path, "%s/" DISABLED_FILE, controller->config.state_dir);
+    return access(path, F_OK) == 0;
+}
+
+static int prepare_round(struct controller *controller, struct error *error)
+{
+    return is_disabled(controller)
+               ? fail(error, "standing by since 'eros disable'; 'eros enable' ends that")
+               : load(controller, error);
+}
+
+void *reconcile_run(void *argument)
+{
+    struct controller *controller = argument;
     struct error last[COUNT_OF(steps) + 1] = {0};
     for (bool more_to_do = false;; rest(controller, more_to_do)) {
         struct error error;
-        if (load(controller, &error) < 0) {
+        if (prepare_round(controller, &error) < 0) {
             log_changed(&last[COUNT_OF(steps)], &error);
             more_to_do = false;
             continue;
@@ -81,4 +99,12 @@ void reconcile_forever(struct controller *controller)
                 last[i].text[0] = '\0';
         }
     }
+    return NULL;
+}
+
+bool reconcile_is_running(void *context)
+{
+    struct controller *controller = context;
+    HOLD(&controller->lock);
+    return clock_seconds() - controller->round_at < STUCK_SECONDS;
 }

@@ -4,6 +4,8 @@
 #include "controller/controller.h"
 
 /* Compares Slurm with what should be and mends the difference, for ever. */
-_Noreturn void reconcile_forever(struct controller *controller);
+/* Both take the struct controller. The first is a thread that never ends. */
+void *reconcile_run(void *argument);
+bool reconcile_is_running(void *context);
 
 #endif

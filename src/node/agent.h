@@ -20,6 +20,7 @@ enum condition {
     CONDITION_NONE,
 };
 
+struct cache;
 struct guest;
 
 struct agent {
@@ -35,6 +36,7 @@ struct agent {
     bool gpus_known;
     bool gpu_test_due;
     struct guest *guests;
+    struct cache *cache;
     int64_t paused_until; /* a time_t; 0 if it is not paused */
     uid_t paused_by;
 };

@@ -17,7 +17,7 @@ eros_agent_SOURCES = \
 	src/node/reset.c src/node/reset.h \
 	src/node/warden.c src/node/warden.h
 eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(gpu_test)"'
-eros_agent_LDADD = libstage.la libnet.la libplan.la libgpu.la libbase.la $(SYSTEMD_LIBS)
+eros_agent_LDADD = libstage.la libnet.la libplan.la libgpu.la libservice.la libbase.la $(SYSTEMD_LIBS)
 
 if HAVE_CUDA
 gpu_test = $(bindir)/eros-kg selftest --quick --device cuda

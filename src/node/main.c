@@ -1,12 +1,11 @@
 /* eros-agent */
 #include <math.h>
-#include <signal.h>
 #include <string.h>
-#include <systemd/sd-daemon.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/program.h"
+#include "base/service.h"
 #include "base/text.h"
 #include "node/checkpoint.h"
 #include "node/gpu_watch.h"
@@ -17,10 +16,11 @@
 #include "node/warden.h"
 
 static const char usage[] =
-    "Usage: eros-agent [--node NAME]\n"
+    "Usage: eros-agent [--node NAME] [--check]\n"
     "Tells erosd that this node is on, and carries its jobs' files.\n"
     "On a host that eros.conf declares as a [relay], it only sends magic packets.\n"
     "Runs as root, in the foreground, and reads eros.conf.\n"
+    "SIGHUP reads it again, and jobs go on. With --check, it only looks for mistakes there.\n"
     "NAME is the node's name in Slurm; the default is the short host name.\n";
 
 static const struct route routes[] = {
@@ -72,14 +72,24 @@ static int start_hosting(struct agent *agent, struct error *error)
                : fail(error, "cannot start a thread");
 }
 
-static int start(struct agent *agent, const char *name, struct error *error)
+static int start(struct agent *agent, struct error *error)
 {
-    if (daemon_prepare(error) < 0 || config_load(&agent->config, error) < 0 ||
-        identify(agent, name, error) < 0)
-        return -1;
-    if (!agent->node->relay_only && start_hosting(agent, error) < 0)
+    if (service_prepare(error) < 0 || (!agent->node->relay_only && start_hosting(agent, error) < 0))
         return -1;
     return thread_start(heartbeat_run, agent) ? 0 : fail(error, "cannot start a thread");
+}
+
+static bool can_lock(void *context)
+{
+    struct agent *agent = context;
+    HOLD(&agent->lock);
+    return true;
+}
+
+static int check_reload(void *context, struct error *error)
+{
+    const struct agent *agent = context;
+    return config_check_reload(&agent->config, agent->node->name, error);
 }
 
 int main(int argc, char **argv)
@@ -87,24 +97,25 @@ int main(int argc, char **argv)
     static struct agent agent = {.lock = PTHREAD_MUTEX_INITIALIZER,
                                  .changed = PTHREAD_COND_INITIALIZER,
                                  .announced = CONDITION_NONE};
-    bool named = argc == 3 && text_equal(argv[1], "--node");
-    if (argc > 1 && !named)
-        return program_explain(argv[1], usage);
-    sigset_t farewells;
-    sigemptyset(&farewells);
-    sigaddset(&farewells, SIGTERM);
-    sigaddset(&farewells, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &farewells, NULL);
-
+    const char *name = NULL;
+    bool only_check = false;
+    for (int i = 1; i < argc; i++) {
+        if (text_equal(argv[i], "--check"))
+            only_check = true;
+        else if (text_equal(argv[i], "--node") && i + 1 < argc)
+            name = argv[++i];
+        else
+            return program_explain(argv[i], usage);
+    }
     struct error error;
-    if (start(&agent, named ? argv[2] : NULL, &error) < 0) {
+    if (config_load(&agent.config, &error) < 0 || identify(&agent, name, &error) < 0 ||
+        (!only_check && start(&agent, &error) < 0)) {
         log_line("%s", error.text);
         return EXIT_FAILURE;
     }
-    sd_notify(0, "READY=1");
-    int received;
-    sigwait(&farewells, &received);
-    sd_notify(0, "STOPPING=1");
+    if (only_check)
+        return EXIT_SUCCESS;
+    service_run(&(struct service){argv, &agent, can_lock, check_reload});
     agent_leave(&agent, "shutting down", INFINITY);
     _exit(EXIT_SUCCESS); /* other threads still use the libraries that exit() would tear down */
 }

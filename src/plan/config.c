@@ -54,6 +54,7 @@ static const struct key node_keys[] = {
     {"SleepCommand", &setting_text, offsetof(struct node_config, sleep_command)},
     {"Addresses", &setting_addresses, offsetof(struct node_config, addresses)},
     {"Multipath", &setting_switch, offsetof(struct node_config, multipath)},
+    {"CacheSize", &setting_size, offsetof(struct node_config, cache_mib)},
     {"CountSockets", &setting_switch, offsetof(struct node_config, count_sockets)},
     {"AutoThrottle", &setting_switch, offsetof(struct node_config, auto_throttle)},
     {0},
@@ -81,6 +82,7 @@ static const struct node_config node_defaults = {
     .busy_memory_mib = 1536,
     .busy_load = 25,
     .free_after = 120,
+    .cache_mib = 20 * 1024,
 };
 
 struct parser {
@@ -277,6 +279,21 @@ int config_load(struct config *config, struct error *error)
     char path[PATH_MAX];
     config_path(path);
     return config_read(config, path, error);
+}
+
+int config_check_reload(const struct config *running, const char *node, struct error *error)
+{
+    AUTO(config_release) struct config next = {0};
+    if (config_read(&next, running->path, error) < 0)
+        return -1;
+    if (node && !config_find_node(&next, node))
+        return fail(error, "%s has no [node %s]", next.path, node);
+    if (!text_equal(next.state_dir, running->state_dir) ||
+        !text_equal(next.scratch_dir, running->scratch_dir) ||
+        !text_equal(next.run_dir, running->run_dir))
+        return fail(error, "running jobs use StateDir, ScratchDir and RunDir; to change one, let "
+                           "them end and restart");
+    return 0;
 }
 
 void config_release(struct config *config)

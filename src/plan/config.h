@@ -11,6 +11,8 @@
 
 #define NODES_MAX 1024
 #define NODE_NAME_MAX 65
+/* In StateDir. While it exists, erosd leaves Slurm alone. */
+#define DISABLED_FILE "disabled"
 
 struct node_config {
     char name[NODE_NAME_MAX];
@@ -33,6 +35,7 @@ struct node_config {
 
     struct addresses addresses;
     bool multipath;
+    int cache_mib;
     bool count_sockets;
     bool auto_throttle;
 };
@@ -67,6 +70,8 @@ void config_path(char path[PATH_MAX]);
 /* Reads that file. */
 int config_load(struct config *config, struct error *error);
 int config_read(struct config *config, const char *path, struct error *error);
+/* Whether a daemon that runs with `running` can go on with the file as it is now. */
+int config_check_reload(const struct config *running, const char *node, struct error *error);
 void config_release(struct config *config);
 
 bool is_node_name(const char *name);
