@@ -24,6 +24,8 @@ PKG_CHECK_MODULES([CRYPTO], [libcrypto])
 PKG_CHECK_MODULES([MUNGE], [munge])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
+AC_CHECK_PROG([SCDOC], [scdoc], [scdoc])
+AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
 
 EROS_SCHEDULER
 

@@ -17,6 +17,8 @@ AC_DEFUN([EROS_SCHEDULER], [
   slurm_summary=$(printf '%d.%02d.%d' \
     $((eros_slurm / 65536)) $((eros_slurm / 256 % 256)) $((eros_slurm % 256)))
 
+  AC_SUBST([SLURM_VERSION], [$slurm_summary])
+
   AC_ARG_WITH([slurm-plugin-dir],
     [AS_HELP_STRING([--with-slurm-plugin-dir=DIR], [where the plugins go (LIBDIR/slurm-eros)])],
     [slurmplugindir=$withval], [slurmplugindir='${libdir}/slurm-eros'])
