@@ -1,0 +1,15 @@
+/* A target is tests/fuzz/NAME.c, with example inputs in seeds/NAME. It aborts on a fault. */
+#ifndef EROS_TESTS_FUZZ_H
+#define EROS_TESTS_FUZZ_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The path of a file that holds the input, until the next call. */
+const char *fuzz_file(const uint8_t *data, size_t size);
+/* The input with a NUL after it, for the caller to free. */
+char *fuzz_text(const uint8_t *data, size_t size);
+
+#endif
