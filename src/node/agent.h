@@ -22,6 +22,7 @@ enum condition {
 
 struct cache;
 struct guest;
+struct meter;
 
 struct agent {
     struct config config;
@@ -37,6 +38,7 @@ struct agent {
     bool gpu_test_due;
     struct guest *guests;
     struct cache *cache;
+    struct meter *meter;
     int64_t paused_until; /* a time_t; 0 if it is not paused */
     uid_t paused_by;
 };
