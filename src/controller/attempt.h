@@ -59,6 +59,7 @@ struct attempt {
     int64_t uid;
     int64_t gid;
     char variant[VARIANT_NAME_MAX];
+    char passed_over[2048];   /* why the better variants were not chosen, a line each */
     char record[DIGEST_SIZE]; /* the job's record, with its paths made absolute */
     char inputs[DIGEST_SIZE];
     char first_checkpoint[DIGEST_SIZE];
@@ -87,12 +88,14 @@ struct attempt {
     bool unrecorded; /* its results are home, but Slurm may have missed its end */
     bool settled;    /* Slurm has recorded its end for good */
     bool retired;
+    bool counted;                      /* in the metrics' totals */
     char undelivered[2 * REASON_SIZE]; /* why its inputs or results cannot be moved yet */
     bool undeliverable;                /* and waiting will not help */
     struct log_cursor logs[STREAM_COUNT];
 
     /* Not stored. */
     struct attempt *next;
+    char foreseen[DIGEST_SIZE]; /* what the inputs are likely to be, while they are pinned */
     double created_at;
     double ended_in_slurm_at;
     double retry_at;

@@ -32,7 +32,7 @@ static int64_t commit(struct guest *guest, const char *round, struct error *erro
     struct commit made = {0};
     TEXT_PUT(made.round, "%s", round);
     AUTO_MANIFEST struct manifest files = {0};
-    AUTO(release_mutex) __attribute__((unused)) pthread_mutex_t *turn = hold(&guest->committing);
+    HOLD(&guest->committing);
     bool failed = tree_capture(&tree, ".", guest->spool, &files, error) < 0 ||
                   blobs_add_manifest(guest->spool, &files, made.manifest, error) < 0;
     if (!failed) {
@@ -56,17 +56,10 @@ static int await_upload(struct guest *guest, int64_t number, struct error *error
 
 int handle_commit(void *context, struct request *request, struct error *error)
 {
-    struct agent *agent = context;
-    struct guest *guest;
-    {
-        HOLD(&agent->lock);
-        guest = guest_find(agent, json_text(request->json, "attempt"));
-        if (!guest || guest->fenced)
-            return fail_code(error, ESTALE, "this attempt is over");
-        if (guest->user.uid != request->sender)
-            return fail_code(error, EACCES, "this attempt is another user's");
-        guest->users++;
-    }
+    struct guest *guest =
+        guest_visit(context, json_text(request->json, "attempt"), request->sender, error);
+    if (!guest)
+        return -1;
     int64_t number = commit(guest, json_text(request->json, "round"), error);
     if (number < 0)
         error->code = EINVAL; /* trying again would not help */

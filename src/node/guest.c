@@ -1,6 +1,7 @@
 #include "node/guest.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -114,7 +115,7 @@ void guest_interrupt(struct guest *guest, const char *reason, bool launch_failur
 int guest_save(struct guest *guest, struct error *error)
 {
     static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
-    AUTO(release_mutex) __attribute__((unused)) pthread_mutex_t *turn = hold(&saving);
+    HOLD(&saving);
     AUTO_JSON json_object *state = json_object_new_object();
     {
         HOLD(&guest->agent->lock);
@@ -186,6 +187,22 @@ int guest_report(struct client *client, const struct guest *guest, const char *a
     AUTO_JSON json_object *plain = message ? NULL : guest_message(guest);
     AUTO_JSON json_object *reply = client_post(client, route, message ? message : plain, error);
     return reply ? 0 : -1;
+}
+
+struct guest *guest_visit(struct agent *agent, const char *key, uid_t sender, struct error *error)
+{
+    HOLD(&agent->lock);
+    struct guest *guest = guest_find(agent, key);
+    if (!guest || guest->fenced) {
+        error_set(error, ESTALE, "this attempt is over");
+        return NULL;
+    }
+    if (guest->user.uid != sender) {
+        error_set(error, EACCES, "this attempt is another user's");
+        return NULL;
+    }
+    guest->users++;
+    return guest;
 }
 
 void guest_leave(struct guest *guest)

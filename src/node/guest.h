@@ -63,6 +63,9 @@ bool guest_has_exited(const struct guest *guest);
 /* Stores what a restarted agent must know. Call without the lock. */
 int guest_save(struct guest *guest, struct error *error);
 
+/* Finds the guest for a request of its user's, and holds it until guest_leave(). Takes the lock. */
+struct guest *guest_visit(struct agent *agent, const char *key, uid_t sender, struct error *error);
+
 /* For a guest's threads, which call these without the lock. */
 void guest_route(char route[ROUTE_MAX], const struct guest *guest, const char *action);
 json_object *guest_message(const struct guest *guest);
