@@ -6,7 +6,9 @@ static int best_variant(const struct ladder *ladder, const struct placement *pla
                         const struct snapshot *snapshot)
 {
     struct plan plan;
-    plan_job(&plan, ladder, placement, snapshot);
+    struct placement impatient = *placement;
+    impatient.patience = 0;
+    plan_job(&plan, ladder, &impatient, snapshot);
     return plan.chosen;
 }
 

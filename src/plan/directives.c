@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "plan/units.h"
 #include "plan/words.h"
 
 #define PREFIX "#EROS"
@@ -46,6 +47,9 @@ static int read_variant(struct directives *directives, const struct words *words
     }
     if (variant->shape.gpus_per_node == 0 && variant->shape.vram_mib != UNSET)
         return fail(error, "--vram needs a GPU; remove it, or --gpus-per-node=0");
+    if (variant->shape.nodes == 1 && shape_names_links(&variant->shape))
+        return fail(error, "--min-bandwidth and --max-latency hold between a variant's nodes, but "
+                           "this one has a single node; remove them");
     return 0;
 }
 
@@ -92,14 +96,24 @@ static int read_promote(struct directives *directives, const struct words *words
     return words->count > 1 ? fail(error, "promote takes no value; write '#EROS promote'") : 0;
 }
 
+static int read_wait(struct directives *directives, const struct words *words, struct error *error)
+{
+    char typed[64] = "";
+    for (int i = 1; i < words->count; i++)
+        TEXT_APPEND(typed, "%s%s", i > 1 ? " " : "", words->items[i]);
+    if (directives->ladder->wait)
+        return fail(error, "there is already a wait; remove one");
+    if (!parse_wait(typed, &directives->ladder->wait))
+        return fail(error, "wait cannot be '%s'; give " WAIT_FORM, typed);
+    return 0;
+}
+
 static const struct keyword {
     const char *name;
     int (*read)(struct directives *directives, const struct words *words, struct error *error);
 } keywords[] = {
-    {"variant", read_variant},
-    {"input", read_input},
-    {"output", read_output},
-    {"promote", read_promote},
+    {"variant", read_variant}, {"input", read_input}, {"output", read_output},
+    {"promote", read_promote}, {"wait", read_wait},
 };
 
 static const struct keyword *keyword_of(const struct script_line *line)
@@ -161,7 +175,7 @@ static int read_line(struct directives *directives, const struct script_line *li
     const struct keyword *keyword = keyword_of(line);
     if (!keyword)
         return fail(error,
-                    "'%s' is not a directive; write variant, input, output or promote "
+                    "'%s' is not a directive; write variant, input, output, promote or wait "
                     "after #EROS",
                     words.count > 0 ? words.items[0] : "");
     if (!directives->ladder && start(directives, error) < 0)

@@ -62,12 +62,39 @@ int ladder_narrow(struct ladder *ladder, const char *names, struct error *error)
     return 0;
 }
 
+int ladder_note_submission(struct ladder *ladder, const char *excluded, bool has_deadline,
+                           struct error *error)
+{
+    bool needs_links = ladder_needs_links(ladder);
+    /* Such a job is kept back by a late start time, for which Slurm would cancel it. */
+    if (has_deadline && (ladder->wait || needs_links))
+        return fail(error, "--deadline cannot be used with %s; remove one of them",
+                    ladder->wait ? "#EROS wait" : "--min-bandwidth or --max-latency");
+    if (needs_links && excluded && !TEXT_PUT(ladder->excluded, "%s", excluded))
+        return fail(error,
+                    "with --min-bandwidth or --max-latency, --exclude may have %zu characters; "
+                    "use ranges, as in node[1-9]",
+                    sizeof ladder->excluded - 1);
+    return 0;
+}
+
+bool ladder_needs_links(const struct ladder *ladder)
+{
+    for (int i = 0; i < ladder->count; i++)
+        if (shape_names_links(&ladder->variants[i].shape))
+            return true;
+    return false;
+}
+
 json_object *ladder_to_json(const struct ladder *ladder)
 {
     json_object *object = json_object_new_object();
     json_set_flag(object, "promote", ladder->promote);
     json_set_integer(object, "begin", ladder->begin);
     json_set_text(object, "other_gres", ladder->other_gres);
+    if (ladder->wait)
+        json_set_integer(object, "wait", ladder->wait);
+    json_set_text(object, "excluded", *ladder->excluded ? ladder->excluded : NULL);
     json_object *variants = json_add_array(object, "variants");
     for (int i = 0; i < ladder->count; i++) {
         json_object *variant = json_append(variants, shape_to_json(&ladder->variants[i].shape));
@@ -88,6 +115,8 @@ struct ladder *ladder_from_json(const json_object *object, struct error *error)
     ladder->promote = json_flag(object, "promote");
     ladder->begin = json_integer(object, "begin");
     TEXT_PUT(ladder->other_gres, "%s", json_text(object, "other_gres"));
+    ladder->wait = (int)json_integer(object, "wait");
+    TEXT_PUT(ladder->excluded, "%s", json_text(object, "excluded"));
     JSON_FOREACH (entry, variants) {
         struct variant *variant = &ladder->variants[ladder->count++];
         TEXT_PUT(variant->name, "%s", json_text(entry, "name"));

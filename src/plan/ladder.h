@@ -19,6 +19,8 @@ struct ladder {
     bool promote;
     time_t begin;         /* the submitter's --begin */
     char other_gres[256]; /* what the job asks for on each node besides GPUs */
+    int wait;             /* seconds for which it may hold out for a better variant */
+    char excluded[256];   /* the submitter's --exclude, if links make us rewrite it */
     int count;
     struct variant variants[];
 };
@@ -31,6 +33,12 @@ int ladder_find(const struct ladder *ladder, const char *name);
 void ladder_resolve(struct ladder *ladder, const struct shape *submitted);
 /* Keeps the variants that EROS_VARIANTS names, in the script's order. NULL or "" keeps all. */
 int ladder_narrow(struct ladder *ladder, const char *names, struct error *error);
+
+/* Call this before resolving. `excluded` is the job's --exclude, or NULL. */
+int ladder_note_submission(struct ladder *ladder, const char *excluded, bool has_deadline,
+                           struct error *error);
+/* Whether some variant has --min-bandwidth or --max-latency. */
+bool ladder_needs_links(const struct ladder *ladder);
 
 json_object *ladder_to_json(const struct ladder *ladder);
 struct ladder *ladder_from_json(const json_object *object, struct error *error);

@@ -1,14 +1,18 @@
 noinst_LTLIBRARIES += libplan.la
 libplan_la_SOURCES = \
+	src/plan/census.c src/plan/census.h \
+	src/plan/clique.c src/plan/clique.h \
 	src/plan/config.c src/plan/config.h \
 	src/plan/constraint.c src/plan/constraint.h \
 	src/plan/demand.c src/plan/demand.h \
 	src/plan/directives.c src/plan/directives.h \
 	src/plan/envelope.c src/plan/envelope.h \
 	src/plan/features.c src/plan/features.h \
+	src/plan/holdout.c src/plan/holdout.h \
 	src/plan/hours.c src/plan/hours.h \
 	src/plan/ladder.c src/plan/ladder.h \
 	src/plan/mark.c src/plan/mark.h \
+	src/plan/nodeset.c src/plan/nodeset.h \
 	src/plan/planner.c src/plan/planner.h \
 	src/plan/scratch.c src/plan/scratch.h \
 	src/plan/setting.c src/plan/setting.h \

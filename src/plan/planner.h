@@ -16,18 +16,30 @@ struct placement {
     const char *excluded_nodes;
     const char *only_nodes; /* if given, exactly these count as usable */
     unsigned refused;       /* a bit for each variant that Slurm has refused this user */
+    int patience;           /* seconds for which the job may still hold out */
+    bool with_waking;       /* nodes that are waking count as usable */
 };
 
 struct plan {
-    int chosen;    /* the best variant that can run now */
+    int chosen;    /* the variant to run now: `available`, unless the job holds out */
     int fallback;  /* the last variant that the known hardware could run */
     bool hopeless; /* every node is known, and no variant could ever run */
-    char reasons[VARIANTS_MAX]
-                [PLAN_REASON_SIZE]; /* why each variant before `chosen` was passed over */
+    char reasons[VARIANTS_MAX][PLAN_REASON_SIZE]; /* for the variants that are passed over */
+    int available;                                /* the best variant that can run now */
+    int awaited;                                  /* the better one for which the job holds out */
+    char outlook[PLAN_REASON_SIZE]; /* sentences on why it does or does not; "" if it may not */
+    bool needs_erosd;     /* left alone, Slurm might start it too soon or on the wrong nodes */
+    struct nodeset group; /* where `available` may run, if it needs links */
+    int unmeasured[2]; /* the ends of a link that may allow a better variant, or two equal numbers
+                        */
 };
 
 void plan_job(struct plan *plan, const struct ladder *ladder, const struct placement *placement,
               const struct snapshot *snapshot);
+
+bool plan_wants_measurement(const struct plan *plan);
+/* How many variants, from the first on, are passed over and so have a reason. */
+int plan_passed_over(const struct plan *plan, const struct ladder *ladder);
 
 /* Each passed-over variant as "NAME: REASON", joined by `separator`. */
 void plan_explain(char *text, size_t size, const struct plan *plan, const struct ladder *ladder,
@@ -43,6 +55,7 @@ struct allocation {
     int64_t memory_per_node_mib;
     int minutes;
     int shaped_for; /* the variant that the job was last shaped for, or NO_VARIANT */
+    bool any_links; /* to ask whether only a link is in the way */
 };
 
 /* The best variant that a real allocation satisfies, or NO_VARIANT. */
@@ -52,5 +65,12 @@ int plan_allocation(const struct ladder *ladder, const struct allocation *alloca
 /* The constraint that keeps Slurm to powered nodes whose cards suit the shape. */
 void plan_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *shape,
                      const struct snapshot *snapshot);
+
+/*
+ * The nodes to exclude, so that Slurm picks among well linked ones; the caller frees the list.
+ * NULL for a job that asks for no link, whose exclusions stay its user's.
+ */
+char *plan_exclusions(const struct plan *plan, const struct ladder *ladder,
+                      const struct snapshot *snapshot);
 
 #endif

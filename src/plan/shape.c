@@ -27,6 +27,8 @@ static const struct field {
     {"memory_mib", offsetof(struct shape, memory_mib)},
     {"memory_per_cpu_mib", offsetof(struct shape, memory_per_cpu_mib)},
     {"minutes", offsetof(struct shape, minutes)},
+    {"min_bandwidth_kbit", offsetof(struct shape, min_bandwidth_kbit)},
+    {"max_latency_us", offsetof(struct shape, max_latency_us)},
 };
 
 static int *field_in(const struct shape *shape, const struct field *field)
@@ -84,6 +86,20 @@ static bool set_vram(struct shape *shape, const char *value)
     return parse_mebibytes(value, &shape->vram_mib) && shape->vram_mib >= SMALLEST_CARD_MIB;
 }
 
+static bool set_bandwidth(struct shape *shape, const char *value)
+{
+    int64_t bits;
+    if (!parse_rate(value, &bits) || bits / 1000 >= INT_MAX)
+        return false;
+    shape->min_bandwidth_kbit = (int)((bits + 999) / 1000);
+    return true;
+}
+
+static bool set_latency(struct shape *shape, const char *value)
+{
+    return parse_latency(value, &shape->max_latency_us);
+}
+
 static const struct variant_option {
     const char *name;
     const char *short_name;
@@ -98,6 +114,8 @@ static const struct variant_option {
     {"--constraint", "-C", set_constraint,
      "features joined by & or |, under 256 characters, such as --constraint=rtx5060"},
     {"--vram", NULL, set_vram, "a size with its unit, such as --vram=7G"},
+    {"--min-bandwidth", NULL, set_bandwidth, RATE_FORM},
+    {"--max-latency", NULL, set_latency, "a round trip with its unit, such as --max-latency=5ms"},
 };
 
 int shape_set_option(struct shape *shape, const char *name, const char *value, struct error *error)
@@ -200,6 +218,21 @@ int64_t shape_memory_per_node(const struct shape *shape, int nodes)
     if (shape->memory_per_cpu_mib != UNSET)
         return (int64_t)shape->memory_per_cpu_mib * shape_cpus_per_node(shape, nodes);
     return MAX(shape->memory_mib, 0);
+}
+
+bool shape_suits_card(const struct shape *shape, int vram_mib)
+{
+    return (int64_t)nearest_gibibytes(vram_mib) * 1024 >= shape->vram_mib;
+}
+
+bool shape_names_links(const struct shape *shape)
+{
+    return shape->min_bandwidth_kbit != UNSET || shape->max_latency_us != UNSET;
+}
+
+bool shape_needs_links(const struct shape *shape)
+{
+    return shape->max_nodes > 1 && shape_names_links(shape);
 }
 
 json_object *shape_to_json(const struct shape *shape)

@@ -21,6 +21,8 @@ struct shape {
     int memory_mib; /* a node; 0 is all of it */
     int memory_per_cpu_mib;
     int minutes;
+    int min_bandwidth_kbit; /* this and the next hold between every two of its nodes */
+    int max_latency_us;
     char gpu_type[GPU_TYPE_MAX];
     char constraint[CONSTRAINT_MAX];
 
@@ -49,6 +51,11 @@ void shape_resolve(struct shape *variant, const struct shape *base, int base_nod
 int shape_cpus_per_node(const struct shape *shape, int nodes);
 int shape_total_cpus(const struct shape *shape);
 int64_t shape_memory_per_node(const struct shape *shape, int nodes);
+bool shape_suits_card(const struct shape *shape, int vram_mib);
+
+/* Whether it has --min-bandwidth or --max-latency; and whether, resolved, it has nodes to link. */
+bool shape_names_links(const struct shape *shape);
+bool shape_needs_links(const struct shape *shape);
 
 json_object *shape_to_json(const struct shape *shape);
 struct shape shape_from_json(const json_object *object);

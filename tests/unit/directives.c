@@ -86,6 +86,9 @@ TEST(a_wrong_line_is_named_with_its_fix)
         {"#EROS variant a --time=2h", "give minutes or [DAYS-]HH:MM:SS"},
         {"#EROS variant a -C 'a&'", "--constraint cannot be 'a&'"},
         {"#EROS variant a --vram=7G --gpus-per-node=0", "--vram needs a GPU"},
+        {"#EROS variant a --min-bandwidth=100", "give a rate with its unit"},
+        {"#EROS variant a --max-latency=5", "give a round trip with its unit"},
+        {"#EROS variant a -N1 --max-latency=5ms", "this one has a single node"},
         {"#EROS input", "the input has no path"},
         {"#EROS input ~/data", "is not under the submit directory"},
         {"#EROS output a/../../b", "is not under the submit directory"},
@@ -139,6 +142,71 @@ TEST(times_are_read_as_sbatch_reads_them)
                                         "1-2-3", "1.5", "99999999999999999999"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
         assert_false(parse_time_limit(wrong[i], &minutes));
+}
+
+TEST(a_wait_needs_its_unit)
+{
+    static const char *const scripts[] = {
+        "#EROS wait 90m",     "#EROS wait 1h30m",      "#EROS wait 1.5 Hours # why",
+        "#EROS wait 1:30:00", "#eros WAIT 0-1:30\r\n", "#EROS wait '1 h 30 min'"};
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        AUTO_DIRECTIVES directives = parse(scripts[i]);
+        assert_int_equal(directives.ladder->wait, 5400);
+    }
+    static const char *const wrong[] = {"",        "30", "2:00",      "1h30", "0m",
+                                        "0:00:00", "8d", "unlimited", "-1",   "1,5h"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        AUTO_FREE char *script = text_format("#EROS wait %s", wrong[i]);
+        assert_refused(script, "give a time with its unit");
+    }
+    assert_refused("#EROS wait 1h\n#EROS wait 2h", "line 2: there is already a wait");
+}
+
+TEST(a_rate_tells_bits_from_bytes)
+{
+    static const struct {
+        const char *text;
+        int64_t bits;
+    } cases[] = {{"100Mbit", 100000000},    {"100 Mbps", 100000000},   {"100mbps", 100000000},
+                 {"100Mb/s", 100000000},    {"100 MBIT/S", 100000000}, {"12MB/s", 96000000},
+                 {"12MBps", 96000000},      {"1G", 1000000000},        {"2.5g", 2500000000},
+                 {"1KiB/s", 8192},          {"500kbit", 500000},       {"300 bit/s", 300},
+                 {"2 mbytes/sec", 16000000}};
+    int64_t bits;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_true(parse_rate(cases[i].text, &bits));
+        assert_int_equal(bits, cases[i].bits);
+    }
+    static const char *const wrong[] = {"",     "100", "0Mbit", "12mb/s",  "12MBPS", "1M/s",
+                                        "1,5G", "-1G", "1e3M",  "1Mbit/h", "Mbit",   "5000T"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_false(parse_rate(wrong[i], &bits));
+}
+
+TEST(quantities_are_printed_short)
+{
+    char text[QUANTITY_SIZE];
+    assert_string_equal(rate_text(text, 94123456), "94.1 Mbit/s");
+    assert_string_equal(rate_text(text, 999999999), "1 Gbit/s");
+    assert_string_equal(latency_text(text, 1200), "1.2 ms");
+    assert_string_equal(duration_text(text, 0), "0s");
+    assert_string_equal(duration_text(text, 4830), "1h20m");
+    assert_string_equal(duration_text(text, 86400), "1d");
+}
+
+TEST(links_and_the_wait_are_recorded_with_the_job)
+{
+    AUTO_DIRECTIVES directives =
+        parse("#EROS variant a -N2 --min-bandwidth '12 MB/s' --MAX-LATENCY=1.1ms\n#EROS wait 2h");
+    assert_int_equal(ladder_note_submission(directives.ladder, "n[1-3]", false, &error), 0);
+    AUTO_JSON json_object *record = ladder_to_json(directives.ladder);
+    AUTO_FREE struct ladder *ladder = ladder_from_json(record, &error);
+    assert_shape(ladder, 0, "nodes=2 min_bandwidth_kbit=96000 max_latency_us=1100");
+    assert_int_equal(ladder->wait, 7200);
+    assert_string_equal(ladder->excluded, "n[1-3]");
+    assert_fails(ladder_note_submission(ladder, NULL, true, &error), error, "--deadline cannot");
+    AUTO_FREE char *endless = text_format("%256s", "n");
+    assert_fails(ladder_note_submission(ladder, endless, false, &error), error, "255 characters");
 }
 
 TEST(a_variant_overrides_the_job_and_takes_the_rest_from_it)
@@ -228,6 +296,10 @@ int main(void)
         cmocka_unit_test(a_wrong_line_is_named_with_its_fix),
         cmocka_unit_test(the_limits_hold_exactly),
         cmocka_unit_test(times_are_read_as_sbatch_reads_them),
+        cmocka_unit_test(a_wait_needs_its_unit),
+        cmocka_unit_test(a_rate_tells_bits_from_bytes),
+        cmocka_unit_test(quantities_are_printed_short),
+        cmocka_unit_test(links_and_the_wait_are_recorded_with_the_job),
         cmocka_unit_test(a_variant_overrides_the_job_and_takes_the_rest_from_it),
         cmocka_unit_test(counts_for_the_whole_job_scale_with_the_nodes),
         cmocka_unit_test(narrowing_keeps_the_order_of_the_script),

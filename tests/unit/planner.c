@@ -22,8 +22,17 @@ static struct plan plan;
 
 static struct snapshot_node node(const char *name, int vram_mib, const char *features)
 {
-    return (struct snapshot_node){name, true,     true,   "on",     8,           16384,
-                                  1,    vram_mib, "card", features, "main,short"};
+    return (struct snapshot_node){.name = name,
+                                  .known = true,
+                                  .usable = true,
+                                  .state = "on",
+                                  .cpus = 8,
+                                  .memory_mib = 16384,
+                                  .gpus = 1,
+                                  .vram_mib = vram_mib,
+                                  .gpu_types = "card",
+                                  .features = features,
+                                  .partitions = "main,short"};
 }
 
 static int reset(void **state __attribute__((unused)))
@@ -193,7 +202,7 @@ TEST(the_allocation_decides_what_runs)
 {
     AUTO_FREE struct ladder *ladder = ladder_for(
         "#EROS variant large --vram=32G -t120\n#EROS variant small --vram=8G -t60", shape_unset());
-    struct allocation given = {"main", "a", 1, 1, 1, 1024, 120, 1};
+    struct allocation given = {"main", "a", 1, 1, 1, 1024, 120, 1, false};
     switch_off(0); /* Slurm knows better than the snapshot */
     assert_int_equal(plan_allocation(ladder, &given, &cluster), 0);
     given.minutes = 60;
