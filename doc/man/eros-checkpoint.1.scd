@@ -1,0 +1,30 @@
+eros-checkpoint(1) "slurm-eros"
+
+# NAME
+
+eros-checkpoint - commit a job's checkpoint folder
+
+# SYNOPSIS
+
+*eros checkpoint* [*--wait*]
+
+# DESCRIPTION
+
+Inside a job with *#EROS* lines, commits *$EROS_CHECKPOINT_DIR*, so that the
+job's next attempt starts with it on whichever nodes it gets. In a task of
+*srun*(1) it commits that node's folder; in the script, every node's.
+
+It returns once the folder has been copied aside, so the job may write to it
+again while the copy travels.
+
+A job gets SIGTERM when it is to leave a node. It should then write its state,
+run *eros checkpoint*, and exit within *StopTimeout*.
+
+# OPTIONS
+
+*--wait*
+	Return only once the controller has the checkpoint.
+
+# SEE ALSO
+
+*eros*(1), *eros.conf*(5)

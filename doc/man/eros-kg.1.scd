@@ -1,0 +1,50 @@
+eros-kg(1) "slurm-eros"
+
+# NAME
+
+eros-kg - learn from a knowledge graph, and predict the relations that it lacks
+
+# SYNOPSIS
+
+*eros-kg* _COMMAND_ [_OPTION_]...
+
+# DESCRIPTION
+
+The workloads of slurm-eros. They run on an NVIDIA GPU or on the CPU, and know
+nothing of Slurm. *eros-kg* _COMMAND_ *--help* lists a command's options with
+their defaults.
+
+# COMMANDS
+
+*complex train*, *eval*, *predict*, *best*
+	Train ComplEx embeddings; rank the validation and test triples; complete
+	a triple or answer pair queries; name the best of several models.
+
+*graph train*, *eval*, *predict*
+	Learn with a temporal GraphSAGE which relations a pair will come to have;
+	measure it beside counting baselines; answer pair queries.
+
+*text train*, *eval*, *predict*
+	Fine-tune a Llama or Mistral model on entity texts with LoRA; measure the
+	graph, text and fused scores; answer pair queries.
+
+*split graph*, *train*, *eval*, *predict*
+	Serve the graph branch to another node; run a *text* command with the
+	graph branch there. *eros-split*(1) starts both sides.
+
+*selftest*
+	Check every operation against a float64 reference.
+
+# EXIT STATUS
+
+0 on success, 1 on a failure, 2 for a mistake on the command line, and 143 when
+SIGTERM has stopped it.
+
+# FILES
+
+_share/slurm-eros/jobscripts_, under the prefix, has a job script for each
+workload.
+
+# SEE ALSO
+
+*eros*(1), and _workloads.md_, _graph.md_ and _text.md_ in the manual.

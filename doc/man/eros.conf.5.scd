@@ -1,0 +1,192 @@
+eros.conf(5) "slurm-eros"
+
+# NAME
+
+eros.conf - the configuration of slurm-eros
+
+# DESCRIPTION
+
+The file is the same on every host. It is read from *$EROS_CONF*, else from
+beside *$SLURM_CONF*, else from _/etc/slurm_. Configless Slurm does not
+distribute it. *eros-enable*(1) writes a first one.
+
+After a change, run *systemctl reload* for *erosd* and each *eros-agent*. Jobs
+run on. *StateDir*, *ScratchDir* and *RunDir* need a restart with no jobs.
+
+It has sections with lines of _Key_ = _Value_. Keys take any letter case, and
+*#* or *;* after a space starts a comment. A duration is written as *90s*,
+*10m* or *1h 30m*; a bare number is seconds. A line holds 198 characters, and
+the file 1,024 nodes. A mistake is reported with its line.
+
+Commands run as root through _/bin/sh_, with the node's name in *$EROS_NODE*.
+
+Each key is followed here by its default, if it has one.
+
+# [cluster]
+
+*Controller*
+	The name or address by which nodes reach *erosd*. It is required.
+
+*Listen* = _Controller_
+	The address that *erosd* listens on. Give the VPN's.
+
+*Port* = 6820
+	Its TCP port.
+
+*Addresses*
+	Up to four numeric addresses of the controller, one on each network.
+	*erosd* listens on each.
+
+*Multipath* = no
+	Lets *erosd* set the host's Multipath TCP endpoints and limits, with *ip
+	mptcp*.
+
+*LinkPort* = 6821
+	The TCP port between nodes for measuring a link. It is open only during a
+	measurement.
+
+*MeasureLinks* = 24h
+	How often links are measured; 0 for never. See *eros-paths*(1).
+
+*StateDir* = /var/lib/eros
+	On the controller: the database, pinned inputs, checkpoints, and results
+	in transit.
+
+*ScratchDir* = /var/spool/eros
+	On a node: where jobs run. It must outlast a reboot.
+
+*RunDir* = /run/eros
+	On a node: the agent's socket.
+
+*Launcher* = _LIBEXECDIR_/slurm-eros/eros-launch
+	Its path on the nodes.
+
+*LossTimeout* = 10s
+	Silence after which a node is lost.
+
+*StopTimeout* = 30s
+	From SIGTERM to SIGKILL: a job's time to checkpoint, and the longest that
+	an owner waits.
+
+*ResetConnections* = yes
+	When a job's batch host is lost, its other nodes shut down that job's
+	connections to it, which spares them Slurm's time-outs.
+
+*PromoteAfter* = 30s
+	How long a job with *#EROS promote* runs, and better nodes are on, before
+	it moves to them.
+
+*WakeTimeout* = 2m
+	The wait for each method of waking, and again for slurmd and the GPU's
+	test.
+
+*WakeRetry* = 1m
+	The wait after a wake that came to nothing. It doubles, up to six times.
+
+*WakeGrace* = 10m
+	A node that its owner has just switched off is not woken for this long.
+
+*SleepAfter* = 10m
+	Idle time after which a node that slurm-eros woke is put back to sleep.
+
+# [node NAME]
+
+Only nodes with a section are managed, and only once their agent has been
+heard. A section needs no keys.
+
+## The owner
+
+*Owners* = _anyone on the machine_
+	Users who may pause and resume it.
+
+*BusyMemory* = 1536M
+	Others' use of a card's memory above which the node is its owner's.
+
+*BusyLoad* = 25%
+	The same for the card's time.
+
+*FreeAfter* = 2m
+	Quiet time after which a busy node is lent again.
+
+*GpuTest* = eros-kg selftest --quick --device cuda
+	A command that must succeed within 60 s, or *none*. The default applies
+	to a real card and a build with CUDA.
+
+*CacheSize* = 20G
+	The most that the node keeps of inputs for later jobs.
+
+## Waking and sleeping
+
+*Wake* = none
+	Any of *direct*, *relay* and *command*, in the order to try them.
+
+*Mac*
+	The card that takes the magic packet.
+
+*Broadcast* = 255.255.255.255:9
+	Where the packet is sent.
+
+*Relays*
+	Nodes or relays on the node's LAN.
+
+*WakeCommand*
+	Run on the controller.
+
+*QuietHours*
+	Up to four spans in which it is not woken, as in *22:00-07:00*, by the
+	node's own time zone.
+
+*SleepCommand*
+	Run on the node. Without it the node is never put to sleep.
+
+## The network
+
+*Addresses*
+	Up to four numeric addresses of the node, one on each network.
+
+*Multipath* = no
+	Lets the agent set the host's Multipath TCP endpoints and limits, with
+	*ip mptcp*.
+
+*CountSockets* = no
+	Counts the bytes of jobs' own sockets, with eBPF. See *eros-traffic*(1).
+
+*RateLimit*
+	Rules of the form _RATE_ [*down*|*up*] [_HOURS_] for all jobs together, as
+	in *5Mbit up 08:00-23:00, 50Mbit*. The lowest that applies wins. Hours
+	are by the node's own time zone.
+
+*AutoThrottle* = no
+	Slows the heaviest job while the node's link is saturated.
+
+*LinkRate*
+	The link's capacity, in the form of *RateLimit*. Without it, saturation
+	is told from the round trip's time.
+
+# [relay NAME]
+
+Declares an always-on host that runs *eros-agent*(8) and munged, but no slurmd,
+and only sends magic packets. It takes no keys.
+
+# EXAMPLE
+
+```
+[cluster]
+Controller = 10.8.0.1
+
+[relay pi]
+
+[node hb5u]
+Wake = relay
+Mac = 02:00:5e:10:00:01
+Broadcast = 192.168.1.255
+Relays = pi
+QuietHours = 22:00-07:00
+SleepCommand = systemctl suspend
+
+[node cmg-cv16]
+```
+
+# SEE ALSO
+
+*eros*(1), *eros-enable*(1), *erosd*(8), *eros-agent*(8), *slurm.conf*(5)
