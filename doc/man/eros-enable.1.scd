@@ -1,0 +1,65 @@
+eros-enable(1) "slurm-eros"
+
+# NAME
+
+eros-enable - add slurm-eros to slurm.conf
+
+# SYNOPSIS
+
+*eros enable* [_OPTION_]... _NODES_...
+
+# DESCRIPTION
+
+Run as root on the controller, it shows what it would change in _slurm.conf_
+and _eros.conf_, asks, and then writes both. It restarts nothing, and ends with
+the steps that remain. _NODES_ are the names or host lists, such as
+*node[1-4]*, of the nodes that slurm-eros is to manage. They may be left out if
+_eros.conf_ names some.
+
+The settings come from _share/slurm-eros/examples/slurm.conf.eros_, which gives
+the reason for each. They are merged as follows.
+
+- A key that _slurm.conf_ lacks is added at its end.
+- A list keeps its items and gains ours: *JobSubmitPlugins=lua* becomes
+  *lua,eros*. A scheduler parameter that has a value keeps it.
+- Any other value is replaced where it stands, also in an included file.
+
+Comments that start with *#eros-undo* record each change for
+*eros-disable*(1). Leave them in.
+
+An _eros.conf_ that exists only gains sections for new nodes. A second run
+changes just what is missing, also in a cluster that was enabled by hand.
+
+# OPTIONS
+
+*--controller* _ADDRESS_
+	The name or address by which nodes reach this host, for a new
+	_eros.conf_. The default is that of the first *SlurmctldHost*.
+
+*--power-save*
+	Also route Slurm's power saving through *erosd*(8), as in
+	_slurm-wake.conf.eros_. This fails if _slurm.conf_ has other power-save
+	programs. Waking works without it, but Slurm is then not told.
+
+*--replace-power-save*
+	The same, in place of those programs.
+
+*--dry-run*
+	Only show the change.
+
+*--yes*, *-y*
+	Do not ask. Without a terminal, nothing is changed unless this is given.
+
+# ENVIRONMENT
+
+*SLURM_CONF*, *EROS_CONF*
+	The files to change.
+
+# LIMITS
+
+A file may have 16 MiB. There may be 256 files, included up to 16 deep, with
+100,000 settings in all.
+
+# SEE ALSO
+
+*eros-disable*(1), *eros-doctor*(1), *eros.conf*(5), *slurm.conf*(5)

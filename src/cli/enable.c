@@ -1,0 +1,249 @@
+#include "cli/enable.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "admin/change.h"
+#include "admin/first_conf.h"
+#include "admin/merge.h"
+#include "admin/release.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "cli/ask.h"
+#include "plan/config.h"
+
+static const char enable_usage[] =
+    "Usage: eros enable [OPTION]... NODES...\n"
+    "Adds slurm-eros to slurm.conf, and writes a first eros.conf for these nodes.\n"
+    "It shows the change and asks before it writes. It restarts nothing.\n\n"
+    "  --controller ADDRESS   where nodes reach this host, if not as in SlurmctldHost\n"
+    "  --power-save           also route Slurm's power saving through erosd\n"
+    "  --replace-power-save   the same, in place of the programs in slurm.conf\n"
+    "  --dry-run              only show the change\n"
+    "  --yes                  do not ask\n";
+
+static const char disable_usage[] =
+    "Usage: eros disable [--dry-run] [--yes]\n"
+    "Takes slurm-eros out of slurm.conf, resumes the nodes that it took out, and\n"
+    "holds the #EROS jobs that still wait. Results and eros.conf stay.\n"
+    "It shows the change and asks before it acts. It restarts nothing.\n";
+
+static const char steps_after_enable[] =
+    "  2. Here:          systemctl restart slurmctld && systemctl enable --now erosd\n"
+    "  3. On each node:  systemctl restart slurmd && systemctl enable --now eros-agent\n"
+    "  4. Here:          eros doctor\n";
+
+static const char steps_after_disable[] =
+    "  2. Here:          systemctl disable --now erosd && systemctl restart slurmctld\n"
+    "  3. On each node:  systemctl disable --now eros-agent && systemctl restart slurmd\n";
+
+/* All that one run of either command would do. */
+struct proposal {
+    enum consent consent;
+    struct conf_files slurm;
+    struct conf_file eros;
+    char *notes;
+    size_t notes_size;
+    FILE *note_stream;
+};
+
+static void proposal_release(struct proposal *proposal)
+{
+    conf_release(&proposal->slurm);
+    free(proposal->eros.path);
+    free(proposal->eros.original);
+    free(proposal->eros.text);
+    release_stream(&proposal->note_stream);
+    free(proposal->notes);
+}
+
+static int proposal_begin(struct proposal *proposal, struct error *error)
+{
+    char path[PATH_MAX];
+    config_path(path);
+    proposal->eros.path = strdup(path);
+    proposal->note_stream = open_memstream(&proposal->notes, &proposal->notes_size);
+    if (!proposal->eros.path || !proposal->note_stream)
+        return fail_memory(error);
+    return conf_read(&proposal->slurm, conf_default_path(), error);
+}
+
+typedef int file_action_t(const struct conf_file *file, struct error *error);
+
+/* slurm.conf holds the record of all changes, so it is the first to gain them and the last to lose
+ * them. */
+static int for_each_file(const struct proposal *proposal, bool undoing, file_action_t *act,
+                         struct error *error)
+{
+    int count = proposal->slurm.file_count;
+    if (act(&proposal->eros, error) < 0)
+        return -1;
+    for (int i = 0; i < count; i++)
+        if (act(&proposal->slurm.files[undoing ? count - 1 - i : i], error) < 0)
+            return -1;
+    return 0;
+}
+
+static bool changes_files(const struct proposal *proposal)
+{
+    bool changes = change_is_made_to(&proposal->eros);
+    for (int i = 0; i < proposal->slurm.file_count; i++)
+        changes |= change_is_made_to(&proposal->slurm.files[i]);
+    return changes;
+}
+
+static void show_notes(struct proposal *proposal)
+{
+    if (fflush(proposal->note_stream) == 0)
+        change_show_notes(proposal->notes);
+}
+
+/* The files are checked before the question, to spare it, and after, since it may take long. */
+static int agree(const struct proposal *proposal, struct error *error)
+{
+    fflush(stdout);
+    return for_each_file(proposal, false, change_check, error) < 0 ||
+                   consent_obtain(proposal->consent, error) < 0
+               ? -1
+               : for_each_file(proposal, false, change_check, error);
+}
+
+static int name_file(const struct conf_file *file, struct error *error)
+{
+    (void)error;
+    if (change_is_made_to(file))
+        printf("       %s\n", file->path);
+    return 0;
+}
+
+static void show_steps(const struct proposal *proposal, const char *steps)
+{
+    puts("Done. Next:\n  1. Copy to every other host of the cluster:");
+    for_each_file(proposal, false, name_file, NULL);
+    fputs(steps, stdout);
+}
+
+/* With its plugins missing, slurmctld would not start again. */
+static int check_plugins(struct error *error)
+{
+    static const char *const plugins[] = {EROS_PLUGINDIR "/job_submit_eros.so",
+                                          EROS_PLUGINDIR "/node_features_eros.so"};
+    for (size_t i = 0; i < COUNT_OF(plugins); i++)
+        if (access(plugins[i], R_OK) < 0)
+            return fail_errno(error, "slurm-eros is not fully installed: %s", plugins[i]);
+    return 0;
+}
+
+static int end_standing_by(struct error *error)
+{
+    AUTO(config_release) struct config config = {0};
+    if (config_load(&config, error) < 0)
+        return -1;
+    char path[PATH_MAX];
+    TEXT_PUT(path, "%s/" DISABLED_FILE, config.state_dir);
+    return unlink(path) == 0 || errno == ENOENT ? 0 : fail_errno(error, "cannot remove %s", path);
+}
+
+struct wishes {
+    char nodes[NODES_MAX * NODE_NAME_MAX];
+    const char *controller;
+    enum power_save power_save;
+};
+
+static int enable(struct proposal *proposal, const struct wishes *wishes, struct error *error)
+{
+    if (proposal_begin(proposal, error) < 0 || check_plugins(error) < 0 ||
+        first_conf_draft(&proposal->eros, &proposal->slurm, wishes->nodes, wishes->controller,
+                         proposal->note_stream, error) < 0 ||
+        conf_merge(&proposal->slurm, EROS_EXAMPLESDIR, wishes->power_save, proposal->note_stream,
+                   error) < 0 ||
+        for_each_file(proposal, false, change_show, error) < 0)
+        return -1;
+    show_notes(proposal);
+    bool changes = changes_files(proposal);
+    if (!changes)
+        puts("slurm-eros is enabled already.");
+    if (proposal->consent == CONSENT_DRY_RUN)
+        return 0;
+    if (changes &&
+        (agree(proposal, error) < 0 || for_each_file(proposal, false, change_write, error) < 0))
+        return -1;
+    if (end_standing_by(error) < 0)
+        return -1;
+    if (changes)
+        show_steps(proposal, steps_after_enable);
+    return 0;
+}
+
+int command_enable(int argc, char **argv)
+{
+    AUTO(proposal_release) struct proposal proposal = {0};
+    struct wishes wishes = {0};
+    for (int i = 1; i < argc; i++) {
+        if (consent_read(&proposal.consent, argv[i]))
+            continue;
+        if (text_equal(argv[i], "--controller") && argv[i + 1])
+            wishes.controller = argv[++i];
+        else if (text_after(argv[i], "--controller="))
+            wishes.controller = strchr(argv[i], '=') + 1;
+        else if (text_equal(argv[i], "--replace-power-save"))
+            wishes.power_save = POWER_SAVE_REPLACE;
+        else if (text_equal(argv[i], "--power-save"))
+            wishes.power_save = wishes.power_save ? wishes.power_save : POWER_SAVE_ADD;
+        else if (*argv[i] == '-' ||
+                 !TEXT_APPEND(wishes.nodes, "%s%s", *wishes.nodes ? "," : "", argv[i]))
+            return program_explain(argv[i], enable_usage);
+    }
+    struct error error;
+    return enable(&proposal, &wishes, &error) < 0 ? complain(&error) : EXIT_SUCCESS;
+}
+
+/* A broken eros.conf must not stand in the way. Its StateDir is then as far as it was read. */
+static int release(struct error *error)
+{
+    AUTO(config_release) struct config config = {0};
+    config_load(&config, error);
+    return release_all(config.state_dir, error);
+}
+
+static int disable(struct proposal *proposal, struct error *error)
+{
+    if (proposal_begin(proposal, error) < 0 ||
+        conf_unmerge(&proposal->slurm, proposal->note_stream, error) < 0 ||
+        for_each_file(proposal, false, change_show, error) < 0)
+        return -1;
+    bool answers = slurmctld_answers();
+    int held = answers ? release_describe(proposal->note_stream, error) : 0;
+    if (held < 0)
+        return -1;
+    if (!answers)
+        fputs("slurmctld does not answer, so no node is resumed and no job is held. Run 'eros "
+              "disable' again once it does.\n",
+              proposal->note_stream);
+    show_notes(proposal);
+    bool changes = changes_files(proposal);
+    if (!changes && held == 0) {
+        puts("slurm-eros is not enabled.");
+        return 0;
+    }
+    if (proposal->consent == CONSENT_DRY_RUN)
+        return 0;
+    if (agree(proposal, error) < 0 || (answers && release(error) < 0) ||
+        for_each_file(proposal, true, change_write, error) < 0)
+        return -1;
+    if (changes)
+        show_steps(proposal, steps_after_disable);
+    else
+        puts("Done.");
+    return 0;
+}
+
+int command_disable(int argc, char **argv)
+{
+    AUTO(proposal_release) struct proposal proposal = {0};
+    for (int i = 1; i < argc; i++)
+        if (!consent_read(&proposal.consent, argv[i]))
+            return program_explain(argv[i], disable_usage);
+    struct error error;
+    return disable(&proposal, &error) < 0 ? complain(&error) : EXIT_SUCCESS;
+}

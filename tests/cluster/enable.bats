@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# The administration manual's way from plain Slurm to a rewritten job, and back. Each case goes on
+# from the one before.
+# shellcheck disable=SC2030,SC2031 # each case sets its own job
+
+load helpers
+load jobs
+load counter
+
+setup_file() {
+    sandbox_up --stock --slurm-conf 'JobSubmitPlugins=require_timelimit  # the site'\''s own' \
+        --slurm-conf 'ReturnToService=0'
+    export CONF=$EROS_SANDBOX/etc/slurm STOCK=$BATS_FILE_TMPDIR/slurm.conf SBATCH_TIMELIMIT=10
+    [[ -n $(reason_to_skip) ]] || cp "$CONF/slurm.conf" "$STOCK"
+}
+
+restart() {
+    sandbox stop "$@" && sandbox start "$@"
+}
+
+# apply start|stop: the steps that either command ends with. The hosts share their /etc/slurm.
+apply() {
+    local node
+    restart eros slurmctld
+    sandbox "$1" eros erosd
+    for node in "${NODES[@]}"; do
+        restart "$node" slurmd
+        sandbox "$1" "$node" eros-agent
+    done
+}
+
+nothing_changed() {
+    cmp "$STOCK" "$CONF/slurm.conf" && [[ ! -e $CONF/eros.conf ]]
+}
+
+# answer TEXT COMMAND: on a terminal.
+answer() {
+    as_root script -qec "$2" /dev/null <<<"$1"
+}
+
+@test "enable shows the change, and makes none without consent" {
+    run -0 as_user user1 eros enable --dry-run hb5u 'cmg-cv[16]'
+    [[ $output == *$'\n+JobSubmitPlugins=require_timelimit,eros  # the site'* ]]
+    [[ $output == *$'\n+[node cmg-cv16]'* ]]
+    run -1 as_root eros enable hb5u </dev/null
+    [[ $output == *'give --yes'* ]]
+    run -1 answer n 'eros enable hb5u'
+    run -1 as_user user1 eros enable --yes hb5u
+    [[ $output == *'run this as root'* ]]
+    nothing_changed
+}
+
+@test "enable refuses a node or a controller that cannot be" {
+    run -1 as_root eros enable --yes
+    [[ $output == *'name the nodes'*hb5u,cmg-cv16 ]]
+    run -1 as_root eros enable --yes hb5u 'node[1-4]'
+    [[ $output == *'has no node node1'* ]]
+    run -1 as_root eros enable --yes --controller $'eros\nGpuTest = reboot' hb5u
+    [[ $output == *'is not a host name'* ]]
+    run -0 as_root eros enable --dry-run --controller localhost hb5u
+    [[ $output == *loopback* ]]
+    nothing_changed
+}
+
+@test "the manual's steps lead to a rewritten job, and the site's plugin still acts" {
+    (umask 077 && answer y 'eros enable hb5u')
+    as_root eros enable --yes hb5u cmg-cv16
+    prints 'slurm-eros is enabled already.' as_root eros enable
+    prints 644 stat -c %a "$CONF/eros.conf"
+    apply start
+    switch_on "${NODES[@]}"
+
+    sed -n '/^cat >first.sbatch/,/^END/p' "$BATS_TEST_DIRNAME/../../doc/admin.md" | bash
+    job=$(submit --wait first.sbatch)
+    marked "$job" variant=pair
+    grep -x 'pair on .*' results/hello.txt
+    run ! as_user user1 env -u SBATCH_TIMELIMIT sbatch first.sbatch
+    [[ $output == *'Time limit specification required'* ]]
+}
+
+@test "disable spares a running job, holds a waiting one, and releases only our nodes" {
+    start_counter
+    run -1 as_root eros disable --yes
+    [[ $output == *"jobs are running ($job)"* ]]
+    grep -q 'NodeFeaturesPlugins=eros' "$CONF/slurm.conf"
+
+    as_root scontrol update NodeName=cmg-cv16 State=DRAIN Reason='new fan'
+    on_node hb5u eros pause
+    await_job "$job" PENDING
+    wait_until 60 marked "$job" waiting
+    run -0 as_root eros disable --dry-run
+    [[ $output == *'resumed: hb5u.'*"checkpoints: $job."* ]]
+    node_is hb5u drain
+
+    as_root eros disable --yes
+    cmp "$STOCK" "$CONF/slurm.conf"
+    prints 'slurm-eros is not enabled.' as_root eros disable
+    prints JobHeldAdmin field "$job" reason
+    wait_until 60 is_idle hb5u
+    prints 'new fan' as_root sinfo -h -n cmg-cv16 -o %E
+
+    apply stop
+    as_root scontrol update NodeName=cmg-cv16 State=RESUME
+    submit --wait -N2 -D /tmp --wrap true
+    job_is "$job" PENDING
+    echo "$job $PWD" >"$BATS_FILE_TMPDIR/held"
+}
+
+@test "enabled again, the held job goes on from its checkpoint" {
+    local folder
+    read -r job folder <"$BATS_FILE_TMPDIR/held"
+    cd "$folder"
+    as_root eros enable --yes --power-save
+    apply start
+    on_node hb5u eros resume
+    as_root scontrol release "$job"
+    wait_until 60 log_has '^attempt [2-9]: .* from [1-9][0-9]{2,} of'
+    as_root scontrol show config | grep 'ResumeProgram .*/eros-resume$'
+}
+
+@test "disable restores the file while slurmctld is down" {
+    sandbox stop eros slurmctld
+    run -0 as_root eros disable --yes
+    [[ $output == *'does not answer'* ]]
+    cmp "$STOCK" "$CONF/slurm.conf"
+}
