@@ -1,6 +1,7 @@
 # Under the prefix, where systemd looks too. Installing enables nothing.
 systemdunitdir = $(prefix)/lib/systemd/system
-systemdunit_DATA = etc/erosd.service etc/eros-agent.service
+systemdunit_DATA = etc/erosd.service etc/eros-agent.service etc/eros-metrics.service
+dist_systemdunit_DATA = etc/eros-metrics.timer
 
 wakeexampledir = $(pkgdatadir)/examples
 wakeexample_DATA = etc/slurm-wake.conf.eros
@@ -10,3 +11,44 @@ $(systemdunit_DATA) $(wakeexample_DATA): etc/%: etc/%.in Makefile
 
 EXTRA_DIST += $(systemdunit_DATA:=.in) $(wakeexample_DATA:=.in)
 CLEANFILES += $(systemdunit_DATA) $(wakeexample_DATA)
+
+# bash-completion loads the file that has a command's name.
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = etc/completion/eros etc/completion/eros-sandbox
+if WORKLOADS
+completion_DATA += etc/completion/eros-kg
+endif
+$(completion_DATA): etc/completion.bash
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $< $@
+EXTRA_DIST += etc/completion.bash
+CLEANFILES += $(completion_DATA)
+
+# Automake leaves the folders that it made.
+uninstall-hook:
+	find $(addprefix $(DESTDIR),$(pkgdatadir) $(pkglibexecdir) $(pkglibdir) $(docdir)) \
+		-type d -empty -delete 2>/dev/null || true
+
+# Builds from a release tarball, so the packages need nothing that a release lacks.
+DEB_CONFIGURE_FLAGS = $(filter --with-cuda% --without-cuda --disable-workloads --enable-werror, \
+	$(shell ./config.status --config | tr -d "'"))
+.PHONY: deb
+deb: dist-gzip
+	rm -rf deb && mkdir deb && tar -C deb -xf $(distdir).tar.gz
+	cd deb/$(distdir) && DEB_CONFIGURE_FLAGS='$(DEB_CONFIGURE_FLAGS)' MAKEFLAGS= \
+		etc/make-deb $(VERSION) $(SLURM_VERSION)
+	rm -rf deb/$(distdir)
+	@ls deb/*.deb
+clean-local: clean-deb
+.PHONY: clean-deb
+clean-deb:
+	rm -rf --one-file-system deb package-test
+EXTRA_DIST += etc/make-deb etc/debian
+
+EXTRA_DIST += tests/package
+
+# Takes some minutes, and needs root, a Debian mirror, debootstrap and lintian.
+PACKAGE_TESTS = deb systemd source
+.PHONY: check-packages
+check-packages: deb tests/kg/tiny_model
+	EROS_BUILD='$(abs_builddir)' bats --tap --timing --print-output-on-failure \
+		$(PACKAGE_TESTS:%=$(srcdir)/tests/package/%.bats)

@@ -1,0 +1,141 @@
+#!/usr/bin/env bats
+# The manual's own commands and the hardened units under a real systemd, on a host that is both
+# controller and node. Each case goes on from the one before.
+
+load root
+
+setup_file() {
+    make_root
+    copy_packages
+    apt_install systemd dbus slurmctld slurmd slurm-client
+    rm "$ROOT/usr/sbin/policy-rc.d"
+    in_root useradd --create-home user1
+    in_root sh -c 'apt-get install -qqy --no-install-recommends /srv/deb/*.deb' >/dev/null
+    printf '%s\n' ClusterName=desk SlurmctldHost=desk SlurmUser=slurm MailProg=/bin/true \
+        StateSaveLocation=/var/lib/slurm/slurmctld SlurmdSpoolDir=/var/lib/slurm/slurmd \
+        ProctrackType=proctrack/linuxproc SelectType=select/cons_tres GresTypes=gpu \
+        'NodeName=desk Gres=gpu:1' 'PartitionName=main Nodes=ALL Default=YES' \
+        >"$ROOT/etc/slurm/slurm.conf"
+    cp "$ROOT/etc/slurm/slurm.conf" "$BATS_FILE_TMPDIR"
+    echo 'Name=gpu File=/dev/null' >"$ROOT/etc/slurm/gres.conf"
+    echo CgroupPlugin=cgroup/v1 >"$ROOT/etc/slurm/cgroup.conf"
+    echo 'EROS_PLACEHOLDER_GPU="NVIDIA GeForce RTX 5060,8151"' |
+        tee "$ROOT"/etc/default/{slurmd,eros-agent} >/dev/null
+
+    CGROUP=$(findmnt -fno TARGET -t cgroup2)$(sed -n 's/^0:://p' /proc/self/cgroup)/eros-test-$$
+    "$BATS_TEST_DIRNAME/boot" "$ROOT" "$CGROUP" &>"$BATS_FILE_TMPDIR/boot.log" 3>&- &
+    export CGROUP NAMESPACES=$!
+    wait_until 90 host sh -c 'sinfo -ho %t | grep -x idle'
+}
+
+teardown_file() {
+    if [[ -d ${CGROUP-} ]]; then
+        echo 1 >"$CGROUP/cgroup.kill"
+        wait_until 30 find "$CGROUP" -depth -type d -delete
+    fi
+    remove_root
+}
+
+teardown() {
+    [[ ${BATS_TEST_COMPLETED-} ]] || host journalctl -n 40 --no-pager
+}
+
+host() {
+    local init
+    init=$(pgrep -P "$NAMESPACES" -x systemd) &&
+        timeout 150 nsenter --target "$init" --all env -i PATH=/usr/sbin:/usr/bin "$@"
+}
+
+as_user() {
+    host setpriv --reuid=user1 --regid=user1 --init-groups env -C "$@"
+}
+
+# property UNIT NAME
+property() {
+    host systemctl show --value -p "$2" "$1"
+}
+
+node_is_on() {
+    host sh -c "sinfo -ho '%t %b' | grep -E '^idle .*power_on'"
+}
+
+@test "systemd accepts the units, and has started none" {
+    prints '' host systemd-analyze verify --man=no erosd.service eros-agent.service \
+        eros-metrics.timer
+    host systemd-analyze security --threshold=50 erosd.service >/dev/null
+    host systemd-analyze security --threshold=75 eros-agent.service >/dev/null
+    prints inactive property erosd ActiveState
+    prints disabled property eros-agent UnitFileState
+}
+
+# follow OUTPUT: runs the steps that enable or disable has printed.
+follow() {
+    host sh -exc "$(grep -oP '^  [23]\. [^:]+: +\K.*' <<<"$1" | sed 's/ && /; /')"
+}
+
+@test "the steps that enable prints lead to results in a home and in /tmp" {
+    local folder
+    run -0 host eros enable --yes desk
+    follow "$output"
+    wait_until 60 node_is_on
+    host eros doctor
+    for folder in /home/user1 /tmp; do
+        sed -n '/^cat >first.sbatch/,/^END/p' "$SOURCE/doc/admin.md" | as_user "$folder" bash
+        as_user "$folder" sbatch --wait first.sbatch
+        as_user "$folder" grep -x 'single on desk' results/hello.txt
+        prints user1 host stat -c %U "$folder/results/hello.txt"
+    done
+}
+
+@test "a reload and an upgrade keep the daemons' processes and a running job" {
+    local job before
+    as_user /home/user1 sh -c "sed '\$a until [ -e /tmp/go ]; do sleep 0.2; done' first.sbatch >long"
+    job=$(as_user /home/user1 sbatch --parsable long)
+    wait_until 60 prints RUNNING host squeue -hj "$job" -o %T
+    before=$(property erosd MainPID && property eros-agent MainPID)
+
+    echo 'Colour = red' >>"$ROOT/etc/slurm/eros.conf"
+    run ! host systemctl reload erosd
+    run ! host systemctl reload eros-agent
+    sed -i 's/^Colour.*/CountSockets = yes/' "$ROOT/etc/slurm/eros.conf"
+    host sh -c 'dpkg -i /srv/deb/slurm-eros-[cn]*.deb'
+    wait_until 30 prints /usr/sbin/erosd host readlink "/proc/${before%$'\n'*}/exe"
+    wait_until 30 prints /usr/sbin/eros-agent host readlink "/proc/${before#*$'\n'}/exe"
+
+    host touch /tmp/go
+    wait_until 60 prints 'COMPLETED 0' host sh -c "squeue -h -t all -j $job -O state,restartcnt | xargs"
+    [[ $(property erosd MainPID && property eros-agent MainPID) == "$before" ]]
+}
+
+@test "the watchdog restarts a daemon that hangs, and only that one" {
+    local unit
+    for unit in erosd eros-agent; do
+        host mkdir "/run/systemd/system/$unit.service.d"
+        host tee "/run/systemd/system/$unit.service.d/test.conf" <<<$'[Service]\nWatchdogSec=8'
+    done
+    host sh -c 'systemctl daemon-reload && systemctl restart eros-agent erosd'
+    host systemctl kill --signal=STOP erosd
+    wait_until 60 prints 1 property erosd NRestarts
+    prints 0 property eros-agent NRestarts
+    host systemctl kill --signal=STOP eros-agent
+    wait_until 60 prints 1 property eros-agent NRestarts
+    prints 1 property erosd NRestarts
+    wait_until 60 node_is_on
+}
+
+@test "the timer's service writes the metrics" {
+    host mkdir -p /var/lib/prometheus/node-exporter
+    host systemctl start eros-metrics.service
+    grep '^eros_' "$ROOT/var/lib/prometheus/node-exporter/eros.prom"
+}
+
+@test "after disable and a purge, Slurm is as it was and the results remain" {
+    run -0 host eros disable --yes
+    follow "$output"
+    cmp "$BATS_FILE_TMPDIR/slurm.conf" "$ROOT/etc/slurm/slurm.conf"
+    host apt-get purge -qqy 'slurm-eros*'
+    wait_until 60 prints idle host sinfo -ho %t
+    as_user /home/user1 sbatch --wait --wrap true
+    as_user /home/user1 test -s results/hello.txt
+    [[ -z $(find "$ROOT/etc/systemd" "$ROOT/var/lib" "$ROOT/var/spool" -name 'eros*') ]]
+}
