@@ -99,7 +99,8 @@ static int complete_record(struct launch *launch, const char *store, struct erro
     return blobs_add_json(store, launch->record, launch->record_digest, error);
 }
 
-static int choose_variant(const struct controller *controller, const struct launch *launch)
+static int choose_variant(const struct controller *controller, const struct launch *launch,
+                          bool any_links)
 {
     const slurm_job_info_t *job = launch->job;
     struct shape ignored;
@@ -111,6 +112,7 @@ static int choose_variant(const struct controller *controller, const struct laun
         .memory_per_node_mib = (int64_t)(job->pn_min_memory & ~MEM_PER_CPU),
         .minutes = job->time_limit >= NO_VAL ? MINUTES_UNLIMITED : (int)job->time_limit,
         .shaped_for = ladder_find(launch->ladder, launch->marked),
+        .any_links = any_links,
     };
     if (job->pn_min_memory & MEM_PER_CPU)
         allocation.memory_per_node_mib *= allocation.cpus / allocation.node_count;
@@ -168,9 +170,16 @@ static int enlist(struct attempt *attempt, const struct controller *controller,
 static void assign_variant(struct attempt *attempt, const struct controller *controller,
                            const struct launch *launch)
 {
-    int variant = choose_variant(controller, launch);
+    int variant = choose_variant(controller, launch, false);
+    bool lacks_link = variant == NO_VARIANT;
+    if (lacks_link)
+        variant = choose_variant(controller, launch, true);
     if (variant != NO_VARIANT) {
         TEXT_PUT(attempt->variant, "%s", launch->ladder->variants[variant].name);
+        /* A link may have been measured anew since Slurm started the job. */
+        if (lacks_link)
+            attempt_blame(attempt, launch->job->nodes,
+                          "their links are not known to be what the variant needs", true);
         return;
     }
     TEXT_PUT(attempt->reason, "no variant fits what Slurm allocated on %s", launch->job->nodes);
@@ -196,10 +205,10 @@ static struct attempt *create_attempt(struct controller *controller, const struc
     attempt->wait_status = NO_STATUS;
     attempt->started = time(NULL);
     TEXT_PUT(attempt->token, "%s", json_text(launch->record, "token"));
-    assign_variant(attempt, controller, launch);
     TEXT_PUT(attempt->record, "%s", launch->record_digest);
     if (previous)
         inherit(attempt, previous);
+    assign_variant(attempt, controller, launch);
     TEXT_PUT(attempt->key, "%u.%lld.%.8s", launch->job->job_id, (long long)attempt->number,
              attempt->token);
     attempts_add(controller, attempt);
