@@ -20,7 +20,7 @@ static const char usage[] =
     "Tells erosd that this node is on, and carries its jobs' files.\n"
     "On a host that eros.conf declares as a [relay], it only sends magic packets.\n"
     "Runs as root, in the foreground, and reads eros.conf.\n"
-    "SIGHUP reads it again, and jobs go on. With --check, it only looks for mistakes there.\n"
+    "SIGHUP reads it again, and jobs go on. --check only looks for mistakes in it.\n"
     "NAME is the node's name in Slurm; the default is the short host name.\n";
 
 static const struct route routes[] = {

@@ -288,11 +288,13 @@ int config_check_reload(const struct config *running, const char *node, struct e
         return -1;
     if (node && !config_find_node(&next, node))
         return fail(error, "%s has no [node %s]", next.path, node);
-    if (!text_equal(next.state_dir, running->state_dir) ||
+    if (!text_equal(next.controller, running->controller) || next.port != running->port ||
+        !text_equal(next.state_dir, running->state_dir) ||
         !text_equal(next.scratch_dir, running->scratch_dir) ||
         !text_equal(next.run_dir, running->run_dir))
-        return fail(error, "running jobs use StateDir, ScratchDir and RunDir; to change one, let "
-                           "them end and restart");
+        return fail(error,
+                    "running jobs rely on Controller, Port, StateDir, ScratchDir and RunDir; "
+                    "to change one, let them end and restart");
     return 0;
 }
 

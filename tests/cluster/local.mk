@@ -22,6 +22,7 @@ CLUSTER_TESTS = \
 	tests/cluster/checkpoint.bats \
 	tests/cluster/failover.bats \
 	tests/cluster/owner.bats \
+	tests/cluster/reload.bats \
 	tests/cluster/silence.bats \
 	tests/cluster/sleep.bats \
 	tests/cluster/unfit.bats \
