@@ -46,3 +46,7 @@ TESTS += tests/unit/config tests/unit/demand tests/unit/steadiness
 tests_unit_config_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)
 tests_unit_steadiness_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)
 tests_unit_demand_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/store
+TESTS += tests/unit/store
+tests_unit_store_LDADD = libcontroller.la libbase.la $(CMOCKA_LIBS)
