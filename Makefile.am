@@ -15,6 +15,9 @@ TESTS =
 EXTRA_DIST =
 CLEANFILES =
 man_pages =
+# For targets under a conditional, where automake allows no second .PHONY.
+phony_targets =
+.PHONY: $(phony_targets)
 
 dist_doc_DATA += README.md doc/admin.md doc/architecture.md doc/power.md
 
@@ -37,7 +40,6 @@ include tests/bench/scheduler/local.mk
 include src/admin/local.mk
 include src/cache/local.mk
 include src/doctor/local.mk
-include src/fit/local.mk
 include src/habits/local.mk
 include src/paths/local.mk
 include src/traffic/local.mk
@@ -55,5 +57,6 @@ include tests/reference/local.mk
 include tests/bench/workloads.mk
 endif
 
+include src/fit/local.mk
 include tests/fuzz/local.mk
 include doc/local.mk

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 void release_json(json_object **object)
 {
@@ -136,7 +137,8 @@ json_object *json_load(const char *path, size_t limit, struct error *error)
 {
     size_t size;
     AUTO_FREE char *text = file_read(path, limit, &size, error);
-    json_object *object = text ? json_parse(text, size, error) : NULL;
+    size_t mark = text_after(text, "\xEF\xBB\xBF") ? 3 : 0;
+    json_object *object = text ? json_parse(text + mark, size - mark, error) : NULL;
     if (text && !object)
         error_prefix(error, "%s", path);
     return object;

@@ -4,6 +4,7 @@
 
 int command_status(int argc, char **argv);
 int command_plan(int argc, char **argv);
+int command_fit(int argc, char **argv);
 int command_checkpoint(int argc, char **argv);
 int command_wake(int argc, char **argv);
 int command_hook(int argc, char **argv);

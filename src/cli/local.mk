@@ -3,6 +3,7 @@ eros_SOURCES = \
 	src/cli/ask.c src/cli/ask.h \
 	src/cli/checkpoint.c \
 	src/cli/commands.h \
+	src/cli/fit.c src/cli/fit.h src/cli/fit_link.c src/cli/fit_report.c \
 	src/cli/main.c \
 	src/cli/pause.c \
 	src/cli/plan.c \
@@ -11,7 +12,7 @@ eros_SOURCES = \
 	src/cli/table.c src/cli/table.h \
 	src/cli/wake.c
 eros_CPPFLAGS = $(AM_CPPFLAGS) $(SMARTCOLS_CFLAGS)
-eros_LDADD = libbind.la libgpu.la libjobdesc.la libnet.la libplan.la libbase.la \
+eros_LDADD = libbind.la libfit.la libgpu.la libjobdesc.la libnet.la libplan.la libbase.la \
 	$(SMARTCOLS_LIBS) $(SLURM_LIBS) $(IN_JOB_LDFLAGS)
 
 # slurm.conf cannot pass a program arguments of our own, so each hook has a name.

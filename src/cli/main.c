@@ -14,6 +14,7 @@ static const struct command {
 } commands[] = {
     {"status", command_status, "show the nodes and the #EROS jobs"},
     {"plan", command_plan, "show which variant of a script would run"},
+    {"fit", command_fit, "compute whether a model fits one card, or how to split it"},
     {"wake", command_wake, "wake a node that is off"},
     {"pause", command_pause, "on a node: take it back from the cluster"},
     {"resume", command_resume, "on a node: lend it again"},

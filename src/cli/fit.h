@@ -1,0 +1,20 @@
+/* What eros fit was asked, between its options and its report. */
+#ifndef EROS_CLI_FIT_H
+#define EROS_CLI_FIT_H
+
+#include "base/json.h"
+#include "fit/estimate.h"
+
+struct fit_question {
+    struct task task;
+    struct hardware hardware;
+    char link[1024]; /* where its figures come from, or why there are none */
+};
+
+/* `name` is one of --link's forms, or NULL for the quickest link that erosd has measured. */
+int fit_find_link(struct fit_question *question, const char *name, struct error *error);
+
+json_object *fit_report(const struct fit_question *question);
+void fit_print(const json_object *report);
+
+#endif

@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# eros fit, away from any cluster.
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    export EROS_CONF=missing.conf
+    # Mistral-7B-v0.3's shape.
+    jq -n '{model_type: "mistral", vocab_size: 32768, num_hidden_layers: 32, hidden_size: 4096,
+        intermediate_size: 14336, num_attention_heads: 32, num_key_value_heads: 8}' >config.json
+}
+
+fit() {
+    "$EROS_BUILD/eros" fit "$@"
+}
+
+@test 'full training of Mistral-7B fits neither one 8 GB card nor two' {
+    fit --json --mode full config.json |
+        jq -e '.computed and .choice == "none" and (.layouts | length == 3 and all(.fits | not))'
+    run -0 fit --mode full config.json
+    [[ $output == *'computed, not measured'*'does not fit 2 cards'*'4-bit LoRA fits one.' ]]
+}
+
+@test '4-bit LoRA of Mistral-7B fits one card, and is not split even over NVLink' {
+    fit --json --mode LoRA --precision 4bit --link nvlink . |
+        jq -e '.choice == "one_card" and .layouts[2].steady_seconds < .layouts[0].steady_seconds'
+}
+
+@test 'without a link it gives memory, says why, and invents no time' {
+    fit --json config.json | jq -e '(.link.source | test("missing.conf")) and
+        (.layouts | map(has("pass_seconds")) == [true, false, false] and all(.bytes_per_card > 0))'
+    run -1 fit --link hb5u,cmg-cv16 config.json
+}
+
+@test 'a link can be given as a rate and a round trip' {
+    run -0 fit --link 12.5MB/s --latency 40ms config.json
+    [[ $output == *'Link: 100 Mbit/s, 40 ms round trip'* ]]
+    (($(wc -L <<<"$output") <= 80))
+}
+
+@test 'a file saved on Windows gives the same result' {
+    { printf '\xef\xbb\xbf' && sed 's/$/\r/' config.json; } >'saved 모델.json'
+    [[ $(fit --link pcie 'saved 모델.json') == "$(fit --link pcie config.json)" ]]
+}
+
+@test 'what it cannot compute is refused by name' {
+    jq '.model_type = "mixtral"' config.json >experts.json
+    run -1 fit experts.json
+    [[ $output == *'experts.json: model_type is "mixtral"'* ]]
+    jq 'del(.hidden_size)' config.json >short.json
+    run -1 fit short.json
+    [[ $output == *'short.json: hidden_size must be'* ]]
+    run -1 fit --mode full --precision 4bit config.json
+    [[ $output == *'cannot be trained'* ]]
+    run -2 fit --tokens 0 config.json
+    [[ $output == *"--tokens cannot be '0'"* ]]
+}
