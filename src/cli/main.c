@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/bind.h"
 #include "cli/commands.h"
+#include "cli/enable.h"
 
 static const struct command {
     const char *name;
@@ -20,6 +21,8 @@ static const struct command {
     {"resume", command_resume, "on a node: lend it again"},
     {"checkpoint", command_checkpoint, "in a job: commit $EROS_CHECKPOINT_DIR"},
     {"bind", command_bind, "in a job: run a task on the CPUs and memory near its GPU"},
+    {"enable", command_enable, "add slurm-eros to slurm.conf"},
+    {"disable", command_disable, "take it out again"},
     {"hook", command_hook, "for slurmctld: its power-saving programs"},
 };
 
