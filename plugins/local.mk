@@ -5,10 +5,11 @@ slurmplugin_LTLIBRARIES = job_submit_eros.la node_features_eros.la
 plugin_ldflags = -module -avoid-version -Wl,--as-needed -Wl,--gc-sections
 
 job_submit_eros_la_SOURCES = \
+	plugins/job_submit/files.c plugins/job_submit/files.h \
 	plugins/job_submit/plugin.c \
 	plugins/job_submit/rewrite.c plugins/job_submit/rewrite.h
 job_submit_eros_la_LDFLAGS = $(plugin_ldflags) \
-	-export-symbols-regex '^(plugin_(name|type|version)|job_submit|job_modify)$$'
+	-export-symbols-regex '^(plugin_(name|type|version)|job_submit|job_modify|fini)$$'
 job_submit_eros_la_LIBADD = libjobdesc.la libplan.la libbase.la
 
 node_features_eros_la_SOURCES = \

@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "base/token.h"
 #include "jobdesc/jobdesc.h"
-#include "plan/config.h"
 #include "plan/envelope.h"
 #include "plan/mark.h"
 #include "plan/scratch.h"
+#include "plugins/job_submit/files.h"
 
 void replace_string(char **field, const char *text)
 {
@@ -62,7 +62,7 @@ static void apply_plan(job_desc_msg_t *job, const struct plan *plan, const struc
     bool planned = plan->fallback != NO_VARIANT;
     if (planned) {
         apply_variant(job, ladder, plan->fallback);
-        plan_constraint(constraint, &ladder->variants[plan->fallback].shape, snapshot);
+        jobdesc_constraint(constraint, &ladder->variants[plan->fallback].shape, snapshot);
     } else {
         /* Slurm may not know our features yet; the last variant is the likeliest to be accepted. */
         apply_variant(job, ladder, ladder->count - 1);
@@ -71,6 +71,23 @@ static void apply_plan(job_desc_msg_t *job, const struct plan *plan, const struc
     /* With erosd away, nodes may be on: Slurm would start the last variant instead of the best. */
     if (!planned || (snapshot->stale && !job->deadline))
         job->begin_time = PARKED_UNTIL;
+}
+
+static void describe_plan(char notice[NOTICE_MAX], const struct plan *plan,
+                          const struct ladder *ladder, const struct snapshot *snapshot)
+{
+    if (!snapshot->document || snapshot->stale) {
+        text_put(notice, NOTICE_MAX,
+                 "erosd is not running; the job waits for it to choose a variant");
+        return;
+    }
+    const char *name = plan->chosen == NO_VARIANT ? NULL : ladder->variants[plan->chosen].name;
+    char reasons[NOTICE_MAX];
+    plan_explain(reasons, sizeof reasons, plan, ladder, "\n  ");
+    if (!name)
+        text_put(notice, NOTICE_MAX, "the job waits\n  %s", reasons);
+    else if (ladder->count > 1 || !text_equal(name, "default"))
+        text_put(notice, NOTICE_MAX, "chose variant %s%s%s", name, *reasons ? "\n  " : "", reasons);
 }
 
 static json_object *record_job(const job_desc_msg_t *job, const struct directives *directives,
@@ -104,7 +121,7 @@ static void move_to_scratch(job_desc_msg_t *job, const char *scratch_dir, const 
 }
 
 int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives *directives,
-                struct error *error)
+                char notice[NOTICE_MAX], struct error *error)
 {
     if (job->het_job_offset != NO_VAL)
         return fail_code(error, ESLURM_NOT_SUPPORTED,
@@ -118,35 +135,33 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
     if (ladder_narrow(ladder, submitted_variable(job, "EROS_VARIANTS="), error) < 0)
         return -1;
 
-    AUTO(config_release) struct config config = {0};
-    if (config_load(&config, error) < 0) {
+    AUTO(files_give_back) const struct files *files = files_borrow(error);
+    if (!files) {
         slurm_error("job_submit/eros: %s", error->text);
         error->code = 0;
         return fail_in(error, "tell the administrator");
     }
-    /* Without a snapshot nothing is known, and the job waits for erosd to plan it. */
-    AUTO(snapshot_release) struct snapshot snapshot = {0};
-    struct error no_snapshot;
-    snapshot_load(&snapshot, config.state_dir, &no_snapshot);
+    const struct config *config = &files->config;
     struct plan plan;
-    if (choose(&plan, job, ladder, &snapshot, error) < 0)
+    if (choose(&plan, job, ladder, &files->snapshot, error) < 0)
         return -1;
 
     char token[TOKEN_SIZE];
     token_create(token);
     AUTO_JSON json_object *record = record_job(job, directives, token);
     /* The launcher has the user's environment, where EROS_CONF may name any file. */
-    json_set_text(record, "controller", config.controller);
-    json_set_integer(record, "port", config.port);
-    AUTO_FREE char *wrapped = envelope_wrap(config.launcher, record, script);
+    json_set_text(record, "controller", config->controller);
+    json_set_integer(record, "port", config->port);
+    AUTO_FREE char *wrapped = envelope_wrap(config->launcher, record, script);
     AUTO_FREE char *comment = mark_write(
         job->admin_comment, plan.chosen == NO_VARIANT ? "" : ladder->variants[plan.chosen].name);
     if (!wrapped || !comment)
         return fail_memory(error);
     replace_string(&job->script, wrapped);
     replace_string(&job->admin_comment, comment);
-    move_to_scratch(job, config.scratch_dir, token);
-    apply_plan(job, &plan, ladder, &snapshot);
+    move_to_scratch(job, config->scratch_dir, token);
+    apply_plan(job, &plan, ladder, &files->snapshot);
+    describe_plan(notice, &plan, ladder, &files->snapshot);
     /* --no-kill would let a job lose a node and still count as completed. */
     job->kill_on_node_fail = 1;
     return 0;

@@ -4,9 +4,14 @@
 #include "plan/directives.h"
 #include "plugins/slurm_abi.h"
 
-/* Turns a job with #EROS lines into its best variant. An error's code is Slurm's, or 0. */
+#define NOTICE_MAX 1024
+
+/*
+ * Turns a job with #EROS lines into its best variant, and says which in `notice` unless the script
+ * names none. An error's code is Slurm's, or 0.
+ */
 int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives *directives,
-                struct error *error);
+                char notice[NOTICE_MAX], struct error *error);
 
 /* Replaces a string that Slurm owns. An empty text leaves NULL. */
 void replace_string(char **field, const char *text);

@@ -40,10 +40,9 @@ void node_features_p_node_state(char **available, char **active)
     add_features(active, card);
 }
 
-char *node_features_p_node_xlate(char *update, char *current, char *available, int node)
+char *node_features_p_node_xlate(char *update, char *current, UNUSED char *available,
+                                 UNUSED int node)
 {
-    (void)available;
-    (void)node;
     char merged[FEATURES_MAX];
     features_merge(merged, sizeof merged, update, current);
     return slurm_xstrdup(merged);
@@ -59,9 +58,8 @@ bool node_features_p_changeable_feature(char *feature)
     return feature && strcmp(feature, FEATURE_POWER_ON) == 0;
 }
 
-bool node_features_p_user_update(uid_t user)
+bool node_features_p_user_update(UNUSED uid_t user)
 {
-    (void)user;
     return true;
 }
 

@@ -1,7 +1,8 @@
-/* The rest of Slurm's interface serves features that take a reboot to change. We have none. */
+/*
+ * The rest of Slurm's interface serves features that take a reboot to change. We have none.
+ * These are the entry points of all releases; each looks up only its own.
+ */
 #include "plugins/slurm_abi.h"
-
-#define UNUSED __attribute__((unused))
 
 uint32_t node_features_p_boot_time(void)
 {
@@ -23,14 +24,19 @@ int node_features_p_get_node(UNUSED char *nodes)
     return SLURM_SUCCESS;
 }
 
-int node_features_p_job_valid(UNUSED char *constraint)
+int node_features_p_job_valid(UNUSED char *constraint JOB_VALID_MORE)
 {
     return SLURM_SUCCESS;
 }
 
-char *node_features_p_job_xlate(UNUSED char *constraint)
+char *node_features_p_job_xlate(UNUSED char *constraint JOB_XLATE_MORE)
 {
     return NULL;
+}
+
+bool node_features_p_job_features_need_reboot(UNUSED char *features)
+{
+    return false;
 }
 
 int node_features_p_overlap(UNUSED bitstr_t *nodes)
@@ -38,7 +44,7 @@ int node_features_p_overlap(UNUSED bitstr_t *nodes)
     return 0;
 }
 
-int node_features_p_node_set(UNUSED char *features)
+int node_features_p_node_set(UNUSED char *features NODE_SET_MORE)
 {
     return SLURM_SUCCESS;
 }

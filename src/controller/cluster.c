@@ -8,7 +8,6 @@
 #include "plan/features.h"
 #include "plan/shape.h"
 
-#define CREDENTIAL_SECONDS_KEY "cred_expire="
 #define DEFAULT_CREDENTIAL_SECONDS 120
 
 static bool failed(int status)
@@ -52,7 +51,7 @@ void cluster_release(struct cluster *cluster)
 {
     slurm_free_node_info_msg(cluster->nodes);
     slurm_free_partition_info_msg(cluster->partitions);
-    slurm_free_ctl_conf(cluster->settings);
+    slurm_free_conf(cluster->settings);
 }
 
 const node_info_t *cluster_find_node(const struct cluster *cluster, const char *name)
@@ -114,10 +113,17 @@ int count_gpus(const char *gres)
     return read_gpus(gres, NULL, 0);
 }
 
+static int number_among(const char *options, const char *key, int otherwise)
+{
+    const char *found = options ? strcasestr(options, key) : NULL;
+    return found ? (int)strtol(found + strlen(key), NULL, 10) : otherwise;
+}
+
 int cluster_requeue_delay(const struct cluster *cluster)
 {
-    const char *options = cluster->settings->authinfo;
-    const char *key = options ? strstr(options, CREDENTIAL_SECONDS_KEY) : NULL;
-    return 1 + (key ? (int)strtol(key + strlen(CREDENTIAL_SECONDS_KEY), NULL, 10)
-                    : DEFAULT_CREDENTIAL_SECONDS);
+    const slurm_conf_t *settings = cluster->settings;
+    int seconds = number_among(settings->authinfo, "cred_expire=", DEFAULT_CREDENTIAL_SECONDS);
+    if (SLURM_HAS_REQUEUE_DELAY)
+        seconds = number_among(settings->sched_params, "requeue_delay=", seconds);
+    return seconds + 1;
 }

@@ -69,7 +69,8 @@ static void release_misjudged_jobs(const struct queue *queue)
     for (size_t i = 0; i < queue->count; i++) {
         const slurm_job_info_t *info = queue->jobs[i].info;
         if (!job_is(info, JOB_PENDING) || !info->features ||
-            !strstr(info->features, FEATURE_POWER_ON) || !strstr(info->features, "&"))
+            text_equal(info->features, FEATURE_POWER_ON) ||
+            !(queue->jobs[i].ours || strstr(info->features, FEATURE_POWER_ON)))
             continue;
         /* An empty update lifts that hold and no other. */
         job_desc_msg_t update;
@@ -113,15 +114,14 @@ static int sync_features(struct controller *controller, const struct node *node,
 typedef uint32_t decision_t(const struct controller *controller, const struct node *node,
                             const node_info_t *info, char reason[2 * REASON_SIZE]);
 
-static bool has_requeued_job(const struct queue *queue, const char *node)
+static bool has_requeued_job(const struct controller *controller, const struct node *node)
 {
-    for (size_t i = 0; i < queue->count; i++) {
-        const slurm_job_info_t *info = queue->jobs[i].info;
-        if (job_is(info, JOB_PENDING) && info->job_state & JOB_COMPLETING) {
-            AUTO_FREE char *nodes = jobdesc_expand_nodes(info->nodes);
-            if (text_list_has(nodes, node))
-                return true;
-        }
+    const node_info_t *listed = node_in_slurm(controller, node);
+    for (size_t i = 0; i < controller->queue.count; i++) {
+        const slurm_job_info_t *job = controller->queue.jobs[i].info;
+        if (job_is(job, JOB_PENDING) && job->job_state & JOB_COMPLETING &&
+            cluster_ranges_have(&controller->cluster, job->node_inx, listed))
+            return true;
     }
     return false;
 }
@@ -136,7 +136,7 @@ static bool must_go_down(const struct controller *controller, const struct node 
     bool completing = info->node_state & NODE_STATE_COMPLETING;
     if (!node_is_absent(node))
         return false;
-    if (completing && has_requeued_job(&controller->queue, node->name))
+    if (completing && has_requeued_job(controller, node))
         return true;
     if (!is_running_jobs(info))
         return completing || !node_is_withheld(node, info);
@@ -218,7 +218,6 @@ static int sync_state(const struct controller *controller, const struct node *no
     update.node_state =
         now->record_count == 1 ? decide(controller, node, now->node_array, reason) : NO_VAL;
     update.reason = *reason ? reason : NULL;
-    update.reason_uid = 0;
     bool cuts_short =
         update.node_state == NODE_STATE_DOWN && now->node_array->node_state & NODE_STATE_COMPLETING;
     slurm_free_node_info_msg(now);
@@ -227,41 +226,49 @@ static int sync_state(const struct controller *controller, const struct node *no
     return update.node_state == NO_VAL ? 0 : update_node(node->name, &update, error);
 }
 
-static struct node copy_of_node(struct controller *controller, int index)
+/* Copies a node, and returns Slurm's record of it, or NULL if it is not ours to manage. */
+static const node_info_t *copy_node(struct node *node, struct controller *controller, int index)
 {
     HOLD(&controller->lock);
-    return controller->nodes[index];
+    *node = controller->nodes[index];
+    return node_is(node, STATE_UNKNOWN) ? NULL : node_in_slurm(controller, node);
 }
 
 static int sync_nodes(struct controller *controller, decision_t *decide, struct error *error)
 {
     int status = 0;
+    for (int i = 0; i < controller->config.node_count; i++) {
+        struct node node;
+        const node_info_t *info = copy_node(&node, controller, i);
+        if (info)
+            status |= sync_state(controller, &node, info, decide, error);
+    }
+    return status;
+}
+
+int nodes_take_out(struct controller *controller, struct error *error)
+{
+    int status = 0;
     bool had_forgotten = false;
     for (int i = 0; i < controller->config.node_count; i++) {
-        struct node node = copy_of_node(controller, i);
-        const node_info_t *info = node_in_slurm(controller, &node);
-        if (!info || node_is(&node, STATE_UNKNOWN))
+        struct node node;
+        const node_info_t *info = copy_node(&node, controller, i);
+        if (!info)
             continue;
-        status |= sync_state(controller, &node, info, decide, error);
-        if (decide == decide_take_out)
-            status |= sync_features(controller, &node, info, &had_forgotten, error);
+        status |= sync_state(controller, &node, info, decide_take_out, error);
+        status |= sync_features(controller, &node, info, &had_forgotten, error);
     }
     if (had_forgotten)
         release_misjudged_jobs(&controller->queue);
     return status;
 }
 
-int nodes_take_out(struct controller *controller, struct error *error)
-{
-    return sync_nodes(controller, decide_take_out, error);
-}
-
 /* Power saving acts, and shows that it has, only after some update of a node. An empty one does. */
 static int prod_power_saving(struct controller *controller, struct error *error)
 {
     for (int i = 0; i < controller->config.node_count; i++) {
-        struct node node = copy_of_node(controller, i);
-        const node_info_t *info = node_in_slurm(controller, &node);
+        struct node node;
+        const node_info_t *info = copy_node(&node, controller, i);
         if (info && power_save_is_awaited(controller, &node, info)) {
             update_node_msg_t update;
             slurm_init_update_node_msg(&update);

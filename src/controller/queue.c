@@ -75,6 +75,16 @@ bool job_has_ended(const slurm_job_info_t *info)
     return (info->job_state & JOB_STATE_BASE) > JOB_SUSPENDED;
 }
 
+const char *job_state_name(const slurm_job_info_t *info)
+{
+    return slurm_job_state_string(info->job_state & JOB_STATE_BASE);
+}
+
+const char *job_reason_name(const slurm_job_info_t *info)
+{
+    return slurm_job_state_reason_string(info->state_reason);
+}
+
 json_object *job_fetch_record(uint32_t job_id, struct error *error)
 {
     AUTO_FREE char *script = NULL;
@@ -139,6 +149,12 @@ int job_update(const slurm_job_info_t *info, job_desc_msg_t *update, struct erro
     return status == SLURM_SUCCESS
                ? 0
                : fail_code(error, status, "cannot update job %s: %s", name, slurm_strerror(status));
+}
+
+bool job_has_moved_on(const struct error *failure)
+{
+    return failure->code == ESLURM_JOB_NOT_PENDING || failure->code == ESLURM_JOB_FINISHED ||
+           failure->code == ESLURM_INVALID_JOB_ID;
 }
 
 int job_set_mark(const slurm_job_info_t *info, const char *variant, time_t begin,

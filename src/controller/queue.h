@@ -12,8 +12,10 @@ struct job {
     bool unreadable;
     unsigned refused; /* variants that Slurm would not give this user */
     double refused_at;
-    bool awaits_wake; /* it holds out for nodes that are being woken for it */
-    bool misshapen;   /* an update may have been applied in part */
+    bool awaits_wake;  /* it holds out for nodes that are being woken for it */
+    bool misshapen;    /* an update may have been applied in part */
+    time_t blocked_at; /* when a hold or a dependency last kept it back */
+    bool holds_out;    /* for a better variant, under #EROS wait */
 };
 
 struct queue {
@@ -32,6 +34,9 @@ struct job *queue_find(const struct queue *queue, int64_t job_id);
 
 bool job_is(const slurm_job_info_t *info, uint32_t base_state);
 bool job_has_ended(const slurm_job_info_t *info);
+/* In Slurm's words, such as "COMPLETED" and "Resources". */
+const char *job_state_name(const slurm_job_info_t *info);
+const char *job_reason_name(const slurm_job_info_t *info);
 
 /* The record that job_submit/eros left in the job's script. EINVAL: there will never be one. */
 json_object *job_fetch_record(uint32_t job_id, struct error *error);
@@ -48,6 +53,8 @@ void job_plan(struct plan *plan, const struct job *job, const struct snapshot *s
 void job_name(char name[JOB_NAME_MAX], const slurm_job_info_t *info);
 /* Sends an update for the record. The error's code is Slurm's. */
 int job_update(const slurm_job_info_t *info, job_desc_msg_t *update, struct error *error);
+/* Whether an update failed only because the job has started or ended since it was loaded. */
+bool job_has_moved_on(const struct error *failure);
 /* Sets our word in its AdminComment and, unless 0, its start time. */
 int job_set_mark(const slurm_job_info_t *info, const char *variant, time_t begin,
                  struct error *error);

@@ -9,7 +9,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "controller/requeue.h"
-#include "plan/features.h"
 #include "stage/identity.h"
 
 #define LEARNING_SECONDS 1.0 /* a flood of new jobs must not delay the notice of a lost node */
@@ -146,7 +145,7 @@ static time_t begin_time(const struct controller *controller, const struct job *
      * A job that cannot run would keep those behind it off an idle node, and one that has never
      * been planned has no constraint yet. Slurm cancels a job parked past its deadline.
      */
-    bool gated = info->features && strstr(info->features, FEATURE_POWER_ON);
+    bool gated = info->features && *info->features;
     if (!runnable && (!gated || (snapshot_any_usable(&controller->snapshot) && !info->deadline)))
         return !parked && (delayed || info->eligible_time <= now) ? PARKED_UNTIL : 0;
     if (!parked && !delayed)
@@ -167,7 +166,7 @@ static int replan_job(struct controller *controller, struct job *job, double *de
     while (job_plan(&plan, job, snapshot, NULL), plan.chosen != NO_VARIANT && !job->awaits_wake) {
         const struct variant *chosen = &job->ladder->variants[plan.chosen];
         char constraint[PLAN_CONSTRAINT_MAX];
-        plan_constraint(constraint, &chosen->shape, snapshot);
+        jobdesc_constraint(constraint, &chosen->shape, snapshot);
         if (job->misshapen || !text_equal(job->variant, chosen->name) ||
             !text_equal(job->info->features, constraint))
             job->misshapen = reshape(job, plan.chosen, constraint, snapshot, error) < 0;
@@ -185,6 +184,12 @@ static int replan_job(struct controller *controller, struct job *job, double *de
         return 0;
     *deadline = MIN(*deadline, clock_seconds() + UPDATING_SECONDS);
     return job_set_mark(job->info, variant, begin, error);
+}
+
+/* Its own errors are numbered from 2000. Those below are the system's and the network's. */
+static bool is_slurmctlds_answer(int code)
+{
+    return code >= ESLURM_INVALID_PARTITION_NAME && code < ESLURM_INVALID_PARTITION_NAME + 1000;
 }
 
 /* A pass over the queue, which its threads share. */
@@ -209,14 +214,12 @@ static void *replan_some(void *argument)
         struct job *job = &queue->jobs[i];
         struct error cause;
         if (!job->ladder || !job_is(job->info, JOB_PENDING) || requeue_is_under_way(job->info) ||
-            replan_job(pass->controller, job, &deadline, &cause) == 0 ||
-            cause.code == ESLURM_JOB_NOT_PENDING || cause.code == ESLURM_JOB_FINISHED)
+            replan_job(pass->controller, job, &deadline, &cause) == 0 || job_has_moved_on(&cause))
             continue;
         if (!atomic_exchange(&pass->has_failed, true))
             *pass->error = cause;
         /* With slurmctld away, every further job would cost another time-out. */
-        if (cause.code < ESLURM_INVALID_PARTITION_NAME ||
-            cause.code > ESLURMD_PIPE_ERROR_ON_TASK_SPAWN)
+        if (!is_slurmctlds_answer(cause.code))
             break;
     }
     return NULL;

@@ -4,8 +4,8 @@
 
 static bool is_half_done(const slurm_job_info_t *info)
 {
-    return job_is(info, JOB_PENDING) && !(info->job_state & JOB_COMPLETING) &&
-           info->restart_cnt > 0 && info->batch_host;
+    return SLURM_HALF_DOES_REQUEUES && job_is(info, JOB_PENDING) &&
+           !(info->job_state & JOB_COMPLETING) && info->restart_cnt > 0 && info->batch_host;
 }
 
 bool requeue_is_under_way(const slurm_job_info_t *info)
@@ -17,8 +17,7 @@ static int update_if_pending(const slurm_job_info_t *info, job_desc_msg_t *updat
                              struct error *error)
 {
     struct error cause;
-    if (job_update(info, update, &cause) == 0 || cause.code == ESLURM_JOB_NOT_PENDING ||
-        cause.code == ESLURM_JOB_FINISHED || cause.code == ESLURM_INVALID_JOB_ID)
+    if (job_update(info, update, &cause) == 0 || job_has_moved_on(&cause))
         return 0;
     *error = cause;
     return -1;
@@ -28,6 +27,8 @@ static int update_if_pending(const slurm_job_info_t *info, job_desc_msg_t *updat
 int requeues_delay(const struct controller *controller, const node_info_t *node,
                    struct error *error)
 {
+    if (!SLURM_HALF_DOES_REQUEUES)
+        return 0;
     const struct cluster *cluster = &controller->cluster;
     for (size_t i = 0; i < controller->queue.count; i++) {
         const struct job *job = &controller->queue.jobs[i];

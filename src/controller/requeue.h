@@ -1,6 +1,7 @@
 /*
- * Slurm leaves a requeue half done if the last node that has to let go of the job goes DOWN
- * instead. The job's next run then gets no GPU, and the node's GPUs are never freed again.
+ * Some releases (SLURM_HALF_DOES_REQUEUES) leave a requeue half done if the last node that has to
+ * let go of the job goes DOWN instead. The job's next run then gets no GPU, and the node's GPUs are
+ * never freed again. On the others there is nothing to delay or complete.
  * Only the reconciler calls these, without the lock.
  */
 #ifndef EROS_CONTROLLER_REQUEUE_H

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "plan/config.h"
 #include "plan/constraint.h"
+#include "plan/features.h"
 #include "plan/units.h"
 
 static int given(uint64_t value, uint64_t absent)
@@ -20,7 +21,7 @@ static int positive(int count)
     return count > 0 ? count : UNSET;
 }
 
-/* What follows "gres:gpu" is "", ":COUNT", ":TYPE" or ":TYPE:COUNT". */
+/* What follows SLURM_GPU_TRES is "", ":COUNT", ":TYPE" or ":TYPE:COUNT". */
 static bool read_gpus(const char *rest, struct shape *shape, int *gpus)
 {
     *gpus = 1;
@@ -39,6 +40,9 @@ bool jobdesc_split_gres(const char *tres, struct shape *shape, int *gpus, char *
     bool readable = TEXT_PUT(copy, "%s", tres ? tres : "");
     for (char *item = strtok_r(copy, ",", &position); item; item = strtok_r(NULL, ",", &position)) {
         const char *rest = text_after(item, SLURM_GPU_TRES);
+        /* --tres-per-task puts "=" before a count. */
+        if (rest && strchr(item, '='))
+            *strchr(item, '=') = ':';
         if (rest && (!*rest || *rest == ':'))
             readable &= read_gpus(rest, shape, gpus);
         else if (others)
@@ -53,19 +57,30 @@ static bool read_share_of_gpu(const char *tres, int *amount)
     return !tres || (count && parse_count(count, 0, INT_MAX, amount));
 }
 
+/* --cpus-per-task shows here too. Anything else would be lost as the job is reshaped. */
+static bool has_only_cpus(const char *tres)
+{
+    return !*tres || (text_after(tres, "cpu") && !strchr(tres, ','));
+}
+
 static int read_gres(const job_desc_msg_t *job, struct shape *base, struct ladder *ladder,
                      struct error *error)
 {
     if (job->tres_per_socket || given(job->ntasks_per_tres, NO_VAL16) != UNSET)
         return fail(error, "--gpus-per-socket and --ntasks-per-gpu cannot follow a change of "
                            "variant; use --gpus-per-node");
+    char per_task[GRES_MAX] = "";
     if (!read_share_of_gpu(job->cpus_per_tres, &base->cpus_per_gpu) ||
         !read_share_of_gpu(job->mem_per_tres, &base->memory_per_gpu_mib) ||
         !jobdesc_split_gres(job->tres_per_job, base, &base->gpus_per_job, NULL, 0) ||
-        !jobdesc_split_gres(job->tres_per_task, base, &base->gpus_per_task, NULL, 0) ||
+        !jobdesc_split_gres(job->tres_per_task, base, &base->gpus_per_task, per_task,
+                            sizeof per_task) ||
         !jobdesc_split_gres(job->tres_per_node, base, &base->gpus_per_node, ladder->other_gres,
                             sizeof ladder->other_gres))
         return fail(error, "cannot read the job's generic resources; use --gpus-per-node=[TYPE:]N");
+    if (!has_only_cpus(per_task))
+        return fail(error, "of --tres-per-task only CPUs and GPUs can follow a change of variant; "
+                           "use --gres or --licenses");
     return 0;
 }
 
@@ -135,9 +150,30 @@ void jobdesc_append_gres(char gres[GRES_MAX], const struct ladder *ladder, int v
         text_append(gres, GRES_MAX, "%s%s", *gres ? "," : "", ladder->other_gres);
 }
 
+/* Drops the last "power_on" that is joined by "&". The nodes' states keep a job to the same nodes.
+ */
+static void drop_power_on(char *constraint)
+{
+    size_t length = strlen("&" FEATURE_POWER_ON);
+    char *ours = text_after(constraint, FEATURE_POWER_ON "&") ? constraint : NULL;
+    for (char *at = constraint; (at = strstr(at, "&" FEATURE_POWER_ON)); at++)
+        if (at[length] == '&' || !at[length])
+            ours = at;
+    if (ours)
+        memmove(ours, ours + length, strlen(ours + length) + 1);
+}
+
+void jobdesc_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *shape,
+                        const struct snapshot *snapshot)
+{
+    plan_constraint(constraint, shape, snapshot);
+    if (SLURM_JOINS_FEATURES_STRICTLY && strpbrk(constraint, "|*"))
+        drop_power_on(constraint);
+}
+
 char *jobdesc_expand_nodes(const char *ranged)
 {
-    hostlist_t hosts = ranged && *ranged ? slurm_hostlist_create(ranged) : NULL;
+    slurm_hosts_t hosts = ranged && *ranged ? slurm_hostlist_create(ranged) : NULL;
     if (!hosts)
         return NULL;
     char *list = NULL;
@@ -148,4 +184,17 @@ char *jobdesc_expand_nodes(const char *ranged)
     release_stream(&out);
     slurm_hostlist_destroy(hosts);
     return list;
+}
+
+char *jobdesc_compress_nodes(const char *list)
+{
+    slurm_hosts_t hosts = list && *list ? slurm_hostlist_create(list) : NULL;
+    if (!hosts)
+        return NULL;
+    slurm_hostlist_uniq(hosts);
+    char *slurms = slurm_hostlist_ranged_string_xmalloc(hosts);
+    char *ranged = strdup(slurms);
+    slurm_xfree((void **)&slurms);
+    slurm_hostlist_destroy(hosts);
+    return ranged;
 }

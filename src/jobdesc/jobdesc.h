@@ -23,11 +23,17 @@ void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape);
 /* Appends the TRES string for a variant's generic resources on each node. */
 void jobdesc_append_gres(char gres[GRES_MAX], const struct ladder *ladder, int variant);
 
+/* plan_constraint(), in a form that means the same to this release of Slurm. */
+void jobdesc_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *shape,
+                        const struct snapshot *snapshot);
+
 /* Takes the GPUs out of a TRES string. `others` may be NULL. False if they cannot be read. */
 bool jobdesc_split_gres(const char *tres, struct shape *shape, int *gpus, char *others,
                         size_t others_size);
 
 /* "a[1-2]" becomes "a1,a2", for the caller to free. NULL for none, or more than NODES_MAX. */
 char *jobdesc_expand_nodes(const char *ranged);
+/* The reverse, sorted. */
+char *jobdesc_compress_nodes(const char *list);
 
 #endif

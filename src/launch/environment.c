@@ -30,6 +30,8 @@ static void mend_slurm_variables(const struct shape *shape)
     set_number("SLURM_CPUS_PER_TASK", shape->cpus_per_task);
     /* In Slurm 22.05 srun does not inherit --cpus-per-task from the job. */
     set_number("SRUN_CPUS_PER_TASK", shape->cpus_per_task);
+    /* Later releases repeat the count here, and srun stops if the two differ. */
+    unsetenv("SLURM_TRES_PER_TASK");
     if (shape->memory_mib != UNSET)
         unsetenv("SLURM_MEM_PER_CPU");
     else if (getenv("SLURM_MEM_PER_CPU"))
@@ -64,5 +66,8 @@ void environment_prepare(const json_object *attempt, const char *work_dir)
     set_text("EROS_SUBMIT_DIR", getenv("SLURM_SUBMIT_DIR"));
     set_text("SLURM_SUBMIT_DIR", work_dir);
     set_text("PWD", work_dir);
+    /* Brings srun's tasks into the job's cgroup before they open sockets. A user's own wins. */
+    if (*json_text(attempt, "task_prolog"))
+        setenv("SLURM_TASK_PROLOG", json_text(attempt, "task_prolog"), false);
     mend_slurm_variables(&shape);
 }

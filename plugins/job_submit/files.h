@@ -1,0 +1,20 @@
+/* eros.conf and the snapshot, kept between submissions: parsing them grows with the cluster. */
+#ifndef EROS_PLUGINS_JOB_SUBMIT_FILES_H
+#define EROS_PLUGINS_JOB_SUBMIT_FILES_H
+
+#include "plan/config.h"
+#include "plan/snapshot.h"
+
+struct files {
+    struct config config;
+    struct snapshot snapshot; /* empty if erosd has left none */
+};
+
+/* As they are on disk now. They are this thread's alone until it gives them back. */
+const struct files *files_borrow(struct error *error);
+/* Does nothing after a failed borrow, so it suits AUTO(). */
+void files_give_back(const struct files **borrowed);
+
+void files_forget(void);
+
+#endif
