@@ -6,11 +6,16 @@ daemons_of() {
     echo munged
     if [[ $1 == "$CONTROLLER" ]]; then
         echo slurmctld
-        is_stock || echo erosd
+        echo erosd
     else
         [[ $1 == "$RELAY" ]] || echo slurmd
-        is_stock || echo eros-agent
+        echo eros-agent
     fi
+}
+
+# In a stock sandbox ours start at boot only once they have been started by hand.
+starts_at_boot() {
+    ! is_stock || [[ $2 != eros* || -e $SANDBOX/$1/$2.enabled ]]
 }
 
 # Slurm's daemons write their own logs, and repeat them on standard error.
@@ -54,6 +59,9 @@ run_host() {
     local daemons daemon
     record_init "$1"
     mapfile -t daemons < <(daemons_of "$1")
+    for daemon in "${daemons[@]}"; do
+        starts_at_boot "$1" "$daemon" || touch "$SANDBOX/$1/daemons/$daemon.stopped"
+    done
     if [[ -e $SANDBOX/$1/placeholder ]]; then
         EROS_PLACEHOLDER_GPU=$(<"$SANDBOX/$1/placeholder")
         export EROS_PLACEHOLDER_GPU
@@ -111,11 +119,13 @@ command_pid() {
 
 command_stop() {
     require_running "$1"
+    rm -f "$SANDBOX/$1/$2.enabled"
     stop_daemon "$1" "$2" 45
 }
 
 command_start() {
     require_running "$1"
+    touch "$SANDBOX/$1/$2.enabled"
     rm -f "$SANDBOX/$1/daemons/$2.stopped"
     poll 10 pid_of "$1" "$2" >/dev/null || die "$2 does not start: see $SANDBOX/$1/log"
 }

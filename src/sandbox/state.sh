@@ -5,7 +5,7 @@ SANDBOX=$(realpath -m "${EROS_SANDBOX:-/var/lib/eros-sandbox}")
 readonly SANDBOX
 readonly MARKER=$SANDBOX/eros-sandbox
 readonly CONTROLLER=eros
-readonly NODES=(hb5u cmg-cv16)
+NODES=(hb5u cmg-cv16)
 readonly RELAY=relay
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -46,6 +46,7 @@ is_gone() {
 }
 
 find_hosts() {
+    [[ ! -e $SANDBOX/more-nodes ]] || mapfile -t -O 2 NODES <"$SANDBOX/more-nodes"
     HOSTS=("$CONTROLLER" "${NODES[@]}")
     [[ ! -d $SANDBOX/$RELAY ]] || HOSTS+=("$RELAY")
 }
