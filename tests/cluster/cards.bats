@@ -71,6 +71,20 @@ teardown() {
     prints 'small on cmg-cv16' cat "slurm-$id.out"
 }
 
+@test "a job's nodes may meet different sides of an 'or', or a count, even if they were off" {
+    write_script <<<$'#EROS variant pair --nodes=2\necho "$SLURM_JOB_NUM_NODES"'
+    switch_on hb5u
+    switch_off hb5u cmg-cv16
+    either=$(submit -C 'rtx5090|rtx4070' job.sh)
+    counted=$(submit -C 'rtx5090*1' job.sh)
+    switch_on hb5u
+    sandbox on cmg-cv16
+    for id in "$either" "$counted"; do
+        await_job "$id" COMPLETED
+        prints 2 cat "slurm-$id.out"
+    done
+}
+
 @test "once every card is known, even an off node's, a hopeless job is rejected with the numbers" {
     switch_on hb5u
     switch_off hb5u

@@ -9,6 +9,7 @@ setup_file() {
     sandbox_up --eros-conf '[cluster]' --eros-conf 'LossTimeout = 5s'
 }
 
+# bats test_tags=short
 @test "the batch host's plug is pulled: the survivor resumes from the checkpoint" {
     start_counter
     lost=$(batch_host)
@@ -66,6 +67,7 @@ setup_file() {
     wait_until 30 prints '' find "$EROS_SANDBOX"/*/var/spool/eros -name "$job.*"
 }
 
+# bats test_tags=short
 @test "a job that leaves its only node has the next node's GPU, and then frees it" {
     write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
     start_counter

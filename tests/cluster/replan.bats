@@ -64,7 +64,8 @@ runs_as() {
     prints 'single on cmg-cv16' cat "slurm-$id.out"
 
     switch_off cmg-cv16
-    id=$(submit job.sh)
+    id=$(submit job.sh 2>notice)
+    grep -A2 'eros: the job waits$' notice | grep 'single: needs 1 node, 0 can take work'
     plain=$(submit -C 'power_on&vram_8g' -D / -o /dev/null --wrap true)
     marked "$id" waiting
     job_is "$plain" PENDING
@@ -74,6 +75,7 @@ runs_as() {
     await_job "$plain" COMPLETED
 }
 
+# bats test_tags=short
 @test "a pending job is reshaped each time a node goes or comes, and eros status says why" {
     shape() { as_root squeue -hj "$1" -o '%D %C %m %l'; }
     id=$(submit --hold job.sh)
@@ -174,7 +176,8 @@ runs_as() {
 @test "a job submitted while erosd is away waits for it, then gets its best variant" {
     sandbox stop eros erosd
     as_root touch -d '1 minute ago' /var/lib/eros/snapshot.json
-    stale=$(submit job.sh)
+    stale=$(submit job.sh 2>notice)
+    grep 'erosd is not running; the job waits for it' notice
     as_root rm /var/lib/eros/snapshot.json
     blind=$(submit job.sh)
     later=$(submit --begin=2090-01-02T03:04:05 job.sh)

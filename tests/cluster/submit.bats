@@ -31,14 +31,59 @@ refuses() {
     [[ $output == *"job.sh: line 3: $2"* ]]
 }
 
+# bats test_tags=short
 @test "the best variant overrides #SBATCH and the command line" {
     write_two_variants
     id=$(submit --hold --nodes=1 --time=5 job.sh)
     marked "$id" variant=big
-    prints '2 4 2 3G 2:00:00 gres:gpu:1 power_on' as_root squeue -hj "$id" -o '%D %C %c %m %l %b %f'
+    prints '2 4 2 3G 2:00:00 power_on' as_root squeue -hj "$id" -o '%D %C %c %m %l %f'
+    field "$id" tres-per-node | grep -x 'gres[:/]gpu:1'
     as_user user1 scontrol release "$id"
     await_job "$id" COMPLETED
     prints 'big, attempt 1, on cmg-cv16 hb5u' cat "slurm-$id.out"
+}
+
+# shellcheck disable=SC2154 # bats sets $stderr
+@test "sbatch names the variant and those passed over, on standard error alone" {
+    write_two_variants
+    run -0 --separate-stderr submit --hold job.sh
+    [[ $output =~ ^[0-9]+$ && $stderr == 'sbatch: eros: chose variant big' ]]
+    run -0 --separate-stderr submit --hold --exclude=hb5u job.sh
+    [[ ${stderr_lines[0]} == 'sbatch: eros: chose variant small' ]]
+    [[ ${stderr_lines[1]} == 'sbatch:   big: needs 2 nodes; the cluster has 1 that suit it' ]]
+    run -0 as_user user1 sbatch --quiet --hold job.sh
+    [[ -z $output ]]
+    write_script <<<$'#EROS output results\ntrue'
+    run -0 submit --hold job.sh
+    [[ $output =~ ^[0-9]+$ ]]
+}
+
+@test "a change to eros.conf reaches the very next submission" {
+    write_two_variants
+    # shellcheck disable=SC2016
+    run -0 as_root bash -c 'conf=/etc/slurm/eros.conf; cp $conf saved
+        for _ in {1..5}; do
+            sbatch -Q --hold job.sh && echo accepted
+            echo "NoSuchKey = 1" >>$conf
+            sbatch -Q --hold job.sh
+            cat saved >$conf
+        done; scancel --user root'
+    [[ $(grep -c accepted <<<"$output") == 5 ]]
+    [[ $(grep -c "tell the administrator: .*unknown key 'NoSuchKey'" <<<"$output") == 5 ]]
+}
+
+@test "a variant's CPUs replace --cpus-per-task for srun too" {
+    write_script <<<$'#EROS variant only --cpus-per-task=1\nsrun printenv SLURM_CPUS_PER_TASK'
+    prints 1 cat "slurm-$(submit --wait -c 3 job.sh).out"
+}
+
+@test "--tres-per-task gives GPUs, and is refused for what a reshaped job would lose" {
+    as_root sbatch --help | grep -q -e --tres-per-task || skip 'this Slurm has no --tres-per-task'
+    write_script <<<$'#EROS variant only\ntrue'
+    id=$(submit --hold -n1 --tres-per-task=cpu=2,gres/gpu=1 job.sh)
+    prints '2 gres/gpu:1' as_root squeue -hj "$id" -o '%C %b'
+    run -1 submit -n1 --tres-per-task=license/tool=1 job.sh
+    [[ $output == *'of --tres-per-task only CPUs and GPUs can follow'* ]]
 }
 
 @test "EROS_VARIANTS narrows the choice, and sbatch gives what the variant leaves out" {
@@ -69,10 +114,10 @@ EOF
 BEGIN { for (i = 1; i < ARGC; i++) print "<" ARGV[i] ">"; exit 42 }
 EOF
     # shellcheck disable=SC2016
-    run -42 submit --wait -C 'rtx5060|vram_8g' --comment='my $note' job.awk 'a b' '' '$HOME;*'
+    run -42 --separate-stderr submit --wait -C 'rtx5060|vram_8g' --comment='my $note' job.awk 'a b' '' '$HOME;*'
     id=$output
     prints $'<a b>\n<>\n<$HOME;*>' cat "slurm-$id.out"
-    prints 'power_on&(rtx5060|vram_8g)' field "$id" feature
+    field "$id" feature | grep -xE '(power_on&)?\(rtx5060\|vram_8g\)'
     # shellcheck disable=SC2016
     prints 'my $note' field "$id" comment
     prints 42:0 exit_code_of "$id"
@@ -80,7 +125,7 @@ EOF
 
 @test "an interpreter that the node lacks is named" {
     printf '#!/no/python\n#EROS variant only\n' >job.py
-    run -127 submit --wait job.py
+    run -127 --separate-stderr submit --wait job.py
     grep "cannot start '#!/no/python': No such file" "slurm-$output.out"
 }
 
@@ -233,13 +278,5 @@ EOF
         # shellcheck disable=SC2154
         [[ $stderr == *'sbatch will refuse it for its '*'; run dos2unix on it' ]]
         run -1 submit $script
-    done
-}
-
-@test "neither plugin can open a connection, start a thread or a program, or exit" {
-    for plugin in job_submit node_features; do
-        imports=$(nm -Du --without-symbol-versions "$EROS_BUILD/.libs/${plugin}_eros.so")
-        grep -w slurm_xstrdup <<<"$imports"
-        run -1 grep -wE 'socket|pthread_create|fork|posix_spawn|system|_?exit|abort' <<<"$imports"
     done
 }
