@@ -29,8 +29,10 @@ static int choose(struct plan *plan, const job_desc_msg_t *job, const struct lad
 {
     AUTO_FREE char *required = jobdesc_expand_nodes(job->req_nodes);
     AUTO_FREE char *excluded = jobdesc_expand_nodes(job->exc_nodes);
-    struct placement placement = {
-        .partitions = job->partition, .required_nodes = required, .excluded_nodes = excluded};
+    struct placement placement = {.partitions = job->partition,
+                                  .required_nodes = required,
+                                  .excluded_nodes = excluded,
+                                  .patience = ladder->wait};
     plan_job(plan, ladder, &placement, snapshot);
     if (!plan->hopeless)
         return 0;
@@ -69,7 +71,7 @@ static void apply_plan(job_desc_msg_t *job, const struct plan *plan, const struc
     }
     replace_string(&job->features, constraint);
     /* With erosd away, nodes may be on: Slurm would start the last variant instead of the best. */
-    if (!planned || (snapshot->stale && !job->deadline))
+    if (!planned || plan->needs_erosd || (snapshot->stale && !job->deadline))
         job->begin_time = PARKED_UNTIL;
 }
 

@@ -1,6 +1,7 @@
 #include "controller/queue.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -101,12 +102,25 @@ json_object *job_fetch_record(uint32_t job_id, struct error *error)
     return record;
 }
 
+/* Slurm renews the submit time at a requeue, so each attempt has a wait of its own. */
+int job_patience(const struct job *job)
+{
+    if (!job->ladder || !job->ladder->wait || !job_is(job->info, JOB_PENDING))
+        return 0;
+    time_t due = MAX(MAX(job->info->submit_time, job->ladder->begin), job->blocked_at);
+    return (int)MAX(due + job->ladder->wait - time(NULL), 0);
+}
+
 struct placement job_placement(const struct job *job)
 {
+    /* For the sake of links we rewrite a job's exclusions, and its ladder keeps the user's. */
+    bool rewritten = job->ladder && ladder_needs_links(job->ladder);
+    const char *excluded = rewritten ? job->ladder->excluded : job->info->exc_nodes;
     return (struct placement){.partitions = job->info->partition,
                               .required_nodes = jobdesc_expand_nodes(job->info->req_nodes),
-                              .excluded_nodes = jobdesc_expand_nodes(job->info->exc_nodes),
-                              .refused = job->refused};
+                              .excluded_nodes = jobdesc_expand_nodes(excluded),
+                              .refused = job->refused,
+                              .patience = job_patience(job)};
 }
 
 void placement_release(struct placement *placement)

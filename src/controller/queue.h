@@ -41,6 +41,9 @@ const char *job_reason_name(const slurm_job_info_t *info);
 /* The record that job_submit/eros left in the job's script. EINVAL: there will never be one. */
 json_object *job_fetch_record(uint32_t job_id, struct error *error);
 
+/* Seconds left of a pending job's #EROS wait. */
+int job_patience(const struct job *job);
+
 /* Where the job may go. Release it after use. */
 struct placement job_placement(const struct job *job);
 void placement_release(struct placement *placement);

@@ -81,7 +81,7 @@ static void withdraw_other_gpus(char gres[GRES_MAX], const struct job *job, cons
  * One update, sent as the submitter: root's would lift the job's limits. It always sets GPUs and
  * CPUs, which makes Slurm refuse all of it, instead of shrinking, if the job has just started.
  */
-static int reshape(const struct job *job, int variant, char *constraint,
+static int reshape(const struct job *job, int variant, char *constraint, char *excluded,
                    const struct snapshot *snapshot, struct error *error)
 {
     struct shape shape = with_defaults(job, variant, snapshot);
@@ -93,6 +93,7 @@ static int reshape(const struct job *job, int variant, char *constraint,
     jobdesc_write_counts(&update, &shape);
     update.tres_per_node = gres;
     update.features = constraint;
+    update.exc_nodes = excluded;
     struct identity user = {.uid = job->info->user_id, .gid = job->info->group_id};
     ACT_AS(&user);
     return job_update(job->info, &update, error);
@@ -167,9 +168,11 @@ static int replan_job(struct controller *controller, struct job *job, double *de
         const struct variant *chosen = &job->ladder->variants[plan.chosen];
         char constraint[PLAN_CONSTRAINT_MAX];
         jobdesc_constraint(constraint, &chosen->shape, snapshot);
+        AUTO_FREE char *excluded = plan_exclusions(&plan, job->ladder, snapshot);
         if (job->misshapen || !text_equal(job->variant, chosen->name) ||
-            !text_equal(job->info->features, constraint))
-            job->misshapen = reshape(job, plan.chosen, constraint, snapshot, error) < 0;
+            !text_equal(job->info->features, constraint) ||
+            (excluded && !text_equal(job->info->exc_nodes, excluded)))
+            job->misshapen = reshape(job, plan.chosen, constraint, excluded, snapshot, error) < 0;
         if (!job->misshapen) {
             variant = chosen->name;
             break;

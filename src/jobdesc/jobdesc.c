@@ -119,6 +119,8 @@ int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct ladder *l
         return fail(error, "SIGTERM restarts a job with #EROS lines, so it would never end; give "
                            "--signal another, such as B:USR1");
     ladder->begin = job->begin_time;
+    if (ladder_note_submission(ladder, job->exc_nodes, job->deadline != 0, error) < 0)
+        return -1;
     return read_gres(job, base, ladder, error);
 }
 
