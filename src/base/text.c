@@ -70,3 +70,11 @@ char *text_printable(char *text)
             *at = '?';
     return text;
 }
+
+uint64_t text_hash(uint64_t hash, const char *text)
+{
+    do
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+    while (*text++);
+    return hash;
+}

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -24,5 +25,9 @@ bool text_list_has(const char *list, const char *item);
 int text_list_length(const char *list);
 /* Replaces control characters in place and returns `text`. */
 char *text_printable(char *text);
+
+#define TEXT_HASH_START 0xcbf29ce484222325
+/* FNV-1a, continued over the text and its NUL. For hints only: anyone can make texts collide. */
+uint64_t text_hash(uint64_t hash, const char *text);
 
 #endif
