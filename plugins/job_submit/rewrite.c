@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "base/token.h"
 #include "jobdesc/jobdesc.h"
+#include "jobdesc/kin.h"
 #include "plan/envelope.h"
 #include "plan/mark.h"
 #include "plan/scratch.h"
@@ -92,11 +92,9 @@ static void describe_plan(char notice[NOTICE_MAX], const struct plan *plan,
         text_put(notice, NOTICE_MAX, "chose variant %s%s%s", name, *reasons ? "\n  " : "", reasons);
 }
 
-static json_object *record_job(const job_desc_msg_t *job, const struct directives *directives,
-                               const char *token)
+static json_object *record_job(const job_desc_msg_t *job, const struct directives *directives)
 {
     json_object *record = json_object_new_object();
-    json_set_text(record, "token", token);
     json_set(record, "ladder", ladder_to_json(directives->ladder));
     json_set(record, "inputs", json_object_get(directives->inputs));
     json_set(record, "outputs", json_object_get(directives->outputs));
@@ -148,12 +146,13 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
     if (choose(&plan, job, ladder, &files->snapshot, error) < 0)
         return -1;
 
-    char token[TOKEN_SIZE];
-    token_create(token);
-    AUTO_JSON json_object *record = record_job(job, directives, token);
+    AUTO_JSON json_object *record = record_job(job, directives);
     /* The launcher has the user's environment, where EROS_CONF may name any file. */
     json_set_text(record, "controller", config->controller);
     json_set_integer(record, "port", config->port);
+    char token[JOB_TOKEN_SIZE];
+    kin_token_create(token, record);
+    json_set_text(record, "token", token);
     AUTO_FREE char *wrapped = envelope_wrap(config->launcher, record, script);
     AUTO_FREE char *comment = mark_write(
         job->admin_comment, plan.chosen == NO_VARIANT ? "" : ladder->variants[plan.chosen].name);

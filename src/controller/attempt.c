@@ -152,7 +152,8 @@ struct attempt *attempt_last_of(const struct controller *controller, int64_t job
 {
     /* The list has the newest first. */
     LIST_FOREACH (attempt, controller->attempts)
-        if (attempt->job_id == job_id && (!token || strcmp(attempt->token, token) == 0))
+        if (attempt->job_id == job_id &&
+            (!token || strncmp(attempt->token, token, TOKEN_SIZE - 1) == 0))
             return attempt;
     return NULL;
 }

@@ -9,9 +9,11 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "controller/requeue.h"
+#include "jobdesc/kin.h"
 #include "stage/identity.h"
 
 #define LEARNING_SECONDS 1.0 /* a flood of new jobs must not delay the notice of a lost node */
+#define KIN_DISTANCE 64      /* a sweep's jobs stand near each other in the queue */
 #define UPDATING_SECONDS 2.0 /* nor must a long queue; the next round goes on */
 #define REFUSAL_SECONDS 600  /* after this a refused variant is tried again: limits change */
 /* An update mostly waits, for munged and slurmctld in turn, so a long queue has several at once. */
@@ -20,12 +22,30 @@
 /* Started in the second of its requeue, a job dies of "Job credential revoked". */
 #define RESTART_DELAY_SECONDS 2
 
+static bool learn_from_kin(struct controller *controller, size_t index)
+{
+    struct job *job = &controller->queue.jobs[index];
+    for (size_t distance = 1; distance <= MIN(index, KIN_DISTANCE); distance++) {
+        const struct job *kin = job - distance;
+        if (!kin->ladder || !jobs_are_kin(job->info, kin->info))
+            continue;
+        HOLD(&controller->lock);
+        job->ladder = ladder_create(kin->ladder->count);
+        if (job->ladder)
+            memcpy(job->ladder, kin->ladder,
+                   sizeof *kin->ladder + (size_t)kin->ladder->count * sizeof(struct variant));
+        return job->ladder;
+    }
+    return false;
+}
+
 bool learn_ladders(struct controller *controller)
 {
     double deadline = clock_seconds() + LEARNING_SECONDS;
     for (size_t i = 0; i < controller->queue.count; i++) {
         struct job *job = &controller->queue.jobs[i];
-        if (!job->ours || job->ladder || job->unreadable || job_has_ended(job->info))
+        if (!job->ours || job->ladder || job->unreadable || job_has_ended(job->info) ||
+            learn_from_kin(controller, i))
             continue;
         if (clock_seconds() > deadline)
             return false;

@@ -133,6 +133,21 @@ runs_as() {
     runs_as "$range" 'default on cmg-cv16 hb5u'
 }
 
+@test "a sweep's variants are read once, and never taken for those of another job or user" {
+    scripts_read() { as_root sdiag | grep -oP 'REQUEST_BATCH_SCRIPT .* count:\K\d+' || echo 0; }
+    before=$(scripts_read)
+    sweep=("$(submit --hold job.sh 1)" "$(submit --hold job.sh 2)")
+    narrowed=$(EROS_VARIANTS=pair submit --hold job.sh)
+    sweep+=("$(submit --hold job.sh 3)" "$(as_user user2 sbatch --parsable --hold job.sh)")
+    switch_off hb5u
+    for id in "${sweep[@]}"; do
+        wait_until 30 marked "$id" variant=single
+    done
+    wait_until 30 marked "$narrowed" waiting
+    prints $((before + 3)) scripts_read
+    as_root scancel --user user2
+}
+
 @test "a busy node does not make a job take a lesser variant" {
     blocker=$(submit -w hb5u --gpus=1 -D / -o /dev/null --wrap 'sleep 600')
     await_job "$blocker" RUNNING
