@@ -13,12 +13,20 @@ read_up_options() {
         --wake) wake=yes && shift && continue ;;
         --wake-direct) wake=direct && shift && continue ;;
         --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
-        --off | --gpu | --disk | --slurm-conf | --eros-conf)
+        --node | --off | --gpu | --disk | --paths | --slurm-conf | --eros-conf)
             (($# > 1)) || misuse "$1 needs a value"
             ;;
         *) misuse "up has no option '$1'" ;;
         esac
         case $1 in
+        --node)
+            # It becomes part of the names of a folder and of network devices.
+            if [[ ! $2 =~ ^[a-z][a-z0-9-]{0,8}$ ]] ||
+                is_among "$2" "$CONTROLLER" "${NODES[@]}" "$RELAY" rack etc; then
+                misuse "--node takes a new name of up to 9 small letters and digits, not '$2'"
+            fi
+            NODES+=("$2") more_nodes+=("$2") eros_lines+=("[node $2]")
+            ;;
         --off) require_node "$2" && left_off+=("$2") ;;
         --gpu)
             [[ $2 =~ ^([^=]+)=(.+,[1-9][0-9]*)$ ]] ||
@@ -29,6 +37,10 @@ read_up_options() {
         --disk)
             [[ $2 =~ ^[1-9][0-9]*$ ]] || misuse "--disk takes a number of MiB, not '$2'"
             disk_mib=$2
+            ;;
+        --paths)
+            [[ $2 == [12] ]] || misuse "--paths takes 1 or 2, not '$2'"
+            paths=$2
             ;;
         --slurm-conf) slurm_lines+=("$2") ;;
         --eros-conf) eros_lines+=("$2") ;;
@@ -68,7 +80,12 @@ write_sandbox() {
     [[ -z $wake ]] || mkdir "$SANDBOX/$RELAY"
     [[ $wake != direct ]] || touch "$SANDBOX/controller-on-lan"
     [[ -z $disk_mib ]] || echo "$disk_mib" >"$SANDBOX/disk-mib"
+    ((${#more_nodes[@]} == 0)) || printf '%s\n' "${more_nodes[@]}" >"$SANDBOX/more-nodes"
     find_hosts
+    if ((paths == 2)); then
+        touch "$SANDBOX/second-path"
+        eros_lines=("$(write_paths_conf)" "${eros_lines[@]}")
+    fi
     write_system_files
     create_disks
     for node in "${!cards[@]}"; do
@@ -77,7 +94,8 @@ write_sandbox() {
     write_slurm_conf "${slurm_lines[@]}" >"$conf/slurm.conf"
     write_gres_conf >"$conf/gres.conf"
     write_cgroup_conf >"$conf/cgroup.conf"
-    write_eros_conf "${eros_lines[@]}" >"$conf/eros.conf"
+    [[ $stock && -z $wake && ${#eros_lines[@]} == 0 ]] ||
+        write_eros_conf "${eros_lines[@]}" >"$conf/eros.conf"
 }
 
 # Nothing has cause to end during the first boot, so there is no use in waiting on.
@@ -110,6 +128,7 @@ show_logs() {
 
 command_up() {
     local stock='' wake='' disk_mib='' left_off=() slurm_lines=() eros_lines=() booted=() host
+    local paths=1 more_nodes=()
     local -A cards=()
     read_up_options "$@"
     require_programs

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# Two networks: the VPN, which every host is on, and with --wake the nodes' home LAN.
+# The VPN, which every host is on; with --paths 2 a second one; with --wake the nodes' home LAN.
 
-readonly VPN=10.77.0 LAN=192.168.77
+readonly VPNS=([1]=10.77.0 [2]=10.78.0) INTERFACES=([1]=eth0 [2]=eth2) LAN=192.168.77
 
 number_of() {
     local index
@@ -10,12 +10,38 @@ number_of() {
     done
 }
 
-address_of() {
-    echo "$VPN.$(number_of "$1")"
+all_paths() {
+    echo 1
+    [[ ! -e $SANDBOX/second-path ]] || echo 2
 }
 
+require_path() {
+    [[ -z $1 || $1 == 1 || ($1 == 2 && -e $SANDBOX/second-path) ]] ||
+        die "there is no path '$1'; there is path 1, and 2 after up --paths 2"
+}
+
+# address_of HOST [PATH]
+address_of() {
+    echo "${VPNS[${2:-1}]}.$(number_of "$1")"
+}
+
+# mac_of HOST PATH
 mac_of() {
-    printf '02:00:0a:4d:00:%02x\n' "$(number_of "$1")"
+    printf '02:00:0a:%02x:00:%02x\n' $((76 + $2)) "$(number_of "$1")"
+}
+
+# port_of HOST PATH: the switch's end of the host's cable.
+port_of() {
+    echo "$1-$2"
+}
+
+write_paths_conf() {
+    local host
+    for host in "$CONTROLLER" "${NODES[@]}"; do
+        [[ $host == "$CONTROLLER" ]] && echo '[cluster]' || echo "[node $host]"
+        echo "Addresses = $(address_of "$host" 1), $(address_of "$host" 2)"
+        echo 'Multipath = yes'
+    done
 }
 
 lan_address_of() {
@@ -37,7 +63,8 @@ is_on_lan() {
 # Runs in the rack, which needs an address on the LAN to receive its broadcasts.
 create_switches() {
     ip -batch - <<EOF
-link add vpn up type bridge
+link add vpn1 up type bridge
+link add vpn2 up type bridge
 link add lan up type bridge
 address add $LAN.254/24 dev lan
 EOF
@@ -53,48 +80,120 @@ add_card() {
 # Runs in the new host. With fixed neighbours a dead peer is a black hole, as over a VPN;
 # otherwise a failed ARP would report it at once.
 connect_host() {
-    local peer
+    local path peer
     {
         echo "link set lo up"
-        add_card eth0 "$(mac_of "$1")" "$(address_of "$1")" "$1"
-        for peer in "${HOSTS[@]}"; do
-            [[ $peer == "$1" ]] ||
-                echo "neighbour add $(address_of "$peer") lladdr $(mac_of "$peer") dev eth0"
+        for path in $(all_paths); do
+            add_card "${INTERFACES[path]}" "$(mac_of "$1" "$path")" "$(address_of "$1" "$path")" \
+                "$(port_of "$1" "$path")"
+            for peer in "${HOSTS[@]}"; do
+                [[ $peer == "$1" ]] || echo "neighbour add $(address_of "$peer" "$path")" \
+                    "lladdr $(mac_of "$peer" "$path") dev ${INTERFACES[path]}"
+            done
         done
         if is_on_lan "$1"; then
-            add_card eth1 "$(lan_mac_of "$1")" "$(lan_address_of "$1")" "$1-lan"
+            add_card eth1 "$(lan_mac_of "$1")" "$(lan_address_of "$1")" "$(port_of "$1" lan)"
             echo "route add 255.255.255.255 dev eth1"
         else
             echo "route add 255.255.255.255 dev eth0"
         fi
     } | ip -batch -
+    for path in $(all_paths); do
+        [[ ! -e $SANDBOX/$1/rate-$path ]] || shape_port "$1" "$path"
+    done
     update_ports "$1"
 }
 
 # A port that is off the switch keeps its carrier, so neither end notices anything but silence.
 update_ports() {
-    local vpn='master vpn' lan='master lan'
-    [[ ! -e $SANDBOX/$1/cut && ! -e $SANDBOX/$1/frozen ]] || vpn=nomaster lan=nomaster
+    local path
     {
-        echo "link set dev $1 up $vpn"
-        ! is_on_lan "$1" || echo "link set dev $1-lan up $lan"
-    } | on_switches
+        for path in $(all_paths); do
+            plug "$1" "$path" "vpn$path"
+        done
+        ! is_on_lan "$1" || plug "$1" lan lan
+    } | on_switches ip
 }
 
+# plug HOST PATH SWITCH
+plug() {
+    local state=$SANDBOX/$1 place="master $3"
+    [[ ! -e $state/cut && ! -e $state/cut-$2 && ! -e $state/frozen ]] || place=nomaster
+    echo "link set dev $(port_of "$1" "$2") up $place"
+}
+
+# on_switches ip|tc: runs the commands on standard input.
 on_switches() {
-    nsenter --net="/proc/$(init_of rack)/ns/net" ip -force -batch -
+    nsenter --net="/proc/$(init_of rack)/ns/net" "$1" -force -batch -
 }
 
 disconnect_host() {
-    printf 'link delete dev %s\n' "$1" "$1-lan" | on_switches 2>/dev/null || true
+    printf 'link delete dev %s\n' "$1"-{1,2,lan} | on_switches ip 2>/dev/null || true
 }
 
+# command_cut HOST [PATH]
 command_cut() {
-    touch "$SANDBOX/$1/cut"
+    require_path "${2-}"
+    touch "$SANDBOX/$1/cut${2:+-$2}"
     ! is_on "$1" || update_ports "$1"
 }
 
+# command_mend HOST [PATH]
 command_mend() {
-    rm -f "$SANDBOX/$1/cut"
+    local state=$SANDBOX/$1
+    require_path "${2-}"
+    if [[ -z ${2-} ]]; then
+        rm -f "$state"/cut-?
+    else
+        [[ ! -e $state/cut ]] || touch "$state"/cut-{1,2}
+        rm -f "$state/cut-$2"
+    fi
+    rm -f "$state/cut"
     ! is_on "$1" || update_ports "$1"
+}
+
+# Prints a rate such as 100mbit in bits a second.
+bits_of() {
+    local -A units=([k]=1000 [m]=1000000 [g]=1000000000)
+    [[ ${1,,} =~ ^([1-9][0-9]{0,5})([kmg])bit$ ]] ||
+        misuse "a rate is as in 100mbit, as in 100mbit/20mbit (down/up), or none; not '$1'"
+    echo $((BASH_REMATCH[1] * ${units[${BASH_REMATCH[2]}]}))
+}
+
+# limit_device DEVICE BITS: with a bucket for 5 ms and a queue for 50 ms.
+limit_device() {
+    echo "qdisc add dev $1 root tbf rate ${2}bit burst $(($2 / 1600 + 4000)) latency 50ms"
+}
+
+# shape_port HOST PATH. The limits are on the switch, so the host's own queues stay its own.
+# Only what leaves a device can be queued, so what the host sends takes a turn through an ifb.
+shape_port() {
+    local port down up
+    port=$(port_of "$1" "$2")
+    printf 'qdisc delete dev %s\n' "$port root" "$port ingress" | on_switches tc 2>/dev/null || true
+    echo "link delete dev $port-up" | on_switches ip 2>/dev/null || true
+    [[ -e $SANDBOX/$1/rate-$2 ]] || return 0
+    read -r down up <"$SANDBOX/$1/rate-$2"
+    echo "link add $port-up up type ifb" | on_switches ip
+    on_switches tc <<EOF
+$(limit_device "$port" "$down")
+$(limit_device "$port-up" "$up")
+qdisc add dev $port ingress
+filter add dev $port ingress u32 match u32 0 0 action mirred egress redirect dev $port-up
+EOF
+}
+
+# command_shape HOST RATE [PATH]
+command_shape() {
+    local path down up
+    require_path "${3-}"
+    if [[ $2 != none ]]; then
+        down=$(bits_of "${2%%/*}")
+        up=$(bits_of "${2#*/}")
+    fi
+    for path in ${3:-$(all_paths)}; do
+        rm -f "$SANDBOX/$1/rate-$path"
+        [[ $2 == none ]] || echo "$down $up" >"$SANDBOX/$1/rate-$path"
+        ! is_on "$1" || shape_port "$1" "$path"
+    done
 }

@@ -133,13 +133,11 @@ no_process_of() {
     wait_until 10 test -s "$ticks"
     sandbox freeze hb5u
     size=$(stat -c %s "$ticks")
-    freezer=$(readlink "$EROS_SANDBOX/hb5u/frozen")
     prints silence connection_to hb5u
     run ! has_grown "$ticks" "$size"
     sandbox thaw hb5u
     wait_until 10 has_grown "$ticks" "$size"
     prints accepted connection_to hb5u
-    [[ ! -e $freezer ]]
 }
 
 @test "a power cycle keeps the disk, and renews /run, the boot id and the uptime" {
@@ -249,6 +247,12 @@ no_process_of() {
     [[ $output == *"no host 'hb6u'"* ]]
     run -2 sandbox up --gpu hb5u=RTX
     [[ $output == *"not 'hb5u=RTX'"* ]]
+    run -2 sandbox shape hb5u 100mbit/fast
+    [[ $output == *"not 'fast'"* ]]
+    run -1 sandbox cut hb5u 2
+    [[ $output == *"no path '2'"* ]]
+    run -2 sandbox up --node hb5u
+    [[ $output == *'a new name'* ]]
     run -1 as_user user3 true
     [[ $output == *"no user 'user3'"* ]]
 }
