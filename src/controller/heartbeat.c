@@ -2,6 +2,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "controller/attempt.h"
+#include "controller/contact.h"
+#include "controller/gauge.h"
 #include "controller/routes.h"
 #include "controller/wake.h"
 
@@ -11,6 +13,8 @@
 static const char *action_for(const struct attempt *attempt, const struct member *member)
 {
     switch (attempt->phase) {
+    case PHASE_PINNING:
+        return ORDER_FETCH;
     case PHASE_STAGING:
         return ORDER_STAGE;
     case PHASE_RUNNING:
@@ -48,6 +52,8 @@ static json_object *order_for(const struct controller *controller, const struct 
     json_set_integer(order, "gid", attempt->gid);
     json_set_text(order, "record", attempt->record);
     json_set_text(order, "inputs", attempt->inputs);
+    if (attempt->phase == PHASE_PINNING)
+        json_set_text(order, "foreseen", attempt->foreseen);
     json_set_text(order, "checkpoint", attempt->first_checkpoint);
     if (member == attempt->members)
         json_set_integer(order, "batch_step_pid", attempt->batch_step_pid);
@@ -63,10 +69,24 @@ static json_object *order_for(const struct controller *controller, const struct 
     return order;
 }
 
+/* An agent of the first release names no hold, and expects its answer after a second. */
+static void await_news(struct controller *controller, const struct node *node,
+                       const json_object *heartbeat)
+{
+    double seconds =
+        MIN(heartbeat_hold(controller->config.loss_timeout), json_real(heartbeat, "hold"));
+    if (node->contact->is_hurried || !(seconds > HOLD_SECONDS))
+        seconds = HOLD_SECONDS;
+    double deadline = clock_seconds() + seconds;
+    while (node->orders_version == json_integer(heartbeat, "orders_version") &&
+           thread_wait_until(node->contact->news, &controller->lock, deadline))
+        ;
+}
+
 int handle_heartbeat(void *context, struct request *request, struct error *error)
 {
     struct controller *controller = context;
-    double deadline = clock_seconds() + HOLD_SECONDS;
+    struct ends ends = ends_of_socket(request->connection);
     HOLD(&controller->lock);
     struct node *node = node_find(controller, request->arguments[0]);
     if (!node)
@@ -74,12 +94,12 @@ int handle_heartbeat(void *context, struct request *request, struct error *error
                          request->arguments[0]);
     if (!*json_text(request->json, "state") || !*json_text(request->json, "boot_id"))
         return fail_code(error, EINVAL, "a heartbeat needs a state and a boot_id");
-    node_hear(controller, node, request->json);
-    while (node->orders_version == json_integer(request->json, "orders_version") &&
-           thread_wait_until(&controller->news, &controller->lock, deadline))
-        ;
+    if (contact_hear(controller, node, &ends, request->json))
+        node_hear(controller, node, request->json);
+    await_news(controller, node, request->json);
     json_set_integer(request->reply, "orders_version", node->orders_version);
     wake_ask_relay(json_add_array(request->reply, "wake"), controller, node);
+    gauge_ask(request->reply, node);
     if (node->sleep_ordered)
         json_set_integer(request->reply, "sleep", node->sleepy_since);
     json_object *orders = json_add_array(request->reply, "orders");

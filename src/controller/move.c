@@ -43,7 +43,7 @@ static bool has_room(const node_info_t *info, const slurm_job_info_t *job)
 static bool is_refuge(const struct move *move, const struct node *node, const node_info_t *info)
 {
     double now = clock_seconds();
-    return now - node->heard_at < HEARTBEAT_GAP_SECONDS &&
+    return node_is_in_touch(move->controller, node) &&
            now - node->in_touch_since >= IN_TOUCH_SECONDS &&
            (attempt_member(move->attempt, node->name) || has_room(info, move->job->info));
 }

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "controller/contact.h"
 #include "controller/fields.h"
+#include "controller/links.h"
 
 static const struct field fields[] = {
     FIELD(struct node, name),
@@ -38,6 +40,11 @@ int nodes_load(struct controller *controller, struct error *error)
     for (int i = 0; i < config->node_count; i++) {
         struct node *node = &controller->nodes[i];
         node->config = &config->nodes[i];
+        node->contact = calloc(1, sizeof *node->contact);
+        node->links = calloc(1, sizeof *node->links);
+        if (!node->contact || !node->links)
+            return fail_memory(error);
+        node->contact->news = &controller->news;
         TEXT_PUT(node->name, "%s", config->nodes[i].name);
         TEXT_PUT(node->state, STATE_UNKNOWN);
         /* Our own absence is no evidence against a node: each gets a full LossTimeout. */
@@ -47,8 +54,10 @@ int nodes_load(struct controller *controller, struct error *error)
     AUTO_JSON json_object *rows = store_nodes(controller->store, error);
     JSON_FOREACH (row, rows) {
         struct node *node = node_find(controller, json_text(row, "name"));
-        if (node)
-            fields_from_json(fields, node, row);
+        if (!node)
+            continue;
+        fields_from_json(fields, node, row);
+        links_load(controller, node, row);
     }
     return rows ? 0 : -1;
 }
@@ -66,7 +75,9 @@ const node_info_t *node_in_slurm(const struct controller *controller, const stru
 
 json_object *node_to_json(const struct node *node)
 {
-    return fields_to_json(fields, node);
+    json_object *row = fields_to_json(fields, node);
+    links_store(node, row);
+    return row;
 }
 
 void node_save(struct controller *controller, const struct node *node)
@@ -100,7 +111,6 @@ static void enter_state(const struct config *config, struct node *node, const ch
     if (rebooted || was_absent != node_is_absent(node))
         end_power_period(node);
     TEXT_PUT(node->detail, "%s", detail);
-    text_printable(node->detail);
     node->since = time(NULL);
     node->changed_at = clock_seconds();
     node->unresponsive_since = 0;
@@ -138,16 +148,22 @@ static bool lacks_cards(const struct controller *controller, const struct node *
 
 void node_hear(struct controller *controller, struct node *node, const json_object *heartbeat)
 {
-    const char *state = json_text(heartbeat, "state");
-    const char *detail = json_text(heartbeat, "detail");
-    const char *boot_id = json_text(heartbeat, "boot_id");
+    /* As they are stored, or a text that had to be cut would be news every time. */
+    char state[sizeof node->state];
+    char detail[sizeof node->detail];
+    char boot_id[sizeof node->boot_id];
+    TEXT_PUT(state, "%s", json_text(heartbeat, "state"));
+    TEXT_PUT(detail, "%s", json_text(heartbeat, "detail"));
+    TEXT_PUT(boot_id, "%s", json_text(heartbeat, "boot_id"));
+    text_printable(state);
+    text_printable(detail);
     /* A node whose card has failed sends none, and keeps the one that we remember. */
     const json_object *gpu = json_child(heartbeat, "gpu");
     if (gpu && lacks_cards(controller, node, gpu)) {
         gpu = NULL;
         if (text_equal(state, PRESENCE_ON)) {
-            state = PRESENCE_GPU_FAULT;
-            detail = "NVML finds fewer GPUs than slurm.conf gives it";
+            TEXT_PUT(state, PRESENCE_GPU_FAULT);
+            TEXT_PUT(detail, "NVML finds fewer GPUs than slurm.conf gives it");
         }
     }
     bool changed = gpu && take_hardware(node, gpu);
@@ -162,13 +178,19 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
         node_save(controller, node);
     if (changed || !node->heard)
         controller_kick(controller);
-    if (!node->heard || clock_seconds() - node->heard_at >= HEARTBEAT_GAP_SECONDS)
+    if (!node->heard || !node_is_in_touch(controller, node))
         node->in_touch_since = clock_seconds();
     node->heard = true;
     node->heard_at = clock_seconds();
     if (rebooted || node->has_steps)
         node->steps_ended_at = rebooted ? 0 : node->heard_at;
     node->has_steps = json_flag(heartbeat, "has_steps");
+}
+
+void node_tell(struct node *node)
+{
+    node->orders_version++;
+    pthread_cond_broadcast(node->contact->news);
 }
 
 void nodes_notice_silence(struct controller *controller)
@@ -194,18 +216,32 @@ bool node_is_absent(const struct node *node)
     return node_is(node, PRESENCE_OFF) || node_is(node, STATE_SILENT);
 }
 
+bool node_is_in_touch(const struct controller *controller, const struct node *node)
+{
+    return clock_seconds() - node->heard_at < heartbeat_gap(controller->config.loss_timeout);
+}
+
+static bool is_on_but_cut_off(const struct node *node)
+{
+    return node->is_cut_off_from_slurm && node_is(node, PRESENCE_ON);
+}
+
 const char *node_label(const struct node *node)
 {
     if (node_is_absent(node))
         return node->wake.phase != WAKE_IDLE ? STATE_WAKING
                : node->wake.put_to_sleep     ? "asleep"
                                              : node->state;
+    if (is_on_but_cut_off(node))
+        return STATE_SLURMD_SILENT;
     return node->sleepy_since ? "going_to_sleep" : node->state;
 }
 
 const char *node_detail(const struct node *node)
 {
     const struct wake *wake = &node->wake;
+    if (is_on_but_cut_off(node))
+        return "the path to its NodeAddr is down";
     if (!node_is_absent(node))
         return node->detail;
     if (wake->phase == WAKE_TRYING && wake->method < node->config->wake.count)

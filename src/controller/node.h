@@ -10,9 +10,8 @@
 #define STATE_SILENT "silent"
 #define STATE_WAKING "waking"
 #define STATE_MAINTENANCE "maintenance"
+#define STATE_SLURMD_SILENT "slurmd_silent"
 #define STATE_SIZE 24
-
-#define HEARTBEAT_GAP_SECONDS (HOLD_SECONDS + PROMPT_REPLY_SECONDS)
 
 /* The numbers are stored. */
 enum wake_phase {
@@ -48,10 +47,14 @@ struct node {
     int64_t paused_until;
     int64_t utc_offset;
     struct wake wake;
+    struct links *links;
 
     /* Not stored. */
     const struct node_config *config;
-    bool heard; /* since erosd started */
+    struct contact *contact;
+    bool heard;                 /* since erosd started */
+    bool is_cut_off_from_slurm; /* it is heard, but not at its NodeAddr */
+    bool holds_inputs;
     bool logged_in;
     bool has_steps;     /* of any job, current or not */
     bool has_worked;    /* since it came on */
@@ -76,12 +79,16 @@ const node_info_t *node_in_slurm(const struct controller *controller, const stru
 json_object *node_to_json(const struct node *node);
 
 void node_hear(struct controller *controller, struct node *node, const json_object *heartbeat);
+/* What its heartbeat is answered with has changed, so a held one returns now. */
+void node_tell(struct node *node);
 /* Declares silent the nodes that have not been heard for LossTimeout. */
 void nodes_notice_silence(struct controller *controller);
 
 bool node_is(const struct node *node, const char *state);
 /* Off or silent: nothing can be asked of it. */
 bool node_is_absent(const struct node *node);
+/* Its last heartbeat is recent enough that the next may be on its way. */
+bool node_is_in_touch(const struct controller *controller, const struct node *node);
 /* Its state for people, which says "waking" or "going_to_sleep" while that is so. */
 const char *node_label(const struct node *node);
 const char *node_detail(const struct node *node);

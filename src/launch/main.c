@@ -20,6 +20,7 @@
 #include "launch/script.h"
 #include "net/client.h"
 #include "net/protocol.h"
+#include "paths/reach.h"
 #include "plan/envelope.h"
 
 #define RETRY_SECONDS 0.25
@@ -112,6 +113,7 @@ int main(int argc, char **argv)
     token_create(launcher);
     struct client client =
         client_for_host(json_text(record, "controller"), (int)json_integer(record, "port"));
+    client_use_paths_of_host(&client);
     struct script script = {.text = envelope_script(stored),
                             .arguments = argv + 1,
                             .token = json_text(record, "token"),

@@ -9,19 +9,22 @@
 #include "base/text.h"
 #include "net/claim.h"
 #include "net/credential.h"
+#include "net/tally.h"
 
 #define REPLY_MAX (64 << 20)
-#define CONNECT_SECONDS 3L
+#define CONNECT_SECONDS 3.0
 #define STALL_SECONDS 20L
 
 struct exchange {
-    CURL *curl;
-    int fd;                    /* the file of an upload or a download */
-    struct follower *follower; /* set for a download */
+    const struct client *client;
+    sink_t *sink; /* set for a download */
+    void *sink_context;
+    bool sink_has_failed;
+    struct error *error;
     bool is_upload;
+    int fd;
     int64_t offset;
     int64_t room;
-    int write_errno;
     char *credential;
     struct curl_slist *headers;
     FILE *memory;
@@ -38,11 +41,27 @@ static void exchange_release(struct exchange *exchange)
     curl_slist_free_all(exchange->headers);
 }
 
+static void name_host(struct client *client, const char *host)
+{
+    TEXT_PUT(client->base, strchr(host, ':') ? "http://[%s]:%d" : "http://%s:%d", host,
+             client->port);
+}
+
 struct client client_for_host(const char *host, int port)
 {
-    struct client client = {0};
-    TEXT_PUT(client.base, strchr(host, ':') ? "http://[%s]:%d" : "http://%s:%d", host, port);
+    struct client client = {.port = port};
+    name_host(&client, host);
     return client;
+}
+
+void client_add_address(struct client *client, const char *address)
+{
+    struct error ignored;
+    if (client->address_count < DIAL_ADDRESSES_MAX &&
+        address_find(&client->addresses[client->address_count], address, client->port, &ignored) ==
+            0 &&
+        client->address_count++ == 0)
+        name_host(client, address);
 }
 
 struct client client_for_socket(const char *path)
@@ -58,19 +77,30 @@ void client_release(struct client *client)
     client->curl = NULL;
 }
 
+struct ends client_ends(const struct client *client)
+{
+    curl_socket_t fd = CURL_SOCKET_BAD;
+    if (client->curl)
+        curl_easy_getinfo(client->curl, CURLINFO_ACTIVESOCKET, &fd);
+    return ends_of_socket(fd);
+}
+
+static void report_bytes(const struct client *client, bool outgoing, size_t size)
+{
+    if (client->on_bytes)
+        client->on_bytes(client, outgoing, size);
+}
+
 static size_t receive(char *data, size_t one, size_t size, void *context)
 {
     struct exchange *exchange = context;
-    curl_easy_getinfo(exchange->curl, CURLINFO_RESPONSE_CODE, &exchange->status);
-    if (!exchange->follower || exchange->status != 200)
+    report_bytes(exchange->client, false, size);
+    curl_easy_getinfo(exchange->client->curl, CURLINFO_RESPONSE_CODE, &exchange->status);
+    if (!exchange->sink || exchange->status != 200)
         return ftell(exchange->memory) > REPLY_MAX ? 0 : fwrite(data, one, size, exchange->memory);
-    if ((exchange->room -= (int64_t)size) < 0)
-        return 0;
-    if (file_write_all(exchange->fd, data, size) == 0 &&
-        follower_read(exchange->follower, exchange->fd, (int64_t)size) == 0)
-        return size;
-    exchange->write_errno = errno;
-    return 0;
+    exchange->sink_has_failed =
+        exchange->sink(exchange->sink_context, data, size, exchange->error) < 0;
+    return exchange->sink_has_failed ? 0 : size;
 }
 
 static size_t supply(char *data, size_t one, size_t size, void *context)
@@ -84,15 +114,17 @@ static size_t supply(char *data, size_t one, size_t size, void *context)
         return CURL_READFUNC_ABORT;
     exchange->offset += got;
     exchange->room -= got;
+    report_bytes(exchange->client, true, (size_t)got);
     return (size_t)got;
 }
 
 static void set_upload_options(struct exchange *exchange)
 {
-    curl_easy_setopt(exchange->curl, CURLOPT_UPLOAD, 1L);
-    curl_easy_setopt(exchange->curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)exchange->room);
-    curl_easy_setopt(exchange->curl, CURLOPT_READFUNCTION, supply);
-    curl_easy_setopt(exchange->curl, CURLOPT_READDATA, exchange);
+    CURL *curl = exchange->client->curl;
+    curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)exchange->room);
+    curl_easy_setopt(curl, CURLOPT_READFUNCTION, supply);
+    curl_easy_setopt(curl, CURLOPT_READDATA, exchange);
 }
 
 static int should_abandon(void *context, curl_off_t to_receive, curl_off_t received,
@@ -103,13 +135,44 @@ static int should_abandon(void *context, curl_off_t to_receive, curl_off_t recei
     return client->abandon && *client->abandon;
 }
 
+static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
+{
+    (void)purpose;
+    const struct client *client = context;
+    struct error ignored;
+    return client->address_count > 0
+               ? dial(client->addresses, client->address_count, &ignored)
+               : socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+}
+
+static int adopt_socket(void *context, curl_socket_t fd, curlsocktype purpose)
+{
+    (void)purpose;
+    const struct client *client = context;
+    tally_watch(fd);
+    return client->address_count > 0 ? CURL_SOCKOPT_ALREADY_CONNECTED : CURL_SOCKOPT_OK;
+}
+
+static int close_socket(void *context, curl_socket_t fd)
+{
+    (void)context;
+    tally_forget(fd);
+    return close(fd);
+}
+
 static void set_connection_options(struct client *client)
 {
     CURL *curl = client->curl;
     curl_easy_reset(curl);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* a job's http_proxy is not meant for us */
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+    double patience = client->connect_timeout > 0 ? client->connect_timeout : CONNECT_SECONDS;
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)(patience * 1000));
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, client);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, adopt_socket);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTDATA, client);
+    curl_easy_setopt(curl, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)CURL_MAX_READ_SIZE);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_abandon);
@@ -140,12 +203,27 @@ static int sign(struct exchange *exchange, const char *method, const char *route
     return 0;
 }
 
+/* The bytes that neither receive() nor supply() has seen. */
+static void report_remainder(const struct exchange *exchange, const char *route, size_t body_size)
+{
+    long sent = 0;
+    long received = 0;
+    curl_easy_getinfo(exchange->client->curl, CURLINFO_REQUEST_SIZE, &sent);
+    curl_easy_getinfo(exchange->client->curl, CURLINFO_HEADER_SIZE, &received);
+    if (sent == 0)
+        return;
+    report_bytes(exchange->client, true, body_size + strlen(exchange->credential) + strlen(route));
+    report_bytes(exchange->client, false, (size_t)received);
+}
+
 static int perform(struct client *client, struct exchange *exchange, const char *method,
                    const char *route, const void *body, size_t size, struct error *error)
 {
     if (!client->curl)
         client->curl = curl_easy_init();
-    CURL *curl = exchange->curl = client->curl;
+    CURL *curl = client->curl;
+    exchange->client = client;
+    exchange->error = error;
     exchange->memory = open_memstream(&exchange->reply, &exchange->reply_size);
     if (!curl || !exchange->memory)
         return fail_code(error, EAGAIN, "out of memory");
@@ -170,8 +248,9 @@ static int perform(struct client *client, struct exchange *exchange, const char 
     CURLcode result = curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange->status);
     fflush(exchange->memory);
-    if ((errno = exchange->write_errno))
-        return fail_errno(error, "cannot store a download");
+    report_remainder(exchange, route, size);
+    if (exchange->sink_has_failed)
+        return -1;
     if (result != CURLE_OK)
         return fail_code(error, EAGAIN, "no answer from %s: %s",
                          *client->socket_path ? client->socket_path : client->base,
@@ -188,8 +267,8 @@ static bool is_from_root(const struct exchange *exchange)
     uid_t sender;
     claim_of_reply(expected, exchange->credential, exchange->status, exchange->reply,
                    exchange->reply_size);
-    return curl_easy_header(exchange->curl, CREDENTIAL_HEADER, 0, CURLH_HEADER, -1, &header) ==
-               CURLHE_OK &&
+    return curl_easy_header(exchange->client->curl, CREDENTIAL_HEADER, 0, CURLH_HEADER, -1,
+                            &header) == CURLHE_OK &&
            credential_open(header->value, &sender, claim, sizeof claim, &ignored) == 0 &&
            sender == 0 && strcmp(claim, expected) == 0;
 }
@@ -241,15 +320,38 @@ json_object *client_upload(struct client *client, const char *route, int fd, int
     return read_reply(client, &exchange, error);
 }
 
-int client_download(struct client *client, const char *route, int fd, int64_t limit,
-                    struct follower *follower, struct error *error)
+int client_stream(struct client *client, const char *method, const char *route, const char *body,
+                  sink_t *sink, void *context, struct error *error)
 {
-    AUTO(exchange_release)
-    struct exchange exchange = {.fd = fd, .follower = follower, .room = limit};
-    if (perform(client, &exchange, "GET", route, NULL, 0, error) < 0)
+    AUTO(exchange_release) struct exchange exchange = {.sink = sink, .sink_context = context};
+    if (perform(client, &exchange, method, route, body, body ? strlen(body) : 0, error) < 0)
         return -1;
     if (exchange.status == 200)
         return 0;
     json_object_put(read_reply(client, &exchange, error));
     return -1;
+}
+
+struct download {
+    int fd;
+    int64_t room;
+    struct follower *follower;
+};
+
+static int store(void *context, const char *data, size_t size, struct error *error)
+{
+    struct download *download = context;
+    if ((download->room -= (int64_t)size) < 0)
+        return fail_code(error, EAGAIN, "the download is longer than it should be");
+    if (file_write_all(download->fd, data, size) < 0 ||
+        follower_read(download->follower, download->fd, (int64_t)size) < 0)
+        return fail_errno(error, "cannot store a download");
+    return 0;
+}
+
+int client_download(struct client *client, const char *route, int fd, int64_t limit,
+                    struct follower *follower, struct error *error)
+{
+    struct download download = {fd, limit, follower};
+    return client_stream(client, "GET", route, NULL, store, &download, error);
 }

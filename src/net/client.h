@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 
 #include "base/json.h"
+#include "net/dial.h"
 #include "net/digest.h"
 
 #define ROUTE_MAX 192
@@ -21,12 +22,23 @@ struct client {
     char socket_path[256];
     /* Seconds for a whole request. 0 gives up only on a stalled one; see also NO_TIMEOUT. */
     double timeout;
+    double connect_timeout;     /* optional */
     const atomic_bool *abandon; /* optional: once true, requests fail */
+    /* Optional: told of bytes as they move. It may sleep, which paces the transfer. */
+    void (*on_bytes)(const struct client *client, bool outgoing, size_t size);
+    void *meter; /* on_bytes' own */
+    int port;
+    union address addresses[DIAL_ADDRESSES_MAX];
+    int address_count;
 };
 
 struct client client_for_host(const char *host, int port);
 struct client client_for_socket(const char *path);
+/* The client then speaks Multipath TCP, to any of the numeric addresses added and not to `host`. */
+void client_add_address(struct client *client, const char *address);
 void client_release(struct client *client);
+/* Those of the connection that the last request used; "" if there was none. */
+struct ends client_ends(const struct client *client);
 
 /* These return the JSON reply, once munge has shown that root sent it. */
 json_object *client_send(struct client *client, const char *method, const char *route,
@@ -38,6 +50,12 @@ json_object *client_post(struct client *client, const char *route, json_object *
 /* PUTs part of a file. The credential covers only the route, which must name its digest. */
 json_object *client_upload(struct client *client, const char *route, int fd, int64_t offset,
                            int64_t size, struct error *error);
+
+typedef int sink_t(void *context, const char *data, size_t size, struct error *error);
+
+/* Hands the reply's bytes to `sink`, whose error ends it. Nothing vouches for them. */
+int client_stream(struct client *client, const char *method, const char *route, const char *body,
+                  sink_t *sink, void *context, struct error *error);
 
 /* Writes the reply's bytes to `fd`. Nothing vouches for them: finish `follower` and compare. */
 int client_download(struct client *client, const char *route, int fd, int64_t limit,

@@ -1,16 +1,19 @@
-#include <netdb.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
 #include "base/text.h"
+#include "net/address.h"
+#include "net/multipath.h"
 #include "net/server.h"
 
-static int listen_at(const struct sockaddr *address, socklen_t size)
+static int listen_at(const struct sockaddr *address, socklen_t size, bool multipath)
 {
     int on = 1;
-    int fd = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
+    int fd = multipath ? multipath_socket(address->sa_family, flags)
+                       : socket(address->sa_family, SOCK_STREAM | flags, 0);
     if (fd >= 0 && address->sa_family != AF_UNIX) {
         setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
         /* A VPN's address may appear after we start. */
@@ -22,19 +25,13 @@ static int listen_at(const struct sockaddr *address, socklen_t size)
     return -1;
 }
 
-int listen_on_host(const char *host, int port, struct error *error)
+int listen_on_host(const char *host, int port, bool multipath, struct error *error)
 {
-    char service[8];
-    struct addrinfo *found;
-    TEXT_PUT(service, "%d", port);
-    int status = getaddrinfo(host, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (status != 0)
-        return fail(error, "cannot find the address of %s: %s", host, gai_strerror(status));
-    int fd = listen_at(found->ai_addr, found->ai_addrlen);
-    if (fd < 0)
-        error_set_errno(error, "cannot listen on %s port %d", host, port);
-    freeaddrinfo(found);
-    return fd;
+    union address address;
+    if (address_find(&address, host, port, error) < 0)
+        return -1;
+    int fd = listen_at(&address.any, sizeof address, multipath);
+    return fd >= 0 ? fd : fail_errno(error, "cannot listen on %s port %d", host, port);
 }
 
 int listen_on_socket(const char *path, struct error *error)
@@ -43,7 +40,7 @@ int listen_on_socket(const char *path, struct error *error)
     if (!TEXT_PUT(address.sun_path, "%s", path))
         return fail(error, "%s is too long for a socket", path);
     unlink(path);
-    int fd = listen_at((struct sockaddr *)&address, sizeof address);
+    int fd = listen_at((struct sockaddr *)&address, sizeof address, false);
     if (fd >= 0 && chmod(path, 0666) == 0)
         return fd;
     error_set_errno(error, "cannot listen on %s", path);

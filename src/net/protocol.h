@@ -2,10 +2,27 @@
 #ifndef EROS_NET_PROTOCOL_H
 #define EROS_NET_PROTOCOL_H
 
-/* erosd holds a heartbeat or a launcher's question this long, unless it has news. */
+#include <sys/param.h>
+
+/* erosd holds a launcher's question this long, unless it has news; a heartbeat at least so long. */
 #define HOLD_SECONDS 1.0
 /* Short, so that a dead connection is replaced well within LossTimeout. */
 #define PROMPT_REPLY_SECONDS 2.5
+
+/*
+ * How long erosd holds a heartbeat. A cut of half of LossTimeout may begin as the hold ends, and
+ * the agent needs another second to call again.
+ */
+static inline double heartbeat_hold(int loss_timeout)
+{
+    return MIN(MAX(loss_timeout / 2.0 - 2, HOLD_SECONDS), 10);
+}
+
+/* A connection over which no heartbeat has passed for so long has failed. */
+static inline double heartbeat_gap(int loss_timeout)
+{
+    return heartbeat_hold(loss_timeout) + PROMPT_REPLY_SECONDS;
+}
 
 #define AGENT_SOCKET "agent.sock"
 #define BOOT_ID_SIZE 40
@@ -22,6 +39,7 @@
 #define PRESENCE_TESTING "gpu_testing"
 
 /* What erosd wants of a node for one attempt. An attempt with no order is stale. */
+#define ORDER_FETCH "fetch"
 #define ORDER_STAGE "stage"
 #define ORDER_RUN "run"
 #define ORDER_STOP "stop"

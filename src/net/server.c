@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "net/claim.h"
 #include "net/credential.h"
+#include "net/tally.h"
 
 #define CONNECTIONS_MAX 8192U
 #define CONNECTIONS_A_HOST_MAX 2048U /* so that one host cannot keep the others out */
@@ -52,6 +53,11 @@ static const char *header(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
+static int socket_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 static int check_claim(const struct visit *visit, const char *method, const char *path,
                        struct error *error)
 {
@@ -71,8 +77,13 @@ static int admit(const struct server *server, struct visit *visit,
     const char *credential = header(connection, CREDENTIAL_HEADER);
     if (!credential)
         return fail_code(error, EACCES, "the request has no " CREDENTIAL_HEADER " header");
-    if (credential_open(credential, &request->sender, visit->claim, sizeof visit->claim, error) < 0)
+    if (credential_open(credential, &request->sender, visit->claim, sizeof visit->claim, error) <
+        0) {
+        if (error->code == EACCES)
+            refusals_note(ends_of_socket(request->connection).remote, error->text);
         return -1;
+    }
+    tally_watch(request->connection);
     visit->credential = credential;
 
     const struct route *route = server->routes;
@@ -190,6 +201,7 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
         if (!(*state = visit = calloc(1, sizeof *visit)))
             return MHD_NO;
         visit->request.reply_fd = -1;
+        visit->request.connection = socket_of(connection);
         return admit(context, visit, connection, method, path, &error) < 0
                    ? send_error(connection, visit, &error)
                    : MHD_YES;
@@ -219,6 +231,8 @@ static void end_visit(void *context, struct MHD_Connection *connection, void **s
     struct visit *visit = *state;
     if (!visit)
         return;
+    if (visit->credential)
+        tally_watch(visit->request.connection);
     if (visit->request.state)
         visit->request.release_state(visit->request.state);
     release_descriptor(&visit->request.reply_fd);
@@ -228,16 +242,28 @@ static void end_visit(void *context, struct MHD_Connection *connection, void **s
     free(visit);
 }
 
+/* libmicrohttpd closes the socket only after this. */
+static void note_connection(void *context, struct MHD_Connection *connection, void **state,
+                            enum MHD_ConnectionNotificationCode event)
+{
+    (void)context, (void)state;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED)
+        tally_forget(socket_of(connection));
+}
+
 int server_start(int listener, const struct route *routes, void *context, struct error *error)
 {
-    static struct server server; /* a process has one */
-    server = (struct server){routes, context};
-    if (!MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL,
-                          NULL, serve, &server, MHD_OPTION_LISTEN_SOCKET, listener,
-                          MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
-                          MHD_OPTION_PER_IP_CONNECTION_LIMIT, CONNECTIONS_A_HOST_MAX,
-                          MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
-                          end_visit, NULL, MHD_OPTION_END))
-        return fail_errno(error, "cannot start the HTTP server");
-    return 0;
+    struct server *server = malloc(sizeof *server);
+    if (!server)
+        return fail_memory(error);
+    *server = (struct server){routes, context};
+    if (MHD_start_daemon(
+            MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, serve,
+            server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
+            CONNECTIONS_MAX, MHD_OPTION_PER_IP_CONNECTION_LIMIT, CONNECTIONS_A_HOST_MAX,
+            MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED, end_visit,
+            NULL, MHD_OPTION_NOTIFY_CONNECTION, note_connection, NULL, MHD_OPTION_END))
+        return 0;
+    free(server);
+    return fail_errno(error, "cannot start the HTTP server");
 }

@@ -3,12 +3,14 @@
 #define EROS_NET_SERVER_H
 
 #include "base/json.h"
+#include "net/refusals.h"
 
 #define ROUTE_ARGUMENTS_MAX 3
 #define ROUTE_ARGUMENT_SIZE 80
 
 struct request {
     uid_t sender;
+    int connection;                                           /* the socket, only to ask about */
     char arguments[ROUTE_ARGUMENTS_MAX][ROUTE_ARGUMENT_SIZE]; /* what each * matched */
     const char *body;
     size_t body_size;
@@ -42,10 +44,11 @@ struct route {
     int (*handle)(void *context, struct request *request, struct error *error);
 };
 
-int listen_on_host(const char *host, int port, struct error *error);
+/* A listener for Multipath TCP takes plain connections too. */
+int listen_on_host(const char *host, int port, bool multipath, struct error *error);
 int listen_on_socket(const char *path, struct error *error);
 
-/* Serves until the process ends. `routes` ends with a zeroed entry. */
+/* Serves until the process ends. `routes` ends with a zeroed entry. Call once for each listener. */
 int server_start(int listener, const struct route *routes, void *context, struct error *error);
 
 #endif

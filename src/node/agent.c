@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "paths/reach.h"
 
 void agent_set_condition(struct agent *agent, enum condition condition, const char *reason)
 {
@@ -34,5 +35,5 @@ const char *condition_presence(enum condition condition)
 
 struct client agent_client(const struct agent *agent)
 {
-    return client_for_host(agent->config.controller, agent->config.port);
+    return client_for_controller(&agent->config);
 }

@@ -3,7 +3,7 @@
 
 #include "node/agent.h"
 
-/* The thread that tells erosd of this node and takes its orders. Takes the struct agent. */
-void *heartbeat_run(void *agent);
+/* Starts the threads that tell erosd of this node, on every path, and take its orders. */
+int heartbeats_start(struct agent *agent, struct error *error);
 
 #endif

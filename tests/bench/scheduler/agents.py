@@ -1,6 +1,6 @@
 """agents.py SECONDS NODE...: sends heartbeats as these nodes' agents, from a host of the sandbox.
 
-Prints the longest wait for a reply, beyond the second for which erosd may hold one.
+Prints the longest wait for a reply, beyond the time for which erosd may hold one.
 """
 
 import ctypes
@@ -9,9 +9,10 @@ import http.client
 import json
 import sys
 import time
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-HOLD_SECONDS = 1
+HOLD_SECONDS = 3  # what eros-agent asks for with the default LossTimeout
 MUNGE = ctypes.CDLL("libmunge.so.2")
 CARD = {"model": "NVIDIA GeForce RTX 5060", "count": 1, "memory_mib": 8151, "placeholder": True}
 
@@ -31,9 +32,21 @@ def beat(node: str, until: float, delay: float) -> float:
     time.sleep(delay)
     connection = http.client.HTTPConnection("eros", 6820, timeout=30)
     path = f"/v1/nodes/{node}/heartbeat"
-    heartbeat = {"boot_id": node, "state": "on", "gpu": CARD, "orders_version": -1}
+    heartbeat = {
+        "boot_id": str(uuid.uuid4()),
+        "state": "on",
+        "paused_until": 0,
+        "gpu": CARD,
+        "utc_offset": 0,
+        "logged_in": False,
+        "has_steps": False,
+        "hold": HOLD_SECONDS,
+        "orders_version": -1,
+        "retransmissions": 0,
+    }
     longest = 0.0
     while (start := time.monotonic()) < until:
+        heartbeat["sequence"] = int(start * 1e6)
         body = json.dumps(heartbeat).encode()
         connection.request("POST", path, body, {"Munge-Credential": sign(path, body)})
         heartbeat["orders_version"] = json.load(connection.getresponse())["orders_version"]
@@ -45,7 +58,8 @@ def main() -> None:
     until = time.monotonic() + float(sys.argv[1])
     nodes = sys.argv[2:]
     with ThreadPoolExecutor(len(nodes)) as pool:
-        waits = [pool.submit(beat, node, until, i / len(nodes)) for i, node in enumerate(nodes)]
+        spacing = HOLD_SECONDS / len(nodes)
+        waits = [pool.submit(beat, node, until, i * spacing) for i, node in enumerate(nodes)]
     print(max(wait.result() for wait in waits))
 
 

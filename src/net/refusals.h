@@ -1,0 +1,13 @@
+/* Whose credentials munge has refused. Such a host cannot say so itself. */
+#ifndef EROS_NET_REFUSALS_H
+#define EROS_NET_REFUSALS_H
+
+#include "base/json.h"
+
+void refusals_note(const char *address, const char *reason);
+
+/* A new array with the "address", the latest "reason" and its time, "at", of the last 1024 peers.
+ */
+json_object *server_refusals(void);
+
+#endif

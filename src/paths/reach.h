@@ -1,0 +1,22 @@
+/* Which of the controller's addresses this host may use. */
+#ifndef EROS_PATHS_REACH_H
+#define EROS_PATHS_REACH_H
+
+#include "net/client.h"
+#include "plan/config.h"
+
+bool addresses_include(const struct addresses *addresses, const char *address);
+
+/*
+ * Whether the route to an address starts from one that eros.conf lists. Otherwise this host is not
+ * on that network, and its default route would carry our requests to strangers.
+ */
+bool is_within_reach(const struct config *config, const char *address);
+
+/* A client for erosd over every path within reach, or else by the name in Controller. */
+struct client client_for_controller(const struct config *config);
+
+/* The same for a client that was made without eros.conf. It does nothing if there is none. */
+void client_use_paths_of_host(struct client *client);
+
+#endif
