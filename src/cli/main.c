@@ -7,6 +7,7 @@
 #include "cli/bind.h"
 #include "cli/commands.h"
 #include "cli/enable.h"
+#include "cli/paths.h"
 
 static const struct command {
     const char *name;
@@ -16,6 +17,7 @@ static const struct command {
     {"status", command_status, "show the nodes and the #EROS jobs"},
     {"plan", command_plan, "show which variant of a script would run"},
     {"fit", command_fit, "compute whether a model fits one card, or how to split it"},
+    {"paths", command_paths, "show the network paths to the nodes, and their links"},
     {"wake", command_wake, "wake a node that is off"},
     {"pause", command_pause, "on a node: take it back from the cluster"},
     {"resume", command_resume, "on a node: lend it again"},

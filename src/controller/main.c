@@ -1,6 +1,4 @@
 /* erosd. Every change is stored before it is acted on, so any signal may simply end it. */
-#include <netdb.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -9,6 +7,7 @@
 #include "base/text.h"
 #include "controller/attempt.h"
 #include "controller/janitor.h"
+#include "controller/paths.h"
 #include "controller/reconcile.h"
 #include "controller/routes.h"
 
@@ -32,23 +31,8 @@ static int open_state(struct controller *controller, struct error *error)
     return nodes_load(controller, error) < 0 ? -1 : attempts_load(controller, error);
 }
 
-/* Debian's /etc/hosts often gives a host's own name a loopback address. */
-static void report_address(const struct config *config, int listener)
-{
-    struct sockaddr_storage bound;
-    socklen_t size = sizeof bound;
-    char address[NI_MAXHOST] = "";
-    if (getsockname(listener, (struct sockaddr *)&bound, &size) == 0)
-        getnameinfo((struct sockaddr *)&bound, size, address, sizeof address, NULL, 0,
-                    NI_NUMERICHOST);
-    log_line("listening on %s (%s) port %d", config->listen, address, config->port);
-    if (text_after(address, "127.") || text_equal(address, "::1"))
-        log_line("no other host can reach that address; set Listen in eros.conf");
-}
-
 static int start(struct controller *controller, struct error *error)
 {
-    const struct config *config = &controller->config;
     controller->started = time(NULL);
     controller->round_at = clock_seconds();
     if (service_prepare(error) < 0 || open_state(controller, error) < 0)
@@ -56,10 +40,8 @@ static int start(struct controller *controller, struct error *error)
     /* Without this, libslurm cuts long lists of array tasks short. */
     setenv("SLURM_BITSTR_LEN", "4096", true);
     slurm_init(NULL);
-    int listener = listen_on_host(config->listen, config->port, error);
-    if (listener < 0 || server_start(listener, controller_routes, controller, error) < 0)
+    if (paths_serve(controller, controller_routes, error) < 0)
         return -1;
-    report_address(config, listener);
     return thread_start(janitor_run, controller) && thread_start(reconcile_run, controller)
                ? 0
                : fail(error, "cannot start a thread");

@@ -3,11 +3,15 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "controller/gauge.h"
+#include "controller/paths.h"
+
 const struct route controller_routes[] = {
     {"POST", "/v1/attempts", ANY_USER, handle_begin},
     {"POST", "/v1/attempts/*/verdict", ANY_USER, handle_verdict},
 
     {"POST", "/v1/nodes/*/heartbeat", ROOT_ONLY, handle_heartbeat},
+    {"POST", "/v1/nodes/*/link", ROOT_ONLY, handle_link},
     {"POST", "/v1/attempts/*/staged", ROOT_ONLY, handle_staged},
     {"POST", "/v1/attempts/*/interrupt", ROOT_ONLY, handle_interrupt},
     {"POST", "/v1/attempts/*/stopped", ROOT_ONLY, handle_stopped},
@@ -25,6 +29,8 @@ const struct route controller_routes[] = {
     {"GET", "/v1/status", ANY_USER, handle_status},
     {"GET", "/v1/jobs/*", ANY_USER, handle_job},
     {"GET", "/v1/snapshot", ANY_USER, handle_snapshot},
+    {"GET", "/v1/paths", ANY_USER, handle_paths},
+    {"POST", "/v1/links", ROOT_ONLY, handle_measure},
     {0},
 };
 

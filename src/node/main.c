@@ -76,7 +76,7 @@ static int start(struct agent *agent, struct error *error)
 {
     if (service_prepare(error) < 0 || (!agent->node->relay_only && start_hosting(agent, error) < 0))
         return -1;
-    return thread_start(heartbeat_run, agent) ? 0 : fail(error, "cannot start a thread");
+    return heartbeats_start(agent, error);
 }
 
 static bool can_lock(void *context)
