@@ -27,6 +27,9 @@ static void mend_slurm_variables(const struct shape *shape)
     set_number("SLURM_NTASKS", shape->tasks);
     set_number("SLURM_NPROCS", shape->tasks);
     set_text("SLURM_NNODES", getenv("SLURM_JOB_NUM_NODES"));
+    /* `eros checkpoint` tells a task of srun from the script by this, which 26.05 gives to both. */
+    unsetenv("SLURM_STEP_ID");
+    unsetenv("SLURM_STEPID");
     set_number("SLURM_CPUS_PER_TASK", shape->cpus_per_task);
     /* In Slurm 22.05 srun does not inherit --cpus-per-task from the job. */
     set_number("SRUN_CPUS_PER_TASK", shape->cpus_per_task);
