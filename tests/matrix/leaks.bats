@@ -54,8 +54,9 @@ our_records() {
     sandbox stop eros slurmctld
     grep 'LEAK SUMMARY' report/*
 
-    # What the plugins gave to Slurm is still in its records, which shows that their frames are seen.
-    given=' are still reachable .* slurm_xstrdup '
+    # Slurm's records still hold what the plugins gave it, which shows that their frames are seen.
+    # It points into a block, behind a header, and valgrind calls that possibly lost.
+    given=' are possibly lost .*xstrdup '
     our_records | grep -q "$given"
     # Unless slurmctld calls fini(), one copy of eros.conf and of the snapshot stays too.
     kept=$(our_records | grep ' are still reachable .* files_borrow ' | tr -d , |
