@@ -53,6 +53,9 @@ typedef hostlist_t slurm_hosts_t;
  */
 #define SLURM_JOINS_FEATURES_STRICTLY SLURM_FROM(23, 2, 0)
 
+/* Whether a rejected registration replaces the reason of a node that is down or drained. */
+#define SLURM_OVERWRITES_REASONS SLURM_FROM(23, 2, 0)
+
 /* Whether SchedulerParameters may have requeue_delay=. */
 #define SLURM_HAS_REQUEUE_DELAY SLURM_FROM(25, 11, 0)
 

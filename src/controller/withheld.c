@@ -9,12 +9,26 @@ bool node_drained_itself(const node_info_t *info)
                                 text_equal(info->reason, "Duplicate jobid"));
 }
 
+/* These are the first words of Slurm's reasons. An admin may drain such a node too. */
+static bool has_rejection_reason(const node_info_t *info)
+{
+    static const char *const starts[] = {
+        "gres/",     "Low ", "Reported active features", "CoreSpec differ", "Could not unpack gres",
+        "Failed to "};
+    if (!SLURM_OVERWRITES_REASONS || !(info->node_state & NODE_STATE_INVALID_REG))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_after(info->reason, starts[i]))
+            return true;
+    return false;
+}
+
 /* An admin must give a reason, so none at all is Slurm's doing too. */
 static bool has_power_cycle_reason(const node_info_t *info)
 {
     return !info->reason || text_equal(info->reason, "Not responding") ||
            text_equal(info->reason, "Node unexpectedly rebooted") ||
-           text_equal(info->reason, "ResumeTimeout reached");
+           text_equal(info->reason, "ResumeTimeout reached") || has_rejection_reason(info);
 }
 
 static bool is_out_by_another(const node_info_t *info)
