@@ -104,7 +104,8 @@ write_accounts() {
     group=$(getent group | grep -vE "^(${USERS[0]}|${USERS[1]}):")
     for name in "${own[@]}"; do
         while ((++id)) && [[ $passwd$group == *:$id:* ]]; do :; done
-        passwd+=$'\n'"$name:x:$id:$id::/home/$name:/bin/bash"
+        # With "x", su would look for a line in shadow. Slurm runs su for sbatch --export.
+        passwd+=$'\n'"$name:*:$id:$id::/home/$name:/bin/bash"
         group+=$'\n'"$name:x:$id:"
     done
     echo "$passwd" >"$SANDBOX/etc/passwd"

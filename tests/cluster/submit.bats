@@ -202,7 +202,7 @@ EOF
 }
 
 @test "a wrong directive is refused with its line and the fix" {
-    refuses '#EROS varient b' "'varient' is not a directive; write variant, input, output or promote"
+    refuses '#EROS varient b' "'varient' is not a directive; write variant, input, output"
     refuses '#EROS variant b --nodes=two' "--nodes cannot be 'two'; give one whole number from 1"
     refuses '#EROS variant b --vram=8' "--vram cannot be '8'; give a size with its unit"
     refuses '#EROS variant b --gpus=1' "a variant has no option '--gpus'; use --nodes, --gpus-per-node"
