@@ -5,7 +5,6 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "gpu/nvml.h"
 
 static int read_placeholder(const char *text, struct gpu_inventory *inventory, struct error *error)
 {
@@ -24,11 +23,8 @@ static int read_placeholder(const char *text, struct gpu_inventory *inventory, s
     return 0;
 }
 
-static int read_cards(struct gpu_inventory *inventory, struct error *error)
+static int read_cards(struct gpu_inventory *inventory, const struct nvml *nvml, struct error *error)
 {
-    AUTO(nvml_close) struct nvml *nvml = NULL;
-    if (nvml_open(&nvml, error) < 0)
-        return -1;
     int count = nvml_card_count(nvml, error);
     if (count < 0)
         return -1;
@@ -46,11 +42,19 @@ static int read_cards(struct gpu_inventory *inventory, struct error *error)
     return 0;
 }
 
-int gpu_inventory_read(struct gpu_inventory *inventory, struct error *error)
+int gpu_inventory_look(struct gpu_inventory *inventory, struct nvml **session, struct error *error)
 {
     *inventory = (struct gpu_inventory){0};
     const char *placeholder = getenv("EROS_PLACEHOLDER_GPU");
     if (placeholder && *placeholder)
         return read_placeholder(placeholder, inventory, error);
-    return read_cards(inventory, error);
+    if (!*session && nvml_open(session, error) < 0)
+        return -1;
+    return read_cards(inventory, *session, error);
+}
+
+int gpu_inventory_read(struct gpu_inventory *inventory, struct error *error)
+{
+    AUTO(nvml_close) struct nvml *session = NULL;
+    return gpu_inventory_look(inventory, &session, error);
 }

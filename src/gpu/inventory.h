@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "gpu/nvml.h"
 
 /* Of unlike cards, `model` and `memory_mib` describe the one with the least memory. */
 struct gpu_inventory {
@@ -19,5 +19,7 @@ struct gpu_inventory {
  * EROS_PLACEHOLDER_GPU="NAME,MIB" declares one placeholder card, and NVML is then not asked.
  */
 int gpu_inventory_read(struct gpu_inventory *inventory, struct error *error);
+/* The same for a caller that looks often. It opens a NULL session, which the caller closes. */
+int gpu_inventory_look(struct gpu_inventory *inventory, struct nvml **session, struct error *error);
 
 #endif

@@ -45,6 +45,8 @@ struct nvml {
     int (*init)(void);
     int (*shutdown)(void);
     const char *(*error_string)(int status);
+    int (*get_driver)(char *version, unsigned size);
+    int (*get_cuda)(int *version);
     int (*get_count)(unsigned *count);
     int (*get_handle)(unsigned index, void **device);
     int (*get_name)(void *device, char *name, unsigned size);
@@ -66,6 +68,8 @@ static int find_functions(struct nvml *nvml, struct error *error)
         {"nvmlInit_v2", (void **)&nvml->init},
         {"nvmlShutdown", (void **)&nvml->shutdown},
         {"nvmlErrorString", (void **)&nvml->error_string},
+        {"nvmlSystemGetDriverVersion", (void **)&nvml->get_driver},
+        {"nvmlSystemGetCudaDriverVersion_v2", (void **)&nvml->get_cuda},
         {"nvmlDeviceGetCount_v2", (void **)&nvml->get_count},
         {"nvmlDeviceGetHandleByIndex_v2", (void **)&nvml->get_handle},
         {"nvmlDeviceGetName", (void **)&nvml->get_name},
@@ -118,6 +122,16 @@ void nvml_close(struct nvml **session)
     dlclose((*session)->library);
     free(*session);
     *session = NULL;
+}
+
+struct nvml_driver nvml_driver_read(const struct nvml *session)
+{
+    struct nvml_driver driver = {0};
+    if (session->get_driver(driver.version, sizeof driver.version))
+        *driver.version = '\0';
+    if (session->get_cuda(&driver.cuda))
+        driver.cuda = 0;
+    return driver;
 }
 
 int nvml_card_count(const struct nvml *session, struct error *error)

@@ -20,9 +20,19 @@ int nvml_open(struct nvml **session, struct error *error);
 /* Takes a NULL session too, so it suits AUTO(). */
 void nvml_close(struct nvml **session);
 
+#define NVML_DRIVER_SIZE 80
+
+struct nvml_driver {
+    char version[NVML_DRIVER_SIZE];
+    int cuda; /* the newest that it runs: 12080 is 12.8. 0 if it lacks libcuda */
+};
+
+/* What the driver cannot tell stays empty. */
+struct nvml_driver nvml_driver_read(const struct nvml *session);
+
 /* A NULL session has no cards. */
 int nvml_card_count(const struct nvml *session, struct error *error);
-/* Cards are numbered from 0 in PCI order, as Slurm numbers them. */
+/* Cards are numbered from 0 as nvidia-smi numbers them. That may change with a reboot. */
 int nvml_card_read(const struct nvml *session, int index, struct nvml_card *card,
                    struct error *error);
 

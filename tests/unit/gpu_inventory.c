@@ -76,12 +76,26 @@ static void a_malformed_placeholder_is_an_error(void **state)
     }
 }
 
+static void repeated_looks_share_one_session_and_see_a_card_go(void **state)
+{
+    (void)state;
+    struct nvml *session = NULL;
+    assert_int_equal(gpu_inventory_look(&inventory, &session, &error), 0);
+    assert_int_equal(gpu_inventory_look(&inventory, &session, &error), 0);
+    fake_nvml.cards[1].lost = true;
+    assert_int_equal(gpu_inventory_look(&inventory, &session, &error), -1);
+    assert_int_equal(fake_nvml.starts, 1);
+    nvml_close(&session);
+    assert_int_equal(fake_nvml.open_sessions, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(unlike_cards_report_the_smallest, reset),
         cmocka_unit_test_setup(a_missing_driver_is_an_error, reset),
         cmocka_unit_test_setup(a_lost_card_is_an_error, reset),
+        cmocka_unit_test_setup(repeated_looks_share_one_session_and_see_a_card_go, reset),
         cmocka_unit_test_setup(a_placeholder_stands_in_for_the_cards, reset),
         cmocka_unit_test_setup(a_malformed_placeholder_is_an_error, reset),
     };

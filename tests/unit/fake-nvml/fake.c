@@ -21,10 +21,12 @@ static void read_scene(const char *path)
         return;
     struct fake_card *card = fake_nvml.cards;
     *card = (struct fake_card){.name = "NVIDIA GeForce RTX 5060", .memory_mib = 8151};
+    fake_nvml.old_driver = false;
     char line[80];
     for (int count = 0; count < 3 && fgets(line, sizeof line, file);) {
         char *rest = line + strcspn(line, " ");
         card->lost |= strcmp(line, "lost\n") == 0;
+        fake_nvml.old_driver |= strcmp(line, "old\n") == 0;
         struct fake_process *process = &card->processes[count];
         process->draws = line[0] == 'd';
         process->pid = strtoul(rest, &rest, 10);
@@ -37,10 +39,10 @@ static void read_scene(const char *path)
 
 int nvmlInit_v2(void)
 {
-    read_scene(getenv("FAKE_NVML_FILE"));
     if (fake_nvml.driver_missing)
         return DRIVER_NOT_LOADED;
     fake_nvml.open_sessions++;
+    fake_nvml.starts++;
     return SUCCESS;
 }
 
@@ -57,8 +59,21 @@ const char *nvmlErrorString(int status)
     return status == GPU_IS_LOST ? "GPU is lost" : "Uninitialized";
 }
 
+int nvmlSystemGetDriverVersion(char *version, unsigned size)
+{
+    snprintf(version, size, "%s", fake_nvml.old_driver ? "535.54.03" : "575.57.08");
+    return SUCCESS;
+}
+
+int nvmlSystemGetCudaDriverVersion_v2(int *version)
+{
+    *version = fake_nvml.old_driver ? 12020 : 12090;
+    return SUCCESS;
+}
+
 int nvmlDeviceGetCount_v2(unsigned *count)
 {
+    read_scene(getenv("FAKE_NVML_FILE"));
     for (*count = 0; fake_nvml.cards[*count].name;)
         ++*count;
     return fake_nvml.open_sessions > 0 ? SUCCESS : UNINITIALIZED;

@@ -1,7 +1,7 @@
 /*
  * A stand-in for libnvidia-ml.so.1. A test that links it sets `fake_nvml`, and dlopen finds it.
  * In a daemon it is one RTX 5060, as the lines of the file $FAKE_NVML_FILE now describe it:
- * "lost", "computes PID MIB PERCENT" or "draws PID MIB PERCENT".
+ * "lost", "old" (its driver), "computes PID MIB PERCENT" or "draws PID MIB PERCENT".
  */
 #ifndef EROS_TESTS_FAKE_NVML_H
 #define EROS_TESTS_FAKE_NVML_H
@@ -27,7 +27,9 @@ struct fake_card {
 struct fake_nvml {
     struct fake_card cards[4];
     bool driver_missing;
+    bool old_driver;
     int open_sessions;
+    int starts;
 };
 
 extern struct fake_nvml fake_nvml;
