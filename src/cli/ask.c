@@ -1,5 +1,6 @@
 #include "cli/ask.h"
 
+#include <errno.h>
 #include <limits.h>
 
 #include "base/log.h"
@@ -42,5 +43,13 @@ json_object *ask_agent(const char *route, json_object *body, struct error *error
 int complain(const struct error *error)
 {
     log_line("%s", error->text);
+    return EXIT_FAILURE;
+}
+
+int complain_of_erosd(const struct error *error)
+{
+    complain(error);
+    if (error->code == EAGAIN)
+        log_line("#EROS jobs wait while erosd cannot work; 'eros doctor' finds the cause");
     return EXIT_FAILURE;
 }

@@ -11,5 +11,7 @@ json_object *ask_agent(const char *route, json_object *body, struct error *error
 
 /* Prints the error and returns the exit code. */
 int complain(const struct error *error);
+/* The same after ask_erosd(). If erosd gave no answer, it also says what follows from that. */
+int complain_of_erosd(const struct error *error);
 
 #endif

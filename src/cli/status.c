@@ -1,19 +1,29 @@
 #include <pwd.h>
+#include <sys/param.h>
 
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
+#include "cli/show.h"
 #include "cli/table.h"
 #include "net/client.h"
 #include "plan/features.h"
 #include "plan/units.h"
 
-static const char usage[] = "Usage: eros status [--job ID] [--json]\n"
-                            "Shows each node and each #EROS job, or one job's attempts.\n";
+#define JOB_LINES_LEAST 4
+#define NOTE_SIZE 4096
+#define ID_COLUMNS 16
 
-static void print_nodes(const json_object *nodes)
+static const char usage[] =
+    "Usage: eros status [--all] [--job ID] [--json]\n"
+    "Shows the nodes and the #EROS jobs on one screen, or one job's attempts.\n"
+    "With --all it lists every node and job, however many there are.\n";
+
+/* Each of these takes the lines that it may use, and returns those that it did. */
+static int print_each_node(const json_object *nodes, int lines)
 {
+    bool has_placeholder = false;
     struct libscols_table *table =
         table_create((const char *[]){"NODE", "STATE", "FOR", "GPU", "NOTE", NULL});
     JSON_FOREACH (node, nodes) {
@@ -23,64 +33,145 @@ static void print_nodes(const json_object *nodes)
         char cards[160] = "-";
         features_of_card(card, sizeof card, json_text(gpu, "model"),
                          (int)json_integer(gpu, "memory_mib"));
+        has_placeholder |= json_flag(gpu, "placeholder");
         if (gpu)
             TEXT_PUT(cards, "%d x %s%s", (int)json_integer(gpu, "count"), card,
-                     json_flag(gpu, "placeholder") ? " (placeholder)" : "");
-        table_add(table, (const char *[]){json_text(node, "name"), json_text(node, "state"),
+                     json_flag(gpu, "placeholder") ? "*" : "");
+        table_add(table, (const char *[]){json_text(node, "name"), node_state_of(node),
                                           age_of(age, json_integer(node, "since")), cards,
                                           json_text(node, "detail"), NULL});
     }
-    table_print(table);
+    int printed = table_print_within(table, lines - has_placeholder);
+    if (has_placeholder)
+        puts("* a placeholder, not a real card");
+    return printed + has_placeholder;
 }
 
-static void join_nodes(char *text, size_t size, const json_object *nodes)
+static int print_node_groups(const json_object *nodes, int lines)
 {
-    text[0] = '\0';
-    JSON_FOREACH (node, nodes)
-        text_append(text, size, "%s%s", *text ? "," : "", json_object_get_string(node));
+    AUTO_JSON json_object *groups = group_nodes(nodes, NULL);
+    struct libscols_table *table =
+        table_create((const char *[]){"STATE", "COUNT", "FOR", "NODES", NULL});
+    JSON_FOREACH (group, groups) {
+        const json_object *first = json_at(group, 0);
+        bool has_detail = json_count(group) == 1 && *json_text(first, "detail");
+        AUTO_FREE char *names = name_nodes(group);
+        char ages[AGES_SIZE];
+        char count[16];
+        char last[NOTE_SIZE];
+        TEXT_PUT(count, "%zu", json_count(group));
+        TEXT_PUT(last, "%s%s%s", names ? names : "", has_detail ? ": " : "",
+                 has_detail ? json_text(first, "detail") : "");
+        table_add(table,
+                  (const char *[]){node_state_of(first), count, ages_of(ages, group), last, NULL});
+    }
+    return table_print_within(table, lines);
 }
 
-static void print_jobs(const json_object *jobs)
+static void compose_note(char note[NOTE_SIZE], const json_object *job)
+{
+    const char *reason = json_text(job, "slurm_reason");
+    const char *own = *json_text(job, "note") ? json_text(job, "note") : json_text(job, "slowed");
+    AUTO_FREE char *nodes = name_nodes(json_child(job, "nodes"));
+    /* A waiting job is parked, and Slurm's reason then tells only of that. */
+    bool is_slurms = text_equal(json_text(job, "state"), "pending") && !text_equal(reason, "None");
+    const char *first = is_slurms ? reason : nodes ? nodes : "";
+    text_put(note, NOTE_SIZE, "%s%s%s", first, *first && *own ? "; " : "", own);
+}
+
+static void add_job(struct libscols_table *table, const json_object *job)
+{
+    char age[AGE_SIZE];
+    char user[64];
+    char note[NOTE_SIZE];
+    const struct passwd *entry = getpwuid((uid_t)json_integer(job, "uid"));
+    const char *variant = json_text(job, "variant");
+    AUTO_FREE char *id = text_wrap(json_text(job, "id"), ID_COLUMNS, 1);
+    TEXT_PUT(user, "%lld", (long long)json_integer(job, "uid"));
+    compose_note(note, job);
+    table_add(table,
+              (const char *[]){id, entry ? entry->pw_name : user, json_text(job, "state"),
+                               *variant ? variant : "-",
+                               age_of(age, json_integer(job, "last_checkpoint")), note, NULL});
+}
+
+enum urgency {
+    STUCK,
+    OWN,
+    STARTED,
+    QUEUED,
+    URGENCY_COUNT,
+};
+
+static enum urgency urgency_of(const json_object *job)
+{
+    return json_flag(job, "undelivered")          ? STUCK
+           : json_integer(job, "uid") == getuid() ? OWN
+           : json_child(job, "nodes")             ? STARTED
+                                                  : QUEUED;
+}
+
+static void print_left_out(const json_object *counts)
+{
+    char line[512] = "";
+    json_object_object_foreach (counts, state, count)
+        TEXT_APPEND(line, "%s%d %s", *line ? ", " : "Not shown: ", json_object_get_int(count),
+                    state);
+    AUTO_FREE char *fitted = text_wrap(line, screen_columns(), 1);
+    printf("%s\n'eros status --all' lists everything, and 'eros why JOB' explains one job.\n",
+           fitted ? fitted : "");
+}
+
+static void print_jobs(const json_object *jobs, int lines)
 {
     struct libscols_table *table = table_create(
         (const char *[]){"JOB", "USER", "STATE", "VARIANT", "SAVED", "NODES OR NOTE", NULL});
-    JSON_FOREACH (job, jobs) {
-        char age[AGE_SIZE];
-        char user[64];
-        char last[4096];
-        const struct passwd *entry = getpwuid((uid_t)json_integer(job, "uid"));
-        TEXT_PUT(user, "%lld", (long long)json_integer(job, "uid"));
-        join_nodes(last, sizeof last, json_child(job, "nodes"));
-        if (*json_text(job, "note"))
-            TEXT_PUT(last, "%s", json_text(job, "note"));
-        const char *variant = json_text(job, "variant");
-        table_add(table,
-                  (const char *[]){json_text(job, "id"), entry ? entry->pw_name : user,
-                                   json_text(job, "state"), *variant ? variant : "-",
-                                   age_of(age, json_integer(job, "last_checkpoint")), last, NULL});
+    if (json_count(jobs) < (size_t)lines) {
+        JSON_FOREACH (job, jobs)
+            add_job(table, job);
+        table_print_within(table, lines);
+        return;
     }
-    table_print(table);
+    AUTO_JSON json_object *left_out = json_object_new_object();
+    lines -= 2;
+    int rows = 1;
+    for (enum urgency urgency = 0; urgency < URGENCY_COUNT; urgency++)
+        JSON_FOREACH (job, jobs) {
+            const char *state = json_text(job, "state");
+            if (urgency_of(job) != urgency)
+                continue;
+            if (rows++ < lines)
+                add_job(table, job);
+            else
+                json_set_integer(left_out, state, json_integer(left_out, state) + 1);
+        }
+    table_print_within(table, lines);
+    print_left_out(left_out);
 }
 
-static void print_attempts(const json_object *attempts)
+static void print_status(const json_object *status, bool all)
 {
-    JSON_FOREACH (attempt, attempts) {
-        char nodes[4096];
-        const char *reason = json_text(attempt, "reason");
-        join_nodes(nodes, sizeof nodes, json_child(attempt, "nodes"));
-        printf("attempt %lld: %s on %s, %s%s%s\n", (long long)json_integer(attempt, "attempt"),
-               json_text(attempt, "variant"), nodes, json_text(attempt, "outcome"),
-               *reason ? ": " : "", reason);
-    }
+    const json_object *nodes = json_child(status, "nodes");
+    const json_object *jobs = json_child(status, "jobs");
+    /* The prompt takes a line, and another stands between the tables. */
+    int lines = (all ? INT_MAX : screen_lines()) - 2 - print_staleness(status);
+    int for_nodes = lines - (int)MIN(json_count(jobs) + 1, (size_t)MAX(lines, 0) / 2);
+    bool each = json_count(nodes) <= (size_t)MAX(for_nodes - 2, NODE_ROWS_MAX);
+    lines -= each ? print_each_node(nodes, for_nodes) : print_node_groups(nodes, for_nodes);
+    puts(json_count(jobs) ? "" : "\nNo #EROS jobs.");
+    print_jobs(jobs, MAX(lines, JOB_LINES_LEAST));
 }
 
 int command_status(int argc, char **argv)
 {
     bool as_json = false;
+    bool all = false;
     int job_id = 0;
     for (int i = 1; i < argc; i++) {
         if (text_equal(argv[i], "--json"))
             as_json = true;
+        else if (text_equal(argv[i], "--all"))
+            all = true;
         else if (!text_equal(argv[i], "--job") || !argv[i + 1] ||
                  !parse_count(argv[++i], 1, INT_MAX, &job_id))
             return program_explain(argv[i], usage);
@@ -90,15 +181,12 @@ int command_status(int argc, char **argv)
     struct error error;
     AUTO_JSON json_object *status = ask_erosd(route, NULL, &error);
     if (!status)
-        return complain(&error);
-    if (as_json) {
+        return complain_of_erosd(&error);
+    if (as_json)
         puts(json_pretty(status));
-    } else if (job_id) {
-        print_attempts(json_child(status, "attempts"));
-    } else {
-        print_nodes(json_child(status, "nodes"));
-        puts(json_count(json_child(status, "jobs")) ? "" : "\nNo #EROS jobs.");
-        print_jobs(json_child(status, "jobs"));
-    }
+    else if (job_id)
+        print_attempts(json_child(status, "attempts"), 0);
+    else
+        print_status(status, all);
     return EXIT_SUCCESS;
 }

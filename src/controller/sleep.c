@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "controller/attempt.h"
+#include "controller/counters.h"
 #include "controller/wake.h"
 #include "controller/withheld.h"
 
@@ -60,6 +60,7 @@ static void order_sleep(struct controller *controller, struct node *node)
 {
     log_line("putting %s to sleep", node->name);
     node->sleep_ordered = true;
+    counters_add(controller, COUNTER_SLEEPS, node->name, 1);
     /* A job that wakes the node and then cannot start must not switch it on and off all night. */
     if (!node->has_worked)
         wake_back_off(controller, node);
@@ -69,7 +70,7 @@ static void order_sleep(struct controller *controller, struct node *node)
 static bool a_job_awaits_wakes(const struct queue *queue)
 {
     for (size_t i = 0; i < queue->count; i++)
-        if (queue->jobs[i].awaits_wake)
+        if (queue->jobs[i].awaits_wake || queue->jobs[i].holds_out)
             return true;
     return false;
 }

@@ -20,8 +20,7 @@ static bool is_due(const struct job *job)
            info->state_reason != WAIT_PART_INACTIVE;
 }
 
-/* A job without #EROS lines is planned as one variant if it asks for power_on; else NULL. */
-static struct ladder *plain_ladder(const slurm_job_info_t *info)
+struct ladder *plain_ladder(const slurm_job_info_t *info)
 {
     if (!info->features || !strstr(info->features, FEATURE_POWER_ON) ||
         !constraint_is_valid(info->features))
@@ -55,9 +54,10 @@ static bool summon_for(const struct job *job, const struct snapshot *snapshot,
     AUTO(placement_release) struct placement placement = job_placement(job);
     struct plan now;
     plan_job(&now, ladder, &placement, snapshot);
-    if (now.chosen != NO_VARIANT && !job->awaits_wake)
+    bool holds_out = ladder->wait ? placement.patience > 0 : job->awaits_wake;
+    if (now.available != NO_VARIANT && !holds_out)
         return false;
-    return plan_wakes(ladder, &placement, snapshot, prospects) != now.chosen;
+    return plan_wakes(ladder, &placement, snapshot, prospects) != now.available;
 }
 
 /* False if no node is waking or could be woken. */

@@ -9,4 +9,7 @@
  */
 int summon_nodes(struct controller *controller, struct error *error);
 
+/* A job without #EROS lines is planned as one variant if it asks for power_on; else NULL. */
+struct ladder *plain_ladder(const slurm_job_info_t *info);
+
 #endif

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "controller/counters.h"
 #include "controller/power_save.h"
 #include "controller/withheld.h"
 #include "net/magic.h"
@@ -104,6 +105,7 @@ void wake_fail(struct controller *controller, struct node *node, const char *cau
 {
     TEXT_PUT(node->wake.failure, "the wake failed: %s", cause);
     log_line("%s: %s", node->name, node->wake.failure);
+    counters_add(controller, COUNTER_WAKE_FAILURES, node->name, 1);
     wake_back_off(controller, node);
     enter_phase(controller, node, WAKE_IDLE);
 }
@@ -155,6 +157,7 @@ static void try_from(struct controller *controller, struct node *node, int64_t f
 void wake_begin(struct controller *controller, struct node *node)
 {
     *node->wake.failure = '\0';
+    counters_add(controller, COUNTER_WAKES, node->name, 1);
     enter_phase(controller, node, WAKE_ASKED);
 }
 
@@ -203,6 +206,7 @@ static void await_service(struct controller *controller, struct node *node)
         info && !is_down(info) && !is_drained(info) && !(info->node_state & NODE_STATE_NO_RESPOND);
     if (node_is(node, PRESENCE_ON) && registered) {
         log_line("%s is awake", node->name);
+        counters_add(controller, COUNTER_WAKE_SUCCESSES, node->name, 1);
         enter_phase(controller, node, WAKE_IDLE);
     } else if (!node_is(node, PRESENCE_ON) && !node_is(node, PRESENCE_TESTING)) {
         wake_fail(controller, node, *node->detail ? node->detail : "it fell silent again");

@@ -1,12 +1,14 @@
 #include "node/gpu_watch.h"
 
 #include <strings.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "doctor/facts.h"
 #include "gpu/nvml.h"
 #include "node/processes.h"
 
@@ -54,11 +56,11 @@ static int read_cards(struct watch *watch, struct error *error)
 {
     struct agent *agent = watch->agent;
     struct gpu_inventory gpus;
-    int status = gpu_inventory_read(&gpus, error);
+    int status = gpu_inventory_look(&gpus, &watch->nvml, error);
     if (status == 0 && gpus.count < agent->gpus.count)
         status = fail(error, "only %d of %d GPUs answer", gpus.count, agent->gpus.count);
-    if (status == 0 && gpus.count > 0 && !gpus.placeholder && !watch->nvml)
-        status = nvml_open(&watch->nvml, error);
+    if (gpus.count == 0)
+        nvml_close(&watch->nvml); /* a session may not see a card that appears later */
     HOLD(&agent->lock);
     agent->gpus_known = status == 0;
     if (agent->gpus_known)
@@ -141,7 +143,7 @@ static void test_card(struct watch *watch)
     struct error error;
     const char *command = test_command(agent);
     if (*command && shell_run(command, agent->node->name, TEST_SECONDS, &error) < 0) {
-        error_prefix(&error, "the GPU's self-test failed");
+        error_prefix(&error, SELF_TEST_FAILED);
         report_fault(watch, &error);
         watch->test_at = clock_seconds() + RETEST_SECONDS;
     } else {
@@ -171,6 +173,35 @@ static void *keep_watch(void *argument)
         clock_sleep(LOOK_SECONDS);
     }
     return NULL;
+}
+
+/* The session is the watching thread's, so this opens another. */
+static void describe_driver(json_object *facts)
+{
+    struct error ignored; /* the watch reports the same fault */
+    AUTO(nvml_close) struct nvml *session = NULL;
+    if (nvml_open(&session, &ignored) < 0 || !session)
+        return;
+    struct nvml_driver driver = nvml_driver_read(session);
+    json_set_text(facts, "driver", driver.version);
+    json_set_integer(facts, "cuda", driver.cuda);
+}
+
+json_object *gpu_watch_facts(struct agent *agent)
+{
+    json_object *facts = json_object_new_object();
+    char path[PATH_MAX];
+    struct stat tested;
+    TEXT_PUT(path, "%s/" TESTED_FILE, agent->config.run_dir);
+    if (stat(path, &tested) == 0)
+        json_set_integer(facts, "tested_at", tested.st_mtime);
+    describe_driver(facts);
+    HOLD(&agent->lock);
+    json_set_integer(facts, "count", agent->gpus.count);
+    json_set_flag(facts, "placeholder", agent->gpus.placeholder);
+    json_set_flag(facts, "has_test", *test_command(agent));
+    json_set_text(facts, "fault", agent->conditions[CONDITION_GPU_FAULT]);
+    return facts;
 }
 
 bool gpu_watch_start(struct agent *agent)

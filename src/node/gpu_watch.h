@@ -10,4 +10,7 @@ bool gpu_watch_start(struct agent *agent);
 /* The node takes no new work until its card has passed the test again. Takes the lock. */
 void gpu_watch_retest(struct agent *agent);
 
+/* The cards, their driver and their last test, for `eros doctor`. Takes the lock. */
+json_object *gpu_watch_facts(struct agent *agent);
+
 #endif

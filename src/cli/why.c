@@ -1,0 +1,146 @@
+#include <ctype.h>
+#include <string.h>
+
+#include "base/program.h"
+#include "base/text.h"
+#include "cli/ask.h"
+#include "cli/seeing.h"
+#include "cli/show.h"
+#include "cli/table.h"
+#include "net/client.h"
+
+#define ATTEMPTS_SHOWN 4
+#define ID_MAX 24
+#define TEXT_SIZE 8192
+
+static const char usage[] =
+    "Usage: eros why JOB [--json]\n"
+    "Says what a job waits for, why each variant was passed over, and what comes next.\n"
+    "JOB is an id, such as 12, or 12_3 for a task of an array.\n";
+
+static void print_paragraph(const char *opening, const json_object *sentences)
+{
+    char text[TEXT_SIZE];
+    TEXT_PUT(text, "%s", opening);
+    JSON_FOREACH (sentence, sentences)
+        TEXT_APPEND(text, " %s", json_object_get_string(sentence));
+    print_wrapped(0, text);
+}
+
+static void print_standing(const json_object *story)
+{
+    const char *name = json_text(story, "name");
+    const char *state = json_text(story, "state");
+    char opening[TEXT_SIZE];
+    TEXT_PUT(opening, "Job %.40s%s%.40s%s %s %s.%s", json_text(story, "id"), *name ? " (" : "",
+             name, *name ? ")" : "", text_equal(state, "ended") ? "has" : "is", state,
+             json_flag(story, "managed") ? "" : " It has no #EROS lines, so it is left to Slurm.");
+    print_paragraph(opening, json_child(story, "reasons"));
+}
+
+static void print_variants(const json_object *variants)
+{
+    struct libscols_table *table =
+        table_create((const char *[]){"VARIANT", "VERDICT", "REASON", NULL});
+    JSON_FOREACH (variant, variants) {
+        char verdict[32];
+        TEXT_PUT(verdict, "%s", json_text(variant, "verdict"));
+        for (char *mark; (mark = strchr(verdict, '_'));)
+            *mark = ' ';
+        table_add(table, (const char *[]){json_text(variant, "name"), verdict,
+                                          json_text(variant, "reason"), NULL});
+    }
+    table_print(table);
+}
+
+static void add_nodes(struct libscols_table *table, const json_object *group)
+{
+    const json_object *first = json_at(group, 0);
+    const char *detail = json_count(group) == 1 ? json_text(first, "detail") : "";
+    AUTO_FREE char *names = name_nodes(group);
+    AUTO_FREE char *cut_names = text_wrap(names ? names : "", ID_MAX, 1);
+    char ages[AGES_SIZE];
+    char next[TEXT_SIZE] = "";
+    if (*detail)
+        TEXT_PUT(next, "(%s) ", detail);
+    TEXT_APPEND(next, "%s", json_text(first, "next"));
+    table_add(table,
+              (const char *[]){cut_names, node_state_of(first), ages_of(ages, group), next, NULL});
+}
+
+static void print_nodes(const json_object *nodes)
+{
+    struct libscols_table *table =
+        table_create((const char *[]){"NODE", "STATE", "FOR", "OUTLOOK", NULL});
+    bool few = json_count(nodes) <= NODE_ROWS_MAX / 2;
+    AUTO_JSON json_object *groups = group_nodes(nodes, few ? "name" : "next");
+    size_t left_out = 0;
+    JSON_FOREACH (group, groups) {
+        if (group_index < NODE_ROWS_MAX)
+            add_nodes(table, group);
+        else
+            left_out += json_count(group);
+    }
+    table_print(table);
+    if (left_out)
+        printf("%zu more are in the output of --json.\n", left_out);
+}
+
+/* Starts a paragraph if the list has anything for one. */
+static bool opens_section(const json_object *list)
+{
+    return json_count(list) > 0 && putchar('\n');
+}
+
+static void print_story(const json_object *story)
+{
+    const json_object *attempts = json_child(story, "attempts");
+    size_t count = json_count(attempts);
+    print_staleness(story);
+    print_standing(story);
+    if (opens_section(json_child(story, "variants")))
+        print_variants(json_child(story, "variants"));
+    if (opens_section(json_child(story, "nodes")))
+        print_nodes(json_child(story, "nodes"));
+    if (opens_section(attempts))
+        print_attempts(attempts, count > ATTEMPTS_SHOWN ? count - ATTEMPTS_SHOWN : 0);
+    if (opens_section(json_child(story, "next")))
+        print_paragraph("Next:", json_child(story, "next"));
+}
+
+/* Takes an id as sbatch and squeue print it: also "12;cluster" and "12_[3-9]". */
+static bool read_id(char id[ID_MAX], const char *argument)
+{
+    size_t length = strspn(argument, "0123456789_");
+    const char *rest = argument + length;
+    if (length > 0 && argument[length - 1] == '_' && *rest == '[')
+        length--;
+    else if (*rest && *rest != ';')
+        return false;
+    return isdigit((unsigned char)*argument) && text_put(id, ID_MAX, "%.*s", (int)length, argument);
+}
+
+int command_why(int argc, char **argv)
+{
+    bool as_json = false;
+    char id[ID_MAX] = "";
+    for (int i = 1; i < argc; i++) {
+        if (text_equal(argv[i], "--json"))
+            as_json = true;
+        else if (*id || !read_id(id, argv[i]))
+            return program_explain(argv[i], usage);
+    }
+    if (!*id)
+        return program_explain(NULL, usage);
+    char route[ROUTE_MAX];
+    TEXT_PUT(route, "/v1/why/%s", id);
+    struct error error;
+    AUTO_JSON json_object *story = ask_erosd(route, NULL, &error);
+    if (!story)
+        return complain_of_erosd(&error);
+    if (as_json)
+        puts(json_pretty(story));
+    else
+        print_story(story);
+    return EXIT_SUCCESS;
+}
