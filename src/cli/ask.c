@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "net/client.h"
 #include "net/protocol.h"
+#include "paths/reach.h"
 #include "plan/config.h"
 
 static json_object *ask(struct client client, const char *daemon, const char *route,
@@ -25,7 +26,7 @@ json_object *ask_erosd(const char *route, json_object *body, struct error *error
     AUTO(config_release) struct config config = {0};
     if (config_load(&config, error) < 0)
         return NULL;
-    return ask(client_for_host(config.controller, config.port), "erosd", route, body, error);
+    return ask(client_for_controller(&config), "erosd", route, body, error);
 }
 
 json_object *ask_agent(const char *route, json_object *body, struct error *error)
