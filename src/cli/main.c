@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/enable.h"
 #include "cli/paths.h"
+#include "cli/seeing.h"
 
 static const struct command {
     const char *name;
@@ -15,6 +16,9 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"status", command_status, "show the nodes and the #EROS jobs"},
+    {"why", command_why, "say what a job waits for, and what happens next"},
+    {"doctor", command_doctor, "find what is wrong with the cluster, and name the fix"},
+    {"metrics", command_metrics, "print the state and totals for Prometheus"},
     {"plan", command_plan, "show which variant of a script would run"},
     {"fit", command_fit, "compute whether a model fits one card, or how to split it"},
     {"paths", command_paths, "show the network paths to the nodes, and their links"},

@@ -6,6 +6,8 @@
 #include "controller/gauge.h"
 #include "controller/paths.h"
 
+#include "controller/seeing.h"
+
 const struct route controller_routes[] = {
     {"POST", "/v1/attempts", ANY_USER, handle_begin},
     {"POST", "/v1/attempts/*/verdict", ANY_USER, handle_verdict},
@@ -28,6 +30,10 @@ const struct route controller_routes[] = {
 
     {"GET", "/v1/status", ANY_USER, handle_status},
     {"GET", "/v1/jobs/*", ANY_USER, handle_job},
+    {"GET", "/v1/why/*", ANY_USER, handle_why},
+    {"GET", "/v1/metrics", ANY_USER, handle_metrics},
+    {"POST", "/v1/checkup", ANY_USER, handle_checkup},
+    {"POST", "/v1/nodes/*/facts", ROOT_ONLY, handle_facts},
     {"GET", "/v1/snapshot", ANY_USER, handle_snapshot},
     {"GET", "/v1/paths", ANY_USER, handle_paths},
     {"POST", "/v1/links", ROOT_ONLY, handle_measure},

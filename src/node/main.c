@@ -8,6 +8,7 @@
 #include "base/service.h"
 #include "base/text.h"
 #include "node/checkpoint.h"
+#include "node/checkup.h"
 #include "node/gpu_watch.h"
 #include "node/heartbeat.h"
 #include "node/leave.h"
@@ -27,6 +28,7 @@ static const struct route routes[] = {
     {"POST", "/v1/checkpoint", ANY_USER, handle_commit},
     {"POST", "/v1/pause", ANY_USER, handle_pause},
     {"POST", "/v1/resume", ANY_USER, handle_resume},
+    {"GET", "/v1/facts", ANY_USER, handle_own_facts},
     {0},
 };
 
