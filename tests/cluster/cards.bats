@@ -111,3 +111,20 @@ teardown() {
     prints 78:0 exit_code_of "$id"
     prints 'eros: no variant fits what Slurm allocated on cmg-cv16' cat "slurm-$id.out"
 }
+
+@test "an admin's drain outlasts a registration that Slurm rejects for a missing card" {
+    gres=$EROS_SANDBOX/etc/slurm/gres.conf
+    shown() { as_root sinfo -hN -n hb5u -o '%t %E'; }
+    restart_slurmd() { sandbox stop hb5u slurmd && sandbox start hb5u slurmd; }
+    switch_on hb5u
+    as_root scontrol update nodename=hb5u state=drain reason='new fan'
+    wait_until 30 prints drained jq -r '.nodes[] | select(.name == "hb5u").state' \
+        "$EROS_SANDBOX/eros/var/lib/eros/snapshot.json"
+    sed -i.whole /hb5u/d "$gres"
+    restart_slurmd
+    wait_until 30 prints 'inval new fan' shown
+    mv "$gres.whole" "$gres"
+    restart_slurmd
+    wait_until 30 prints 'drain new fan' shown
+    as_root scontrol update nodename=hb5u state=resume
+}

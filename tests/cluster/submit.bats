@@ -72,6 +72,15 @@ refuses() {
     [[ $(grep -c "tell the administrator: .*unknown key 'NoSuchKey'" <<<"$output") == 5 ]]
 }
 
+# bats test_tags=short
+@test "submissions at the same time are all rewritten while the snapshot keeps changing" {
+    write_two_variants
+    run -0 as_root bash -c 'while touch /var/lib/eros/snapshot.json; do sleep 0.01; done &
+        seq 100 | xargs -P 10 -n 1 sbatch --hold job.sh; kill $!; scancel --user root'
+    [[ $(grep -c 'chose variant big' <<<"$output") == 100 ]]
+    [[ $(grep -c '^Submitted' <<<"$output") == 100 ]]
+}
+
 @test "a variant's CPUs replace --cpus-per-task for srun too" {
     write_script <<<$'#EROS variant only --cpus-per-task=1\nsrun printenv SLURM_CPUS_PER_TASK'
     prints 1 cat "slurm-$(submit --wait -c 3 job.sh).out"
