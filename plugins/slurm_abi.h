@@ -10,6 +10,8 @@
 
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define SLURM_FROM(major, minor, micro)                                                            \
     (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, micro))
@@ -62,6 +64,19 @@ typedef hostlist_t slurm_hosts_t;
 #if !SLURM_FROM(26, 5, 0)
 #define slurm_free_conf slurm_free_ctl_conf
 #endif
+
+/* In 22.05 slurm_update_job2() leaks each plain answer, so only an array's tasks take it. */
+static inline int update_named_job(job_desc_msg_t *update, job_array_resp_msg_t **tasks)
+{
+#if !SLURM_FROM(23, 2, 0)
+    if (!strchr(update->job_id_str, '_')) {
+        update->job_id = (uint32_t)strtoul(update->job_id_str, NULL, 10);
+        update->job_id_str = NULL;
+        return slurm_update_job(update);
+    }
+#endif
+    return slurm_update_job2(update, tasks);
+}
 
 /* libslurm exports these two. */
 #if !SLURM_FROM(24, 5, 0)

@@ -155,7 +155,7 @@ int job_update(const slurm_job_info_t *info, job_desc_msg_t *update, struct erro
     job_name(name, info);
     update->job_id_str = name;
     job_array_resp_msg_t *tasks = NULL;
-    int status = slurm_update_job2(update, &tasks) == SLURM_SUCCESS ? SLURM_SUCCESS : errno;
+    int status = update_named_job(update, &tasks) == SLURM_SUCCESS ? SLURM_SUCCESS : errno;
     update->job_id_str = NULL;
     for (uint32_t i = 0; tasks && i < tasks->job_array_count && status == SLURM_SUCCESS; i++)
         status = (int)tasks->error_code[i];
