@@ -14,6 +14,11 @@ setup_file() {
     [[ -n $(reason_to_skip) ]] || cp "$CONF/slurm.conf" "$STOCK"
 }
 
+# A job is to outlast its case.
+setup() {
+    cluster_setup
+}
+
 restart() {
     sandbox stop "$@" && sandbox start "$@"
 }
