@@ -29,8 +29,11 @@ uninstall-hook:
 		-type d -empty -delete 2>/dev/null || true
 
 # Builds from a release tarball, so the packages need nothing that a release lacks.
-DEB_CONFIGURE_FLAGS = $(filter --with-cuda% --without-cuda --disable-workloads --enable-werror, \
+DEB_CONFIGURE_FLAGS = $(filter --with-cuda% --without-cuda --enable-werror, \
 	$(shell ./config.status --config | tr -d "'"))
+if !WORKLOADS
+DEB_CONFIGURE_FLAGS += --disable-workloads
+endif
 .PHONY: deb
 deb: dist-gzip
 	rm -rf deb && mkdir deb && tar -C deb -xf $(distdir).tar.gz

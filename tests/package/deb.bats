@@ -16,8 +16,9 @@ teardown_file() {
     lintian --fail-on error "$EROS_BUILD"/deb/*.changes
 }
 
-@test "the packages install with their dependencies alone, and enable nothing" {
+@test "the packages install and upgrade with their dependencies alone, and enable nothing" {
     in_root sh -c 'apt-get install -qqy --no-install-recommends /srv/deb/*.deb' >/dev/null
+    in_root sh -c 'dpkg -i /srv/deb/*.deb' >/dev/null
     in_root eros --version
     ls "$ROOT"/usr/share/man/man5/eros.conf.5.gz "$ROOT"/lib/systemd/system/eros{d,-agent}.service
     [[ -z $(find "$ROOT/etc" -name '*eros*') ]]

@@ -9,12 +9,13 @@ WORK=${EROS_PACKAGE_WORK:-${EROS_BUILD:?run make check-packages}/package-test}
 ROOT=$WORK/$(basename "$BATS_TEST_FILENAME" .bats)
 
 # These have no sandbox for the helpers to prepare.
-unset -f setup teardown
+setup() { :; }
+teardown() { :; }
 
 make_root() {
     "$SOURCE/tests/matrix/debian-root" make bookworm "$WORK/clean"
     remove_root
-    cp -a "$WORK/clean" "$ROOT"
+    cp -a "$WORK/clean/." "$ROOT"
     in_root apt-get update -qq
 }
 

@@ -8,11 +8,11 @@ setup_file() {
     make_root
     copy_packages
     apt_install systemd dbus slurmctld slurmd slurm-client
-    rm "$ROOT/usr/sbin/policy-rc.d"
     in_root useradd --create-home user1
     in_root sh -c 'apt-get install -qqy --no-install-recommends /srv/deb/*.deb' >/dev/null
     printf '%s\n' ClusterName=desk SlurmctldHost=desk SlurmUser=slurm MailProg=/bin/true \
         StateSaveLocation=/var/lib/slurm/slurmctld SlurmdSpoolDir=/var/lib/slurm/slurmd \
+        SlurmctldPidFile=/run/slurmctld.pid SlurmdPidFile=/run/slurmd.pid \
         ProctrackType=proctrack/linuxproc SelectType=select/cons_tres GresTypes=gpu \
         'NodeName=desk Gres=gpu:1' 'PartitionName=main Nodes=ALL Default=YES' \
         >"$ROOT/etc/slurm/slurm.conf"
@@ -22,10 +22,11 @@ setup_file() {
     echo 'EROS_PLACEHOLDER_GPU="NVIDIA GeForce RTX 5060,8151"' |
         tee "$ROOT"/etc/default/{slurmd,eros-agent} >/dev/null
 
+    rm "$ROOT/usr/sbin/policy-rc.d"
     CGROUP=$(findmnt -fno TARGET -t cgroup2)$(sed -n 's/^0:://p' /proc/self/cgroup)/eros-test-$$
     "$BATS_TEST_DIRNAME/boot" "$ROOT" "$CGROUP" &>"$BATS_FILE_TMPDIR/boot.log" 3>&- &
     export CGROUP NAMESPACES=$!
-    wait_until 90 host sh -c 'sinfo -ho %t | grep -x idle'
+    wait_until 90 host sh -c 'sinfo -ho %t | grep -x idle' || { teardown && false; }
 }
 
 teardown_file() {
@@ -37,7 +38,7 @@ teardown_file() {
 }
 
 teardown() {
-    [[ ${BATS_TEST_COMPLETED-} ]] || host journalctl -n 40 --no-pager
+    [[ ${BATS_TEST_COMPLETED-} ]] || host journalctl -n 25 --no-pager -u 'eros*' -u 'slurm*'
 }
 
 host() {
