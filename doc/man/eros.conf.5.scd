@@ -113,7 +113,7 @@ heard. A section needs no keys.
 	to a real card and a build with CUDA.
 
 *CacheSize* = 20G
-	The most that the node keeps of inputs for later jobs.
+	The most that the node keeps of inputs for later jobs; 0 turns that off.
 
 ## Waking and sleeping
 

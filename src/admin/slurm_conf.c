@@ -160,6 +160,8 @@ static struct conf_file *open_file(struct conf_files *conf, const char *path, st
         error_set(error, 0, "%s has a NUL byte; Slurm reads only ASCII or UTF-8", path);
     else if (text_after(original, "\xEF\xBB\xBF"))
         error_set(error, 0, "%s starts with a byte order mark, which Slurm rejects", path);
+    else if (strchr(original, '\r') && !strchr(original, '\n'))
+        error_set(error, 0, "%s ends its lines with CR alone; Slurm needs LF or CRLF", path);
     else
         return file;
     return NULL;

@@ -60,6 +60,10 @@ node_is_on() {
     host sh -c "sinfo -ho '%t %b' | grep -E '^idle .*power_on'"
 }
 
+counted_sockets() {
+    host eros traffic --by program --json | jq -e '.rows | any(.source == "sockets" and .up > 0)'
+}
+
 @test "systemd accepts the units, and has started none" {
     prints '' host systemd-analyze verify --man=no erosd.service eros-agent.service \
         eros-metrics.timer
@@ -106,6 +110,24 @@ follow() {
     host touch /tmp/go
     wait_until 60 prints 'COMPLETED 0' host sh -c "squeue -h -t all -j $job -O state,restartcnt | xargs"
     [[ $(property erosd MainPID && property eros-agent MainPID) == "$before" ]]
+}
+
+@test "the agent holds logind's lock, and counts a job's own sockets" {
+    host systemd-inhibit --list | grep 'eros-agent.*delay'
+    as_user /home/user1 sh -c \
+        "sed '\$a echo hello >/dev/udp/10.8.0.9/9' first.sbatch >sender"
+    as_user /home/user1 sbatch --wait sender
+    wait_until 60 counted_sockets
+}
+
+@test "an admin's commands run, but cannot change the system" {
+    local probe='! touch /etc/probe && ! touch /usr/bin/probe && touch /var/tmp/probe'
+    printf '%s\n' "GpuTest = $probe-gpu" 'Wake = command' \
+        "WakeCommand = $probe-wake && systemd-run --wait --pipe systemctl start eros-agent" \
+        >>"$ROOT/etc/slurm/eros.conf"
+    host sh -c 'systemctl reload erosd && systemctl stop eros-agent'
+    wait_until 60 host eros wake --wait desk
+    ls "$ROOT"/var/tmp/probe-{gpu,wake}
 }
 
 @test "the watchdog restarts a daemon that hangs, and only that one" {

@@ -102,6 +102,7 @@ TEST(names_what_it_cannot_read)
     assert_fails(load("\nInclude gone.conf\n"), error, "slurm.conf:2: cannot read gone.conf");
     assert_fails(load("Include slurm.conf\n"), error, "includes itself");
     assert_fails(load("\xEF\xBB\xBFX=1\n"), error, "byte order mark");
+    assert_fails(load("# a\rA=1\r"), error, "CR alone");
 }
 
 TEST(every_spelling_keeps_lua_and_is_restored)
