@@ -2,6 +2,8 @@
 #ifndef EROS_CONTROLLER_CONTACT_H
 #define EROS_CONTROLLER_CONTACT_H
 
+#include <stdatomic.h>
+
 #include "controller/node.h"
 #include "net/address.h"
 
@@ -24,6 +26,7 @@ struct contact {
     int path_count;
     char slurm_address[ADDRESS_SIZE]; /* its NodeAddr; "" until that has been looked up */
     double look_up_at;
+    atomic_uint slurm_index; /* where Slurm last listed it; a hint, which needs no lock */
 };
 
 /* Notes a heartbeat's path. False if a later heartbeat has overtaken it. */

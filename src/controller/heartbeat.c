@@ -83,22 +83,37 @@ static void await_news(struct controller *controller, const struct node *node,
         ;
 }
 
+/* The same version of no orders, and nothing else, is not worth a credential to a newer agent. */
+static bool is_no_news(const struct request *request)
+{
+    const json_object *reply = request->reply;
+    return json_child(request->json, "hold") && json_object_object_length(reply) == 2 &&
+           json_integer(reply, "orders_version") == json_integer(request->json, "orders_version") &&
+           json_count(json_child(reply, "orders")) == 0;
+}
+
 int handle_heartbeat(void *context, struct request *request, struct error *error)
 {
     struct controller *controller = context;
     struct ends ends = ends_of_socket(request->connection);
     HOLD(&controller->lock);
-    struct node *node = node_find(controller, request->arguments[0]);
+    /* A connection has a thread to itself, and its heartbeats are one node's. */
+    static _Thread_local int index;
+    struct node *node = &controller->nodes[index];
+    if (!text_equal(node->name, request->arguments[0]))
+        node = node_find(controller, request->arguments[0]);
     if (!node)
         return fail_code(error, ENOENT, "the controller's eros.conf has no [node %s]",
                          request->arguments[0]);
+    index = (int)(node - controller->nodes);
     if (!*json_text(request->json, "state") || !*json_text(request->json, "boot_id"))
         return fail_code(error, EINVAL, "a heartbeat needs a state and a boot_id");
     if (contact_hear(controller, node, &ends, request->json))
         node_hear(controller, node, request->json);
     await_news(controller, node, request->json);
     json_set_integer(request->reply, "orders_version", node->orders_version);
-    wake_ask_relay(json_add_array(request->reply, "wake"), controller, node);
+    if (node->contact->is_hurried)
+        wake_ask_relay(json_add_array(request->reply, "wake"), controller, node);
     gauge_ask(request->reply, node);
     if (node->sleep_ordered)
         json_set_integer(request->reply, "sleep", node->sleepy_since);
@@ -112,5 +127,6 @@ int handle_heartbeat(void *context, struct request *request, struct error *error
         if (action)
             json_append(orders, order_for(controller, attempt, member, action));
     }
+    request->has_no_news = is_no_news(request);
     return 0;
 }

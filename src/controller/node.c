@@ -1,5 +1,7 @@
 #include "controller/node.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -70,7 +72,16 @@ struct node *node_find(const struct controller *controller, const char *name)
 
 const node_info_t *node_in_slurm(const struct controller *controller, const struct node *node)
 {
-    return node->config->relay_only ? NULL : cluster_find_node(&controller->cluster, node->name);
+    const node_info_msg_t *listed = controller->cluster.nodes;
+    unsigned index = node->contact->slurm_index;
+    if (node->config->relay_only || !listed)
+        return NULL;
+    if (index < listed->record_count && text_equal(listed->node_array[index].name, node->name))
+        return &listed->node_array[index];
+    const node_info_t *info = cluster_find_node(&controller->cluster, node->name);
+    if (info)
+        node->contact->slurm_index = (unsigned)(info - listed->node_array);
+    return info;
 }
 
 json_object *node_to_json(const struct node *node)
@@ -117,25 +128,30 @@ static void enter_state(const struct config *config, struct node *node, const ch
     log_line("%s is %s%s%s", node->name, state, *detail ? ": " : "", detail);
 }
 
+static bool take_number(int64_t *known, int64_t told)
+{
+    bool changed = *known != told;
+    *known = told;
+    return changed;
+}
+
 static bool take_hardware(struct node *node, const json_object *gpu)
 {
-    struct node before = *node;
-    TEXT_PUT(node->gpu_model, "%s", json_text(gpu, "model"));
-    node->gpu_count = json_integer(gpu, "count");
-    node->gpu_memory_mib = json_integer(gpu, "memory_mib");
+    bool changed =
+        strncmp(node->gpu_model, json_text(gpu, "model"), sizeof node->gpu_model - 1) != 0 ||
+        node->gpu_placeholder != json_flag(gpu, "placeholder");
+    if (changed)
+        TEXT_PUT(node->gpu_model, "%s", json_text(gpu, "model"));
     node->gpu_placeholder = json_flag(gpu, "placeholder");
-    return !text_equal(before.gpu_model, node->gpu_model) || before.gpu_count != node->gpu_count ||
-           before.gpu_memory_mib != node->gpu_memory_mib ||
-           before.gpu_placeholder != node->gpu_placeholder;
+    changed |= take_number(&node->gpu_count, json_integer(gpu, "count"));
+    return take_number(&node->gpu_memory_mib, json_integer(gpu, "memory_mib")) || changed;
 }
 
 static bool take_habits(struct node *node, const json_object *heartbeat)
 {
-    struct node before = *node;
-    node->paused_until = json_integer(heartbeat, "paused_until");
-    node->utc_offset = json_integer(heartbeat, "utc_offset");
     node->logged_in = json_flag(heartbeat, "logged_in");
-    return before.paused_until != node->paused_until || before.utc_offset != node->utc_offset;
+    bool changed = take_number(&node->paused_until, json_integer(heartbeat, "paused_until"));
+    return take_number(&node->utc_offset, json_integer(heartbeat, "utc_offset")) || changed;
 }
 
 /* To its agent, a node whose driver is gone looks like one that never had a card. */

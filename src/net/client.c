@@ -276,6 +276,8 @@ static bool is_from_root(const struct exchange *exchange)
 static json_object *read_reply(const struct client *client, const struct exchange *exchange,
                                struct error *error)
 {
+    if (client->takes_no_news && exchange->status == 204)
+        return json_object_new_object();
     AUTO_JSON json_object *reply = json_parse(exchange->reply, exchange->reply_size, error);
     const char *cause = json_text(reply, "error");
     long status = exchange->status;

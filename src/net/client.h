@@ -22,7 +22,8 @@ struct client {
     char socket_path[256];
     /* Seconds for a whole request. 0 gives up only on a stalled one; see also NO_TIMEOUT. */
     double timeout;
-    double connect_timeout;     /* optional */
+    double connect_timeout; /* optional */
+    bool takes_no_news;     /* a 204, which nothing vouches for, then reads as an empty object */
     const atomic_bool *abandon; /* optional: once true, requests fail */
     /* Optional: told of bytes as they move. It may sleep, which paces the transfer. */
     void (*on_bytes)(const struct client *client, bool outgoing, size_t size);

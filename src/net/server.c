@@ -215,6 +215,9 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
     }
     if (dispatch(context, visit, method, path, &error) < 0)
         return send_error(connection, visit, &error);
+    if (request->has_no_news)
+        return send_response(connection, MHD_HTTP_NO_CONTENT,
+                             MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
     if (request->reply_fd < 0)
         return send_json(connection, visit, MHD_HTTP_OK, request->reply);
     struct MHD_Response *file = MHD_create_response_from_fd_at_offset64(

@@ -16,6 +16,7 @@ struct request {
     size_t body_size;
     json_object *json;  /* the body of a POST */
     json_object *reply; /* an empty object for the handler to fill, unless it sets a file */
+    bool has_no_news;   /* answers 204 instead, which says nothing and so needs no credential */
     int reply_fd;       /* the server closes it */
     int64_t reply_offset;
     int64_t reply_size;

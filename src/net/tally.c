@@ -25,21 +25,16 @@ struct flow {
 };
 
 struct watched {
-    int fd; /* first, as the key */
     bool is_plain;
     int flow_count;
     struct flow flows[SUBFLOWS_MAX];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *sockets;
+static struct watched **sockets; /* by descriptor */
+static int socket_room;
 static void *paths;
 static int path_count;
-
-static int compare_sockets(const void *left, const void *right)
-{
-    return *(const int *)left - *(const int *)right;
-}
 
 static int compare_paths(const void *left, const void *right)
 {
@@ -49,21 +44,10 @@ static int compare_paths(const void *left, const void *right)
     return order ? order : strcmp(first->local, second->local);
 }
 
-static void *find(void *const *tree, const void *key, comparison_fn_t compare)
+static struct path *find_path(const struct ends *ends)
 {
-    void **found = tfind(key, tree, compare);
+    struct path **found = tfind(ends, &paths, compare_paths);
     return found ? *found : NULL;
-}
-
-/* Adds a zeroed entry that starts with the key. */
-static void *add(void **tree, const void *key, size_t key_size, size_t size,
-                 comparison_fn_t compare)
-{
-    void *entry = calloc(1, size);
-    if (entry && tsearch(memcpy(entry, key, key_size), tree, compare))
-        return entry;
-    free(entry);
-    return NULL;
 }
 
 static struct path *path_of(const struct flow *flow)
@@ -71,10 +55,15 @@ static struct path *path_of(const struct flow *flow)
     struct ends ends = {0};
     address_write(ends.local, &flow->local);
     address_write(ends.remote, &flow->remote);
-    struct path *path = find(&paths, &ends, compare_paths);
-    if (!path && path_count < PATHS_MAX &&
-        (path = add(&paths, &ends, sizeof ends, sizeof *path, compare_paths)))
-        path_count++;
+    struct path *path = find_path(&ends);
+    if (path || path_count == PATHS_MAX || !(path = malloc(sizeof *path)))
+        return path;
+    *path = (struct path){.ends = ends};
+    if (!tsearch(path, &paths, compare_paths)) {
+        free(path);
+        return NULL;
+    }
+    path_count++;
     return path;
 }
 
@@ -136,13 +125,13 @@ static struct tally counted_before(const struct watched *watched, const struct f
     return (struct tally){0};
 }
 
-static void sample(struct watched *watched)
+static void sample(struct watched *watched, int fd)
 {
     struct flow flows[SUBFLOWS_MAX];
     memset(flows, 0, sizeof flows);
-    int count = watched->is_plain ? -1 : read_subflows(watched->fd, flows);
+    int count = watched->is_plain ? -1 : read_subflows(fd, flows);
     if (count < 0) {
-        count = read_connection(watched->fd, flows);
+        count = read_connection(fd, flows);
         watched->is_plain = count > 0;
     }
     for (int i = 0; i < count; i++) {
@@ -163,42 +152,49 @@ static void sample(struct watched *watched)
     }
 }
 
+static bool make_room(int fd)
+{
+    if (fd < socket_room)
+        return fd >= 0;
+    int room = 2 * fd + 1;
+    struct watched **grown = reallocarray(sockets, (size_t)room, sizeof(struct watched *));
+    if (!grown)
+        return false;
+    for (sockets = grown; socket_room < room; socket_room++)
+        sockets[socket_room] = NULL;
+    return true;
+}
+
 void tally_watch(int fd)
 {
     HOLD(&lock);
-    struct watched *watched = find(&sockets, &fd, compare_sockets);
-    if (!watched)
-        watched = add(&sockets, &fd, sizeof fd, sizeof *watched, compare_sockets);
-    if (watched && !watched->is_plain)
-        sample(watched);
+    if (!make_room(fd) || (!sockets[fd] && !(sockets[fd] = calloc(1, sizeof **sockets))))
+        return;
+    if (!sockets[fd]->is_plain)
+        sample(sockets[fd], fd);
 }
 
 void tally_forget(int fd)
 {
     HOLD(&lock);
-    AUTO_FREE struct watched *watched = find(&sockets, &fd, compare_sockets);
-    if (!watched)
+    if (fd < 0 || fd >= socket_room || !sockets[fd])
         return;
-    sample(watched);
-    tdelete(&fd, &sockets, compare_sockets);
-}
-
-static void sample_at(const void *node, VISIT order, int depth)
-{
-    (void)depth;
-    if (order == postorder || order == leaf)
-        sample(*(struct watched *const *)node);
+    sample(sockets[fd], fd);
+    free(sockets[fd]);
+    sockets[fd] = NULL;
 }
 
 void tally_refresh(void)
 {
     HOLD(&lock);
-    twalk(sockets, sample_at);
+    for (int fd = 0; fd < socket_room; fd++)
+        if (sockets[fd])
+            sample(sockets[fd], fd);
 }
 
 struct tally tally_of(const struct ends *ends)
 {
     HOLD(&lock);
-    const struct path *path = find(&paths, ends, compare_paths);
+    const struct path *path = find_path(ends);
     return path ? path->tally : (struct tally){0};
 }

@@ -119,10 +119,15 @@ static int exchange(struct agent *agent, struct client *client, const struct end
     client->timeout = PROMPT_REPLY_SECONDS;
     if (!at_once)
         client->timeout += heartbeat_hold(agent->config.loss_timeout) - HOLD_SECONDS;
+    client->takes_no_news = json_integer(beat.message, "orders_version") != NO_ORDERS;
+    double earliest_next = clock_seconds() + RETRY_SECONDS;
     AUTO_JSON json_object *reply = client_post(client, route, beat.message, error);
     if (!reply)
         return -1;
-    follow(agent, &beat, reply);
+    if (json_child(reply, "orders_version"))
+        follow(agent, &beat, reply);
+    else /* anyone may say that there is no news, so that must not set the pace */
+        clock_sleep(MAX(earliest_next - clock_seconds(), 0));
     return 0;
 }
 

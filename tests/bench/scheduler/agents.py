@@ -49,7 +49,10 @@ def beat(node: str, until: float, delay: float) -> float:
         heartbeat["sequence"] = int(start * 1e6)
         body = json.dumps(heartbeat).encode()
         connection.request("POST", path, body, {"Munge-Credential": sign(path, body)})
-        heartbeat["orders_version"] = json.load(connection.getresponse())["orders_version"]
+        response = connection.getresponse()
+        reply = response.read()
+        if response.status != http.client.NO_CONTENT:
+            heartbeat["orders_version"] = json.loads(reply)["orders_version"]
         longest = max(longest, time.monotonic() - start - HOLD_SECONDS)
     return longest
 
