@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "controller/attempt.h"
+#include "controller/checkup.h"
 #include "controller/contact.h"
 #include "controller/gauge.h"
 #include "controller/routes.h"
@@ -115,6 +116,7 @@ int handle_heartbeat(void *context, struct request *request, struct error *error
     if (node->contact->is_hurried)
         wake_ask_relay(json_add_array(request->reply, "wake"), controller, node);
     gauge_ask(request->reply, node);
+    checkup_ask(request->reply, controller, node);
     if (node->sleep_ordered)
         json_set_integer(request->reply, "sleep", node->sleepy_since);
     json_object *orders = json_add_array(request->reply, "orders");

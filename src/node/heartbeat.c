@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "net/tally.h"
+#include "node/checkup.h"
 #include "node/gauge.h"
 #include "node/guest.h"
 #include "node/power.h"
@@ -97,6 +98,7 @@ static void follow(struct agent *agent, const struct beat *beat, const json_obje
     orders_version = version;
     power_follow(agent, reply);
     gauge_follow(agent, reply);
+    checkup_follow(agent, reply);
     HOLD(&agent->lock);
     if (json_integer(beat->message, "sequence") > confirmed_sequence) {
         confirmed_sequence = json_integer(beat->message, "sequence");

@@ -1,6 +1,9 @@
 #include "paths/endpoints.h"
 
+#include <fcntl.h>
+
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/shell.h"
 #include "base/text.h"
@@ -8,6 +11,7 @@
 
 #define RETRY_SECONDS 10
 #define COMMAND_SECONDS 10
+#define STALE_SETTING "/proc/sys/net/mptcp/stale_loss_cnt"
 
 struct offer {
     const struct addresses *addresses;
@@ -29,10 +33,23 @@ static int announce(const struct offer *offer, const char *address, struct error
     return 0;
 }
 
+/* By default the kernel waits four time-outs, over a second, before it resends a dead path's data.
+ */
+static int hasten_failover(struct error *error)
+{
+    AUTO_CLOSE int fd = open(STALE_SETTING, O_WRONLY | O_CLOEXEC);
+    return fd >= 0 && file_write_all(fd, "1", 1) == 0
+               ? 0
+               : fail_errno(error, "cannot set " STALE_SETTING);
+}
+
 static void *keep_offering(void *argument)
 {
     AUTO_FREE struct offer *offer = argument;
-    for (struct error error, last = {0};; clock_sleep(RETRY_SECONDS)) {
+    struct error error;
+    if (hasten_failover(&error) < 0)
+        log_line("%s", error.text);
+    for (struct error last = {0};; clock_sleep(RETRY_SECONDS)) {
         int status = 0;
         for (int i = 0; i < offer->addresses->count; i++)
             status |= announce(offer, offer->addresses->items[i], &error);
