@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "controller/counters.h"
 #include "controller/fields.h"
 
 static const struct field member_fields[] = {
@@ -169,6 +170,7 @@ struct member *attempt_member(const struct attempt *attempt, const char *node)
 int attempt_save_quietly(struct controller *controller, struct attempt *attempt,
                          struct error *error)
 {
+    attempt_note_end(controller, attempt);
     AUTO_JSON json_object *row = attempt_to_json(attempt);
     attempt->unsaved = store_put_attempt(controller->store, row, error) < 0;
     return attempt->unsaved ? -1 : 0;
@@ -181,7 +183,7 @@ int attempt_save(struct controller *controller, struct attempt *attempt, struct 
     for (int i = 0; i < attempt->member_count; i++) {
         struct node *node = node_find(controller, attempt->members[i].name);
         if (node)
-            node->orders_version++;
+            node_tell(node);
     }
     pthread_cond_broadcast(&controller->news);
     controller_kick(controller);

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "controller/chores.h"
+#include "controller/counters.h"
 #include "controller/filename.h"
 #include "controller/routes.h"
 #include "controller/supervise.h"
@@ -211,6 +212,7 @@ static struct attempt *create_attempt(struct controller *controller, const struc
     assign_variant(attempt, controller, launch);
     TEXT_PUT(attempt->key, "%u.%lld.%.8s", launch->job->job_id, (long long)attempt->number,
              attempt->token);
+    attempt_note_start(controller, attempt, launch->ladder, launch->job);
     attempts_add(controller, attempt);
     log_line("job %u: attempt %lld runs %s on %s", launch->job->job_id, (long long)attempt->number,
              attempt->variant, launch->job->nodes);
