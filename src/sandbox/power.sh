@@ -8,15 +8,34 @@ take_turn() {
     flock 5
 }
 
+# Prints the folder of a cgroup for this boot, below the caller's. Fails without cgroup2.
+create_cgroup() {
+    local hierarchy folder
+    hierarchy=$(findmnt -fno TARGET -t cgroup2) &&
+        folder=$(mktemp -d "$hierarchy$(sed -n 's/^0:://p' /proc/self/cgroup)/eros-sandbox-XXXXXX") &&
+        chmod 755 "$folder" && echo "$folder"
+} 2>/dev/null
+
+remove_cgroup() {
+    find "$1" -depth -type d -delete 2>/dev/null || [[ ! -e $1 ]]
+}
+
+# A host has a cgroup of its own: freeze stops it, and the agent's eBPF programs stay inside it.
+# Only its init goes there, so that those who wait for the host to end are never frozen.
 start_boot() {
-    local uptime _
-    release_freezer "$1"
+    local uptime _ cgroup
+    release_cgroup "$1"
     disconnect_host "$1"
     rm -rf "${SANDBOX:?}/$1"/{daemons,init.pid}
     mkdir "$SANDBOX/$1/daemons"
+    cgroup=$(create_cgroup) && ln -s "$cgroup" "$SANDBOX/$1/cgroup"
     IFS=. read -r uptime _ </proc/uptime
-    detach "$SANDBOX/$1/log/init.log" nsenter --target "$(init_of rack)" --pid --mount \
+    # shellcheck disable=SC2016
+    detach "$SANDBOX/$1/log/init.log" \
+        bash -c "$(declare -f remove_cgroup)"'; "$@"; [[ -z $0 ]] || remove_cgroup "$0"' "$cgroup" \
+        nsenter --target "$(init_of rack)" --pid --mount \
         unshare --net --mount --uts --ipc --pid --time --boottime "-$uptime" --fork --kill-child \
+        bash -c '[[ -z $0 ]] || echo 0 >"$0/cgroup.procs"; exec "$@"' "$cgroup" \
         "$SELF" init-host "$1"
 }
 
@@ -41,7 +60,7 @@ command_off() {
     take_turn "$1"
     disconnect_host "$1"
     kill_init "$1"
-    release_freezer "$1"
+    release_cgroup "$1"
 }
 
 command_halt() {
@@ -55,56 +74,45 @@ command_halt() {
 }
 
 # A cgroup stops processes without their knowledge; SIGSTOP and SIGCONT would be seen.
-# It exists only while the host is frozen, and the link named frozen points to it.
 command_freeze() {
     take_turn "$1"
     [[ ! -e $SANDBOX/$1/frozen ]] || return 0
     require_running "$1"
-    local init hierarchy freezer
-    init=$(init_of "$1")
-    hierarchy=$(findmnt -fno TARGET -t cgroup2) || die "freeze needs a mounted cgroup2 hierarchy"
-    freezer=$hierarchy$(sed -n 's/^0:://p' "/proc/$init/cgroup")/eros-sandbox-$init
-    mkdir "$freezer"
-    ln -s "$freezer" "$SANDBOX/$1/frozen"
+    [[ -d $SANDBOX/$1/cgroup ]] || die "freeze needs a cgroup2 hierarchy that root can write to"
+    cp -P "$SANDBOX/$1/cgroup" "$SANDBOX/$1/frozen"
     update_ports "$1"
-    echo 1 >"$freezer/cgroup.freeze"
+    echo 1 >"$SANDBOX/$1/cgroup/cgroup.freeze"
     poll 20 gather_frozen "$1" || die "$1 does not freeze"
 }
 
+# What `exec` has started is on the host but outside its cgroup.
 # Succeeds once a pass finds everything frozen already, since a process may fork during one.
 gather_frozen() {
-    local freezer=$SANDBOX/$1/frozen pid status=0
-    grep -qx 'frozen 1' "$freezer/cgroup.events" || status=1
-    for pid in $(processes_of "$1" | grep -vxFf "$freezer/cgroup.procs"); do
+    local cgroup=$SANDBOX/$1/cgroup pid status=0
+    grep -qx 'frozen 1' "$cgroup/cgroup.events" || status=1
+    for pid in $(processes_of "$1" |
+        grep -vxFf <(find "$cgroup/" -name cgroup.procs -exec cat {} +)); do
         # A zombie is never listed in a cgroup.
         grep -qsP '^State:\t[^Z]' "/proc/$pid/status" || continue
-        echo "$pid" 2>/dev/null >"$freezer/cgroup.procs" || true
+        echo "$pid" 2>/dev/null >"$cgroup/cgroup.procs" || true
         status=1
     done
     return $status
 }
 
-empty_freezer() {
-    local pid
-    while read -r pid; do
-        echo "$pid" 2>/dev/null >"$1/../cgroup.procs" || true
-    done <"$1/cgroup.procs"
-    rmdir "$1" 2>/dev/null
-}
-
-# release_freezer HOST [COMMAND]...: the command runs just before the processes do.
-release_freezer() {
-    local freezer
-    freezer=$(readlink "$SANDBOX/$1/frozen") || return 0
-    rm "$SANDBOX/$1/frozen"
-    "${@:2}"
-    [[ -d $freezer ]] || return 0
-    echo 0 >"$freezer/cgroup.freeze"
-    poll 10 empty_freezer "$freezer" || die "cannot remove $freezer"
+# For a host that is off.
+release_cgroup() {
+    local cgroup
+    cgroup=$(readlink "$SANDBOX/$1/cgroup") || return 0
+    poll 10 remove_cgroup "$cgroup" || die "cannot remove $cgroup"
+    rm -f "$SANDBOX/$1"/{cgroup,frozen}
 }
 
 command_thaw() {
     take_turn "$1"
     is_on "$1" || die "$1 is off"
-    release_freezer "$1" update_ports "$1"
+    [[ -e $SANDBOX/$1/frozen ]] || return 0
+    rm "$SANDBOX/$1/frozen"
+    update_ports "$1"
+    echo 0 >"$SANDBOX/$1/cgroup/cgroup.freeze"
 }
