@@ -76,15 +76,18 @@ bool any_step_is_running(void)
     return false;
 }
 
-static void mark_descendants(struct processes *processes, pid_t parent)
+/* True if it has marked any. */
+static bool mark_descendants(struct processes *processes, pid_t parent)
 {
+    bool marked = false;
     for (size_t i = 0; i < processes->count; i++) {
         struct process *process = &processes->items[i];
         if (process->parent == parent && !process->in_attempt) {
-            process->in_attempt = true;
+            process->in_attempt = marked = true;
             mark_descendants(processes, process->pid);
         }
     }
+    return marked;
 }
 
 void processes_list(struct processes *processes, uid_t user, const char *key)
@@ -98,8 +101,9 @@ void processes_list(struct processes *processes, uid_t user, const char *key)
         struct process process;
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (pid <= 0 || fstatat(dirfd(folder), entry->d_name, &status, 0) < 0 ||
-            status.st_uid != user || !process_read(&process, pid))
+            (user != EVERY_USER && status.st_uid != user) || !process_read(&process, pid))
             continue;
+        process.user = status.st_uid;
         struct process *items =
             reallocarray(processes->items, processes->count + 1, sizeof process);
         if (!items)
@@ -112,6 +116,20 @@ void processes_list(struct processes *processes, uid_t user, const char *key)
     for (size_t i = 0; i < processes->count; i++)
         if (processes->items[i].in_attempt)
             mark_descendants(processes, processes->items[i].pid);
+}
+
+pid_t processes_mark_job(struct processes *processes, int64_t job_id)
+{
+    pid_t step = 0;
+    for (size_t i = 0; i < processes->count; i++)
+        processes->items[i].in_attempt = false;
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process *process = &processes->items[i];
+        if (process->user == 0 && !process->in_attempt && process_step_job(process) == job_id &&
+            mark_descendants(processes, process->pid))
+            step = process->pid;
+    }
+    return step;
 }
 
 void processes_release(struct processes *processes)

@@ -10,6 +10,7 @@
 struct process {
     pid_t pid;
     pid_t parent;
+    uid_t user;
     char name[16];
     bool in_attempt;
 };
@@ -19,8 +20,12 @@ struct processes {
     size_t count;
 };
 
+#define EVERY_USER ((uid_t)-1)
+
 /* The user's live processes. Those with the attempt's key, and their descendants, are marked. */
 void processes_list(struct processes *processes, uid_t user, const char *key);
+/* Marks only what the job's slurmstepds have started. Returns one that has started any, or 0. */
+pid_t processes_mark_job(struct processes *processes, int64_t job_id);
 void processes_release(struct processes *processes);
 
 /* False for a process that has ended. */

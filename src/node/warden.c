@@ -13,6 +13,7 @@
 #include "node/guest.h"
 #include "node/pause.h"
 #include "node/processes.h"
+#include "node/traffic.h"
 
 #define BUSY_SECONDS 0.05
 #define IDLE_SECONDS 0.5
@@ -113,6 +114,7 @@ static void tend_guests(struct agent *agent)
             continue;
         }
         *link = guest->next;
+        traffic_dismiss(guest);
         pthread_mutex_destroy(&guest->committing);
         free(guest);
         pthread_cond_broadcast(&agent->changed);

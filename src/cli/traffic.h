@@ -1,0 +1,11 @@
+#ifndef EROS_CLI_TRAFFIC_H
+#define EROS_CLI_TRAFFIC_H
+
+#include "base/json.h"
+
+int command_traffic(int argc, char **argv);
+
+/* Prints erosd's report for people. */
+void traffic_print(const json_object *report);
+
+#endif
