@@ -9,6 +9,7 @@
 #include "cli/enable.h"
 #include "cli/paths.h"
 #include "cli/seeing.h"
+#include "cli/traffic.h"
 
 static const struct command {
     const char *name;
@@ -22,6 +23,7 @@ static const struct command {
     {"plan", command_plan, "show which variant of a script would run"},
     {"fit", command_fit, "compute whether a model fits one card, or how to split it"},
     {"paths", command_paths, "show the network paths to the nodes, and their links"},
+    {"traffic", command_traffic, "show the bytes that jobs have moved"},
     {"wake", command_wake, "wake a node that is off"},
     {"pause", command_pause, "on a node: take it back from the cluster"},
     {"resume", command_resume, "on a node: lend it again"},

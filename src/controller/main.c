@@ -10,6 +10,7 @@
 #include "controller/paths.h"
 #include "controller/reconcile.h"
 #include "controller/routes.h"
+#include "controller/traffic.h"
 
 static const char usage[] =
     "Usage: erosd [--check]\n"
@@ -26,7 +27,7 @@ static int open_state(struct controller *controller, struct error *error)
     /* slurmctld, which is seldom root, must be able to read the snapshot. */
     if (folder_create(folder, 0755, error) < 0 ||
         folder_create(controller->blobs, 0700, error) < 0 ||
-        !(controller->store = store_open(database, error)))
+        !(controller->store = store_open(database, error)) || traffic_open(controller, error) < 0)
         return -1;
     return nodes_load(controller, error) < 0 ? -1 : attempts_load(controller, error);
 }

@@ -7,6 +7,7 @@
 #include "controller/paths.h"
 
 #include "controller/seeing.h"
+#include "controller/traffic.h"
 
 const struct route controller_routes[] = {
     {"POST", "/v1/attempts", ANY_USER, handle_begin},
@@ -14,6 +15,7 @@ const struct route controller_routes[] = {
 
     {"POST", "/v1/nodes/*/heartbeat", ROOT_ONLY, handle_heartbeat},
     {"POST", "/v1/nodes/*/link", ROOT_ONLY, handle_link},
+    {"POST", "/v1/nodes/*/traffic", ROOT_ONLY, handle_traffic_records},
     {"POST", "/v1/attempts/*/staged", ROOT_ONLY, handle_staged},
     {"POST", "/v1/attempts/*/interrupt", ROOT_ONLY, handle_interrupt},
     {"POST", "/v1/attempts/*/stopped", ROOT_ONLY, handle_stopped},
@@ -34,6 +36,7 @@ const struct route controller_routes[] = {
     {"GET", "/v1/metrics", ANY_USER, handle_metrics},
     {"POST", "/v1/checkup", ANY_USER, handle_checkup},
     {"POST", "/v1/nodes/*/facts", ROOT_ONLY, handle_facts},
+    {"POST", "/v1/traffic", ANY_USER, handle_traffic_report},
     {"GET", "/v1/snapshot", ANY_USER, handle_snapshot},
     {"GET", "/v1/paths", ANY_USER, handle_paths},
     {"POST", "/v1/links", ROOT_ONLY, handle_measure},

@@ -14,6 +14,7 @@
 #include "node/leave.h"
 #include "node/logind.h"
 #include "node/pause.h"
+#include "node/traffic.h"
 #include "node/warden.h"
 
 static const char usage[] =
@@ -26,6 +27,7 @@ static const char usage[] =
 
 static const struct route routes[] = {
     {"POST", "/v1/checkpoint", ANY_USER, handle_commit},
+    {"POST", "/v1/tasks", ANY_USER, handle_task},
     {"POST", "/v1/pause", ANY_USER, handle_pause},
     {"POST", "/v1/resume", ANY_USER, handle_resume},
     {"GET", "/v1/facts", ANY_USER, handle_own_facts},
@@ -64,6 +66,8 @@ static int start_hosting(struct agent *agent, struct error *error)
     int listener = open_folders(&agent->config, error);
     if (listener < 0)
         return -1;
+    if (!traffic_start(agent))
+        return fail(error, "cannot start a thread");
     pause_recover(agent);
     guests_recover(agent);
     if (server_start(listener, routes, agent, error) < 0)

@@ -56,6 +56,8 @@ static const struct key node_keys[] = {
     {"Multipath", &setting_switch, offsetof(struct node_config, multipath)},
     {"CacheSize", &setting_size, offsetof(struct node_config, cache_mib)},
     {"CountSockets", &setting_switch, offsetof(struct node_config, count_sockets)},
+    {"RateLimit", &setting_rates, offsetof(struct node_config, rate_limit)},
+    {"LinkRate", &setting_rates, offsetof(struct node_config, link_rate)},
     {"AutoThrottle", &setting_switch, offsetof(struct node_config, auto_throttle)},
     {0},
 };

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "plan/hours.h"
+#include "plan/rates.h"
 #include "plan/setting.h"
 
 #define NODES_MAX 1024
@@ -37,6 +38,8 @@ struct node_config {
     bool multipath;
     int cache_mib;
     bool count_sockets;
+    struct rates rate_limit;
+    struct rates link_rate;
     bool auto_throttle;
 };
 

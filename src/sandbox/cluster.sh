@@ -161,7 +161,7 @@ remove_sandbox() {
     local host
     stop_rack
     for host in "${HOSTS[@]}"; do
-        release_freezer "$host"
+        release_cgroup "$host"
     done
     rm -rf --one-file-system "$SANDBOX"
 }
