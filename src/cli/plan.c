@@ -1,73 +1,18 @@
-#include <string.h>
-
-#include "base/file.h"
-#include "base/log.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "cli/sbatch_lines.h"
+#include "cli/subject.h"
 #include "cli/table.h"
 #include "plan/config.h"
-#include "plan/directives.h"
-#include "plan/envelope.h"
-#include "plan/planner.h"
 #include "plan/units.h"
 
 #define REPORT_VERSION 1
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define SCRIPT_MAX (4U << 20) /* Slurm's default max_script_size */
 
 static const char usage[] =
     "Usage: eros plan [--json] SCRIPT\n"
     "Checks a script's #EROS lines, and shows which variant would run now and with\n"
     "each number of nodes on. EROS_VARIANTS applies, as it does for sbatch.\n";
-
-struct subject {
-    struct directives directives;
-    struct submission submission;
-    struct snapshot snapshot;
-};
-
-static void subject_release(struct subject *subject)
-{
-    directives_release(&subject->directives);
-    submission_release(&subject->submission);
-    snapshot_release(&subject->snapshot);
-}
-
-static int read_subject(struct subject *subject, const char *path, struct error *error)
-{
-    AUTO_FREE char *text = file_read(path, SCRIPT_MAX, NULL, error);
-    if (!text)
-        return -1;
-    const char *unmarked = text_after(text, BYTE_ORDER_MARK);
-    const char *script = envelope_script(unmarked ? unmarked : text);
-    if (unmarked || strstr(text, "\r\n"))
-        log_line("%s: sbatch will refuse it for its %s; run dos2unix on it", path,
-                 unmarked ? "byte-order mark" : "Windows line ends");
-    else if (!text_after(text, "#!"))
-        log_line("%s: sbatch will refuse it unless line 1 names an interpreter, as in #!/bin/bash",
-                 path);
-    if (directives_parse(&subject->directives, script, error) < 0 ||
-        sbatch_lines_parse(&subject->submission, script, error) < 0)
-        return fail_in(error, "%s", path);
-    struct ladder *ladder = subject->directives.ladder;
-    if (!ladder)
-        return fail(error, "%s has no #EROS line, so Slurm would run it as it is", path);
-    ladder_resolve(ladder, &subject->submission.base);
-    if (ladder_narrow(ladder, getenv("EROS_VARIANTS"), error) < 0)
-        return -1;
-    AUTO_JSON json_object *reply = ask_erosd("/v1/snapshot", NULL, error);
-    return reply ? snapshot_open(&subject->snapshot, json_child(reply, "snapshot"), error) : -1;
-}
-
-static struct placement placement_of(const struct submission *submission)
-{
-    return (struct placement){.partitions = submission->partitions,
-                              .required_nodes = submission->required_nodes,
-                              .excluded_nodes = submission->excluded_nodes};
-}
 
 static void add_choice(json_object *entry, const struct ladder *ladder, int chosen)
 {
@@ -80,12 +25,14 @@ static void add_choice(json_object *entry, const struct ladder *ladder, int chos
 static void plan_now(json_object *report, const struct subject *subject)
 {
     const struct ladder *ladder = subject->directives.ladder;
-    struct placement placement = placement_of(&subject->submission);
+    struct placement placement = subject_placement(subject);
     struct plan plan;
     plan_job(&plan, ladder, &placement, &subject->snapshot);
     json_object *now = json_add_object(report, "now");
     add_choice(now, ladder, plan.chosen);
     json_set_flag(now, "rejected", plan.hopeless);
+    if (ladder->wait)
+        json_set_integer(report, "wait", ladder->wait);
     json_object *passed_over = json_add_array(now, "passed_over");
     for (int i = 0; i < ladder->count && i != plan.chosen; i++) {
         json_object *entry = json_append(passed_over, json_object_new_object());
@@ -101,7 +48,7 @@ static void plan_by_count(json_object *report, const struct subject *subject)
     char all[NODES_MAX * NODE_NAME_MAX] = "";
     for (int i = 0; i < snapshot->node_count; i++)
         TEXT_APPEND(all, "%s,", snapshot->nodes[i].name);
-    struct placement placement = placement_of(&subject->submission);
+    struct placement placement = subject_placement(subject);
     placement.only_nodes = all;
     json_object *rows = json_add_array(report, "by_nodes_on");
     for (int on = snapshot->node_count; on >= 0; on--) {
@@ -133,6 +80,10 @@ static void describe_shape(char *text, size_t size, const json_object *object)
         text_append(text, size, " --time=%d:%02d:00", shape.minutes / 60, shape.minutes % 60);
     if (*shape.constraint)
         text_append(text, size, " -C '%s'", shape.constraint);
+    if (shape.min_bandwidth_kbit != UNSET)
+        text_append(text, size, " --min-bandwidth=%gMbit", shape.min_bandwidth_kbit / 1e3);
+    if (shape.max_latency_us != UNSET)
+        text_append(text, size, " --max-latency=%gms", shape.max_latency_us / 1e3);
 }
 
 static void print_rows(const json_object *rows)
@@ -170,6 +121,10 @@ static void print_plan(const json_object *report)
     json_object *passed_over = json_child(now, "passed_over");
     JSON_FOREACH (entry, passed_over)
         printf("  %s: %s\n", json_text(entry, "variant"), json_text(entry, "reason"));
+    char wait[QUANTITY_SIZE];
+    if (json_child(report, "wait") && json_child(now, "variant") && json_count(passed_over) > 0)
+        printf("It may hold out for up to %s first; `eros forecast SCRIPT` has the chances.\n",
+               duration_text(wait, json_integer(report, "wait")));
 }
 
 int command_plan(int argc, char **argv)
@@ -188,7 +143,7 @@ int command_plan(int argc, char **argv)
         return program_explain(NULL, usage);
     struct error error;
     AUTO(subject_release) struct subject subject = {0};
-    if (read_subject(&subject, path, &error) < 0)
+    if (subject_read(&subject, path, &error) < 0)
         return complain(&error);
     AUTO_JSON json_object *report = json_object_new_object();
     json_set_integer(report, "version", REPORT_VERSION);

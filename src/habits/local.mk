@@ -1,0 +1,33 @@
+noinst_LTLIBRARIES += libhabits.la
+libhabits_la_SOURCES = \
+	src/habits/caption.c src/habits/caption.h \
+	src/habits/forecast.c src/habits/forecast.h \
+	src/habits/picture.c src/habits/picture.h \
+	src/habits/span.c src/habits/span.h \
+	src/habits/svg.c src/habits/svg.h \
+	src/habits/timeline.c src/habits/timeline.h \
+	src/habits/trace.c src/habits/trace.h \
+	src/habits/weekly.c src/habits/weekly.h
+libhabits_la_LIBADD = -lm
+
+libcontroller_la_SOURCES += \
+	src/controller/history.c src/controller/history.h \
+	src/controller/history_routes.c \
+	src/controller/outlook.c src/controller/outlook.h
+
+eros_SOURCES += \
+	src/cli/forecast.c src/cli/forecast.h \
+	src/cli/forecast_print.c \
+	src/cli/forecast_report.c \
+	src/cli/subject.c src/cli/subject.h
+
+erosd_LDADD += libhabits.la libbase.la
+eros_LDADD += libhabits.la libbase.la
+
+man_pages += doc/man/eros-forecast.1
+
+check_PROGRAMS += tests/unit/brier tests/unit/habits
+TESTS += tests/unit/brier tests/unit/habits tests/cluster/habits.bats
+EXTRA_DIST += tests/cluster/habits.bats
+tests_unit_brier_LDADD = libhabits.la libbase.la
+tests_unit_habits_LDADD = libhabits.la libbase.la $(CMOCKA_LIBS)

@@ -76,6 +76,7 @@ static struct census take_census(const struct layout *layout, const struct snaps
     const struct placement *placement = layout->placement;
     const char *suitable[NODES_MAX];
     const char *usable[NODES_MAX];
+    const char *fixed[NODES_MAX]; /* the features of the required ones */
     int required_suitable = 0;
     int required_usable = 0;
     struct census census = {0};
@@ -91,7 +92,8 @@ static struct census take_census(const struct layout *layout, const struct snaps
             continue;
         bool required = text_list_has(placement->required_nodes, node->name);
         suitable[census.suitable++] = node->features;
-        required_suitable += required;
+        if (required)
+            fixed[required_suitable++] = node->features;
         nodeset_put(&census.required, i, required);
         nodeset_put(&census.hoped_for, i, snapshot_node_is_expected(node));
         if (is_usable(node, placement)) {
@@ -106,10 +108,12 @@ static struct census take_census(const struct layout *layout, const struct snaps
     const char *constraint = layout->shape->constraint;
     census.possible = census.suitable >= layout->nodes && required <= layout->nodes &&
                       required_suitable == required &&
-                      constraint_counts_hold(constraint, suitable, census.suitable);
+                      constraint_shortfall(constraint, suitable, census.suitable) == 0 &&
+                      constraint_shortfall(constraint, fixed, required_suitable) <=
+                          layout->shape->max_nodes - required;
     census.runnable = census.possible && census.usable >= layout->nodes &&
                       required_usable == required &&
-                      constraint_counts_hold(constraint, usable, census.usable);
+                      constraint_shortfall(constraint, usable, census.usable) == 0;
     return census;
 }
 

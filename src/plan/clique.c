@@ -73,7 +73,7 @@ static bool widen(struct search *search, struct nodeset candidates)
     NODESET_FOREACH (node, &wide)
         features[count++] = search->snapshot->nodes[node].features;
     search->steps += count;
-    if (!constraint_counts_hold(search->shape->constraint, features, count))
+    if (constraint_shortfall(search->shape->constraint, features, count) > 0)
         return false;
     search->group = wide;
     return true;

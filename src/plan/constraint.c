@@ -21,7 +21,7 @@ struct reader {
     int readings;
     long *tallies; /* optional: for each counted term, the nodes that it still lacks */
     int counted;
-    bool first_node;
+    bool adds_counts;
 };
 
 static bool take(struct reader *reader, const char *choices)
@@ -69,7 +69,7 @@ static struct term read_term(struct reader *reader)
     reader->broken |= !isdigit((unsigned char)*reader->at) || term.count < 1;
     reader->at = end;
     if (reader->tallies)
-        reader->tallies[reader->counted++] += (reader->first_node ? term.count : 0) - term.holds;
+        reader->tallies[reader->counted++] += (reader->adds_counts ? term.count : 0) - term.holds;
     return term;
 }
 
@@ -121,20 +121,19 @@ bool constraint_admits(const char *constraint, int reading, const char *features
     return read_constraint(&reader);
 }
 
-bool constraint_counts_hold(const char *constraint, const char *const *features, int node_count)
+long constraint_shortfall(const char *constraint, const char *const *features, int node_count)
 {
     if (!strchr(constraint, '*'))
-        return true;
+        return 0;
     long tallies[CONSTRAINT_MAX] = {0};
-    for (int i = 0; i < node_count; i++) {
-        struct reader reader = {
-            .at = constraint, .features = features[i], .tallies = tallies, .first_node = i == 0};
-        read_constraint(&reader);
-    }
+    read_constraint(&(struct reader){.at = constraint, .tallies = tallies, .adds_counts = true});
+    for (int i = 0; i < node_count; i++)
+        read_constraint(
+            &(struct reader){.at = constraint, .features = features[i], .tallies = tallies});
+    long most = 0;
     for (int i = 0; i < CONSTRAINT_MAX; i++)
-        if (tallies[i] > 0)
-            return false;
-    return true;
+        most = tallies[i] > most ? tallies[i] : most;
+    return most;
 }
 
 void constraint_join(char *joined, size_t size, const char *ours, const char *theirs)

@@ -19,8 +19,8 @@ int constraint_readings(const char *constraint);
 /* Whether a node with these comma-separated features may be part of the job. */
 bool constraint_admits(const char *constraint, int reading, const char *features);
 
-/* Whether nodes with these features satisfy every NAME*COUNT. */
-bool constraint_counts_hold(const char *constraint, const char *const *features, int node_count);
+/* The most nodes that any NAME*COUNT still lacks, given nodes with these features. */
+long constraint_shortfall(const char *constraint, const char *const *features, int node_count);
 
 /* Writes `ours` AND `theirs`, where `ours` has no | outside parentheses. */
 void constraint_join(char *joined, size_t size, const char *ours, const char *theirs);

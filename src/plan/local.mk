@@ -32,3 +32,13 @@ TESTS += tests/unit/directives tests/unit/planner
 EXTRA_DIST += tests/unit/check.h
 tests_unit_directives_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)
 tests_unit_planner_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/choice tests/fuzz/directives tests/fuzz/snapshot
+TESTS += tests/unit/choice tests/fuzz/directives tests/fuzz/snapshot
+EXTRA_DIST += tests/unit/random.h
+tests_unit_choice_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)
+tests_fuzz_directives_LDADD = libfuzz.la libplan.la libbase.la
+tests_fuzz_snapshot_LDADD = libfuzz.la libplan.la libbase.la
+
+TESTS += tests/cluster/linked.bats
+EXTRA_DIST += tests/cluster/linked.bats

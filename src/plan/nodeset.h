@@ -16,7 +16,8 @@ struct nodeset {
 };
 
 #define NODESET_FOREACH(node, set)                                                                 \
-    for (int node = nodeset_next(set, 0); (node) != NO_NODE; (node) = nodeset_next(set, (node) + 1))
+    for (int(node) = nodeset_next(set, 0); (node) != NO_NODE;                                      \
+         (node) = nodeset_next(set, (node) + 1))
 
 void nodeset_put(struct nodeset *set, int node, bool member);
 bool nodeset_has(const struct nodeset *set, int node);

@@ -52,6 +52,7 @@ static void switch_off(int index)
 {
     nodes[index].usable = false;
     nodes[index].state = "off";
+    nodes[index].away = true;
 }
 
 static struct ladder *ladder_for(const char *script, struct shape base)
@@ -215,6 +216,99 @@ TEST(the_allocation_decides_what_runs)
     assert_int_equal(plan_allocation(ladder, &given, &cluster), NO_VARIANT);
 }
 
+#define BY_LINK                                                                                    \
+    "#EROS variant pair -N2 --min-bandwidth=100Mbit --max-latency=5ms\n#EROS variant single -N1"
+
+TEST(a_poor_or_unmeasured_link_is_named)
+{
+    cluster.links = (struct snapshot_link[]){
+        {{0, 1}, 20000, 900}, {{0, 2}, 940000, 31000}, {{1, 2}, 100000, 5000}};
+    cluster.link_count = 2;
+    assert_int_equal(choice_for(BY_LINK), 1);
+    assert_string_equal(plan.reasons[0], "the link from b to c has not been measured yet");
+    assert_true(plan_wants_measurement(&plan));
+    switch_off(2);
+    assert_int_equal(choice_for(BY_LINK), 1);
+    assert_string_equal(plan.reasons[0],
+                        "needs 100 Mbit/s between its nodes; a to b has 20 Mbit/s");
+    assert_false(plan_wants_measurement(&plan));
+    nodes[2].usable = true;
+    placement.excluded_nodes = "b";
+    assert_int_equal(choice_for("#EROS variant only -N2 --max-latency=5ms"), NO_VARIANT);
+    assert_string_equal(plan.reasons[0],
+                        "needs a round trip of at most 5 ms between its nodes; a to c has 31 ms");
+    assert_false(plan.hopeless);
+    assert_true(plan.needs_erosd);
+
+    placement.excluded_nodes = NULL;
+    cluster.link_count = 3;
+    AUTO_FREE struct ladder *ladder = ladder_for(BY_LINK, shape_unset());
+    assert_int_equal(ladder_note_submission(ladder, "x[1-2]", false, &error), 0);
+    plan_job(&plan, ladder, &placement, &cluster);
+    AUTO_FREE char *excluded = plan_exclusions(&plan, ladder, &cluster);
+    assert_string_equal(excluded, "x[1-2],a");
+}
+
+TEST(a_job_holds_out_only_for_what_is_likely_or_waking)
+{
+    static const struct {
+        int likely_in;
+        const char *outlook;
+    } cases[] = {
+        {7200, "It holds out for pair, which is likely within 2h. In 2h at the latest it settles "
+               "for single."},
+        {7260, "It does not hold out: pair is not likely within 2h."},
+        {NOT_LIKELY, "It does not hold out: pair is not likely within 2h."},
+        {TOO_LITTLE_HISTORY, "It does not hold out: there is too little history to forecast pair."},
+    };
+    switch_off(0);
+    switch_off(1);
+    placement.patience = 7200;
+    assert_int_equal(choice_for(BY_COUNT), NO_VARIANT);
+    assert_contains(plan.outlook, "if the forecast makes that likely");
+    assert_true(plan.needs_erosd);
+    cluster.outlooks = &(struct snapshot_outlook){.need = {2, nodeset_from_text("7"), {{0}}}};
+    cluster.outlook_count = 1;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cluster.outlooks->likely_in = cases[i].likely_in;
+        assert_int_equal(choice_for(BY_COUNT), i == 0 ? NO_VARIANT : 1);
+        assert_string_equal(plan.outlook, cases[i].outlook);
+    }
+    nodes[0].away = nodes[1].away = false;
+    assert_int_equal(choice_for(BY_COUNT), 1);
+    assert_contains(plan.outlook, "there is no forecast for pair");
+    nodes[1].waking = true;
+    assert_int_equal(choice_for(BY_COUNT), NO_VARIANT);
+    assert_int_equal(plan.awaited, 0);
+    placement.refused = 1;
+    assert_int_equal(choice_for(BY_COUNT), 1);
+    placement = (struct placement){0};
+    assert_int_equal(choice_for(BY_COUNT), 1);
+}
+
+TEST(links_and_outlooks_come_through_the_snapshot)
+{
+    struct snapshot_link links[] = {{{0, 2}, 94000, 0}, {{2, 1}, 1, 1200}};
+    struct snapshot_outlook outlook = {.need.count = 2, .likely_in = NOT_LIKELY};
+    nodeset_put(&outlook.need.pool, 1, true);
+    nodeset_put(&outlook.need.pool, NODES_MAX - 1, true);
+    nodeset_put(&outlook.need.required, 64, true);
+    AUTO_JSON json_object *document = snapshot_document_create();
+    switch_off(1);
+    for (size_t i = 0; i < COUNT_OF(nodes); i++)
+        snapshot_document_add_node(document, &nodes[i]);
+    snapshot_document_set_links(document, links, COUNT_OF(links));
+    snapshot_document_add_outlook(document, &outlook);
+    assert_int_equal(snapshot_open(&cluster, document, &error), 0);
+    assert_true(cluster.nodes[1].away);
+    assert_memory_equal(cluster.links, links, sizeof links);
+    assert_int_equal(snapshot_find_outlook(&cluster, &outlook.need)->likely_in, NOT_LIKELY);
+    snapshot_release(&cluster);
+    json_set_text(document, "links", "0 3 1 1");
+    assert_fails(snapshot_open(&cluster, document, &error), error, "link 1 of the snapshot");
+    snapshot_release(&cluster);
+}
+
 TEST(a_card_becomes_features_that_merge_with_the_power_state)
 {
     char features[FEATURES_MAX];
@@ -274,6 +368,9 @@ int main(void)
         cmocka_unit_test_setup(constraints_read_from_left_to_right, reset),
         cmocka_unit_test_setup(the_constraint_for_slurm_adds_power_and_card_to_the_users, reset),
         cmocka_unit_test_setup(the_allocation_decides_what_runs, reset),
+        cmocka_unit_test_setup(a_poor_or_unmeasured_link_is_named, reset),
+        cmocka_unit_test_setup(a_job_holds_out_only_for_what_is_likely_or_waking, reset),
+        cmocka_unit_test_setup(links_and_outlooks_come_through_the_snapshot, reset),
         cmocka_unit_test_setup(a_card_becomes_features_that_merge_with_the_power_state, reset),
         cmocka_unit_test_setup(a_stale_snapshot_keeps_the_hardware_and_a_broken_one_is_refused,
                                reset),

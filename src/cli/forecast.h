@@ -1,0 +1,19 @@
+/* `eros forecast`. Its report is JSON, from which the screen and the picture are both drawn. */
+#ifndef EROS_CLI_FORECAST_H
+#define EROS_CLI_FORECAST_H
+
+#include "base/json.h"
+
+struct forecast_request {
+    const char *script; /* or NULL */
+    const char *nodes;  /* comma-separated, or NULL for all */
+    int within;         /* seconds, or 0 */
+    int since;          /* seconds that the timeline goes back */
+};
+
+int command_forecast(int argc, char **argv);
+
+json_object *forecast_report(const struct forecast_request *request, struct error *error);
+void forecast_print(const json_object *report);
+
+#endif

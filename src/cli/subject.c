@@ -1,0 +1,58 @@
+#include "cli/subject.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/ask.h"
+#include "plan/envelope.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define SCRIPT_MAX (4U << 20) /* Slurm's default max_script_size */
+
+void subject_release(struct subject *subject)
+{
+    directives_release(&subject->directives);
+    submission_release(&subject->submission);
+    snapshot_release(&subject->snapshot);
+}
+
+static int read_script(struct subject *subject, const char *path, struct error *error)
+{
+    AUTO_FREE char *text = file_read(path, SCRIPT_MAX, NULL, error);
+    if (!text)
+        return -1;
+    const char *unmarked = text_after(text, BYTE_ORDER_MARK);
+    const char *script = envelope_script(unmarked ? unmarked : text);
+    if (unmarked || strstr(text, "\r\n"))
+        log_line("%s: sbatch will refuse it for its %s; run dos2unix on it", path,
+                 unmarked ? "byte-order mark" : "Windows line ends");
+    else if (!text_after(text, "#!"))
+        log_line("%s: sbatch will refuse it unless line 1 names an interpreter, as in #!/bin/bash",
+                 path);
+    if (directives_parse(&subject->directives, script, error) < 0 ||
+        sbatch_lines_parse(&subject->submission, script, error) < 0)
+        return fail_in(error, "%s", path);
+    struct ladder *ladder = subject->directives.ladder;
+    if (!ladder)
+        return fail(error, "%s has no #EROS line, so Slurm would run it as it is", path);
+    ladder_resolve(ladder, &subject->submission.base);
+    return ladder_narrow(ladder, getenv("EROS_VARIANTS"), error);
+}
+
+int subject_read(struct subject *subject, const char *path, struct error *error)
+{
+    if (path && read_script(subject, path, error) < 0)
+        return -1;
+    AUTO_JSON json_object *reply = ask_erosd("/v1/snapshot", NULL, error);
+    return reply ? snapshot_open(&subject->snapshot, json_child(reply, "snapshot"), error) : -1;
+}
+
+struct placement subject_placement(const struct subject *subject)
+{
+    const struct submission *submission = &subject->submission;
+    return (struct placement){.partitions = submission->partitions,
+                              .required_nodes = submission->required_nodes,
+                              .excluded_nodes = submission->excluded_nodes};
+}

@@ -1,0 +1,21 @@
+/* A job script as sbatch and the plugin would read it, and the cluster as erosd sees it. */
+#ifndef EROS_CLI_SUBJECT_H
+#define EROS_CLI_SUBJECT_H
+
+#include "cli/sbatch_lines.h"
+#include "plan/directives.h"
+#include "plan/planner.h"
+
+struct subject {
+    struct directives directives;
+    struct submission submission;
+    struct snapshot snapshot;
+};
+
+/* Start with it zeroed. Without a `path` it has only the snapshot. */
+int subject_read(struct subject *subject, const char *path, struct error *error);
+void subject_release(struct subject *subject);
+
+struct placement subject_placement(const struct subject *subject);
+
+#endif

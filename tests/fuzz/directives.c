@@ -1,0 +1,70 @@
+/* A script goes the way that it would in slurmctld: parsed, planned, wrapped and read back. */
+#include <assert.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "plan/directives.h"
+#include "plan/envelope.h"
+#include "plan/planner.h"
+#include "tests/fuzz/fuzz.h"
+
+static void plan_on_two_nodes(const struct ladder *ladder)
+{
+    struct snapshot_node node = {.name = "a",
+                                 .known = true,
+                                 .usable = true,
+                                 .state = "on",
+                                 .cpus = 8,
+                                 .memory_mib = 16384,
+                                 .gpus = 1,
+                                 .vram_mib = 8151,
+                                 .gpu_types = "x",
+                                 .features = "x,y",
+                                 .partitions = "main"};
+    struct snapshot_node nodes[] = {node, node};
+    nodes[1].name = "b";
+    struct snapshot snapshot = {
+        .nodes = nodes,
+        .node_count = 2,
+        .partitions = &(struct snapshot_partition){"main", true, 2, 600, 60, 0, false},
+        .partition_count = 1,
+        .links = &(struct snapshot_link){{0, 1}, 94000, 1200},
+        .link_count = 1};
+    struct plan plan;
+    plan_job(&plan, ladder, &(struct placement){.patience = ladder->wait}, &snapshot);
+    char constraint[PLAN_CONSTRAINT_MAX];
+    if (plan.chosen != NO_VARIANT)
+        plan_constraint(constraint, &ladder->variants[plan.chosen].shape, &snapshot);
+    assert(plan.chosen == NO_VARIANT || ladder->variants[plan.chosen].shape.nodes <= 2);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error error;
+    AUTO_FREE char *script = fuzz_text(data, size);
+    AUTO(directives_release) struct directives directives;
+    if (directives_parse(&directives, script, &error) < 0) {
+        assert(text_after(error.text, "line "));
+        return 0;
+    }
+    if (!directives.ladder)
+        return 0;
+    JSON_FOREACH (path, directives.outputs) {
+        AUTO_FREE char *framed = text_format("/%s/", json_object_get_string(path));
+        assert(!strstr(framed, "/../") && !strstr(framed, "//"));
+    }
+    struct shape base = shape_unset();
+    ladder_resolve(directives.ladder, &base);
+    plan_on_two_nodes(directives.ladder);
+
+    AUTO_JSON json_object *record = ladder_to_json(directives.ladder);
+    AUTO_FREE char *stored = envelope_wrap("/launch", record, script);
+    assert(text_equal(envelope_script(stored), script));
+    AUTO_JSON json_object *read = envelope_record(stored, &error);
+    AUTO_FREE struct ladder *ladder = ladder_from_json(read, &error);
+    assert(ladder && ladder->count == directives.ladder->count);
+    AUTO_JSON json_object *again = ladder_to_json(ladder);
+    json_set_integer(again, "version", json_integer(record, "version"));
+    assert(json_object_equal(again, record));
+    return 0;
+}

@@ -1,0 +1,46 @@
+/* Whatever snapshot opens, the planner must get through. */
+#include <assert.h>
+
+#include "plan/directives.h"
+#include "plan/planner.h"
+#include "tests/fuzz/fuzz.h"
+
+static const char script[] = "#EROS variant three -N3 --min-bandwidth=50Mbit -C x*2\n"
+                             "#EROS variant pair -N2 --max-latency=5ms --vram=7G -C [x|y]\n"
+                             "#EROS variant large --gpus-per-node=x:2 --mem=4G -t60\n"
+                             "#EROS variant single\n";
+
+static void plan_on(const struct snapshot *snapshot, const struct ladder *ladder,
+                    const char *required)
+{
+    struct plan plan;
+    char text[VARIANTS_MAX * PLAN_REASON_SIZE];
+    plan_job(&plan, ladder, &(struct placement){.required_nodes = required, .patience = 3600},
+             snapshot);
+    plan_explain(text, sizeof text, &plan, ladder, "; ");
+    assert(plan.available == NO_VARIANT || snapshot_any_usable(snapshot));
+    assert(plan.awaited == NO_VARIANT || plan.awaited < plan.available);
+    assert(!plan_wants_measurement(&plan) || plan.unmeasured[1] < snapshot->node_count);
+    free(plan_exclusions(&plan, ladder, snapshot));
+    plan_constraint(text, &ladder->variants[1].shape, snapshot);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct directives directives;
+    struct error error;
+    if (!directives.ladder && directives_parse(&directives, script, &error) == 0) {
+        struct shape base = shape_unset();
+        ladder_resolve(directives.ladder, &base);
+    }
+    assert(directives.ladder);
+    AUTO_FREE char *text = fuzz_text(data, size);
+    AUTO_JSON json_object *document = json_parse(text, size, &error);
+    AUTO(snapshot_release) struct snapshot snapshot = {0};
+    /* The plugin plans with what it has, even if the file was broken. */
+    if (document)
+        snapshot_open(&snapshot, document, &error);
+    plan_on(&snapshot, directives.ladder, NULL);
+    plan_on(&snapshot, directives.ladder, "b");
+    return 0;
+}
