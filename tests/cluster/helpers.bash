@@ -48,13 +48,14 @@ on_node() {
 
 # wait_until SECONDS COMMAND...
 wait_until() {
-    local deadline=$((SECONDS + $1)) last
+    local deadline=$((SECONDS + $1)) tries=0 last
     until last=$("${@:2}" 2>&1); do
         if ((SECONDS > deadline)); then
             echo "still false after $1 s: ${*:2}${last:+$'\n'$last}" >&2
             return 1
         fi
-        sleep 0.2
+        # Polling is most of what the suite costs, so a long wait polls less.
+        sleep 0.$((++tries < 10 ? 2 : 6))
     done
 }
 
