@@ -85,10 +85,27 @@ static inline int update_named_job(job_desc_msg_t *update, job_array_resp_msg_t 
 const char *slurm_job_state_reason_string(enum job_state_reason reason);
 char *slurm_job_state_string(uint32_t state);
 
-/* slurmctld and slurmd export these. A string handed to Slurm must come from its allocator. */
+/* It and the daemons export these. A string handed to Slurm must come from its allocator. */
 char *slurm_xstrdup(const char *text);
 void slurm_xfree(void **pointer);
 void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Until some way into 23.02, libslurm forgets these fields, and each of our jobs has the first. */
+#if !SLURM_FROM(23, 11, 0)
+static inline void free_jobs_wholly(job_info_msg_t *jobs)
+{
+    for (uint32_t i = 0; jobs && i < jobs->record_count; i++) {
+        slurm_job_info_t *job = &jobs->job_array[i];
+        slurm_xfree((void **)&job->admin_comment);
+        slurm_xfree((void **)&job->system_comment);
+        slurm_xfree((void **)&job->cluster_features);
+        slurm_xfree((void **)&job->cronspec);
+        slurm_xfree((void **)&job->prefer);
+    }
+    slurm_free_job_info_msg(jobs);
+}
+#define slurm_free_job_info_msg free_jobs_wholly
+#endif
 
 /* The fault that controller/requeue.h describes was mended in 23.11.11, 24.05.6 and 24.11.1. */
 #define SLURM_HALF_DOES_REQUEUES                                                                   \

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The real slurmctld under valgrind. It takes minutes, so it has its own target: make check-leaks.
+# The real slurmctld and erosd under valgrind. It takes minutes, so only make check-leaks runs it.
 
 load ../cluster/helpers
 load ../cluster/jobs
@@ -42,6 +42,26 @@ submit_many() {
 our_records() {
     sed 's/^==[0-9]*== \?//' report/* |
         awk -v RS= '/plugins\/(job_submit|node_features)\/[a-z]+\.c:/ { gsub("\n", " "); print }'
+}
+
+# libslurm has leaks of its own, which plugins/slurm_abi.h has to avoid.
+@test "erosd loses nothing as it loads and re-plans the queue" {
+    sandbox stop eros erosd
+    SANDBOX_TIMEOUT=600 as_root sh -c 'echo $$ >pid
+        exec valgrind --leak-check=full --show-leak-kinds=definite --log-file=report erosd' \
+        &>/dev/null 3>&- &
+    wait_until 60 eros_sees hb5u on
+    write_script <<<$'#EROS variant pair --nodes=2\n#EROS variant single\ntrue'
+    submit --hold --array=1-3 job.sh
+    id=$(submit --hold job.sh)
+    switch_off hb5u
+    wait_until 60 marked "$id" variant=single
+    switch_on hb5u
+    wait_until 60 marked "$id" variant=pair
+    as_root kill "$(<pid)"
+    wait_until 60 grep -q 'LEAK SUMMARY' report
+    sandbox start eros erosd
+    run -1 grep -E ' (reconcile|queue|replan|cluster)_\w+ \(|Invalid (read|write|free)' report
 }
 
 @test "submissions and power changes leak nothing from the plugins" {
