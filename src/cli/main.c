@@ -7,6 +7,7 @@
 #include "cli/bind.h"
 #include "cli/commands.h"
 #include "cli/enable.h"
+#include "cli/forecast.h"
 #include "cli/paths.h"
 #include "cli/seeing.h"
 #include "cli/traffic.h"
@@ -21,6 +22,7 @@ static const struct command {
     {"doctor", command_doctor, "find what is wrong with the cluster, and name the fix"},
     {"metrics", command_metrics, "print the state and totals for Prometheus"},
     {"plan", command_plan, "show which variant of a script would run"},
+    {"forecast", command_forecast, "show when the nodes are usually on, and the chances"},
     {"fit", command_fit, "compute whether a model fits one card, or how to split it"},
     {"paths", command_paths, "show the network paths to the nodes, and their links"},
     {"traffic", command_traffic, "show the bytes that jobs have moved"},

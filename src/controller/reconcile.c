@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "controller/contact.h"
 #include "controller/gauge.h"
+#include "controller/history.h"
 #include "controller/node_sync.h"
 #include "controller/replan.h"
 #include "controller/requeue.h"
@@ -63,9 +64,9 @@ static void rest(struct controller *controller, bool more_to_do)
 
 /* A step that fails does not hold up the next: a full disk must not keep a lost node in service. */
 static int (*const steps[])(struct controller *controller, struct error *error) = {
-    survey_cluster, supervise_attempts,    advance_wakes,     summon_nodes,
-    advance_sleep,  nodes_take_out,        requeues_complete, replan_jobs,
-    nodes_bring_in, nodes_sync_power_save, contacts_tend,     gauge_links,
+    survey_cluster, supervise_attempts, advance_wakes,  summon_nodes,   advance_sleep,
+    nodes_take_out, requeues_complete,  replan_jobs,    nodes_bring_in, nodes_sync_power_save,
+    contacts_tend,  gauge_links,        record_history,
 };
 
 static bool is_disabled(const struct controller *controller)

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "controller/gauge.h"
+#include "controller/history.h"
 #include "controller/paths.h"
 
 #include "controller/seeing.h"
@@ -38,6 +39,8 @@ const struct route controller_routes[] = {
     {"POST", "/v1/nodes/*/facts", ROOT_ONLY, handle_facts},
     {"POST", "/v1/traffic", ANY_USER, handle_traffic_report},
     {"GET", "/v1/snapshot", ANY_USER, handle_snapshot},
+    {"GET", "/v1/history/*", ANY_USER, handle_attempt_history},
+    {"GET", "/v1/nodes/*/history/*", ANY_USER, handle_node_history},
     {"GET", "/v1/paths", ANY_USER, handle_paths},
     {"POST", "/v1/links", ROOT_ONLY, handle_measure},
     {0},
