@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "jobdesc/holders.h"
 #include "jobdesc/jobdesc.h"
 #include "jobdesc/kin.h"
 #include "plan/envelope.h"
@@ -73,6 +74,21 @@ static void apply_plan(job_desc_msg_t *job, const struct plan *plan, const struc
     /* With erosd away, nodes may be on: Slurm would start the last variant instead of the best. */
     if (!planned || plan->needs_erosd || (snapshot->stale && !job->deadline))
         job->begin_time = PARKED_UNTIL;
+}
+
+static void prefer_holders(job_desc_msg_t *job, const json_object *record,
+                           const struct shape *shape, const struct files *files)
+{
+    char key[HOLDERS_KEY_SIZE];
+    holders_key(key, job->user_id, record);
+    AUTO_JSON json_object *holders =
+        *key ? holders_load_in_slurmctld(files->config.state_dir) : NULL;
+    if (!holders)
+        return;
+    char constraint[PLAN_CONSTRAINT_MAX];
+    TEXT_PUT(constraint, "%s", job->features ? job->features : "");
+    holders_prefer(constraint, holders, key, shape, &files->snapshot);
+    replace_string(&job->features, constraint);
 }
 
 static void describe_plan(char notice[NOTICE_MAX], const struct plan *plan,
@@ -162,6 +178,8 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
     replace_string(&job->admin_comment, comment);
     move_to_scratch(job, config->scratch_dir, token);
     apply_plan(job, &plan, ladder, &files->snapshot);
+    if (plan.fallback != NO_VARIANT)
+        prefer_holders(job, record, &ladder->variants[plan.fallback].shape, files);
     describe_plan(notice, &plan, ladder, &files->snapshot);
     /* --no-kill would let a job lose a node and still count as completed. */
     job->kill_on_node_fail = 1;

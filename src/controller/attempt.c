@@ -43,6 +43,7 @@ static const struct field attempt_fields[] = {
     FIELD(struct attempt, passed_over),
     FIELD(struct attempt, record),
     FIELD(struct attempt, inputs),
+    FIELD(struct attempt, inputs_key),
     FIELD(struct attempt, first_checkpoint),
     FIELD(struct attempt, checkpoint),
     FIELD(struct attempt, checkpoint_variant),

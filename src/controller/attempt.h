@@ -4,6 +4,7 @@
 
 #include "base/token.h"
 #include "controller/node.h"
+#include "jobdesc/holders.h"
 #include "net/digest.h"
 #include "plan/scratch.h"
 
@@ -62,6 +63,7 @@ struct attempt {
     char passed_over[2048];   /* why the better variants were not chosen, a line each */
     char record[DIGEST_SIZE]; /* the job's record, with its paths made absolute */
     char inputs[DIGEST_SIZE];
+    char inputs_key[HOLDERS_KEY_SIZE];
     char first_checkpoint[DIGEST_SIZE];
     char checkpoint[DIGEST_SIZE];
     char checkpoint_variant[VARIANT_NAME_MAX];

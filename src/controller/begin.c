@@ -24,6 +24,7 @@ struct launch {
     char marked[VARIANT_NAME_MAX];
     json_object *record;
     char record_digest[DIGEST_SIZE];
+    char inputs_key[HOLDERS_KEY_SIZE];
     struct ladder *ladder;
 };
 
@@ -95,6 +96,7 @@ static int complete_record(struct launch *launch, const char *store, struct erro
         expand_path(launch, "stdout", log, user.name, error) < 0 ||
         expand_path(launch, "stderr", log, user.name, error) < 0)
         return -1;
+    holders_key(launch->inputs_key, user.uid, launch->record);
     stage_stdin(launch->record);
     json_set_integer(launch->record, "file_mode", 0666 & ~json_integer(launch->request, "umask"));
     return blobs_add_json(store, launch->record, launch->record_digest, error);
@@ -207,6 +209,7 @@ static struct attempt *create_attempt(struct controller *controller, const struc
     attempt->started = time(NULL);
     TEXT_PUT(attempt->token, "%s", json_text(launch->record, "token"));
     TEXT_PUT(attempt->record, "%s", launch->record_digest);
+    TEXT_PUT(attempt->inputs_key, "%s", launch->inputs_key);
     if (previous)
         inherit(attempt, previous);
     assign_variant(attempt, controller, launch);
@@ -254,6 +257,7 @@ static int admit(struct controller *controller, const struct launch *launch, jso
     }
     if (attempt_save(controller, attempt, error) < 0)
         return -1;
+    chores_start(controller, attempt);
     int variant = ladder_find(launch->ladder, attempt->variant);
     json_set_text(reply, "key", attempt->key);
     json_set_integer(reply, "attempt", attempt->number);

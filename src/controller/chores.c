@@ -51,6 +51,7 @@ static bool may_pass(const struct error *error)
 static void conclude_pinning(struct attempt *attempt, const struct errand *errand,
                              const struct error *failure)
 {
+    *attempt->foreseen = '\0';
     TEXT_PUT(attempt->undelivered, "%s", failure && may_pass(failure) ? failure->text : "");
     if (!failure) {
         TEXT_PUT(attempt->inputs, "%s", errand->attempt->inputs);

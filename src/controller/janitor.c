@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "controller/attempt.h"
+#include "controller/head_start.h"
 #include "stage/blobs.h"
 
 #define ROUND_SECONDS 30
@@ -67,6 +68,7 @@ void *janitor_run(void *controller)
 {
     for (struct error error, last = {0};;) {
         clock_sleep(ROUND_SECONDS);
+        head_starts_expire(controller);
         if (sweep(controller, &error) < 0)
             log_changed(&last, &error);
     }

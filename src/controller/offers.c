@@ -8,10 +8,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "controller/chores.h"
+#include "controller/head_start.h"
 #include "controller/joblog.h"
 #include "controller/reports.h"
 #include "controller/routes.h"
 #include "stage/blobs.h"
+#include "stage/pieces.h"
 #include "stage/transfer.h"
 #include "stage/upload.h"
 
@@ -70,9 +72,10 @@ static bool is_declared(const json_object *record, const char *path)
 }
 
 /* Otherwise the user would see only a job that never ends. */
-static void tell_of_full_store(struct controller *controller, const struct request *request,
+static void tell_of_full_store(const struct errand *errand, const struct request *request,
                                const struct manifest *outputs)
 {
+    struct controller *controller = errand->controller;
     struct error full;
     const struct entry *stuck = NULL;
     json_object *missing = json_child(request->reply, "missing");
@@ -82,11 +85,9 @@ static void tell_of_full_store(struct controller *controller, const struct reque
         stuck = blobs_check_room(controller->blobs, rest, &full) < 0 ? entry : NULL;
     }
     struct error over;
-    AUTO(errand_release) struct errand errand = {0};
-    if (!stuck || errand_open(&errand, controller, request->arguments[0], &over) < 0 ||
-        *errand.attempt->undelivered)
+    if (!stuck || *errand->attempt->undelivered)
         return;
-    joblog_note(&errand, "output %s: %s; it waits on its node", stuck->path, full.text);
+    joblog_note(errand, "output %s: %s; it waits on its node", stuck->path, full.text);
     HOLD(&controller->lock);
     struct attempt *attempt = attempt_find(controller, request->arguments[0], &over);
     if (attempt)
@@ -98,16 +99,17 @@ int handle_outputs(void *context, struct request *request, struct error *error)
     struct controller *controller = context;
     AUTO_MANIFEST struct manifest outputs = {0};
     int missing = take_offer(controller, request, OFFER_OUTPUTS, &outputs, error);
-    if (missing > 0)
-        tell_of_full_store(controller, request, &outputs);
-    if (missing != 0)
-        return missing < 0 ? -1 : 0;
     AUTO(errand_release) struct errand errand = {0};
-    if (errand_open(&errand, controller, request->arguments[0], error) < 0)
+    if (missing < 0 || errand_open(&errand, controller, request->arguments[0], error) < 0)
         return -1;
     for (size_t i = 0; i < outputs.count; i++)
         if (!is_declared(errand.record, outputs.entries[i].path))
             return fail_code(error, EINVAL, "%s is not a declared output", outputs.entries[i].path);
+    if (missing > 0) {
+        tell_of_full_store(&errand, request, &outputs);
+        head_start_begin(&errand, &outputs);
+        return 0;
+    }
 
     struct member *member;
     HOLD(&controller->lock);
@@ -171,6 +173,26 @@ static int merge_checkpoints(const char *store, const struct attempt *attempt,
     return status < 0 ? -1 : blobs_add_manifest(store, &merged, digest, error);
 }
 
+/* Names the files of the last checkpoint, whose pieces need not be sent again. */
+static int name_earlier_files(struct controller *controller, struct request *request,
+                              struct error *error)
+{
+    char digest[DIGEST_SIZE];
+    {
+        struct member *member;
+        HOLD(&controller->lock);
+        const struct attempt *attempt = reported_attempt(controller, request, &member, error);
+        if (!attempt)
+            return -1;
+        TEXT_PUT(digest, "%s", attempt->checkpoint);
+    }
+    AUTO_MANIFEST struct manifest last = {0};
+    if (blobs_load_manifest(controller->blobs, digest, &last, error) < 0)
+        return -1;
+    json_set(request->reply, "earlier", manifest_large_files(&last, PIECES_LEAST_FILE_BYTES));
+    return 0;
+}
+
 int handle_checkpoint(void *context, struct request *request, struct error *error)
 {
     static pthread_mutex_t merging = PTHREAD_MUTEX_INITIALIZER;
@@ -178,10 +200,10 @@ int handle_checkpoint(void *context, struct request *request, struct error *erro
     AUTO_MANIFEST struct manifest part = {0};
     int missing = take_offer(controller, request, OFFER_CHECKPOINT, &part, error);
     if (missing != 0)
-        return missing < 0 ? -1 : 0;
+        return missing < 0 ? -1 : name_earlier_files(controller, request, error);
 
     /* A merge reads manifests, too slow for the controller's lock, but must see the one before. */
-    AUTO(release_mutex) __attribute__((unused)) pthread_mutex_t *turn = hold(&merging);
+    HOLD(&merging);
     AUTO_FREE struct attempt *copy = NULL;
     struct member *member;
     {
@@ -206,34 +228,4 @@ int handle_checkpoint(void *context, struct request *request, struct error *erro
     TEXT_PUT(attempt->checkpoint_variant, "%s", attempt->variant);
     attempt->checkpoint_time = time(NULL);
     return attempt_save_quietly(controller, attempt, error);
-}
-
-int handle_blob_get(void *context, struct request *request, struct error *error)
-{
-    const struct controller *controller = context;
-    int64_t size;
-    if (route_number(request, 1, &request->reply_offset, error) < 0 ||
-        (request->reply_fd = blobs_open(controller->blobs, request->arguments[0], &size, error)) <
-            0)
-        return -1;
-    request->reply_size = size - request->reply_offset;
-    return request->reply_size < 0 ? fail_code(error, EINVAL, "the offset is past the end") : 0;
-}
-
-int handle_blob_put(void *context, struct request *request, struct error *error)
-{
-    const struct controller *controller = context;
-    int64_t total;
-    int64_t offset;
-    request->release_state = upload_destroy;
-    if (!request->state && (route_number(request, 1, &total, error) < 0 ||
-                            route_number(request, 2, &offset, error) < 0 ||
-                            !(request->state = upload_create(
-                                  controller->blobs, request->arguments[0], total, offset, error))))
-        return -1;
-    if (request->body_size > 0)
-        return upload_write(request->state, request->body, request->body_size, error);
-    int64_t have = upload_finish(request->state, error);
-    json_set_integer(request->reply, "have", have);
-    return have < 0 ? -1 : 0;
 }

@@ -7,6 +7,9 @@
 #include "controller/joblog.h"
 #include "stage/blobs.h"
 #include "stage/tree.h"
+#include "stage/turn.h"
+
+#define ANNOUNCE_BYTES (32 << 20)
 
 static void announce_restart(const struct errand *errand)
 {
@@ -37,6 +40,42 @@ static int mirror_folder(const struct tree *tree, const char *output, struct man
     return 0;
 }
 
+static int survey_inputs(const struct errand *errand, const struct tree *tree,
+                         struct manifest *inputs, struct error *error)
+{
+    json_object *paths = json_child(errand->record, "inputs");
+    JSON_FOREACH (path, paths)
+        if (tree_survey(tree, json_object_get_string(path), errand->controller->blobs, inputs,
+                        error) < 0)
+            return fail_in(error, "input");
+    paths = json_child(errand->record, "outputs");
+    JSON_FOREACH (path, paths)
+        if (mirror_folder(tree, json_object_get_string(path), inputs, error) < 0)
+            return -1;
+    manifest_sort(inputs);
+    return 0;
+}
+
+/* Lets the nodes fill their caches while the files are still being copied. */
+static void announce_inputs(const struct errand *errand, const char *digest)
+{
+    struct error ignored;
+    HOLD(&errand->controller->lock);
+    struct attempt *attempt = attempt_find(errand->controller, errand->attempt->key, &ignored);
+    TEXT_PUT(attempt->foreseen, "%s", digest);
+    attempt_save(errand->controller, attempt, &ignored);
+}
+
+static int64_t bytes_lacking(const char *store, const struct manifest *manifest)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; i < manifest->count; i++) {
+        const struct entry *entry = &manifest->entries[i];
+        bytes += entry->is_folder || blobs_claim(store, entry->digest) ? 0 : entry->size;
+    }
+    return bytes;
+}
+
 int pin_inputs(struct errand *errand, struct error *error)
 {
     struct attempt *attempt = errand->attempt;
@@ -49,15 +88,18 @@ int pin_inputs(struct errand *errand, struct error *error)
         return 0;
     const char *store = errand->controller->blobs;
     struct tree tree = {.user = &errand->user, .root = json_text(errand->record, "submit_dir")};
+    char foreseen[DIGEST_SIZE];
+    AUTO_MANIFEST struct manifest surveyed = {0};
+    if (survey_inputs(errand, &tree, &surveyed, error) < 0 ||
+        blobs_add_manifest(store, &surveyed, foreseen, error) < 0)
+        return -1;
+    if (bytes_lacking(store, &surveyed) >= ANNOUNCE_BYTES)
+        announce_inputs(errand, foreseen);
+    /* Of jobs that start together with the same inputs, only the first copies them. */
+    AUTO_TURN struct turn turn;
+    turn_take(&turn, foreseen);
     AUTO_MANIFEST struct manifest inputs = {0};
-    json_object *paths = json_child(errand->record, "inputs");
-    JSON_FOREACH (path, paths)
-        if (tree_capture(&tree, json_object_get_string(path), store, &inputs, error) < 0)
-            return fail_in(error, "input");
-    paths = json_child(errand->record, "outputs");
-    JSON_FOREACH (path, paths)
-        if (mirror_folder(&tree, json_object_get_string(path), &inputs, error) < 0)
-            return -1;
-    manifest_sort(&inputs);
+    if (tree_capture_surveyed(&tree, &surveyed, store, &inputs, error) < 0)
+        return fail_in(error, "input");
     return blobs_add_manifest(store, &inputs, attempt->inputs, error);
 }

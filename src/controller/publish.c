@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "controller/chores.h"
+#include "controller/head_start.h"
 #include "controller/joblog.h"
 #include "stage/blobs.h"
 #include "stage/tree.h"
@@ -14,12 +15,14 @@ struct results {
     struct manifest inputs;
     struct manifest seen; /* what the nodes before this one delivered */
     struct tree tree;
+    struct batch batch;
 };
 
 static void results_release(struct results *results)
 {
     manifest_release(&results->inputs);
     manifest_release(&results->seen);
+    batch_discard(&results->batch);
 }
 
 enum rival {
@@ -47,7 +50,7 @@ static enum rival find_rival(const struct errand *errand, const struct tree *tre
                : RIVAL_DIFFERENT;
 }
 
-static int publish_entry(const struct errand *errand, const struct results *results,
+static int publish_entry(const struct errand *errand, struct results *results,
                          const struct member *member, const struct entry *entry,
                          struct error *error)
 {
@@ -70,9 +73,11 @@ static int publish_entry(const struct errand *errand, const struct results *resu
                     placed.path, late);
         placed.path = late;
     }
-    return rival == RIVAL_SAME
-               ? 0
-               : tree_publish(&results->tree, &placed, errand->controller->blobs, error);
+    if (rival == RIVAL_SAME)
+        return 0;
+    AUTO_CLOSE int copy = head_start_take(errand->attempt->key, entry);
+    return tree_publish(&results->tree, &placed, errand->controller->blobs, copy, &results->batch,
+                        error);
 }
 
 static int publish_member(const struct errand *errand, struct results *results,
@@ -81,14 +86,17 @@ static int publish_member(const struct errand *errand, struct results *results,
     AUTO_MANIFEST struct manifest outputs = {0};
     if (blobs_load_manifest(errand->controller->blobs, member->outputs, &outputs, error) < 0)
         return -1;
-    for (size_t i = 0; i < outputs.count && !member->published; i++)
-        if (publish_entry(errand, results, member, &outputs.entries[i], error) < 0)
-            return -1;
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < outputs.count && !member->published; i++)
+        status = publish_entry(errand, results, member, &outputs.entries[i], error);
+    /* Those before a file that fails are delivered all the same. */
+    if (batch_commit(&results->batch, error) < 0 || status < 0)
+        return -1;
     if (*member->skipped && !member->published)
         joblog_note(errand, "left on %s: %s", member->name, member->skipped);
     struct manifest parts[] = {results->seen, outputs};
     struct manifest seen = {0};
-    int status = manifest_merge(&seen, &results->inputs, parts, COUNT_OF(parts), error);
+    status = manifest_merge(&seen, &results->inputs, parts, COUNT_OF(parts), error);
     manifest_release(&results->seen);
     results->seen = seen;
     return status;
@@ -144,7 +152,8 @@ int publish_results(struct errand *errand, struct error *error)
     const struct attempt *attempt = errand->attempt;
     AUTO(results_release)
     struct results results = {
-        .tree = {.user = &errand->user, .root = json_text(errand->record, "submit_dir")}};
+        .tree = {.user = &errand->user, .root = json_text(errand->record, "submit_dir")},
+        .batch = {.user = &errand->user}};
     if (blobs_load_manifest(errand->controller->blobs, attempt->inputs, &results.inputs, error) < 0)
         return -1;
     bool complete = true;

@@ -2,6 +2,7 @@
 #ifndef EROS_CONTROLLER_QUEUE_H
 #define EROS_CONTROLLER_QUEUE_H
 
+#include "jobdesc/holders.h"
 #include "jobdesc/jobdesc.h"
 
 struct job {
@@ -9,6 +10,7 @@ struct job {
     bool ours;
     char variant[VARIANT_NAME_MAX]; /* by its mark; "" while it waits */
     struct ladder *ladder;          /* NULL until its script has been read */
+    char inputs_key[HOLDERS_KEY_SIZE];
     bool unreadable;
     unsigned refused; /* variants that Slurm would not give this user */
     double refused_at;

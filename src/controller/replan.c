@@ -19,6 +19,8 @@
 /* An update mostly waits, for munged and slurmctld in turn, so a long queue has several at once. */
 #define HELPERS_MAX 3
 #define JOBS_A_HELPER 100
+#define PREFERENCES_A_ROUND 100
+#define CHOICE_SECONDS 5
 /* Started in the second of its requeue, a job dies of "Job credential revoked". */
 #define RESTART_DELAY_SECONDS 2
 
@@ -30,6 +32,7 @@ static bool learn_from_kin(struct controller *controller, size_t index)
         if (!kin->ladder || !jobs_are_kin(job->info, kin->info))
             continue;
         HOLD(&controller->lock);
+        TEXT_PUT(job->inputs_key, "%s", kin->inputs_key);
         job->ladder = ladder_create(kin->ladder->count);
         if (job->ladder)
             memcpy(job->ladder, kin->ladder,
@@ -55,6 +58,7 @@ bool learn_ladders(struct controller *controller)
             record ? ladder_from_json(json_child(record, "ladder"), &error) : NULL;
         HOLD(&controller->lock);
         job->ladder = ladder;
+        holders_key(job->inputs_key, job->info->user_id, record);
         job->unreadable = !ladder && error.code != EAGAIN;
         if (job->unreadable)
             log_line("job %u is left alone: %s", job->info->job_id, error.text);
@@ -175,10 +179,42 @@ static time_t begin_time(const struct controller *controller, const struct job *
     return MAX(MAX(now, earliest), job->ladder->begin);
 }
 
-/* The round's time runs from its first update, so that each round gets further. */
-static int replan_job(struct controller *controller, struct job *job, double *deadline,
-                      struct error *error)
+/* A pass over the queue, which its threads share. */
+struct pass {
+    struct controller *controller;
+    const json_object *holders;
+    atomic_int preferences; /* that it has changed */
+    atomic_size_t next;
+    atomic_bool cut_short;
+    atomic_bool has_failed;
+    struct error *error; /* the first failure */
+};
+
+/*
+ * A job that waits for nodes gets the first that is free anyway. And 22.05's backfill leaks a
+ * bitmap each time that it finds a later choice free before an earlier one.
+ */
+static bool may_have_choice(const slurm_job_info_t *info)
 {
+    return !info->eligible_time || time(NULL) - info->eligible_time < CHOICE_SECONDS;
+}
+
+/* It is only a hint, so it is sent alone, for a few jobs a round, and may fail. */
+static void update_preference(struct pass *pass, const struct job *job, char *constraint)
+{
+    if (pass->preferences++ >= PREFERENCES_A_ROUND)
+        return;
+    job_desc_msg_t update;
+    struct error ignored;
+    slurm_init_job_desc_msg(&update);
+    update.features = constraint;
+    job_update(job->info, &update, &ignored);
+}
+
+/* The round's time runs from its first update, so that each round gets further. */
+static int replan_job(struct pass *pass, struct job *job, double *deadline, struct error *error)
+{
+    struct controller *controller = pass->controller;
     const struct snapshot *snapshot = &controller->snapshot;
     const char *variant = "";
     update_refusals(controller, job,
@@ -188,11 +224,15 @@ static int replan_job(struct controller *controller, struct job *job, double *de
         const struct variant *chosen = &job->ladder->variants[plan.chosen];
         char constraint[PLAN_CONSTRAINT_MAX];
         jobdesc_constraint(constraint, &chosen->shape, snapshot);
+        if (may_have_choice(job->info))
+            holders_prefer(constraint, pass->holders, job->inputs_key, &chosen->shape, snapshot);
         AUTO_FREE char *excluded = plan_exclusions(&plan, job->ladder, snapshot);
         if (job->misshapen || !text_equal(job->variant, chosen->name) ||
-            !text_equal(job->info->features, constraint) ||
+            !text_equal(holders_strip(job->info->features), holders_strip(constraint)) ||
             (excluded && !text_equal(job->info->exc_nodes, excluded)))
             job->misshapen = reshape(job, plan.chosen, constraint, excluded, snapshot, error) < 0;
+        else if (!text_equal(job->info->features, constraint))
+            update_preference(pass, job, constraint);
         if (!job->misshapen) {
             variant = chosen->name;
             break;
@@ -215,15 +255,6 @@ static bool is_slurmctlds_answer(int code)
     return code >= ESLURM_INVALID_PARTITION_NAME && code < ESLURM_INVALID_PARTITION_NAME + 1000;
 }
 
-/* A pass over the queue, which its threads share. */
-struct pass {
-    struct controller *controller;
-    atomic_size_t next;
-    atomic_bool cut_short;
-    atomic_bool has_failed;
-    struct error *error; /* the first failure */
-};
-
 static void *replan_some(void *argument)
 {
     struct pass *pass = argument;
@@ -237,7 +268,7 @@ static void *replan_some(void *argument)
         struct job *job = &queue->jobs[i];
         struct error cause;
         if (!job->ladder || !job_is(job->info, JOB_PENDING) || requeue_is_under_way(job->info) ||
-            replan_job(pass->controller, job, &deadline, &cause) == 0 || job_has_moved_on(&cause))
+            replan_job(pass, job, &deadline, &cause) == 0 || job_has_moved_on(&cause))
             continue;
         if (!atomic_exchange(&pass->has_failed, true))
             *pass->error = cause;
@@ -250,7 +281,8 @@ static void *replan_some(void *argument)
 
 int replan_jobs(struct controller *controller, struct error *error)
 {
-    struct pass pass = {.controller = controller, .error = error};
+    AUTO_JSON json_object *holders = holders_load(controller->config.state_dir);
+    struct pass pass = {.controller = controller, .holders = holders, .error = error};
     pthread_t helpers[HELPERS_MAX];
     size_t wanted = MIN(controller->queue.count / JOBS_A_HELPER, HELPERS_MAX);
     size_t count = 0;

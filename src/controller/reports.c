@@ -1,9 +1,12 @@
 /* What agents tell of an attempt's progress. Each report may safely arrive twice. */
 #include "controller/reports.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "controller/joblog.h"
 #include "controller/routes.h"
+
+#define WORTH_PREFERRING_BYTES (16 << 20)
 
 struct attempt *reported_attempt(const struct controller *controller, const struct request *request,
                                  struct member **member, struct error *error)
@@ -16,9 +19,43 @@ struct attempt *reported_attempt(const struct controller *controller, const stru
     return NULL;
 }
 
-int handle_staged(void *context, struct request *request, struct error *error)
+/* A preference would override the admin's weights, so it is only for nodes of the least. */
+static bool is_lightest(const struct controller *controller, const struct node *node)
 {
-    struct controller *controller = context;
+    const node_info_t *info = node_in_slurm(controller, node);
+    for (int i = 0; info && i < controller->config.node_count; i++) {
+        const node_info_t *other = node_in_slurm(controller, &controller->nodes[i]);
+        if (other && other->weight < info->weight)
+            return false;
+    }
+    return info != NULL;
+}
+
+static void note_holding(struct controller *controller, const struct request *request)
+{
+    const json_object *cache = json_child(request->json, "cache");
+    char key[HOLDERS_KEY_SIZE] = "";
+    struct holding holding = {json_text(request->json, "node"), key, json_integer(cache, "began"),
+                              json_integer(cache, "horizon")};
+    struct error error;
+    if (json_integer(cache, "kept_bytes") >= WORTH_PREFERRING_BYTES) {
+        struct member *member;
+        HOLD(&controller->lock);
+        const struct attempt *attempt = reported_attempt(controller, request, &member, &error);
+        struct node *node = node_find(controller, holding.node);
+        if (attempt && node && is_lightest(controller, node)) {
+            TEXT_PUT(key, "%s", attempt->inputs_key);
+            node->holds_inputs = true;
+        }
+    }
+    if ((*key || holding.horizon > 0) &&
+        holders_note(controller->config.state_dir, &holding, &error) < 0)
+        log_line("%s", error.text);
+}
+
+static int note_staged(struct controller *controller, const struct request *request,
+                       struct error *error)
+{
     struct member *member;
     HOLD(&controller->lock);
     struct attempt *attempt = reported_attempt(controller, request, &member, error);
@@ -33,6 +70,14 @@ int handle_staged(void *context, struct request *request, struct error *error)
     if (staged == attempt->member_count)
         attempt->phase = PHASE_RUNNING;
     return attempt_save(controller, attempt, error);
+}
+
+int handle_staged(void *context, struct request *request, struct error *error)
+{
+    if (note_staged(context, request, error) < 0)
+        return -1;
+    note_holding(context, request);
+    return 0;
 }
 
 int handle_interrupt(void *context, struct request *request, struct error *error)

@@ -2,29 +2,48 @@
 
 #include <openssl/evp.h>
 #include <openssl/sha.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
-#include "base/text.h"
+
+#define DIGITS "0123456789abcdef"
+
+static const EVP_MD *fetched;
+
+static void fetch(void)
+{
+    fetched = EVP_MD_fetch(NULL, "SHA256", NULL);
+}
+
+/* To look it up at each use would cost more than a short digest. */
+static const EVP_MD *sha256(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fetch);
+    return fetched ? fetched : EVP_sha256();
+}
 
 static void write_hex(char digest[DIGEST_SIZE], const unsigned char *bytes)
 {
-    for (size_t i = 0; i < SHA256_DIGEST_LENGTH; i++)
-        text_put(digest + 2 * i, 3, "%02x", bytes[i]);
+    for (size_t i = 0; i < DIGEST_SIZE - 1; i++)
+        digest[i] = DIGITS[bytes[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+    digest[DIGEST_SIZE - 1] = '\0';
 }
 
 void digest_of(char digest[DIGEST_SIZE], const void *data, size_t size)
 {
-    unsigned char bytes[SHA256_DIGEST_LENGTH];
-    write_hex(digest, SHA256(data, size, bytes));
+    unsigned char bytes[SHA256_DIGEST_LENGTH] = {0};
+    EVP_Digest(data, size, bytes, NULL, sha256(), NULL);
+    write_hex(digest, bytes);
 }
 
-static int advance(struct follower *follower, int fd, int64_t most, int copy_fd)
+static int advance(struct follower *follower, int fd, int64_t most, int copy_fd, bool flush)
 {
-    if (!follower->context && (!(follower->context = EVP_MD_CTX_new()) ||
-                               !EVP_DigestInit(follower->context, EVP_sha256())))
+    if (!follower->context &&
+        (!(follower->context = EVP_MD_CTX_new()) || !EVP_DigestInit(follower->context, sha256())))
         return -1;
     unsigned char block[1 << 17];
     for (ssize_t got; most > 0; most -= got) {
@@ -32,7 +51,8 @@ static int advance(struct follower *follower, int fd, int64_t most, int copy_fd)
         if (got <= 0)
             return (int)got;
         if (copy_fd != NO_COPY &&
-            file_write_through(copy_fd, block, (size_t)got, follower->position) < 0)
+            (flush ? file_write_through(copy_fd, block, (size_t)got, follower->position)
+                   : file_write_all(copy_fd, block, (size_t)got)) < 0)
             return -1;
         EVP_DigestUpdate(follower->context, block, (size_t)got);
         follower->position += got;
@@ -49,7 +69,12 @@ static void conclude(struct follower *follower, char digest[DIGEST_SIZE])
 
 int follower_read(struct follower *follower, int fd, int64_t most)
 {
-    return advance(follower, fd, most, NO_COPY);
+    return follower_copy(follower, fd, most, NO_COPY);
+}
+
+int follower_copy(struct follower *follower, int fd, int64_t most, int copy_fd)
+{
+    return advance(follower, fd, most, copy_fd, false);
 }
 
 int follower_finish(struct follower *follower, int fd, char digest[DIGEST_SIZE])
@@ -68,7 +93,7 @@ void follower_release(struct follower *follower)
 int64_t digest_file(char digest[DIGEST_SIZE], int fd, int64_t limit, int copy_fd)
 {
     AUTO(follower_release) struct follower follower = {0};
-    if (advance(&follower, fd, limit, copy_fd) < 0)
+    if (advance(&follower, fd, limit, copy_fd, true) < 0)
         return -1;
     conclude(&follower, digest);
     return follower.position;
@@ -76,5 +101,5 @@ int64_t digest_file(char digest[DIGEST_SIZE], int fd, int64_t limit, int copy_fd
 
 bool digest_is_valid(const char *text)
 {
-    return strspn(text, "0123456789abcdef") == DIGEST_SIZE - 1 && !text[DIGEST_SIZE - 1];
+    return strspn(text, DIGITS) == DIGEST_SIZE - 1 && !text[DIGEST_SIZE - 1];
 }

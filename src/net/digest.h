@@ -23,8 +23,13 @@ struct follower {
     int64_t position;
 };
 
+/* One that is behind reads this many bytes for each that arrives, since a long pause is a stall. */
+#define CATCH_UP_FACTOR 4
+
 /* Reads at most `most` more bytes. These return -1 with errno set. */
 int follower_read(struct follower *follower, int fd, int64_t most);
+/* The same, and appends them to `copy_fd`. */
+int follower_copy(struct follower *follower, int fd, int64_t most, int copy_fd);
 /* Reads the rest. */
 int follower_finish(struct follower *follower, int fd, char digest[DIGEST_SIZE]);
 void follower_release(struct follower *follower);

@@ -1,9 +1,12 @@
 #include "node/checkpoint.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/text.h"
+#include "cache/cache.h"
 #include "stage/blobs.h"
+#include "stage/pieces.h"
 #include "stage/transfer.h"
 
 /* Call while holding guest->committing, so that no commit is half made. */
@@ -87,4 +90,50 @@ int checkpoint_upload(struct guest *guest, struct client *client, struct error *
     guest->uploaded = sending.number;
     pthread_cond_broadcast(&guest->agent->changed);
     return 0;
+}
+
+/* The list lies in the cache too, under a name that all attempts of the job arrive at. */
+static void name_list(char name[DIGEST_SIZE], const struct guest *guest)
+{
+    char text[128];
+    const char *token = strrchr(guest->key, '.');
+    TEXT_PUT(text, "checkpoint 1 of job %lld%s", (long long)guest->job_id, token ? token : "");
+    digest_of(name, text, strlen(text));
+}
+
+json_object *checkpoint_earlier_files(const struct guest *guest)
+{
+    char name[DIGEST_SIZE];
+    name_list(name, guest);
+    AUTO_CLOSE int fd = cache_peek(guest->agent->cache, name);
+    return fd < 0 ? NULL : json_object_from_fd(fd);
+}
+
+void checkpoint_note_cached(const struct guest *guest, const struct manifest *files)
+{
+    char name[DIGEST_SIZE];
+    name_list(name, guest);
+    AUTO_JSON json_object *digests = manifest_large_files(files, PIECES_LEAST_FILE_BYTES);
+    if (json_count(digests) == 0)
+        return;
+    const char *text = json_line(digests);
+    AUTO_LOAN struct loan loan = {0};
+    if (!cache_borrow(&loan, guest->agent->cache, name, (int64_t)strlen(text), NULL))
+        return;
+    AUTO_CLOSE int fd = loan_open(&loan);
+    if (fd >= 0 && ftruncate(fd, 0) == 0)
+        file_write_all(fd, text, strlen(text));
+}
+
+void checkpoint_keep(struct guest *guest)
+{
+    struct error absent;
+    AUTO_MANIFEST struct manifest files = {0};
+    HOLD(&guest->committing);
+    if (blobs_load_manifest(guest->spool, guest->committed.manifest, &files, &absent) < 0)
+        return;
+    for (size_t i = 0; i < files.count; i++)
+        if (files.entries[i].size > 0)
+            cache_adopt(guest->agent->cache, guest->spool, files.entries[i].digest);
+    checkpoint_note_cached(guest, &files);
 }

@@ -4,11 +4,20 @@
 
 #include "net/server.h"
 #include "node/guest.h"
+#include "stage/manifest.h"
 
 /* Serves `eros checkpoint`. The context is the struct agent. */
 int handle_commit(void *context, struct request *request, struct error *error);
 
 /* Uploads the latest commit; any that it has overtaken is skipped. Call without the lock. */
 int checkpoint_upload(struct guest *guest, struct client *client, struct error *error);
+
+/* The large files of the checkpoint that this job last had on this node, as digests. May be NULL.
+ */
+json_object *checkpoint_earlier_files(const struct guest *guest);
+/* Makes a checkpoint in the cache the one that the function above names. */
+void checkpoint_note_cached(const struct guest *guest, const struct manifest *files);
+/* Leaves the last commit in the cache, in case the job comes back. Call without the lock. */
+void checkpoint_keep(struct guest *guest);
 
 #endif

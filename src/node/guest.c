@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cache/cache.h"
 #include "node/reset.h"
 
 #define STATE_FILE "state.json"
@@ -68,6 +69,8 @@ static void obey(struct guest *guest, const json_object *order)
     TEXT_PUT(guest->record, "%s", json_text(order, "record"));
     TEXT_PUT(guest->inputs, "%s", json_text(order, "inputs"));
     TEXT_PUT(guest->first_checkpoint, "%s", json_text(order, "checkpoint"));
+    TEXT_PUT(guest->foreseen, "%s", json_text(order, "foreseen"));
+    guest->pinned = !*guest->foreseen;
     if (guest_is_told(guest, ORDER_STOP) || guest_is_told(guest, ORDER_COLLECT))
         guest->halting = true;
     guest->signalled |= json_flag(order, "signalled");
@@ -157,6 +160,9 @@ static void recover(struct agent *agent, const char *key)
 
 void guests_recover(struct agent *agent)
 {
+    char cache[PATH_MAX];
+    TEXT_PUT(cache, "%s/" SCRATCH_CACHE, agent->config.scratch_dir);
+    agent->cache = cache_open(cache, (int64_t)agent->node->cache_mib << 20);
     DIR *folder = opendir(agent->config.scratch_dir);
     if (!folder)
         return;

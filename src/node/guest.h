@@ -29,6 +29,8 @@ struct guest {
     char record[DIGEST_SIZE];
     char inputs[DIGEST_SIZE];
     char first_checkpoint[DIGEST_SIZE];
+    char foreseen[DIGEST_SIZE]; /* the likely inputs, while erosd pins them */
+    atomic_bool pinned;
     char action[16];
     int grace; /* seconds from SIGTERM to SIGKILL */
     bool peers_lost;
@@ -50,7 +52,7 @@ struct guest {
     int64_t uploaded; /* the number of the last commit that the controller has */
 };
 
-/* Takes up the attempts that an earlier run of the agent left. Takes the lock. */
+/* Takes up the cache and the attempts that an earlier run of the agent left. Takes the lock. */
 void guests_recover(struct agent *agent);
 /* Makes the guests match erosd's orders. One without an order is fenced. */
 void guests_follow(struct agent *agent, const json_object *orders);

@@ -6,8 +6,10 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cache/fetch.h"
 #include "node/checkpoint.h"
 #include "stage/blobs.h"
+#include "stage/download.h"
 #include "stage/transfer.h"
 
 #define RETRY_SECONDS 0.5
@@ -18,6 +20,8 @@ struct porter {
     char record[DIGEST_SIZE];
     char inputs[DIGEST_SIZE];
     char first_checkpoint[DIGEST_SIZE];
+    char foreseen[DIGEST_SIZE];
+    char fetched_ahead[DIGEST_SIZE];
     char outputs[DIGEST_SIZE]; /* kept between tries, so that they are digested once */
     char skipped[2 * REASON_SIZE];
     bool incomplete; /* outputs were left behind for a limit or a fault */
@@ -28,20 +32,51 @@ struct porter {
 
 typedef int task_t(struct porter *porter, struct error *error);
 
-static int fetch_tree(struct porter *porter, const char *digest, const char *part,
-                      struct error *error)
+static int load_manifest(struct porter *porter, const char *digest, struct manifest *manifest,
+                         struct error *error)
 {
-    const struct guest *guest = porter->guest;
+    const char *spool = porter->guest->spool;
+    return *digest && download_blob(&porter->client, digest, spool, error) < 0
+               ? -1
+               : blobs_load_manifest(spool, digest, manifest, error);
+}
+
+static int fill_folder(const struct guest *guest, struct fetch *fetch,
+                       const struct manifest *manifest, const char *part, struct error *error)
+{
     char root[PATH_MAX];
     scratch_path(root, guest->agent->config.scratch_dir, guest->key, part);
     struct tree tree = {.user = &guest->user, .root = root};
     struct entry top = {.path = ".", .is_folder = true, .mode = 0700};
-    AUTO_MANIFEST struct manifest manifest = {0};
-    if (tree_make_room(&tree, &top, error) < 0 ||
-        (*digest && transfer_fetch_blob(&porter->client, digest, guest->spool, error) < 0) ||
-        blobs_load_manifest(guest->spool, digest, &manifest, error) < 0)
+    return tree_make_room(&tree, &top, error) < 0 ? -1 : fetch_tree(fetch, manifest, &tree, error);
+}
+
+/* Tells erosd, in `report`, what it needs to send the next such job here. */
+static int fetch_inputs(struct porter *porter, json_object *report, struct error *error)
+{
+    struct fetch fetch = {.client = &porter->client, .cache = porter->guest->agent->cache};
+    json_object *cache = json_add_object(report, "cache");
+    json_set_integer(cache, "began", time(NULL));
+    AUTO_MANIFEST struct manifest inputs = {0};
+    if (load_manifest(porter, porter->inputs, &inputs, error) < 0 ||
+        fill_folder(porter->guest, &fetch, &inputs, SCRATCH_WORK, error) < 0)
         return -1;
-    return transfer_fetch_tree(&porter->client, &manifest, &tree, error);
+    json_set_integer(cache, "kept_bytes", fetch.kept_bytes);
+    json_set_integer(cache, "horizon", cache_horizon(fetch.cache));
+    return 0;
+}
+
+static int fetch_checkpoint(struct porter *porter, struct error *error)
+{
+    const struct guest *guest = porter->guest;
+    AUTO_JSON json_object *earlier = checkpoint_earlier_files(guest);
+    struct fetch fetch = {&porter->client, guest->agent->cache, .earlier = earlier};
+    AUTO_MANIFEST struct manifest files = {0};
+    if (load_manifest(porter, porter->first_checkpoint, &files, error) < 0 ||
+        fill_folder(guest, &fetch, &files, SCRATCH_CHECKPOINT, error) < 0)
+        return -1;
+    checkpoint_note_cached(guest, &files);
+    return 0;
 }
 
 static int create_scratch(struct guest *guest, struct error *error)
@@ -57,20 +92,35 @@ static int create_scratch(struct guest *guest, struct error *error)
     return 0;
 }
 
+/* Only saves time, so it is tried once. */
+static int fetch_foreseen(struct porter *porter, struct error *error)
+{
+    struct guest *guest = porter->guest;
+    struct fetch fetch = {.client = &porter->client, .cache = guest->agent->cache};
+    AUTO_MANIFEST struct manifest inputs = {0};
+    TEXT_PUT(porter->fetched_ahead, "%s", porter->foreseen);
+    porter->client.abandon = &guest->halting;
+    bool failed = create_scratch(guest, error) < 0 ||
+                  load_manifest(porter, porter->foreseen, &inputs, error) < 0 ||
+                  fetch_ahead(&fetch, &inputs, &guest->pinned, error) < 0;
+    porter->client.abandon = &guest->fenced;
+    return failed ? -1 : 0;
+}
+
 static int stage(struct porter *porter, struct error *error)
 {
     struct guest *guest = porter->guest;
     porter->client.abandon = &guest->halting;
-    bool failed = create_scratch(guest, error) < 0 ||
-                  fetch_tree(porter, porter->inputs, SCRATCH_WORK, error) < 0 ||
-                  fetch_tree(porter, porter->first_checkpoint, SCRATCH_CHECKPOINT, error) < 0;
+    AUTO_JSON json_object *report = guest_message(guest);
+    bool failed = create_scratch(guest, error) < 0 || fetch_inputs(porter, report, error) < 0 ||
+                  fetch_checkpoint(porter, error) < 0;
     porter->client.abandon = &guest->fenced;
     if (failed && error->code != EAGAIN) {
         error_prefix(error, "cannot stage the job");
         HOLD(&guest->agent->lock);
         guest_interrupt(guest, error->text, true);
     }
-    porter->staged = !failed && guest_report(&porter->client, guest, "staged", NULL, error) == 0;
+    porter->staged = !failed && guest_report(&porter->client, guest, "staged", report, error) == 0;
     return porter->staged ? 0 : -1;
 }
 
@@ -89,7 +139,7 @@ static int digest_outputs(struct porter *porter, const struct tree *tree, struct
 {
     const char *spool = porter->guest->spool;
     if (folder_create(spool, 0700, error) < 0 ||
-        transfer_fetch_blob(&porter->client, porter->record, spool, error) < 0)
+        download_blob(&porter->client, porter->record, spool, error) < 0)
         return -1;
     AUTO_JSON json_object *record = blobs_load_json(spool, porter->record, error);
     if (!record)
@@ -99,7 +149,7 @@ static int digest_outputs(struct porter *porter, const struct tree *tree, struct
     AUTO_MANIFEST struct manifest outputs = {0};
     json_object *paths = json_child(record, "outputs");
     JSON_FOREACH (path, paths) {
-        if (tree_capture(tree, json_object_get_string(path), NULL, &outputs, error) == 0)
+        if (tree_survey(tree, json_object_get_string(path), NULL, &outputs, error) == 0)
             continue;
         porter->incomplete = true;
         TEXT_APPEND(porter->skipped, "%s%s", *porter->skipped ? "; " : "", error->text);
@@ -133,6 +183,8 @@ static task_t *due_task(const struct porter *porter)
     const struct guest *guest = porter->guest;
     if (guest_is_told(guest, ORDER_STAGE) && !guest->halting && !porter->staged)
         return stage;
+    if (*guest->foreseen && !guest->halting && !text_equal(guest->foreseen, porter->fetched_ahead))
+        return fetch_foreseen;
     if (guest->committed.number > guest->uploaded)
         return upload_checkpoint;
     /* erosd must hear of an interruption before it could take the outputs for a result. */
@@ -153,7 +205,14 @@ static task_t *await_task(struct porter *porter)
     TEXT_PUT(porter->record, "%s", guest->record);
     TEXT_PUT(porter->inputs, "%s", guest->inputs);
     TEXT_PUT(porter->first_checkpoint, "%s", guest->first_checkpoint);
+    TEXT_PUT(porter->foreseen, "%s", guest->foreseen);
     return guest->fenced ? NULL : task;
+}
+
+static bool may_come_back(const struct guest *guest)
+{
+    HOLD(&guest->agent->lock);
+    return !guest_is_told(guest, ORDER_COLLECT);
 }
 
 void *porter_run(void *guest)
@@ -171,6 +230,8 @@ void *porter_run(void *guest)
         clock_sleep(RETRY_SECONDS);
     }
     client_release(&porter.client);
+    if (may_come_back(guest))
+        checkpoint_keep(guest);
     guest_leave(guest);
     return NULL;
 }

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cache/cache.h"
 #include "node/guest.h"
 #include "node/pause.h"
 #include "node/processes.h"
@@ -152,6 +153,7 @@ void *warden_run(void *argument)
     const char *scratch_dir = agent->config.scratch_dir;
     sweep_inbox(scratch_dir);
     for (;; clock_sleep(BUSY_SECONDS)) {
+        cache_give_way(agent->cache);
         agent_set_condition(agent, CONDITION_DISK_FULL,
                             scratch_is_full(scratch_dir) ? SCRATCH_FULL_REASON : NULL);
         pause_expire(agent);

@@ -1,6 +1,7 @@
 /*
  * The layout of ScratchDir on a node:
  *
+ *   cache/       inputs and checkpoints by digest, which only root can read
  *   inbox/       where Slurm opens a job's log, before the attempt has a folder
  *   KEY/         one attempt; the agent's own files
  *   KEY/job/     the user's: script, stdout, stderr, eros-relay, exited, work/ and checkpoint/
@@ -13,6 +14,7 @@
 
 #include "base/error.h"
 
+#define SCRATCH_CACHE "cache"
 #define SCRATCH_INBOX "inbox"
 #define SCRATCH_JOB "job"
 #define SCRATCH_WORK SCRATCH_JOB "/work"

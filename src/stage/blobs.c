@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "base/thread.h"
 
-#define JSON_BLOB_MAX (128U << 20)
 #define RESERVE_BYTES (8 << 20)
 
 /* Keeps a claim from falling between a sweep's look at a blob and its removal. */
@@ -48,10 +47,20 @@ bool blobs_claim(const char *store, const char *digest)
            utimensat(AT_FDCWD, path, NULL, 0) == 0;
 }
 
-int blobs_open(const char *store, const char *digest, int64_t *size, struct error *error)
+int blobs_note_path(char path[PATH_MAX], const char *store, const char *digest, const char *suffix,
+                    struct error *error)
+{
+    if (blobs_path(path, store, digest, error) < 0)
+        return -1;
+    text_append(path, PATH_MAX, "%s", suffix);
+    return 0;
+}
+
+int blobs_open_note(const char *store, const char *digest, const char *suffix, int64_t *size,
+                    struct error *error)
 {
     char path[PATH_MAX];
-    if (blobs_path(path, store, digest, error) < 0)
+    if (blobs_note_path(path, store, digest, suffix, error) < 0)
         return -1;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -60,19 +69,54 @@ int blobs_open(const char *store, const char *digest, int64_t *size, struct erro
     return fd;
 }
 
-int64_t blobs_add_file(const char *store, int fd, int64_t limit, char digest[DIGEST_SIZE],
-                       struct error *error)
+int blobs_open(const char *store, const char *digest, int64_t *size, struct error *error)
+{
+    return blobs_open_note(store, digest, "", size, error);
+}
+
+static int open_draft(struct draft *draft, const char *store, struct error *error)
 {
     char path[PATH_MAX];
-    AUTO(draft_discard) struct draft draft = {0};
     TEXT_PUT(path, "%s/", store);
-    if (draft_open(&draft, path, 0600, error) < 0)
+    return draft_open(draft, path, 0600, error);
+}
+
+int64_t blobs_add_file(const char *store, int fd, int64_t limit, char digest[DIGEST_SIZE],
+                       struct batch *batch, struct error *error)
+{
+    char early[PATH_MAX];
+    AUTO(draft_discard) struct draft draft = {0};
+    if (open_draft(&draft, store, error) < 0)
         return -1;
+    bool is_shown = limit >= BATCH_BYTES &&
+                    blobs_note_path(early, store, digest, NOTE_EARLY, error) == 0 &&
+                    (link(draft.temporary, early) == 0 ||
+                     (unlink(early) == 0 && link(draft.temporary, early) == 0));
     int64_t size = digest_file(digest, fd, limit, draft.fd);
     if (size < 0)
-        return fail_errno(error, "cannot copy to %s", store);
+        error_set_errno(error, "cannot copy to %s", store);
     TEXT_APPEND(draft.path, "%s", digest);
-    return blobs_claim(store, digest) || draft_commit(&draft, error) == 0 ? size : -1;
+    bool failed =
+        size < 0 || (!blobs_claim(store, digest) && batch_add(batch, &draft, size, error) < 0);
+    if (is_shown)
+        unlink(early);
+    return failed ? -1 : size;
+}
+
+int blobs_add_bytes(const char *store, const void *data, size_t size, struct batch *batch,
+                    struct error *error)
+{
+    char digest[DIGEST_SIZE];
+    digest_of(digest, data, size);
+    if (blobs_claim(store, digest))
+        return 0;
+    AUTO(draft_discard) struct draft draft = {0};
+    if (open_draft(&draft, store, error) < 0)
+        return -1;
+    TEXT_APPEND(draft.path, "%s", digest);
+    return draft_write(&draft, data, size, error) < 0
+               ? -1
+               : batch_add(batch, &draft, (int64_t)size, error);
 }
 
 int blobs_add_json(const char *store, json_object *object, char digest[DIGEST_SIZE],
@@ -139,7 +183,7 @@ void blobs_sweep(const char *store, const json_object *kept, time_t cutoff)
     for (const struct dirent *file; (file = readdir(folder));) {
         char digest[DIGEST_SIZE];
         struct stat status;
-        TEXT_PUT(digest, "%s", file->d_name); /* cuts an upload's suffix off */
+        TEXT_PUT(digest, "%s", file->d_name); /* cuts a note's suffix off */
         HOLD(&ageing);
         if (!json_flag(kept, digest) && fstatat(dirfd(folder), file->d_name, &status, 0) == 0 &&
             S_ISREG(status.st_mode) && status.st_mtime < cutoff)

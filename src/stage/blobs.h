@@ -5,12 +5,24 @@
 #include <limits.h>
 #include <time.h>
 
+#include "stage/batch.h"
 #include "stage/manifest.h"
+
+#define JSON_BLOB_MAX (128U << 20)
 
 int blobs_path(char path[PATH_MAX], const char *store, const char *digest, struct error *error);
 /* Also renews the blob's age, so that a sweep under way spares it. */
 bool blobs_claim(const char *store, const char *digest);
 int blobs_open(const char *store, const char *digest, int64_t *size, struct error *error);
+
+/* Files beside a blob, which a sweep keeps with it. Nothing vouches for their content. */
+#define NOTE_PARTIAL ".part"  /* what has arrived of an upload */
+#define NOTE_EARLY ".early"   /* what blobs_add_file() has copied so far of a large file */
+#define NOTE_PIECES ".pieces" /* see pieces.h */
+int blobs_note_path(char path[PATH_MAX], const char *store, const char *digest, const char *suffix,
+                    struct error *error);
+int blobs_open_note(const char *store, const char *digest, const char *suffix, int64_t *size,
+                    struct error *error);
 
 /*
  * Keeps 8 MiB free: erosd's database shares the disk, and one job's files must not stop the rest.
@@ -18,9 +30,14 @@ int blobs_open(const char *store, const char *digest, int64_t *size, struct erro
  */
 int blobs_check_room(const char *store, int64_t size, struct error *error);
 
-/* Returns how many bytes were stored: at most `limit`. */
+/*
+ * These two take effect when the batch is committed. The first returns how many bytes were stored:
+ * at most `limit`. Its `digest` comes in as what the file is expected to have, or empty.
+ */
 int64_t blobs_add_file(const char *store, int fd, int64_t limit, char digest[DIGEST_SIZE],
-                       struct error *error);
+                       struct batch *batch, struct error *error);
+int blobs_add_bytes(const char *store, const void *data, size_t size, struct batch *batch,
+                    struct error *error);
 int blobs_add_json(const char *store, json_object *object, char digest[DIGEST_SIZE],
                    struct error *error);
 int blobs_add_manifest(const char *store, const struct manifest *manifest, char digest[DIGEST_SIZE],

@@ -42,6 +42,8 @@ static void insist(long status)
 /* These are raw system calls because glibc's wrappers change every thread at once. */
 bool identity_enter(const struct identity *user)
 {
+    if (!user)
+        return false;
     insist(syscall(SYS_setgroups, user->group_count, user->groups));
     insist(syscall(SYS_setresgid, UNCHANGED, user->gid, UNCHANGED));
     insist(syscall(SYS_setresuid, UNCHANGED, user->uid, UNCHANGED));
@@ -50,7 +52,8 @@ bool identity_enter(const struct identity *user)
 
 void identity_leave(const bool *acting)
 {
-    (void)acting;
+    if (!*acting)
+        return;
     insist(syscall(SYS_setresuid, UNCHANGED, 0, UNCHANGED));
     insist(syscall(SYS_setresgid, UNCHANGED, 0, UNCHANGED));
     insist(syscall(SYS_setgroups, 0, NULL));
@@ -61,7 +64,7 @@ int identity_open(const struct identity *user, const char *path, int flags, mode
 {
     /* /proc/self/fd would show the user what our other threads have open. */
     struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
-                           .mode = flags & O_CREAT ? mode : 0,
+                           .mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? mode : 0,
                            .resolve = RESOLVE_NO_MAGICLINKS};
     ACT_AS(user);
     int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);

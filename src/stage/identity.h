@@ -20,7 +20,7 @@ struct identity {
 
 void identity_load(struct identity *user, uid_t uid, gid_t gid);
 
-/* The calling thread is `user` until the end of the enclosing block. Blocks must not nest. */
+/* The thread is `user`, if not NULL, until the end of the enclosing block. Blocks must not nest. */
 #define ACT_AS(user) AUTO(identity_leave) __attribute__((unused)) bool acting = identity_enter(user)
 
 bool identity_enter(const struct identity *user);

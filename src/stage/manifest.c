@@ -8,6 +8,7 @@
 #include "base/text.h"
 
 #define MANIFEST_VERSION 1
+#define FILE_BYTES_MAX (INT64_MAX / 2 / MANIFEST_ENTRIES_MAX) /* 20 TiB, so that sums are safe */
 
 void manifest_release(struct manifest *manifest)
 {
@@ -105,6 +106,15 @@ int manifest_merge(struct manifest *merged, const struct manifest *base,
     return 0;
 }
 
+json_object *manifest_large_files(const struct manifest *manifest, int64_t least_size)
+{
+    json_object *digests = json_object_new_array();
+    for (size_t i = 0; i < manifest->count; i++)
+        if (!manifest->entries[i].is_folder && manifest->entries[i].size >= least_size)
+            json_append(digests, json_object_new_string(manifest->entries[i].digest));
+    return digests;
+}
+
 json_object *manifest_to_json(const struct manifest *manifest)
 {
     json_object *object = json_object_new_object();
@@ -137,7 +147,8 @@ int manifest_from_json(struct manifest *manifest, const json_object *object, str
         if (!path_normalise(path, json_text(item, "path")))
             return fail_code(error, EINVAL, "the path '%s' leaves its folder",
                              json_text(item, "path"));
-        if (!entry.is_folder && (!digest_is_valid(json_text(item, "sha256")) || entry.size < 0))
+        if (!entry.is_folder && (!digest_is_valid(json_text(item, "sha256")) || entry.size < 0 ||
+                                 entry.size > FILE_BYTES_MAX))
             return fail_code(error, EINVAL, "%s has no valid digest and size", path);
         TEXT_PUT(entry.digest, "%s", json_text(item, "sha256"));
         if (manifest_add(manifest, &entry, error) < 0)

@@ -41,6 +41,9 @@ bool manifest_holds(const struct manifest *manifest, const struct entry *entry);
 int manifest_merge(struct manifest *merged, const struct manifest *base,
                    const struct manifest *parts, size_t part_count, struct error *error);
 
+/* The digests of the files that have at least this size, as an array. */
+json_object *manifest_large_files(const struct manifest *manifest, int64_t least_size);
+
 json_object *manifest_to_json(const struct manifest *manifest);
 /* Refuses, with the code EINVAL, any path that could leave the tree. */
 int manifest_from_json(struct manifest *manifest, const json_object *object, struct error *error);

@@ -3,109 +3,148 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "stage/blobs.h"
+#include "stage/download.h"
 
-#define SMALL_FILE_BYTES (256 << 10)
+#define SPLICE_BYTES (256 << 20) /* erosd says nothing while it copies, which must be no stall */
 
-/* Appends what `fd` lacks of a blob. If the whole is wrong, it is emptied for another try. */
-static int fetch_rest(struct client *client, const char *expected, int64_t size, int fd,
-                      struct error *error)
+/* The answer to one reply of erosd's. */
+struct delivery {
+    struct client *client;
+    const char *store;
+    const struct tree *tree;
+    const json_object *earlier; /* NULL unless erosd takes pieces */
+    struct stock stock;
+    bool has_stock;
+    struct bundle bundle;
+};
+
+static void delivery_release(struct delivery *delivery)
+{
+    stock_release(&delivery->stock);
+    bundle_release(&delivery->bundle);
+}
+
+struct file {
+    const char *digest;
+    int fd;
+    int64_t size;
+};
+
+/* Has erosd extend its copy from `offset` by the span's bytes. Returns how much it then has. */
+static int64_t send_span(struct client *client, const struct file *file, int64_t offset,
+                         const struct span *span, struct error *error)
 {
     char route[ROUTE_MAX];
-    char digest[DIGEST_SIZE];
-    AUTO(follower_release) struct follower follower = {0};
-    int64_t have = lseek(fd, 0, SEEK_END);
-    TEXT_PUT(route, "/v1/blobs/%s/%" PRId64, expected, have);
-    if (have < size && client_download(client, route, fd, size - have, &follower, error) < 0)
-        return -1;
-    if (follower_finish(&follower, fd, digest) < 0)
-        return fail_errno(error, "cannot read a download");
-    if (strcmp(digest, expected) == 0)
-        return 0;
-    if (ftruncate(fd, 0) < 0)
-        return fail_errno(error, "cannot discard a damaged download");
-    return fail_code(error, have > 0 ? EAGAIN : EIO, "the download has another digest");
+    TEXT_PUT(route, "/v1/blobs/%s/%" PRId64 "/%" PRId64, file->digest, file->size, offset);
+    if (lseek(file->fd, 0, SEEK_END) < file->size)
+        return fail_code(error, EINVAL, "a file shrank while it was being sent");
+    AUTO_JSON json_object *splice = span->source ? json_object_new_object() : NULL;
+    json_set_text(splice, "source", span->source);
+    json_set_integer(splice, "offset", offset + span->shift);
+    json_set_integer(splice, "size", MIN(span->end - offset, SPLICE_BYTES));
+    AUTO_JSON json_object *reply =
+        splice ? client_post(client, route, splice, error)
+               : client_upload(client, route, file->fd, offset, span->end - offset, error);
+    return reply ? json_integer(reply, "have") : -1;
 }
 
-int transfer_fetch_blob(struct client *client, const char *digest, const char *store,
-                        struct error *error)
+static int send_spans(struct client *client, const struct file *file, const struct span *spans,
+                      struct error *error)
 {
-    char stored[DIGEST_SIZE];
-    if (blobs_claim(store, digest))
-        return 0;
-    AUTO_CLOSE int fd = open(store, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return fail_errno(error, "cannot write in %s", store);
-    if (fetch_rest(client, digest, INT32_MAX, fd, error) < 0)
-        return -1;
-    return blobs_add_file(store, fd, INT64_MAX, stored, error) < 0 ? -1 : 0;
+    /* An empty request asks how much is there already. */
+    int64_t have = send_span(client, file, 0, &(struct span){0}, error);
+    while (have >= 0 && have < file->size) {
+        const struct span *span = spans;
+        while (span->end <= have)
+            span++;
+        have = send_span(client, file, have, span, error);
+    }
+    return have < 0 ? -1 : 0;
 }
 
-static int fetch_entry(struct client *client, const struct entry *entry, const struct tree *tree,
-                       struct error *error)
+static int send_whole(struct client *client, const struct file *file, struct error *error)
 {
-    if (tree_make_room(tree, entry, error) < 0)
-        return -1;
-    if (entry->is_folder)
-        return 0;
-    AUTO_CLOSE int fd =
-        tree_open(tree, entry->path, O_RDWR | O_CREAT, entry->mode | S_IRUSR | S_IWUSR, error);
-    if (fd < 0)
-        return -1;
-    return fetch_rest(client, entry->digest, entry->size, fd, error) < 0
-               ? fail_in(error, "%s", entry->path)
-               : 0;
+    return send_spans(client, file, &(struct span){.end = file->size}, error);
 }
 
-int transfer_fetch_tree(struct client *client, const struct manifest *manifest,
-                        const struct tree *tree, struct error *error)
+static int take_stock(struct delivery *delivery, struct error *error)
 {
-    for (size_t i = 0; i < manifest->count; i++)
-        if (fetch_entry(client, &manifest->entries[i], tree, error) < 0)
+    delivery->has_stock = true;
+    JSON_FOREACH (item, delivery->earlier) {
+        const char *digest = json_object_get_string(item);
+        AUTO_PIECES struct pieces pieces = {0};
+        if (download_pieces(delivery->client, digest, &pieces, error) < 0)
             return -1;
+        stock_add(&delivery->stock, digest, &pieces);
+    }
     return 0;
 }
 
-static int upload(struct client *client, const char *digest, int fd, int64_t total,
-                  struct error *error)
+/* erosd keeps the list of pieces for the next version, and for nodes that have an earlier one. */
+static int send_changes(struct delivery *delivery, const struct file *file, struct error *error)
 {
-    /* A large file starts with an empty request, which asks how much is there already. */
-    int64_t size = total > SMALL_FILE_BYTES ? 0 : total;
-    int64_t offset = 0;
-    do {
-        char route[ROUTE_MAX];
-        if (lseek(fd, 0, SEEK_END) < total)
-            return fail_code(error, EINVAL, "a file shrank while it was being sent");
-        TEXT_PUT(route, "/v1/blobs/%s/%" PRId64 "/%" PRId64, digest, total, offset);
-        AUTO_JSON json_object *reply = client_upload(client, route, fd, offset, size, error);
-        if (!reply)
-            return -1;
-        offset = json_integer(reply, "have");
-        size = total - offset;
-    } while (size > 0);
-    return 0;
+    char route[ROUTE_MAX];
+    AUTO_PIECES struct pieces pieces = {0};
+    if ((!delivery->has_stock && take_stock(delivery, error) < 0) ||
+        pieces_cut(&pieces, file->fd, error) < 0)
+        return -1;
+    TEXT_PUT(route, "/v1/pieces/%s", file->digest);
+    AUTO_JSON json_object *reply =
+        client_send(delivery->client, "PUT", route, pieces.data, pieces.size, error);
+    if (!reply)
+        return -1;
+    AUTO_FREE struct span *spans = stock_match(&delivery->stock, &pieces, file->size);
+    if (spans && send_spans(delivery->client, file, spans, error) == 0)
+        return 0;
+    /* An earlier file may be gone or damaged. */
+    return !spans || error->code == EINVAL ? send_whole(delivery->client, file, error) : -1;
 }
 
-static int upload_stored(struct client *client, const char *store, const char *digest,
-                         struct error *error)
+static int send_bundle(struct delivery *delivery, struct error *error)
 {
-    int64_t size;
-    AUTO_CLOSE int fd = blobs_open(store, digest, &size, error);
-    return fd < 0 ? -1 : upload(client, digest, fd, size, error);
+    struct bundle *bundle = &delivery->bundle;
+    if (bundle->count == 0)
+        return 0;
+    AUTO_JSON json_object *reply =
+        client_send(delivery->client, "PUT", "/v1/bundles", bundle->data, bundle->size, error);
+    bundle_release(bundle);
+    return reply ? 0 : -1;
 }
 
-static int upload_entry(struct client *client, const struct entry *entry, const char *store,
-                        const struct tree *tree, struct error *error)
+static int add_to_bundle(struct delivery *delivery, const struct file *file, struct error *error)
 {
-    if (!tree)
-        return upload_stored(client, store, entry->digest, error);
-    AUTO_CLOSE int fd = tree_open(tree, entry->path, O_RDONLY, 0, error);
-    return fd < 0 ? -1 : upload(client, entry->digest, fd, entry->size, error);
+    char digest[DIGEST_SIZE] = "";
+    struct bundle probe = delivery->bundle;
+    if (!bundle_plan(&probe, file->size) && send_bundle(delivery, error) < 0)
+        return -1;
+    const char *data = bundle_add(&delivery->bundle, file->fd, file->size);
+    if (data)
+        digest_of(digest, data, (size_t)file->size);
+    return text_equal(digest, file->digest)
+               ? 0
+               : fail_code(error, EINVAL, "a file changed while it was being sent");
+}
+
+/* Without an entry, it is the manifest that is sent. */
+static int send_blob(struct delivery *delivery, const char *digest, const struct entry *entry,
+                     struct error *error)
+{
+    int64_t size = entry ? entry->size : 0;
+    AUTO_CLOSE int fd = entry && delivery->tree
+                            ? tree_open(delivery->tree, entry->path, O_RDONLY, 0, error)
+                            : blobs_open(delivery->store, digest, &size, error);
+    if (fd < 0)
+        return -1;
+    struct file file = {digest, fd, size};
+    if (size <= SMALL_FILE_BYTES)
+        return add_to_bundle(delivery, &file, error);
+    return delivery->earlier && entry && size >= PIECES_LEAST_FILE_BYTES
+               ? send_changes(delivery, &file, error)
+               : send_whole(delivery->client, &file, error);
 }
 
 int transfer_offer(struct client *client, const char *route, json_object *offer, const char *store,
@@ -122,12 +161,18 @@ int transfer_offer(struct client *client, const char *route, json_object *offer,
         json_object *missing = json_child(reply, "missing");
         if (json_count(missing) == 0)
             return 0;
+        AUTO(delivery_release)
+        struct delivery delivery = {.client = client,
+                                    .store = store,
+                                    .tree = tree,
+                                    .earlier = json_child(reply, "earlier")};
         JSON_FOREACH (item, missing) {
             size_t index = (size_t)json_object_get_int64(item);
-            if (index < manifest.count
-                    ? upload_entry(client, &manifest.entries[index], store, tree, error) < 0
-                    : upload_stored(client, store, digest, error) < 0)
+            const struct entry *entry = index < manifest.count ? &manifest.entries[index] : NULL;
+            if (send_blob(&delivery, entry ? entry->digest : digest, entry, error) < 0)
                 return -1;
         }
+        if (send_bundle(&delivery, error) < 0)
+            return -1;
     }
 }

@@ -2,7 +2,7 @@
 #ifndef EROS_STAGE_TREE_H
 #define EROS_STAGE_TREE_H
 
-#include "stage/identity.h"
+#include "stage/batch.h"
 #include "stage/manifest.h"
 
 #define TREE_DEPTH_MAX 64
@@ -19,18 +19,27 @@ struct tree {
 };
 
 /*
- * Adds everything at or below `path` to the manifest, following symbolic links.
- * With a `store` the files are copied into it; without, they are only digested.
+ * Adds everything at or below `path` to the manifest, following symbolic links. A file that `store`
+ * could never hold is an error, unless that is NULL.
  */
+int tree_survey(const struct tree *tree, const char *path, const char *store,
+                struct manifest *manifest, struct error *error);
+/* The same, and copies the files into the store. */
 int tree_capture(const struct tree *tree, const char *path, const char *store,
                  struct manifest *manifest, struct error *error);
+/* Copies what the store lacks of a survey. A file that has changed since is taken as it is now. */
+int tree_capture_surveyed(const struct tree *tree, const struct manifest *surveyed,
+                          const char *store, struct manifest *manifest, struct error *error);
 
 int tree_open(const struct tree *tree, const char *path, int flags, mode_t mode,
               struct error *error);
 /* Creates the entry if it is a folder, else the folders above it. */
 int tree_make_room(const struct tree *tree, const struct entry *entry, struct error *error);
-/* Puts a stored file in place by rename, so that a reader sees the old one or the new. */
-int tree_publish(const struct tree *tree, const struct entry *entry, const char *store,
-                 struct error *error);
+/*
+ * Has the user's batch put a stored file in place by rename, so that a reader sees the old one or
+ * the new. `copy` is NO_COPY, or a true copy that the user has made with O_TMPFILE.
+ */
+int tree_publish(const struct tree *tree, const struct entry *entry, const char *store, int copy,
+                 struct batch *batch, struct error *error);
 
 #endif

@@ -4,15 +4,12 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "stage/blobs.h"
-
-#define SUFFIX ".part"
-/* After a break the digest catches up bit by bit, since the sender gives up on a stall. */
-#define CATCH_UP_FACTOR 4
 
 struct upload {
     const char *store;
@@ -27,7 +24,7 @@ int64_t upload_progress(const char *store, const char *digest)
 {
     char partial[PATH_MAX];
     struct stat status;
-    TEXT_PUT(partial, "%s/%s" SUFFIX, store, digest);
+    TEXT_PUT(partial, "%s/%s" NOTE_PARTIAL, store, digest);
     return stat(partial, &status) == 0 ? status.st_size : 0;
 }
 
@@ -39,7 +36,7 @@ static int open_partial(struct upload *upload, struct error *error)
     int64_t rest = upload->total - upload_progress(upload->store, upload->digest);
     if (blobs_check_room(upload->store, rest, error) < 0)
         return -1;
-    TEXT_PUT(draft->temporary, "%s" SUFFIX, draft->path);
+    TEXT_PUT(draft->temporary, "%s" NOTE_PARTIAL, draft->path);
     draft->fd = open(draft->temporary, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     return draft->fd < 0 ? fail_errno(error, "cannot write %s", draft->temporary) : 0;
 }
@@ -75,7 +72,8 @@ static void unlock(const int *fd)
 }
 
 /* Writes only what continues the file: another sender may be ahead. */
-int upload_write(struct upload *upload, const char *data, size_t size, struct error *error)
+static int append(struct upload *upload, const char *data, size_t size, int64_t to_digest,
+                  struct error *error)
 {
     int64_t start = upload->offset;
     if ((upload->offset += (int64_t)size) > upload->total)
@@ -88,8 +86,33 @@ int upload_write(struct upload *upload, const char *data, size_t size, struct er
         (start <= have && have < upload->offset &&
          file_write_through(fd, data + (have - start), (size_t)(upload->offset - have), have) <
              0) ||
-        follower_read(&upload->follower, fd, CATCH_UP_FACTOR * (int64_t)size) < 0)
+        follower_read(&upload->follower, fd, to_digest) < 0)
         return fail_errno(error, "cannot write %s", upload->draft.temporary);
+    return 0;
+}
+
+int upload_write(struct upload *upload, const char *data, size_t size, struct error *error)
+{
+    return append(upload, data, size, CATCH_UP_FACTOR * (int64_t)size, error);
+}
+
+int upload_splice(struct upload *upload, const char *source, int64_t offset, int64_t size,
+                  struct error *error)
+{
+    char block[1 << 17];
+    int64_t length;
+    AUTO_CLOSE int fd = blobs_open(upload->store, source, &length, error);
+    if (fd < 0)
+        return -1;
+    if (offset < 0 || size < 0 || size > length - offset)
+        return fail_code(error, EINVAL, "%s has no such bytes", source);
+    for (ssize_t got; size > 0; size -= got, offset += got) {
+        if ((got = pread(fd, block, (size_t)MIN(size, (int64_t)sizeof block), offset)) <= 0)
+            return fail(error, "cannot read the blob %s", source);
+        /* Each request digests from the start, which is in vain for all but the last. */
+        if (append(upload, block, (size_t)got, 0, error) < 0)
+            return -1;
+    }
     return 0;
 }
 

@@ -13,6 +13,9 @@ struct upload;
 struct upload *upload_create(const char *store, const char *digest, int64_t total, int64_t offset,
                              struct error *error);
 int upload_write(struct upload *upload, const char *data, size_t size, struct error *error);
+/* Takes the next bytes from another blob of the store. */
+int upload_splice(struct upload *upload, const char *source, int64_t offset, int64_t size,
+                  struct error *error);
 /*
  * Returns how much is here, which is where to go on from. The blob appears once it is complete and
  * its digest is right.

@@ -51,7 +51,7 @@ start_download() {
     write_script <<<$'#EROS input big\nsha256sum big'
     throttle eros
     id=$(submit job.sh)
-    interrupt eros hb5u big
+    interrupt eros hb5u "$(sha256sum big | cut -c-64)"
 }
 
 start_upload() {

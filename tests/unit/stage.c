@@ -3,11 +3,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "net/claim.h"
 #include "stage/blobs.h"
+#include "stage/known.h"
 #include "stage/tree.h"
 #include "stage/upload.h"
 
@@ -79,6 +82,14 @@ static int64_t finish(struct upload *upload)
 static int64_t receive(int64_t offset, const char *data)
 {
     return finish(start_upload(offset, data));
+}
+
+static int publish(const struct tree *tree, const struct entry *entry, int copy)
+{
+    AUTO_BATCH struct batch batch = {.user = &user};
+    return tree_publish(tree, entry, STORE, copy, &batch, &error) < 0
+               ? -1
+               : batch_commit(&batch, &error);
 }
 
 TEST(a_claim_names_the_method_the_path_and_the_body)
@@ -198,7 +209,7 @@ TEST(a_file_comes_back_as_the_users_own_under_any_name)
     assert_int_equal(blobs_load_manifest(STORE, digest, &loaded, &error), 0);
     struct tree copy = {.user = &user, .root = "home/copy"};
     for (size_t i = 0; i < loaded.count; i++)
-        assert_int_equal(tree_publish(&copy, &loaded.entries[i], STORE, &error), 0);
+        assert_int_equal(publish(&copy, &loaded.entries[i], NO_COPY), 0);
     struct stat status;
     assert_int_equal(stat("home/copy/\xff\n\"\\", &status), 0);
     assert_int_equal(status.st_uid, user.uid);
@@ -213,7 +224,7 @@ TEST(a_damaged_blob_leaves_the_old_file)
     write_file(STORE "/" DIGEST_OF_ABC, "abx", 0600);
     write_file("home/a", "old", 0666);
     struct entry entry = {.path = "a", .mode = 0644, .digest = DIGEST_OF_ABC};
-    assert_fails(tree_publish(&home, &entry, STORE, &error), error, "stored copy of a is damaged");
+    assert_fails(publish(&home, &entry, NO_COPY), error, "stored copy of a is damaged");
     assert_file("home/a", "old");
 }
 
@@ -233,7 +244,7 @@ TEST(what_is_no_readable_file_is_an_error_or_a_note)
 
     char skipped[512] = "";
     struct tree lenient = {&user, "home", skipped, sizeof skipped};
-    assert_int_equal(tree_capture(&lenient, ".", NULL, &manifest, &error), 0);
+    assert_int_equal(tree_survey(&lenient, ".", NULL, &manifest, &error), 0);
     assert_int_equal(manifest.count, 2);
     assert_string_equal(manifest_find(&manifest, "open")->digest, DIGEST_OF_ABC);
     assert_contains(skipped, "loop: a symbolic link leads back");
@@ -246,11 +257,131 @@ TEST(a_tree_has_a_greatest_depth)
     AUTO_MANIFEST struct manifest manifest = {0};
     char path[PATH_MAX] = "home";
     for (int i = 0; i <= TREE_DEPTH_MAX; i++) {
-        assert_int_equal(tree_capture(&home, ".", NULL, &manifest, &error), 0);
+        assert_int_equal(tree_survey(&home, ".", NULL, &manifest, &error), 0);
         TEXT_APPEND(path, "/d");
         assert_int_equal(mkdir(path, 0755), 0);
     }
-    assert_fails(tree_capture(&home, ".", NULL, &manifest, &error), error, "64 folders deep");
+    assert_fails(tree_survey(&home, ".", NULL, &manifest, &error), error, "64 folders deep");
+}
+
+TEST(an_upload_takes_bytes_from_another_blob)
+{
+    char source[DIGEST_SIZE];
+    AUTO_BATCH struct batch batch = {0};
+    digest_of(source, "xbcx", 4);
+    assert_false(blobs_add_bytes(STORE, "xbcx", 4, &batch, &error) || batch_commit(&batch, &error));
+    struct upload *upload = start_upload(0, "a");
+    assert_fails(upload_splice(upload, source, 3, 2, &error), error, "has no such bytes");
+    assert_fails(upload_splice(upload, source, -1, 2, &error), error, "has no such bytes");
+    assert_int_equal(upload_splice(upload, source, 1, 2, &error), 0);
+    assert_int_equal(finish(upload), 3);
+    assert_file(STORE "/" DIGEST_OF_ABC, "abc");
+}
+
+TEST(a_batch_shows_nothing_until_it_is_committed)
+{
+    struct batch batch = {0};
+    assert_int_equal(blobs_add_bytes(STORE, "abc", 3, &batch, &error), 0);
+    assert_false(blobs_claim(STORE, DIGEST_OF_ABC));
+    batch_discard(&batch);
+    assert_false(rmdir(STORE) || mkdir(STORE, 0700));
+    assert_int_equal(blobs_add_bytes(STORE, "abc", 3, &batch, &error), 0);
+    for (int i = 1; i < BATCH_FILES_MAX; i++)
+        assert_int_equal(blobs_add_bytes(STORE, &i, sizeof i, &batch, &error), 0);
+    assert_file(STORE "/" DIGEST_OF_ABC, "abc");
+}
+
+TEST(a_copy_without_a_name_is_published_as_it_is)
+{
+    need_root();
+    struct stat unnamed;
+    struct stat named;
+    assert_int_equal(receive(0, "abc"), 3);
+    write_file("home/a", "old", 0666);
+    AUTO_CLOSE int copy = tree_open(&home, ".", O_TMPFILE | O_WRONLY, 0640, &error);
+    if (copy < 0 && error.code == EOPNOTSUPP)
+        skip();
+    assert_int_equal(file_write_all(copy, "abc", 3), 0);
+    struct entry entry = {.path = "a", .mode = 0640, .digest = DIGEST_OF_ABC};
+    assert_int_equal(publish(&home, &entry, copy), 0);
+    assert_false(fstat(copy, &unnamed) || stat("home/a", &named));
+    assert_int_equal(named.st_ino, unnamed.st_ino);
+    assert_int_equal(named.st_mode, S_IFREG | 0640);
+    assert_false(unlink("home/a") || rmdir("home"));
+}
+
+TEST(a_file_that_changes_after_the_survey_is_taken_as_it_is)
+{
+    need_root();
+    AUTO_MANIFEST struct manifest surveyed = {0};
+    AUTO_MANIFEST struct manifest captured = {0};
+    write_file("home/changes", "old one", 0644);
+    write_file("home/goes", "old", 0644);
+    assert_int_equal(tree_survey(&home, ".", STORE, &surveyed, &error), 0);
+    write_file("home/changes", "abc", 0644);
+    unlink("home/goes");
+    assert_int_equal(tree_capture_surveyed(&home, &surveyed, STORE, &captured, &error), 0);
+    assert_null(manifest_find(&captured, "goes"));
+    assert_int_equal(manifest_find(&captured, "changes")->size, 3);
+    assert_string_equal(manifest_find(&captured, "changes")->digest, DIGEST_OF_ABC);
+    assert_file(STORE "/" DIGEST_OF_ABC, "abc");
+}
+
+#define LARGE_BYTES (1 << 20)
+
+static bool settles(const char *path, struct stat *status)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY);
+    assert_int_equal(fstat(fd, status), 0);
+    for (double deadline = clock_seconds() + 1.5; clock_seconds() < deadline; clock_sleep(0.02))
+        if (known_is_settled(fd, status))
+            return true;
+    return false;
+}
+
+static const char *surveyed_digest(const char *path)
+{
+    static char digest[DIGEST_SIZE];
+    AUTO_MANIFEST struct manifest manifest = {0};
+    if (tree_survey(&home, path, NULL, &manifest, &error) < 0)
+        return error.text;
+    TEXT_PUT(digest, "%s", manifest.entries[0].digest);
+    return digest;
+}
+
+TEST(a_file_is_read_again_only_if_it_may_have_changed)
+{
+    need_root();
+    struct stat status;
+    char digest[DIGEST_SIZE];
+    write_file("home/a", "", 0644);
+    assert_int_equal(truncate("home/a", LARGE_BYTES), 0);
+    if (!settles("home/a", &status))
+        skip(); /* /tmp is of a kind that is never trusted */
+    known_remember(&status, DIGEST_OF_ABC);
+    assert_string_equal(surveyed_digest("a"), DIGEST_OF_ABC);
+
+    int fd = open("home/a", O_RDWR);
+    char *mapped = mmap(NULL, LARGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    mapped[0] = 1;
+    assert_false(settles("home/a", &status));
+    surveyed_digest("a");
+    mapped[0] = 2; /* the page is dirty already, so the file's times stay */
+    digest_of(digest, mapped, LARGE_BYTES);
+    munmap(mapped, LARGE_BYTES);
+    assert_string_equal(surveyed_digest("a"), digest);
+
+    fd = open("home/a", O_RDWR);
+    assert_int_equal(write(fd, "x", 1), 1);
+    assert_false(futimens(fd, (struct timespec[]){status.st_atim, status.st_mtim}) || close(fd));
+    assert_true(settles("home/a", &status));
+    assert_string_not_equal(surveyed_digest("a"), digest);
+
+    assert_int_equal(chmod("home/a", 0600), 0);
+    assert_true(settles("home/a", &status));
+    known_remember(&status, DIGEST_OF_ABC);
+    assert_contains(surveyed_digest("a"), "Permission denied");
 }
 
 int main(void)
@@ -269,6 +400,11 @@ int main(void)
         IN_FOLDER(a_damaged_blob_leaves_the_old_file),
         IN_FOLDER(what_is_no_readable_file_is_an_error_or_a_note),
         IN_FOLDER(a_tree_has_a_greatest_depth),
+        IN_FOLDER(an_upload_takes_bytes_from_another_blob),
+        IN_FOLDER(a_batch_shows_nothing_until_it_is_committed),
+        IN_FOLDER(a_copy_without_a_name_is_published_as_it_is),
+        IN_FOLDER(a_file_that_changes_after_the_survey_is_taken_as_it_is),
+        IN_FOLDER(a_file_is_read_again_only_if_it_may_have_changed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

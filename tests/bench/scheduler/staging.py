@@ -1,0 +1,130 @@
+"""Measures staging: its share of a shaped link, small files, and the copies that an array moves."""
+
+import argparse
+import json
+import re
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from cluster import (
+    NODES,
+    PATIENCE_SECONDS,
+    Cluster,
+    await_value,
+    declare_nodes,
+    peak_memory,
+    print_table,
+    process_of,
+    running,
+    shell,
+    simulate_agents,
+    write_script,
+)
+
+Rows = Iterator[tuple[str, str]]
+
+LINK_BITS_A_SECOND = 10**9
+RECEIVED, SENT = 0, 8  # columns of /proc/net/dev
+
+
+def seconds_on_link(erosd: Path, column: int, size: int) -> float:
+    """From a hundredth of the file to the rest, by the controller's count of bytes."""
+
+    def count() -> int:
+        (line,) = re.findall(r"eth0:(.*)", (erosd / "net/dev").read_text())
+        return int(line.split()[column])
+
+    first = count()
+    await_value(lambda: count() > first + size // 100, PATIENCE_SECONDS, pause=0.01)
+    start = time.monotonic()
+    await_value(lambda: count() > first + size, PATIENCE_SECONDS, pause=0.01)
+    return (time.monotonic() - start) / 0.99
+
+
+def seconds_in_and_out(cluster: Cluster, work: str) -> tuple[float, float]:
+    """From sbatch to the script's start, and from its end until the job's record is home."""
+    directives = f"#SBATCH -o log -w {NODES[0]}\n#EROS input in\n#EROS output out"
+    write_script(cluster, f"{directives}\necho $EPOCHREALTIME; {work}; echo $EPOCHREALTIME")
+    job = "echo $EPOCHREALTIME; id=$(sbatch --parsable -W job.sh); cat log"
+    times = shell(cluster, f"{job}; stat -c %.9Z eros-$id.json").split()
+    submitted, started, ended, arrived = map(float, times)
+    return started - submitted, arrived - ended
+
+
+def link(arguments: argparse.Namespace) -> Rows:
+    size = arguments.mebibytes << 20
+    ideal = 8 * size / LINK_BITS_A_SECOND
+    with running(declare_nodes(1)) as cluster, ThreadPoolExecutor() as pool:
+        for host in "eros", NODES[0]:
+            shaping = f"tbf rate {LINK_BITS_A_SECOND}bit burst 1m latency 50ms"
+            cluster.sandbox(
+                "exec", f"--node={host}", *f"tc qdisc replace dev eth0 root {shaping}".split()
+            )
+        shell(cluster, f"head -c {size} /dev/urandom >in; sync in")
+        beats = pool.submit(simulate_agents, cluster, NODES[0], 2.5 * ideal, ["sim1"])
+        erosd = process_of(cluster, "eros", "erosd")
+        links = [pool.submit(seconds_on_link, erosd, column, size) for column in (SENT, RECEIVED)]
+        wholes = seconds_in_and_out(cluster, "mv in out; echo >>out")
+        shell(cluster, f"cmp -n {size} in out")
+        for way, on_link, whole in zip(("in", "out"), links, wholes, strict=True):
+            yield (
+                f"{arguments.mebibytes} MiB {way}, share of 1 Gbit/s: in transfer; in all",
+                f"{ideal / on_link.result():.0%}; {ideal / whole:.0%} ({whole:.1f} s)",
+            )
+        yield "Longest delay of a heartbeat meanwhile", f"{beats.result():.2f} s"
+        for host, daemon in ("eros", "erosd"), (NODES[0], "eros-agent"):
+            yield f"Peak memory of {daemon}", peak_memory(process_of(cluster, host, daemon))
+
+
+def small(arguments: argparse.Namespace) -> Rows:
+    with running(()) as cluster:
+        for count in arguments.files:
+            make = f"head -c {4096 * count} /dev/urandom | split -b 4096 -a 6 -"
+            shell(cluster, f"rm -rf in out; mkdir in; {make} in/; sync -f in")
+            there, back = seconds_in_and_out(cluster, f"mkdir out; {make} out/")
+            assert int(shell(cluster, "ls out | wc -l")) == count
+            yield f"{count} files of 4 KiB: in; out", f"{there:.1f} s; {back:.1f} s"
+
+
+def array(arguments: argparse.Namespace) -> Rows:
+    size = arguments.megabytes * 10**6
+    with running(()) as cluster:
+
+        def received(node: str) -> int:
+            shown = cluster.sandbox("exec", f"--node={node}", *"ip -s -j link show eth0".split())
+            return json.loads(shown)[0]["stats64"]["rx"]["bytes"]
+
+        digest = shell(cluster, f"head -c {size} /dev/urandom | tee in | sha256sum")[:64]
+        write_script(cluster, "#EROS input in\nopenssl sha256 -r in")
+        before = [received(node) for node in NODES]
+        shell(cluster, f"sbatch --array=1-{arguments.tasks} job.sh")
+        await_value(lambda: not shell(cluster, "squeue -h"), PATIENCE_SECONDS, pause=1)
+        assert shell(cluster, "cat slurm-*.out").count(digest) == arguments.tasks
+        copies = [(received(node) - first) / size for node, first in zip(NODES, before, strict=True)]
+    yield (
+        f"Copies of {arguments.megabytes} MB moved to each node for {arguments.tasks} array tasks",
+        "; ".join(f"{count:.3f}" for count in copies),
+    )
+
+
+MEASUREMENTS: dict[str, Callable[[argparse.Namespace], Rows]] = {
+    measure.__name__: measure for measure in (link, small, array)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=MEASUREMENTS, default=list(MEASUREMENTS))
+    parser.add_argument("--mebibytes", type=int, default=2048, help="to send over the shaped link")
+    parser.add_argument("--files", nargs="+", type=int, default=[2000, 20000], help="small ones")
+    parser.add_argument("--tasks", type=int, default=100, help="of the array")
+    parser.add_argument("--megabytes", type=int, default=200, help="of the array's input")
+    arguments = parser.parse_args()
+    rows = [row for name in arguments.only for row in MEASUREMENTS[name](arguments)]
+    print_table([("Measure", "Result"), *rows])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,197 @@
+#!/usr/bin/env bats
+# What a node has had once does not cross again. Bytes are those of the node's interface.
+
+load helpers
+load jobs
+
+SIZE=40000000
+CHATTER=1500000 # Slurm's own traffic, heartbeats and headers
+CACHE=/var/spool/eros/cache
+
+setup_file() {
+    sandbox_up --disk 640 --eros-conf '[node hb5u]' --eros-conf 'CacheSize = 90M'
+}
+
+teardown() {
+    cluster_teardown
+    cancel_jobs
+}
+
+# bytes_of NODE rx|tx
+bytes_of() {
+    on_node "$1" ip -s -j link show eth0 | jq ".[0].stats64.$2.bytes"
+}
+
+# erosd_has_done rchar|wchar
+erosd_has_done() {
+    grep -oP "^$1: \K.*" "/proc/$(sandbox pid eros erosd)/io"
+}
+
+# make_input NAME [SIZE]: and NAME.sh, which fails unless it gets just that.
+make_input() {
+    head -c "${2:-$SIZE}" /dev/urandom >"$1"
+    write_script "$1.sh" <<<"#EROS input $1"$'\n'"sha256sum --check <<<'$(sha256sum "$1")'"
+}
+
+# crosses COPIES NAME: runs NAME.sh on hb5u.
+crosses() {
+    local before moved expected=$(($1 * $(stat -c %s "$2")))
+    before=$(bytes_of hb5u rx)
+    submit --wait -w hb5u "$2.sh"
+    moved=$(($(bytes_of hb5u rx) - before))
+    echo "$moved bytes for $2"
+    ((moved >= expected && moved < expected + CHATTER))
+}
+
+@test "array tasks that start together move one copy to each node, and erosd makes one" {
+    make_input in
+    declare -A before
+    for node in hb5u cmg-cv16; do
+        before[$node]=$(bytes_of $node rx)
+    done
+    written=$(erosd_has_done wchar) read=$(erosd_has_done rchar)
+    submit --wait --array=1-8 --cpus-per-task=2 in.sh
+    for node in hb5u cmg-cv16; do
+        moved=$(($(bytes_of $node rx) - ${before[$node]}))
+        echo "$moved bytes to $node"
+        ((moved > SIZE && moved < SIZE * 105 / 100))
+    done
+    # Each sending counts as a read and a write.
+    (($(erosd_has_done wchar) - written < 4 * SIZE))
+    [[ $(stat -fc %T .) != @(ext2/ext3|xfs|btrfs) ]] || (($(erosd_has_done rchar) - read < 5 * SIZE))
+}
+
+@test "a job cannot change the cached copy, and no user can see it" {
+    make_input in 5000000
+    chmod 600 in && as_root chown user1: in
+    write_script <<EOF
+#EROS input in
+echo spoilt | dd of=in conv=notrunc && ! ls $CACHE && ! cat $CACHE/$(as_root sha256sum in | cut -c-64)
+EOF
+    submit --wait -w hb5u job.sh
+    crosses 0 in
+    mkdir other && as_root chown user2: other && ln -s ../in other/in
+    run -66 as_user user2 sbatch --wait -w hb5u -D other in.sh
+}
+
+@test "the cache outlasts the agent and a pulled plug, and what that damaged is fetched again" {
+    make_input whole 5000000
+    make_input torn 5000000
+    crosses 1 whole
+    crosses 1 torn
+    on_node hb5u dd if=/dev/zero of="$CACHE/$(sha256sum torn | cut -c-64)" bs=4k count=1 conv=notrunc
+    sandbox off hb5u
+    sandbox on hb5u
+    crosses 0 whole
+    crosses 1 torn
+    kill -KILL "$(sandbox pid hb5u eros-agent)"
+    crosses 0 torn
+}
+
+@test "CacheSize evicts what was used longest ago, and a larger file goes past the cache" {
+    for name in a b c; do
+        make_input $name 35000000
+    done
+    make_input huge 100000000
+    crosses 1 a
+    crosses 1 b
+    crosses 0 a
+    crosses 1 c
+    crosses 1 huge
+    crosses 0 a
+    crosses 1 b
+    (($(on_node hb5u du -sk $CACHE | cut -f1) <= 90 * 1024))
+}
+
+@test "the cache gives way to a job that needs the disk" {
+    cached=$(on_node hb5u du -sm $CACHE | cut -f1)
+    free=$(on_node hb5u df -m --output=avail $CACHE | tail -1)
+    ((cached > 60))
+    write_script <<EOF
+#EROS variant only
+for ((i = 0; i < ($free + 30) / 10; i++)); do
+    until ((\$(df -m --output=avail . | tail -1) > 26)); do sleep 0.1; done
+    fallocate -l 10M \$i || exit
+done
+EOF
+    id=$(submit -w hb5u job.sh)
+    await_job "$id" COMPLETED
+    prints '' cat "slurm-$id.out"
+}
+
+@test "a job goes to the node that holds its inputs, but does not wait for it" {
+    [[ $(as_root sinfo --version) == *' 22.05.'* ]] || skip 'later releases get no preference'
+    ran_on() { field "$(submit --wait "$1.sh")" batchhost; }
+    for node in hb5u cmg-cv16; do
+        make_input $node 17000000
+        submit --wait -w $node $node.sh
+    done
+    held=$(submit --hold hb5u.sh)
+    wait_until 30 prints '[cache_hb5u|power_on]|power_on' field "$held" feature
+    # The plugin names no holder in slurmctld's first seconds.
+    has_warmed_up() { (($(ps -o etimes= -p "$(sandbox pid eros slurmctld)") > 12)); }
+    wait_until 30 has_warmed_up
+    prints hb5u ran_on hb5u
+    prints cmg-cv16 ran_on cmg-cv16
+    for hog in '-w hb5u -c4' '-w cmg-cv16 -c1'; do
+        # shellcheck disable=SC2086
+        await_job "$(submit $hog -D / -o /dev/null --wrap 'sleep 600')" RUNNING
+    done
+    prints cmg-cv16 ran_on hb5u
+    waiting=$(submit -c4 hb5u.sh)
+    wait_until 30 prints power_on field "$waiting" feature
+}
+
+@test "of a checkpoint only the changed pieces cross, in both directions" {
+    write_script <<EOF
+#EROS output result
+cd "\$EROS_CHECKPOINT_DIR" || exit
+gate() { until [[ -e /var/tmp/gate-\$1 ]]; do sleep 0.1; done; }
+save() { eros checkpoint --wait && echo "saved \$1 \$(sha256sum <"\$1")"; }
+case \$EROS_ATTEMPT in
+1) head -c $SIZE /dev/urandom >first && save first && gate edit &&
+    { echo header && cat first; } >second && rm first && save second ;;
+2) echo changed | dd of=second bs=1M seek=20 conv=notrunc status=none && mv second third && save third ;;
+3) sha256sum <third >"\$SLURM_SUBMIT_DIR/result"; exit ;;
+esac
+gate never
+EOF
+    move_to() {
+        as_user user1 scontrol requeuehold "$id"
+        wait_until 60 as_user user1 scontrol update "job=$id" "ReqNodeList=$1"
+        as_user user1 scontrol release "$id"
+    }
+    id=$(submit -w hb5u job.sh)
+    wait_until 60 grep -s 'saved first' "slurm-$id.out"
+    before=$(bytes_of hb5u tx)
+    on_node hb5u touch /var/tmp/gate-edit
+    wait_until 60 grep -s 'saved second' "slurm-$id.out"
+    (($(bytes_of hb5u tx) - before < SIZE / 8))
+
+    before=$(bytes_of cmg-cv16 tx)
+    move_to cmg-cv16
+    wait_until 60 grep -s 'saved third' "slurm-$id.out"
+    (($(bytes_of cmg-cv16 tx) - before < SIZE / 8))
+
+    before=$(bytes_of hb5u rx)
+    move_to hb5u
+    await_job "$id" COMPLETED
+    (($(bytes_of hb5u rx) - before < SIZE / 8))
+    grep -Fx "saved third $(<result)" "slurm-$id.out"
+}
+
+@test "thousands of small files and a large one go there and back whole" {
+    mkdir in && head -c 3000000 /dev/urandom | split -b 1000 -a 4 - in/
+    touch in/empty && cp in/aaaa in/twin
+    write_script <<EOF
+#EROS input in
+#EROS output out
+mkdir out && cat in/* | split -b 999 -a 4 - out/
+mkdir out/new && yes | head -c $SIZE >out/new/large && chmod 640 out/new/large
+EOF
+    submit --wait job.sh
+    cmp <(cat in/*) <(cat out/a???)
+    cmp out/new/large <(yes | head -c $SIZE)
+    prints 'user1 640 1' as_root stat -c '%U %a %h' out/new/large
+    prints '' find . -name '.eros-*'
+}
