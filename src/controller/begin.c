@@ -12,6 +12,7 @@
 #include "controller/filename.h"
 #include "controller/routes.h"
 #include "controller/supervise.h"
+#include "controller/traffic.h"
 #include "plan/mark.h"
 #include "plan/units.h"
 #include "stage/blobs.h"
@@ -266,6 +267,7 @@ static int admit(struct controller *controller, const struct launch *launch, jso
         json_set(reply, "shape", shape_to_json(&launch->ladder->variants[variant].shape));
     json_set_text(reply, "checkpoint_variant", attempt->checkpoint_variant);
     json_set_flag(reply, "real_gpu", !host->gpu_placeholder);
+    json_set_text(reply, "task_prolog", traffic_task_prolog(controller, attempt));
     json_set_text(reply, "scratch_dir", controller->config.scratch_dir);
     json_set_text(reply, "stdin", json_text(launch->record, "stdin"));
     return 0;

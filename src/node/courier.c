@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "node/guest.h"
+#include "node/traffic.h"
 
 #define LOOK_SECONDS 0.25
 #define PIECE_BYTES (512 << 10)
@@ -100,6 +101,7 @@ void *courier_run(void *guest)
     struct courier courier = {.guest = guest};
     courier.client = agent_client(courier.guest->agent);
     courier.client.abandon = &courier.guest->fenced;
+    traffic_meter(&courier.client, guest, CARGO_LOG);
     for (struct error error, last = {0}; !courier.guest->fenced;) {
         int more = make_round(&courier, &error);
         if (more < 0) {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cache/fetch.h"
 #include "node/checkpoint.h"
+#include "node/traffic.h"
 #include "stage/blobs.h"
 #include "stage/download.h"
 #include "stage/transfer.h"
@@ -55,6 +56,7 @@ static int fill_folder(const struct guest *guest, struct fetch *fetch,
 static int fetch_inputs(struct porter *porter, json_object *report, struct error *error)
 {
     struct fetch fetch = {.client = &porter->client, .cache = porter->guest->agent->cache};
+    traffic_meter(&porter->client, porter->guest, CARGO_INPUTS);
     json_object *cache = json_add_object(report, "cache");
     json_set_integer(cache, "began", time(NULL));
     AUTO_MANIFEST struct manifest inputs = {0};
@@ -69,6 +71,7 @@ static int fetch_inputs(struct porter *porter, json_object *report, struct error
 static int fetch_checkpoint(struct porter *porter, struct error *error)
 {
     const struct guest *guest = porter->guest;
+    traffic_meter(&porter->client, porter->guest, CARGO_CHECKPOINT);
     AUTO_JSON json_object *earlier = checkpoint_earlier_files(guest);
     struct fetch fetch = {&porter->client, guest->agent->cache, .earlier = earlier};
     AUTO_MANIFEST struct manifest files = {0};
@@ -98,6 +101,7 @@ static int fetch_foreseen(struct porter *porter, struct error *error)
     struct guest *guest = porter->guest;
     struct fetch fetch = {.client = &porter->client, .cache = guest->agent->cache};
     AUTO_MANIFEST struct manifest inputs = {0};
+    traffic_meter(&porter->client, guest, CARGO_INPUTS);
     TEXT_PUT(porter->fetched_ahead, "%s", porter->foreseen);
     porter->client.abandon = &guest->halting;
     bool failed = create_scratch(guest, error) < 0 ||
@@ -120,12 +124,16 @@ static int stage(struct porter *porter, struct error *error)
         HOLD(&guest->agent->lock);
         guest_interrupt(guest, error->text, true);
     }
-    porter->staged = !failed && guest_report(&porter->client, guest, "staged", report, error) == 0;
+    if (failed)
+        return -1;
+    traffic_admit(guest);
+    porter->staged = guest_report(&porter->client, guest, "staged", report, error) == 0;
     return porter->staged ? 0 : -1;
 }
 
 static int upload_checkpoint(struct porter *porter, struct error *error)
 {
+    traffic_meter(&porter->client, porter->guest, CARGO_CHECKPOINT);
     return checkpoint_upload(porter->guest, &porter->client, error);
 }
 
@@ -164,6 +172,7 @@ static int deliver_outputs(struct porter *porter, struct error *error)
     char route[ROUTE_MAX];
     scratch_path(root, guest->agent->config.scratch_dir, guest->key, SCRATCH_WORK);
     guest_route(route, guest, "outputs");
+    traffic_meter(&porter->client, porter->guest, CARGO_OUTPUTS);
     struct tree tree = {&guest->user, root, porter->skipped, sizeof porter->skipped};
     if (!blobs_claim(guest->spool, porter->outputs) && digest_outputs(porter, &tree, error) < 0)
         return -1;
