@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "controller/blob_routes.h"
 #include "controller/gauge.h"
 #include "controller/history.h"
 #include "controller/paths.h"
@@ -25,6 +26,12 @@ const struct route controller_routes[] = {
     {"POST", "/v1/attempts/*/checkpoint", ROOT_ONLY, handle_checkpoint},
     {"GET", "/v1/blobs/*/*", ROOT_ONLY, handle_blob_get},
     {"PUT", "/v1/blobs/*/*/*", ROOT_UPLOADS, handle_blob_put},
+    {"GET", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_range},
+    {"POST", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_splice},
+    {"GET", "/v1/pieces/*", ROOT_ONLY, handle_pieces_get},
+    {"PUT", "/v1/pieces/*", ROOT_ONLY, handle_pieces_put},
+    {"POST", "/v1/bundles", ROOT_ONLY, handle_bundle_get},
+    {"PUT", "/v1/bundles", ROOT_ONLY, handle_bundle_put},
 
     {"POST", "/v1/nodes/*/wake", ANY_USER, handle_wake},
     {"POST", "/v1/nodes/*/resume", ANY_USER, handle_resume_hook},

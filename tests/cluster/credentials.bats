@@ -119,7 +119,8 @@ finish_job() {
     body='{"node":"hb5u","state":"off","boot_id":"forged","reason":"forged"}'
     for route in 'POST /v1/nodes/hb5u/heartbeat' "PUT /v1/attempts/$key/log/stdout/999" \
         "POST /v1/attempts/$key/"{staged,interrupt,stopped,outputs,checkpoint} \
-        'GET /v1/blobs/1/0' 'PUT /v1/blobs/1/1/0'; do
+        'GET /v1/blobs/1/0' {GET,PUT,POST}' /v1/blobs/1/1/0' {GET,PUT}' /v1/pieces/1' \
+        {POST,PUT}' /v1/bundles'; do
         prints '403 {"error":"only root may use this route"}' \
             inside eros user1 request "${route% *}" "${route#* }" "$body"
     done
