@@ -117,13 +117,17 @@ finish_job() {
 @test "a user cannot forge a heartbeat, a node's report or a result, or read stored files" {
     start_job
     body='{"node":"hb5u","state":"off","boot_id":"forged","reason":"forged"}'
-    for route in 'POST /v1/nodes/hb5u/heartbeat' "PUT /v1/attempts/$key/log/stdout/999" \
-        "POST /v1/attempts/$key/"{staged,interrupt,stopped,outputs,checkpoint} \
-        'GET /v1/blobs/1/0' {GET,PUT,POST}' /v1/blobs/1/1/0' {GET,PUT}' /v1/pieces/1' \
-        {POST,PUT}' /v1/bundles'; do
+    # Named here, so that a route is never opened to users by accident.
+    open='/v1/(attempts(/1/verdict)?|nodes/1/(wake|resume|resume-fail|suspend|history/1)|status'
+    open+='|jobs/1|why/1|metrics|checkup|traffic|snapshot|history/1|paths)'
+    count=0
+    while read -ru 4 method path _; do
+        path=${path/nodes\/1/nodes/hb5u}
         prints '403 {"error":"only root may use this route"}' \
-            inside eros user1 request "${route% *}" "${route#* }" "$body"
-    done
+            inside eros user1 request "$method" "${path/attempts\/1/attempts/$key}" "$body"
+        count=$((count + 1))
+    done 4< <(routes_in controller | grep -vE " $open ")
+    ((count >= 19))
     finish_job
 }
 
