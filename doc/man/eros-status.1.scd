@@ -35,7 +35,8 @@ With *PrivateData=jobs* in *slurm.conf*(5), users see only their own jobs.
 # ENVIRONMENT
 
 *COLUMNS*, *LINES*
-	The screen's size if the output is not a terminal; by default 80 by 24.
+	The screen's size if the output is not a terminal. Without them a pipe
+	gets every node and job, each on one line.
 
 # SEE ALSO
 

@@ -182,6 +182,7 @@ int command_status(int argc, char **argv)
     AUTO_JSON json_object *status = ask_erosd(route, NULL, &error);
     if (!status)
         return complain_of_erosd(&error);
+    screen_unlimit_pipes();
     if (as_json)
         puts(json_pretty(status));
     else if (job_id)

@@ -9,9 +9,19 @@
 #include "plan/units.h"
 
 #define ELLIPSIS "..."
+#define UNLIMITED (INT_MAX / 2)
+
+static bool pipes_are_unlimited;
+
+void screen_unlimit_pipes(void)
+{
+    pipes_are_unlimited = true;
+}
 
 static int screen_size(int measured, const char *variable, int size)
 {
+    if (pipes_are_unlimited && !isatty(STDOUT_FILENO))
+        size = UNLIMITED;
     const char *given = getenv(variable);
     if (measured == 0 && given)
         parse_count(given, 1, USHRT_MAX, &size);

@@ -5,6 +5,8 @@
 /* The size of the terminal on standard output; else $COLUMNS and $LINES; else 80 by 24. */
 int screen_columns(void);
 int screen_lines(void);
+/* For a report that scripts read by the line: with no terminal or variable, there is no limit. */
+void screen_unlimit_pipes(void);
 
 /* How many columns a text takes on one line. */
 int text_columns(const char *text);

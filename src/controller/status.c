@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "controller/routes.h"
+#include "controller/traffic.h"
 #include "controller/withheld.h"
 
 /* Planning holds the lock, and heartbeats wait for it. */
@@ -138,13 +139,15 @@ static void describe_attempt(json_object *entry, const struct controller *contro
     json_set_text(entry, "state", phase_name(attempt->phase));
     json_set_text(entry, "variant", attempt->variant);
     json_set(entry, "nodes", json_object_get(json_child(report, "nodes")));
-    char note[sizeof attempt->reason];
+    char note[TRAFFIC_TEXT_SIZE];
     const struct node *away = away_with_results(controller, attempt);
     TEXT_PUT(note, "%s", *attempt->undelivered ? attempt->undelivered : attempt->reason);
     if (!*note && away)
         TEXT_PUT(note, "its results are on %s, which is %s", away->name, node_label(away));
     json_set_text(entry, "note", note);
     json_set_flag(entry, "undelivered", away || *attempt->undelivered);
+    if (traffic_explain(note, sizeof note, controller, attempt))
+        json_set_text(entry, "slowed", note);
 }
 
 static json_object *describe_job(const struct controller *controller, const struct job *job,

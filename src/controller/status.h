@@ -4,6 +4,8 @@
 
 #include "controller/attempt.h"
 
+#define TRAFFIC_TEXT_SIZE 1024
+
 /* Fails until Slurm's state has been loaded once. */
 int status_check_ready(const struct controller *controller, struct error *error);
 /* Seconds for which slurmctld has not answered, or 0 while it does. */

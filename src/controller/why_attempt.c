@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "controller/story.h"
+#include "controller/traffic.h"
 
 #define NAMES_SHOWN 4
 #define NAMES_SIZE ((NAMES_SHOWN + 1) * (NODE_NAME_MAX + 2))
@@ -206,4 +207,7 @@ void explain_attempt(struct story *story, const struct attempt *attempt, const s
         explain_closed(story, attempt);
         return;
     }
+    char slowed[TRAFFIC_TEXT_SIZE];
+    if (traffic_explain(slowed, sizeof slowed, story->controller, attempt))
+        story_reason(story, "slowed", "%s", slowed);
 }

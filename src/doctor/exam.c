@@ -124,7 +124,8 @@ static void run_check(json_object *report, struct exam *exam, const struct check
                                    : RESULT_SKIPPED);
     if (!failures && !warnings)
         json_set_text(entry, "summary",
-                      exam->examined ? check->all_is_well : "No host that it applies to answered");
+                      exam->examined ? check->all_is_well
+                                     : "No host that answered has this to check");
     json_set_integer(entry, "hosts_examined", exam->examined);
     json_set(entry, "findings", exam->findings);
 }

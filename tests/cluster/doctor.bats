@@ -108,7 +108,7 @@ with_eros_conf() {
 }
 
 @test "users: another id, and no account" {
-    sed -e '/^user1:/d' -e 's/^user2:x:[0-9]*/user2:x:4242/' "$EROS_SANDBOX/etc/passwd" |
+    sed -e '/^user1:/d' -e 's/^user2:.:[0-9]*/user2:x:4242/' "$EROS_SANDBOX/etc/passwd" |
         replace hb5u /etc/passwd
     names 'fail users hb5u: user2 has user id 4242 there.*usermod -u [0-9]+ user2' \
         'warn users hb5u: It has no account for user1 '

@@ -71,16 +71,17 @@ metric() {
 }
 
 @test "status keeps to one screen, with the viewer's own jobs first" {
-    write_counter
+    submit_counter --hold
     for _ in {1..30}; do
         echo 'sbatch --quiet --hold counter.sbatch'
     done | as_root sh
-    submit_counter --hold
-    wait_until 30 status_has 'Not shown: .*held'
-    run -0 as_root eros status
+    as_root eros why "$job"
+    COLUMNS=80 LINES=24 run -0 as_root eros status
     (($(wc -l <<<"$output") < 24 && $(wc -L <<<"$output") <= 80))
+    grep -x 'Not shown: [0-9]* held' <<<"$output"
     run ! grep "^$job " <<<"$output"
-    wait_until 30 prints 31 grep -c ' held ' < <(as_root eros status --all)
+    prints 31 grep -c ' held ' < <(LINES=24 as_root eros status --all)
+    prints 31 grep -c ' held ' < <(as_root eros status)
     as_root scancel --user root
 }
 
