@@ -2,18 +2,17 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <slurm/slurm.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "plan/features.h"
+#include "plugins/slurm_abi.h"
 
 /* {"version": 1, "inputs": {KEY: {NODE: LAST_USE}}}, the key that was staged last at the end. */
-#define HOLDERS_FILE "holders.json"
 #define HOLDERS_VERSION 1
-#define KEYS_MAX 128 /* each submission with inputs reads them all */
+#define KEYS_MAX 128 /* slurmctld reads the file under its locks */
 #define HOLDERS_MAX 8
 #define LAST_CHOICE FEATURE_POWER_ON "]|"
 #define FILE_BYTES_MAX (1 << 20)
@@ -129,8 +128,7 @@ void holders_prefer(char constraint[PLAN_CONSTRAINT_MAX], const json_object *hol
 {
     json_object *nodes = json_child(holders, key);
     if (count_of(nodes) == 0 || shape->nodes > 1 || strpbrk(constraint, "[*") ||
-        !text_after(constraint, FEATURE_POWER_ON) ||
-        SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
+        !text_after(constraint, FEATURE_POWER_ON) || SLURM_JOINS_FEATURES_STRICTLY)
         return;
     char choices[PLAN_CONSTRAINT_MAX] = "";
     json_object_object_foreach (nodes, name, last_use) {

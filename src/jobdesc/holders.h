@@ -10,6 +10,7 @@
 
 /* A node gets this feature once it has been a holder. */
 #define HOLDER_FEATURE_FORMAT "cache_%s"
+#define HOLDERS_FILE "holders.json"
 #define HOLDERS_KEY_SIZE 17
 
 /* From the job's record as it was submitted. Empty if it has no inputs. */

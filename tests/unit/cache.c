@@ -2,7 +2,6 @@
 #include "tests/unit/check.h"
 
 #include <fcntl.h>
-#include <slurm/slurm.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -10,6 +9,7 @@
 #include "base/thread.h"
 #include "cache/cache.h"
 #include "jobdesc/holders.h"
+#include "plugins/slurm_abi.h"
 #include "stage/pieces.h"
 
 #define BLOCK 4096L
@@ -218,7 +218,7 @@ static const char *preferring(const char *key, const char *plain, int nodes)
 
 TEST(holders_are_named_until_they_have_evicted_the_inputs)
 {
-    if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
+    if (SLURM_JOINS_FEATURES_STRICTLY)
         skip();
     assert_string_equal(preferring("k", "power_on", 1), "power_on");
     note("c", "k", 10, 0);
