@@ -88,7 +88,8 @@ static bool changed_by_any(const struct manifest *base, const struct manifest *p
 int manifest_merge(struct manifest *merged, const struct manifest *base,
                    const struct manifest *parts, size_t part_count, struct error *error)
 {
-    for (const struct entry *entry = base->entries; entry < base->entries + base->count; entry++) {
+    for (size_t i = 0; i < base->count; i++) {
+        const struct entry *entry = &base->entries[i];
         size_t keepers = 0;
         while (keepers < part_count && manifest_holds(&parts[keepers], entry))
             keepers++;
@@ -138,6 +139,8 @@ int manifest_from_json(struct manifest *manifest, const json_object *object, str
     if (json_integer(object, "version") != MANIFEST_VERSION)
         return fail_code(error, EINVAL, "the manifest is not of version %d", MANIFEST_VERSION);
     json_object *entries = json_child(object, "entries");
+    if (!json_object_is_type(entries, json_type_array))
+        return fail_code(error, EINVAL, "the manifest has no list of entries");
     JSON_FOREACH (item, entries) {
         char path[PATH_MAX];
         struct entry entry = {.path = path,
