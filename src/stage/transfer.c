@@ -52,11 +52,16 @@ static int64_t send_span(struct client *client, const struct file *file, int64_t
     return reply ? json_integer(reply, "have") : -1;
 }
 
-static int send_spans(struct client *client, const struct file *file, const struct span *spans,
-                      struct error *error)
+/* An empty request asks how much is there already, and fails if there is no room for the rest. */
+static int64_t ask_progress(struct client *client, const struct file *file, struct error *error)
 {
-    /* An empty request asks how much is there already. */
-    int64_t have = send_span(client, file, 0, &(struct span){0}, error);
+    return send_span(client, file, 0, &(struct span){0}, error);
+}
+
+/* `have` may be the -1 of a failure. */
+static int send_spans(struct client *client, const struct file *file, int64_t have,
+                      const struct span *spans, struct error *error)
+{
     while (have >= 0 && have < file->size) {
         const struct span *span = spans;
         while (span->end <= have)
@@ -68,7 +73,8 @@ static int send_spans(struct client *client, const struct file *file, const stru
 
 static int send_whole(struct client *client, const struct file *file, struct error *error)
 {
-    return send_spans(client, file, &(struct span){.end = file->size}, error);
+    return send_spans(client, file, ask_progress(client, file, error),
+                      &(struct span){.end = file->size}, error);
 }
 
 static int take_stock(struct delivery *delivery, struct error *error)
@@ -89,7 +95,8 @@ static int send_changes(struct delivery *delivery, const struct file *file, stru
 {
     char route[ROUTE_MAX];
     AUTO_PIECES struct pieces pieces = {0};
-    if ((!delivery->has_stock && take_stock(delivery, error) < 0) ||
+    int64_t have = ask_progress(delivery->client, file, error);
+    if (have < 0 || (!delivery->has_stock && take_stock(delivery, error) < 0) ||
         pieces_cut(&pieces, file->fd, error) < 0)
         return -1;
     TEXT_PUT(route, "/v1/pieces/%s", file->digest);
@@ -98,7 +105,7 @@ static int send_changes(struct delivery *delivery, const struct file *file, stru
     if (!reply)
         return -1;
     AUTO_FREE struct span *spans = stock_match(&delivery->stock, &pieces, file->size);
-    if (spans && send_spans(delivery->client, file, spans, error) == 0)
+    if (spans && send_spans(delivery->client, file, have, spans, error) == 0)
         return 0;
     /* An earlier file may be gone or damaged. */
     return !spans || error->code == EINVAL ? send_whole(delivery->client, file, error) : -1;
