@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/thread.h"
+#include "jobdesc/holders.h"
 
 /* From Slurm 23.02 several submissions may be in the plugin at once. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -18,6 +19,7 @@ struct sighting {
 
 static struct sighting config_seen;
 static struct sighting snapshot_seen;
+static struct sighting holders_seen;
 
 /*
  * A copy also expires as the clock's second ends. So a snapshot turns stale on time, and two
@@ -53,6 +55,11 @@ static int refresh(struct error *error)
         if (snapshot_load(&files.snapshot, files.config.state_dir, &no_snapshot) < 0)
             snapshot_release(&files.snapshot);
     }
+    TEXT_PUT(path, "%s/" HOLDERS_FILE, files.config.state_dir);
+    if (must_read(path, &holders_seen)) {
+        json_object_put(files.holders);
+        files.holders = holders_load_in_slurmctld(files.config.state_dir);
+    }
     return 0;
 }
 
@@ -76,5 +83,7 @@ void files_forget(void)
     HOLD(&lock);
     config_release(&files.config);
     snapshot_release(&files.snapshot);
-    config_seen = snapshot_seen = (struct sighting){0};
+    json_object_put(files.holders);
+    files.holders = NULL;
+    config_seen = snapshot_seen = holders_seen = (struct sighting){0};
 }

@@ -1,4 +1,4 @@
-/* eros.conf and the snapshot, kept between submissions: parsing them grows with the cluster. */
+/* eros.conf and erosd's files, kept between submissions: parsing them grows with the cluster. */
 #ifndef EROS_PLUGINS_JOB_SUBMIT_FILES_H
 #define EROS_PLUGINS_JOB_SUBMIT_FILES_H
 
@@ -8,6 +8,7 @@
 struct files {
     struct config config;
     struct snapshot snapshot; /* empty if erosd has left none */
+    json_object *holders;     /* NULL if none are known */
 };
 
 /* As they are on disk now. They are this thread's alone until it gives them back. */

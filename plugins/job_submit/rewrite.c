@@ -81,13 +81,11 @@ static void prefer_holders(job_desc_msg_t *job, const json_object *record,
 {
     char key[HOLDERS_KEY_SIZE];
     holders_key(key, job->user_id, record);
-    AUTO_JSON json_object *holders =
-        *key ? holders_load_in_slurmctld(files->config.state_dir) : NULL;
-    if (!holders)
+    if (!*key || !files->holders)
         return;
     char constraint[PLAN_CONSTRAINT_MAX];
     TEXT_PUT(constraint, "%s", job->features ? job->features : "");
-    holders_prefer(constraint, holders, key, shape, &files->snapshot);
+    holders_prefer(constraint, files->holders, key, shape, &files->snapshot);
     replace_string(&job->features, constraint);
 }
 

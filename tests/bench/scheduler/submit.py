@@ -17,6 +17,8 @@ from cluster import Cluster, options, print_table, process_of, running, write_sc
 TWO_VARIANTS = """#SBATCH --nodes=2 --gpus-per-node=1
 #EROS variant pair --nodes=2
 #EROS variant single --nodes=1
+#EROS input data
+#EROS output results
 true"""
 JOBS_A_TURN = 20
 TURNS_A_SANDBOX = 25
