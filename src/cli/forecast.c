@@ -52,8 +52,12 @@ int command_forecast(int argc, char **argv)
             return refuse("--within", WAIT_FORM);
         if (option == 's' && !parse_period(optarg, &request.since))
             return refuse("--since", "a time with its unit, such as 12h or 30d");
-        if (option == '?' || option == ':')
-            return program_explain(option == '?' ? argv[optind - 1] : NULL, usage);
+        if (option == ':') {
+            log_line("%s needs a value", argv[optind - 1]);
+            return EXIT_USAGE;
+        }
+        if (option == '?')
+            return program_explain(argv[optind - 1], usage);
         request.nodes = option == 'n' ? optarg : request.nodes;
         picture = option == 'p' ? optarg : picture;
         as_json |= option == 'j';

@@ -71,9 +71,11 @@ static void print_weeks(const json_object *weeks, int64_t now)
     }
     JSON_FOREACH (week, weeks) {
         char title[CAPTION_SIZE];
+        char line[2 * CAPTION_SIZE];
+        TEXT_PUT(line, "%s: too little history, %d of %d hours.", week_title(title, week),
+                 (int)json_integer(week, "hours_seen"), LEAST_HOURS);
         if (!json_child(week, "chances"))
-            printf("%s: too little history, %d of %d hours.\n", week_title(title, week),
-                   (int)json_integer(week, "hours_seen"), LEAST_HOURS);
+            print_wrapped(0, line);
     }
     if (known < (int)json_count(weeks))
         putchar('\n');

@@ -20,9 +20,12 @@ void subject_release(struct subject *subject)
 
 static int read_script(struct subject *subject, const char *path, struct error *error)
 {
-    AUTO_FREE char *text = file_read(path, SCRIPT_MAX, NULL, error);
+    size_t size;
+    AUTO_FREE char *text = file_read(path, SCRIPT_MAX, &size, error);
     if (!text)
         return -1;
+    if (strlen(text) < size)
+        return fail(error, "%s has NUL bytes, as UTF-16 does; save it as UTF-8", path);
     const char *unmarked = text_after(text, BYTE_ORDER_MARK);
     const char *script = envelope_script(unmarked ? unmarked : text);
     if (unmarked || strstr(text, "\r\n"))

@@ -24,6 +24,8 @@ eros_SOURCES += \
 erosd_LDADD += libhabits.la libbase.la
 eros_LDADD += libhabits.la libbase.la
 
+dist_doc_DATA += doc/forecast.md doc/timeline.svg
+EXTRA_DIST += doc/timeline.sh
 man_pages += doc/man/eros-forecast.1
 
 check_PROGRAMS += tests/unit/brier tests/unit/habits

@@ -84,9 +84,12 @@ void consider_holding_out(struct plan *plan, const struct ladder *ladder,
         if (hope >= HOPE_UNASKED)
             plan->awaited = i;
     }
+    if (plan->awaited == NO_VARIANT)
+        return;
     char time[QUANTITY_SIZE];
-    if (plan->awaited != NO_VARIANT)
-        TEXT_APPEND(plan->outlook, " In %s at the latest it settles for %s.",
-                    duration_text(time, placement->patience),
-                    ladder->variants[plan->available].name);
+    TEXT_PUT(plan->reasons[plan->available], "could run, but the job holds out for %s%s",
+             ladder->variants[plan->awaited].name,
+             best == HOPE_UNASKED ? " if that is likely" : "");
+    TEXT_APPEND(plan->outlook, " In %s at the latest it settles for %s.",
+                duration_text(time, placement->patience), ladder->variants[plan->available].name);
 }

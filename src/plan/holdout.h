@@ -4,7 +4,7 @@
 
 #include "plan/planner.h"
 
-/* Sets `awaited` and `outlook` in a plan whose `available` is known. */
+/* Sets `awaited`, `outlook` and the reason for `available` in a plan that has the rest. */
 void consider_holding_out(struct plan *plan, const struct ladder *ladder,
                           const struct placement *placement, const struct snapshot *snapshot);
 

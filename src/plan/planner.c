@@ -43,9 +43,6 @@ void plan_job(struct plan *plan, const struct ladder *ladder, const struct place
         consider_holding_out(plan, ladder, placement, snapshot);
     bool holds_out = plan->awaited != NO_VARIANT;
     plan->chosen = holds_out ? NO_VARIANT : plan->available;
-    if (holds_out)
-        TEXT_PUT(plan->reasons[plan->available], "could run, but the job holds out for %s",
-                 ladder->variants[plan->awaited].name);
     plan->needs_erosd = holds_out || (plan->fallback != NO_VARIANT &&
                                       shape_needs_links(&ladder->variants[plan->fallback].shape));
     plan->hopeless = plan->fallback == NO_VARIANT && snapshot->node_count > 0;

@@ -115,7 +115,7 @@ generate_habits() {
     # Habits will not bring back a node that an admin has taken away.
     as_root scontrol update nodename=hb5u state=drain reason=repair
     ran_as "$patient" single
-    as_root scontrol update nodename=hb5u state=undrain
+    as_root scontrol update nodename=hb5u state=resume
     wait_until 30 prints later forecast_of '.goals[0].state' job.sh
 
     patient=$(submit_waiting 4h)

@@ -29,6 +29,10 @@ ran() {
     tail -n 1 "slurm-$1.out" | grep -x "$2" || ! cat "slurm-$1.out"
 }
 
+excluded_from() {
+    as_root squeue -h -j "$1" -o %x
+}
+
 # is_told ID TEXT
 is_told() {
     prints true status_of ".jobs[] | select(.id == \"$1\") | .note | contains(\"$2\")"
@@ -52,7 +56,7 @@ is_told() {
     id=$(submit --hold --exclude=lab job.sh)
     wait_until 30 is_told "$id" 'needs 20 Mbit/s between its nodes; '
     wait_until 30 marked "$id" variant=single
-    prints lab field "$id" excnodes
+    prints lab excluded_from "$id"
     as_user user1 scontrol release "$id"
     ran "$id" 'single on \(cmg-cv16\|hb5u\)'
 
@@ -65,7 +69,7 @@ is_told() {
 @test "when the good pair is parted, the fallback may use the slow node" {
     write_job '--min-bandwidth=20Mbit'
     id=$(submit --hold job.sh)
-    wait_until 30 prints cmg-cv16 field "$id" excnodes
+    wait_until 30 prints cmg-cv16 excluded_from "$id"
     switch_off lab hb5u
     as_user user1 scontrol release "$id"
     ran "$id" 'single on cmg-cv16'
@@ -75,7 +79,7 @@ is_told() {
 @test "an allocation over a poor link is not run: the job is requeued onto the good one" {
     write_job '--min-bandwidth=20Mbit'
     id=$(submit --hold job.sh)
-    wait_until 30 prints cmg-cv16 field "$id" excnodes
+    wait_until 30 prints cmg-cv16 excluded_from "$id"
     sandbox stop eros erosd
     as_user user1 scontrol update job="$id" excnodelist=lab starttime=now
     as_user user1 scontrol release "$id"
