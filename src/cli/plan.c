@@ -129,6 +129,7 @@ static void print_plan(const json_object *report)
 
 int command_plan(int argc, char **argv)
 {
+    screen_unlimit_pipes();
     bool as_json = false;
     const char *path = NULL;
     for (int i = 1; i < argc; i++) {
