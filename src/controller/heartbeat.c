@@ -80,7 +80,7 @@ static void await_news(struct controller *controller, const struct node *node,
         seconds = HOLD_SECONDS;
     double deadline = clock_seconds() + seconds;
     while (node->orders_version == json_integer(heartbeat, "orders_version") &&
-           thread_wait_until(node->contact->news, &controller->lock, deadline))
+           thread_wait_until(&node->contact->news, &controller->lock, deadline))
         ;
 }
 

@@ -46,7 +46,7 @@ int nodes_load(struct controller *controller, struct error *error)
         node->links = calloc(1, sizeof *node->links);
         if (!node->contact || !node->links)
             return fail_memory(error);
-        node->contact->news = &controller->news;
+        pthread_cond_init(&node->contact->news, NULL);
         TEXT_PUT(node->name, "%s", config->nodes[i].name);
         TEXT_PUT(node->state, STATE_UNKNOWN);
         /* Our own absence is no evidence against a node: each gets a full LossTimeout. */
@@ -206,7 +206,7 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
 void node_tell(struct node *node)
 {
     node->orders_version++;
-    pthread_cond_broadcast(node->contact->news);
+    pthread_cond_broadcast(&node->contact->news);
 }
 
 void nodes_notice_silence(struct controller *controller)

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "net/claim.h"
 #include "net/credential.h"
@@ -332,28 +331,4 @@ int client_stream(struct client *client, const char *method, const char *route, 
         return 0;
     json_object_put(read_reply(client, &exchange, error));
     return -1;
-}
-
-struct download {
-    int fd;
-    int64_t room;
-    struct follower *follower;
-};
-
-static int store(void *context, const char *data, size_t size, struct error *error)
-{
-    struct download *download = context;
-    if ((download->room -= (int64_t)size) < 0)
-        return fail_code(error, EAGAIN, "the download is longer than it should be");
-    if (file_write_all(download->fd, data, size) < 0 ||
-        follower_read(download->follower, download->fd, (int64_t)size) < 0)
-        return fail_errno(error, "cannot store a download");
-    return 0;
-}
-
-int client_download(struct client *client, const char *route, int fd, int64_t limit,
-                    struct follower *follower, struct error *error)
-{
-    struct download download = {fd, limit, follower};
-    return client_stream(client, "GET", route, NULL, store, &download, error);
 }

@@ -58,8 +58,4 @@ typedef int sink_t(void *context, const char *data, size_t size, struct error *e
 int client_stream(struct client *client, const char *method, const char *route, const char *body,
                   sink_t *sink, void *context, struct error *error);
 
-/* Writes the reply's bytes to `fd`. Nothing vouches for them: finish `follower` and compare. */
-int client_download(struct client *client, const char *route, int fd, int64_t limit,
-                    struct follower *follower, struct error *error);
-
 #endif

@@ -178,13 +178,14 @@ static int admit(struct session *session, struct error *error)
         listen_on_host(session->probe->address, session->probe->port, true, error);
     double deadline = session->deadline;
     while (listener >= 0 && await(session, listener, POLLIN, error) == 0) {
-        session_release(session);
         session->fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
         session->deadline = MIN(deadline, clock_seconds() + GREETING_SECONDS);
         bool is_caller = session->fd >= 0 && expect_greeting(session, "call", error) == 0;
         session->deadline = deadline;
         if (is_caller)
             return greet(session, "answer", error);
+        session_release(session);
+        session->fd = -1;
     }
     return -1;
 }

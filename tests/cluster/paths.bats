@@ -47,6 +47,11 @@ bytes_sent_by() {
     on_node "$1" ip -s -j link | jq '[.[] | select(.ifname != "lo").stats64.tx.bytes] | add'
 }
 
+# Prints where hb5u waits for a measurement.
+is_listening() {
+    on_node hb5u ss -Hltn sport 6821 | grep -oP '\S+:6821'
+}
+
 link_field() {
     as_user user1 eros paths --json | jq -r ".links[].$1"
 }
@@ -120,7 +125,7 @@ heartbeat() {
     rate=$(link_field bits_per_second)
     ((rate > 0 && rate < 9000000))
     sandbox shape hb5u none
-    prints '' on_node hb5u ss -Hltn sport 6821
+    run ! is_listening
 
     sandbox stop eros erosd
     sandbox start eros erosd
@@ -140,5 +145,21 @@ heartbeat() {
     wait_until 20 node_shows hb5u owner_paused
     run -1 as_root eros paths --measure cmg-cv16 hb5u
     [[ $output == *'hb5u: its owner has it' ]]
+    on_node hb5u eros resume
+}
+
+@test "a node that waits to be measured gives a stranger nothing, and stops for its owner" {
+    wait_until 20 both_are_up cmg-cv16
+    sandbox cut cmg-cv16
+    as_root eros paths --measure cmg-cv16 hb5u 2>failure 3>&- &
+    wait_until 10 is_listening
+    prints 10.77.0.2:6821 is_listening
+    # shellcheck disable=SC2016
+    prints 0 as_user user1 bash -c \
+        'exec 3<>/dev/tcp/hb5u/6821 && printf %-512s "$(munge -s probe)" >&3 && wc -c <&3'
+    on_node hb5u eros pause
+    wait $! || true
+    grep 'hb5u: the node is no longer free' failure
+    run ! is_listening
     on_node hb5u eros resume
 }
