@@ -7,7 +7,7 @@ libkernels_la_SOURCES = \
 	kernels/check/check.c kernels/check/check.h
 libkernels_la_CPPFLAGS = $(AM_CPPFLAGS) $(BLAS_CFLAGS)
 libkernels_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) \
-	-ftree-vectorize -fvect-cost-model=dynamic -ffp-contract=fast -fno-math-errno -fno-trapping-math
+	-ftree-vectorize $(VECTORISE_CFLAGS) -ffp-contract=fast -fno-math-errno -fno-trapping-math
 libkernels_la_LIBADD = $(BLAS_LIBS) -lm
 libkernels_la_LDFLAGS = $(OPENMP_CFLAGS)
 cuda_sources = kernels/cuda/backend.cu
@@ -27,6 +27,7 @@ cuda_sources += kernels/cuda/rotary.cu
 libkernels_la_SOURCES += kernels/ops/swiglu.h kernels/cpu/swiglu.c kernels/check/swiglu.c
 cuda_sources += kernels/cuda/swiglu.cu
 libkernels_la_SOURCES += kernels/ops/matmul.h kernels/cpu/matmul.c kernels/check/matmul.c
+libkernels_la_SOURCES += kernels/cpu/tiles.c
 cuda_sources += kernels/cuda/matmul.cu
 libkernels_la_SOURCES += kernels/ops/adagrad.h kernels/cpu/adagrad.c kernels/check/adagrad.c
 cuda_sources += kernels/cuda/adagrad.cu

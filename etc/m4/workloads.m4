@@ -6,6 +6,9 @@ AC_DEFUN([EROS_WORKLOADS], [
   AC_OPENMP
   AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([$CC has no OpenMP])])
 
+  # At -O2 gcc vectorises only loops that leave no remainder. clang needs no flag, and lacks this.
+  AC_CHECK_DECL([__clang__], [], [AC_SUBST([VECTORISE_CFLAGS], [-fvect-cost-model=dynamic])])
+
   PKG_CHECK_MODULES([ZLIB], [zlib])
   PKG_CHECK_MODULES([UTF8PROC], [libutf8proc])
   PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.40])

@@ -44,7 +44,7 @@ void check_matmul(struct check *check)
         bool one_row = form & 4;
         struct matmul op = {.m = one_row ? 1 : tall,
                             .n = narrow,
-                            .k = 67,
+                            .k = check_size(check, 67, 299),
                             .transpose_a = form & 1,
                             .transpose_b = form & 2};
         check_product(check, op);

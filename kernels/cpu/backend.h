@@ -6,6 +6,7 @@
 #define EROS_KERNELS_CPU_BACKEND_H
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "kernels/backend.h"
 
@@ -64,7 +65,19 @@ static inline float vector_exp(float x)
     return x < -87.0f ? 0.0f : series * power.real;
 }
 
+/* The length, in whole units, of the fewest equal pieces that are at most `longest`. */
+static inline int equal_pieces(int length, int longest, int unit)
+{
+    int units = howmany(length, unit);
+    return howmany(units, howmany(units, longest / unit)) * unit;
+}
+
 /* One product on the calling thread, for use inside a parallel loop. `batches` is ignored. */
 void cpu_matmul_here(const struct matmul *op);
+
+/* Whether tiles.c multiplies on this processor, in place of OpenBLAS. */
+bool cpu_has_tiles(void);
+/* `p` is complete, and none of its sizes is 0. */
+void cpu_multiply_by_tiles(const struct matmul *p);
 
 #endif

@@ -1,6 +1,14 @@
 #include <math.h>
+#include <stdatomic.h>
 
 #include "kernels/cpu/backend.h"
+
+/* An expanded block stays in a core's own cache. */
+enum {
+    EXPANDED_COLUMNS = 288,
+    EXPANDED_DEPTH = 192,
+    NARROWEST_PIECE = 96,
+};
 
 static const float levels[16] = NF4_LEVELS;
 
@@ -49,8 +57,8 @@ void cpu_frozen_rows(struct device *device, const struct frozen_rows *op)
         expand(&op->table, op->rows[i] * width, width, op->batch + i * width);
 }
 
-/* The scratch holds half of the matrix in FP32, so the product takes two turns. */
-void cpu_frozen_product(struct device *device, const struct frozen_product *op)
+/* OpenBLAS wants large factors. The scratch holds half of the matrix in FP32. */
+static void multiply_by_halves(struct device *device, const struct frozen_product *op)
 {
     int rows = op->matrix.rows, columns = op->matrix.columns, half = rows / 2;
     float *expanded = op->scratch;
@@ -67,6 +75,48 @@ void cpu_frozen_product(struct device *device, const struct frozen_product *op)
                                                 half, columns, .transpose_b = true,
                                                 .c_stride = rows, .accumulate = op->accumulate});
     }
+}
+
+/* Computes `width` columns of the output, from `column` on, expanding a block at a time. */
+static void multiply_piece(const struct frozen_product *op, int column, int width)
+{
+    _Alignas(64) float block[EXPANDED_COLUMNS * EXPANDED_DEPTH];
+    size_t stride = op->matrix.columns;
+    int inner = op->backward ? op->matrix.rows : op->matrix.columns;
+    int outer = op->backward ? op->matrix.columns : op->matrix.rows;
+    int longest = equal_pieces(inner, EXPANDED_DEPTH, 8);
+    for (int k = 0; k < inner; k += longest) {
+        int depth = MIN(longest, inner - k);
+        size_t first = op->backward ? k * stride + column : column * stride + k;
+        size_t rows = op->backward ? depth : width, length = op->backward ? width : depth;
+        for (size_t i = 0; i < rows; i++)
+            expand(&op->matrix, first + i * stride, length, block + i * length);
+        cpu_matmul_here(&(struct matmul){op->input + k, block, op->output + column, op->count,
+                                         width, depth, .transpose_b = !op->backward,
+                                         .accumulate = op->accumulate || k > 0, .a_stride = inner,
+                                         .c_stride = outer});
+    }
+}
+
+/* Pieces narrow towards the end, so that threads of unequal speed finish together. */
+static void multiply_by_pieces(struct device *device, const struct frozen_product *op)
+{
+    int columns = op->backward ? op->matrix.columns : op->matrix.rows;
+    _Atomic int next = 0;
+#pragma omp parallel num_threads(device->threads)
+    for (int column = next; column < columns;) {
+        int left = columns - column, share = left / device->threads / 16 * 16;
+        int width = MIN(left, MAX(NARROWEST_PIECE, MIN(share, EXPANDED_COLUMNS)));
+        if (atomic_compare_exchange_weak(&next, &column, column + width)) {
+            multiply_piece(op, column, width);
+            column = next;
+        }
+    }
+}
+
+void cpu_frozen_product(struct device *device, const struct frozen_product *op)
+{
+    (cpu_has_tiles() ? multiply_by_pieces : multiply_by_halves)(device, op);
 }
 
 VECTORISED static void quantise_block(const struct quantise *op, size_t block)

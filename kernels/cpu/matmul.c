@@ -16,6 +16,8 @@ void cpu_matmul_here(const struct matmul *op)
         cblas_sgemv(CblasRowMajor, p.transpose_b ? CblasNoTrans : CblasTrans,
                     p.transpose_b ? p.n : p.k, p.transpose_b ? p.k : p.n, p.scale, p.b, p.b_stride,
                     p.a, p.transpose_a ? p.a_stride : 1, p.accumulate ? 1.0f : 0.0f, p.c, 1);
+    else if (p.m > 0 && p.n > 0 && p.k > 0 && cpu_has_tiles())
+        cpu_multiply_by_tiles(&p);
     else if (p.m > 0 && p.n > 0)
         cblas_sgemm(CblasRowMajor, p.transpose_a ? CblasTrans : CblasNoTrans,
                     p.transpose_b ? CblasTrans : CblasNoTrans, p.m, p.n, p.k, p.scale, p.a,

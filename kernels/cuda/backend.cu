@@ -90,7 +90,7 @@ static size_t spare_bytes(struct device *device)
     return spare;
 }
 
-/* The runtime stages pageable host memory before it returns, so callers may reuse theirs. */
+/* The runtime stages pageable memory before it returns, and may wait for the stream to do so. */
 static void copy(struct device *device, void *to, const void *from, size_t bytes,
                  copy_direction direction)
 {
