@@ -3,8 +3,8 @@
  *
  * The case folder holds an adapter, a head, and case.json with `prompts` (lists of ids), `vectors`
  * and `d_logits` (flat lists). The subject's marker is the middle token, and the graph's tokens
- * follow the first. The output folder gets the hidden states, the logits and, with --train, the
- * gradients and the adapter after one step. Times and memory are printed as JSON.
+ * follow the first. The output folder gets the markers' hidden states, the logits and, with
+ * --train, the gradients and the adapter after one step. Times and memory are printed as JSON.
  */
 #include <sys/param.h>
 
@@ -75,12 +75,9 @@ static int load_head(const struct run *run, const struct network *n, struct erro
 
 static int save_outputs(const struct run *run, const struct network *n, struct error *error)
 {
-    const struct decoder_config *config = &n->plan.config;
-    op_rms_norm(n->device, &(struct rms_norm){n->decoder.stream[config->layers],
-                                              n->weights.final_gain, n->decoder.normed,
-                                              run->batch.rows, config->hidden, config->epsilon});
-    struct tensor outputs[] = {{"hidden", n->decoder.normed, run->batch.rows, config->hidden},
-                               {"logits", n->logits, run->batch.pairs, n->plan.relations}};
+    struct tensor outputs[] = {
+        {"hidden", n->hidden, 2 * (size_t)run->batch.pairs, n->plan.config.hidden},
+        {"logits", n->logits, run->batch.pairs, n->plan.relations}};
     return save(run, n->device, "outputs", outputs, COUNT_OF(outputs), error);
 }
 

@@ -97,15 +97,14 @@ class Peer:
         embeddings = decoder.embed_tokens(self.ids).clone()
         tokens = self.vectors @ self.head["graph_projection.weight"].T
         embeddings[:, 1 : 1 + GRAPH_TOKENS] += tokens.view(len(tokens), GRAPH_TOKENS, -1)
-        self.hidden = decoder(inputs_embeds=embeddings, use_cache=False).last_hidden_state
-        marked = self.hidden.take_along_dim(self.markers[..., None], 1).float()
-        return marked.mean(1) @ self.head["head.weight"].T + self.head["head.bias"]
+        hidden = decoder(inputs_embeds=embeddings, use_cache=False).last_hidden_state
+        self.marked = hidden.take_along_dim(self.markers[..., None], 1).float()
+        return self.marked.mean(1) @ self.head["head.weight"].T + self.head["head.bias"]
 
     def outputs(self):
         with torch.no_grad():
             logits = self.forward()
-        rows = [row[: len(prompt)] for row, prompt in zip(self.hidden, self.prompts, strict=True)]
-        return {"hidden": torch.cat(rows), "logits": logits}
+        return {"hidden": self.marked.flatten(0, 1), "logits": logits}
 
     def backward(self):
         self.optimiser.zero_grad()

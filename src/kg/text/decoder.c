@@ -64,11 +64,13 @@ int decoder_create(struct decoder *decoder, struct device *device, const struct 
 {
     const struct decoder_config *config = &weights->config;
     *decoder = (struct decoder){.device = device, .weights = weights, .lora = lora};
-    for (int i = 0; i <= config->layers; i++)
+    for (int i = 0; i < config->layers; i++)
         decoder->stream[i] = i == 0 || room.backward
                                  ? new_rows(decoder, room.tokens, config->hidden)
                                  : decoder->stream[0];
     allocate_activations(decoder, room);
+    decoder->read_attended = new_rows(decoder, room.read_rows, attended_width(config));
+    decoder->output = new_rows(decoder, room.read_rows, config->hidden);
     decoder->normed = new_rows(decoder, room.tokens, config->hidden);
     decoder->gated = new_rows(decoder, room.tokens, config->intermediate);
     if (room.backward) {
@@ -91,11 +93,14 @@ struct pass {
     const struct activations *kept;
     const struct sequences *sequences;
     int layer, rows;
+    /* What attention leaves for the rest of the layer, and where the layer's output goes. */
+    float *attended, *residual, *output;
 };
 
 static struct pass pass_of(const struct decoder *decoder, const struct sequences *sequences,
                            int layer)
 {
+    bool last = layer == decoder->weights->config.layers - 1;
     return (struct pass){decoder,
                          decoder->device,
                          &decoder->weights->config,
@@ -103,7 +108,40 @@ static struct pass pass_of(const struct decoder *decoder, const struct sequences
                          &decoder->activations[layer],
                          sequences,
                          layer,
-                         sequences->rows};
+                         sequences->rows,
+                         last ? decoder->read_attended : decoder->activations[layer].attended,
+                         last ? decoder->output : decoder->stream[layer],
+                         last ? decoder->output : decoder->stream[layer + 1]};
+}
+
+static bool is_last(const struct pass *p)
+{
+    return p->output == p->decoder->output;
+}
+
+/* The same layer from its attention's output on. */
+static struct pass after_attention(const struct pass *p)
+{
+    struct pass rest = *p;
+    rest.rows = is_last(p) ? p->sequences->read_count : p->rows;
+    return rest;
+}
+
+static void take_read_rows(const struct pass *p, const float *all, float *read, int width)
+{
+    op_gather_rows(p->device, &(struct gather_rows){all, p->sequences->read_rows, read,
+                                                    p->sequences->read_count, width});
+}
+
+/* Moves a gradient's first rows to the places of the rows that were read. The others get none. */
+static void spread_read_rows(const struct pass *p, float *gradient, float *scratch, int width)
+{
+    size_t row_bytes = width * sizeof *gradient;
+    device_copy(p->device, scratch, gradient, p->sequences->read_count * row_bytes);
+    device_zero(p->device, gradient, p->rows * row_bytes);
+    op_scatter_add_rows(p->device,
+                        &(struct scatter_add_rows){gradient, p->sequences->read_rows, scratch,
+                                                   p->sequences->read_count, width});
 }
 
 static struct lora_site site_of(const struct pass *p, enum stack stack, const float *input)
@@ -203,17 +241,23 @@ static void compute_activations(const struct pass *p)
     norm_and_project(p, STACK_QKV, p->kept->qkv);
     rotate(p, p->kept->qkv, false);
     op_attention(p->device, &attention);
-    project(p, STACK_OUT, p->kept->attended, p->decoder->stream[p->layer], p->kept->middle);
-    norm_and_project(p, STACK_GATE_UP, p->kept->gate_up);
+    if (is_last(p)) {
+        take_read_rows(p, p->kept->attended, p->attended, attended_width(p->config));
+        take_read_rows(p, p->decoder->stream[p->layer], p->residual, p->config->hidden);
+    }
+    struct pass rest = after_attention(p);
+    project(&rest, STACK_OUT, p->attended, p->residual, p->kept->middle);
+    norm_and_project(&rest, STACK_GATE_UP, p->kept->gate_up);
 }
 
 void decoder_forward(const struct decoder *decoder, const struct sequences *sequences)
 {
     for (int layer = 0; layer < decoder->weights->config.layers; layer++) {
         struct pass p = pass_of(decoder, sequences, layer);
+        struct pass rest = after_attention(&p);
         compute_activations(&p);
-        gate(&p);
-        project(&p, STACK_DOWN, decoder->gated, p.kept->middle, decoder->stream[layer + 1]);
+        gate(&rest);
+        project(&rest, STACK_DOWN, decoder->gated, p.kept->middle, p.output);
     }
 }
 
@@ -232,7 +276,12 @@ static void attend_back(const struct pass *p)
 {
     const struct decoder *d = p->decoder;
     struct attention forward = attention_of(p);
-    project_back(p, STACK_OUT, p->kept->attended, d->d_stream, d->d_attended);
+    struct pass rest = after_attention(p);
+    project_back(&rest, STACK_OUT, p->attended, d->d_stream, d->d_attended);
+    if (is_last(p)) {
+        spread_read_rows(p, d->d_attended, d->read_attended, attended_width(p->config));
+        spread_read_rows(p, d->d_stream, d->d_normed, p->config->hidden);
+    }
     op_attention_backward(
         p->device, &(struct attention_backward){forward, d->d_attended, d->d_qkv,
                                                 d->d_qkv + (forward.keys - forward.queries),
@@ -246,9 +295,10 @@ void decoder_backward(const struct decoder *decoder, const struct sequences *seq
 {
     for (int layer = decoder->weights->config.layers - 1; layer >= 0; layer--) {
         struct pass p = pass_of(decoder, sequences, layer);
+        struct pass rest = after_attention(&p);
         if (layer < decoder->first_kept)
             compute_activations(&p);
-        feed_forward_back(&p);
+        feed_forward_back(&rest);
         attend_back(&p);
     }
 }

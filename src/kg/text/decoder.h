@@ -13,6 +13,9 @@ struct activations {
 struct sequences {
     const int32_t *starts, *positions;
     int count, longest, rows;
+    /* The rows whose output is wanted. The last layer leaves the others once it has attended. */
+    const int32_t *read_rows;
+    int read_count;
 };
 
 /* The device owns the arrays. */
@@ -21,8 +24,10 @@ struct decoder {
     const struct weights *weights;
     const struct lora *lora;
     const float *turns;
-    /* Each layer's input, then the last one's output. Without a backward pass they are one. */
-    float *stream[MOST_LAYERS + 1];
+    /* Each layer's input. Without a backward pass they are one. */
+    float *stream[MOST_LAYERS];
+    /* These hold the rows that are read: the last layer's attention, and its output. */
+    float *read_attended, *output;
     /* Layers up to `first_kept` share their activations, and compute them again going back. */
     struct activations activations[MOST_LAYERS];
     int first_kept;
@@ -31,7 +36,7 @@ struct decoder {
 };
 
 struct decoder_room {
-    int tokens;
+    int tokens, read_rows;
     bool backward;
     size_t kept_bytes; /* for activations that then need not be computed again */
 };
@@ -39,10 +44,10 @@ struct decoder_room {
 int decoder_create(struct decoder *decoder, struct device *device, const struct weights *weights,
                    const struct lora *lora, struct decoder_room room, struct error *error);
 
-/* From embeddings in stream[0] to stream[layers], which still wants the final norm. */
+/* From embeddings in stream[0] to `output`, which still wants the final norm. */
 void decoder_forward(const struct decoder *decoder, const struct sequences *sequences);
 
-/* Turns d_stream from the gradient of stream[layers] into that of stream[0], and adds to the
+/* Turns d_stream from the gradient of `output` into that of stream[0], and adds to the
  * adapters' gradients. It uses up the forward pass. */
 void decoder_backward(const struct decoder *decoder, const struct sequences *sequences);
 

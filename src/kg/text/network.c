@@ -49,13 +49,10 @@ static void allocate_head(struct network *n)
     n->batch = DEVICE_NEW(n->device, struct batch, 1);
     n->vectors = new_per_pair(n, n->plan.graph_width);
     n->graph_tokens = new_per_pair(n, GRAPH_TOKENS * hidden);
-    n->marked = new_per_pair(n, 2 * hidden);
     n->hidden = new_per_pair(n, 2 * hidden);
     n->logits = new_per_pair(n, n->plan.relations);
-    if (n->plan.training) {
-        n->d_marked = new_per_pair(n, 2 * hidden);
+    if (n->plan.training)
         n->d_hidden = new_per_pair(n, 2 * hidden);
-    }
 }
 
 static int allocate(struct network *n, const struct network_plan *plan, struct device *device,
@@ -69,7 +66,8 @@ static int allocate(struct network *n, const struct network_plan *plan, struct d
                      plan->tokens);
     add_parameters(n);
     allocate_head(n);
-    struct decoder_room room = {plan->tokens, trains_through_decoder(plan), plan->kept_bytes};
+    struct decoder_room room = {plan->tokens, 2 * BATCH_MOST_PAIRS, trains_through_decoder(plan),
+                                plan->kept_bytes};
     if (parameters_allocate(&n->parameters, device, plan->training, error) < 0 ||
         decoder_create(&n->decoder, device, &n->weights, &n->lora, room, error) < 0)
         return -1;
@@ -135,8 +133,9 @@ static void embed(struct network *n, const struct batch *batch, const float *vec
     UPLOAD_FIELD(n, batch, positions, batch->rows);
     UPLOAD_FIELD(n, batch, starts, batch->pairs + 1);
     UPLOAD_FIELD(n, batch, marker_rows, batch->pairs);
-    n->sequences = (struct sequences){n->batch->starts, n->batch->positions, batch->pairs,
-                                      batch->longest, batch->rows};
+    n->sequences = (struct sequences){
+        n->batch->starts, n->batch->positions,      batch->pairs,    batch->longest,
+        batch->rows,      n->batch->marker_rows[0], 2 * batch->pairs};
     op_frozen_rows(n->device, &(struct frozen_rows){n->weights.embedding, n->batch->ids,
                                                     n->decoder.stream[0], batch->rows});
     if (!width)
@@ -153,12 +152,8 @@ static void embed(struct network *n, const struct batch *batch, const float *vec
 
 static struct rms_norm final_norm(const struct network *n)
 {
-    return (struct rms_norm){n->marked,
-                             n->weights.final_gain,
-                             n->hidden,
-                             2 * n->sequences.count,
-                             n->plan.config.hidden,
-                             n->plan.config.epsilon};
+    return (struct rms_norm){n->decoder.output,      n->weights.final_gain, n->hidden,
+                             2 * n->sequences.count, n->plan.config.hidden, n->plan.config.epsilon};
 }
 
 void network_forward(struct network *n, const struct batch *batch, const float *vectors)
@@ -167,9 +162,6 @@ void network_forward(struct network *n, const struct batch *batch, const float *
     const float *values = n->parameters.values;
     embed(n, batch, vectors);
     decoder_forward(&n->decoder, &n->sequences);
-    op_gather_rows(n->device,
-                   &(struct gather_rows){n->decoder.stream[n->plan.config.layers],
-                                         n->batch->marker_rows[0], n->marked, 2 * pairs, hidden});
     struct rms_norm norm = final_norm(n);
     op_rms_norm(n->device, &norm);
     op_matmul(n->device,
@@ -205,12 +197,9 @@ void network_backward(const struct network *n)
     if (!trains_through_decoder(&n->plan))
         return;
     float *d_stream = n->decoder.d_stream;
-    device_zero(n->device, n->d_marked, sizeof(float) * 2 * pairs * hidden);
-    op_rms_norm_backward(
-        n->device, &(struct rms_norm_backward){final_norm(n), n->d_hidden, n->d_marked, NULL});
-    device_zero(n->device, d_stream, sizeof(float) * n->sequences.rows * hidden);
-    op_scatter_add_rows(n->device, &(struct scatter_add_rows){d_stream, n->batch->marker_rows[0],
-                                                              n->d_marked, 2 * pairs, hidden});
+    device_zero(n->device, d_stream, sizeof(float) * 2 * pairs * hidden);
+    op_rms_norm_backward(n->device,
+                         &(struct rms_norm_backward){final_norm(n), n->d_hidden, d_stream, NULL});
     decoder_backward(&n->decoder, &n->sequences);
     if (!n->plan.graph_width)
         return;

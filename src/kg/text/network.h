@@ -31,7 +31,7 @@ struct network {
     struct decoder decoder;
     struct sequences sequences;
     struct batch *batch;
-    float *ones, *vectors, *graph_tokens, *marked, *hidden, *d_hidden, *d_marked;
+    float *ones, *vectors, *graph_tokens, *hidden, *d_hidden;
     float *logits; /* [pairs, relations] */
 };
 
