@@ -16,7 +16,8 @@ void training_free(struct training *training)
 
 static int64_t total_steps(const struct training *training)
 {
-    return training->epochs * training->epoch_steps;
+    int64_t steps = training->epochs * training->epoch_steps;
+    return training->most_steps && training->most_steps < steps ? training->most_steps : steps;
 }
 
 double training_pace(const struct training *training, int64_t step)

@@ -9,6 +9,7 @@ struct training {
     struct checkpoint_contents contents; /* must include `losses` */
     int epochs;
     int64_t epoch_steps;
+    int most_steps; /* if not 0, training may end within an epoch */
     /* On the device: running sums, to which a step adds the loss of each of its examples. */
     const struct tensor *losses;
     void *trainer;

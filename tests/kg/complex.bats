@@ -133,6 +133,21 @@ setup() {
     [[ ${lines[-1]} == *"passed on CPU, 1 thread." ]]
 }
 
+@test "OpenBLAS's products, which processors without just AVX2 use, pass the selftest too" {
+    OPENBLAS_CORETYPE=Nehalem kg selftest
+}
+
+@test "--steps ends training within an epoch" {
+    local train=(complex train --data ring.tsv --rank 2 --batch 16)
+    kg "${train[@]}" --out whole --epochs 1
+    steps=$(jq '2 * .train_triples / 16 | ceil' whole/metrics.json)
+    kg "${train[@]}" --out same --steps "$steps"
+    cmp <(tail -c 100 whole/model.safetensors) <(tail -c 100 same/model.safetensors)
+    run -0 kg "${train[@]}" --out longer --steps $((steps + 1))
+    [[ $output == *"epoch 2 of 50"* ]]
+    holds longer/metrics.json '.epoch_losses | length == 1'
+}
+
 @test "a wrong option is named" {
     run -2 kg complex train --data ring.tsv --out out --rank 1.5
     [[ $output == *"--rank takes a whole number"* ]]

@@ -28,6 +28,7 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
         OPTION_REQUIRED("out", "DIR", &options->out, "for the model and its metrics"),
         OPTION_INTEGER("rank", &settings->rank, 1, COMPLEX_MAX_RANK, "complex numbers in a vector"),
         OPTION_INTEGER("epochs", &settings->epochs, 1, 1e5, "passes over the training triples"),
+        OPTION_INTEGER("steps", &settings->steps, 1, INT32_MAX, "at most, even within an epoch"),
         OPTION_INTEGER("batch", &settings->batch, 1, 1 << 20, "triples in a step"),
         OPTION_REAL("lr", "RATE", &settings->rate, 0, 1e30, "Adagrad's learning rate"),
         OPTION_REAL("reg", "WEIGHT", &settings->penalty, 0, 1e6, "of the N3 penalty"),
@@ -51,6 +52,8 @@ static json_object *describe_settings(const struct train_options *options,
     json_set_text(object, "data", dataset->digest);
     json_set_integer(object, "rank", options->settings.rank);
     json_set_integer(object, "epochs", options->settings.epochs);
+    if (options->settings.steps)
+        json_set_integer(object, "steps", options->settings.steps);
     json_set_integer(object, "batch", options->settings.batch);
     json_set_real(object, "lr", options->settings.rate);
     json_set_real(object, "reg", options->settings.penalty);

@@ -191,6 +191,7 @@ int complex_trainer_start(struct complex_trainer *trainer, struct complex_model 
     training->contents.tensors = trainer->saved;
     training->contents.count = COUNT_OF(saved);
     training->epochs = settings->epochs;
+    training->most_steps = settings->steps;
     training->epoch_steps = trainer->feed.epoch_steps;
     training->losses = &trainer->losses;
     training->trainer = trainer;

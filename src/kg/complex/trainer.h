@@ -8,6 +8,7 @@
 
 struct complex_settings {
     int rank, epochs, batch, seed;
+    int steps;     /* at most, or 0 */
     int negatives; /* 0 scores every entity */
     double rate, penalty;
 };
