@@ -3,10 +3,10 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
 #include <zlib.h>
 
 #include "base/text.h"
+#include "kg/unicode.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -16,7 +16,7 @@ struct lines {
     bool ended, previewing;
     size_t next, size;
     long number;
-    uint8_t *composed;
+    char *composed;
     char buffer[2 * LINES_MAX_BYTES + 1];
 };
 
@@ -73,21 +73,20 @@ void lines_restart(struct lines *lines)
     lines->previewing = false;
 }
 
-/* False if it is not UTF-8. Macs store an accent apart from its letter, and others do not. */
-static bool compose(struct lines *lines, struct line *line)
+/* Macs store an accent apart from its letter, and others do not. */
+static int compose(struct lines *lines, struct line *line, struct error *error)
 {
     int high_bits = 0;
     for (size_t i = 0; i < line->length; i++)
         high_bits |= line->text[i] & 0x80;
     if (!high_bits)
-        return true;
+        return 0;
     free(lines->composed);
-    utf8proc_ssize_t length =
-        utf8proc_map((const uint8_t *)line->text, (utf8proc_ssize_t)line->length, &lines->composed,
-                     UTF8PROC_STABLE | UTF8PROC_COMPOSE);
-    line->text = (const char *)lines->composed;
-    line->length = length;
-    return length >= 0;
+    if (!(lines->composed = unicode_normalise(line->text, line->length, UTF8PROC_COMPOSE, error)))
+        return -1;
+    line->text = lines->composed;
+    line->length = strlen(lines->composed);
+    return 0;
 }
 
 int lines_next(struct lines *lines, struct line *line, struct error *error)
@@ -106,9 +105,9 @@ int lines_next(struct lines *lines, struct line *line, struct error *error)
         return fail(error, "%s:%ld: the line is longer than the limit of %d bytes", lines->path,
                     line->number, LINES_MAX_BYTES);
     const char *end = text + line->length;
-    if ((!*end && end < lines->buffer + lines->size) || !compose(lines, line))
-        return fail(error, "%s:%ld: this is not UTF-8 text; save the file as UTF-8", lines->path,
-                    line->number);
+    bool has_nul = !*end && end < lines->buffer + lines->size;
+    if ((has_nul ? unicode_check(end, 1, error) : compose(lines, line, error)) < 0)
+        return fail_in(error, "%s:%ld", lines->path, line->number);
     lines->next += end - text + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
     return 1;
 }

@@ -20,6 +20,7 @@ libkg_la_SOURCES = \
 	src/kg/tensor.c src/kg/tensor.h \
 	src/kg/training.c src/kg/training.h \
 	src/kg/triples_file.c src/kg/triples_file.h \
+	src/kg/unicode.c src/kg/unicode.h \
 	src/kg/vocabulary.c src/kg/vocabulary.h \
 	src/kg/complex/evaluate.c src/kg/complex/evaluate.h \
 	src/kg/complex/feed.c src/kg/complex/feed.h \

@@ -13,7 +13,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
 
 enum {
-    MAX_HEADER_BYTES = 100000000,
+    MAX_HEADER_BYTES = 4 << 20, /* json-c can take 300 times this. Real ones are under 1 MB. */
     CHUNK_BYTES = 1 << 22
 };
 
@@ -32,9 +32,11 @@ static int map_file(struct safetensors *file, struct error *error)
         return fail_errno(error, "cannot read %s", file->path);
     uint64_t header_bytes = 0;
     if (read(fd, &header_bytes, sizeof header_bytes) != sizeof header_bytes ||
-        header_bytes > MAX_HEADER_BYTES ||
-        header_bytes + sizeof header_bytes > (uint64_t)status.st_size)
+        !S_ISREG(status.st_mode) || header_bytes > status.st_size - sizeof header_bytes)
         return fail(error, "%s is not a safetensors file, or is cut short", file->path);
+    if (header_bytes > MAX_HEADER_BYTES)
+        return fail(error, "%s has a header longer than the limit of %d bytes", file->path,
+                    MAX_HEADER_BYTES);
     char *map = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (map == MAP_FAILED)
         return fail_errno(error, "cannot read %s", file->path);
@@ -88,6 +90,13 @@ static size_t element_bytes(const char *type)
     return text_equal(type, "BOOL") ? 1 : strtoul(type + strcspn(type, "0123456789"), NULL, 10) / 8;
 }
 
+/* -1 for anything but a whole number, which json-c would turn into one. */
+static int64_t whole_number_at(const json_object *array, size_t index)
+{
+    json_object *number = json_at(array, index);
+    return json_object_is_type(number, json_type_int) ? json_object_get_int64(number) : -1;
+}
+
 static bool read_shape(const json_object *entry, struct stored_tensor *tensor)
 {
     json_object *shape = json_child(entry, "shape");
@@ -95,7 +104,7 @@ static bool read_shape(const json_object *entry, struct stored_tensor *tensor)
         return false;
     *tensor = (struct stored_tensor){.type = json_text(entry, "dtype"), .count = 1};
     for (; (size_t)tensor->dimensions < json_count(shape); tensor->dimensions++) {
-        int64_t length = json_object_get_int64(json_at(shape, tensor->dimensions));
+        int64_t length = whole_number_at(shape, tensor->dimensions);
         if (length < 0 || __builtin_mul_overflow(tensor->count, length, &tensor->count))
             return false;
         tensor->shape[tensor->dimensions] = length;
@@ -111,8 +120,7 @@ int safetensors_find(const struct safetensors *file, const char *name, struct st
     if (!entry)
         return fail(error, "%s has no tensor '%s'", file->path, name);
     json_object *offsets = json_child(entry, "data_offsets");
-    int64_t begin = json_object_get_int64(json_at(offsets, 0));
-    int64_t end = json_object_get_int64(json_at(offsets, 1));
+    int64_t begin = whole_number_at(offsets, 0), end = whole_number_at(offsets, 1);
     if (!read_shape(entry, tensor) || begin < 0 || end < begin ||
         (size_t)(end - begin) != tensor->bytes)
         return fail(error, "%s describes tensor '%s' wrongly", file->path, name);

@@ -21,6 +21,7 @@ struct table {
     char headings[TABLE_MAX_COLUMNS][64]; /* of the required columns, as the header has them */
     int width;                            /* of the header, or else of the first row */
     bool has_header, has_data;
+    bool in_quote; /* the last full row ended in a field that opens a quote and leaves it open */
     struct lines *lines;
     struct csv_parser csv;
     char separator;
@@ -314,6 +315,26 @@ static bool repeats_header(const struct table *table)
     return true;
 }
 
+static bool ends_in_quote(const char *field)
+{
+    const char *quote = strrchr(field, '"');
+    return quote && !quote[1];
+}
+
+/* Between tabs a quote is plain text, so a spreadsheet's cell of several lines would be cut. */
+static int check_quotes(struct table *table, struct error *error)
+{
+    const char *first = table->fields[0], *last = table->fields[table->field_count - 1];
+    if (table->separator != '\t')
+        return 0;
+    if (table->in_quote && first[0] != '"' && ends_in_quote(first))
+        return fail(error, "a quoted cell runs over several lines; remove its line breaks, or save "
+                           "the file as CSV");
+    if (table->field_count >= table->required_count)
+        table->in_quote = last[0] == '"' && !ends_in_quote(last);
+    return 0;
+}
+
 int table_next(struct table *table, const char **values, struct error *error)
 {
     int status;
@@ -321,7 +342,7 @@ int table_next(struct table *table, const char **values, struct error *error)
         status = read_row(table, error);
     while (status > 0 && (is_comment(table) || (table->has_header && repeats_header(table))));
     table->has_data = true;
-    if (status > 0 && pick_values(table, values, error) < 0)
+    if (status > 0 && (check_quotes(table, error) < 0 || pick_values(table, values, error) < 0))
         return table_blame(table, error);
     return status;
 }

@@ -29,8 +29,9 @@ static const struct column columns[COLUMN_COUNT] = {
 /* Only spellings that cannot be misread. A time of day may follow, and is dropped. */
 static bool parse_date(const char *text, int32_t *day)
 {
-    static const char *const forms[] = {"%Y-%m-%d",  "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y",
-                                        "%b %d, %Y", "%b %d %Y", "%d-%b-%Y"};
+    static const char *const forms[] = {"%Y-%m-%d",  "%Y/%m/%d",     "%Y.%m.%d",
+                                        "%Y.%m.%d.", "%Y년%m월%d일", "%d %b %Y",
+                                        "%b %d, %Y", "%b %d %Y",     "%d-%b-%Y"};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         struct tm date = {0};
         const char *rest = strptime(text, forms[i], &date);

@@ -101,7 +101,7 @@ refused() {
     }
     dated 2024-03-0%d
     expected=$(digest dated.tsv)
-    for form in 2024/3/%d '%d March 2024' 2024-03-0%dT10:00:00; do
+    for form in 2024/3/%d '%d March 2024' '2024. 3. %d.' '2024년 3월 %d일' 2024-03-0%dT10:00:00; do
         dated "$form"
         [ "$(digest dated.tsv)" = "$expected" ]
     done
@@ -122,12 +122,25 @@ refused() {
     refused latin.tsv "latin.tsv:5: this is not UTF-8"
     head -c 3000000 /dev/zero | tr '\0' x >wide.tsv
     refused wide.tsv "wide.tsv:1: the line is longer than the limit"
+    { printf 'a\tr\te' && printf '\xcc\x81\xcc\xa3%.0s' {1..129}; } >marks.tsv
+    refused marks.tsv "marks.tsv:1: a character has more than the limit of 256 combining marks"
     gzip <clean.tsv | head -c -20 >cut.gz
     refused cut.gz "cut.gz: unexpected end of file"
     sed '1i gene\trelation\tobject' clean.tsv >header.tsv
     refused header.tsv "header.tsv:1: the header has no column called subject"
     : >empty.tsv
     refused empty.tsv "empty.tsv has no triples"
+}
+
+@test "a text that a spreadsheet broke over lines is refused between tabs, and read between commas" {
+    train clean.tsv
+    printf 'e1\t"One\ntwo\nthree"\ne2\t"Open\ne3\tPlain\n' >texts.tsv
+    ask=(kg complex predict --model out --subject e1 --relation step1 --entity-text texts.tsv)
+    run -1 "${ask[@]}"
+    [[ $output == *"texts.tsv:3: a quoted cell runs over several lines"* ]]
+    printf 'e1,"One\ntwo"\ne2,Plain\n' >texts.tsv
+    run -0 "${ask[@]}"
+    [ "${lines[0]}" = "subject   e1  One two" ]
 }
 
 @test "a file larger than the reader's buffer loses no row" {

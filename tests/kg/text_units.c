@@ -9,6 +9,7 @@
 
 #undef fail /* base/error.h has its own */
 
+#include "base/text.h"
 #include "kg/random.h"
 #include "kg/text/graph_feed.h"
 #include "kg/text/mix.h"
@@ -56,6 +57,36 @@ static void byte_fallback_spells_what_it_lacks_and_text_stays_text(void **state)
         " 'model': {'type': 'BPE', 'byte_fallback': true, 'merges': [['▁', 'a']],"
         "  'vocab': {'▁': 0, 'a': 1, '▁a': 2, '<0xED>': 3, '<0x95>': 4, '<0x9C>': 5}}}";
     EXPECT_TOKENS(tokenizer, "aa 한!a", 2, 1, 0, 3, 4, 5, 8, 1);
+}
+
+static void expect_refusal(const char *rules_text, const char *text, const char *cause)
+{
+    AUTO_FREE char *description =
+        text_format("{'model': {'type': 'BPE', 'vocab': {'a': 0}}, %s}", rules_text);
+    AUTO_JSON json_object *json = json_parse(description, strlen(description), &error);
+    struct bpe *bpe = bpe_create(json_child(json, "model"), &error);
+    struct rule *rules = rules_create(json, &error);
+    struct tokens tokens = {0};
+    assert_true(!rules || rules_encode(rules, bpe, text, &tokens, &error) < 0);
+    assert_non_null(strstr(error.text, cause));
+    free(tokens.ids);
+    rules_destroy(rules);
+    bpe_destroy(bpe);
+}
+
+#define TENFOLD "{'type': 'Replace', 'pattern': {'String': 'a'}, 'content': 'aaaaaaaaaa'}"
+#define SPLIT_BY(pattern)                                                                          \
+    "'pre_tokenizer': {'type': 'Split', 'behavior': 'Isolated', 'pattern': {'Regex': '" pattern    \
+    "'}}"
+
+static void rules_that_would_run_away_are_refused(void **state)
+{
+    (void)state;
+    expect_refusal("'normalizer': {'type': 'Sequence', 'normalizers': [" TENFOLD "," TENFOLD
+                   "," TENFOLD "," TENFOLD "]}",
+                   "a", "over 256 bytes");
+    expect_refusal(SPLIT_BY("(a|a)*$"), "aaaaaaaaaaaaaaaab", "too costly");
+    expect_refusal(SPLIT_BY("\\\\C"), "é", "is not valid");
 }
 
 static size_t mistral_7b_bytes(bool four_bits, bool training, const char *targets)
@@ -173,6 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(byte_level_merges_by_rank_within_words),
         cmocka_unit_test(byte_fallback_spells_what_it_lacks_and_text_stays_text),
+        cmocka_unit_test(rules_that_would_run_away_are_refused),
         cmocka_unit_test(mistral_7b_fits_7_gb_at_4_bits),
         cmocka_unit_test(each_relation_follows_the_branch_that_knows_it),
         cmocka_unit_test(the_feed_asks_ahead_and_keeps_the_order),

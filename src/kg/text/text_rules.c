@@ -3,14 +3,18 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <string.h>
-#include <utf8proc.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "kg/memory.h"
+#include "kg/unicode.h"
 
-/* Far more than any tokenizer has. It bounds the recursion through the chain. */
+/* Each is far more than any tokenizer needs. */
 enum {
-    MOST_RULES = 64
+    MOST_RULES = 64,   /* bounds the recursion through the chain */
+    MOST_GROWTH = 256, /* bytes that all rules together pass on, for a byte of the text */
+    MOST_STEPS = 100,  /* that a pattern takes to find a match, for a byte of the piece */
+    SHORT_TEXT = 16,   /* a text counts as this much longer */
 };
 
 /* GPT-2's rule for words, which the ByteLevel step implies. */
@@ -20,6 +24,7 @@ static const char byte_level_words[] =
 struct sink {
     const struct bpe *bpe;
     struct tokens *tokens;
+    size_t bytes_left;
     struct error *error;
 };
 
@@ -35,14 +40,26 @@ struct rule {
     json_object *added;
 };
 
+static int check_growth(const struct sink *sink, size_t size)
+{
+    if (size > sink->bytes_left)
+        return fail(sink->error, "the tokenizer's rules make over %d bytes of each in this text",
+                    MOST_GROWTH);
+    return 0;
+}
+
 static int pass_on(const struct rule *rule, const char *piece, bool first, struct sink *sink)
 {
     if (!piece)
         return fail_memory(sink->error);
     if (!*piece)
         return 0;
+    size_t size = strlen(piece);
+    if (check_growth(sink, size) < 0)
+        return -1;
+    sink->bytes_left -= size;
     if (!rule->apply)
-        return bpe_encode(sink->bpe, piece, strlen(piece), sink->tokens, sink->error);
+        return bpe_encode(sink->bpe, piece, size, sink->tokens, sink->error);
     return rule->apply(rule, piece, first, sink);
 }
 
@@ -90,17 +107,24 @@ static void release_match(pcre2_match_data **match)
     pcre2_match_data_free(*match);
 }
 
+static void release_limits(pcre2_match_context **limits)
+{
+    pcre2_match_context_free(*limits);
+}
+
 /* Every match becomes a piece, and so does the text between matches. */
 static int cut(const struct rule *rule, const char *piece, bool first, struct sink *sink)
 {
     AUTO(release_match) pcre2_match_data *match = pcre2_match_data_create(1, NULL);
-    if (!match)
+    AUTO(release_limits) pcre2_match_context *limits = pcre2_match_context_create(NULL);
+    if (!match || !limits)
         return fail_memory(sink->error);
     const PCRE2_SIZE *span = pcre2_get_ovector_pointer(match);
     size_t size = strlen(piece), start = 0;
+    pcre2_set_match_limit(limits, (uint32_t)MIN(MOST_STEPS * (size + SHORT_TEXT), 10000000));
     int found;
     while ((found = pcre2_match(rule->pattern, (PCRE2_SPTR)piece, size, start,
-                                PCRE2_NOTEMPTY | PCRE2_NO_UTF_CHECK, match, NULL)) >= 0) {
+                                PCRE2_NOTEMPTY | PCRE2_NO_UTF_CHECK, match, limits)) >= 0) {
         if (pass_on_part(rule + 1, piece, start, span[0], first, sink) < 0 ||
             pass_on_part(rule + 1, piece, span[0], span[1], first, sink) < 0)
             return -1;
@@ -113,9 +137,12 @@ static int cut(const struct rule *rule, const char *piece, bool first, struct si
 
 static int replace(const struct rule *rule, const char *piece, bool first, struct sink *sink)
 {
-    size_t old_size = strlen(rule->text);
-    AUTO_FREE char *result =
-        memory_new(strlen(piece) + 1, strlen(rule->replacement) + 1, sink->error);
+    size_t old_size = strlen(rule->text), size = strlen(piece);
+    for (const char *at = piece; (at = strstr(at, rule->text)); at += old_size)
+        size += strlen(rule->replacement) - old_size;
+    if (check_growth(sink, size) < 0)
+        return -1;
+    AUTO_FREE char *result = NEW(char, size + 1, sink->error);
     for (char *end = result; result && *piece;) {
         if (strncmp(piece, rule->text, old_size) == 0) {
             end = stpcpy(end, rule->replacement);
@@ -137,10 +164,8 @@ static int prepend(const struct rule *rule, const char *piece, bool first, struc
 
 static int normalize(const struct rule *rule, const char *piece, bool first, struct sink *sink)
 {
-    AUTO_FREE utf8proc_uint8_t *result = NULL;
-    utf8proc_map((const utf8proc_uint8_t *)piece, 0, &result,
-                 UTF8PROC_NULLTERM | UTF8PROC_STABLE | rule->form);
-    return pass_on(rule + 1, (const char *)result, first, sink);
+    AUTO_FREE char *result = unicode_normalise(piece, strlen(piece), rule->form, sink->error);
+    return result ? pass_on(rule + 1, result, first, sink) : -1;
 }
 
 /* Visible Latin-1 bytes stand for themselves; the others take U+0100 and up, in order. */
@@ -194,8 +219,9 @@ static int add_cut(struct builder *builder, const char *pattern)
         return -1;
     int code;
     PCRE2_SIZE at;
-    pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)exact, PCRE2_ZERO_TERMINATED,
-                                         PCRE2_UTF | PCRE2_UCP, &code, &at, NULL);
+    pcre2_code *compiled =
+        pcre2_compile((PCRE2_SPTR)exact, PCRE2_ZERO_TERMINATED,
+                      PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C, &code, &at, NULL);
     if (!compiled)
         return fail(builder->error, "the pattern %s is not valid", pattern);
     add(builder, (struct rule){.apply = cut, .pattern = compiled});
@@ -345,5 +371,6 @@ void rules_destroy(struct rule *rules)
 int rules_encode(const struct rule *rules, const struct bpe *bpe, const char *text,
                  struct tokens *tokens, struct error *error)
 {
-    return pass_on(rules, text, true, &(struct sink){bpe, tokens, error});
+    struct sink sink = {bpe, tokens, MOST_GROWTH * (strlen(text) + SHORT_TEXT), error};
+    return pass_on(rules, text, true, &sink);
 }

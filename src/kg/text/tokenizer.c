@@ -1,11 +1,13 @@
 #include "kg/text/tokenizer.h"
 
-#include <utf8proc.h>
+#include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "kg/text/text_rules.h"
+#include "kg/unicode.h"
 
-static const size_t largest_file = 256 << 20;
+static const size_t largest_file = 64 << 20;
 
 struct tokenizer {
     json_object *json;
@@ -34,27 +36,36 @@ static int read_beginning(json_object *processor, struct tokens *tokens, struct 
     return 0;
 }
 
-static int read_tokenizer(struct tokenizer *tokenizer, const char *folder, struct error *error)
+static int read_tokenizer(struct tokenizer *tokenizer, const char *path, struct error *error)
 {
-    AUTO_FREE char *path = text_format("%s/tokenizer.json", folder);
     if (!tokenizer || !path)
         return fail_memory(error);
-    json_object *json = tokenizer->json = json_load(path, largest_file, error);
-    if (!json)
+    size_t size;
+    AUTO_FREE char *text = file_read(path, largest_file, &size, error);
+    if (!text)
         return -1;
-    if (!(tokenizer->bpe = bpe_create(json_child(json, "model"), error)) ||
+    /* The rules splice the file's strings into texts that PCRE2 then reads unchecked. */
+    json_object *json = tokenizer->json =
+        unicode_check(text, size, error) < 0 ? NULL : json_parse(text, size, error);
+    if (!json || !(tokenizer->bpe = bpe_create(json_child(json, "model"), error)) ||
         !(tokenizer->rules = rules_create(json, error)) ||
         read_beginning(json_child(json, "post_processor"), &tokenizer->beginning, error) < 0)
         return fail_in(error, "%s", path);
     return 0;
 }
 
-struct tokenizer *tokenizer_load(const char *folder, struct error *error)
+struct tokenizer *tokenizer_read(const char *path, struct error *error)
 {
     struct tokenizer *tokenizer = calloc(1, sizeof *tokenizer);
-    if (read_tokenizer(tokenizer, folder, error) < 0)
+    if (read_tokenizer(tokenizer, path, error) < 0)
         release_tokenizer(&tokenizer);
     return tokenizer;
+}
+
+struct tokenizer *tokenizer_load(const char *folder, struct error *error)
+{
+    AUTO_FREE char *path = text_format("%s/tokenizer.json", folder);
+    return tokenizer_read(path, error);
 }
 
 void release_tokenizer(struct tokenizer **tokenizer)
@@ -85,7 +96,7 @@ int tokenizer_begin(const struct tokenizer *tokenizer, struct tokens *tokens, st
 int tokenizer_encode(const struct tokenizer *tokenizer, const char *text, struct tokens *tokens,
                      struct error *error)
 {
-    if (utf8proc_decompose((const utf8proc_uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) < 0)
-        return fail(error, "the text is not valid UTF-8");
+    if (unicode_check(text, strlen(text), error) < 0)
+        return -1;
     return rules_encode(tokenizer->rules, tokenizer->bpe, text, tokens, error);
 }

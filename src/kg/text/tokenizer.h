@@ -8,6 +8,7 @@
 
 struct tokenizer;
 
+struct tokenizer *tokenizer_read(const char *path, struct error *error);
 /* Reads tokenizer.json in a model's folder. */
 struct tokenizer *tokenizer_load(const char *folder, struct error *error);
 void release_tokenizer(struct tokenizer **tokenizer);

@@ -1,0 +1,30 @@
+#include "kg/unicode.h"
+
+int unicode_check(const char *text, size_t size, struct error *error)
+{
+    const uint8_t *at = (const uint8_t *)text, *end = at + size;
+    for (int marks = 0; at < end;) {
+        int32_t code;
+        utf8proc_ssize_t length = utf8proc_iterate(at, end - at, &code);
+        if (length < 0 || code == 0)
+            return fail(error, "this is not UTF-8 text; save the file as UTF-8");
+        const utf8proc_property_t *property = utf8proc_get_property(code);
+        bool mark = property->combining_class || property->boundclass == UTF8PROC_BOUNDCLASS_EXTEND;
+        marks = mark ? marks + 1 : 0;
+        if (marks > UNICODE_MAX_MARKS)
+            return fail(error, "a character has more than the limit of %d combining marks",
+                        UNICODE_MAX_MARKS);
+        at += length;
+    }
+    return 0;
+}
+
+char *unicode_normalise(const char *text, size_t size, utf8proc_option_t form, struct error *error)
+{
+    uint8_t *normal = NULL;
+    if (unicode_check(text, size, error) == 0 &&
+        utf8proc_map((const uint8_t *)text, (utf8proc_ssize_t)size, &normal,
+                     UTF8PROC_STABLE | form) < 0)
+        error_set(error, 0, "out of memory");
+    return (char *)normal;
+}

@@ -1,0 +1,20 @@
+#ifndef EROS_KG_UNICODE_H
+#define EROS_KG_UNICODE_H
+
+#include <stddef.h>
+#include <utf8proc.h>
+
+#include "base/error.h"
+
+enum {
+    /* Normalising sorts a run of marks in quadratic time. No language needs more than 30. */
+    UNICODE_MAX_MARKS = 256
+};
+
+/* Refuses what is not UTF-8, and a character under too many combining marks. */
+int unicode_check(const char *text, size_t size, struct error *error);
+
+/* The checked text in a normal form such as UTF8PROC_COMPOSE, for the caller to free. */
+char *unicode_normalise(const char *text, size_t size, utf8proc_option_t form, struct error *error);
+
+#endif

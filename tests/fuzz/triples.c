@@ -1,0 +1,52 @@
+/* Reads the input as triples, and as entity text. */
+#include <assert.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "kg/dataset.h"
+#include "kg/names.h"
+#include "tests/fuzz/fuzz.h"
+
+/* Models store labels one to a line, and tables hold them between tabs. */
+static void check_labels(const struct vocabulary *labels)
+{
+    for (int id = 0; id < labels->count; id++) {
+        assert(labels->labels[id][0] && !strpbrk(labels->labels[id], "\t\r\n"));
+        assert(vocabulary_find(labels, labels->labels[id]) == id);
+    }
+}
+
+static void check_splits(const struct dataset *dataset)
+{
+    size_t total = 0;
+    for (int split = 0; split < SPLIT_COUNT; split++) {
+        assert(dataset->splits[split].count > 0);
+        total += dataset->splits[split].count;
+    }
+    assert(total == dataset->all.count);
+    for (const struct triple *triple = dataset->all.items; total-- > 0; triple++)
+        assert(triple->subject < dataset->entities.count &&
+               triple->object < dataset->entities.count &&
+               triple->relation < dataset->relations.count);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error error = {0};
+    const char *path = fuzz_file(data, size);
+    AUTO(dataset_free) struct dataset dataset = {0};
+    if (dataset_load(&dataset, &(struct dataset_options){.path = path}, &error) == 0) {
+        check_labels(&dataset.entities);
+        check_labels(&dataset.relations);
+        check_splits(&dataset);
+    } else {
+        assert(strstr(error.text, path));
+    }
+
+    AUTO(names_free) struct names names = {0};
+    if (vocabulary_add(&dataset.entities, "a", &error) >= 0)
+        names_load(&names, path, &dataset.entities, &error);
+    for (int id = 0; id < names.count; id++)
+        assert(!names.texts[id] || !strpbrk(names.texts[id], "\t\r\n"));
+    return 0;
+}
