@@ -5,6 +5,7 @@
 #
 #   [BASE_MODEL=DIR] sbatch hypotheses.sbatch [--top N] [other options of every 'predict']
 #
+# With --json the answers are in results/hypotheses.jsonl, and a copy keeps the other name.
 # models/ holds graph/, text/ and base/, or complex/. BASE_MODEL names a copy of base/ that is on
 # the nodes already. data/ may hold entity-text.tsv and relation-text.tsv.
 #
@@ -17,24 +18,33 @@
 #EROS output results
 set -euo pipefail
 
-options=(--queries data/queries.tsv --out results/hypotheses.tsv --checkpoint-every 60
+answers=results/hypotheses.tsv
+for option; do
+    [[ $option != --json ]] || answers=results/hypotheses.jsonl
+done
+options=(--queries data/queries.tsv --out "$answers" --checkpoint-every 60
     --checkpoint-dir "$EROS_CHECKPOINT_DIR" --checkpoint-command 'eros checkpoint')
 for texts in entity-text relation-text; do
     [[ ! -e data/$texts.tsv ]] || options+=("--$texts" "data/$texts.tsv")
 done
 
-if [[ $EROS_VARIANT == split && -d models/graph && -d models/text ]]; then
-    echo "attempt $EROS_ATTEMPT: the split rung answers"
-    exec eros-split models/graph predict --model models/text --base "${BASE_MODEL:-models/base}" \
-        "${options[@]}" "$@"
-fi
-
-rung=graph
-[[ -d models/graph ]] || rung=complex
+rung=complex
+[[ ! -d models/graph ]] || rung=graph
 if [[ ! -d models/$rung ]]; then
     echo "models/ has neither graph/ nor complex/: see 'eros-kg graph train' or 'complex train'" >&2
     exit 1
 fi
-echo "attempt $EROS_ATTEMPT: the $rung rung answers"
-srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
-    eros-kg "$rung" predict --model "models/$rung" --device "$EROS_DEVICE" "${options[@]}" "$@"
+
+if [[ $EROS_VARIANT == split && $rung == graph && -d models/text ]]; then
+    echo "attempt $EROS_ATTEMPT: the split rung answers"
+    eros-split models/graph predict --model models/text --base "${BASE_MODEL:-models/base}" \
+        "${options[@]}" "$@"
+else
+    echo "attempt $EROS_ATTEMPT: the $rung rung answers"
+    srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
+        eros-kg "$rung" predict --model "models/$rung" --device "$EROS_DEVICE" "${options[@]}" "$@"
+fi
+
+if [[ $answers == *.jsonl && -e $answers ]]; then
+    cp "$answers" results/hypotheses.tsv
+fi

@@ -16,7 +16,7 @@ kg() {
 }
 
 setup_file() {
-    sandbox_up
+    sandbox_up --paths 2
     [[ -z $(reason_to_skip) ]] || return 0
     cd "$BATS_FILE_TMPDIR" || return
     make_text_inputs
@@ -48,6 +48,25 @@ teardown() {
 
 @test "two nodes give the table of one process" {
     submit -o log -c 1 --wait hypotheses.sbatch
+    diff fused.tsv results/hypotheses.tsv
+}
+
+@test "JSON answers get a name of their own, and keep the table's too" {
+    submit -o log -c 1 --wait hypotheses.sbatch --json
+    prints "$(wc -l <data/queries.tsv)" jq -s length results/hypotheses.jsonl
+    cmp results/hypotheses.jsonl results/hypotheses.tsv
+}
+
+@test "the split outlives the path that it began on" {
+    job=$(submit -o log -c 1 hypotheses.sbatch --peer-timeout 3 --checkpoint-every 0 \
+        --checkpoint-command 'echo paused; until [ -e /var/tmp/go ]; do sleep 0.2; done')
+    wait_until 60 grep -x paused log
+    sandbox cut hb5u 1
+    sleep 4 # longer than the peer may be silent
+    on_node cmg-cv16 touch /var/tmp/go
+    wait_until 60 grep 'query 576 of 576' log
+    sandbox mend hb5u 1
+    await_job "$job" COMPLETED
     diff fused.tsv results/hypotheses.tsv
 }
 

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "kg/checkpoint.h"
 #include "kg/split/handshake.h"
+#include "net/multipath.h"
 
 enum {
     MOST_ADDRESSES = 8
@@ -73,7 +74,7 @@ static int listen_on(struct listeners *listeners, const char *address, struct er
         return -1;
     for (struct addrinfo *at = addresses; at && listeners->count < MOST_ADDRESSES;
          at = at->ai_next) {
-        int fd = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+        int fd = multipath_socket(at->ai_family, SOCK_CLOEXEC | SOCK_NONBLOCK);
         turn_on(fd, SOL_SOCKET, SO_REUSEADDR);
         if (fd < 0 || bind(fd, at->ai_addr, at->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0) {
             error_set_errno(error, "cannot listen on %s", address);
@@ -123,7 +124,7 @@ struct link *meeting_host(const struct meeting *meeting, struct error *error)
 static int connect_to_any(const struct addrinfo *at, struct error *error)
 {
     for (; at; at = at->ai_next) {
-        int fd = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        int fd = multipath_socket(at->ai_family, SOCK_CLOEXEC);
         /* Three seconds for a host that is off, in place of two minutes. */
         setsockopt(fd, IPPROTO_TCP, TCP_SYNCNT, &(int){1}, sizeof(int));
         if (fd >= 0 && connect(fd, at->ai_addr, at->ai_addrlen) == 0)
