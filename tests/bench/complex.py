@@ -17,8 +17,9 @@ from pathlib import Path
 import generate_graph
 import numpy as np
 import torch
+from results import median_ratio, record
 from torch.nn import functional
-from training import Run, report, run_of, start, step_ms, train_ours
+from training import Run, report, run_of, start, step_seconds, train_ours
 
 RATE = 0.1
 
@@ -36,7 +37,7 @@ class Case:
 
 CASES = {
     "umls": Case(rank=100, batch=1000, reg=0.005, epochs=50, cpu_steps=11, cuda_steps=11),
-    "WN18RR": Case(rank=100, batch=1000, reg=0.1, epochs=4, cpu_steps=5, cuda_steps=170),
+    "WN18RR": Case(rank=100, batch=1000, reg=0.1, epochs=4, cpu_steps=3, cuda_steps=170),
     "FB15k-237": Case(rank=25, batch=100, reg=0.05, epochs=2, cpu_steps=150, cuda_steps=1500),
     "generated": Case(128, 1024, 0.005, epochs=2, cpu_steps=400, cuda_steps=1000, negatives=150),
 }
@@ -124,8 +125,8 @@ def run_pytorch(case, graph, device):
     return train(case.epochs, len(triples))
 
 
-def time_bare_products(case, graph, device):
-    """A step's three matrix products alone: by NumPy's OpenBLAS on the CPU, else by cuBLAS."""
+def bare_products_timer(case, graph, device):
+    """Times a step's three products alone: by NumPy's OpenBLAS on the CPU, else by cuBLAS."""
     columns, width = case.negatives or graph.entities, 2 * case.rank
     shapes = (case.batch, width), (columns, width), (case.batch, columns)
     arrays = [torch.rand(shape, device=device) for shape in shapes + shapes[:2]]
@@ -139,7 +140,8 @@ def time_bare_products(case, graph, device):
             multiply(scores.T, queries, out=d_table)
         d_table[0, 0].item()
 
-    return 1000 * statistics.median(timeit.repeat(products, number=1, repeat=7)) / calls
+    products()
+    return lambda: statistics.median(timeit.repeat(products, number=1, repeat=3)) / calls
 
 
 def compare(name, folder, options):
@@ -150,16 +152,17 @@ def compare(name, folder, options):
     settings = {key: value for key, value in vars(case).items() if not key.endswith("_steps")}
     settings |= {"data": folder, "out": folder / "model", "lr": RATE, "eval-limit": 10}
     ours, theirs, products = [], [], []
+    time_products = bare_products_timer(case, graph, options.device)
     for _ in range(options.repeats):
+        before = time_products()
         ours.append(run_of(train_ours("complex", settings, options)))
-        products.append(time_bare_products(case, graph, options.device))
+        products.append((before + time_products()) / 2)
         theirs.append(run_pytorch(case, graph, options.device))
     steps = case.epochs * math.ceil(2 * len(graph.triples) / case.batch)
     report(name, ours, theirs, steps)
-    bare = statistics.median(products)
-    print(
-        f"{'':10} its products alone {bare:.3f} ms: ours is {step_ms(ours, steps) / bare:.2f} times"
-    )
+    record(f"{name} products", step_seconds(ours, steps), products)
+    bare, over = statistics.median(products), median_ratio(products, step_seconds(ours, steps))
+    print(f"{'':10} its products alone {1000 * bare:.3f} ms: ours is {over:.2f} times")
 
 
 def main():

@@ -51,15 +51,18 @@ def peak_resident_bytes(process_status):
     return 1024 * int(re.search(r"VmHWM:\s*(\d+)", process_status)[1])
 
 
+def reset_peak_resident():
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+
+
 def time_peer(work, options):
     """The median time and the peak memory."""
     on_card = options.device == "cuda"
-    gc.collect()
+    reset_peak_resident()
     if on_card:
         torch.cuda.reset_peak_memory_stats()
-    else:
-        ctypes.CDLL(None).malloc_trim(0)
-        Path("/proc/self/clear_refs").write_text("5")  # resets VmHWM
     seconds = []
     for _ in range(options.repeat + 2):
         start = time.perf_counter()

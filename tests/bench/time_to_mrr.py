@@ -1,8 +1,9 @@
 """Times eros-kg and PyKEEN from FB15k-237's files to a validation MRR of 0.30, on the CPU.
 
 Both use ComplEx, cross-entropy over all entities, reciprocals, N3 and Adagrad, with the settings
-that facebookresearch/kbc publishes. PyKEEN is evaluated after each epoch, but only the last
-evaluation counts, and it is stopped at --limit seconds. Install pykeen==1.11.1 for it.
+that facebookresearch/kbc publishes. Each runs once. eros-kg stops within an epoch. PyKEEN cannot,
+so its time is interpolated between the epochs on either side of the goal. Only one of its
+evaluations counts, and it is stopped at --limit seconds.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from pykeen.evaluation import RankBasedEvaluator
 from pykeen.models import ComplEx
 from pykeen.training import LCWATrainingLoop
 from pykeen.triples import TriplesFactory
+from results import record
 from training import start, train_ours
 
 GOAL, BATCH, RATE, PENALTY = 0.30, 100, 0.1, 0.05
@@ -24,11 +26,13 @@ GOAL, BATCH, RATE, PENALTY = 0.30, 100, 0.1, 0.05
 def time_ours(options):
     with tempfile.TemporaryDirectory() as out:
         settings = {"data": options.data / "FB15k-237", "out": Path(out), "rank": options.rank}
-        settings |= {"epochs": options.epochs, "batch": BATCH, "lr": RATE, "reg": PENALTY}
+        settings |= {"steps": options.steps, "batch": BATCH, "lr": RATE, "reg": PENALTY}
         started = time.perf_counter()
         mrr = train_ours("complex", settings, options)["valid"]["mrr"]
-    print(f"eros-kg  epoch {options.epochs}: {time.perf_counter() - started:.0f} s, MRR {mrr:.3f}")
-    assert mrr >= GOAL, "raise --epochs"
+        seconds = time.perf_counter() - started
+    print(f"eros-kg  step {options.steps}: {seconds:.0f} s, MRR {mrr:.3f}", flush=True)
+    assert mrr >= GOAL, "raise --steps"
+    return seconds
 
 
 def time_pykeen(options):
@@ -51,9 +55,9 @@ def time_pykeen(options):
     optimiser = torch.optim.Adagrad(model.parameters(), RATE)
     loop = LCWATrainingLoop(model=model, triples_factory=train, optimizer=optimiser)
     known = [split.mapped_triples for split in (train, valid, test)]
-    seconds, epoch, mrr = 0, 0, 0
+    seconds, in_all, epoch, mrr = 0, 0, 0, 0
     while mrr < GOAL and seconds < options.limit:
-        epoch += 1
+        epoch, earlier, earlier_mrr = epoch + 1, in_all, mrr
         loop.train(train, epoch, BATCH, continue_training=True, use_tqdm=False)
         seconds += time.perf_counter() - started
         started = time.perf_counter()
@@ -64,13 +68,16 @@ def time_pykeen(options):
         in_all = seconds + time.perf_counter() - started
         print(f"PyKEEN   epoch {epoch}: {in_all:.0f} s, MRR {mrr:.3f}", flush=True)
         started = time.perf_counter()
+    if mrr < GOAL:
+        print("PyKEEN   was stopped short of the goal, so the ratio is a lower bound")
+        return in_all
+    return earlier + (in_all - earlier) * (GOAL - earlier_mrr) / (mrr - earlier_mrr)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rank", type=int, default=100)
-    parser.add_argument("--epochs", type=int, default=2, help="that eros-kg needs")
+    parser.add_argument("--steps", type=int, default=6300, help="that eros-kg needs")
     parser.add_argument("--limit", type=float, default=1800)
     options = start(parser)
-    time_ours(options)
-    time_pykeen(options)
+    record("mrr", [time_ours(options)], [time_pykeen(options)])

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from results import median_ratio, record
 
 LOSS_TOLERANCE = 0.05  # the two draw different random numbers, and seeds alone differ by 0.02
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
@@ -57,11 +58,17 @@ def step_ms(runs, steps):
     return 1000 * statistics.median(run.seconds for run in runs) / steps
 
 
+def step_seconds(runs, steps):
+    return [run.seconds / steps for run in runs]
+
+
 def report(name, ours, theirs, steps):
     our_ms, their_ms = step_ms(ours, steps), step_ms(theirs, steps)
+    rounds = step_seconds(ours, steps), step_seconds(theirs, steps)
+    record(name, *rounds)
     print(
-        f"{name:10} eros-kg {our_ms:8.3f} ms  PyTorch {their_ms:8.3f} ms  {their_ms / our_ms:5.2f}x"
-        f"  loss {ours[0].loss:.3f} and {theirs[0].loss:.3f}",
+        f"{name:10} eros-kg {our_ms:8.3f} ms  PyTorch {their_ms:8.3f} ms"
+        f"  {median_ratio(*rounds):5.2f}x  loss {ours[0].loss:.3f} and {theirs[0].loss:.3f}",
         flush=True,
     )
     assert math.isclose(ours[0].loss, theirs[0].loss, rel_tol=LOSS_TOLERANCE), "the losses differ"

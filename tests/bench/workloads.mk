@@ -2,6 +2,15 @@
 bench_programs = eros-kg tests/reference/network
 bench_options = --program $(abs_top_builddir)/eros-kg --data "$$EROS_TEST_DATA" $(BENCH_FLAGS)
 
+$(REFERENCE_ENV)/bench-installed.txt: $(srcdir)/tests/bench/requirements.txt \
+		$(REFERENCE_ENV)/installed.txt
+	$(@D)/bin/uv pip install --quiet --python $(@D)/bin/python --requirement $< \
+		--constraint $(@D)/installed.txt
+	cp $< $@
+
+bench: $(bench_programs) $(REFERENCE_ENV)/bench-installed.txt
+	@$(reference_python) $(srcdir)/tests/bench/table.py $(bench_options)
+
 bench-complex bench-graph: eros-kg $(REFERENCE_ENV)/installed.txt
 	$(reference_python) $(srcdir)/tests/bench/$(@:bench-%=%).py $(bench_options)
 
@@ -15,10 +24,11 @@ bench-gpu: $(bench_programs)
 eros-bench.tar.gz: $(bench_programs)
 	$(srcdir)/tests/bench/pack.sh $@ $(bench_programs)
 
-.PHONY: bench-complex bench-graph bench-scale bench-gpu eros-bench.tar.gz
+phony_targets += bench bench-complex bench-graph bench-scale bench-gpu eros-bench.tar.gz
 CLEANFILES += eros-bench.tar.gz
 
 EXTRA_DIST += \
 	tests/bench/complex.py tests/bench/generate_graph.py tests/bench/gpu.sh tests/bench/graph.py \
-	tests/bench/graph_peer.py tests/bench/pack.sh tests/bench/scale.py \
+	tests/bench/graph_peer.py tests/bench/pack.sh tests/bench/requirements.txt \
+	tests/bench/results.py tests/bench/scale.py tests/bench/table.py tests/bench/text_in_turn.py \
 	tests/bench/time_to_mrr.py tests/bench/training.py

@@ -29,7 +29,7 @@ check-reference: stage $(reference_programs) $(REFERENCE_ENV)/installed.txt
 bench-text: tests/reference/network $(REFERENCE_ENV)/installed.txt
 	$(reference_python) $(srcdir)/tests/bench/text.py $(BENCH_FLAGS)
 
-.PHONY: check-reference bench-text
+phony_targets += check-reference bench-text
 
 EXTRA_DIST += \
 	tests/bench/split.py tests/bench/text.py \
