@@ -47,6 +47,7 @@ clean-deb:
 	rm -rf --one-file-system deb package-test
 EXTRA_DIST += etc/make-deb etc/debian
 
+TESTS += tests/package/manual.bats
 EXTRA_DIST += tests/package
 
 # Takes some minutes, and needs root, a Debian mirror, debootstrap and lintian.

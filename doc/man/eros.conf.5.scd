@@ -43,7 +43,7 @@ Each key is followed here by its default, if it has one.
 
 *LinkPort* = 6821
 	The TCP port between nodes for measuring a link. It is open only during a
-	measurement.
+	measurement. A node with *Multipath* also uses the next port.
 
 *MeasureLinks* = 24h
 	How often links are measured; 0 for never. See *eros-paths*(1).
@@ -113,7 +113,9 @@ heard. A section needs no keys.
 	to a real card and a build with CUDA.
 
 *CacheSize* = 20G
-	The most that the node keeps of inputs for later jobs; 0 turns that off.
+	The most that the node keeps of inputs and checkpoints for later jobs, in
+	_ScratchDir/cache_. It never takes more than it leaves free on that disk.
+	0 turns the cache off and empties it.
 
 ## Waking and sleeping
 

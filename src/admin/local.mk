@@ -14,7 +14,7 @@ eros_CPPFLAGS += -DEROS_PLUGINDIR='"$(slurmplugindir)"' -DEROS_EXAMPLESDIR='"$(e
 eros_LDADD += libslurmconf.la libbase.la
 
 check_PROGRAMS += tests/unit/slurm_conf
-TESTS += tests/unit/slurm_conf
+TESTS += tests/unit/slurm_conf tests/cluster/enable.bats
 tests_unit_slurm_conf_LDADD = libslurmconf.la libbase.la $(CMOCKA_LIBS)
 EXTRA_DIST += tests/cluster/enable.bats
 

@@ -16,7 +16,7 @@ static const char enable_usage[] =
     "Usage: eros enable [OPTION]... NODES...\n"
     "Adds slurm-eros to slurm.conf, and writes a first eros.conf for these nodes.\n"
     "It shows the change and asks before it writes. It restarts nothing.\n\n"
-    "  --controller ADDRESS   where nodes reach this host, if not as in SlurmctldHost\n"
+    "  --controller ADDRESS   where nodes reach this host (default: SlurmctldHost)\n"
     "  --power-save           also route Slurm's power saving through erosd\n"
     "  --replace-power-save   the same, in place of the programs in slurm.conf\n"
     "  --dry-run              only show the change\n"
@@ -29,13 +29,18 @@ static const char disable_usage[] =
     "It shows the change and asks before it acts. It restarts nothing.\n";
 
 static const char steps_after_enable[] =
-    "  2. Here:          systemctl restart slurmctld && systemctl enable --now erosd\n"
-    "  3. On each node:  systemctl restart slurmd && systemctl enable --now eros-agent\n"
-    "  4. Here:          eros doctor\n";
+    "2. On this host:\n"
+    "     systemctl restart slurmctld && systemctl enable --now erosd\n"
+    "3. On each node (slurmd alone if slurm-eros does not manage it):\n"
+    "     systemctl restart slurmd && systemctl enable --now eros-agent\n"
+    "4. On this host:\n"
+    "     eros doctor\n";
 
 static const char steps_after_disable[] =
-    "  2. Here:          systemctl disable --now erosd && systemctl restart slurmctld\n"
-    "  3. On each node:  systemctl disable --now eros-agent && systemctl restart slurmd\n";
+    "2. On this host:\n"
+    "     systemctl disable --now erosd && systemctl restart slurmctld\n"
+    "3. On each node:\n"
+    "     systemctl disable --now eros-agent && systemctl restart slurmd\n";
 
 /* All that one run of either command would do. */
 struct proposal {
@@ -112,13 +117,13 @@ static int name_file(const struct conf_file *file, struct error *error)
 {
     (void)error;
     if (change_is_made_to(file))
-        printf("       %s\n", file->path);
+        printf("     %s\n", file->path);
     return 0;
 }
 
 static void show_steps(const struct proposal *proposal, const char *steps)
 {
-    puts("Done. Next:\n  1. Copy to every other host of the cluster:");
+    puts("Done. Next:\n1. Copy to every other host that has slurm.conf:");
     for_each_file(proposal, false, name_file, NULL);
     fputs(steps, stdout);
 }

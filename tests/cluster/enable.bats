@@ -93,14 +93,16 @@ answer() {
     on_node hb5u eros pause
     await_job "$job" PENDING
     wait_until 60 marked "$job" waiting
+    array=$(submit --array=1-3 counter.sbatch)
     run -0 as_root eros disable --dry-run
-    [[ $output == *'resumed: hb5u.'*"checkpoints: $job."* ]]
+    [[ $output == *'resumed: hb5u.'*'checkpoints: '*"$job"* ]]
     node_is hb5u drain
 
     as_root eros disable --yes
     cmp "$STOCK" "$CONF/slurm.conf"
     prints 'slurm-eros is not enabled.' as_root eros disable
     prints JobHeldAdmin field "$job" reason
+    prints JobHeldAdmin field "$array" reason
     wait_until 60 is_idle hb5u
     prints 'new fan' as_root sinfo -h -n cmg-cv16 -o %E
 

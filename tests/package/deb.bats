@@ -26,7 +26,7 @@ teardown_file() {
 
 @test "they admit this release of Slurm and no other" {
     local release low high
-    release=$(in_root sinfo --version) && release=${release##* }
+    release=$(in_root slurmd -V) && release=${release##* }
     read -r low high < <(in_root dpkg-query -W -f "\${Depends}" slurm-eros |
         grep -oP 'slurm-wlm-basic-plugins \(\S+ \K[^)]+' | xargs)
     dpkg --compare-versions "$release-99" ge "$low"

@@ -75,7 +75,7 @@ counted_sockets() {
 
 # follow OUTPUT: runs the steps that enable or disable has printed.
 follow() {
-    host sh -exc "$(grep -oP '^  [23]\. [^:]+: +\K.*' <<<"$1" | sed 's/ && /; /')"
+    host sh -exc "$(grep -oP '^ +\Ksystemctl .*' <<<"$1" | sed 's/ && /; /')"
 }
 
 @test "the steps that enable prints lead to results in a home and in /tmp" {
@@ -118,6 +118,14 @@ follow() {
         "sed '\$a echo hello >/dev/udp/10.8.0.9/9' first.sbatch >sender"
     as_user /home/user1 sbatch --wait sender
     wait_until 60 counted_sockets
+}
+
+@test "erosd may tune Multipath TCP" {
+    local knob=/proc/sys/net/mptcp/stale_loss_cnt
+    [[ -e $knob ]] || skip 'this kernel has no Multipath TCP'
+    host nsenter --mount --target "$(property erosd MainPID)" sh -c "echo 1 >$knob"
+    run ! host nsenter --mount --target "$(property erosd MainPID)" \
+        sh -c 'echo 1 >/proc/sys/net/ipv4/tcp_sack'
 }
 
 @test "an admin's commands run, but cannot change the system" {
