@@ -86,7 +86,7 @@ static int check_nodes(const struct conf_files *slurm, const char *declared, con
 {
     /* With MaxNodeCount, nodes may join that slurm.conf does not name. */
     bool dynamic = conf_value(slurm, "MaxNodeCount");
-    __auto_type hosts = slurm_hostlist_create(declared);
+    slurm_hosts_t hosts = slurm_hostlist_create(declared);
     int status = 0;
     for (const char *at = names; *at && status == 0; at += strspn(at, ",")) {
         char name[NODE_NAME_MAX + 1];

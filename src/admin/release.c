@@ -51,7 +51,6 @@ static void add_name(struct names *names, const char *name)
     names->count++;
 }
 
-/* For the id of an array, this holds all of its tasks. */
 static int hold_job(const slurm_job_info_t *job, struct error *error)
 {
     job_desc_msg_t update;
@@ -61,7 +60,7 @@ static int hold_job(const slurm_job_info_t *job, struct error *error)
     update.job_id_str = id;
     update.priority = 0;
     job_array_resp_msg_t *tasks = NULL;
-    int status = slurm_update_job2(&update, &tasks);
+    int status = update_named_job(&update, &tasks);
     if (tasks)
         slurm_free_job_array_resp(tasks);
     return status == SLURM_SUCCESS || errno == ESLURM_JOB_FINISHED
