@@ -172,7 +172,8 @@ static void set_connection_options(struct client *client)
     curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, adopt_socket);
     curl_easy_setopt(curl, CURLOPT_SOCKOPTDATA, client);
     curl_easy_setopt(curl, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
-    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)CURL_MAX_READ_SIZE);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE,
+                     client->piece_bytes ? client->piece_bytes : (long)CURL_MAX_READ_SIZE);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_abandon);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, client);

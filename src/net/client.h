@@ -27,7 +27,8 @@ struct client {
     const atomic_bool *abandon; /* optional: once true, requests fail */
     /* Optional: told of bytes as they move. It may sleep, which paces the transfer. */
     void (*on_bytes)(const struct client *client, bool outgoing, size_t size);
-    void *meter; /* on_bytes' own */
+    void *meter;      /* on_bytes' own */
+    long piece_bytes; /* optional: the most to read at once, so that a paced download is even */
     int port;
     union address addresses[DIAL_ADDRESSES_MAX];
     int address_count;

@@ -120,12 +120,20 @@ static void govern(struct meter *meter, enum direction way, const struct wire_by
     governor_step(&meter->governors[way], &seen, shares);
 }
 
+void meter_allow_sockets(const struct account *account)
+{
+    if (account->sockets)
+        sockets_allow(account->sockets, (double[]){account->shares[DOWN].allowance[FLOW_SOCKETS],
+                                                   account->shares[UP].allowance[FLOW_SOCKETS]});
+}
+
 static void make_round(struct meter *meter)
 {
+    /* A driver can keep this waiting. While there are accounts, no other thread reads them. */
+    struct wire_bytes wire = interfaces_advance(&meter->interfaces);
     HOLD(&meter->lock);
     double now = clock_seconds();
     const char *gap = "";
-    struct wire_bytes wire = interfaces_advance(&meter->interfaces);
     for (struct account *account = meter->accounts; account; account = account->next) {
         collect(account);
         gap = *gap ? gap : account->gap;
@@ -134,10 +142,7 @@ static void make_round(struct meter *meter)
     for (enum direction way = 0; way < DIRECTION_COUNT; way++)
         govern(meter, way, &wire, now);
     for (struct account *account = meter->accounts; account; account = account->next)
-        if (account->sockets)
-            sockets_allow(account->sockets,
-                          (double[]){account->shares[DOWN].allowance[FLOW_SOCKETS],
-                                     account->shares[UP].allowance[FLOW_SOCKETS]});
+        meter_allow_sockets(account);
     meter->sampled_at = now;
     pthread_cond_broadcast(&meter->changed);
 }
@@ -177,8 +182,7 @@ static void await_account(struct meter *meter)
 void *meter_run(void *argument)
 {
     struct meter *meter = argument;
-    const struct node_config *node = meter->agent->node;
-    bool throttles = node->auto_throttle || node->rate_limit.count > 0;
+    bool throttles = can_throttle(meter->agent->node);
     for (double gather_at = 0;;) {
         await_account(meter);
         clock_sleep(throttles ? THROTTLING_ROUND_SECONDS : COUNTING_ROUND_SECONDS);

@@ -58,6 +58,8 @@ struct meter {
 
 /* The guest's account, made if need be. NULL without memory. */
 struct account *meter_open(struct guest *guest);
+/* Hands its allowance to the kernel. Call with the lock held. */
+void meter_allow_sockets(const struct account *account);
 /* The threads. Each takes the struct meter. */
 void *meter_run(void *meter);
 void *meter_probe_run(void *meter);
@@ -67,6 +69,11 @@ void *meter_post_run(void *meter);
 void meter_gather(struct meter *meter, struct account *only);
 /* Removes empty cgroups that an earlier run of the agent left. */
 void meter_sweep(void);
+
+static inline bool can_throttle(const struct node_config *node)
+{
+    return node->auto_throttle || node->rate_limit.count > 0;
+}
 
 static inline enum flow flow_of(enum cargo cargo)
 {

@@ -17,6 +17,7 @@ static int watch(struct account *account, const char *cgroup, struct error *erro
     {
         HOLD(&meter->lock);
         account->sockets = sockets;
+        meter_allow_sockets(account);
     }
     return sockets_attach(sockets, cgroup, error);
 }

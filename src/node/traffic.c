@@ -1,11 +1,10 @@
 #include "node/traffic.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "node/meter.h"
 
 #define AHEAD_SECONDS 0.05
+#define PIECE_BYTES (64 << 10)
 /* A report or a few lines of log need not wait for the job's own files. */
 #define SMALL_BYTES 2048
 #define SMALL_AHEAD_SECONDS 2.0
@@ -43,11 +42,13 @@ static double charge(struct tab *tab, enum direction way, size_t size)
 static void on_bytes(const struct client *client, bool outgoing, size_t size)
 {
     enum direction way = outgoing ? UP : DOWN;
-    double allowed = size <= SMALL_BYTES ? SMALL_AHEAD_SECONDS : AHEAD_SECONDS;
-    double ahead = charge(client->meter, way, size);
+    struct tab *tab = client->meter;
+    bool is_message = tab->cargo == CARGO_LOG && size <= SMALL_BYTES;
+    double allowed = is_message ? SMALL_AHEAD_SECONDS : AHEAD_SECONDS;
+    double ahead = charge(tab, way, size);
     while (ahead > allowed && !(client->abandon && *client->abandon)) {
         clock_sleep(fmin(NAP_SECONDS, ahead - allowed / 2));
-        ahead = charge(client->meter, way, 0);
+        ahead = charge(tab, way, 0);
     }
 }
 
@@ -56,6 +57,7 @@ void traffic_meter(struct client *client, struct guest *guest, enum cargo cargo)
     struct account *account = meter_open(guest);
     client->meter = account ? &account->tabs[cargo] : NULL;
     client->on_bytes = account ? on_bytes : NULL;
+    client->piece_bytes = can_throttle(guest->agent->node) ? PIECE_BYTES : 0;
 }
 
 void traffic_admit(struct guest *guest)

@@ -6,13 +6,17 @@
 #define RATE_SECONDS 0.5    /* over which rates are averaged */
 #define WEIGHT_SECONDS 30.0 /* over which a job's bytes make it heavy */
 #define ONSET_SECONDS 0.5   /* of saturation, before anything is slowed */
-#define CALM_SECONDS 5.0    /* of using under half an allowance, before it is lifted */
+#define CALM_SECONDS 5.0    /* before a restraint is lifted */
 
 /* Parts of the link or of the limit. */
 #define SATURATED 0.85
 #define TARGET 0.8      /* the rest keeps the queue empty for heartbeats and the owner */
 #define RESERVE 0.1     /* is left to those who come last, so that nothing stalls */
 #define NOTICEABLE 0.05 /* whoever moves less has not caused the saturation */
+
+/* Parts of an allowance. TCP whose packets are dropped falls well short of it for seconds. */
+#define REACHED 0.8
+#define CALM (1.0 / 3)
 
 /* A flow is reckoned at more than it moves, or it could never show that it wants more. */
 #define GROWTH_AMONG_EQUALS 1.25
@@ -143,7 +147,8 @@ static void revise_capacity(struct governor *governor, const struct observation 
         governor->capacity *= exp(-CAPACITY_SHRINK * seen->seconds);
     governor->capacity =
         fmin(seen->capacity, fmax(governor->capacity, CAPACITY_LEAST * governor->first_capacity));
-    if (stays_calm(&governor->calm_seconds, jobs_rate < room_on_link(governor) / 2, seen->seconds))
+    if (stays_calm(&governor->calm_seconds, jobs_rate < CALM * room_on_link(governor),
+                   seen->seconds))
         governor->capacity = 0;
 }
 
@@ -199,12 +204,12 @@ static void allot(const struct governor *governor, const struct observation *see
 
 static void review_restraint(struct share *share, const struct observation *seen)
 {
-    bool presses = false;
+    double used = 0;
     for (enum flow flow = 0; flow < FLOW_COUNT; flow++)
-        presses |= share->rate[flow] >= share->allowance[flow] / 2;
-    if (stays_calm(&share->calm_seconds, !presses, seen->seconds))
+        used = fmax(used, share->rate[flow] / share->allowance[flow]);
+    if (stays_calm(&share->calm_seconds, used < CALM, seen->seconds))
         share->restraint = RESTRAINT_NONE;
-    else if (presses && share->restraint == RESTRAINT_NONE && isfinite(seen->limit))
+    else if (used >= REACHED && share->restraint == RESTRAINT_NONE && isfinite(seen->limit))
         share->restraint = RESTRAINT_LIMIT;
 }
 

@@ -25,7 +25,9 @@
 #define BURST_NANOSECONDS (NANOSECONDS * 3 / 10)
 /* Name lookups and Slurm's messages still pass while bulk data is dropped. */
 #define SMALL_PAYLOAD 1000
-#define SMALL_BURST_NANOSECONDS NANOSECONDS
+#define SMALL_BURST_NANOSECONDS (NANOSECONDS * 2)
+/* How far dropped packets can put it ahead. */
+#define DEBT_NANOSECONDS (NANOSECONDS * 3 / 2)
 
 struct owner {
     struct program_name program;
@@ -99,32 +101,34 @@ static __always_inline const struct owner *owner_of(struct __sk_buff *packet,
 }
 
 /* Here a packet may stand for dozens on the wire, so its headers would say little. */
-static __always_inline __u32 payload_of(struct __sk_buff *packet)
+static __always_inline __u32 payload_of(struct __sk_buff *packet, bool *is_tcp)
 {
     __u8 start[10] = {0};
     __u8 tcp_words = 0;
     bpf_skb_load_bytes(packet, 0, start, sizeof start);
     bool is_v4 = start[0] >> 4 == 4;
     __u32 headers = is_v4 ? (start[0] & 0xf) * 4 : 40;
-    if ((is_v4 ? start[9] : start[6]) == IPPROTO_TCP &&
-        bpf_skb_load_bytes(packet, headers + 12, &tcp_words, 1) == 0)
+    *is_tcp = (is_v4 ? start[9] : start[6]) == IPPROTO_TCP;
+    if (*is_tcp && bpf_skb_load_bytes(packet, headers + 12, &tcp_words, 1) == 0)
         headers += (tcp_words >> 4) * 4;
     else
         headers += 8;
     return packet->len > headers ? packet->len - headers : 0;
 }
 
-static __always_inline bool is_allowed(__u64 *paid_until, __u64 bytes_per_second, __u32 payload)
+static __always_inline bool is_allowed(__u64 *paid_until, __u64 bytes_per_second, __u32 payload,
+                                       bool pays_if_dropped)
 {
     if (!bytes_per_second)
         return true;
     __u64 now = bpf_ktime_get_ns();
     if (*paid_until < now)
         *paid_until = now;
-    if (*paid_until > now + (payload > SMALL_PAYLOAD ? BURST_NANOSECONDS : SMALL_BURST_NANOSECONDS))
-        return false;
-    __sync_fetch_and_add(paid_until, payload * NANOSECONDS / bytes_per_second);
-    return true;
+    __u64 ahead = *paid_until - now;
+    bool allowed = ahead <= (payload > SMALL_PAYLOAD ? BURST_NANOSECONDS : SMALL_BURST_NANOSECONDS);
+    if (allowed || (pays_if_dropped && ahead <= DEBT_NANOSECONDS))
+        __sync_fetch_and_add(paid_until, payload * NANOSECONDS / bytes_per_second);
+    return allowed;
 }
 
 static __always_inline void count(const struct owner *owner, int direction, __u32 payload)
@@ -147,15 +151,19 @@ static __always_inline bool passes(struct __sk_buff *packet, int direction)
 {
     const struct socket_rules *rule = only_entry(&rules);
     struct state *state = only_entry(&states);
-    __u32 payload = payload_of(packet);
+    bool is_tcp;
+    __u32 payload = payload_of(packet, &is_tcp);
     if (!rule || !state || !payload)
         return true;
     const struct owner *owner = owner_of(packet, state);
     if (owner && owner->nested)
         return true;
-    bool allowed =
-        is_allowed(&state->paid_until[direction], rule->bytes_per_second[direction], payload);
-    /* What is dropped on its way in has crossed the link already. */
+    /*
+     * What is dropped on its way in has crossed the link already. TCP pays for that, or BBR, which
+     * minds loss little, would send half as much again. Other senders might never get out of debt.
+     */
+    bool allowed = is_allowed(&state->paid_until[direction], rule->bytes_per_second[direction],
+                              payload, is_tcp && direction == DOWN);
     if (allowed || direction == DOWN)
         count(owner, direction, payload);
     return allowed;

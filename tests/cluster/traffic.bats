@@ -10,7 +10,7 @@ EROS=10.77.0.1
 setup_file() {
     local host
     [[ -z $(reason_to_skip) ]] || return 0
-    sandbox_up --eros-conf '[node cmg-cv16]' --eros-conf 'CountSockets = yes' \
+    sandbox_up --paths 2 --eros-conf '[node cmg-cv16]' --eros-conf 'CountSockets = yes' \
         --eros-conf '[node hb5u]' --eros-conf 'CountSockets = yes' --eros-conf 'Owners = user2' \
         --slurm-conf PrivateData=jobs
     cp "$EROS_SANDBOX/etc/slurm/eros.conf" "$BATS_FILE_TMPDIR"
@@ -57,9 +57,10 @@ near() {
     ((100 * actual >= (100 - $1) * $2 && 100 * actual <= (100 + $1) * $2))
 }
 
-# interface rx|tx
+# interface rx|tx [NAME]: hb5u's counter for one interface, or for all but loopback.
 interface() {
-    on_node hb5u ip -s -j link show eth0 | jq ".[0].stats64.$1.bytes"
+    on_node hb5u ip -s -j link show "${@:2}" |
+        jq "map(select(.link_type == \"ether\") | .stats64.$1.bytes) | add"
 }
 
 why_has() {
@@ -130,11 +131,11 @@ END
     [[ $output == *PrivateData* ]]
 }
 
-@test "srun's tasks count on every node, from their first byte, and MPTCP's too" {
+@test "srun's tasks count on every node, from their first byte" {
     write_script <<END
 #EROS variant pair --nodes=2
 srun /var/tmp/flow get $EROS $((5 * MB))
-srun --export=NONE /var/tmp/flow put $EROS $((3 * MB)) $([[ -d /proc/sys/net/mptcp ]] && echo mptcp)
+srun --export=NONE /var/tmp/flow put $EROS $((3 * MB))
 END
     id=$(submit job.sh)
     await_job "$id" COMPLETED
@@ -142,6 +143,19 @@ END
         wait_until 30 near 2 $((3 * MB)) moved "$id" flow up --node $node
         near 2 $((5 * MB)) moved "$id" flow down --node $node
     done
+}
+
+@test "a job's MPTCP connection counts once over both paths" {
+    [[ -d /proc/sys/net/mptcp ]] || skip 'the kernel lacks MPTCP'
+    sandbox shape hb5u 40mbit
+    second=$(interface rx eth2) both=$(interface rx)
+    write_script <<<$'#EROS variant only --nodes=1\n'"/var/tmp/flow get $EROS $((20 * MB)) mptcp"
+    id=$(submit -w hb5u job.sh)
+    await_job "$id" COMPLETED
+    sandbox shape hb5u none
+    (($(interface rx eth2) - second > 3 * MB))
+    # A packet of 1514 bytes carries about 1424 of payload.
+    wait_until 30 near 3 $((($(interface rx) - both) * 95 / 100)) moved "$id" flow down
 }
 
 # That plugin does not start on a hybrid hierarchy, so its layout is made by hand.
@@ -215,7 +229,7 @@ END
 @test "a limit binds staging and sockets in its hours, and never the owner" {
     configure "RateLimit = 100kbit $(date -d '2 hours' +%H:%M)-$(date -d '3 hours' +%H:%M)" \
         "RateLimit = 8Mbit $(date -d '-1 hour' +%H:%M)-$(date -d '1 hour' +%H:%M)"
-    head -c $((100 * MB)) /dev/zero >big
+    head -c $((100 * MB)) /dev/urandom >big
     write_script staged.sh <<<$'#EROS input big\ntrue'
     write_script <<<$'#EROS variant only --nodes=1\n'"/var/tmp/flow put $EROS $((1000 * MB))"
     SECONDS=0
@@ -227,6 +241,25 @@ END
     # A socket's buffer fills before any pacing of its reader is felt.
     (($(interface rx) - down < (SECONDS + 8) * MB && $(interface tx) - up < (SECONDS + 2) * MB))
     on_node hb5u timeout 30 /var/tmp/flow put $EROS $((200 * MB))
+}
+
+@test "a checkpoint goes before the job's other uploads" {
+    configure 'RateLimit = 8Mbit up'
+    write_script <<END
+#EROS variant only --nodes=1
+sent() { ip -s -j link | jq 'map(select(.link_type == "ether") | .stats64.tx.bytes) | add'; }
+head -c $((8 * MB)) /dev/urandom >"\$EROS_CHECKPOINT_DIR/state"
+/var/tmp/flow put $EROS $((1000 * MB)) &
+eros checkpoint
+before=\$(sent)
+eros checkpoint --wait
+echo \$((\$(sent) - before))
+kill \$!
+END
+    id=$(submit -w hb5u job.sh)
+    await_job "$id" COMPLETED
+    # Shared evenly, the limit would carry 16 MB meanwhile.
+    (($(<"slurm-$id.out") < 12 * MB))
 }
 
 @test "without eBPF the report says what is missing, and staging is still counted" {
