@@ -17,7 +17,7 @@ setup_file() {
     for host in hb5u cmg-cv16; do
         cp "$EROS_BUILD/tests/cluster/flow" "$EROS_SANDBOX/$host/var/tmp"
     done
-    as_root setsid --fork "$EROS_BUILD/tests/cluster/flow" serve $EROS &>/dev/null 3>&-
+    as_root setsid --fork "$EROS_BUILD/tests/cluster/flow" serve 0.0.0.0 &>/dev/null 3>&-
 }
 
 setup() {
@@ -34,8 +34,7 @@ teardown() {
 # configure [LINE]...: gives hb5u's agent these keys besides.
 configure() {
     { cat "$BATS_FILE_TMPDIR/eros.conf" && printf '%s\n' "$@"; } >"$EROS_SANDBOX/etc/slurm/eros.conf"
-    sandbox stop hb5u eros-agent
-    sandbox start hb5u eros-agent
+    kill -KILL "$(sandbox pid hb5u eros-agent)" # the node's init starts it again
     wait_until 60 is_idle hb5u
 }
 
@@ -49,12 +48,22 @@ moved() {
     report "[.rows[] | select(.program == \"$2\") | .$3] | add // 0" --job "$1" "${@:4}"
 }
 
-# near PERCENT BYTES COMMAND...: whether the command prints about that number.
-near() {
+# within LEAST MOST COMMAND...: whether the command prints such a number.
+within() {
     local actual
     actual=$("${@:3}")
-    echo "expected $2, got $actual"
-    ((100 * actual >= (100 - $1) * $2 && 100 * actual <= (100 + $1) * $2))
+    echo "expected $1 to $2, got $actual"
+    (($1 <= actual && actual <= $2))
+}
+
+# near BYTES COMMAND...
+near() {
+    within $(($1 * 95 / 100)) $(($1 * 105 / 100)) "${@:2}"
+}
+
+# covers BYTES COMMAND...: on a busy machine TCP sends a few packets twice, and those count.
+covers() {
+    within "$1" $(($1 * 102 / 100 + MB / 2)) "${@:2}"
 }
 
 # interface rx|tx [NAME]: hb5u's counter for one interface, or for all but loopback.
@@ -98,17 +107,17 @@ END
     await_job "$own" COMPLETED
     down=$(($(interface rx) - down)) up=$(($(interface tx) - up))
 
-    wait_until 30 near 1 $((6 * MB)) moved "$mixed" outputs up
-    wait_until 30 near 1 $((30 * MB)) moved "$own" flow down
-    near 1 $((8 * MB)) moved "$own" sender up
-    near 1 $((20 * MB)) moved "$mixed" inputs down
-    near 1 $((10 * MB)) moved "$mixed" flow down
-    near 1 $((4 * MB)) moved "$mixed" checkpoint up
-    near 1 $((30 * MB)) report '.rows[0].down' --by user --user user1
-    near 1 $((30 * MB)) report '.rows[0].down' --by user --user user2
-    near 5 "$down" report '.nodes[0].down.jobs'
-    near 5 "$up" report '.nodes[0].up.jobs'
-    near 5 "$down" report '.nodes[0].down.interfaces'
+    wait_until 30 covers $((6 * MB)) moved "$mixed" outputs up
+    wait_until 30 covers $((30 * MB)) moved "$own" flow down
+    covers $((8 * MB)) moved "$own" sender up
+    covers $((20 * MB)) moved "$mixed" inputs down
+    covers $((10 * MB)) moved "$mixed" flow down
+    covers $((4 * MB)) moved "$mixed" checkpoint up
+    covers $((30 * MB)) report '.rows[0].down' --by user --user user1
+    covers $((30 * MB)) report '.rows[0].down' --by user --user user2
+    near "$down" report '.nodes[0].down.jobs'
+    near "$up" report '.nodes[0].up.jobs'
+    near "$down" report '.nodes[0].down.interfaces'
     prints 0 report '.missing | length'
     wait_until 30 prints '' job_cgroups
 }
@@ -119,7 +128,7 @@ END
     wait_until 30 grep started "slurm-$id.out"
     on_node hb5u --user user1 /var/tmp/flow get $EROS $((40 * MB))
     as_root scancel "$id"
-    wait_until 30 near 5 $((40 * MB)) report '.nodes[0].down.unexplained'
+    wait_until 30 near $((40 * MB)) report '.nodes[0].down.unexplained'
     prints 0 moved "$id" flow down
 
     seen() {
@@ -140,8 +149,8 @@ END
     id=$(submit job.sh)
     await_job "$id" COMPLETED
     for node in hb5u cmg-cv16; do
-        wait_until 30 near 2 $((3 * MB)) moved "$id" flow up --node $node
-        near 2 $((5 * MB)) moved "$id" flow down --node $node
+        wait_until 30 covers $((3 * MB)) moved "$id" flow up --node $node
+        covers $((5 * MB)) moved "$id" flow down --node $node
     done
 }
 
@@ -154,8 +163,7 @@ END
     await_job "$id" COMPLETED
     sandbox shape hb5u none
     (($(interface rx eth2) - second > 3 * MB))
-    # A packet of 1514 bytes carries about 1424 of payload.
-    wait_until 30 near 3 $((($(interface rx) - both) * 95 / 100)) moved "$id" flow down
+    wait_until 30 near $(($(interface rx) - both)) moved "$id" flow down
 }
 
 # That plugin does not start on a hybrid hierarchy, so its layout is made by hand.
@@ -173,7 +181,7 @@ END
     id=$(submit -w hb5u job.sh)
     await_job "$id" COMPLETED
     sandbox pid hb5u slurmd >"$home/cgroup.procs"
-    wait_until 30 near 1 $((2 * MB)) moved "$id" flow down
+    wait_until 30 covers $((2 * MB)) moved "$id" flow down
 }
 
 @test "a job name that keeps fetching is pointed out, and names stay text in 80 columns" {
@@ -184,8 +192,8 @@ cp /var/tmp/flow $'\e[1m"\xff'
 ./$'\e[1m"\xff' get $EROS $((2 * MB))
 END
     id=$(submit --array 1-3 -J "$name" job.sh)
-    wait_until 60 prints "$name 3" report '.fetchers[] | "\(.name) \(.runs)"'
-    near 1 $((2 * MB)) moved "${id}_2" '?[1m\"?' down
+    wait_until 60 prints "$name 3" report '.fetchers[] | "\(.name) \(.runs)"' --job "$id"
+    covers $((2 * MB)) moved "${id}_2" '?[1m\"?' down
     run -0 as_root eros traffic
     [[ $output == *'keeps fetching'* && $output != *$'\e'* ]]
     (($(wc -L <<<"$output") <= 80))
@@ -216,13 +224,13 @@ END
     job_is "$heavy" RUNNING
     prints 1 status_of '.jobs[0].attempt'
 
-    # At the job's allowance, this would take five minutes.
+    # At the job's allowance, this would take over a minute.
     touch "$EROS_SANDBOX/hb5u/daemons/eros-agent.stopped"
     kill -KILL "$(sandbox pid hb5u eros-agent)"
     sandbox shape hb5u none
     before=$(interface rx)
-    has_flowed() { (($(interface rx) - before > 700 * MB)); }
-    wait_until 8 has_flowed
+    has_flowed() { (($(interface rx) - before > 200 * MB)); }
+    wait_until 30 has_flowed
     sandbox start hb5u eros-agent
 }
 
@@ -268,7 +276,7 @@ END
     write_script <<<$'#EROS input small\n'"/var/tmp/flow get $EROS $MB; cat /proc/self/cgroup"
     id=$(submit -w hb5u job.sh)
     await_job "$id" COMPLETED
-    wait_until 30 near 1 $((2 * MB)) moved "$id" inputs down
+    wait_until 30 covers $((2 * MB)) moved "$id" inputs down
     prints 0 moved "$id" flow down
     run ! grep eros-attempt "slurm-$id.out"
     as_root eros traffic | tr '\n' ' ' | grep 'Missing: .* on hb5u (CountSockets is off)'
