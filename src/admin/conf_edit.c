@@ -5,6 +5,21 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 
+/* Splices in `text`, with `mark` before each character that is among `marked`. */
+static int splice_marked(struct conf_files *conf, struct conf_file *file, size_t start, size_t end,
+                         const char *text, const char *marked, char mark, struct error *error)
+{
+    char *insert = calloc(2 * strlen(text) + 1, 1);
+    if (!insert)
+        return fail_memory(error);
+    for (char *out = insert; *text; *out++ = *text++)
+        if (strchr(marked, *text))
+            *out++ = mark;
+    int status = conf_splice(conf, file, start, end, insert, error);
+    free(insert);
+    return status;
+}
+
 int conf_set(struct conf_files *conf, const struct conf_setting *setting, const char *value,
              struct error *error)
 {
@@ -12,15 +27,8 @@ int conf_set(struct conf_files *conf, const struct conf_setting *setting, const 
     size_t kept = 0;
     while (value[kept] && value[kept] == setting->value[kept])
         kept++;
-    AUTO_FREE char *escaped = calloc(2 * strlen(value) + 1, 1);
-    if (!escaped)
-        return fail_memory(error);
-    char *out = escaped;
-    for (const char *in = value + kept; *in; *out++ = *in++)
-        if (strchr("#\\", *in))
-            *out++ = '\\';
-    return conf_splice(conf, setting->file, setting->cuts[kept],
-                       setting->cuts[strlen(setting->value)], escaped, error);
+    return splice_marked(conf, setting->file, setting->cuts[kept],
+                         setting->cuts[strlen(setting->value)], value + kept, "#\\", '\\', error);
 }
 
 int conf_remove(struct conf_files *conf, const struct conf_setting *setting, struct error *error)
@@ -41,15 +49,9 @@ int conf_remove(struct conf_files *conf, const struct conf_setting *setting, str
 
 int conf_append(struct conf_files *conf, const char *lines, struct error *error)
 {
-    AUTO_FREE char *text = calloc(2 * strlen(lines) + 1, 1);
-    if (!text)
-        return fail_memory(error);
     bool crlf = strstr(conf->files->text, "\r\n");
-    for (char *out = text; *lines; *out++ = *lines++)
-        if (crlf && *lines == '\n')
-            *out++ = '\r';
     size_t end = strlen(conf->files->text);
-    return conf_splice(conf, conf->files, end, end, text, error);
+    return splice_marked(conf, conf->files, end, end, lines, crlf ? "\n" : "", '\r', error);
 }
 
 const char *list_separator(const char *key)

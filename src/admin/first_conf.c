@@ -106,16 +106,13 @@ static int check_nodes(const struct conf_files *slurm, const char *declared, con
 static int write_nodes(FILE *out, const struct config *known, char *names, struct error *error)
 {
     int count = known->node_count;
-    AUTO_FREE char *seen = calloc(strlen(names) + 2, 1);
-    if (!seen)
-        return fail_memory(error);
-    size_t size = strlen(names) + 2;
+    char seen[NODES_MAX * NODE_NAME_MAX + 1] = "";
     for (const char *name; (name = strsep(&names, ",")) && *name;) {
         if (config_find_node(known, name) || text_list_has(seen, name))
             continue;
         if (++count > NODES_MAX)
             return fail(error, "there may be at most %d nodes", NODES_MAX);
-        text_append(seen, size, "%s,", name);
+        TEXT_APPEND(seen, "%s,", name);
         fprintf(out, "\n[node %s]\n", name);
     }
     return 0;
@@ -147,10 +144,10 @@ int first_conf_draft(struct conf_file *file, const struct conf_files *slurm, con
     if (!*nodes && known.node_count == 0)
         return fail(error, "name the nodes that slurm-eros is to manage; %s has %s",
                     slurm->files->path, *declared ? declared : "none");
-    AUTO_FREE char *names = *nodes ? jobdesc_expand_nodes(nodes) : strdup("");
-    if (!names)
+    AUTO_FREE char *names = jobdesc_expand_nodes(nodes);
+    if (*nodes && !names)
         return fail(error, "'%s' is not a list of up to %d nodes", nodes, NODES_MAX);
-    if (check_nodes(slurm, declared, names, error) < 0)
+    if (names && check_nodes(slurm, declared, names, error) < 0)
         return -1;
     size_t size;
     FILE *out = open_memstream(&file->text, &size);

@@ -54,7 +54,7 @@ static int merge_setting(struct merge *merge, const struct conf_setting *wanted,
     AUTO_FREE char *value =
         present && separator
             ? list_union(present->value, last_folder ? last_folder : wanted->value, separator)
-            : strdup(wanted->value);
+            : text_format("%s", wanted->value);
     if (!value)
         return fail_memory(error);
     if (present && strcasecmp(present->value, value) == 0)

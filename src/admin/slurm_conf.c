@@ -194,7 +194,28 @@ static bool scan_include(const char *text, struct spans *at)
     return true;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): DEPTH_MAX bounds it */
+static int index_file(struct conf_files *conf, struct conf_file *file, int depth,
+                      struct error *error);
+
+static int index_line(struct conf_files *conf, const struct line *line, int depth,
+                      struct error *error)
+{
+    struct spans at;
+    if (!scan_include(line->text, &at))
+        return index_settings(conf, line, error);
+    if (add_setting(conf, line, &at, error) < 0)
+        return -1;
+    char path[PATH_MAX];
+    resolve_include(path, conf, &conf->settings[conf->count - 1]);
+    struct conf_file *included = open_file(conf, path, error);
+    if (included)
+        return index_file(conf, included, depth + 1, error);
+    /* An Include of ours must be removable even after an uninstall. */
+    return error->code == ENOENT && conf_is_fragment(path)
+               ? 0
+               : fail_in(error, "%s:%d", line->file->path, line->number);
+}
+
 static int index_file(struct conf_files *conf, struct conf_file *file, int depth,
                       struct error *error)
 {
@@ -202,31 +223,18 @@ static int index_file(struct conf_files *conf, struct conf_file *file, int depth
         return fail(error, "%s includes itself, or lies over %d Includes deep", file->path,
                     DEPTH_MAX);
     size_t size = strlen(file->text) + 1;
-    AUTO_FREE char *text = calloc(size, 1);
-    AUTO_FREE size_t *offsets = calloc(size, sizeof *offsets);
-    if (!text || !offsets)
-        return fail_memory(error);
-    struct line line = {.file = file, .text = text, .offsets = offsets};
+    struct line line = {
+        .file = file, .text = calloc(size, 1), .offsets = calloc(size, sizeof *line.offsets)};
+    int status = line.text && line.offsets ? 0 : fail_memory(error);
     int line_ends = 0;
-    for (size_t next = 0; file->text[next];) {
+    for (size_t next = 0; status == 0 && file->text[next];) {
         line.number = line_ends + 1;
         next = unfold(&line, next, &line_ends);
-        struct spans at;
-        bool includes = scan_include(text, &at);
-        if (includes ? add_setting(conf, &line, &at, error) : index_settings(conf, &line, error))
-            return -1;
-        if (!includes)
-            continue;
-        char path[PATH_MAX];
-        resolve_include(path, conf, &conf->settings[conf->count - 1]);
-        struct conf_file *included = open_file(conf, path, error);
-        /* An Include of ours must be removable even after an uninstall. */
-        if (!included && !(error->code == ENOENT && conf_is_fragment(path)))
-            return fail_in(error, "%s:%d", file->path, line.number);
-        if (included && index_file(conf, included, depth + 1, error) < 0)
-            return -1;
+        status = index_line(conf, &line, depth, error);
     }
-    return 0;
+    free(line.text);
+    free(line.offsets);
+    return status;
 }
 
 int conf_read(struct conf_files *conf, const char *path, struct error *error)

@@ -79,7 +79,7 @@ static int take_line(struct conf_files *conf, const char *prefix, char **line, s
             found = at == text || at[-1] == '\n' ? at : found;
         if (!found)
             continue;
-        if (!(*line = strndup(found, strcspn(found, "\r\n"))))
+        if (!(*line = text_format("%.*s", (int)strcspn(found, "\r\n"), found)))
             return fail_memory(error);
         const char *end = strchrnul(found, '\n');
         *start = (size_t)(found - text);

@@ -187,7 +187,7 @@ int command_enable(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         if (consent_read(&proposal.consent, argv[i]))
             continue;
-        if (text_equal(argv[i], "--controller") && argv[i + 1])
+        if (text_equal(argv[i], "--controller") && i + 1 < argc)
             wishes.controller = argv[++i];
         else if (text_after(argv[i], "--controller="))
             wishes.controller = strchr(argv[i], '=') + 1;
