@@ -96,24 +96,28 @@ static bool grow(struct search *search, struct nodeset candidates, int lacking,
     return false;
 }
 
-static bool find(struct nodeset *group, const struct need *need, struct search search)
+static bool grow_from_required(struct search *search, const struct need *need)
 {
-    AUTO_FREE struct nodeset *peers = calloc(search.snapshot->node_count + 1, sizeof *peers);
-    if (!(search.peers = peers))
-        return false;
-    list_peers(&search);
-    search.group = need->required;
+    search->group = need->required;
     struct nodeset candidates = need->pool;
     NODESET_FOREACH (node, &need->required) {
         if (!nodeset_has(&candidates, node))
             return false;
-        candidates = nodeset_common(&candidates, &peers[node]);
+        candidates = nodeset_common(&candidates, &search->peers[node]);
     }
-    if (!grow(&search, candidates, need->count - nodeset_count(&need->required),
-              search.hopeful ? NULL : widen))
+    return grow(search, candidates, need->count - nodeset_count(&need->required),
+                search->hopeful ? NULL : widen);
+}
+
+static bool find(struct nodeset *group, const struct need *need, struct search search)
+{
+    if (!(search.peers = calloc(search.snapshot->node_count + 1, sizeof *search.peers)))
         return false;
+    list_peers(&search);
+    bool found = grow_from_required(&search, need);
+    free(search.peers);
     *group = search.group;
-    return true;
+    return found;
 }
 
 bool clique_find(struct nodeset *group, const struct need *need, const struct shape *shape,

@@ -201,6 +201,11 @@ const char *rate_text(char text[QUANTITY_SIZE], double bits_per_second)
                        (const char *[]){"bit/s", "kbit/s", "Mbit/s", "Gbit/s", "Tbit/s", NULL});
 }
 
+const char *size_text(char text[QUANTITY_SIZE], double bytes)
+{
+    return scaled_text(text, bytes, (const char *[]){"B", "kB", "MB", "GB", "TB", "PB", NULL});
+}
+
 const char *latency_text(char text[QUANTITY_SIZE], double microseconds)
 {
     return scaled_text(text, microseconds, (const char *[]){"us", "ms", "s", NULL});

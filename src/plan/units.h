@@ -33,8 +33,9 @@ bool parse_rate(const char *text, int64_t *bits_per_second);
 /* "5ms", "200 us", "0.1s". */
 bool parse_latency(const char *text, int *microseconds);
 
-/* "94.1 Mbit/s", "1.2 ms" and "1h20m". Each returns `text`. */
+/* "94.1 Mbit/s", "23.3 kB", "1.2 ms" and "1h20m". Each returns `text`. */
 const char *rate_text(char text[QUANTITY_SIZE], double bits_per_second);
+const char *size_text(char text[QUANTITY_SIZE], double bytes);
 const char *latency_text(char text[QUANTITY_SIZE], double microseconds);
 const char *duration_text(char text[QUANTITY_SIZE], int64_t seconds);
 

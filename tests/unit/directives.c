@@ -188,6 +188,7 @@ TEST(quantities_are_printed_short)
     char text[QUANTITY_SIZE];
     assert_string_equal(rate_text(text, 94123456), "94.1 Mbit/s");
     assert_string_equal(rate_text(text, 999999999), "1 Gbit/s");
+    assert_string_equal(size_text(text, 23300), "23.3 kB");
     assert_string_equal(latency_text(text, 1200), "1.2 ms");
     assert_string_equal(duration_text(text, 0), "0s");
     assert_string_equal(duration_text(text, 4830), "1h20m");

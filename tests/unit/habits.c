@@ -108,8 +108,8 @@ TEST(habits_follow_the_wall_clock_when_it_is_put_forward)
 
 TEST(nodes_in_different_zones_meet_on_the_first_ones_clock)
 {
-    trace_start(&traces[0], WEEKS_LATER, 9 * HOUR);
-    trace_start(&traces[1], WEEKS_LATER, 3 * HOUR);
+    trace_start(&traces[0], WEEKS_LATER, 9L * HOUR);
+    trace_start(&traces[1], WEEKS_LATER, 3L * HOUR);
     add_office_days(0, 0, 56, 9 * HOUR);
     add_office_days(1, 0, 56, 3 * HOUR);
     assert_true(learn_week(2));
