@@ -1,5 +1,7 @@
 #include "stage/batch.h"
 
+#include <aio.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 
@@ -33,14 +35,31 @@ static void sync_folders(struct draft *drafts, int count)
     }
 }
 
+/* Flushes that wait together are merged. syncfs() would also wait for everyone else's files. */
+static int sync_files(const struct draft *drafts, int count, struct error *error)
+{
+    struct aiocb requests[BATCH_FILES_MAX];
+    int started = 0;
+    for (; count > 1 && started < count; started++) {
+        requests[started] = (struct aiocb){.aio_fildes = drafts[started].fd,
+                                           .aio_sigevent.sigev_notify = SIGEV_NONE};
+        if (aio_fsync(O_SYNC, &requests[started]) < 0)
+            break;
+    }
+    int status = 0;
+    for (int i = 0; i < count; i++) {
+        while (i < started && aio_error(&requests[i]) == EINPROGRESS)
+            aio_suspend((const struct aiocb *[]){&requests[i]}, 1, NULL);
+        if (i < started ? (errno = aio_error(&requests[i])) != 0 : fsync(drafts[i].fd) < 0)
+            status = fail_errno(error, "cannot write %s", drafts[i].path);
+    }
+    return status;
+}
+
 static int put_in_place(struct draft *drafts, int count, struct error *error)
 {
-    /* With all of them on their way, the first fsync commits the journal for the rest. */
-    for (int i = 0; i < count; i++)
-        sync_file_range(drafts[i].fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-    for (int i = 0; i < count; i++)
-        if (fsync(drafts[i].fd) < 0)
-            return fail_errno(error, "cannot write %s", drafts[i].path);
+    if (sync_files(drafts, count, error) < 0)
+        return -1;
     for (int i = 0; i < count; i++) {
         if (rename(drafts[i].temporary, drafts[i].path) < 0)
             return fail_errno(error, "cannot write %s", drafts[i].path);

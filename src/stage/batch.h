@@ -1,4 +1,4 @@
-/* Drafts that are committed together, which costs about one flush to disk instead of two each. */
+/* Drafts that are committed together, so that they share their flushes to disk. */
 #ifndef EROS_STAGE_BATCH_H
 #define EROS_STAGE_BATCH_H
 
