@@ -20,6 +20,7 @@ from cluster import (
     running,
     shell,
     simulate_agents,
+    stop_on_signals,
     write_script,
 )
 
@@ -47,10 +48,12 @@ def seconds_in_and_out(cluster: Cluster, work: str) -> tuple[float, float]:
     """From sbatch to the script's start, and from its end until the job's record is home."""
     directives = f"#SBATCH -o log -w {NODES[0]}\n#EROS input in\n#EROS output out"
     write_script(cluster, f"{directives}\necho $EPOCHREALTIME; {work}; echo $EPOCHREALTIME")
-    job = "echo $EPOCHREALTIME; id=$(sbatch --parsable -W job.sh); cat log"
-    times = shell(cluster, f"{job}; stat -c %.9Z eros-$id.json").split()
-    submitted, started, ended, arrived = map(float, times)
-    return started - submitted, arrived - ended
+    submitted, job = shell(cluster, "echo $EPOCHREALTIME; sbatch --parsable job.sh").split()
+    home = cluster.folder / "eros/home/user1"
+    record = home / f"eros-{job}.json"
+    await_value(record.exists, PATIENCE_SECONDS)
+    started, ended = map(float, (home / "log").read_text().split())
+    return started - float(submitted), record.stat().st_ctime - ended
 
 
 def link(arguments: argparse.Namespace) -> Rows:
@@ -122,6 +125,7 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=100, help="of the array")
     parser.add_argument("--megabytes", type=int, default=200, help="of the array's input")
     arguments = parser.parse_args()
+    stop_on_signals()
     rows = [row for name in arguments.only for row in MEASUREMENTS[name](arguments)]
     print_table([("Measure", "Result"), *rows])
 
