@@ -33,11 +33,16 @@ make_input() {
     write_script "$1.sh" <<<"#EROS input $1"$'\n'"sha256sum --check <<<'$(sha256sum "$1")'"
 }
 
+# run_job SBATCH_ARGUMENT...: sooner done than sbatch --wait. Sets `ran` to the id.
+run_job() {
+    ran=$(submit "$@") && await_job "$ran" COMPLETED
+}
+
 # crosses COPIES NAME: runs NAME.sh on hb5u.
 crosses() {
     local before moved expected=$(($1 * $(stat -c %s "$2")))
     before=$(bytes_of hb5u rx)
-    submit --wait -w hb5u "$2.sh"
+    run_job -w hb5u "$2.sh"
     moved=$(($(bytes_of hb5u rx) - before))
     echo "$moved bytes for $2"
     ((moved >= expected && moved < expected + CHATTER))
@@ -45,14 +50,17 @@ crosses() {
 
 @test "array tasks that start together move one copy to each node, and erosd makes one" {
     make_input in
-    declare -A before
+    declare -A first
     for node in hb5u cmg-cv16; do
-        before[$node]=$(bytes_of $node rx)
+        first[$node]=$(bytes_of $node rx)
     done
     written=$(erosd_has_done wchar) read=$(erosd_has_done rchar)
-    submit --wait --array=1-8 --cpus-per-task=2 in.sh
+    array=$(submit --array=1-8 --cpus-per-task=2 in.sh)
+    for task in {1..8}; do
+        await_job "${array}_$task" COMPLETED
+    done
     for node in hb5u cmg-cv16; do
-        moved=$(($(bytes_of $node rx) - ${before[$node]}))
+        moved=$(($(bytes_of $node rx) - ${first[$node]}))
         echo "$moved bytes to $node"
         ((moved > SIZE && moved < SIZE * 105 / 100))
     done
@@ -68,7 +76,7 @@ crosses() {
 #EROS input in
 echo spoilt | dd of=in conv=notrunc && ! ls $CACHE && ! cat $CACHE/$(as_root sha256sum in | cut -c-64)
 EOF
-    submit --wait -w hb5u job.sh
+    run_job -w hb5u job.sh
     crosses 0 in
     mkdir other && as_root chown user2: other && ln -s ../in other/in
     run -66 as_user user2 sbatch --wait -w hb5u -D other in.sh
@@ -114,17 +122,16 @@ for ((i = 0; i < ($free + 30) / 10; i++)); do
     fallocate -l 10M \$i || exit
 done
 EOF
-    id=$(submit -w hb5u job.sh)
-    await_job "$id" COMPLETED
-    prints '' cat "slurm-$id.out"
+    run_job -w hb5u -o log job.sh
+    prints '' cat log
 }
 
 @test "a job goes to the node that holds its inputs, but does not wait for it" {
     [[ $(as_root sinfo --version) == *' 22.05.'* ]] || skip 'later releases get no preference'
-    ran_on() { field "$(submit --wait "$1.sh")" batchhost; }
+    ran_on() { run_job "$1.sh" && field "$ran" batchhost; }
     for node in hb5u cmg-cv16; do
         make_input $node 17000000
-        submit --wait -w $node $node.sh
+        run_job -w $node $node.sh
     done
     held=$(submit --hold hb5u.sh)
     wait_until 30 prints '[cache_hb5u|power_on]|power_on' field "$held" feature
@@ -142,42 +149,80 @@ EOF
     wait_until 30 prints power_on field "$waiting" feature
 }
 
-@test "of a checkpoint only the changed pieces cross, in both directions" {
+# start_saver SIZE: a job that saves "first" and "second", then "third", and then ends. Sets `id`.
+start_saver() {
     write_script <<EOF
 #EROS output result
 cd "\$EROS_CHECKPOINT_DIR" || exit
 gate() { until [[ -e /var/tmp/gate-\$1 ]]; do sleep 0.1; done; }
 save() { eros checkpoint --wait && echo "saved \$1 \$(sha256sum <"\$1")"; }
 case \$EROS_ATTEMPT in
-1) head -c $SIZE /dev/urandom >first && save first && gate edit &&
+1) head -c $1 /dev/urandom >first && save first && gate \$SLURM_JOB_ID &&
     { echo header && cat first; } >second && rm first && save second ;;
-2) echo changed | dd of=second bs=1M seek=20 conv=notrunc status=none && mv second third && save third ;;
+2) echo changed >>second && mv second third && save third ;;
 3) sha256sum <third >"\$SLURM_SUBMIT_DIR/result"; exit ;;
 esac
 gate never
 EOF
-    move_to() {
-        as_user user1 scontrol requeuehold "$id"
-        wait_until 60 as_user user1 scontrol update "job=$id" "ReqNodeList=$1"
-        as_user user1 scontrol release "$id"
-    }
     id=$(submit -w hb5u job.sh)
-    wait_until 60 grep -s 'saved first' "slurm-$id.out"
-    before=$(bytes_of hb5u tx)
-    on_node hb5u touch /var/tmp/gate-edit
-    wait_until 60 grep -s 'saved second' "slurm-$id.out"
-    (($(bytes_of hb5u tx) - before < SIZE / 8))
+    await_save first
+}
 
-    before=$(bytes_of cmg-cv16 tx)
+await_save() {
+    wait_until 60 grep -s "^saved $1" "slurm-$id.out"
+}
+
+save_second() {
+    on_node hb5u touch "/var/tmp/gate-$id"
+    await_save second
+}
+
+move_to() {
+    as_user user1 scontrol requeuehold "$id"
+    wait_until 60 as_user user1 scontrol update "job=$id" "ReqNodeList=$1"
+    as_user user1 scontrol release "$id"
+}
+
+save_third() {
     move_to cmg-cv16
-    wait_until 60 grep -s 'saved third' "slurm-$id.out"
-    (($(bytes_of cmg-cv16 tx) - before < SIZE / 8))
+    await_save third
+}
 
-    before=$(bytes_of hb5u rx)
+finish_saver() {
     move_to hb5u
     await_job "$id" COMPLETED
-    (($(bytes_of hb5u rx) - before < SIZE / 8))
     grep -Fx "saved third $(<result)" "slurm-$id.out"
+}
+
+# moves_little NODE rx|tx COMMAND
+moves_little() {
+    local before
+    before=$(bytes_of "$1" "$2")
+    "$3"
+    (($(bytes_of "$1" "$2") - before < SIZE / 8))
+}
+
+# damage HOST FOLDER NAME: that version of the checkpoint.
+damage() {
+    local file
+    file=$2/$(grep -oP "^saved $3 \K\w+" "slurm-$id.out")
+    on_node "$1" dd if=/dev/zero of="$file" bs=1M seek=3 count=1 conv=notrunc,nocreat
+}
+
+@test "of a checkpoint only the changed pieces cross, in both directions" {
+    start_saver $SIZE
+    moves_little hb5u tx save_second
+    moves_little cmg-cv16 tx save_third
+    moves_little hb5u rx finish_saver
+}
+
+@test "a damaged earlier checkpoint, at either end, does not spoil the next" {
+    start_saver 8000000
+    damage eros /var/lib/eros/private/blobs first
+    save_second
+    save_third
+    damage hb5u $CACHE second
+    finish_saver
 }
 
 @test "thousands of small files and a large one go there and back whole" {
@@ -189,7 +234,7 @@ EOF
 mkdir out && cat in/* | split -b 999 -a 4 - out/
 mkdir out/new && yes | head -c $SIZE >out/new/large && chmod 640 out/new/large
 EOF
-    submit --wait job.sh
+    run_job job.sh
     cmp <(cat in/*) <(cat out/a???)
     cmp out/new/large <(yes | head -c $SIZE)
     prints 'user1 640 1' as_root stat -c '%U %a %h' out/new/large

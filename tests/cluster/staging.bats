@@ -18,7 +18,7 @@ trap 'echo saved | tee partial; exit 0' TERM
 echo started
 sleep 600
 EOF
-    OVERDUE=$(submit --time=10 -w hb5u job.sh)
+    OVERDUE=$(submit --time=10 -w cmg-cv16 job.sh)
     export OVERDUE
     wait_until 60 grep -s started "slurm-$OVERDUE.out"
     as_root scontrol update "job=$OVERDUE" EndTime=now+2

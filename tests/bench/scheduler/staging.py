@@ -1,7 +1,6 @@
 """Measures staging: its share of a shaped link, small files, and the copies that an array moves."""
 
 import argparse
-import json
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -30,12 +29,16 @@ LINK_BITS_A_SECOND = 10**9
 RECEIVED, SENT = 0, 8  # columns of /proc/net/dev
 
 
+def bytes_on_link(process: Path, column: int) -> int:
+    (line,) = re.findall(r"eth0:(.*)", (process / "net/dev").read_text())
+    return int(line.split()[column])
+
+
 def seconds_on_link(erosd: Path, column: int, size: int) -> float:
     """From a hundredth of the file to the rest, by the controller's count of bytes."""
 
     def count() -> int:
-        (line,) = re.findall(r"eth0:(.*)", (erosd / "net/dev").read_text())
-        return int(line.split()[column])
+        return bytes_on_link(erosd, column)
 
     first = count()
     await_value(lambda: count() > first + size // 100, PATIENCE_SECONDS, pause=0.01)
@@ -96,8 +99,7 @@ def array(arguments: argparse.Namespace) -> Rows:
     with running(()) as cluster:
 
         def received(node: str) -> int:
-            shown = cluster.sandbox("exec", f"--node={node}", *"ip -s -j link show eth0".split())
-            return json.loads(shown)[0]["stats64"]["rx"]["bytes"]
+            return bytes_on_link(process_of(cluster, node, "eros-agent"), RECEIVED)
 
         digest = shell(cluster, f"head -c {size} /dev/urandom | tee in | sha256sum")[:64]
         write_script(cluster, "#EROS input in\nopenssl sha256 -r in")
