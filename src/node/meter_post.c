@@ -54,22 +54,28 @@ static json_object *await_batch(struct meter *meter)
     return batch;
 }
 
+/* False if it is worth another try. */
+static bool post(struct client *client, const char *route, json_object *batch, struct error *last)
+{
+    struct error error;
+    AUTO_JSON json_object *reply = client_post(client, route, batch, &error);
+    if (reply)
+        return true;
+    error_prefix(&error, "cannot report traffic");
+    log_changed(last, &error);
+    return error.code != EAGAIN;
+}
+
 void *meter_post_run(void *argument)
 {
     struct meter *meter = argument;
     struct client client = agent_client(meter->agent);
     char route[ROUTE_MAX];
     TEXT_PUT(route, "/v1/nodes/%s/traffic", meter->agent->node->name);
-    for (struct error error, last = {0};;) {
+    for (struct error last = {0};;) {
         AUTO_JSON json_object *batch = await_batch(meter);
-        AUTO_JSON json_object *reply = NULL;
-        while (!(reply = client_post(&client, route, batch, &error))) {
-            error_prefix(&error, "cannot report traffic");
-            log_changed(&last, &error);
-            if (error.code != EAGAIN)
-                break;
+        while (!post(&client, route, batch, &last))
             clock_sleep(PROMPT_SECONDS);
-        }
     }
     return NULL;
 }

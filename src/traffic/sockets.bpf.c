@@ -7,6 +7,7 @@
 #include <linux/bpf.h>
 #include <linux/in.h>
 
+#define typeof __typeof__ /* which libbpf uses, and strict C11 lacks */
 #include <bpf/bpf_helpers.h>
 
 #include "traffic/sockets_maps.h"

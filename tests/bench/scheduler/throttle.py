@@ -6,14 +6,26 @@ import re
 import shutil
 import statistics
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from cluster import Cluster, await_value, options, print_table, running, sleep, stop_on_signals
+from cluster import (
+    Cluster,
+    await_value,
+    options,
+    print_table,
+    running,
+    sleep,
+    stop_on_signals,
+)
 
 NODE = "hb5u"
 SERVER = "10.77.0.1"
 FLOW = "/var/tmp/flow"
 AS_USER = ("exec", "--user=user1", "env", "-C", "/home/user1")
+DOWNLOAD, UPLOAD, STAGED = "own download", "own upload", "staged input"
+WAYS = {DOWNLOAD: "get", UPLOAD: "put", STAGED: "get"}
+CONTESTS = {DOWNLOAD: (DOWNLOAD, STAGED), STAGED: (STAGED,), UPLOAD: (UPLOAD,)}
 
 
 def submit(cluster: Cluster, *lines: str) -> str:
@@ -47,45 +59,48 @@ def time_staging(cluster: Cluster, size: int) -> float:
     return time.monotonic() - start
 
 
-def time_small(cluster: Cluster, way: str, arguments: argparse.Namespace) -> dict[str, float]:
+def time_small(cluster: Cluster, kind: str, arguments: argparse.Namespace) -> float:
     size = arguments.megabytes * 1_000_000
-    timers = {f"own {'download' if way == 'get' else 'upload'}": lambda: time_sockets(cluster, way, size)}
-    if way == "get":
-        timers["staged input"] = lambda: time_staging(cluster, size)
-    return {
-        name: statistics.median(timer() for _ in range(arguments.repeats))
-        for name, timer in timers.items()
-    }
+    return statistics.median(
+        time_staging(cluster, size) if kind == STAGED else time_sockets(cluster, WAYS[kind], size)
+        for _ in range(arguments.repeats)
+    )
 
 
-def measure(name: str, keys: tuple[str, ...], arguments: argparse.Namespace) -> list[list[str]]:
-    rows = []
+def start_heavy(cluster: Cluster, kind: str, arguments: argparse.Namespace) -> tuple[str, float]:
+    """Returns the job, and the part of the link that it uses once it has settled."""
+    way = WAYS[kind]
+    rate = arguments.mbit * 125_000
+    before = interface_bytes(cluster, way)
+    if kind == STAGED:
+        (cluster.folder / "eros/home/user1/large").write_bytes(os.urandom(60 * rate))
+        job = submit(cluster, "#EROS input large")
+    else:
+        streams = [f"{FLOW} {way} {SERVER} {10**12} &"] * arguments.streams
+        job = submit(cluster, "#EROS variant only --nodes=1", *streams, "wait")
+    await_value(lambda: interface_bytes(cluster, way) > before + 4 * rate, 120)
+    settled = interface_bytes(cluster, way)
+    sleep(4)
+    return job, (interface_bytes(cluster, way) - settled) / (4 * rate)
+
+
+def measure(keys: tuple[str, ...], arguments: argparse.Namespace) -> Iterator[list[str]]:
     conf = options("eros-conf", f"[node {NODE}]", "CountSockets = yes", *keys)
     with running(("--off=cmg-cv16", *conf)) as cluster:
         shutil.copy(arguments.flow, cluster.folder / NODE / FLOW[1:])
         serve = f"setsid --fork {arguments.flow.resolve()} serve {SERVER} >/dev/null 2>&1"
         cluster.sandbox("exec", "sh", "-c", serve)
         cluster.sandbox("shape", NODE, f"{arguments.mbit}mbit")
-        for way in "get", "put":
-            alone = time_small(cluster, way, arguments)
-            streams = [f"{FLOW} {way} {SERVER} {10**12} &"] * arguments.streams
-            before = interface_bytes(cluster, way)
-            heavy = submit(cluster, "#EROS variant only --nodes=1", *streams, "wait")
-            ten_seconds = arguments.mbit * 1_250_000
-            await_value(lambda: interface_bytes(cluster, way) > before + ten_seconds // 2, 120)
-            before = interface_bytes(cluster, way)
-            sleep(5)
-            use = (interface_bytes(cluster, way) - before) / (ten_seconds / 2)
-            beside = time_small(cluster, way, arguments)
-            lost = "is silent" in (cluster.folder / "eros/log/erosd.log").read_text()
-            cluster.sandbox("exec", "scancel", heavy)
+        alone = {kind: time_small(cluster, kind, arguments) for kind in WAYS}
+        for heavy, smalls in CONTESTS.items():
+            job, use = start_heavy(cluster, heavy, arguments)
+            for small in smalls:
+                beside = time_small(cluster, small, arguments)
+                times = f"{alone[small]:.2f} s", f"{beside:.2f} s", f"{beside / alone[small]:.2f}"
+                lost = "is silent" in (cluster.folder / "eros/log/erosd.log").read_text()
+                yield [heavy, f"{use:.0%}", small, *times, "yes" if lost else "no"]
+            cluster.sandbox("exec", "scancel", job)
             await_value(lambda: not cluster.sandbox("exec", "squeue", "-h"), 60)
-            rows += [
-                [name, kind, f"{alone[kind]:.2f} s", f"{beside[kind]:.2f} s"]
-                + [f"{beside[kind] / alone[kind]:.2f}", f"{use:.0%}", "yes" if lost else "no"]
-                for kind in alone
-            ]
-    return rows
 
 
 def main() -> None:
@@ -103,10 +118,10 @@ def main() -> None:
         "LinkRate": ("AutoThrottle = yes", f"LinkRate = {arguments.mbit}Mbit"),
         "delay": ("AutoThrottle = yes",),
     }
-    rows = [["Throttle", "Small job", "Alone", "Beside", "Ratio", "Link use by the heavy job", "Lost"]]
+    rows = [["Throttle", "Heavy job", "Its use", "Small job", "Alone", "Beside", "Ratio", "Lost"]]
     for name, keys in throttles.items():
         if arguments.only in (None, name):
-            rows += measure(name, keys, arguments)
+            rows += ([name, *row] for row in measure(keys, arguments))
     print_table(rows)
 
 
