@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/table.h"
 #include "cli/traffic.h"
+#include "plan/units.h"
 #include "traffic/records.h"
 
 #define COLUMN_COUNT 10
@@ -13,14 +14,11 @@
 #define NAMED_NODES_MAX 8
 #define SMALL_ROW_BYTES 50000 /* each job has a few such, of the messages that run it */
 
+/* Headers are only reckoned, so the unexplained rest can fall below 0. */
 static const char *bytes_text(char text[CELL_SIZE], int64_t bytes)
 {
-    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
-    double amount = (double)bytes;
-    size_t unit = 0;
-    for (; fabs(amount) >= 999.5; unit++)
-        amount /= 1000;
-    text_put(text, CELL_SIZE, "%.*f %s", unit > 0 && fabs(amount) < 99.95, amount, units[unit]);
+    char size[QUANTITY_SIZE];
+    text_put(text, CELL_SIZE, "%s%s", bytes < 0 ? "-" : "", size_text(size, fabs((double)bytes)));
     return text;
 }
 
