@@ -74,8 +74,11 @@ void *meter_post_run(void *argument)
     TEXT_PUT(route, "/v1/nodes/%s/traffic", meter->agent->node->name);
     for (struct error last = {0};;) {
         AUTO_JSON json_object *batch = await_batch(meter);
-        while (!post(&client, route, batch, &last))
+        while (!post(&client, route, batch, &last)) {
             clock_sleep(PROMPT_SECONDS);
+            client_release(&client);
+            client = agent_client(meter->agent); /* other paths may be up by now */
+        }
     }
     return NULL;
 }
