@@ -257,7 +257,7 @@ static int by_age(const void *left, const void *right)
 
 static void restore_order(struct cache *cache)
 {
-    AUTO_FREE struct item **items = calloc((size_t)cache->count + 1, sizeof(struct item *));
+    struct item **items = calloc((size_t)cache->count + 1, sizeof(struct item *));
     size_t count = 0;
     for (struct item *item; items && (item = TAILQ_FIRST(&cache->by_use));) {
         TAILQ_REMOVE(&cache->by_use, item, order);
@@ -267,6 +267,7 @@ static void restore_order(struct cache *cache)
         qsort(items, count, sizeof(struct item *), by_age);
     for (size_t i = 0; i < count; i++)
         TAILQ_INSERT_TAIL(&cache->by_use, items[i], order);
+    free(items);
 }
 
 static void take_stock(struct cache *cache, const char *path)

@@ -65,13 +65,10 @@ static void add_piece(struct pieces *pieces, const unsigned char *data, size_t s
     pieces->size += sizeof piece;
 }
 
-int pieces_cut(struct pieces *pieces, int fd, struct error *error)
+static int cut_file(struct pieces *pieces, int fd, unsigned char *window, struct error *error)
 {
     uint64_t gears[256];
     fill_gears(gears);
-    AUTO_FREE unsigned char *window = malloc(WINDOW_BYTES);
-    if (!window || !(pieces->data = malloc(PIECES_BYTES_MAX)))
-        return fail_memory(error);
     memcpy(pieces->data, HEADER, pieces->size = HEADER_BYTES);
     for (off_t offset = 0;;) {
         ssize_t got = pread(fd, window, WINDOW_BYTES, offset);
@@ -87,6 +84,15 @@ int pieces_cut(struct pieces *pieces, int fd, struct error *error)
             offset += (off_t)size;
         }
     }
+}
+
+int pieces_cut(struct pieces *pieces, int fd, struct error *error)
+{
+    unsigned char *window = malloc(WINDOW_BYTES);
+    pieces->data = malloc(PIECES_BYTES_MAX);
+    int status = window && pieces->data ? cut_file(pieces, fd, window, error) : fail_memory(error);
+    free(window);
+    return status;
 }
 
 static size_t count_of(const struct pieces *pieces)

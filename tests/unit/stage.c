@@ -294,8 +294,8 @@ TEST(a_batch_shows_nothing_until_it_is_committed)
 TEST(a_copy_without_a_name_is_published_as_it_is)
 {
     need_root();
-    struct stat unnamed;
-    struct stat named;
+    struct stat unnamed = {0};
+    struct stat named = {0};
     assert_int_equal(receive(0, "abc"), 3);
     write_file("home/a", "old", 0666);
     AUTO_CLOSE int copy = tree_open(&home, ".", O_TMPFILE | O_WRONLY, 0640, &error);
