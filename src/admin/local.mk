@@ -1,21 +1,16 @@
-noinst_LTLIBRARIES += libslurmconf.la
-libslurmconf_la_SOURCES = \
+noinst_LTLIBRARIES += libadmin.la
+libadmin_la_SOURCES = \
+	src/admin/change.c src/admin/change.h \
 	src/admin/conf_edit.c src/admin/conf_edit.h \
+	src/admin/first_conf.c src/admin/first_conf.h \
 	src/admin/merge.c src/admin/merge.h \
+	src/admin/release.c src/admin/release.h \
 	src/admin/slurm_conf.c src/admin/slurm_conf.h \
 	src/admin/unmerge.c
 
-eros_SOURCES += \
-	src/admin/change.c src/admin/change.h \
-	src/admin/first_conf.c src/admin/first_conf.h \
-	src/admin/release.c src/admin/release.h \
-	src/cli/enable.c src/cli/enable.h
-eros_CPPFLAGS += -DEROS_PLUGINDIR='"$(slurmplugindir)"' -DEROS_EXAMPLESDIR='"$(examplesdir)"'
-eros_LDADD += libslurmconf.la libbase.la
-
 check_PROGRAMS += tests/unit/slurm_conf
 TESTS += tests/unit/slurm_conf tests/cluster/enable.bats
-tests_unit_slurm_conf_LDADD = libslurmconf.la libbase.la $(CMOCKA_LIBS)
+tests_unit_slurm_conf_LDADD = libadmin.la libbase.la $(CMOCKA_LIBS)
 EXTRA_DIST += tests/cluster/enable.bats
 
 man_pages += doc/man/eros-enable.1 doc/man/eros-disable.1

@@ -2,12 +2,6 @@ noinst_LTLIBRARIES += libcache.la
 libcache_la_SOURCES = \
 	src/cache/cache.c src/cache/cache.h \
 	src/cache/fetch.c src/cache/fetch.h
-eros_agent_LDADD += libcache.la libstage.la libnet.la libbase.la
-
-libjobdesc_la_SOURCES += src/jobdesc/holders.c src/jobdesc/holders.h
-libcontroller_la_SOURCES += \
-	src/controller/blob_routes.c src/controller/blob_routes.h \
-	src/controller/head_start.c src/controller/head_start.h
 
 dist_doc_DATA += doc/cache.md
 

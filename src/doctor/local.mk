@@ -17,35 +17,10 @@ libdoctor_la_SOURCES = \
 libdoctor_la_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(MUNGE_CFLAGS) \
 	-DSLURM_OWN_PLUGIN_DIR='"$(slurmownplugindir)"'
 libdoctor_la_LIBADD = $(ELF_LIBS) -lm
-doctor_libs = libdoctor.la libslurmconf.la libnet.la libplan.la libbase.la
-
-libcontroller_la_SOURCES += \
-	src/controller/checkup.c src/controller/checkup.h \
-	src/controller/counters.c src/controller/counters.h \
-	src/controller/metrics.c \
-	src/controller/seeing.h \
-	src/controller/status.h \
-	src/controller/story.c src/controller/story.h \
-	src/controller/why.c \
-	src/controller/why_attempt.c \
-	src/controller/why_pending.c
-erosd_LDADD += $(doctor_libs)
-
-eros_agent_SOURCES += src/node/checkup.c src/node/checkup.h
-eros_agent_LDADD += $(doctor_libs)
-
-eros_SOURCES += \
-	src/cli/doctor.c \
-	src/cli/metrics.c \
-	src/cli/seeing.h \
-	src/cli/show.c src/cli/show.h \
-	src/cli/why.c \
-	src/cli/wrap.c src/cli/wrap.h
-eros_LDADD += $(doctor_libs)
 
 check_PROGRAMS += tests/unit/exam tests/unit/wrap
 TESTS += tests/unit/exam tests/unit/wrap
-tests_unit_exam_LDADD = $(doctor_libs) $(CMOCKA_LIBS)
+tests_unit_exam_LDADD = libdoctor.la libadmin.la libnet.la libplan.la libbase.la $(CMOCKA_LIBS)
 tests_unit_wrap_SOURCES = tests/unit/wrap.c src/cli/wrap.c
 tests_unit_wrap_CPPFLAGS = $(AM_CPPFLAGS)
 tests_unit_wrap_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)

@@ -10,20 +10,6 @@ libhabits_la_SOURCES = \
 	src/habits/weekly.c src/habits/weekly.h
 libhabits_la_LIBADD = -lm
 
-libcontroller_la_SOURCES += \
-	src/controller/history.c src/controller/history.h \
-	src/controller/history_routes.c \
-	src/controller/outlook.c src/controller/outlook.h
-
-eros_SOURCES += \
-	src/cli/forecast.c src/cli/forecast.h \
-	src/cli/forecast_print.c \
-	src/cli/forecast_report.c \
-	src/cli/subject.c src/cli/subject.h
-
-erosd_LDADD += libhabits.la libbase.la
-eros_LDADD += libhabits.la libbase.la
-
 dist_doc_DATA += doc/forecast.md doc/timeline.svg
 EXTRA_DIST += doc/timeline.sh
 man_pages += doc/man/eros-forecast.1

@@ -14,6 +14,7 @@ libplan_la_SOURCES = \
 	src/plan/mark.c src/plan/mark.h \
 	src/plan/nodeset.c src/plan/nodeset.h \
 	src/plan/planner.c src/plan/planner.h \
+	src/plan/rates.c src/plan/rates.h \
 	src/plan/scratch.c src/plan/scratch.h \
 	src/plan/setting.c src/plan/setting.h \
 	src/plan/shape.c src/plan/shape.h \

@@ -1,5 +1,3 @@
-libplan_la_SOURCES += src/plan/rates.c src/plan/rates.h
-
 noinst_LTLIBRARIES += libtraffic.la
 libtraffic_la_SOURCES = \
 	src/traffic/cgroup.c src/traffic/cgroup.h \
@@ -32,18 +30,6 @@ src/traffic/sockets_object.c: src/traffic/sockets.bpf.o
 		echo '}; const size_t sockets_object_size = sizeof sockets_object;'; } >$@
 EXTRA_DIST += src/traffic/sockets.bpf.c
 CLEANFILES += src/traffic/sockets.bpf.o src/traffic/sockets_object.c
-
-eros_agent_SOURCES += \
-	src/node/meter.c src/node/meter.h \
-	src/node/meter_gather.c \
-	src/node/meter_post.c \
-	src/node/traffic.c src/node/traffic.h
-eros_agent_LDADD += libtraffic.la libplan.la libbase.la
-libcontroller_la_SOURCES += \
-	src/controller/ledger.c src/controller/ledger.h \
-	src/controller/traffic.c src/controller/traffic.h
-eros_SOURCES += src/cli/traffic.c src/cli/traffic.h src/cli/traffic_print.c
-eros_LDADD += -lm
 
 pkglibexec_PROGRAMS += eros-task-prolog
 eros_task_prolog_SOURCES = src/traffic/task_prolog.c
