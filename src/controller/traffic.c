@@ -79,8 +79,12 @@ static bool note_batch(struct controller *controller, const json_object *batch)
     HOLD(&controller->lock);
     JSON_FOREACH (move, moves)
         name_job(move, controller);
-    json_object *latest = json_add_object(traffic->restraints, json_text(batch, "node"));
-    json_set_real(latest, "at", clock_seconds());
+    json_object *latest = json_child(traffic->restraints, json_text(batch, "node"));
+    if (!latest)
+        latest = json_add_object(traffic->restraints, json_text(batch, "node"));
+    if (json_integer(latest, "number") != json_integer(batch, "number")) /* or it is old news */
+        json_set_real(latest, "at", clock_seconds());
+    json_set_integer(latest, "number", json_integer(batch, "number"));
     json_set(latest, "list", copy);
     bool due = clock_seconds() >= traffic->prune_at;
     if (due)

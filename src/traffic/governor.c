@@ -10,6 +10,7 @@
 
 /* Parts of the link or of the limit. */
 #define SATURATED 0.85
+#define UNSUSPECTED 0.4 /* a direction that carries less has not caused a queue */
 #define TARGET 0.8      /* the rest keeps the queue empty for heartbeats and the owner */
 #define RESERVE 0.1     /* is left to those who come last, so that nothing stalls */
 #define NOTICEABLE 0.05 /* whoever moves less has not caused the saturation */
@@ -93,11 +94,19 @@ static void slow_heaviest(struct share *shares, double full_rate)
     }
 }
 
+/* A round trip does not tell in which direction its queue is. */
+static bool has_queue(const struct governor *governor, const struct observation *seen)
+{
+    return seen->queueing &&
+           (isinf(seen->capacity) || governor->wire_rate >= UNSUSPECTED * seen->capacity);
+}
+
 static void detect_saturation(struct governor *governor, const struct observation *seen,
                               struct share *shares, double jobs_rate)
 {
-    bool link_full = (seen->queueing || governor->wire_rate >= SATURATED * seen->capacity) &&
-                     jobs_rate > NOTICEABLE * governor->wire_rate;
+    bool link_full =
+        (has_queue(governor, seen) || governor->wire_rate >= SATURATED * seen->capacity) &&
+        jobs_rate > NOTICEABLE * governor->wire_rate;
     bool limit_full = jobs_rate >= SATURATED * seen->limit;
     governor->saturated_seconds =
         link_full || limit_full ? governor->saturated_seconds + seen->seconds : 0;
@@ -141,7 +150,7 @@ static void revise_capacity(struct governor *governor, const struct observation 
                             const struct share *shares, double jobs_rate)
 {
     /* A queue that a small job builds says nothing of the capacity. */
-    if (!seen->queueing)
+    if (!has_queue(governor, seen))
         governor->capacity *= exp(CAPACITY_GROWTH * seen->seconds);
     else if (rate_of_tier(shares, TIER_LIGHT, seen->seconds) < RESERVE * governor->capacity)
         governor->capacity *= exp(-CAPACITY_SHRINK * seen->seconds);

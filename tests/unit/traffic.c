@@ -67,6 +67,7 @@ TEST(an_unclear_rule_is_refused)
 struct link {
     double capacity;
     double owner;
+    bool other_way_full;
     double wishes[JOBS][FLOW_COUNT];
     struct observation seen;
     struct governor governor;
@@ -107,7 +108,8 @@ static void run(struct link *link, double seconds)
             link->got[i / FLOW_COUNT][i % FLOW_COUNT] += rate * STEP / seconds;
         }
         link->seen.wire_bytes = carried * MBIT * STEP;
-        link->seen.queueing = isinf(link->seen.capacity) && offered > link->capacity;
+        link->seen.queueing =
+            link->other_way_full || (isinf(link->seen.capacity) && offered > link->capacity);
         governor_step(&link->governor, &link->seen, link->shares);
     }
 }
@@ -206,6 +208,16 @@ TEST(jobs_make_room_for_the_owner_but_are_not_blamed_for_the_owner)
     assert_between(link.got[0][FLOW_SOCKETS], 29, 31);
 }
 
+TEST(a_direction_well_under_its_link_rate_is_not_blamed_for_a_queue)
+{
+    struct link link;
+    link_prepare(&link, 100, INFINITY, 100);
+    link.other_way_full = true;
+    link.wishes[0][FLOW_SOCKETS] = 20;
+    run(&link, 30);
+    assert_int_equal(link.shares[0].restraint, RESTRAINT_NONE);
+}
+
 TEST(a_pacer_saves_nothing_up_and_follows_a_new_rate)
 {
     struct pacer pacer = {0};
@@ -254,6 +266,7 @@ int main(void)
         cmocka_unit_test(the_heaviest_job_yields_to_a_small_one_and_is_let_go_when_calm),
         cmocka_unit_test(a_second_heavy_job_is_slowed_too),
         cmocka_unit_test(jobs_make_room_for_the_owner_but_are_not_blamed_for_the_owner),
+        cmocka_unit_test(a_direction_well_under_its_link_rate_is_not_blamed_for_a_queue),
         cmocka_unit_test(a_pacer_saves_nothing_up_and_follows_a_new_rate),
         cmocka_unit_test(only_a_lasting_rise_in_delay_is_a_queue),
         cmocka_unit_test(slurms_own_cgroup_is_used_and_no_other_is_left),
