@@ -126,7 +126,7 @@ static size_t add_missing_nodes(struct story *story, const struct job *job)
     return json_count(json_child(story->reply, "nodes"));
 }
 
-/* Returns whether more nodes would allow a better variant than `chosen`. */
+/* Returns whether a better variant than `chosen` may yet become possible. */
 static bool add_variants(struct story *story, const struct job *job, int chosen)
 {
     bool wants_nodes = false;
@@ -158,6 +158,12 @@ static void explain_no_variant(struct story *story, const struct job *job, const
     } else if (plan->awaited != NO_VARIANT) {
         story_reason(story, "holding_out", "Its '#EROS wait' lets it hold out for variant %s.",
                      job->ladder->variants[plan->awaited].name);
+    } else if (plan_wants_measurement(plan)) {
+        story_reason(story, "links", "A link between its nodes has yet to be measured.");
+        story_next(story, "It starts if that finds the link good enough; see 'eros paths'.");
+    } else if (plan->fallback != NO_VARIANT && !json_count(json_child(story->reply, "nodes"))) {
+        story_reason(story, "links", "Its nodes are on, but their links are not good enough.");
+        story_next(story, "It starts once a measurement finds them better; see 'eros paths'.");
     } else if (plan->fallback != NO_VARIANT) {
         story_reason(story, "no_nodes", "No variant can run on the nodes that can take work.");
         story_next(story, "It starts by itself once enough nodes are back. "
@@ -184,7 +190,7 @@ static void explain_ours(struct story *story, const struct job *job)
     if (*plan.outlook)
         story_next(story, "%s", plan.outlook);
     if (chosen != NO_VARIANT && wants_nodes)
-        story_next(story, "If more nodes come before it starts, it takes a better variant.");
+        story_next(story, "If a better variant becomes possible before it starts, it takes that.");
 }
 
 static void explain_plain(struct story *story, const struct job *job)

@@ -28,6 +28,8 @@ tests_unit_wrap_LDADD = libplan.la libbase.la $(CMOCKA_LIBS)
 check_LTLIBRARIES += tests/cluster/stale-plugin.la
 tests_cluster_stale_plugin_la_LDFLAGS = -module -avoid-version -rpath /nonexistent
 
+TESTS += tests/cluster/doctor.bats tests/cluster/seeing.bats
 EXTRA_DIST += tests/cluster/doctor.bats tests/cluster/seeing.bats
 
+dist_doc_DATA += doc/seeing.md
 man_pages += doc/man/eros-doctor.1 doc/man/eros-metrics.1 doc/man/eros-status.1 doc/man/eros-why.1

@@ -103,6 +103,19 @@ metric() {
     on_node hb5u eros resume
 }
 
+@test "inputs on a slow link, and a link that is too poor for the only variant" {
+    sandbox shape hb5u 2mbit
+    head -c 20M /dev/urandom >data
+    write_counter '#EROS variant pair --nodes=2' '#EROS input data'
+    submit_counter
+    comes_to_tell "$job" staging 'on their way to hb5u;'
+    as_user user1 scancel "$job"
+    sandbox shape hb5u none
+    write_counter '#EROS variant pair --nodes=2 --min-bandwidth=900Gbit'
+    submit_counter
+    comes_to_tell "$job" links 'eros paths'
+}
+
 @test "results that cannot be delivered are told and counted until they are" {
     as_root mkdir -m 555 results
     start_counter
