@@ -126,7 +126,7 @@ static void print_conclusion(const json_object *report)
     TEXT_PUT(text, "%d failure%s, %d warning%s.", failures, failures == 1 ? "" : "s", warnings,
              warnings == 1 ? "" : "s");
     if (missed && *missed)
-        TEXT_APPEND(text, " Off or out of reach, and so not examined: %s.", missed);
+        TEXT_APPEND(text, " Not examined, being off or silent: %s.", missed);
     putchar('\n');
     print_wrapped(0, text);
 }

@@ -8,6 +8,7 @@
 #include "cli/show.h"
 #include "cli/table.h"
 #include "net/client.h"
+#include "net/protocol.h"
 
 #define ATTEMPTS_SHOWN 4
 #define ID_MAX 24
@@ -56,7 +57,10 @@ static void print_variants(const json_object *variants)
 static void add_nodes(struct libscols_table *table, const json_object *group)
 {
     const json_object *first = json_at(group, 0);
-    const char *detail = json_count(group) == 1 ? json_text(first, "detail") : "";
+    /* How a node came to be off is of no use to a job that waits for it. */
+    bool tells_more =
+        !text_equal(json_text(first, "state"), PRESENCE_OFF) || json_child(first, "wake_failure");
+    const char *detail = json_count(group) == 1 && tells_more ? json_text(first, "detail") : "";
     AUTO_FREE char *names = name_nodes(group);
     AUTO_FREE char *cut_names = text_wrap(names ? names : "", ID_MAX, 1);
     char ages[AGES_SIZE];

@@ -79,9 +79,9 @@ static void foresee_absent(char *text, const struct controller *controller, cons
         text_put(text, SENTENCE_SIZE, "Only its owner can switch it on: waking is off for it.");
     else if (wake_check(controller, node, false, &obstacle) == 0)
         text_put(text, SENTENCE_SIZE, "It is woken once a job needs it, or by 'eros wake'.");
-    else if (quiet > 0 && quiet < DAY_SECONDS)
-        text_put(text, SENTENCE_SIZE, "It is not woken: %s. Its quiet hours end in %s.",
-                 obstacle.text, SPAN(quiet));
+    else if (text_equal(obstacle.text, VETO_QUIET_HOURS) && quiet < DAY_SECONDS)
+        text_put(text, SENTENCE_SIZE, "It is not woken: %s, which end in %s.", obstacle.text,
+                 SPAN(quiet));
     else
         text_put(text, SENTENCE_SIZE, "It is not woken: %s.", obstacle.text);
 }
@@ -115,12 +115,14 @@ void story_node(struct story *story, const struct node *node)
     char next[SENTENCE_SIZE];
     if (node_is_absent(node))
         foresee_absent(next, story->controller, node);
-    else if (text_equal(state, PRESENCE_PAUSED) && paused < FAR_SECONDS)
+    else if (text_equal(state, PRESENCE_PAUSED) && paused > 0 && paused < FAR_SECONDS)
         TEXT_PUT(next, "It returns in %s, when its owner's pause ends.", SPAN(paused));
     else if (text_equal(state, PRESENCE_BUSY))
         TEXT_PUT(next, "It returns once its owner has left the GPU alone for %s.",
                  SPAN(node->config->free_after));
     else
         TEXT_PUT(next, "%s", usual_course(state));
+    if (text_equal(state, STATE_SILENT))
+        TEXT_APPEND(next, " If it is only cut off, it returns with its network.");
     json_set_text(entry, "next", next);
 }

@@ -62,7 +62,7 @@ static const char *veto(const struct controller *controller, const struct node *
     if (node->paused_until > time(NULL))
         return "its owner has paused it";
     if (hours_include(&node->config->quiet_hours, time(NULL) + node->utc_offset))
-        return "these are its quiet hours";
+        return VETO_QUIET_HOURS;
     return NULL;
 }
 

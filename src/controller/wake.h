@@ -4,6 +4,8 @@
 
 #include "controller/node.h"
 
+#define VETO_QUIET_HOURS "these are its quiet hours"
+
 /* Fails with the reason why the node may not be woken now. An admin need not sit out a delay. */
 int wake_check(const struct controller *controller, const struct node *node, bool by_admin,
                struct error *error);

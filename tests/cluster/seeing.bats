@@ -132,7 +132,7 @@ metric() {
     sandbox halt hb5u
     sandbox halt cmg-cv16
     submit_counter
-    comes_to_tell "$job" waking 'hb5u waking .* is being woken' 'cmg-cv16 off .* quiet hours end in'
+    comes_to_tell "$job" waking 'hb5u waking .* is being woken' 'cmg-cv16 off .* quiet hours, which end in'
     status_has '^hb5u +waking'
     as_root touch /var/spool/give-up
     comes_to_tell "$job" no_nodes 'single passed over needs 1 node, 0 can take work' \
