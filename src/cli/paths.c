@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/ask.h"
 #include "cli/table.h"
+#include "plan/units.h"
 
 #define CELL_SIZE 64
 
@@ -25,9 +26,7 @@ static const char *scaled(char text[CELL_SIZE], int64_t count, const char *unit)
 
 static const char *round_trip(char text[CELL_SIZE], const json_object *item)
 {
-    double milliseconds = (double)json_integer(item, "round_trip_us") / 1000;
-    text_put(text, CELL_SIZE, "%.*f ms", milliseconds < 10 ? 2 : 0, milliseconds);
-    return text;
+    return latency_text(text, (double)json_integer(item, "round_trip_us"));
 }
 
 static void print_paths(const json_object *paths)
@@ -57,12 +56,12 @@ static void print_links(const json_object *links)
     JSON_FOREACH (link, links) {
         const json_object *nodes = json_child(link, "nodes");
         char cells[3][CELL_SIZE];
-        table_add(table,
-                  (const char *[]){json_object_get_string(json_at(nodes, 0)),
-                                   json_object_get_string(json_at(nodes, 1)),
-                                   scaled(cells[0], json_integer(link, "bits_per_second"), "bit/s"),
-                                   round_trip(cells[1], link),
-                                   age_of(cells[2], json_integer(link, "measured_at")), NULL});
+        table_add(table, (const char *[]){
+                             json_object_get_string(json_at(nodes, 0)),
+                             json_object_get_string(json_at(nodes, 1)),
+                             rate_text(cells[0], (double)json_integer(link, "bits_per_second")),
+                             round_trip(cells[1], link),
+                             age_of(cells[2], json_integer(link, "measured_at")), NULL});
     }
     table_print(table);
 }
