@@ -75,7 +75,7 @@ static void await_news(struct controller *controller, const struct node *node,
                        const json_object *heartbeat)
 {
     double seconds =
-        MIN(heartbeat_hold(controller->config.loss_timeout), json_real(heartbeat, "hold"));
+        MIN(heartbeat_idle_hold(controller->config.loss_timeout), json_real(heartbeat, "hold"));
     if (node->contact->is_hurried || !(seconds > HOLD_SECONDS))
         seconds = HOLD_SECONDS;
     double deadline = clock_seconds() + seconds;

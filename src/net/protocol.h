@@ -18,10 +18,19 @@ static inline double heartbeat_hold(int loss_timeout)
     return MIN(MAX(loss_timeout / 2.0 - 2, HOLD_SECONDS), 10);
 }
 
+/*
+ * For a node without jobs, which has nothing to lose by a cut. The gap below must still run out
+ * before LossTimeout does for a node with jobs that the same outage has struck.
+ */
+static inline double heartbeat_idle_hold(int loss_timeout)
+{
+    return MIN(heartbeat_hold(loss_timeout) + 1, heartbeat_hold(loss_timeout) * 4 / 3);
+}
+
 /* A connection over which no heartbeat has passed for so long has failed. */
 static inline double heartbeat_gap(int loss_timeout)
 {
-    return heartbeat_hold(loss_timeout) + PROMPT_REPLY_SECONDS;
+    return heartbeat_idle_hold(loss_timeout) + PROMPT_REPLY_SECONDS;
 }
 
 #define AGENT_SOCKET "agent.sock"

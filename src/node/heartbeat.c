@@ -38,6 +38,7 @@ static int64_t confirmed_sequence;
 struct beat {
     json_object *message;
     enum condition condition;
+    double hold;
     int64_t orders_version; /* as it was composed */
 };
 
@@ -70,17 +71,21 @@ static struct beat compose(struct agent *agent, bool at_once)
 {
     HOLD(&turn);
     struct beat beat = {.orders_version = orders_version};
+    int loss_timeout = agent->config.loss_timeout;
+    bool has_steps = steps_are_running();
     {
         HOLD(&agent->lock);
         beat.message = describe(agent);
         beat.condition = agent_condition(agent);
+        beat.hold = has_steps || agent->guests ? heartbeat_hold(loss_timeout)
+                                               : heartbeat_idle_hold(loss_timeout);
         at_once |= beat.condition != agent->announced;
     }
     power_report(agent, beat.message);
-    json_set_flag(beat.message, "has_steps", steps_are_running());
+    json_set_flag(beat.message, "has_steps", has_steps);
     /* Heartbeats overtake each other. The clock orders them across a restart of the agent too. */
     json_set_integer(beat.message, "sequence", (int64_t)(clock_seconds() * 1e6));
-    json_set_real(beat.message, "hold", heartbeat_hold(agent->config.loss_timeout));
+    json_set_real(beat.message, "hold", beat.hold);
     json_set_integer(beat.message, "orders_version", at_once ? NO_ORDERS : orders_version);
     return beat;
 }
@@ -120,7 +125,7 @@ static int exchange(struct agent *agent, struct client *client, const struct end
     client->connect_timeout = CONNECT_SECONDS;
     client->timeout = PROMPT_REPLY_SECONDS;
     if (!at_once)
-        client->timeout += heartbeat_hold(agent->config.loss_timeout) - HOLD_SECONDS;
+        client->timeout += beat.hold - HOLD_SECONDS;
     client->takes_no_news = json_integer(beat.message, "orders_version") != NO_ORDERS;
     double earliest_next = clock_seconds() + RETRY_SECONDS;
     AUTO_JSON json_object *reply = client_post(client, route, beat.message, error);

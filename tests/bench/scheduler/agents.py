@@ -12,7 +12,7 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-HOLD_SECONDS = 3  # what eros-agent asks for with the default LossTimeout
+HOLD_SECONDS = 4  # what an idle eros-agent asks for with the default LossTimeout
 MUNGE = ctypes.CDLL("libmunge.so.2")
 CARD = {"model": "NVIDIA GeForce RTX 5060", "count": 1, "memory_mib": 8151, "placeholder": True}
 
