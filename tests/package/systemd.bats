@@ -61,7 +61,8 @@ node_is_on() {
 }
 
 counted_sockets() {
-    host eros traffic --by program --json | jq -e '.rows | any(.source == "sockets" and .up > 0)'
+    host eros traffic --by program --json | tee /dev/stderr |
+        jq -e '.rows | any(.source == "sockets" and .up > 0)'
 }
 
 @test "systemd accepts the units, and has started none" {
@@ -133,7 +134,7 @@ follow() {
     printf '%s\n' "GpuTest = $probe-gpu" 'Wake = command' \
         "WakeCommand = $probe-wake && systemd-run --wait --pipe systemctl start eros-agent" \
         >>"$ROOT/etc/slurm/eros.conf"
-    host sh -c 'systemctl reload erosd && systemctl stop eros-agent'
+    host sh -c 'systemctl reload erosd && systemctl stop eros-agent && rm /run/eros/gpu-tested'
     wait_until 60 host eros wake --wait desk
     ls "$ROOT"/var/tmp/probe-{gpu,wake}
 }
@@ -168,5 +169,5 @@ follow() {
     wait_until 60 prints idle host sinfo -ho %t
     as_user /home/user1 sbatch --wait --wrap true
     as_user /home/user1 test -s results/hello.txt
-    [[ -z $(find "$ROOT/etc/systemd" "$ROOT/var/lib" "$ROOT/var/spool" -name 'eros*') ]]
+    prints '' find "$ROOT/etc" "$ROOT/var/lib" "$ROOT/var/spool" -name 'eros*'
 }
