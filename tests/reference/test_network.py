@@ -142,4 +142,4 @@ def test_four_bit_error_of_smollm(smollm, tmp_path):
     exact = peer.outputs()["hidden"]
     error, cosine = relative_error(ours, exact), torch.cosine_similarity(ours, exact).mean()
     print(f"4 bits: relative error {error:.3f}, mean cosine {cosine:.3f}")
-    assert 0.3 < error < 0.38
+    assert 0.2 < error < 0.26
