@@ -152,8 +152,7 @@ void jobdesc_append_gres(char gres[GRES_MAX], const struct ladder *ladder, int v
         text_append(gres, GRES_MAX, "%s%s", *gres ? "," : "", ladder->other_gres);
 }
 
-/* Drops the last "power_on" that is joined by "&". The nodes' states keep a job to the same nodes.
- */
+/* Drops the last "power_on" that is joined by "&". Nodes that lack it take no job anyway. */
 static void drop_power_on(char *constraint)
 {
     size_t length = strlen("&" FEATURE_POWER_ON);
