@@ -11,7 +11,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cluster import Cluster, options, print_table, process_of, running, write_script
+from cluster import (
+    Cluster,
+    options,
+    print_table,
+    process_of,
+    running,
+    stop_on_signals,
+    write_script,
+)
 
 # Stock Slurm is asked for what the plugin makes of the job.
 TWO_VARIANTS = """#SBATCH --nodes=2 --gpus-per-node=1
@@ -85,6 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     jobs = JOBS_A_TURN * TURNS_A_SANDBOX
     parser.add_argument("--rounds", type=int, default=8, help=f"of {jobs} jobs to each system")
+    stop_on_signals()
     turns = [turn for _ in range(parser.parse_args().rounds) for turn in timed_turns()]
     draws = random.Random(0)
     resampled = [throughput(draws.choices(turns, k=len(turns))) for _ in range(2000)]
