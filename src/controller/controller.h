@@ -25,7 +25,7 @@ struct controller {
     time_t started;
 
     pthread_mutex_t lock;
-    pthread_cond_t news; /* an attempt changed; heartbeats and launchers wait for it */
+    pthread_cond_t news; /* an attempt changed; launchers wait for it */
     pthread_cond_t work; /* wakes the reconciler early */
     bool has_work;
     double round_at; /* when the reconciler last finished a round */
