@@ -46,7 +46,10 @@ static void advise(json_object *report, const struct fit_question *question, enu
                  choice == LAYOUT_PIPELINE ? "a pipeline" : "tensor parallelism", cards);
     } else {
         int fewest = fewest_cards(&question->task, question->hardware);
-        TEXT_PUT(advice, "It does not fit %d cards", cards);
+        bool is_uneven = fewest && fewest < cards;
+        TEXT_PUT(advice,
+                 is_uneven ? "It cannot be shared out over %d cards" : "It does not fit %d cards",
+                 cards);
         TEXT_APPEND(advice, fewest ? "; a pipeline needs %d." : ", nor a pipeline of any number.",
                     fewest);
         struct task lighter = question->task;
@@ -141,6 +144,6 @@ void fit_print(const json_object *report)
            gigabytes(cells[0], whole, "weight_bytes"), gigabytes(cells[1], whole, "training_bytes"),
            gigabytes(cells[2], whole, "activation_bytes"),
            gigabytes(cells[3], whole, "context_bytes"));
-    printf("These figures are computed, not measured, and a real pass takes longer.\n\n%s\n",
-           json_text(report, "advice"));
+    puts("These figures are computed, not measured, and a real pass takes longer.\n");
+    print_wrapped(0, json_text(report, "advice"));
 }

@@ -27,6 +27,11 @@ fit() {
         jq -e '.choice == "one_card" and .layouts[2].steady_seconds < .layouts[0].steady_seconds'
 }
 
+@test 'more cards than layers are not called too few' {
+    run -0 fit --cards 40 config.json
+    [[ $output == *'cannot be shared out over 40 cards; a pipeline needs 2.'* ]]
+}
+
 @test 'without a link it gives memory, says why, and invents no time' {
     fit --json config.json | jq -e '(.link.source | test("missing.conf")) and
         (.layouts | map(has("pass_seconds")) == [true, false, false] and all(.bytes_per_card > 0))'
