@@ -104,12 +104,17 @@ int ledger_add(struct ledger *ledger, json_object *batch, struct error *error)
     return -1;
 }
 
-#define LAST_SURPLUS_MINUTE(table)                                                                 \
-    "coalesce((SELECT minute FROM " table " ORDER BY minute DESC LIMIT 1 OFFSET ?1 ->> 'rows'), "  \
-                                          "0)"
+/* clang-format off */
+#define LAST_SURPLUS_MINUTE(table) \
+    "coalesce((SELECT minute FROM " table " ORDER BY minute DESC LIMIT 1 OFFSET ?1 ->> 'rows'), 0)"
+/* clang-format on */
 
 int ledger_prune(struct ledger *ledger, int64_t before, int64_t rows, struct error *error)
 {
+    /* clang-format off */
+    static const char last_to_go[] = "SELECT max((?1 ->> 'before') - 1, "
+        LAST_SURPLUS_MINUTE("moves") ", " LAST_SURPLUS_MINUTE("wire") ")";
+    /* clang-format on */
     /* Both tables lose the same minutes, or they could no longer be compared. */
     static const char *const deletions[] = {"DELETE FROM moves WHERE minute <= ?1 ->> 0",
                                             "DELETE FROM wire WHERE minute <= ?1 ->> 0", NULL};
@@ -117,11 +122,7 @@ int ledger_prune(struct ledger *ledger, int64_t before, int64_t rows, struct err
     json_set_integer(bounds, "before", before);
     json_set_integer(bounds, "rows", rows);
     HOLD(&ledger->lock);
-    AUTO_JSON json_object *last =
-        store_query(ledger->store,
-                    "SELECT max((?1 ->> 'before') - 1, " LAST_SURPLUS_MINUTE(
-                        "moves") ", " LAST_SURPLUS_MINUTE("wire") ")",
-                    bounds, error);
+    AUTO_JSON json_object *last = store_query(ledger->store, last_to_go, bounds, error);
     if (!last || run_each(ledger, deletions, last, error) < 0)
         return -1;
     return store_change(ledger->store, "DELETE FROM runs WHERE key NOT IN (SELECT key FROM moves)",
