@@ -19,6 +19,7 @@ those that are on now: for each variant of _SCRIPT_ or, without one, for each
 number of nodes. LIKELY is when that chance reaches a half. A job with
 *#EROS wait* holds out for a variant if this falls within its wait.
 
+The chances count no wakes, so a job that has a node woken may start sooner.
 With fewer than 120 hours seen it says so, and gives no figures.
 
 # OPTIONS
@@ -28,7 +29,8 @@ With fewer than 120 hours seen it says so, and gives no figures.
 	_90m_, _2h_ or _2:00:00_.
 
 *--nodes* _NAMES_
-	Show only these nodes, separated by commas.
+	Show only these nodes, separated by commas. Without it, the screen of more
+	than five nodes has just their joint week.
 
 *--svg* _FILE_
 	Also draw the weeks as SVG, with a timeline of nodes and attempts.

@@ -65,6 +65,8 @@ int command_forecast(int argc, char **argv)
     if (optind + 1 < argc)
         return program_explain(argv[optind + 1], usage);
     request.script = argv[optind];
+    if (!picture && !as_json)
+        request.since = 0; /* the screen has no timeline */
 
     struct error error;
     AUTO_JSON json_object *report = forecast_report(&request, &error);
@@ -73,6 +75,6 @@ int command_forecast(int argc, char **argv)
     if (as_json)
         puts(json_pretty(report));
     else
-        forecast_print(report);
+        forecast_print(report, request.nodes != NULL);
     return EXIT_SUCCESS;
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/forecast.h"
+#include "cli/show.h"
 #include "cli/table.h"
 #include "habits/caption.h"
 #include "habits/trace.h"
@@ -9,6 +10,7 @@
 
 #define ABREAST 3 /* weeks, of 24 columns each */
 #define HORIZONS_MAX 5
+#define WEEKS_MAX 6 /* two rows of them fill a screen */
 
 static const char *const shades[] = {"·", "░", "▒", "▓", "█"};
 
@@ -129,8 +131,24 @@ static void print_goals(const json_object *goals, const json_object *within)
     table_print(table);
 }
 
-void forecast_print(const json_object *report)
+static void print_wakeable(const json_object *nodes)
 {
-    print_weeks(json_child(report, "weeks"), json_integer(report, "now"));
+    AUTO_FREE char *names = json_count(nodes) > 0 ? name_nodes(nodes) : NULL;
+    AUTO_FREE char *line =
+        names ? text_format("Wakes are not counted: a job may have %s woken.", names) : NULL;
+    if (line)
+        print_wrapped(0, line);
+}
+
+void forecast_print(const json_object *report, bool every_week)
+{
+    const json_object *weeks = json_child(report, "weeks");
+    bool is_cut = !every_week && json_count(weeks) > WEEKS_MAX;
+    AUTO_JSON json_object *joint = json_object_new_array();
+    json_append(joint, json_object_get(json_at(weeks, json_count(weeks) - 1)));
+    print_weeks(is_cut ? joint : weeks, json_integer(report, "now"));
     print_goals(json_child(report, "goals"), json_child(report, "within"));
+    print_wakeable(json_child(report, "wakeable"));
+    if (is_cut)
+        puts("'eros forecast --nodes NAMES' draws those nodes' own weeks.");
 }

@@ -221,6 +221,20 @@ static void add_horizons(json_object *horizons, const struct study *study)
         json_append(horizons, json_object_new_int(own));
 }
 
+static int add_wakeable(json_object *names, const struct snapshot *snapshot, struct error *error)
+{
+    AUTO(config_release) struct config config = {0};
+    if (config_load(&config, error) < 0)
+        return -1;
+    for (const struct snapshot_node *node = snapshot->nodes;
+         node < snapshot->nodes + snapshot->node_count; node++) {
+        const struct node_config *section = config_find_node(&config, node->name);
+        if (!node->usable && section && section->wake.count > 0)
+            json_append(names, json_object_new_string(node->name));
+    }
+    return 0;
+}
+
 json_object *forecast_report(const struct forecast_request *request, struct error *error)
 {
     AUTO(study_release) struct study study = {.request = request};
@@ -228,12 +242,14 @@ json_object *forecast_report(const struct forecast_request *request, struct erro
     if (subject_read(&study.subject, request->script, error) < 0 ||
         choose_nodes(&study, error) < 0 || load_history(&study, timeline, error) < 0)
         return NULL;
-    json_object *report = json_object_new_object();
+    AUTO_JSON json_object *report = json_object_new_object();
     json_set_integer(report, "version", REPORT_VERSION);
     json_set_integer(report, "now", study.now);
     add_horizons(study.horizons = json_add_array(report, "within"), &study);
     (request->script ? add_variants : add_counts)(json_add_array(report, "goals"), &study);
     add_weeks(json_add_array(report, "weeks"), &study);
     json_set(report, "timeline", json_object_get(timeline));
-    return report;
+    if (add_wakeable(json_add_array(report, "wakeable"), &study.subject.snapshot, error) < 0)
+        return NULL;
+    return json_object_get(report);
 }

@@ -143,6 +143,7 @@ generate_habits() {
 @test "a job holds out for a wake, but no longer than its wait, and the wake is no habit" {
     sandbox deaf cmg-cv16
     switch_off cmg-cv16
+    as_user user1 eros forecast | grep 'Wakes are not counted: a job may have cmg-cv16 woken'
     id=$(submit_waiting 8s)
     ran_as "$id" single
     prints true jq ".attempts[0].started - $(date -d "$(field "$id" submittime)" +%s) >= 8" \
