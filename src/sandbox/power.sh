@@ -32,7 +32,8 @@ start_boot() {
     IFS=. read -r uptime _ </proc/uptime
     # shellcheck disable=SC2016
     detach "$SANDBOX/$1/log/init.log" \
-        bash -c "$(declare -f remove_cgroup)"'; "$@"; [[ -z $0 ]] || remove_cgroup "$0"' "$cgroup" \
+        bash -c "$(declare -f poll remove_cgroup)"'
+            "$@"; [[ -z $0 ]] || poll 10 remove_cgroup "$0"' "$cgroup" \
         nsenter --target "$(init_of rack)" --pid --mount \
         unshare --net --mount --uts --ipc --pid --time --boottime "-$uptime" --fork --kill-child \
         bash -c '[[ -z $0 ]] || echo 0 >"$0/cgroup.procs"; exec "$@"' "$cgroup" \
