@@ -18,12 +18,10 @@ void vocabulary_free(struct vocabulary *vocabulary)
     *vocabulary = (struct vocabulary){0};
 }
 
-/* The slot that holds the label, or the empty one that would. The hash is FNV-1a. */
+/* The slot that holds the label, or the empty one that would. */
 static int32_t *find_slot(const struct vocabulary *vocabulary, const char *label)
 {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (const char *at = label; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
+    uint64_t hash = text_hash(TEXT_HASH_START, label);
     for (hash ^= hash >> 32;; hash++) {
         int32_t *slot = &vocabulary->slots[hash & (vocabulary->slot_count - 1)];
         if (*slot == 0 || strcmp(vocabulary->labels[*slot - 1], label) == 0)
