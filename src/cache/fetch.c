@@ -13,7 +13,8 @@
 
 /* To abandon a request would waste what is in flight, so those of fetch_ahead() are short. */
 #define AHEAD_BYTES (16 << 20)
-#define AHEAD_PAUSE_SECONDS 0.025
+#define LEAST_PAUSE_SECONDS 0.025
+#define MOST_PAUSE_SECONDS 0.4
 
 struct trip {
     struct fetch *fetch;
@@ -26,6 +27,12 @@ static void trip_release(struct trip *trip)
 {
     manifest_release(&trip->cached);
     stock_release(&trip->stock);
+}
+
+/* ext4 writes out a file that has been cut to nothing when it is closed, even if it was new. */
+static int make_empty(int fd)
+{
+    return lseek(fd, 0, SEEK_END) == 0 ? 0 : ftruncate(fd, 0);
 }
 
 /* Of a tree that is too large only the start is cached, or its end would evict that every time. */
@@ -67,19 +74,19 @@ static int place_order(struct order *order, struct client *client, struct error 
     for (int i = 0; i < order->plan.count; i++)
         json_append(digests, json_object_new_string(order->entries[i]->digest));
     AUTO_BUNDLE struct bundle bundle = {0};
-    if (order->plan.count > 0 && download_bundle(client, digests, &bundle, error) < 0)
-        return -1;
+    /* What has arrived of a broken one is kept, or a slow link might never get further. */
+    int status = order->plan.count > 0 ? download_bundle(client, digests, &bundle, error) : 0;
     const char *rest = bundle.data;
     const char *blob;
     size_t size;
     for (int i = 0; i < order->plan.count && bundle_next(&rest, &bundle.size, &blob, &size); i++) {
         AUTO_CLOSE int fd =
             (int64_t)size == order->entries[i]->size ? loan_open(&order->loans[i]) : -1;
-        if (fd >= 0 && ftruncate(fd, 0) == 0)
+        if (fd >= 0 && make_empty(fd) == 0)
             file_write_all(fd, blob, size);
     }
     order_release(order);
-    return 0;
+    return status;
 }
 
 /* A file that another thread is fetching, or that does not arrive, is left to fetch_entry(). */
@@ -150,7 +157,7 @@ static int complete(struct trip *trip, const struct entry *entry, int fd, int co
                     struct error *error)
 {
     AUTO_LANDING struct landing landing = landing_on(fd, copy);
-    if (copy != NO_COPY && ftruncate(copy, 0) < 0)
+    if (copy != NO_COPY && make_empty(copy) < 0)
         return fail_errno(error, "cannot store a download");
     if ((may_patch && patch(trip, entry, &landing, error) < 0) ||
         download_until(trip->fetch->client, entry->digest, entry->size, &landing, error) < 0)
@@ -180,6 +187,7 @@ static int fetch_through_cache(struct trip *trip, const struct entry *entry, int
         return 1;
     if (complete_or_redo(trip, entry, fd, copy, error) == 0)
         return 0;
+    /* Whichever file had no room, the job needs it more than the cache does. */
     return (error->code == ENOSPC || error->code == EDQUOT) && ftruncate(fd, 0) == 0 ? 1 : -1;
 }
 
@@ -231,6 +239,7 @@ static int fetch_one_ahead(const struct fetch *fetch, const struct entry *entry,
     AUTO_CLOSE int fd = loan_open(&loan);
     AUTO_LANDING struct landing landing = landing_on(fd, NO_COPY);
     landing.is_unchecked = true;
+    double pause = LEAST_PAUSE_SECONDS;
     while (fd >= 0 && landing.have < entry->size && !*is_over && !*fetch->client->abandon) {
         int64_t end = MIN(landing.have + AHEAD_BYTES, entry->size);
         /* erosd refuses until it has begun with this file. */
@@ -238,7 +247,8 @@ static int fetch_one_ahead(const struct fetch *fetch, const struct entry *entry,
             error->code != EINVAL)
             return -1;
         if (landing.have < end)
-            clock_sleep(AHEAD_PAUSE_SECONDS);
+            clock_sleep(pause);
+        pause = landing.have < end ? MIN(2 * pause, MOST_PAUSE_SECONDS) : LEAST_PAUSE_SECONDS;
     }
     return 0;
 }

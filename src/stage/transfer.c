@@ -126,7 +126,10 @@ static int add_to_bundle(struct delivery *delivery, const struct file *file, str
 {
     char digest[DIGEST_SIZE] = "";
     struct bundle probe = delivery->bundle;
-    if (!bundle_plan(&probe, file->size) && send_bundle(delivery, error) < 0)
+    /* A bundle leaves in one burst, which on a node that throttles must be short. */
+    bool is_full = !bundle_plan(&probe, file->size) ||
+                   (delivery->client->piece_bytes && probe.size > SMALL_FILE_BYTES);
+    if (is_full && send_bundle(delivery, error) < 0)
         return -1;
     const char *data = bundle_add(&delivery->bundle, file->fd, file->size);
     if (data)
