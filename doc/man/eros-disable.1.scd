@@ -22,7 +22,8 @@ remain.
 
 Nodes
 	Each node whose reason starts with *eros:* is resumed, also one that its
-	owner has paused. An administrator's drain stays. *erosd*(8) stands by
+	owner has paused. An administrator's drain stays, and so does a node
+	whose registration Slurm rejects. *erosd*(8) stands by
 	until the next *eros enable*.
 
 Running *#EROS* jobs
@@ -33,7 +34,7 @@ Running *#EROS* jobs
 Waiting *#EROS* jobs
 	Slurm cannot give a queued job its own script back, so these cannot run
 	without *erosd*. They are held. Cancel them, or enable again and release
-	them with *scontrol*(1): they go on from their checkpoints.
+	them as root with *scontrol*(1): they go on from their checkpoints.
 
 Results, checkpoints, the nodes' history and _eros.conf_ all stay.
 

@@ -128,7 +128,8 @@ static int resume_node(const node_info_t *node, struct error *error)
 
 struct nodes {
     struct names out;
-    struct names unfit; /* those among them that are on, and so will get jobs at once */
+    struct names unfit;    /* those among them that are on, and so will get jobs at once */
+    struct names rejected; /* Slurm refuses to resume these */
 };
 
 static int visit_nodes(struct nodes *nodes, bool resume, struct error *error)
@@ -144,7 +145,10 @@ static int visit_nodes(struct nodes *nodes, bool resume, struct error *error)
         if (!cause || !((node->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN ||
                         node->node_state & NODE_STATE_DRAIN))
             continue;
-        add_name(&nodes->out, node->name);
+        bool rejected = node->node_state & NODE_STATE_INVALID_REG;
+        add_name(rejected ? &nodes->rejected : &nodes->out, node->name);
+        if (rejected)
+            continue;
         if (text_after(cause, PRESENCE_PAUSED) || text_after(cause, PRESENCE_BUSY) ||
             text_after(cause, PRESENCE_GPU_FAULT))
             add_name(&nodes->unfit, node->name);
@@ -173,6 +177,9 @@ int release_describe(FILE *notes, struct error *error)
          "Taken back by an owner, or with a faulty GPU: %s. Drain such a node afterwards if "
          "it is to get no jobs.\n",
          &nodes.unfit);
+    note(notes,
+         "Slurm rejects the registration of %s. Mend that, and then resume it with scontrol.\n",
+         &nodes.rejected);
     count += note(notes,
                   "Waiting #EROS jobs cannot run without erosd, so they are held, with their "
                   "checkpoints: %s. Cancel them, or release them after the next 'eros enable'.\n",

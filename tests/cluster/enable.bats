@@ -125,7 +125,26 @@ answer() {
     as_root scontrol show config | grep 'ResumeProgram .*/eros-resume$'
 }
 
+has_reason() {
+    as_root sinfo -h -n "$1" -o %E | grep -x "$2"
+}
+
+@test "a node that Slurm refuses to resume is named, and does not stop disable" {
+    cancel_jobs
+    wait_until 60 prints '' as_root squeue -h
+    sandbox stop hb5u eros-agent
+    wait_until 60 has_reason hb5u 'eros: off.*'
+    sed -i /hb5u/d "$CONF/gres.conf"
+    restart hb5u slurmd
+    sandbox start hb5u eros-agent
+    wait_until 60 has_reason hb5u 'eros: slurmd_invalid'
+    run -0 as_root eros disable --yes
+    [[ $output == *'rejects the registration of hb5u'* ]]
+    cmp "$STOCK" "$CONF/slurm.conf"
+}
+
 @test "disable restores the file while slurmctld is down" {
+    as_root eros enable --yes
     sandbox stop eros slurmctld
     run -0 as_root eros disable --yes
     [[ $output == *'does not answer'* ]]
