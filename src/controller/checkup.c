@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "controller/seeing.h"
 #include "controller/status.h"
+#include "controller/wake.h"
 #include "doctor/exam.h"
 #include "doctor/facts.h"
 #include "doctor/probe.h"
@@ -152,6 +153,7 @@ static void describe_running(json_object *settings, const slurm_conf_t *conf)
     json_set_text(settings, "GresTypes", conf->gres_plugins);
     json_set_text(settings, "SuspendProgram", conf->suspend_program);
     json_set_text(settings, "SuspendExcNodes", conf->suspend_exc_nodes);
+    json_set_text(settings, "SuspendExcParts", conf->suspend_exc_parts);
     json_set_text(settings, "ResumeProgram", conf->resume_program);
     json_set_text(settings, "SchedulerParameters", conf->sched_params);
     set_number(settings, "ReturnToService", conf->ret2service);
@@ -160,11 +162,25 @@ static void describe_running(json_object *settings, const slurm_conf_t *conf)
     set_number(settings, "ResumeTimeout", conf->resume_timeout);
 }
 
+/* Whether slurm.conf exempts the node from Slurm's power saving. */
+static bool is_exempt(const struct cluster *cluster, const char *named, const node_info_t *info)
+{
+    for (uint32_t i = 0; i < cluster->partitions->record_count; i++) {
+        const partition_info_t *partition = &cluster->partitions->partition_array[i];
+        if (text_list_has(cluster->settings->suspend_exc_parts, partition->name) &&
+            cluster_ranges_have(cluster, partition->node_inx, info))
+            return true;
+    }
+    return text_list_has(named, info->name);
+}
+
 /* An entry for each node, in their order, with a probe of its slurmd that joins `probes`. */
 static json_object *list_nodes(struct controller *controller, json_object *probes)
 {
     json_object *hosts = json_object_new_array();
     HOLD(&controller->lock);
+    const slurm_conf_t *settings = controller->cluster.settings;
+    AUTO_FREE char *exempt = settings ? jobdesc_expand_nodes(settings->suspend_exc_nodes) : NULL;
     for (int i = 0; i < controller->config.node_count; i++) {
         const struct node *node = &controller->nodes[i];
         const node_info_t *info = node_in_slurm(controller, node);
@@ -175,6 +191,8 @@ static json_object *list_nodes(struct controller *controller, json_object *probe
         json_set_text(host, "role", node->config->relay_only ? ROLE_RELAY : ROLE_NODE);
         json_set(host, "slurmd", json_object_get(json_append(probes, probe)));
         json_set_integer(host, "slurm_gpus", info ? count_gpus(info->gres) : 0);
+        json_set_flag(host, "exempt",
+                      settings && info && is_exempt(&controller->cluster, exempt, info));
         if (controller->cluster.nodes && !node->config->relay_only)
             json_set_flag(host, "in_slurm", info);
     }
@@ -205,7 +223,7 @@ static void add_answers(json_object *reply, struct controller *controller, int64
         json_set_text(host, "state", node_shown_state(controller, node));
         json_set_text(host, "detail", node->detail);
         json_set_flag(host, "absent", is_absent(node));
-        json_set_text(host, "wake_failure", node->wake.failure);
+        json_set_text(host, "wake_failure", wake_was_called_off(node) ? "" : node->wake.failure);
         check_wake_program(host, node->config);
         if (answer->round >= round) {
             json_set(host, "facts", copy_of(answer->facts));

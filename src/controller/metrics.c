@@ -66,7 +66,7 @@ static void add_jobs(json_object *metrics, const struct controller *controller)
         const char *state = job_shown_state(job, job_last_attempt(controller, job));
         for (size_t known = 0; known < COUNT_OF(states); known++)
             counts[known] += text_equal(state, states[known]);
-        if (text_equal(state, "waiting"))
+        if (text_equal(state, "waiting") && !job->holds_out)
             oldest = MIN(oldest, job->info->submit_time);
     }
     json_object *samples = add_metric(metrics, "eros_jobs", GAUGE,

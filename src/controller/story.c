@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "controller/wake.h"
+#include "controller/withheld.h"
 
 #define SENTENCE_SIZE 1024
 #define DAY_SECONDS 86400
@@ -122,7 +123,11 @@ void story_node(struct story *story, const struct node *node)
                  SPAN(node->config->free_after));
     else
         TEXT_PUT(next, "%s", usual_course(state));
-    if (text_equal(state, STATE_SILENT))
+    const node_info_t *info = node_in_slurm(story->controller, node);
+    if (info && node_is_withheld(node, info) && !text_equal(state, "drained"))
+        TEXT_APPEND(next, " It is also drained (%s), until an admin resumes it.",
+                    node->admin_reason);
+    else if (text_equal(state, STATE_SILENT))
         TEXT_APPEND(next, " If it is only cut off, it returns with its network.");
     json_set_text(entry, "next", next);
 }

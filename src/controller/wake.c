@@ -14,6 +14,8 @@
 #define HOOK_SECONDS 10 /* after this the wake goes ahead without ResumeProgram */
 #define PACKET_SECONDS 1.0
 #define DOUBLINGS_MAX 6
+#define FAILED "the wake failed: "
+#define CALLED_OFF "it was called off, since "
 
 static bool is_relay_for(const struct node *relay, const struct node *node)
 {
@@ -103,7 +105,7 @@ void wake_back_off(const struct controller *controller, struct node *node)
 
 void wake_fail(struct controller *controller, struct node *node, const char *cause)
 {
-    TEXT_PUT(node->wake.failure, "the wake failed: %s", cause);
+    TEXT_PUT(node->wake.failure, FAILED "%s", cause);
     log_line("%s: %s", node->name, node->wake.failure);
     counters_add(controller, COUNTER_WAKE_FAILURES, node->name, 1);
     wake_back_off(controller, node);
@@ -216,11 +218,23 @@ static void await_service(struct controller *controller, struct node *node)
     }
 }
 
+static void call_off(struct controller *controller, struct node *node, const char *reason)
+{
+    char cause[REASON_SIZE];
+    TEXT_PUT(cause, CALLED_OFF "%s", reason);
+    wake_fail(controller, node, cause);
+}
+
+bool wake_was_called_off(const struct node *node)
+{
+    return text_after(node->wake.failure, FAILED CALLED_OFF);
+}
+
 static void advance(struct controller *controller, struct node *node)
 {
     const char *forbidden = veto(controller, node);
     if (forbidden)
-        wake_fail(controller, node, forbidden);
+        call_off(controller, node, forbidden);
     else if (node->wake.phase == WAKE_BOOTING)
         await_service(controller, node);
     else if (!node_is_absent(node))

@@ -14,6 +14,8 @@ void wake_begin(struct controller *controller, struct node *node);
 /* Slurm has run ResumeProgram, so the methods can start. */
 void wake_proceed(struct controller *controller, struct node *node);
 void wake_fail(struct controller *controller, struct node *node, const char *cause);
+/* Whether its last wake ended by an owner's or an admin's wish, and not by a fault. */
+bool wake_was_called_off(const struct node *node);
 /* Puts off the next wake, twice as long as the time before. */
 void wake_back_off(const struct controller *controller, struct node *node);
 

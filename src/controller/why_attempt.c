@@ -7,7 +7,7 @@
 #include "controller/traffic.h"
 
 #define NAMES_SHOWN 4
-#define NAMES_SIZE ((NAMES_SHOWN + 1) * (NODE_NAME_MAX + 2))
+#define NAMES_SIZE ((size_t)(NAMES_SHOWN + 1) * (NODE_NAME_MAX + 2))
 
 typedef bool member_test_t(const struct member *member);
 

@@ -52,11 +52,22 @@ BREACH(holds_failed_launches)
     return !strcasestr(value, "nohold_on_prolog_fail");
 }
 
-BREACH(suspends_idle_nodes)
+static bool suspends_idle_nodes(const json_object *settings)
 {
-    long seconds = strtol(value, NULL, 10);
-    return seconds > 0 && seconds < NEVER_SECONDS && *json_text(settings, "SuspendProgram") &&
-           !*json_text(settings, "SuspendExcNodes");
+    long seconds = strtol(json_text(settings, "SuspendTime"), NULL, 10);
+    return seconds > 0 && seconds < NEVER_SECONDS && *json_text(settings, "SuspendProgram");
+}
+
+static bool has_exemptions(const json_object *settings)
+{
+    return *json_text(settings, "SuspendExcNodes") || *json_text(settings, "SuspendExcParts");
+}
+
+/* Whom the exemptions cover is known only from the running slurmctld: see check_node_line(). */
+BREACH(suspends_every_node)
+{
+    (void)value;
+    return suspends_idle_nodes(settings) && !has_exemptions(settings);
 }
 
 BREACH(cuts_wakes_short)
@@ -87,7 +98,7 @@ static const struct rule {
      "Set ReturnToService=1, and run 'scontrol reconfigure'."},
     {"JobRequeue", is_zero, true, "an interrupted job fails instead of going on",
      "Set JobRequeue=1, and run 'scontrol reconfigure'."},
-    {"SuspendTime", suspends_idle_nodes, true,
+    {"SuspendTime", suspends_every_node, true,
      "Slurm powers down a node that it finds idle, though its owner may be at the keyboard",
      "Name the desktops in SuspendExcNodes, or set SuspendTime=1000000000."},
     {"ResumeTimeout", cuts_wakes_short, false, "Slurm gives a wake up before its methods are tried",
@@ -121,6 +132,14 @@ static void apply_rule(struct exam *exam, const json_object *host, const struct 
 
 static void check_node_line(struct exam *exam, const json_object *host)
 {
+    const json_object *running = json_child(exam->evidence, "running");
+    if (suspends_idle_nodes(running) && has_exemptions(running) && json_flag(host, "in_slurm") &&
+        !json_flag(host, "exempt")) {
+        exam_fail(exam, host_name(host),
+                  "SuspendTime=%s applies to it, so Slurm powers it down under its owner.",
+                  json_text(running, "SuspendTime"));
+        exam_advise(exam, "Add it to SuspendExcNodes, and run 'scontrol reconfigure'.");
+    }
     if (json_child(host, "in_slurm") && !json_flag(host, "in_slurm")) {
         exam_fail(exam, host_name(host), "eros.conf names it, but slurm.conf does not.");
         exam_advise(exam, "Give it a NodeName line, or correct its name in eros.conf.");

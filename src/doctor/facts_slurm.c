@@ -67,9 +67,10 @@ static void describe_controller(json_object *facts, const struct conf_files *con
 json_object *facts_of_slurm(void)
 {
     static const char *const keys[] = {
-        "JobSubmitPlugins", "NodeFeaturesPlugins", "SelectType",    "GresTypes",
-        "ReturnToService",  "JobRequeue",          "SuspendTime",   "SuspendProgram",
-        "SuspendExcNodes",  "ResumeProgram",       "ResumeTimeout", "SchedulerParameters",
+        "JobSubmitPlugins",    "NodeFeaturesPlugins", "SelectType",    "GresTypes",
+        "ReturnToService",     "JobRequeue",          "SuspendTime",   "SuspendProgram",
+        "SuspendExcNodes",     "SuspendExcParts",     "ResumeProgram", "ResumeTimeout",
+        "SchedulerParameters",
     };
     struct error error;
     json_object *facts = json_object_new_object();

@@ -63,7 +63,7 @@ static int begin(json_object *probe)
 void probes_run(json_object *probes)
 {
     size_t count = json_count(probes);
-    AUTO_FREE int *sockets = calloc(count + 1, sizeof *sockets);
+    int *sockets = calloc(count + 1, sizeof *sockets);
     for (size_t i = 0; sockets && i < count; i++)
         sockets[i] = begin(json_at(probes, i));
     double deadline = clock_seconds() + PROBE_SECONDS;
@@ -76,4 +76,5 @@ void probes_run(json_object *probes)
             getsockopt(fd, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof code});
         conclude(json_at(probes, i), code);
     }
+    free(sockets);
 }

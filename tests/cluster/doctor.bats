@@ -170,6 +170,15 @@ with_eros_conf() {
     restart hb5u eros-agent
 }
 
+@test "slurm.conf: power saving that exempts only one of the desktops" {
+    printf '%s\n' "$(<"$EROS_SANDBOX/etc/slurm/slurm.conf")" SuspendTime=86400 \
+        'SuspendExcNodes=hb5u' | replace eros /etc/slurm/slurm.conf
+    as_root scontrol reconfigure
+    names 'fail slurm.conf cmg-cv16: SuspendTime=86400 applies to it'
+    restore eros /etc/slurm/slurm.conf
+    as_root scontrol reconfigure
+}
+
 @test "daemons: with erosd and slurmctld down, it still examines the host" {
     sandbox stop hb5u slurmd
     names 'fail daemons hb5u: slurmd is not running'

@@ -140,7 +140,9 @@ metric() {
     prints 1 metric 'eros_jobs{state="waiting"}'
     prints 1 metric 'eros_wake_failures_total{node="hb5u"}'
     plain=$(as_user user1 sbatch --parsable --wrap true)
-    tells "$plain" no_nodes 'a job wakes no node'
+    as_root scontrol update nodename=cmg-cv16 state=drain reason=fans
+    comes_to_tell "$plain" no_nodes 'a job wakes no node' 'also drained \(fans\)'
+    as_root scontrol update nodename=cmg-cv16 state=resume
 }
 
 @test "the totals outlast erosd, and while it is down the file says so" {
