@@ -13,17 +13,6 @@ static const char usage[] =
     "Shows each path between a node and the controller, and the links measured\n"
     "between nodes. With --measure, root first has that link measured.\n";
 
-static const char *scaled(char text[CELL_SIZE], int64_t count, const char *unit)
-{
-    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
-    double number = (double)count;
-    int prefix = 0;
-    for (; number >= 999.5; prefix++)
-        number /= 1000;
-    text_put(text, CELL_SIZE, "%.3g %s%s", number, prefixes[prefix], unit);
-    return text;
-}
-
 static const char *round_trip(char text[CELL_SIZE], const json_object *item)
 {
     return latency_text(text, (double)json_integer(item, "round_trip_us"));
@@ -39,12 +28,13 @@ static void print_paths(const json_object *paths)
                  json_flag(path, "carries_slurm") ? "*" : "");
         TEXT_PUT(cells[1], "%lld", (long long)json_integer(path, "retransmissions"));
         TEXT_PUT(cells[2], "%lld", (long long)json_integer(path, "failovers"));
-        table_add(table, (const char *[]){
-                             json_text(path, "node"), cells[0], json_text(path, "state"),
-                             json_child(path, "heard_at") ? round_trip(cells[3], path) : NULL,
-                             cells[1], scaled(cells[4], json_integer(path, "bytes_to_node"), "B"),
-                             scaled(cells[5], json_integer(path, "bytes_from_node"), "B"), cells[2],
-                             NULL});
+        table_add(table,
+                  (const char *[]){
+                      json_text(path, "node"), cells[0], json_text(path, "state"),
+                      json_child(path, "heard_at") ? round_trip(cells[3], path) : NULL, cells[1],
+                      size_text(cells[4], (double)json_integer(path, "bytes_to_node")),
+                      size_text(cells[5], (double)json_integer(path, "bytes_from_node")), cells[2],
+                      NULL});
     }
     table_print(table);
 }
@@ -79,7 +69,7 @@ static void print_report(const json_object *report)
     if (!json_count(json_child(report, "links")))
         puts("No link between nodes has been measured yet.");
     JSON_FOREACH (failure, json_child(report, "link_failures"))
-        puts(json_object_get_string(failure));
+        print_wrapped(0, json_object_get_string(failure));
 }
 
 int command_paths(int argc, char **argv)
@@ -97,9 +87,11 @@ int command_paths(int argc, char **argv)
         }
     }
     struct error error;
-    AUTO_JSON json_object *measured = NULL;
-    if (json_child(pair, "from") && !(measured = ask_erosd("/v1/links", pair, &error)))
-        return complain(&error);
+    if (json_child(pair, "from")) {
+        AUTO_JSON json_object *measured = ask_erosd("/v1/links", pair, &error);
+        if (!measured)
+            return complain(&error);
+    }
     AUTO_JSON json_object *report = ask_erosd("/v1/paths", NULL, &error);
     if (!report)
         return complain(&error);

@@ -1,6 +1,7 @@
 #include "controller/gauge.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -82,10 +83,17 @@ void links_want(struct controller *controller, const char *first, const char *se
         begin(caller, answerer);
 }
 
+static bool is_limited(const struct node *node)
+{
+    int64_t local_time = time(NULL) + node->utc_offset;
+    return isfinite(MIN(rates_at(&node->config->rate_limit, DOWN, local_time),
+                        rates_at(&node->config->rate_limit, UP, local_time)));
+}
+
 static bool is_at_leisure(const struct controller *controller, const struct node *node)
 {
     return clock_seconds() - MAX(node->changed_at, node->in_touch_since) >= SETTLE_SECONDS &&
-           !node->has_steps && !hindrance(controller, node);
+           !node->has_steps && !is_limited(node) && !hindrance(controller, node);
 }
 
 static bool is_older(const struct link *link, int seconds)
@@ -96,11 +104,13 @@ static bool is_older(const struct link *link, int seconds)
 static bool is_due(const struct controller *controller, const struct node *node)
 {
     const struct links *links = node->links;
+    bool can_dispel_doubt = links->doubtful && is_at_leisure(controller, links->doubtful);
     return links->retry_at <= clock_seconds() &&
-           (links->count == 0 || is_older(links->items, controller->config.measure_links));
+           (links->count == 0 || can_dispel_doubt ||
+            is_older(links->items, controller->config.measure_links));
 }
 
-/* The other end of its oldest link, or else the node that has rested longest. */
+/* The other end of a doubtful link or of its oldest, or else the node that has rested longest. */
 static struct node *choose_peer(const struct controller *controller, const struct node *node)
 {
     struct node *best = NULL;
@@ -110,6 +120,9 @@ static struct node *choose_peer(const struct controller *controller, const struc
             (!best || peer->links->tried_at < best->links->tried_at))
             best = peer;
     }
+    const struct node *doubtful = node->links->doubtful;
+    if (doubtful && is_at_leisure(controller, doubtful))
+        return node_find(controller, doubtful->name);
     /* Jobs are placed by the links that are known, so those are kept fresh before any other. */
     for (int i = node->links->count - 1; i >= 0 && node->links->failures == 0; i--) {
         struct node *peer = node_find(controller, node->links->items[i].peer->name);
@@ -160,8 +173,11 @@ int handle_link(void *context, struct request *request, struct error *error)
         return fail_code(error, ESTALE, "this measurement is over");
     if (!has_failed && (figures.bits_per_second <= 0 || figures.round_trip_us <= 0))
         return fail_code(error, EINVAL, "a link needs a bandwidth and a round trip");
-    if (!has_failed)
+    if (!has_failed) {
         links_record(controller, current.caller, current.answerer, figures);
+        bool beside_job = current.caller->has_steps || current.answerer->has_steps;
+        current.caller->links->doubtful = beside_job ? current.answerer : NULL;
+    }
     end(has_failed ? cause : NULL);
     return 0;
 }

@@ -98,15 +98,10 @@ int handle_heartbeat(void *context, struct request *request, struct error *error
     struct controller *controller = context;
     struct ends ends = ends_of_socket(request->connection);
     HOLD(&controller->lock);
-    /* A connection has a thread to itself, and its heartbeats are one node's. */
-    static _Thread_local int index;
-    struct node *node = &controller->nodes[index];
-    if (!text_equal(node->name, request->arguments[0]))
-        node = node_find(controller, request->arguments[0]);
+    struct node *node = node_find(controller, request->arguments[0]);
     if (!node)
         return fail_code(error, ENOENT, "the controller's eros.conf has no [node %s]",
                          request->arguments[0]);
-    index = (int)(node - controller->nodes);
     if (!*json_text(request->json, "state") || !*json_text(request->json, "boot_id"))
         return fail_code(error, EINVAL, "a heartbeat needs a state and a boot_id");
     if (contact_hear(controller, node, &ends, request->json))

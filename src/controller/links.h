@@ -21,7 +21,8 @@ struct links {
     /* Not stored. */
     double tried_at;
     double retry_at;
-    int failures; /* in a row */
+    const struct node *doubtful; /* the peer, if it last measured a link beside a job */
+    int failures;                /* in a row */
     char failure[REASON_SIZE];
 };
 

@@ -9,6 +9,8 @@
 #include "controller/fields.h"
 #include "controller/links.h"
 
+#define DAY_SECONDS 86400
+
 static const struct field fields[] = {
     FIELD(struct node, name),
     FIELD(struct node, boot_id),
@@ -151,7 +153,8 @@ static bool take_habits(struct node *node, const json_object *heartbeat)
 {
     node->logged_in = json_flag(heartbeat, "logged_in");
     bool changed = take_number(&node->paused_until, json_integer(heartbeat, "paused_until"));
-    return take_number(&node->utc_offset, json_integer(heartbeat, "utc_offset")) || changed;
+    return take_number(&node->utc_offset, json_integer(heartbeat, "utc_offset") % DAY_SECONDS) ||
+           changed;
 }
 
 /* To its agent, a node whose driver is gone looks like one that never had a card. */

@@ -49,6 +49,7 @@ static void name_host(struct client *client, const char *host)
 struct client client_for_host(const char *host, int port)
 {
     struct client client = {.port = port};
+    TEXT_PUT(client.host, "%s", host);
     name_host(&client, host);
     return client;
 }
@@ -230,6 +231,11 @@ static int perform(struct client *client, struct exchange *exchange, const char 
     if (sign(exchange, method, route, body, size, error) < 0) {
         error->code = EAGAIN;
         return -1;
+    }
+    if (client->add_addresses && !*client_ends(client).remote) {
+        client->address_count = 0;
+        name_host(client, client->host);
+        client->add_addresses(client);
     }
     char url[sizeof client->base + ROUTE_MAX];
     TEXT_PUT(url, "%s%s", client->base, route);

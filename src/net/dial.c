@@ -18,7 +18,7 @@
 #define PATIENCE_SECONDS 2.5
 
 struct race {
-    struct pollfd runners[DIAL_ADDRESSES_MAX + 1]; /* one that is out has a negative fd */
+    struct pollfd runners[2 * DIAL_ADDRESSES_MAX]; /* one that is out has a negative fd */
     int started;
     int running;
     int last_errno;
@@ -70,11 +70,11 @@ int dial(const union address *addresses, int count, struct error *error)
 {
     AUTO(race_release) struct race race = {0};
     double began = clock_seconds();
-    for (int i = 0; i <= count; i++) {
+    for (int i = 0; i < 2 * count; i++) {
         start(&race, &addresses[i % count], i < count);
-        int fd = await_winner(&race, i == count       ? began + PATIENCE_SECONDS
-                                     : i == count - 1 ? began + PLAIN_AFTER_SECONDS
-                                                      : clock_seconds() + HEAD_START_SECONDS);
+        int fd = await_winner(&race, i == 2 * count - 1 ? began + PATIENCE_SECONDS
+                                     : i == count - 1   ? began + PLAIN_AFTER_SECONDS
+                                                        : clock_seconds() + HEAD_START_SECONDS);
         if (fd >= 0)
             return fd;
     }

@@ -1,5 +1,6 @@
 #include "paths/endpoints.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #include "base/clock.h"
@@ -47,7 +48,12 @@ static void *keep_offering(void *argument)
 {
     AUTO_FREE struct offer *offer = argument;
     struct error error;
-    if (hasten_failover(&error) < 0)
+    int hastened = hasten_failover(&error);
+    if (hastened < 0 && error.code == ENOENT) {
+        log_line("Multipath = yes needs Linux 5.15 with Multipath TCP; using plain TCP");
+        return NULL;
+    }
+    if (hastened < 0)
         log_line("%s", error.text);
     for (struct error last = {0};; clock_sleep(RETRY_SECONDS)) {
         int status = 0;

@@ -19,11 +19,18 @@ bool is_within_reach(const struct config *config, const char *address)
     return false;
 }
 
-static void use_paths(struct client *client, const struct config *config)
+static void add_those_within_reach(struct client *client)
 {
+    const struct config *config = client->directory;
     for (int i = 0; i < config->addresses.count; i++)
         if (is_within_reach(config, config->addresses.items[i]))
             client_add_address(client, config->addresses.items[i]);
+}
+
+static void use_paths(struct client *client, const struct config *config)
+{
+    client->add_addresses = config->addresses.count > 0 ? add_those_within_reach : NULL;
+    client->directory = config;
 }
 
 struct client client_for_controller(const struct config *config)
@@ -35,7 +42,7 @@ struct client client_for_controller(const struct config *config)
 
 void client_use_paths_of_host(struct client *client)
 {
-    AUTO(config_release) struct config config = {0};
+    static struct config config;
     struct error ignored;
     if (config_load(&config, &ignored) == 0)
         use_paths(client, &config);

@@ -13,10 +13,11 @@ bool addresses_include(const struct addresses *addresses, const char *address);
  */
 bool is_within_reach(const struct config *config, const char *address);
 
-/* A client for erosd over every path within reach, or else by the name in Controller. */
+/* A client for erosd over every path within reach, or else by the name in Controller.
+ * `config` must outlast it. */
 struct client client_for_controller(const struct config *config);
 
-/* The same for a client that was made without eros.conf. It does nothing if there is none. */
+/* The same, once a process, for a client made without eros.conf. Does nothing if there is none. */
 void client_use_paths_of_host(struct client *client);
 
 #endif

@@ -97,6 +97,18 @@ heartbeat() {
     wait_until 30 node_is hb5u idle
 }
 
+@test "a job that began with one network delivers over another that came later" {
+    on_node hb5u ip route delete 10.78.0.0/24
+    write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
+    start_counter --nodelist=hb5u
+    on_node hb5u ip route add 10.78.0.0/24 dev eth2
+    on_node hb5u ip route delete 10.77.0.0/24
+    ask_to_finish
+    wait_until 90 test -e "results/$job"
+    on_node hb5u ip route add 10.77.0.0/24 dev eth0
+    finishes_as single 1
+}
+
 @test "a node is lost once all its paths are silent, which is no failover" {
     wait_until 20 both_are_up cmg-cv16
     sandbox cut cmg-cv16

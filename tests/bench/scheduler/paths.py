@@ -1,9 +1,9 @@
 """Measures staging over one shaped path and over two, and the stall when one of two is cut."""
 
 import argparse
-import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from cluster import (
@@ -20,26 +20,33 @@ from cluster import (
 )
 
 NODE = NODES[0]
+RECEIVERS = {
+    "in": (NODE, "eros-agent", "var/spool/eros/cache"),
+    "out": ("eros", "erosd", "var/lib/eros/private/blobs"),
+}
 FIRST, CUT, LAST = 0.1, 0.3, 0.9  # shares of the file
 
 
-def bytes_written(process: Path) -> int:
-    (count,) = re.findall(r"wchar: (\d+)", (process / "io").read_text())
-    return int(count)
+def bytes_in(folder: Path) -> int:
+    total = 0
+    for file in folder.iterdir():
+        with suppress(FileNotFoundError):  # renamed meanwhile
+            total += file.stat().st_size
+    return total
 
 
 def watch(cluster: Cluster, receiver: Path, size: int, cut: str) -> tuple[float, float]:
     """Megabits a second and the longest stall, by what the receiver has got in order and stored."""
-    base = bytes_written(receiver)
-    await_value(lambda: bytes_written(receiver) - base > FIRST * size, PATIENCE_SECONDS, 0.005)
-    first = count = bytes_written(receiver) - base
+    base = bytes_in(receiver)
+    await_value(lambda: bytes_in(receiver) - base > FIRST * size, PATIENCE_SECONDS, 0.005)
+    first = count = bytes_in(receiver) - base
     start = moved = time.monotonic()
     stall = 0.0
     with ThreadPoolExecutor() as pool:
         cutting = None
         while count < LAST * size:
             sleep(0.005)
-            now, written = time.monotonic(), bytes_written(receiver) - base
+            now, written = time.monotonic(), bytes_in(receiver) - base
             stall = max(stall, now - moved)
             if stall > PATIENCE_SECONDS:
                 raise TimeoutError("the transfer has stopped")
@@ -61,9 +68,10 @@ def transfer(cluster: Cluster, way: str, size: int, cut: str = "") -> tuple[floa
         f"#SBATCH -o log -w {NODE}\n#EROS {way}put file\n"
         f"echo attempt $EROS_ATTEMPT; {create if way == 'out' else ''}",
     )
-    host, daemon = (NODE, "eros-agent") if way == "in" else ("eros", "erosd")
+    host, daemon, store = RECEIVERS[way]
+    receiver = process_of(cluster, host, daemon) / "root" / store
     with ThreadPoolExecutor() as pool:
-        watching = pool.submit(watch, cluster, process_of(cluster, host, daemon), size, cut)
+        watching = pool.submit(watch, cluster, receiver, size, cut)
         job = pool.submit(shell, cluster, "sbatch -QW job.sh; cat log")
         figures = watching.result()
         cluster.sandbox("mend", NODE)
