@@ -27,9 +27,9 @@ RECEIVERS = {
 FIRST, CUT, LAST = 0.1, 0.3, 0.9  # shares of the file
 
 
-def bytes_in(folder: Path) -> int:
+def bytes_in(folder: Path, older: set[Path]) -> int:
     total = 0
-    for file in folder.iterdir():
+    for file in set(folder.iterdir()) - older:
         with suppress(FileNotFoundError):  # renamed meanwhile
             total += file.stat().st_size
     return total
@@ -37,16 +37,16 @@ def bytes_in(folder: Path) -> int:
 
 def watch(cluster: Cluster, receiver: Path, size: int, cut: str) -> tuple[float, float]:
     """Megabits a second and the longest stall, by what the receiver has got in order and stored."""
-    base = bytes_in(receiver)
-    await_value(lambda: bytes_in(receiver) - base > FIRST * size, PATIENCE_SECONDS, 0.005)
-    first = count = bytes_in(receiver) - base
+    older = set(receiver.iterdir())
+    await_value(lambda: bytes_in(receiver, older) > FIRST * size, PATIENCE_SECONDS, 0.005)
+    first = count = bytes_in(receiver, older)
     start = moved = time.monotonic()
     stall = 0.0
     with ThreadPoolExecutor() as pool:
         cutting = None
         while count < LAST * size:
             sleep(0.005)
-            now, written = time.monotonic(), bytes_in(receiver) - base
+            now, written = time.monotonic(), bytes_in(receiver, older)
             stall = max(stall, now - moved)
             if stall > PATIENCE_SECONDS:
                 raise TimeoutError("the transfer has stopped")
