@@ -16,7 +16,6 @@
 #include "plugins/slurm_abi.h"
 
 #define PING_SECONDS 15
-#define OUR_REASON "eros: "
 #define LIST_SIZE 200    /* of the names in one note */
 #define SETTLE_SECONDS 1 /* for the round that erosd has begun */
 #define PASSES_MAX 30

@@ -7,8 +7,6 @@
 
 #include "controller/node.h"
 
-#define OUR_REASON "eros: "
-
 /* Whether Slurm has the node drained or down for a reason that is not ours to undo. */
 bool node_is_withheld(const struct node *node, const node_info_t *info);
 /* By slurmd, for a fault that a full disk or a lost node causes and that passes. */

@@ -36,6 +36,8 @@ static inline double heartbeat_gap(int loss_timeout)
 #define AGENT_SOCKET "agent.sock"
 #define BOOT_ID_SIZE 40
 #define REASON_SIZE 256
+/* Starts the reason of each node that erosd has drained or set down. */
+#define OUR_REASON "eros: "
 
 /* What a node says of itself in a heartbeat. */
 #define PRESENCE_ON "on"
