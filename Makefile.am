@@ -21,34 +21,34 @@ phony_targets =
 
 dist_doc_DATA += README.md doc/admin.md doc/architecture.md doc/power.md
 
-include src/base/local.mk
-include src/net/local.mk
-include src/plan/local.mk
-include src/jobdesc/local.mk
-include src/stage/local.mk
-include src/controller/local.mk
-include src/node/local.mk
+include src/lib/base/local.mk
+include src/lib/net/local.mk
+include src/lib/config/local.mk
+include src/lib/job/local.mk
+include src/lib/planner/local.mk
+include src/lib/slurm/local.mk
+include src/lib/stage/local.mk
+include src/erosd/local.mk
+include src/agent/local.mk
 include src/launch/local.mk
 include src/cli/local.mk
 include etc/local.mk
 include plugins/local.mk
-include src/gpu/local.mk
-include src/bind/local.mk
+include src/lib/gpu/local.mk
+include src/cli/bind/local.mk
 include src/sandbox/local.mk
 include tests/cluster/local.mk
 include tests/bench/scheduler/local.mk
-include src/admin/local.mk
-include src/cache/local.mk
-include src/doctor/local.mk
-include src/habits/local.mk
-include src/paths/local.mk
-include src/traffic/local.mk
+include src/cli/admin/local.mk
+include src/cli/doctor/local.mk
+include src/lib/forecast/local.mk
+include src/lib/traffic/local.mk
 include tests/matrix/local.mk
 
 if WORKLOADS
 include kernels/local.mk
 include tests/kernels/local.mk
-include src/demo/local.mk
+include src/sandbox/demo/local.mk
 include jobscripts/local.mk
 include src/kg/local.mk
 include src/kg/text/local.mk
@@ -57,6 +57,6 @@ include tests/reference/local.mk
 include tests/bench/workloads.mk
 endif
 
-include src/fit/local.mk
+include src/cli/fit/local.mk
 include tests/fuzz/local.mk
 include doc/local.mk

@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([slurm-eros], [0.1.0])
-AC_CONFIG_SRCDIR([src/base/error.h])
+AC_CONFIG_SRCDIR([src/lib/base/error.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AC_CONFIG_MACRO_DIRS([etc/m4])

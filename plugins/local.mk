@@ -11,14 +11,14 @@ job_submit_eros_la_SOURCES = \
 	plugins/job_submit/variables.c plugins/job_submit/variables.h
 job_submit_eros_la_LDFLAGS = $(plugin_ldflags) \
 	-export-symbols-regex '^(plugin_(name|type|version)|job_submit|job_modify|fini)$$'
-job_submit_eros_la_LIBADD = libjobdesc.la libplan.la libbase.la
+job_submit_eros_la_LIBADD = libjobdesc.la $(PLANNER_LIBS) libbase.la
 
 node_features_eros_la_SOURCES = \
 	plugins/node_features/plugin.c \
 	plugins/node_features/reboot.c
 node_features_eros_la_LDFLAGS = $(plugin_ldflags) \
 	-export-symbols-regex '^(plugin_(name|type|version)$$|node_features_p_)'
-node_features_eros_la_LIBADD = libgpu.la libplan.la libbase.la
+node_features_eros_la_LIBADD = libgpu.la $(PLANNER_LIBS) libbase.la
 
 check_PROGRAMS += tests/fuzz/submission
 TESTS += tests/fuzz/submission

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "base/text.h"
-#include "base/thread.h"
-#include "jobdesc/holders.h"
+#include "lib/base/text.h"
+#include "lib/base/thread.h"
+#include "lib/slurm/holders.h"
 
 /* From Slurm 23.02 several submissions may be in the plugin at once. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -2,8 +2,8 @@
 #ifndef EROS_PLUGINS_JOB_SUBMIT_FILES_H
 #define EROS_PLUGINS_JOB_SUBMIT_FILES_H
 
-#include "plan/config.h"
-#include "plan/snapshot.h"
+#include "lib/config/config.h"
+#include "lib/config/snapshot.h"
 
 struct files {
     struct config config;

@@ -1,8 +1,8 @@
 /* job_submit/eros: Slurm's entry points. They run under slurmctld's locks, so they never wait. */
-#include "base/text.h"
-#include "plan/directives.h"
-#include "plan/envelope.h"
-#include "plan/mark.h"
+#include "lib/base/text.h"
+#include "lib/job/directives.h"
+#include "lib/job/envelope.h"
+#include "lib/job/mark.h"
 #include "plugins/job_submit/files.h"
 #include "plugins/job_submit/rewrite.h"
 #include "plugins/job_submit/variables.h"

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "base/text.h"
-#include "jobdesc/holders.h"
-#include "jobdesc/jobdesc.h"
-#include "jobdesc/kin.h"
-#include "plan/envelope.h"
-#include "plan/mark.h"
-#include "plan/scratch.h"
+#include "lib/base/text.h"
+#include "lib/config/scratch.h"
+#include "lib/job/envelope.h"
+#include "lib/job/mark.h"
+#include "lib/slurm/holders.h"
+#include "lib/slurm/jobdesc.h"
+#include "lib/slurm/kin.h"
 #include "plugins/job_submit/files.h"
 #include "plugins/job_submit/variables.h"
 

@@ -1,8 +1,8 @@
 #ifndef EROS_PLUGINS_JOB_SUBMIT_REWRITE_H
 #define EROS_PLUGINS_JOB_SUBMIT_REWRITE_H
 
-#include "plan/directives.h"
-#include "plugins/slurm_abi.h"
+#include "lib/job/directives.h"
+#include "src/lib/slurm/abi.h"
 
 #define NOTICE_MAX 1024
 

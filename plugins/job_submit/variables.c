@@ -1,7 +1,7 @@
 #include "plugins/job_submit/variables.h"
 
-#include "base/text.h"
-#include "plan/scratch.h"
+#include "lib/base/text.h"
+#include "lib/config/scratch.h"
 
 static const char *value_in(const char *entry, const char *name)
 {

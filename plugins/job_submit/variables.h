@@ -2,7 +2,7 @@
 #ifndef EROS_PLUGINS_JOB_SUBMIT_VARIABLES_H
 #define EROS_PLUGINS_JOB_SUBMIT_VARIABLES_H
 
-#include "plugins/slurm_abi.h"
+#include "src/lib/slurm/abi.h"
 
 /* Its value, or NULL. */
 const char *variable_of(const job_desc_msg_t *job, const char *name);

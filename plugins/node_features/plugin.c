@@ -7,9 +7,9 @@
  */
 #include <string.h>
 
-#include "gpu/inventory.h"
-#include "plan/features.h"
-#include "plugins/slurm_abi.h"
+#include "lib/config/features.h"
+#include "lib/gpu/inventory.h"
+#include "src/lib/slurm/abi.h"
 
 const char plugin_name[] = "Power state and GPU as node features";
 const char plugin_type[] = "node_features/eros";

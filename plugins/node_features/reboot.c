@@ -2,7 +2,7 @@
  * The rest of Slurm's interface serves features that take a reboot to change. We have none.
  * These are the entry points of all releases; each looks up only its own.
  */
-#include "plugins/slurm_abi.h"
+#include "src/lib/slurm/abi.h"
 
 uint32_t node_features_p_boot_time(void)
 {

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <limits.h>
 
-#include "base/log.h"
-#include "base/text.h"
-#include "net/client.h"
-#include "net/protocol.h"
-#include "paths/reach.h"
-#include "plan/config.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/config/config.h"
+#include "lib/net/client.h"
+#include "lib/net/protocol.h"
+#include "lib/net/reach.h"
 
 static json_object *ask(struct client client, const char *daemon, const char *route,
                         json_object *body, struct error *error)

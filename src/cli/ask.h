@@ -2,7 +2,7 @@
 #ifndef EROS_CLI_ASK_H
 #define EROS_CLI_ASK_H
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 /* With a `body` it is a POST. */
 json_object *ask_erosd(const char *route, json_object *body, struct error *error);

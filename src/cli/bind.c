@@ -4,10 +4,10 @@
 #include <getopt.h>
 #include <string.h>
 
-#include "base/json.h"
-#include "base/log.h"
-#include "bind/placement.h"
-#include "bind/task.h"
+#include "cli/bind/placement.h"
+#include "cli/bind/task.h"
+#include "lib/base/json.h"
+#include "lib/base/log.h"
 
 static const char USAGE[] =
     "Usage: eros bind [--json] [--] [COMMAND...]\n"

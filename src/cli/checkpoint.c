@@ -1,13 +1,13 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "base/clock.h"
-#include "base/program.h"
-#include "base/text.h"
-#include "base/token.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "plan/scratch.h"
+#include "lib/base/clock.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/base/token.h"
+#include "lib/config/scratch.h"
 
 #define AGENT_PATIENCE_SECONDS 15 /* long enough for it to be restarted */
 #define RETRY_SECONDS 0.25

@@ -1,17 +1,17 @@
 /* Gathers the evidence: from erosd if it answers, and from this host whatever is down. */
 #include <string.h>
 
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
+#include "cli/doctor/exam.h"
+#include "cli/doctor/facts.h"
 #include "cli/show.h"
 #include "cli/table.h"
-#include "doctor/exam.h"
-#include "doctor/facts.h"
-#include "net/client.h"
-#include "net/credential.h"
-#include "net/protocol.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/net/client.h"
+#include "lib/net/credential.h"
+#include "lib/net/protocol.h"
 
 #define AGENT_SECONDS 10
 #define TEXT_SIZE 2048

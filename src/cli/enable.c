@@ -1,15 +1,15 @@
 #include <string.h>
 
-#include "admin/change.h"
-#include "admin/first_conf.h"
-#include "admin/merge.h"
-#include "admin/release.h"
-#include "base/program.h"
-#include "base/text.h"
+#include "cli/admin/change.h"
+#include "cli/admin/first_conf.h"
+#include "cli/admin/merge.h"
+#include "cli/admin/release.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "plan/config.h"
-#include "plan/standby.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/config/config.h"
+#include "lib/config/standby.h"
 
 static const char enable_usage[] =
     "Usage: eros enable [OPTION]... NODES...\n"

@@ -3,11 +3,11 @@
 #include <getopt.h>
 #include <strings.h>
 
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "plan/units.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
 
 static const char usage[] =
     "Usage: eros fit [OPTION]... CONFIG\n"

@@ -2,8 +2,8 @@
 #ifndef EROS_CLI_FIT_H
 #define EROS_CLI_FIT_H
 
-#include "base/json.h"
-#include "fit/estimate.h"
+#include "cli/fit/estimate.h"
+#include "lib/base/json.h"
 
 struct fit_question {
     struct task task;

@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/fit.h"
-#include "plan/units.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
 
 /* The makers' rates each way. The round trips are assumed. */
 static const struct named_link {

@@ -1,9 +1,9 @@
 #include <math.h>
 
-#include "base/text.h"
 #include "cli/fit.h"
 #include "cli/table.h"
-#include "plan/units.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
 
 #define REPORT_VERSION 1
 

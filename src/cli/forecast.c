@@ -2,13 +2,13 @@
 
 #include <getopt.h>
 
-#include "base/log.h"
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "habits/picture.h"
-#include "plan/units.h"
+#include "lib/base/log.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
+#include "lib/forecast/picture.h"
 
 static const char usage[] =
     "Usage: eros forecast [OPTION]... [SCRIPT]\n"

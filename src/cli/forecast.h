@@ -2,7 +2,7 @@
 #ifndef EROS_CLI_FORECAST_H
 #define EROS_CLI_FORECAST_H
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 struct forecast_request {
     const char *script; /* or NULL */

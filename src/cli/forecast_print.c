@@ -1,12 +1,12 @@
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "cli/forecast.h"
 #include "cli/show.h"
 #include "cli/table.h"
-#include "habits/caption.h"
-#include "habits/trace.h"
-#include "plan/units.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
+#include "lib/forecast/caption.h"
+#include "lib/forecast/trace.h"
 
 #define ABREAST 3 /* weeks, of 24 columns each */
 #define HORIZONS_MAX 5

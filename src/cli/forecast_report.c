@@ -2,13 +2,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/forecast.h"
 #include "cli/subject.h"
-#include "habits/forecast.h"
-#include "net/client.h"
-#include "plan/census.h"
+#include "lib/base/text.h"
+#include "lib/forecast/forecast.h"
+#include "lib/net/client.h"
+#include "lib/planner/census.h"
 
 #define REPORT_VERSION 1
 #define HOUR 3600

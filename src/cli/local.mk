@@ -28,8 +28,8 @@ eros_SOURCES = \
 	src/cli/wrap.c src/cli/wrap.h
 eros_CPPFLAGS = $(AM_CPPFLAGS) $(SMARTCOLS_CFLAGS) \
 	-DEROS_PLUGINDIR='"$(slurmplugindir)"' -DEROS_EXAMPLESDIR='"$(examplesdir)"'
-eros_LDADD = libbind.la libdoctor.la libadmin.la libfit.la libhabits.la libpaths.la libgpu.la \
-	libjobdesc.la libnet.la libplan.la libbase.la $(SMARTCOLS_LIBS) $(SLURM_LIBS) $(IN_JOB_LDFLAGS)
+eros_LDADD = libbind.la libdoctor.la libadmin.la libfit.la libforecast.la libgpu.la \
+	libjobdesc.la libnet.la $(PLANNER_LIBS) libbase.la $(SMARTCOLS_LIBS) $(SLURM_LIBS) $(IN_JOB_LDFLAGS)
 
 # slurm.conf cannot pass a program arguments of our own, so each hook has a name.
 power_hooks = src/cli/eros-resume src/cli/eros-resume-fail src/cli/eros-suspend

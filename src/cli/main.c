@@ -1,12 +1,12 @@
 /* eros */
 #include <locale.h>
 
-#include "base/cleanup.h"
-#include "base/log.h"
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/bind.h"
 #include "cli/commands.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/log.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
 
 static const struct command {
     const char *name;

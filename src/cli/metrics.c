@@ -1,11 +1,11 @@
 /* Prometheus cannot present a munge credential, so this command fetches the figures for it. */
 #include <string.h>
 
-#include "base/file.h"
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
+#include "lib/base/file.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
 
 static const char usage[] =
     "Usage: eros metrics [--output FILE] [--json]\n"

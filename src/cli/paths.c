@@ -1,9 +1,9 @@
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "plan/units.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
 
 #define CELL_SIZE 64
 

@@ -1,9 +1,9 @@
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "net/protocol.h"
-#include "plan/units.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
+#include "lib/net/protocol.h"
 
 static const char pause_usage[] =
     "Usage: eros pause [DURATION]\n"

@@ -1,11 +1,11 @@
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "cli/subject.h"
 #include "cli/table.h"
-#include "plan/config.h"
-#include "plan/units.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
+#include "lib/config/config.h"
 
 #define REPORT_VERSION 1
 

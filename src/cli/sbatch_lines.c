@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "base/text.h"
-#include "jobdesc/jobdesc.h"
-#include "plan/units.h"
-#include "plan/words.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
+#include "lib/base/words.h"
+#include "lib/slurm/jobdesc.h"
 
 #define PREFIX "#SBATCH"
 

@@ -2,7 +2,7 @@
 #ifndef EROS_CLI_SBATCH_LINES_H
 #define EROS_CLI_SBATCH_LINES_H
 
-#include "plan/shape.h"
+#include "lib/job/shape.h"
 
 struct submission {
     struct shape base;

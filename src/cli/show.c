@@ -3,10 +3,10 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "base/text.h"
 #include "cli/table.h"
-#include "jobdesc/jobdesc.h"
-#include "plan/config.h"
+#include "lib/base/text.h"
+#include "lib/config/config.h"
+#include "lib/slurm/jobdesc.h"
 
 const char *node_state_of(const json_object *node)
 {

@@ -2,7 +2,7 @@
 #ifndef EROS_CLI_SHOW_H
 #define EROS_CLI_SHOW_H
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 /* More nodes than this are shown a row for each state. */
 #define NODE_ROWS_MAX 8

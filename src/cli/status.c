@@ -1,15 +1,15 @@
 #include <pwd.h>
 #include <sys/param.h>
 
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "cli/show.h"
 #include "cli/table.h"
-#include "net/client.h"
-#include "plan/features.h"
-#include "plan/units.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
+#include "lib/config/features.h"
+#include "lib/net/client.h"
 
 #define JOB_LINES_LEAST 4
 #define NOTE_SIZE 4096

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "base/file.h"
-#include "base/log.h"
-#include "base/text.h"
 #include "cli/ask.h"
-#include "plan/envelope.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/job/envelope.h"
 
 #define SCRIPT_MAX (4U << 20) /* Slurm's default max_script_size */
 

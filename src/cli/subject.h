@@ -3,8 +3,8 @@
 #define EROS_CLI_SUBJECT_H
 
 #include "cli/sbatch_lines.h"
-#include "plan/directives.h"
-#include "plan/planner.h"
+#include "lib/job/directives.h"
+#include "lib/planner/planner.h"
 
 struct subject {
     struct directives directives;

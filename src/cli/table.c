@@ -6,8 +6,8 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "base/cleanup.h"
-#include "base/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 
 #define SEPARATOR "  "
 #define LAST_COLUMN_LEAST 16

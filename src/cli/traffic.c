@@ -5,11 +5,11 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "plan/units.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
 
 #define DEFAULT_SECONDS 3600
 #define DEFAULT_GROUPS "user,job,program"

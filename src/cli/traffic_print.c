@@ -2,11 +2,11 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/text.h"
 #include "cli/table.h"
 #include "cli/traffic.h"
-#include "plan/units.h"
-#include "traffic/records.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
+#include "lib/traffic/records.h"
 
 #define COLUMN_COUNT 10
 #define CELL_SIZE 272

@@ -1,14 +1,14 @@
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "jobdesc/jobdesc.h"
-#include "net/client.h"
-#include "net/protocol.h"
-#include "plan/config.h"
+#include "lib/base/clock.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/config/config.h"
+#include "lib/net/client.h"
+#include "lib/net/protocol.h"
+#include "lib/slurm/jobdesc.h"
 
 #define POLL_SECONDS 0.5
 

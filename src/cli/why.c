@@ -1,14 +1,14 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/program.h"
-#include "base/text.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "cli/show.h"
 #include "cli/table.h"
-#include "net/client.h"
-#include "net/protocol.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/net/client.h"
+#include "lib/net/protocol.h"
 
 #define ATTEMPTS_SHOWN 4
 #define ID_MAX 24

@@ -5,8 +5,8 @@
 #include <sys/param.h>
 #include <wchar.h>
 
-#include "base/cleanup.h"
-#include "plan/units.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/units.h"
 
 #define ELLIPSIS "..."
 #define UNLIMITED (INT_MAX / 2)

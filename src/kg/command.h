@@ -2,7 +2,7 @@
 #ifndef EROS_KG_COMMAND_H
 #define EROS_KG_COMMAND_H
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 /* Error codes below zero choose the exit status. Any other failure exits with 1. */
 enum {

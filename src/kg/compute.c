@@ -4,8 +4,8 @@
 #include <omp.h>
 #include <strings.h>
 
-#include "base/file.h"
-#include "base/text.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
 
 #define NVIDIA_VENDOR "0x10de"
 #define DISPLAY_CLASS "0x03"

@@ -2,9 +2,9 @@
 #ifndef EROS_KG_COMPUTE_H
 #define EROS_KG_COMPUTE_H
 
-#include "base/cleanup.h"
 #include "kernels/ops.h"
 #include "kg/options.h"
+#include "lib/base/cleanup.h"
 
 enum {
     COMPUTE_MAX_THREADS = 64

@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "base/cleanup.h"
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/memory.h"
 #include "kg/random.h"
 #include "kg/triples_file.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 /* One file gives a tenth each to validation and test. */
 enum {

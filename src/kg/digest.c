@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 EVP_MD_CTX *digest_start(void)
 {

@@ -4,7 +4,7 @@
 
 #include <openssl/evp.h>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 enum {
     DIGEST_TEXT_SIZE = 65

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "base/text.h"
 #include "kg/unicode.h"
+#include "lib/base/text.h"
 
 /* Real tables shrink about tenfold. */
 enum {

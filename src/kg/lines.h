@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 enum {
     LINES_MAX_BYTES = 1 << 20

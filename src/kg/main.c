@@ -2,11 +2,11 @@
 #include <signal.h>
 #include <string.h>
 
-#include "base/cleanup.h"
-#include "base/log.h"
-#include "base/text.h"
 #include "config.h"
 #include "kg/command.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 static const struct command {
     const char *group, *action; /* the action may be NULL */

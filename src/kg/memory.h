@@ -1,8 +1,8 @@
 #ifndef EROS_KG_MEMORY_H
 #define EROS_KG_MEMORY_H
 
-#include "base/cleanup.h"
-#include "base/error.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/error.h"
 
 /* Zeroed host memory for the caller to free, even if `count` is 0; or NULL with an error. */
 void *memory_new(size_t count, size_t size, struct error *error);

@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/text.h"
 #include "kg/compute.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
 
 #define FORMAT_VERSION "1"
 

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/cleanup.h"
-#include "base/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 
 enum {
     MAX_OPTIONS = 64,

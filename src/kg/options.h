@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
 #include "kg/command.h"
+#include "lib/base/error.h"
 
 struct option_spec {
     const char *name, *placeholder, *help;

@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "kg/memory.h"
+#include "lib/base/text.h"
 
 /* cuBLAS has faster kernels for aligned matrices. */
 enum {

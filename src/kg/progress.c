@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/text.h"
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
 
 /* Seconds between lines. In a log the gap grows with the run. */
 static const double TERMINAL_GAP = 0.25, LEAST_LOG_GAP = 2, MOST_LOG_GAP = 60;

@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/text.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
 

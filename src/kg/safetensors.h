@@ -2,8 +2,8 @@
 #ifndef EROS_KG_SAFETENSORS_H
 #define EROS_KG_SAFETENSORS_H
 
-#include "base/json.h"
 #include "kg/tensor.h"
+#include "lib/base/json.h"
 
 enum {
     TENSOR_MAX_DIMENSIONS = 8

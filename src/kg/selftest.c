@@ -1,6 +1,6 @@
-#include "base/json.h"
 #include "kernels/check/check.h"
 #include "kg/compute.h"
+#include "lib/base/json.h"
 
 static void print_result(const char *name, const struct check_result *result)
 {

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/cells.h"
 #include "kg/memory.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 enum {
     MAX_TITLE_ROWS = 10

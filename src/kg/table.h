@@ -5,8 +5,8 @@
 #ifndef EROS_KG_TABLE_H
 #define EROS_KG_TABLE_H
 
-#include "base/cleanup.h"
-#include "base/error.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/error.h"
 
 /* Without a header, a file's columns are taken in the order of these. Required ones come first. */
 struct column {

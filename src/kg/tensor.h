@@ -1,8 +1,8 @@
 #ifndef EROS_KG_TENSOR_H
 #define EROS_KG_TENSOR_H
 
-#include "base/error.h"
 #include "kernels/ops.h"
+#include "lib/base/error.h"
 
 /* An F32 array on a device: a matrix, or a vector if `columns` is 0. */
 struct tensor {

@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "base/clock.h"
-#include "base/log.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
 #include "kg/progress.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
 
 void training_free(struct training *training)
 {

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/log.h"
 #include "kg/memory.h"
 #include "kg/table.h"
+#include "lib/base/log.h"
 
 enum {
     SUBJECT,

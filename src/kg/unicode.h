@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <utf8proc.h>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 enum {
     /* Normalising sorts a run of marks in quadratic time. No language needs more than 30. */

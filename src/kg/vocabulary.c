@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "base/cleanup.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "kg/memory.h"
 #include "kg/unicode.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
 
 static const size_t MAX_FILE_BYTES = (size_t)8 << 30;
 

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 enum {
     VOCABULARY_MAX_LABELS = 100000000

@@ -1,8 +1,8 @@
 #include "launch/environment.h"
 
-#include "base/text.h"
-#include "plan/scratch.h"
-#include "plan/shape.h"
+#include "lib/base/text.h"
+#include "lib/config/scratch.h"
+#include "lib/job/shape.h"
 
 /* An empty value removes the variable. */
 static void set_text(const char *name, const char *value)

@@ -1,7 +1,7 @@
 #ifndef EROS_LAUNCH_ENVIRONMENT_H
 #define EROS_LAUNCH_ENVIRONMENT_H
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 /* Sets the EROS_ variables, and mends the SLURM_ ones that a change of variant has outdated. */
 void environment_prepare(const json_object *attempt, const char *work_dir);

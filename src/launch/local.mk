@@ -5,6 +5,6 @@ eros_launch_SOURCES = \
 	src/launch/relay.c src/launch/relay.h \
 	src/launch/script.c src/launch/script.h
 eros_launch_LDFLAGS = $(IN_JOB_LDFLAGS)
-eros_launch_LDADD = libpaths.la libnet.la libplan.la libbase.la
+eros_launch_LDADD = libnet.la $(PLANNER_LIBS) libbase.la
 
 dist_doc_DATA += doc/jobs.md

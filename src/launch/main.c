@@ -11,17 +11,17 @@
 #include <sys/wait.h>
 #include <sysexits.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/log.h"
-#include "base/program.h"
-#include "base/text.h"
-#include "base/token.h"
 #include "launch/script.h"
-#include "net/client.h"
-#include "net/protocol.h"
-#include "paths/reach.h"
-#include "plan/envelope.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/base/token.h"
+#include "lib/job/envelope.h"
+#include "lib/net/client.h"
+#include "lib/net/protocol.h"
+#include "lib/net/reach.h"
 
 #define RETRY_SECONDS 0.25
 #define SCRIPT_MAX (512U << 20) /* the most that Slurm's max_script_size allows */

@@ -5,9 +5,9 @@
 #include <spawn.h>
 #include <sys/stat.h>
 
-#include "base/cleanup.h"
-#include "base/text.h"
-#include "plan/scratch.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/config/scratch.h"
 
 /* Returns the end to write to. */
 static int start_relay(int log, const char *program, const char *key, struct error *error)

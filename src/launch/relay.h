@@ -5,7 +5,7 @@
 #ifndef EROS_LAUNCH_RELAY_H
 #define EROS_LAUNCH_RELAY_H
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 struct relays {
     int output;

@@ -9,12 +9,12 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/log.h"
 #include "launch/environment.h"
 #include "launch/relay.h"
-#include "plan/scratch.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/config/scratch.h"
 
 #define EXIT_CANNOT_RUN 127
 #define CONTINUED_SECONDS 2

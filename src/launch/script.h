@@ -2,7 +2,7 @@
 #ifndef EROS_LAUNCH_SCRIPT_H
 #define EROS_LAUNCH_SCRIPT_H
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 struct script {
     const char *text;

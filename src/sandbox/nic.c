@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
-#include "base/program.h"
+#include "lib/base/log.h"
+#include "lib/base/program.h"
 
 #define DISCARD_PORT 9
 #define MAC_BYTES 6

@@ -50,7 +50,7 @@ routes_in() {
 # refused_everywhere MESSAGE FUNCTION: which gets a method and a path, and runs as root.
 refused_everywhere() {
     local daemon routes
-    for daemon in eros:controller hb5u:node; do
+    for daemon in eros:erosd hb5u:agent; do
         routes=$(routes_in "${daemon#*:}")
         run -0 on_node "${daemon%:*}" bash -c "$(declare -f sign send "$2")
             while read -r method path _; do $2 \$method \$path </dev/null; done <<<'$routes'"
@@ -137,7 +137,7 @@ answer_to_user2() {
     start_job
     body='{"node":"hb5u","state":"off","boot_id":"forged","reason":"forged","wait_status":0,'
     body+="\"launcher\":\"x\",\"job_id\":$id,\"attempt\":\"$key\"}"
-    for daemon in eros:controller hb5u:node; do
+    for daemon in eros:erosd hb5u:agent; do
         host=${daemon%:*}
         while read -ru 4 method path _; do
             expected=$(answer_to_user2 "$host $method $path")

@@ -5,12 +5,12 @@
  */
 #include <sys/un.h>
 
-#include "base/cleanup.h"
-#include "base/log.h"
-#include "base/text.h"
-#include "net/address.h"
-#include "net/claim.h"
-#include "net/credential.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/net/address.h"
+#include "lib/net/claim.h"
+#include "lib/net/credential.h"
 
 #define EROSD_PORT 6820
 

@@ -1,4 +1,4 @@
 /* What is left of a plugin after Slurm has been upgraded: one built for the next micro release. */
-#include "plugins/slurm_abi.h"
+#include "src/lib/slurm/abi.h"
 
 const uint32_t plugin_version = SLURM_VERSION_NUMBER + 1;

@@ -25,7 +25,7 @@ setup_file() {
 
 setup() {
     cluster_setup
-    [[ -e $EROS_BUILD/src/traffic/sockets.bpf.o ]] || skip 'built without libbpf'
+    [[ -e $EROS_BUILD/src/lib/traffic/sockets.bpf.o ]] || skip 'built without libbpf'
 }
 
 teardown() {

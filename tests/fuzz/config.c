@@ -1,9 +1,9 @@
 #include <assert.h>
 #include <string.h>
 
-#include "base/cleanup.h"
-#include "base/text.h"
-#include "plan/config.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/config/config.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

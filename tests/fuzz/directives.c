@@ -2,10 +2,10 @@
 #include <assert.h>
 #include <string.h>
 
-#include "base/text.h"
-#include "plan/directives.h"
-#include "plan/envelope.h"
-#include "plan/planner.h"
+#include "lib/base/text.h"
+#include "lib/job/directives.h"
+#include "lib/job/envelope.h"
+#include "lib/planner/planner.h"
 #include "tests/fuzz/fuzz.h"
 
 static void plan_on_two_nodes(const struct ladder *ladder)

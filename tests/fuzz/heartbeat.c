@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "controller/heartbeat.h"
-#include "controller/network/paths.h"
-#include "controller/state/contact.h"
+#include "erosd/heartbeat.h"
+#include "erosd/network/paths.h"
+#include "erosd/state/contact.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct node_config nodes[] = {{.name = "a"}, {.name = "b"}};

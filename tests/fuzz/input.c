@@ -2,8 +2,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/cleanup.h"
-#include "base/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
 const char *fuzz_file(const uint8_t *data, size_t size)

@@ -5,7 +5,7 @@ libfuzz_la_CPPFLAGS = $(AM_CPPFLAGS) -DFUZZ_SEEDS='"$(abs_top_srcdir)/tests/fuzz
 
 check_PROGRAMS += tests/fuzz/config
 TESTS += tests/fuzz/config
-tests_fuzz_config_LDADD = libfuzz.la libplan.la libbase.la
+tests_fuzz_config_LDADD = libfuzz.la $(PLANNER_LIBS) libbase.la
 
 .PHONY: fuzz
 fuzz:

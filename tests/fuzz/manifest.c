@@ -3,11 +3,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/path.h"
-#include "base/text.h"
-#include "stage/bundle.h"
-#include "stage/manifest.h"
-#include "stage/pieces.h"
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/stage/bundle.h"
+#include "lib/stage/manifest.h"
+#include "lib/stage/pieces.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_entry(const struct manifest *manifest, const struct entry *entry)

@@ -2,11 +2,11 @@
 #include <assert.h>
 #include <math.h>
 
-#include "base/file.h"
-#include "base/text.h"
-#include "fit/estimate.h"
+#include "cli/fit/estimate.h"
 #include "kg/text/adapter.h"
 #include "kg/text/shards.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
 static char folder[] = "/tmp/eros-fuzz-XXXXXX";

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <glob.h>
 
-#include "base/cleanup.h"
-#include "base/file.h"
-#include "base/log.h"
-#include "base/text.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
 #define CUTS 16

@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "admin/merge.h"
-#include "base/cleanup.h"
-#include "base/text.h"
+#include "cli/admin/merge.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Escapes and continuations may stand between a word's letters. */

@@ -1,8 +1,8 @@
 /* Whatever snapshot opens, the planner must get through. */
 #include <assert.h>
 
-#include "plan/demand.h"
-#include "plan/directives.h"
+#include "lib/job/directives.h"
+#include "lib/planner/demand.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char script[] = "#EROS variant three -N3 --min-bandwidth=50Mbit -C x*2\n"

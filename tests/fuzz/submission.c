@@ -5,12 +5,12 @@
 #include <assert.h>
 #include <utime.h>
 
-#include "base/file.h"
-#include "base/text.h"
-#include "plan/envelope.h"
-#include "plan/mark.h"
-#include "plan/snapshot.h"
-#include "plugins/slurm_abi.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
+#include "lib/config/snapshot.h"
+#include "lib/job/envelope.h"
+#include "lib/job/mark.h"
+#include "src/lib/slurm/abi.h"
 #include "tests/fuzz/fuzz.h"
 
 int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message);

@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "controller/network/ledger.h"
+#include "erosd/network/ledger.h"
 #include "tests/fuzz/fuzz.h"
 
 static json_object *report(struct ledger *ledger, json_object *question)

@@ -2,10 +2,10 @@
 #include <assert.h>
 #include <string.h>
 
-#include "base/cleanup.h"
 #include "kg/dataset.h"
 #include "kg/names.h"
 #include "kg/pairs/pairs.h"
+#include "lib/base/cleanup.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Models store labels one to a line, and tables hold them between tabs. */

@@ -9,13 +9,13 @@
 
 #undef fail /* base/error.h has its own */
 
-#include "base/text.h"
-#include "fit/estimate.h"
+#include "cli/fit/estimate.h"
 #include "kg/random.h"
 #include "kg/text/graph_feed.h"
 #include "kg/text/mix.h"
 #include "kg/text/network.h"
 #include "kg/text/text_rules.h"
+#include "lib/base/text.h"
 
 static struct error error;
 

@@ -2,12 +2,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/compute.h"
 #include "kg/safetensors.h"
 #include "kg/text/weights.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 enum {
     LAYERS = 2,

@@ -10,12 +10,12 @@
 
 #undef fail /* base/error.h has its own */
 
-#include "base/file.h"
-#include "base/text.h"
 #include "kg/best.h"
 #include "kg/complex/evaluate.h"
 #include "kg/compute.h"
 #include "kg/pairs/metrics.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
 
 static char scratch[] = "/tmp/eros-kg-units-XXXXXX";
 static struct error error;

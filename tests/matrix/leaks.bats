@@ -44,7 +44,7 @@ our_records() {
         awk -v RS= '/plugins\/(job_submit|node_features)\/[a-z]+\.c:/ { gsub("\n", " "); print }'
 }
 
-# libslurm has leaks of its own, which plugins/slurm_abi.h has to avoid.
+# libslurm has leaks of its own, which src/lib/slurm/abi.h has to avoid.
 @test "erosd loses nothing as it loads and re-plans the queue" {
     sandbox stop eros erosd
     SANDBOX_TIMEOUT=600 as_root sh -c 'echo $$ >pid

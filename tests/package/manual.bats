@@ -51,7 +51,7 @@ mentions() {
 
 # keys_in_code TABLE
 keys_in_code() {
-    sed -n "/^static const struct key $1\[\]/,/^};/p" "$SOURCE/src/plan/config.c" |
+    sed -n "/^static const struct key $1\[\]/,/^};/p" "$SOURCE/src/lib/config/config.c" |
         grep -oP '\{"\K\w+' | sort
 }
 

@@ -8,14 +8,14 @@
  */
 #include <sys/param.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
 #include "kg/safetensors.h"
 #include "kg/text/adapter.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 struct run {
     const char *model, *folder, *out;

@@ -1,6 +1,6 @@
 /* tokenize MODEL TEXTS.json: prints the token ids of each text, as a JSON array of arrays. */
-#include "base/log.h"
 #include "kg/text/tokenizer.h"
+#include "lib/base/log.h"
 
 static int print_ids(const char *folder, const char *path, struct error *error)
 {

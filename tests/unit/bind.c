@@ -7,10 +7,10 @@
 #include <cmocka.h>
 #undef fail
 
-#include "base/json.h"
-#include "base/text.h"
-#include "bind/placement.h"
 #include "cli/bind.h"
+#include "cli/bind/placement.h"
+#include "lib/base/json.h"
+#include "lib/base/text.h"
 #include "tests/unit/fake-nvml/fake.h"
 
 #define TWO_SOCKETS "package:2 [numa] core:4 pu:1"

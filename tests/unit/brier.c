@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "habits/forecast.h"
+#include "lib/forecast/forecast.h"
 #include "tests/unit/random.h"
 
 #define DEFAULT_SEEDS 20

@@ -5,12 +5,12 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/thread.h"
-#include "cache/cache.h"
-#include "jobdesc/holders.h"
-#include "plugins/slurm_abi.h"
-#include "stage/pieces.h"
+#include "lib/base/file.h"
+#include "lib/base/thread.h"
+#include "lib/slurm/holders.h"
+#include "lib/stage/cache.h"
+#include "lib/stage/pieces.h"
+#include "src/lib/slurm/abi.h"
 
 #define BLOCK 4096L
 #define MEBIBYTE (1L << 20)

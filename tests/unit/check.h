@@ -10,7 +10,7 @@
 #include <cmocka.h>
 #undef fail
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

@@ -1,7 +1,7 @@
 /* Properties of the planner on seeded random clusters, against trying every set of nodes. */
 #include "tests/unit/check.h"
 
-#include "plan/planner.h"
+#include "lib/planner/planner.h"
 #include "tests/unit/random.h"
 
 #define SEEDS 5000

@@ -3,8 +3,8 @@
 #include <arpa/inet.h>
 #include <sys/mman.h>
 
-#include "base/cleanup.h"
-#include "plan/config.h"
+#include "lib/base/cleanup.h"
+#include "lib/config/config.h"
 
 #define HEAD "[cluster]\nController = eros\n"
 

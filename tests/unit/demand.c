@@ -6,9 +6,9 @@
 #include <cmocka.h>
 #undef fail
 
-#include "base/cleanup.h"
-#include "plan/demand.h"
-#include "plan/directives.h"
+#include "lib/base/cleanup.h"
+#include "lib/job/directives.h"
+#include "lib/planner/demand.h"
 
 #define PAIR_OR_SINGLE "#EROS variant pair --nodes=2\n#EROS variant single --nodes=1\n"
 #define NODE_COUNT 3

@@ -1,11 +1,11 @@
 /* From a script's text to its resolved variants. */
 #include "tests/unit/check.h"
 
-#include "plan/directives.h"
-#include "plan/envelope.h"
-#include "plan/mark.h"
-#include "plan/units.h"
-#include "plan/words.h"
+#include "lib/base/units.h"
+#include "lib/base/words.h"
+#include "lib/job/directives.h"
+#include "lib/job/envelope.h"
+#include "lib/job/mark.h"
 
 #define AUTO_DIRECTIVES AUTO(directives_release) struct directives
 

@@ -1,5 +1,5 @@
 /* The faults that the sandbox cannot have, or that would take it long. See also doctor.bats. */
-#include "doctor/exam.h"
+#include "cli/doctor/exam.h"
 
 #include "tests/unit/check.h"
 

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "fit/estimate.h"
+#include "cli/fit/estimate.h"
 #include "tests/unit/check.h"
 
 static const struct model mistral = {32768, 32, 4096, 14336, 32, 8, 128, false};

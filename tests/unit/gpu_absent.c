@@ -8,7 +8,7 @@
 #include <cmocka.h>
 #undef fail
 
-#include "gpu/inventory.h"
+#include "lib/gpu/inventory.h"
 
 static void a_host_without_nvml_has_no_cards(void **state)
 {

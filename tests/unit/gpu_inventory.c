@@ -6,8 +6,8 @@
 #include <cmocka.h>
 #undef fail
 
-#include "base/cleanup.h"
-#include "gpu/inventory.h"
+#include "lib/base/cleanup.h"
+#include "lib/gpu/inventory.h"
 #include "tests/unit/fake-nvml/fake.h"
 
 static struct gpu_inventory inventory;

@@ -2,7 +2,7 @@
  * ones. */
 #include "tests/unit/check.h"
 
-#include "habits/forecast.h"
+#include "lib/forecast/forecast.h"
 #include "tests/unit/random.h"
 
 #define HOUR 3600

@@ -1,7 +1,7 @@
 /* A node's records, through the ledger, to the rows of a report. */
-#include "controller/network/ledger.h"
+#include "erosd/network/ledger.h"
+#include "lib/traffic/records.h"
 #include "tests/unit/check.h"
-#include "traffic/records.h"
 
 #define MB 1000000L
 #define NOON 1800000000L

@@ -3,12 +3,12 @@
 
 #include <utime.h>
 
-#include "base/file.h"
-#include "plan/constraint.h"
-#include "plan/directives.h"
-#include "plan/features.h"
-#include "plan/planner.h"
-#include "plan/units.h"
+#include "lib/base/file.h"
+#include "lib/base/units.h"
+#include "lib/config/features.h"
+#include "lib/job/constraint.h"
+#include "lib/job/directives.h"
+#include "lib/planner/planner.h"
 
 #define BY_COUNT "#EROS variant pair -N2 --gpus-per-node=1\n#EROS variant single -N1\n"
 #define BY_CARD "#EROS variant large --vram=32G\n#EROS variant small --vram=8G\n"

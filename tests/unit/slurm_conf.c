@@ -1,9 +1,9 @@
 /* Reading slurm.conf, merging our settings into it, and taking them out again. */
 #include "check.h"
 
-#include "admin/merge.h"
-#include "base/cleanup.h"
-#include "base/file.h"
+#include "cli/admin/merge.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/file.h"
 
 #define EXAMPLES "usr/slurm-eros/examples"
 #define SOUND "SelectType=select/cons_tres\n"

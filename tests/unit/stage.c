@@ -7,13 +7,13 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "net/claim.h"
-#include "stage/blobs.h"
-#include "stage/known.h"
-#include "stage/tree.h"
-#include "stage/upload.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/net/claim.h"
+#include "lib/stage/blobs.h"
+#include "lib/stage/known.h"
+#include "lib/stage/tree.h"
+#include "lib/stage/upload.h"
 
 #define DIGEST_OF_ABC "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 #define STORE "store"

@@ -4,7 +4,7 @@
 
 #include <cmocka.h>
 
-#include "plan/steadiness.h"
+#include "lib/planner/steadiness.h"
 
 #define PROMOTE_AFTER 30
 

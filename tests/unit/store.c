@@ -1,7 +1,7 @@
 #include <sqlite3.h>
 
-#include "base/file.h"
-#include "controller/state/store.h"
+#include "erosd/state/store.h"
+#include "lib/base/file.h"
 #include "tests/unit/check.h"
 
 /* A database as version 1 left it. */

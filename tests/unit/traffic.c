@@ -1,13 +1,13 @@
 /* Rate rules, the governor on a simulated link, and the small parts around it. */
 #include <math.h>
 
-#include "base/cleanup.h"
-#include "plan/rates.h"
+#include "lib/base/cleanup.h"
+#include "lib/config/rates.h"
+#include "lib/traffic/cgroup.h"
+#include "lib/traffic/governor.h"
+#include "lib/traffic/pacer.h"
+#include "lib/traffic/queue_probe.h"
 #include "tests/unit/check.h"
-#include "traffic/cgroup.h"
-#include "traffic/governor.h"
-#include "traffic/pacer.h"
-#include "traffic/queue_probe.h"
 
 #define MBIT 125000.0
 #define HOUR 3600L

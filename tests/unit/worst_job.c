@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
-#include "plan/demand.h"
-#include "plan/directives.h"
+#include "lib/job/directives.h"
+#include "lib/planner/demand.h"
 
 #define CPU_SECONDS 20
 #define STACK_BYTES (256 << 10) /* a thread of slurmctld has four times this */

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <locale.h>
 
-#include "base/cleanup.h"
+#include "lib/base/cleanup.h"
 #include "tests/unit/check.h"
 
 static void assert_wraps(const char *text, int columns, int lines, const char *expected)

@@ -1,12 +1,12 @@
 #include "kg/complex/evaluate.h"
 
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/checkpoint.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
 #include "kg/progress.h"
 #include "kg/random.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 enum {
     ROWS_AT_ONCE = 512

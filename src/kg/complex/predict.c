@@ -4,12 +4,12 @@
 #include <sys/param.h>
 #include <utf8proc.h>
 
-#include "base/text.h"
 #include "kg/best.h"
 #include "kg/complex/model.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
 #include "kg/pairs/answers.h"
+#include "lib/base/text.h"
 
 enum part {
     SUBJECT,

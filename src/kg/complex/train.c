@@ -1,9 +1,9 @@
 /* eros-kg complex train, eval and best. */
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/complex/evaluate.h"
 #include "kg/complex/trainer.h"
 #include "kg/compute.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 struct train_options {
     struct dataset_options data;

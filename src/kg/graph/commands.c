@@ -1,11 +1,11 @@
 /* eros-kg graph train, eval and predict. */
-#include "base/log.h"
 #include "kg/compute.h"
 #include "kg/graph/evaluate.h"
 #include "kg/graph/stored.h"
 #include "kg/graph/trainer.h"
 #include "kg/pairs/answers.h"
 #include "kg/pairs/log_softmax.h"
+#include "lib/base/log.h"
 
 struct train_options {
     struct dataset_options data;

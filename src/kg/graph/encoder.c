@@ -1,7 +1,7 @@
 /* Only class tokens are read at the end, so the last feed-forward half runs on them alone. */
 #include "kg/graph/encoder.h"
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 enum {
     EXPANSION = 2,

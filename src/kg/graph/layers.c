@@ -1,6 +1,6 @@
 #include "kg/graph/layers.h"
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 static const float NORM_EPSILON = 1e-5f;
 

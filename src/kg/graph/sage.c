@@ -1,6 +1,6 @@
 #include "kg/graph/sage.h"
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 static const char *const stage_names[STAGE_COUNT] = {"input", "sage.0", "sage.1", "tokens"};
 static const double EMBEDDING_DEVIATION = 0.5;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
+#include "lib/base/text.h"
 
 enum {
     TRIPLE_FIELDS = sizeof(struct triple) / sizeof(int32_t),

@@ -7,14 +7,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/best.h"
 #include "kg/digest.h"
 #include "kg/memory.h"
 #include "kg/pairs/rows.h"
 #include "kg/progress.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 enum {
     FORMAT_VERSION = 1,

@@ -2,8 +2,8 @@
 #ifndef EROS_KG_PAIRS_METRICS_H
 #define EROS_KG_PAIRS_METRICS_H
 
-#include "base/json.h"
 #include "kg/pairs/pairs.h"
+#include "lib/base/json.h"
 
 /*
  * nDCG ranks all relations, ties by id. For F1 and recall a pair predicts as many of its best

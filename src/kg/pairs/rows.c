@@ -3,7 +3,7 @@
 #include <csv.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 enum {
     SCORE_COUNT = 4

@@ -5,13 +5,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/json.h"
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
 #include "kg/split/meeting.h"
 #include "kg/text/commands.h"
+#include "lib/base/json.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 enum {
     QUESTIONS_AHEAD = LINK_MOST_WAITING / 2

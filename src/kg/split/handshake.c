@@ -8,10 +8,10 @@
 #include <string.h>
 #include <sys/random.h>
 
-#include "base/json.h"
-#include "base/text.h"
 #include "kg/split/link.h"
-#include "net/credential.h"
+#include "lib/base/json.h"
+#include "lib/base/text.h"
+#include "lib/net/credential.h"
 
 enum {
     PROTOCOL_VERSION = 1,

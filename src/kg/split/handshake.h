@@ -2,7 +2,7 @@
 #ifndef EROS_KG_SPLIT_HANDSHAKE_H
 #define EROS_KG_SPLIT_HANDSHAKE_H
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 enum side {
     SIDE_GRAPH,

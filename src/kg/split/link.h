@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 enum {
     LINK_MOST_WAITING = 64, /* messages received and not yet taken */

@@ -7,12 +7,12 @@
 #include <poll.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/checkpoint.h"
 #include "kg/split/handshake.h"
-#include "net/multipath.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/net/multipath.h"
 
 enum {
     MOST_ADDRESSES = 8

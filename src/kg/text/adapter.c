@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <limits.h>
 
-#include "base/text.h"
 #include "kg/safetensors.h"
+#include "lib/base/text.h"
 
 struct paths {
     char config[PATH_MAX], adapters[PATH_MAX];

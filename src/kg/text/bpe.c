@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "kg/memory.h"
+#include "lib/base/text.h"
 
 enum {
     NONE = -1

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 struct tokens {
     int32_t *ids; /* for the owner to free */

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/memory.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 void text_branch_free(struct text_branch *branch)
 {

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <math.h>
 
-#include "base/json.h"
-#include "base/text.h"
+#include "lib/base/json.h"
+#include "lib/base/text.h"
 
 static int check_architecture(json_object *json, struct error *error)
 {

@@ -2,8 +2,8 @@
 #ifndef EROS_KG_TEXT_DECODER_CONFIG_H
 #define EROS_KG_TEXT_DECODER_CONFIG_H
 
-#include "base/error.h"
 #include "kernels/ops/attention.h"
+#include "lib/base/error.h"
 
 enum {
     MOST_LAYERS = 256

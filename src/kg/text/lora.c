@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 static const char *target_name(int index)
 {

@@ -2,9 +2,9 @@
 #ifndef EROS_KG_TEXT_LORA_H
 #define EROS_KG_TEXT_LORA_H
 
-#include "base/json.h"
 #include "kg/parameters.h"
 #include "kg/text/weights.h"
+#include "lib/base/json.h"
 
 enum {
     LORA_LARGEST_RANK = 256

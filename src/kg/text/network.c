@@ -1,8 +1,8 @@
 #include "kg/text/network.h"
 
-#include "base/text.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
+#include "lib/base/text.h"
 
 /* cuBLAS takes workspace, and loads its kernels, at first use. */
 static const size_t library_reserve = (size_t)128 << 20;

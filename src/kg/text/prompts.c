@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/log.h"
-#include "base/text.h"
 #include "kg/memory.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 static int encode(const struct prompts *prompts, const char *text, struct tokens *tokens,
                   struct error *error)

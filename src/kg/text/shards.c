@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 /* An index of the most layers that a decoder may have takes a quarter of this. */
 enum {

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "kg/memory.h"
 #include "kg/unicode.h"
+#include "lib/base/text.h"
 
 /* Each is far more than any tokenizer needs. */
 enum {

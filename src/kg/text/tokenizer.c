@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "base/file.h"
-#include "base/text.h"
 #include "kg/text/text_rules.h"
 #include "kg/unicode.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
 
 enum {
     MOST_FILE_BYTES = 64 << 20,

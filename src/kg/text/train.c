@@ -1,9 +1,9 @@
 /* eros-kg text train. */
-#include "base/text.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
 #include "kg/text/trained.h"
 #include "kg/text/trainer.h"
+#include "lib/base/text.h"
 
 struct train_options {
     struct dataset_options data;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "kg/memory.h"
 #include "kg/text/adapter.h"
+#include "lib/base/text.h"
 
 void trained_describe(const struct text_branch *branch, json_object *settings)
 {

@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "kg/compute.h"
 #include "kg/text/shards.h"
+#include "lib/base/text.h"
 
 struct projection projection_of(const struct decoder_config *config, int index)
 {

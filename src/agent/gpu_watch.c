@@ -1,0 +1,222 @@
+#include "agent/gpu_watch.h"
+
+#include <strings.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "agent/host/processes.h"
+#include "cli/doctor/facts.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/shell.h"
+#include "lib/base/text.h"
+#include "lib/gpu/nvml.h"
+
+#define LOOK_SECONDS 1.0
+#define BUSY_LOOKS 5 /* in a row; a desktop's own bursts are shorter */
+#define TEST_SECONDS 60
+#define RETEST_SECONDS 10
+#define CARDS_MAX 16
+#define TESTED_FILE "gpu-tested" /* in RunDir, which a boot empties */
+
+struct watch {
+    struct agent *agent;
+    char tested_path[PATH_MAX];
+    struct nvml *nvml;
+    struct nvml_usage usage[CARDS_MAX];
+    int busy_looks;
+    double busy_at;
+    double test_at;
+    double time_asleep;
+};
+
+/* The admin's command; else ours, if there is a real card and this build can drive it. */
+static const char *test_command(const struct agent *agent)
+{
+    static const char ours[] = EROS_GPU_TEST;
+    const char *given = agent->node->gpu_test;
+    if (*given)
+        return strcasecmp(given, "none") == 0 ? "" : given;
+    return agent->gpus.count > 0 && !agent->gpus.placeholder ? ours : "";
+}
+
+void gpu_watch_retest(struct agent *agent)
+{
+    bool has_test;
+    {
+        HOLD(&agent->lock);
+        agent->gpu_test_due = true;
+        has_test = *test_command(agent);
+    }
+    if (has_test)
+        agent_set_condition(agent, CONDITION_TESTING, "testing the GPU");
+}
+
+static int read_cards(struct watch *watch, struct error *error)
+{
+    struct agent *agent = watch->agent;
+    struct gpu_inventory gpus;
+    int status = gpu_inventory_look(&gpus, &watch->nvml, error);
+    if (status == 0 && gpus.count < agent->gpus.count)
+        status = fail(error, "only %d of %d GPUs answer", gpus.count, agent->gpus.count);
+    if (gpus.count == 0)
+        nvml_close(&watch->nvml); /* a session may not see a card that appears later */
+    HOLD(&agent->lock);
+    agent->gpus_known = status == 0;
+    if (agent->gpus_known)
+        agent->gpus = gpus;
+    return status;
+}
+
+/* Returns 1, and says why, if programs outside Slurm use more of a card than a desktop does. */
+static int find_foreign_load(struct watch *watch, char reason[REASON_SIZE], struct error *error)
+{
+    const struct node_config *node = watch->agent->node;
+    for (int card = 0; watch->nvml && card < watch->agent->gpus.count && card < CARDS_MAX; card++) {
+        struct nvml_usage *usage = &watch->usage[card];
+        if (nvml_usage_read(watch->nvml, card, usage, error) < 0)
+            return -1;
+        long long memory_mib = 0;
+        long long load = 0;
+        for (size_t i = 0; i < usage->count; i++)
+            if (process_is_foreign(usage->processes[i].pid)) {
+                memory_mib += (long long)(usage->processes[i].memory_bytes >> 20);
+                load += usage->processes[i].load;
+            }
+        /* What the owner runs is not the cluster's business, so no program is named. */
+        if (memory_mib > node->busy_memory_mib)
+            return text_put(reason, REASON_SIZE, "others use over %d MiB of the GPU",
+                            node->busy_memory_mib);
+        if (load > node->busy_load)
+            return text_put(reason, REASON_SIZE, "others use over %d%% of the GPU",
+                            node->busy_load);
+    }
+    return 0;
+}
+
+static void judge_load(struct watch *watch, const char *reason)
+{
+    watch->busy_looks = reason ? watch->busy_looks + 1 : 0;
+    if (watch->busy_looks == BUSY_LOOKS)
+        agent_set_condition(watch->agent, CONDITION_BUSY, reason);
+    if (watch->busy_looks >= BUSY_LOOKS)
+        watch->busy_at = clock_seconds();
+    else if (!reason && clock_seconds() - watch->busy_at >= watch->agent->node->free_after)
+        agent_set_condition(watch->agent, CONDITION_BUSY, NULL);
+}
+
+static void report_fault(struct watch *watch, const struct error *error)
+{
+    agent_set_condition(watch->agent, CONDITION_GPU_FAULT, error->text);
+    unlink(watch->tested_path);
+    HOLD(&watch->agent->lock);
+    watch->agent->gpu_test_due = true;
+}
+
+static void look(struct watch *watch)
+{
+    struct error error;
+    char reason[REASON_SIZE];
+    /* After an update of the driver, CUDA fails until a reboot, but an open session still works. */
+    if (nvml_is_outdated(watch->nvml)) {
+        nvml_close(&watch->nvml);
+        gpu_watch_retest(watch->agent);
+    }
+    int loaded = read_cards(watch, &error) < 0 ? -1 : find_foreign_load(watch, reason, &error);
+    judge_load(watch, loaded > 0 ? reason : NULL);
+    if (loaded < 0) {
+        nvml_close(&watch->nvml);
+        report_fault(watch, &error);
+    }
+}
+
+/* The test would disturb an owner who is using the card, and might fail for want of memory. */
+static bool claim_test(const struct watch *watch)
+{
+    struct agent *agent = watch->agent;
+    HOLD(&agent->lock);
+    bool due = agent->gpu_test_due && agent->gpus_known && clock_seconds() >= watch->test_at &&
+               agent_condition(agent) > CONDITION_PAUSED && watch->busy_looks == 0 &&
+               !*agent->conditions[CONDITION_BUSY];
+    agent->gpu_test_due &= !due;
+    return due;
+}
+
+static void test_card(struct watch *watch)
+{
+    struct agent *agent = watch->agent;
+    struct error error;
+    const char *command = test_command(agent);
+    if (*command && shell_run(command, agent->node->name, TEST_SECONDS, &error) < 0) {
+        error_prefix(&error, SELF_TEST_FAILED);
+        report_fault(watch, &error);
+        watch->test_at = clock_seconds() + RETEST_SECONDS;
+    } else {
+        file_replace(watch->tested_path, "", 0, 0644, &error);
+        agent_set_condition(agent, CONDITION_GPU_FAULT, NULL);
+    }
+    agent_set_condition(agent, CONDITION_TESTING, NULL);
+}
+
+/* Of the two clocks only ours counts time asleep, so this sees a suspend that nobody announced. */
+static bool has_slept(struct watch *watch)
+{
+    struct timespec awake;
+    clock_gettime(CLOCK_MONOTONIC, &awake);
+    double before = watch->time_asleep;
+    watch->time_asleep = clock_seconds() - (double)awake.tv_sec - (double)awake.tv_nsec / 1e9;
+    return watch->time_asleep - before > LOOK_SECONDS;
+}
+
+static void *keep_watch(void *argument)
+{
+    for (struct watch *watch = argument;; look(watch)) {
+        if (has_slept(watch))
+            gpu_watch_retest(watch->agent);
+        if (claim_test(watch))
+            test_card(watch);
+        clock_sleep(LOOK_SECONDS);
+    }
+    return NULL;
+}
+
+/* The session is the watching thread's, so this opens another. */
+static void describe_driver(json_object *facts)
+{
+    struct error ignored; /* the watch reports the same fault */
+    AUTO(nvml_close) struct nvml *session = NULL;
+    if (nvml_open(&session, &ignored) < 0 || !session)
+        return;
+    struct nvml_driver driver = nvml_driver_read(session);
+    json_set_text(facts, "driver", driver.version);
+    json_set_integer(facts, "cuda", driver.cuda);
+}
+
+json_object *gpu_watch_facts(struct agent *agent)
+{
+    json_object *facts = json_object_new_object();
+    char path[PATH_MAX];
+    struct stat tested;
+    TEXT_PUT(path, "%s/" TESTED_FILE, agent->config.run_dir);
+    if (stat(path, &tested) == 0)
+        json_set_integer(facts, "tested_at", tested.st_mtime);
+    describe_driver(facts);
+    HOLD(&agent->lock);
+    json_set_integer(facts, "count", agent->gpus.count);
+    json_set_flag(facts, "placeholder", agent->gpus.placeholder);
+    json_set_flag(facts, "has_test", *test_command(agent));
+    json_set_text(facts, "fault", agent->conditions[CONDITION_GPU_FAULT]);
+    return facts;
+}
+
+bool gpu_watch_start(struct agent *agent)
+{
+    static struct watch watch;
+    watch.agent = agent;
+    TEXT_PUT(watch.tested_path, "%s/" TESTED_FILE, agent->config.run_dir);
+    has_slept(&watch);
+    look(&watch);
+    if (access(watch.tested_path, F_OK) < 0)
+        gpu_watch_retest(agent);
+    return thread_start(keep_watch, &watch);
+}

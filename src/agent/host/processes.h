@@ -1,0 +1,38 @@
+/* Finds an attempt's processes in /proc, which works with the controller out of reach. */
+#ifndef EROS_AGENT_HOST_PROCESSES_H
+#define EROS_AGENT_HOST_PROCESSES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct process {
+    pid_t pid;
+    pid_t parent;
+    uid_t user;
+    char name[16];
+    bool in_attempt;
+};
+
+struct processes {
+    struct process *items; /* in the order of their parents */
+    size_t count;
+};
+
+#define EVERY_USER ((uid_t)-1)
+
+/* The user's live processes. Those with the attempt's key, and their descendants, are marked. */
+void processes_list(struct processes *processes, uid_t user, const char *key);
+/* Marks only what the job's slurmstepds have started. Returns one that has started any, or 0. */
+pid_t processes_mark_job(struct processes *processes, int64_t job_id);
+void processes_release(struct processes *processes);
+
+/* False for a process that has ended. */
+bool process_read(struct process *process, pid_t pid);
+/* Whether it is alive and belongs to no Slurm job. */
+bool process_is_foreign(pid_t pid);
+/* The job whose step it runs, or 0 if it is no such slurmstepd. */
+int64_t process_step_job(const struct process *process);
+
+#endif

@@ -1,0 +1,33 @@
+sbin_PROGRAMS += eros-agent
+eros_agent_SOURCES = \
+	src/agent/checkup.c src/agent/checkup.h \
+	src/agent/gauge.c src/agent/gauge.h \
+	src/agent/gpu_watch.c src/agent/gpu_watch.h \
+	src/agent/heartbeat.c src/agent/heartbeat.h \
+	src/agent/leave.c src/agent/leave.h \
+	src/agent/logind.c src/agent/logind.h \
+	src/agent/main.c \
+	src/agent/warden.c src/agent/warden.h \
+	src/agent/host/logins.c src/agent/host/logins.h \
+	src/agent/host/processes.c src/agent/host/processes.h \
+	src/agent/host/reset.c src/agent/host/reset.h \
+	src/agent/host/steps.c src/agent/host/steps.h \
+	src/agent/meter/gather.c \
+	src/agent/meter/meter.c src/agent/meter/meter.h \
+	src/agent/meter/post.c \
+	src/agent/meter/traffic.c src/agent/meter/traffic.h \
+	src/agent/owner/pause.c src/agent/owner/pause.h \
+	src/agent/owner/power.c src/agent/owner/power.h \
+	src/agent/staging/checkpoint.c src/agent/staging/checkpoint.h \
+	src/agent/staging/courier.c \
+	src/agent/staging/porter.c \
+	src/agent/state/agent.c src/agent/state/agent.h \
+	src/agent/state/guest.c src/agent/state/guest.h
+eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(gpu_test)"'
+eros_agent_LDADD = libdoctor.la libadmin.la libtraffic.la libstage.la \
+	libnet.la $(PLANNER_LIBS) libgpu.la libservice.la libbase.la $(SYSTEMD_LIBS)
+
+if HAVE_CUDA
+gpu_test = $(bindir)/eros-kg selftest --quick --device cuda
+endif
+$(eros_agent_OBJECTS): Makefile

@@ -1,0 +1,141 @@
+/* eros-agent */
+#include <math.h>
+#include <string.h>
+
+#include "agent/checkup.h"
+#include "agent/gpu_watch.h"
+#include "agent/heartbeat.h"
+#include "agent/leave.h"
+#include "agent/logind.h"
+#include "agent/meter/traffic.h"
+#include "agent/owner/pause.h"
+#include "agent/staging/checkpoint.h"
+#include "agent/warden.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/base/program.h"
+#include "lib/base/service.h"
+#include "lib/base/text.h"
+#include "lib/net/listen.h"
+
+static const char usage[] =
+    "Usage: eros-agent [--node NAME] [--check]\n"
+    "Tells erosd that this node is on, and carries its jobs' files.\n"
+    "On a host that eros.conf declares as a [relay], it only sends magic packets.\n"
+    "Runs as root, in the foreground, and reads eros.conf.\n"
+    "SIGHUP reads it again, and jobs go on. --check only looks for mistakes in it.\n"
+    "NAME is the node's name in Slurm; the default is the short host name.\n";
+
+static const struct route routes[] = {
+    {"POST", "/v1/checkpoint", ANY_USER, handle_commit},
+    {"POST", "/v1/tasks", ANY_USER, handle_task},
+    {"POST", "/v1/pause", ANY_USER, handle_pause},
+    {"POST", "/v1/resume", ANY_USER, handle_resume},
+    {"GET", "/v1/facts", ANY_USER, handle_own_facts},
+    {0},
+};
+
+/* The agent changes owners and removes trees in them. */
+static void warn_of_open_folders(const struct agent *agent)
+{
+    struct error error;
+    if (agent->node->relay_only)
+        return;
+    if (folder_check_own(agent->config.scratch_dir, &error) < 0)
+        log_line("ScratchDir lets a user become root: %s", error.text);
+    if (folder_check_own(agent->config.run_dir, &error) < 0)
+        log_line("RunDir is unsafe: %s", error.text);
+}
+
+static int identify(struct agent *agent, const char *name, struct error *error)
+{
+    AUTO_FREE char *boot_id =
+        file_read("/proc/sys/kernel/random/boot_id", BOOT_ID_SIZE, NULL, error);
+    if (!boot_id)
+        return -1;
+    TEXT_PUT(agent->boot_id, "%.*s", (int)strcspn(boot_id, "\n"), boot_id);
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host);
+    *strchrnul(host, '.') = '\0';
+    if (!(agent->node = config_find_node(&agent->config, name ? name : host)))
+        return fail(error, "eros.conf has no [node %s]; add it, or give --node",
+                    name ? name : host);
+    warn_of_open_folders(agent);
+    return 0;
+}
+
+/* Returns the socket that local commands connect to. */
+static int open_folders(const struct config *config, struct error *error)
+{
+    char path[PATH_MAX];
+    if (folder_create(config->run_dir, 0755, error) < 0 ||
+        scratch_create_inbox(config->scratch_dir, error) < 0)
+        return -1;
+    TEXT_PUT(path, "%s/" AGENT_SOCKET, config->run_dir);
+    return listen_on_socket(path, error);
+}
+
+static int start_hosting(struct agent *agent, struct error *error)
+{
+    int listener = open_folders(&agent->config, error);
+    if (listener < 0)
+        return -1;
+    if (!traffic_start(agent))
+        return fail(error, "cannot start a thread");
+    pause_recover(agent);
+    guests_recover(agent);
+    if (server_start(listener, routes, agent, error) < 0)
+        return -1;
+    return gpu_watch_start(agent) && thread_start(warden_run, agent) &&
+                   thread_start(logind_run, agent)
+               ? 0
+               : fail(error, "cannot start a thread");
+}
+
+static int start(struct agent *agent, struct error *error)
+{
+    if (service_prepare(error) < 0 || (!agent->node->relay_only && start_hosting(agent, error) < 0))
+        return -1;
+    return heartbeats_start(agent, error);
+}
+
+static bool can_lock(void *context)
+{
+    struct agent *agent = context;
+    HOLD(&agent->lock);
+    return true;
+}
+
+static int check_reload(void *context, struct error *error)
+{
+    const struct agent *agent = context;
+    return config_check_reload(&agent->config, agent->node->name, error);
+}
+
+int main(int argc, char **argv)
+{
+    static struct agent agent = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .changed = PTHREAD_COND_INITIALIZER,
+                                 .announced = CONDITION_NONE};
+    const char *name = NULL;
+    bool only_check = false;
+    for (int i = 1; i < argc; i++) {
+        if (text_equal(argv[i], "--check"))
+            only_check = true;
+        else if (text_equal(argv[i], "--node") && i + 1 < argc)
+            name = argv[++i];
+        else
+            return program_explain(argv[i], usage);
+    }
+    struct error error;
+    if (config_load(&agent.config, &error) < 0 || identify(&agent, name, &error) < 0 ||
+        (!only_check && start(&agent, &error) < 0)) {
+        log_line("%s", error.text);
+        return EXIT_FAILURE;
+    }
+    if (only_check)
+        return EXIT_SUCCESS;
+    service_run(&(struct service){argv, &agent, can_lock, check_reload});
+    agent_leave(&agent, "shutting down", INFINITY);
+    _exit(EXIT_SUCCESS); /* other threads still use the libraries that exit() would tear down */
+}

@@ -1,0 +1,83 @@
+/* What the parts of traffic.h share. Locks are taken in this order: agent, admitting, lock. */
+#ifndef EROS_AGENT_METER_METER_H
+#define EROS_AGENT_METER_METER_H
+
+#include "agent/meter/traffic.h"
+#include "lib/traffic/governor.h"
+#include "lib/traffic/pacer.h"
+#include "lib/traffic/queue_probe.h"
+#include "lib/traffic/records.h"
+#include "lib/traffic/sockets.h"
+
+struct account;
+
+/* What a client's bytes are charged to. */
+struct tab {
+    struct account *account;
+    enum cargo cargo;
+    int64_t bytes[DIRECTION_COUNT]; /* since the last round */
+};
+
+/* One guest's traffic. Only meter_run() frees it, once the guest has gone. */
+struct account {
+    /* Fixed at creation. */
+    struct meter *meter;
+    char key[ATTEMPT_KEY_MAX];
+    int64_t job_id;
+    int64_t uid;
+
+    struct account *next; /* others only ever add to the front */
+    const struct guest *guest;
+    atomic_bool over; /* the job's id may be another attempt's by now */
+    struct tab tabs[CARGO_COUNT];
+    struct share shares[DIRECTION_COUNT];
+    struct pacer pacers[DIRECTION_COUNT][FLOW_COUNT];
+    struct sockets *sockets;
+    char gap[REASON_SIZE]; /* why its sockets are not counted */
+    char home[PATH_MAX];   /* the cgroup below which we have made its own; `admitting` guards it */
+};
+
+struct meter {
+    struct agent *agent;
+    pthread_mutex_t admitting; /* held over the slow work on cgroups, so that transfers go on */
+    struct error last_complaint;
+
+    pthread_mutex_t lock; /* guards the rest, and the accounts */
+    pthread_cond_t changed;
+    struct account *accounts;
+    struct interfaces interfaces;
+    double sampled_at;
+    double limits[DIRECTION_COUNT];
+    struct pacer pacers[DIRECTION_COUNT]; /* hold the limit against many short transfers too */
+    struct governor governors[DIRECTION_COUNT];
+    struct queue_probe probe;
+    double busy_at; /* when jobs last moved enough to be worth a probe */
+    struct records records;
+    bool has_news; /* that should not wait for the next regular batch */
+};
+
+/* The guest's account, made if need be. NULL without memory. */
+struct account *meter_open(struct guest *guest);
+/* Hands its allowance to the kernel. Call with the lock held. */
+void meter_allow_sockets(const struct account *account);
+/* The threads. Each takes the struct meter. */
+void *meter_run(void *meter);
+void *meter_probe_run(void *meter);
+void *meter_post_run(void *meter);
+
+/* Brings what the jobs have started into their cgroups. Takes both locks. */
+void meter_gather(struct meter *meter, struct account *only);
+/* Removes empty cgroups that an earlier run of the agent left. */
+void meter_sweep(void);
+
+static inline bool can_throttle(const struct node_config *node)
+{
+    return node->auto_throttle || node->rate_limit.count > 0;
+}
+
+static inline enum flow flow_of(enum cargo cargo)
+{
+    return cargo == CARGO_CHECKPOINT ? FLOW_CHECKPOINTS : FLOW_FILES;
+}
+
+#endif

@@ -1,0 +1,89 @@
+#include "agent/meter/traffic.h"
+
+#include "agent/meter/meter.h"
+#include "lib/base/clock.h"
+
+#define AHEAD_SECONDS 0.05
+#define PIECE_BYTES (64 << 10)
+/* A report or a few lines of log need not wait for the job's own files. */
+#define SMALL_BYTES 2048
+#define SMALL_AHEAD_SECONDS 2.0
+#define NAP_SECONDS 0.05 /* the allowance may rise meanwhile */
+
+bool traffic_start(struct agent *agent)
+{
+    struct meter *meter = agent->meter = malloc(sizeof *meter);
+    if (!meter)
+        return false;
+    *meter = (struct meter){.agent = agent,
+                            .admitting = PTHREAD_MUTEX_INITIALIZER,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .changed = PTHREAD_COND_INITIALIZER};
+    if (agent->node->count_sockets)
+        meter_sweep();
+    return thread_start(meter_run, meter) && thread_start(meter_post_run, meter) &&
+           (!agent->node->auto_throttle || thread_start(meter_probe_run, meter));
+}
+
+/* Returns how many seconds ahead of its allowance the tab then is. */
+static double charge(struct tab *tab, enum direction way, size_t size)
+{
+    struct account *account = tab->account;
+    struct meter *meter = account->meter;
+    enum flow flow = flow_of(tab->cargo);
+    HOLD(&meter->lock);
+    double now = clock_seconds();
+    tab->bytes[way] += (int64_t)size;
+    return fmax(pacer_add(&account->pacers[way][flow], (double)size,
+                          account->shares[way].allowance[flow], now),
+                pacer_add(&meter->pacers[way], (double)size, meter->limits[way], now));
+}
+
+static void on_bytes(const struct client *client, bool outgoing, size_t size)
+{
+    enum direction way = outgoing ? UP : DOWN;
+    struct tab *tab = client->meter;
+    bool is_message = tab->cargo == CARGO_LOG && size <= SMALL_BYTES;
+    double allowed = is_message ? SMALL_AHEAD_SECONDS : AHEAD_SECONDS;
+    double ahead = charge(tab, way, size);
+    while (ahead > allowed && !(client->abandon && *client->abandon)) {
+        clock_sleep(fmin(NAP_SECONDS, ahead - allowed / 2));
+        ahead = charge(tab, way, 0);
+    }
+}
+
+void traffic_meter(struct client *client, struct guest *guest, enum cargo cargo)
+{
+    struct account *account = meter_open(guest);
+    client->meter = account ? &account->tabs[cargo] : NULL;
+    client->on_bytes = account ? on_bytes : NULL;
+    client->piece_bytes = can_throttle(guest->agent->node) ? PIECE_BYTES : 0;
+}
+
+void traffic_admit(struct guest *guest)
+{
+    struct account *account = meter_open(guest);
+    if (account)
+        meter_gather(account->meter, account);
+}
+
+void traffic_dismiss(const struct guest *guest)
+{
+    struct meter *meter = guest->agent->meter;
+    HOLD(&meter->lock);
+    for (struct account *account = meter->accounts; account; account = account->next)
+        if (account->guest == guest)
+            account->guest = NULL;
+}
+
+int handle_task(void *context, struct request *request, struct error *error)
+{
+    struct agent *agent = context;
+    struct guest *guest =
+        guest_visit(agent, json_text(request->json, "attempt"), request->sender, error);
+    if (!guest)
+        return -1;
+    traffic_admit(guest);
+    guest_leave(guest);
+    return 0;
+}

@@ -1,0 +1,54 @@
+/* eros-agent's state. `lock` guards it and every guest; nobody holds it over the network. */
+#ifndef EROS_AGENT_STATE_AGENT_H
+#define EROS_AGENT_STATE_AGENT_H
+
+#include "lib/base/thread.h"
+#include "lib/config/config.h"
+#include "lib/gpu/inventory.h"
+#include "lib/net/client.h"
+#include "lib/net/protocol.h"
+
+/* Why a node can take no work, weightiest first. */
+enum condition {
+    CONDITION_OFF,
+    CONDITION_LEAVING,
+    CONDITION_PAUSED,
+    CONDITION_GPU_FAULT,
+    CONDITION_BUSY,
+    CONDITION_DISK_FULL,
+    CONDITION_TESTING, /* the only one that lets running attempts go on */
+    CONDITION_NONE,
+};
+
+struct cache;
+struct guest;
+struct meter;
+
+struct agent {
+    struct config config;
+    const struct node_config *node;
+    char boot_id[BOOT_ID_SIZE];
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed; /* broadcast after any change that another thread may wait for */
+    char conditions[CONDITION_NONE][REASON_SIZE]; /* each one's reason; "" while it does not hold */
+    enum condition announced;                     /* the last that erosd has confirmed */
+    struct gpu_inventory gpus;
+    bool gpus_known;
+    bool gpu_test_due;
+    struct guest *guests;
+    struct cache *cache;
+    struct meter *meter;
+    int64_t paused_until; /* a time_t; 0 if it is not paused */
+    uid_t paused_by;
+};
+
+/* Sets a condition, or clears it with NULL. Running attempts are then stopped. Takes the lock. */
+void agent_set_condition(struct agent *agent, enum condition condition, const char *reason);
+/* The weightiest that holds. Call with the lock held. */
+enum condition agent_condition(const struct agent *agent);
+const char *condition_presence(enum condition condition);
+
+struct client agent_client(const struct agent *agent);
+
+#endif

@@ -1,0 +1,23 @@
+/* Where a task should run: near its GPUs, and never outside what it was given. */
+#ifndef EROS_CLI_BIND_PLACEMENT_H
+#define EROS_CLI_BIND_PLACEMENT_H
+
+#include <stdbool.h>
+
+#include "cli/bind/task.h"
+
+struct placement {
+    hwloc_cpuset_t cpus;
+    hwloc_nodeset_t memory;
+    int threads;
+    bool near_gpu; /* if not, the task keeps its sets */
+    const char *reason;
+};
+
+int placement_choose(const struct task *task, struct placement *placement, struct error *error);
+/* Binds the calling process and sets its environment; both outlast an exec. */
+int placement_apply(const struct task *task, const struct placement *placement,
+                    struct error *error);
+void placement_release(struct placement *placement);
+
+#endif

@@ -1,0 +1,101 @@
+/* The files that every host needs. */
+#include "cli/doctor/checks.h"
+#include "lib/base/text.h"
+#include "lib/net/protocol.h"
+
+void check_config(struct exam *exam)
+{
+    if (*json_text(exam->evidence, "config_error")) {
+        exam_fail(exam, json_text(exam->evidence, "here"), "%s.",
+                  json_text(exam->evidence, "config_error"));
+        exam_advise(exam, "Mend the file as 'man eros.conf' describes. 'eros enable' writes a "
+                          "first one.");
+    }
+    if (json_flag(exam->evidence, "disabled")) {
+        exam_fail(exam, NULL, "slurm-eros is disabled, so erosd only stands by.");
+        exam_advise(exam, "Run 'eros enable'.");
+    }
+}
+
+static bool differs_from_controller(const struct exam *exam, const json_object *host,
+                                    const char *key)
+{
+    json_object *own = host_fact(host, key);
+    json_object *controllers = host_fact(exam->controller, key);
+    return own && controllers && !json_object_equal(own, controllers);
+}
+
+void check_config_of(struct exam *exam, const json_object *host)
+{
+    exam->examined += host_fact(host, "config_digest") != NULL;
+    if (differs_from_controller(exam, host, "config_digest")) {
+        exam_warn(exam, host_name(host), "Its eros.conf differs from the controller's.");
+        exam_advise(exam, "Copy the controller's there, and reload eros-agent.");
+    }
+}
+
+void check_install_of(struct exam *exam, const json_object *host)
+{
+    const json_object *facts = json_child(host, "facts");
+    exam->examined += facts != NULL;
+    if (differs_from_controller(exam, host, "release")) {
+        exam_warn(exam, host_name(host), "It has slurm-eros %s, and the controller %s.",
+                  json_text(facts, "release"),
+                  json_object_get_string(host_fact(exam->controller, "release")));
+        exam_advise(exam, "Install the same release on both, and restart their daemons.");
+    }
+    if (host_is(host, ROLE_NODE) && host_fact(host, "launcher") &&
+        !json_flag(facts, "has_launcher")) {
+        exam_fail(exam, host_name(host), "It lacks %s, so no #EROS job can start there.",
+                  json_text(facts, "launcher"));
+        exam_advise(exam, "Install slurm-eros there, or set Launcher in eros.conf.");
+    }
+    JSON_FOREACH (folder, json_child(facts, "open_folders")) {
+        exam_fail(exam, host_name(host), "Users can write to %s, and so could become root there.",
+                  json_object_get_string(folder));
+        exam_advise(exam, "Give it to root with mode 755, or name another folder in eros.conf.");
+    }
+    if (text_equal(json_text(host, "state"), PRESENCE_DISK_FULL)) {
+        exam_fail(exam, host_name(host), "Its scratch disk is full.");
+        exam_advise(exam, "Make room in %s. It then returns by itself.", exam->config->scratch_dir);
+    }
+}
+
+static void check_plugin(struct exam *exam, const json_object *host, const char *kind)
+{
+    const json_object *slurm = host_fact(host, "slurm");
+    const json_object *plugin = json_child(json_child(slurm, "plugins"), kind);
+    if (!json_child(plugin, "path")) {
+        exam_fail(exam, host_name(host), "%s_eros.so is in no folder of PluginDir (%s).", kind,
+                  json_text(slurm, "plugin_dir"));
+        exam_advise(exam, "Install slurm-eros there, and run 'eros enable' to set PluginDir.");
+    } else if (*json_text(plugin, "error")) {
+        exam_fail(exam, host_name(host), "%s.", json_text(plugin, "error"));
+        exam_advise(exam, "Install slurm-eros there again.");
+    } else if (!text_equal(json_text(plugin, "release"), json_text(slurm, "release"))) {
+        exam_fail(exam, host_name(host),
+                  "%s was built for Slurm %s, but %s is installed, so Slurm's daemon will not "
+                  "start with it.",
+                  json_text(plugin, "path"), json_text(plugin, "release"),
+                  json_text(slurm, "release"));
+        exam_advise(exam, "Rebuild slurm-eros for this Slurm and install it before that daemon "
+                          "restarts.");
+    }
+}
+
+void check_plugins_of(struct exam *exam, const json_object *host)
+{
+    const json_object *slurm = host_fact(host, "slurm");
+    if (host_is(host, ROLE_RELAY) || !json_child(slurm, "plugins"))
+        return;
+    exam->examined++;
+    if (!*json_text(slurm, "release")) {
+        exam_fail(exam, host_name(host), "Slurm's own plugins are in no folder of PluginDir (%s).",
+                  json_text(slurm, "plugin_dir"));
+        exam_advise(exam, "Add the folder that holds auth_munge.so to PluginDir in slurm.conf.");
+        return;
+    }
+    check_plugin(exam, host, "node_features");
+    if (host_is(host, ROLE_CONTROLLER))
+        check_plugin(exam, host, "job_submit");
+}

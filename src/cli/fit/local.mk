@@ -1,0 +1,18 @@
+noinst_LTLIBRARIES += libfit.la
+libfit_la_SOURCES = src/cli/fit/estimate.c src/cli/fit/estimate.h src/cli/fit/model.c src/cli/fit/model.h
+libfit_la_LIBADD = -lm
+
+check_PROGRAMS += tests/unit/fit
+TESTS += tests/unit/fit tests/unit/fit-command.bats
+tests_unit_fit_LDADD = libfit.la $(CMOCKA_LIBS) libbase.la
+EXTRA_DIST += tests/unit/fit-command.bats
+
+dist_doc_DATA += doc/fit.md
+man_pages += doc/man/eros-fit.1
+
+if WORKLOADS
+phony_targets += bench-fit
+bench-fit: eros tests/reference/network $(REFERENCE_ENV)/installed.txt
+	$(reference_python) $(srcdir)/tests/bench/fit.py
+endif
+EXTRA_DIST += tests/bench/fit.py

@@ -1,9 +1,0 @@
-#ifndef EROS_CONTROLLER_PLANNING_REPLAN_H
-#define EROS_CONTROLLER_PLANNING_REPLAN_H
-
-#include "controller/state/controller.h"
-
-/* Gives each of our pending jobs the shape of its best variant, or makes it wait. */
-int replan_jobs(struct controller *controller, struct error *error);
-
-#endif

@@ -1,0 +1,76 @@
+#include "erosd/attempts/janitor.h"
+
+#include "erosd/attempts/head_start.h"
+#include "erosd/state/attempt.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/stage/blobs.h"
+
+#define ROUND_SECONDS 30
+#define YOUNG_SECONDS 30 /* a blob is written a moment before its attempt names it */
+#define HISTORY_SECONDS (400L * 24 * 3600)
+
+static void need(json_object *manifests, const char *digest)
+{
+    if (*digest)
+        blobs_keep(manifests, digest);
+}
+
+static void add_needs(json_object *kept, json_object *manifests, const struct attempt *attempt)
+{
+    blobs_keep(kept, attempt->record);
+    need(manifests, attempt->inputs);
+    if (attempt->phase != PHASE_CLOSED || !text_equal(attempt->outcome, OUTCOME_COMPLETED))
+        need(manifests, attempt->checkpoint);
+    if (attempt->phase == PHASE_CLOSED)
+        return;
+    need(manifests, attempt->first_checkpoint);
+    for (int i = 0; i < attempt->member_count; i++) {
+        const struct member *member = &attempt->members[i];
+        need(manifests, member->outputs);
+        need(manifests, member->checkpoint);
+        need(manifests, member->round_checkpoint);
+        need(manifests, member->offered_outputs);
+        need(manifests, member->offered_checkpoint);
+    }
+}
+
+static int sweep(struct controller *controller, struct error *error)
+{
+    time_t cutoff = time(NULL) - YOUNG_SECONDS;
+    AUTO_JSON json_object *kept = json_object_new_object();
+    AUTO_JSON json_object *manifests = json_object_new_object();
+    if (!kept || !manifests)
+        return fail_memory(error);
+    {
+        HOLD(&controller->lock);
+        LIST_FOREACH (attempt, controller->attempts) {
+            if (attempt->unsaved)
+                return 0; /* the store may name blobs that memory no longer does */
+            /* Inputs have no manifest until the last of them is copied. */
+            if (attempt->busy && !*attempt->inputs && attempt->started < cutoff)
+                cutoff = attempt->started;
+            add_needs(kept, manifests, attempt);
+        }
+    }
+    json_object_object_foreach (manifests, digest, unused) {
+        (void)unused;
+        if (blobs_keep_manifest(kept, controller->blobs, digest, error) < 0)
+            return -1;
+    }
+    blobs_sweep(controller->blobs, kept, cutoff);
+    HOLD(&controller->lock);
+    return store_prune(controller->store, time(NULL) - HISTORY_SECONDS, error);
+}
+
+void *janitor_run(void *controller)
+{
+    for (struct error error, last = {0};;) {
+        clock_sleep(ROUND_SECONDS);
+        head_starts_expire(controller);
+        if (sweep(controller, &error) < 0)
+            log_changed(&last, &error);
+    }
+    return NULL;
+}

@@ -1,0 +1,93 @@
+#include "erosd/attempts/move.h"
+
+#include <string.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+
+/* Longer than an agent takes to call again once its network is back. */
+#define IN_TOUCH_SECONDS 5
+
+struct move {
+    const struct controller *controller;
+    const struct attempt *attempt;
+    const struct job *job;
+};
+
+typedef bool offer_t(const struct move *move, const struct node *node, const node_info_t *info);
+
+static int best_variant_on(const struct move *move, offer_t *is_on_offer)
+{
+    const struct controller *controller = move->controller;
+    const struct snapshot *snapshot = &controller->snapshot;
+    char nodes[NODES_MAX * NODE_NAME_MAX] = "";
+    for (int i = 0; i < snapshot->node_count; i++) {
+        const struct node *node = node_find(controller, snapshot->nodes[i].name);
+        const node_info_t *info = node_in_slurm(controller, node);
+        if (snapshot->nodes[i].usable && info && is_on_offer(move, node, info))
+            TEXT_APPEND(nodes, "%s,", node->name);
+    }
+    struct plan plan;
+    job_plan(&plan, move->job, snapshot, nodes);
+    return plan.chosen;
+}
+
+static bool has_room(const node_info_t *info, const slurm_job_info_t *job)
+{
+    bool wants_gpu = job->tres_per_node && strstr(job->tres_per_node, SLURM_GPU_TRES);
+    return (info->node_state & NODE_STATE_BASE) != NODE_STATE_ALLOCATED &&
+           (!wants_gpu || count_gpus(info->gres_used) < count_gpus(info->gres));
+}
+
+/* Nodes behind one router fall silent and return a moment apart; neither is the other's refuge. */
+static bool is_refuge(const struct move *move, const struct node *node, const node_info_t *info)
+{
+    double now = clock_seconds();
+    return node_is_in_touch(move->controller, node) &&
+           now - node->in_touch_since >= IN_TOUCH_SECONDS &&
+           (attempt_member(move->attempt, node->name) || has_room(info, move->job->info));
+}
+
+bool has_refuge(const struct controller *controller, const struct attempt *attempt,
+                const struct job *job)
+{
+    return job->ladder && job->info->requeue &&
+           best_variant_on(&(struct move){controller, attempt, job}, is_refuge) != NO_VARIANT;
+}
+
+/* An idle node is promised to the job that was last stopped for it, until that job is back. */
+static bool another_job_is_moving(const struct controller *controller)
+{
+    LIST_FOREACH (attempt, controller->attempts) {
+        bool just_stopped = text_equal(attempt->outcome, OUTCOME_INTERRUPTED) &&
+                            time(NULL) - attempt->ended < controller->config.stop_timeout;
+        if (attempt->phase == PHASE_STOPPING || just_stopped)
+            return true;
+    }
+    return false;
+}
+
+static bool is_settled(const struct move *move, const struct node *node, const node_info_t *info)
+{
+    double wait = steadiness_wait(&node->steadiness, move->controller->config.promote_after);
+    return attempt_member(move->attempt, node->name) ||
+           ((info->node_state & NODE_STATE_BASE) == NODE_STATE_IDLE &&
+            !(info->node_state & NODE_STATE_RES) && clock_seconds() - node->changed_at >= wait);
+}
+
+void consider_promotion(struct controller *controller, struct attempt *attempt,
+                        const struct job *job)
+{
+    if (!job->ladder || !job->ladder->promote || !job->info->requeue ||
+        time(NULL) - attempt->started < controller->config.promote_after)
+        return;
+    int current = ladder_find(job->ladder, attempt->variant);
+    if (current <= 0 || another_job_is_moving(controller))
+        return;
+    int best = best_variant_on(&(struct move){controller, attempt, job}, is_settled);
+    if (best == NO_VARIANT || best >= current)
+        return;
+    char reason[REASON_SIZE];
+    TEXT_PUT(reason, "moving up to variant %s", job->ladder->variants[best].name);
+    attempt_interrupt(attempt, reason);
+}

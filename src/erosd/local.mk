@@ -1,0 +1,76 @@
+noinst_LTLIBRARIES += liberosd.la
+liberosd_la_SOURCES = \
+	src/erosd/heartbeat.c src/erosd/heartbeat.h \
+	src/erosd/reconcile.c src/erosd/reconcile.h \
+	src/erosd/routes.c src/erosd/routes.h \
+	src/erosd/attempts/begin.c \
+	src/erosd/attempts/blob_routes.c src/erosd/attempts/blob_routes.h \
+	src/erosd/attempts/chores.c src/erosd/attempts/chores.h \
+	src/erosd/attempts/filename.c src/erosd/attempts/filename.h \
+	src/erosd/attempts/handlers.h \
+	src/erosd/attempts/head_start.c src/erosd/attempts/head_start.h \
+	src/erosd/attempts/janitor.c src/erosd/attempts/janitor.h \
+	src/erosd/attempts/joblog.c src/erosd/attempts/joblog.h \
+	src/erosd/attempts/move.c src/erosd/attempts/move.h \
+	src/erosd/attempts/offers.c \
+	src/erosd/attempts/pin.c \
+	src/erosd/attempts/publish.c \
+	src/erosd/attempts/reports.c src/erosd/attempts/reports.h \
+	src/erosd/attempts/supervise.c src/erosd/attempts/supervise.h \
+	src/erosd/attempts/verdict.c \
+	src/erosd/network/gauge.c src/erosd/network/gauge.h \
+	src/erosd/network/ledger.c src/erosd/network/ledger.h \
+	src/erosd/network/paths.c src/erosd/network/paths.h \
+	src/erosd/network/traffic.c src/erosd/network/traffic.h \
+	src/erosd/planning/ladders.c src/erosd/planning/ladders.h \
+	src/erosd/planning/outlook.c src/erosd/planning/outlook.h \
+	src/erosd/planning/replan.c src/erosd/planning/replan.h \
+	src/erosd/planning/survey.c src/erosd/planning/survey.h \
+	src/erosd/power/node_sync.c src/erosd/power/node_sync.h \
+	src/erosd/power/pace.c src/erosd/power/pace.h \
+	src/erosd/power/power_routes.c src/erosd/power/power_routes.h \
+	src/erosd/power/requeue.c src/erosd/power/requeue.h \
+	src/erosd/power/sleep.c src/erosd/power/sleep.h \
+	src/erosd/power/summon.c src/erosd/power/summon.h \
+	src/erosd/power/wake.c src/erosd/power/wake.h \
+	src/erosd/seeing/checkup.c src/erosd/seeing/checkup.h \
+	src/erosd/seeing/handlers.h \
+	src/erosd/seeing/history_routes.c \
+	src/erosd/seeing/metrics.c \
+	src/erosd/seeing/status.c src/erosd/seeing/status.h \
+	src/erosd/seeing/story.c src/erosd/seeing/story.h \
+	src/erosd/seeing/turn.c src/erosd/seeing/turn.h \
+	src/erosd/seeing/why.c \
+	src/erosd/seeing/why_attempt.c \
+	src/erosd/seeing/why_pending.c \
+	src/erosd/state/attempt.c src/erosd/state/attempt.h \
+	src/erosd/state/cluster.c src/erosd/state/cluster.h \
+	src/erosd/state/contact.c src/erosd/state/contact.h \
+	src/erosd/state/controller.h \
+	src/erosd/state/counters.c src/erosd/state/counters.h \
+	src/erosd/state/fields.c src/erosd/state/fields.h \
+	src/erosd/state/history.c src/erosd/state/history.h \
+	src/erosd/state/links.c src/erosd/state/links.h \
+	src/erosd/state/node.c src/erosd/state/node.h \
+	src/erosd/state/power_save.c src/erosd/state/power_save.h \
+	src/erosd/state/queue.c src/erosd/state/queue.h \
+	src/erosd/state/store.c src/erosd/state/store.h \
+	src/erosd/state/view.c src/erosd/state/view.h \
+	src/erosd/state/withheld.c src/erosd/state/withheld.h
+liberosd_la_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
+liberosd_la_LIBADD = $(SQLITE_LIBS) $(SLURM_LIBS)
+
+sbin_PROGRAMS += erosd
+erosd_SOURCES = src/erosd/main.c
+erosd_LDADD = liberosd.la libdoctor.la libadmin.la libforecast.la libjobdesc.la \
+	libstage.la libnet.la $(PLANNER_LIBS) libservice.la libbase.la
+
+check_PROGRAMS += tests/unit/config tests/unit/demand tests/unit/steadiness
+TESTS += tests/unit/config tests/unit/demand tests/unit/steadiness
+tests_unit_config_LDADD = $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
+tests_unit_steadiness_LDADD = $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
+tests_unit_demand_LDADD = $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/store
+TESTS += tests/unit/store
+tests_unit_store_LDADD = liberosd.la libbase.la $(CMOCKA_LIBS)

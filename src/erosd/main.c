@@ -1,0 +1,77 @@
+/* erosd. Every change is stored before it is acted on, so any signal may simply end it. */
+#include "erosd/attempts/janitor.h"
+#include "erosd/network/paths.h"
+#include "erosd/network/traffic.h"
+#include "erosd/reconcile.h"
+#include "erosd/routes.h"
+#include "erosd/state/attempt.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/base/program.h"
+#include "lib/base/service.h"
+#include "lib/base/text.h"
+
+static const char usage[] =
+    "Usage: erosd [--check]\n"
+    "Keeps Slurm's nodes and #EROS jobs in step with the machines that are on.\n"
+    "Runs as root on the controller, in the foreground, and reads eros.conf.\n"
+    "SIGHUP reads it again. With --check, erosd only looks for mistakes in it.\n";
+
+static int open_state(struct controller *controller, struct error *error)
+{
+    const char *folder = controller->config.state_dir;
+    char database[PATH_MAX];
+    TEXT_PUT(controller->blobs, "%s/private/blobs", folder);
+    TEXT_PUT(database, "%s/private/state.db", folder);
+    struct error risk;
+    if (folder_check_own(folder, &risk) < 0)
+        log_line("StateDir: %s", risk.text);
+    /* slurmctld, which is seldom root, must be able to read the snapshot. */
+    if (folder_create(folder, 0755, error) < 0 ||
+        folder_create(controller->blobs, 0700, error) < 0 ||
+        !(controller->store = store_open(database, error)) || traffic_open(controller, error) < 0)
+        return -1;
+    return nodes_load(controller, error) < 0 ? -1 : attempts_load(controller, error);
+}
+
+static int start(struct controller *controller, struct error *error)
+{
+    controller->started = time(NULL);
+    controller->round_at = clock_seconds();
+    if (service_prepare(error) < 0 || open_state(controller, error) < 0)
+        return -1;
+    /* Without this, libslurm cuts long lists of array tasks short. */
+    setenv("SLURM_BITSTR_LEN", "4096", true);
+    slurm_init(NULL);
+    if (paths_serve(controller, controller_routes, error) < 0)
+        return -1;
+    return thread_start(janitor_run, controller) && thread_start(reconcile_run, controller)
+               ? 0
+               : fail(error, "cannot start a thread");
+}
+
+static int check_reload(void *context, struct error *error)
+{
+    const struct controller *controller = context;
+    return config_check_reload(&controller->config, NULL, error);
+}
+
+int main(int argc, char **argv)
+{
+    static struct controller controller = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                                           .news = PTHREAD_COND_INITIALIZER,
+                                           .work = PTHREAD_COND_INITIALIZER};
+    bool only_check = argc == 2 && text_equal(argv[1], "--check");
+    if (argc > 1 && !only_check)
+        return program_explain(argv[1], usage);
+    struct error error;
+    if (config_load(&controller.config, &error) < 0 ||
+        (!only_check && start(&controller, &error) < 0)) {
+        log_line("%s", error.text);
+        return EXIT_FAILURE;
+    }
+    if (!only_check)
+        service_run(&(struct service){argv, &controller, reconcile_is_running, check_reload});
+    _exit(EXIT_SUCCESS); /* other threads still use the libraries that exit() would tear down */
+}

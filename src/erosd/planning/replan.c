@@ -1,0 +1,257 @@
+#include "erosd/planning/replan.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "erosd/power/requeue.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/stage/identity.h"
+
+#define UPDATING_SECONDS 2.0 /* a long queue must not delay the notice of a lost node */
+#define TIMED_OUT_SECONDS 1.0
+#define REFUSAL_SECONDS 600 /* after this a refused variant is tried again: limits change */
+/* An update mostly waits, for munged and slurmctld in turn, so a long queue has several at once. */
+#define HELPERS_MAX 3
+#define JOBS_A_HELPER 100
+#define PREFERENCES_A_ROUND 100
+#define CHOICE_SECONDS 5
+/* Started in the second of its requeue, a job dies of "Job credential revoked". */
+#define RESTART_DELAY_SECONDS 2
+
+/* An update cannot unset a field, so a variant without time or memory is given the default. */
+static struct shape with_defaults(const struct job *job, int variant,
+                                  const struct snapshot *snapshot)
+{
+    struct shape shape = job->ladder->variants[variant].shape;
+    const struct snapshot_partition *partition = NULL;
+    for (int i = 0; i < snapshot->partition_count && !partition; i++)
+        if (partition_is_among(&snapshot->partitions[i], job->info->partition))
+            partition = &snapshot->partitions[i];
+    for (int i = 0; partition && i < job->ladder->count; i++) {
+        const struct shape *other = &job->ladder->variants[i].shape;
+        if (shape.minutes == UNSET && other->minutes != UNSET)
+            shape.minutes = partition->default_minutes;
+        if (shape.memory_mib == UNSET && shape.memory_per_cpu_mib == UNSET &&
+            other->memory_mib != UNSET)
+            *(partition->default_memory_per_cpu ? &shape.memory_per_cpu_mib : &shape.memory_mib) =
+                partition->default_memory_mib;
+    }
+    /* An update gives every task a CPU, even with --overcommit. srun gets the count from us. */
+    if (shape.overcommit == 1)
+        shape.tasks = shape.nodes;
+    shape.cpus_per_task = MAX(shape.cpus_per_task, 1);
+    return shape;
+}
+
+/* Slurm adds an update's GPUs to those of other types that the job has, unless they are zeroed. */
+static void withdraw_other_gpus(char gres[GRES_MAX], const struct job *job, const struct shape *to)
+{
+    struct shape from = shape_unset();
+    int gpus = 0;
+    jobdesc_split_gres(job->info->tres_per_node, &from, &gpus, NULL, 0);
+    if (gpus > 0 && (to->gpus_per_node == 0 || !text_equal(from.gpu_type, to->gpu_type)))
+        text_put(gres, GRES_MAX, SLURM_GPU_TRES "%s%s:0", *from.gpu_type ? ":" : "", from.gpu_type);
+}
+
+/*
+ * One update, sent as the submitter: root's would lift the job's limits. It always sets GPUs and
+ * CPUs, which makes Slurm refuse all of it, instead of shrinking, if the job has just started.
+ */
+static int reshape(const struct job *job, int variant, char *constraint, char *excluded,
+                   const struct snapshot *snapshot, struct error *error)
+{
+    struct shape shape = with_defaults(job, variant, snapshot);
+    char gres[GRES_MAX] = "";
+    withdraw_other_gpus(gres, job, &shape);
+    jobdesc_append_gres(gres, job->ladder, variant);
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    jobdesc_write_counts(&update, &shape);
+    update.tres_per_node = gres;
+    update.features = constraint;
+    update.exc_nodes = excluded;
+    struct identity user = {.uid = job->info->user_id, .gid = job->info->group_id};
+    ACT_AS(&user);
+    return job_update(job->info, &update, error);
+}
+
+static bool is_refusal(int code)
+{
+    return code == ESLURM_ACCESS_DENIED || code == ESLURM_ACCOUNTING_POLICY ||
+           code == ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE || code == ESLURM_INVALID_GRES ||
+           code == ESLURM_INVALID_GRES_TYPE || code == ESLURM_INVALID_TIME_MIN_LIMIT;
+}
+
+/* Slurm accepts a shape that is over an account's or a QOS's limit, but never starts it. */
+static bool is_over_limit(const slurm_job_info_t *info)
+{
+    static const uint16_t reasons[] = {
+        WAIT_QOS_MAX_CPU_PER_JOB,    WAIT_QOS_MAX_NODE_PER_JOB,   WAIT_QOS_MAX_WALL_PER_JOB,
+        WAIT_QOS_MAX_MEM_PER_JOB,    WAIT_QOS_MAX_GRES_PER_JOB,   WAIT_QOS_MAX_CPU_PER_NODE,
+        WAIT_QOS_MAX_MEM_PER_NODE,   WAIT_QOS_MAX_GRES_PER_NODE,  WAIT_ASSOC_MAX_CPU_PER_JOB,
+        WAIT_ASSOC_MAX_NODE_PER_JOB, WAIT_ASSOC_MAX_WALL_PER_JOB, WAIT_ASSOC_MAX_MEM_PER_JOB,
+        WAIT_ASSOC_MAX_GRES_PER_JOB, WAIT_ASSOC_MAX_CPU_PER_NODE, WAIT_ASSOC_MAX_MEM_PER_NODE,
+        WAIT_ASSOC_MAX_GRES_PER_NODE};
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        if (info->state_reason == reasons[i])
+            return true;
+    return false;
+}
+
+static void update_refusals(struct controller *controller, struct job *job, int refused_variant)
+{
+    HOLD(&controller->lock);
+    if (clock_seconds() - job->refused_at > REFUSAL_SECONDS)
+        job->refused = 0;
+    if (refused_variant != NO_VARIANT && !(job->refused & 1U << refused_variant)) {
+        job->refused |= 1U << refused_variant;
+        job->refused_at = clock_seconds();
+    }
+}
+
+/* The start time that the job should be given, or 0 to leave it. */
+static time_t begin_time(const struct controller *controller, const struct job *job, bool runnable)
+{
+    const slurm_job_info_t *info = job->info;
+    time_t now = time(NULL);
+    bool parked = info->eligible_time == PARKED_UNTIL;
+    time_t delay = cluster_requeue_delay(&controller->cluster);
+    time_t waited = info->eligible_time - info->submit_time;
+    bool delayed = info->restart_cnt > 0 && (waited == delay || waited == delay - 1);
+    /*
+     * A job that cannot run would keep those behind it off an idle node, and one that has never
+     * been planned has no constraint yet. Slurm cancels a job parked past its deadline.
+     */
+    bool gated = info->features && *info->features;
+    if (!runnable && (!gated || (snapshot_any_usable(&controller->snapshot) && !info->deadline)))
+        return !parked && (delayed || info->eligible_time <= now) ? PARKED_UNTIL : 0;
+    if (!parked && !delayed)
+        return 0;
+    time_t earliest = info->restart_cnt > 0 ? info->submit_time + RESTART_DELAY_SECONDS : 0;
+    return MAX(MAX(now, earliest), job->ladder->begin);
+}
+
+/* A pass over the queue, which its threads share. */
+struct pass {
+    struct controller *controller;
+    const json_object *holders;
+    atomic_int preferences; /* that it has changed */
+    atomic_size_t next;
+    atomic_bool cut_short;
+    atomic_bool has_failed;
+    struct error *error; /* the first failure */
+};
+
+/*
+ * A job that waits for nodes gets the first that is free anyway. And 22.05's backfill leaks a
+ * bitmap each time that it finds a later choice free before an earlier one.
+ */
+static bool may_have_choice(const slurm_job_info_t *info)
+{
+    return !info->eligible_time || time(NULL) - info->eligible_time < CHOICE_SECONDS;
+}
+
+/* It is only a hint, so it is sent alone, for a few jobs a round, and may fail. */
+static void update_preference(struct pass *pass, const struct job *job, char *constraint)
+{
+    if (pass->preferences++ >= PREFERENCES_A_ROUND)
+        return;
+    job_desc_msg_t update;
+    struct error ignored;
+    slurm_init_job_desc_msg(&update);
+    update.features = constraint;
+    job_update(job->info, &update, &ignored);
+}
+
+/* The round's time runs from its first update, so that each round gets further. */
+static int replan_job(struct pass *pass, struct job *job, double *deadline, struct error *error)
+{
+    struct controller *controller = pass->controller;
+    const struct snapshot *snapshot = &controller->snapshot;
+    const char *variant = "";
+    update_refusals(controller, job,
+                    is_over_limit(job->info) ? ladder_find(job->ladder, job->variant) : NO_VARIANT);
+    while (!job->awaits_wake) {
+        struct plan plan;
+        job_plan(&plan, job, snapshot, NULL);
+        if (plan.chosen == NO_VARIANT)
+            break;
+        const struct variant *chosen = &job->ladder->variants[plan.chosen];
+        char constraint[PLAN_CONSTRAINT_MAX];
+        jobdesc_constraint(constraint, &chosen->shape, snapshot);
+        if (may_have_choice(job->info))
+            holders_prefer(constraint, pass->holders, job->inputs_key, &chosen->shape, snapshot);
+        AUTO_FREE char *excluded = plan_exclusions(&plan, job->ladder, snapshot);
+        if (job->misshapen || !text_equal(job->variant, chosen->name) ||
+            !text_equal(holders_strip(job->info->features), holders_strip(constraint)) ||
+            (excluded && !text_equal(job->info->exc_nodes, excluded)))
+            job->misshapen = reshape(job, plan.chosen, constraint, excluded, snapshot, error) < 0;
+        else if (!text_equal(job->info->features, constraint))
+            update_preference(pass, job, constraint);
+        if (!job->misshapen) {
+            variant = chosen->name;
+            break;
+        }
+        if (!is_refusal(error->code))
+            return -1;
+        log_line("passing over variant %s: %s", chosen->name, error->text);
+        update_refusals(controller, job, plan.chosen);
+    }
+    time_t begin = begin_time(controller, job, *variant);
+    if (!begin && text_equal(job->variant, variant))
+        return 0;
+    *deadline = MIN(*deadline, clock_seconds() + UPDATING_SECONDS);
+    return job_set_mark(job->info, variant, begin, error);
+}
+
+static void *replan_some(void *argument)
+{
+    struct pass *pass = argument;
+    const struct queue *queue = &pass->controller->queue;
+    double deadline = INFINITY;
+    for (size_t i; (i = pass->next++) < queue->count;) {
+        if (clock_seconds() > deadline) {
+            pass->cut_short = true;
+            break;
+        }
+        struct job *job = &queue->jobs[i];
+        struct error cause;
+        double began_at = clock_seconds();
+        if (!job->ladder || !job_is(job->info, JOB_PENDING) || requeue_is_under_way(job->info) ||
+            replan_job(pass, job, &deadline, &cause) == 0 || job_has_moved_on(&cause))
+            continue;
+        if (!atomic_exchange(&pass->has_failed, true))
+            *pass->error = cause;
+        /*
+         * With slurmctld away, every further job would cost another time-out. The code does not
+         * tell that from a refusal, since a site's plugin may refuse with any.
+         */
+        if (clock_seconds() - began_at > TIMED_OUT_SECONDS)
+            break;
+    }
+    return NULL;
+}
+
+int replan_jobs(struct controller *controller, struct error *error)
+{
+    AUTO_JSON json_object *holders =
+        controller->queue.count ? holders_load(controller->config.state_dir) : NULL;
+    struct pass pass = {.controller = controller, .holders = holders, .error = error};
+    pthread_t helpers[HELPERS_MAX];
+    size_t wanted = MIN(controller->queue.count / JOBS_A_HELPER, HELPERS_MAX);
+    size_t count = 0;
+    while (count < wanted && pthread_create(&helpers[count], NULL, replan_some, &pass) == 0)
+        count++;
+    replan_some(&pass);
+    while (count > 0)
+        pthread_join(helpers[--count], NULL);
+    HOLD(&controller->lock);
+    controller->half_planned = pass.cut_short;
+    if (pass.cut_short)
+        controller_kick(controller);
+    return pass.has_failed ? -1 : 0;
+}

@@ -1,0 +1,12 @@
+/* Joins what the agents and Slurm say into the snapshot that all planning uses. */
+#ifndef EROS_EROSD_PLANNING_SURVEY_H
+#define EROS_EROSD_PLANNING_SURVEY_H
+
+#include "erosd/state/controller.h"
+
+/* Renews controller->snapshot. Takes the lock. */
+int survey_cluster(struct controller *controller, struct error *error);
+/* Writes the plugin's copy. Sync the features first, or Slurm refuses the jobs that it shapes. */
+int publish_snapshot(struct controller *controller, struct error *error);
+
+#endif

@@ -1,0 +1,124 @@
+#include "erosd/reconcile.h"
+
+#include "erosd/attempts/supervise.h"
+#include "erosd/network/gauge.h"
+#include "erosd/planning/ladders.h"
+#include "erosd/planning/replan.h"
+#include "erosd/planning/survey.h"
+#include "erosd/power/node_sync.h"
+#include "erosd/power/pace.h"
+#include "erosd/power/requeue.h"
+#include "erosd/power/sleep.h"
+#include "erosd/power/summon.h"
+#include "erosd/power/wake.h"
+#include "erosd/state/contact.h"
+#include "erosd/state/history.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/config/standby.h"
+
+#define IDLE_SECONDS 1.0
+#define HURRIED_SECONDS 0.2
+#define LEAST_SECONDS 0.05 /* however much happens, slurmctld gets a rest */
+#define STUCK_SECONDS 300  /* far more than any round, even against a slurmctld that hangs */
+
+static int load(struct controller *controller, struct error *error)
+{
+    AUTO(cluster_release) struct cluster cluster = {0};
+    struct queue queue;
+    if (cluster_load(&cluster, &controller->cluster, error) < 0)
+        return -1;
+    bool force = atomic_exchange(&controller->wants_reasons, false) || cluster.settings;
+    if (queue_load(&queue, &controller->queue, force, error) < 0)
+        return -1;
+    HOLD(&controller->lock);
+    cluster_adopt(&controller->cluster, &cluster);
+    queue_adopt(&controller->queue, &queue);
+    return 0;
+}
+
+/* When to look again if nothing wakes us: soon after a requeue, and when a silence runs out. */
+static double next_round(const struct controller *controller)
+{
+    double next = clock_seconds() + IDLE_SECONDS;
+    for (size_t i = 0; i < controller->queue.count; i++) {
+        const struct job *job = &controller->queue.jobs[i];
+        if (job->ours && requeue_is_under_way(job->info))
+            return clock_seconds() + HURRIED_SECONDS;
+    }
+    for (int i = 0; i < controller->config.node_count; i++) {
+        double silent_at = controller->nodes[i].heard_at + controller->config.loss_timeout;
+        if (silent_at > clock_seconds() && silent_at < next)
+            next = silent_at;
+    }
+    return next;
+}
+
+static void rest(struct controller *controller, bool more_to_do)
+{
+    clock_sleep(LEAST_SECONDS);
+    HOLD(&controller->lock);
+    controller->round_at = clock_seconds();
+    double deadline = more_to_do ? 0 : next_round(controller);
+    while (!controller->has_work &&
+           thread_wait_until(&controller->work, &controller->lock, deadline))
+        ;
+    controller->has_work = false;
+}
+
+/* A step that fails does not hold up the next: a full disk must not keep a lost node in service. */
+static int (*const steps[])(struct controller *controller, struct error *error) = {
+    survey_cluster,
+    supervise_attempts,
+    advance_wakes,
+    summon_nodes,
+    advance_sleep,
+    nodes_take_out,
+    publish_snapshot,
+    requeues_complete,
+    replan_jobs,
+    nodes_bring_in,
+    nodes_sync_power_save,
+    set_paces,
+    look_up_slurm_addresses,
+    gauge_links,
+    record_history,
+};
+
+static int prepare_round(struct controller *controller, struct error *error)
+{
+    return standby_is_on(controller->config.state_dir)
+               ? fail(error, "standing by since 'eros disable'; 'eros enable' ends that")
+               : load(controller, error);
+}
+
+void *reconcile_run(void *argument)
+{
+    struct controller *controller = argument;
+    struct error last[COUNT_OF(steps) + 1] = {0};
+    for (bool more_to_do = false;; rest(controller, more_to_do)) {
+        struct error error;
+        if (prepare_round(controller, &error) < 0) {
+            log_changed(&last[COUNT_OF(steps)], &error);
+            more_to_do = false;
+            continue;
+        }
+        last[COUNT_OF(steps)].text[0] = '\0';
+        more_to_do = !learn_ladders(controller);
+        for (size_t i = 0; i < COUNT_OF(steps); i++) {
+            if (steps[i](controller, &error) < 0)
+                log_changed(&last[i], &error);
+            else
+                last[i].text[0] = '\0';
+        }
+    }
+    return NULL;
+}
+
+bool reconcile_is_running(void *context)
+{
+    struct controller *controller = context;
+    HOLD(&controller->lock);
+    return clock_seconds() - controller->round_at < STUCK_SECONDS;
+}

@@ -1,0 +1,56 @@
+#include "erosd/routes.h"
+
+#include "erosd/attempts/blob_routes.h"
+#include "erosd/attempts/handlers.h"
+#include "erosd/heartbeat.h"
+#include "erosd/network/gauge.h"
+#include "erosd/network/paths.h"
+#include "erosd/network/traffic.h"
+#include "erosd/power/power_routes.h"
+#include "erosd/seeing/handlers.h"
+
+const struct route controller_routes[] = {
+    /* From eros-launch. */
+    {"POST", "/v1/attempts", ANY_USER, handle_begin},
+    {"POST", "/v1/attempts/*/verdict", ANY_USER, handle_verdict},
+
+    /* From eros-agent. */
+    {"POST", "/v1/nodes/*/heartbeat", ROOT_ONLY, handle_heartbeat},
+    {"POST", "/v1/nodes/*/link", ROOT_ONLY, handle_link},
+    {"POST", "/v1/nodes/*/traffic", ROOT_ONLY, handle_traffic_records},
+    {"POST", "/v1/nodes/*/facts", ROOT_ONLY, handle_facts},
+    {"POST", "/v1/attempts/*/staged", ROOT_ONLY, handle_staged},
+    {"POST", "/v1/attempts/*/interrupt", ROOT_ONLY, handle_interrupt},
+    {"POST", "/v1/attempts/*/stopped", ROOT_ONLY, handle_stopped},
+    {"PUT", "/v1/attempts/*/log/*/*", ROOT_ONLY, handle_log},
+    {"POST", "/v1/attempts/*/outputs", ROOT_ONLY, handle_outputs},
+    {"POST", "/v1/attempts/*/checkpoint", ROOT_ONLY, handle_checkpoint},
+    {"GET", "/v1/blobs/*/*", ROOT_ONLY, handle_blob_get},
+    {"PUT", "/v1/blobs/*/*/*", ROOT_UPLOADS, handle_blob_put},
+    {"GET", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_range},
+    {"POST", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_splice},
+    {"GET", "/v1/pieces/*", ROOT_ONLY, handle_pieces_get},
+    {"PUT", "/v1/pieces/*", ROOT_ONLY, handle_pieces_put},
+    {"POST", "/v1/bundles", ROOT_ONLY, handle_bundle_get},
+    {"PUT", "/v1/bundles", ROOT_ONLY, handle_bundle_put},
+
+    /* From Slurm's power-saving programs. */
+    {"POST", "/v1/nodes/*/resume", ANY_USER, handle_resume_hook},
+    {"POST", "/v1/nodes/*/resume-fail", ANY_USER, handle_resume_fail_hook},
+    {"POST", "/v1/nodes/*/suspend", ANY_USER, handle_suspend_hook},
+
+    /* From the eros command. */
+    {"POST", "/v1/nodes/*/wake", ANY_USER, handle_wake},
+    {"GET", "/v1/status", ANY_USER, handle_status},
+    {"GET", "/v1/jobs/*", ANY_USER, handle_job},
+    {"GET", "/v1/why/*", ANY_USER, handle_why},
+    {"GET", "/v1/metrics", ANY_USER, handle_metrics},
+    {"POST", "/v1/checkup", ANY_USER, handle_checkup},
+    {"POST", "/v1/traffic", ANY_USER, handle_traffic_report},
+    {"GET", "/v1/snapshot", ANY_USER, handle_snapshot},
+    {"GET", "/v1/history/*", ANY_USER, handle_attempt_history},
+    {"GET", "/v1/nodes/*/history/*", ANY_USER, handle_node_history},
+    {"GET", "/v1/paths", ANY_USER, handle_paths},
+    {"POST", "/v1/links", ROOT_ONLY, handle_measure},
+    {0},
+};

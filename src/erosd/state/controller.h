@@ -1,0 +1,56 @@
+/*
+ * erosd's state. One thread reconciles it with Slurm; the others serve requests and move files.
+ * `lock` guards all but `config` and the paths. Nobody holds it over an RPC or a user's file.
+ */
+#ifndef EROS_EROSD_STATE_CONTROLLER_H
+#define EROS_EROSD_STATE_CONTROLLER_H
+
+#include <limits.h>
+#include <stdatomic.h>
+
+#include "erosd/state/cluster.h"
+#include "erosd/state/queue.h"
+#include "erosd/state/store.h"
+#include "lib/base/thread.h"
+#include "lib/config/config.h"
+
+struct attempt;
+struct checkup;
+struct history;
+struct node;
+struct traffic;
+
+struct controller {
+    struct config config;
+    char blobs[PATH_MAX];
+    time_t started;
+
+    pthread_mutex_t lock;
+    pthread_cond_t news; /* an attempt changed; launchers wait for it */
+    pthread_cond_t work; /* wakes the reconciler early */
+    bool has_work;
+    atomic_bool wants_reasons; /* Slurm changes a job's reason without noting that as a change */
+    double round_at;           /* when the reconciler last finished a round */
+
+    struct store *store;
+    struct node *nodes;       /* one for each of config.nodes */
+    struct attempt *attempts; /* the unfinished ones, and each job's last while Slurm has the job */
+    struct checkup *checkup;
+    struct history *history;
+    struct traffic *traffic;
+
+    /* Only the reconciler writes these, so it may read them without the lock. */
+    struct cluster cluster;
+    struct queue queue;
+    struct snapshot snapshot;
+    bool half_planned; /* the last round left some pending jobs with an outdated variant */
+};
+
+/* Call with the lock held. */
+static inline void controller_kick(struct controller *controller)
+{
+    controller->has_work = true;
+    pthread_cond_signal(&controller->work);
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* Each node's states over time, in the database. */
+#ifndef EROS_EROSD_STATE_HISTORY_H
+#define EROS_EROSD_STATE_HISTORY_H
+
+#include "erosd/state/node.h"
+
+/* A step of the reconciler, without the lock. */
+int record_history(struct controller *controller, struct error *error);
+
+/* {"utc_offset": SECONDS, "spans": [...]}: what has lasted beyond `since`. Hold the lock. */
+json_object *history_of(struct controller *controller, const struct node *node, int64_t since,
+                        struct error *error);
+
+#endif

@@ -1,0 +1,265 @@
+#include "erosd/state/node.h"
+
+#include <string.h>
+
+#include "erosd/state/contact.h"
+#include "erosd/state/fields.h"
+#include "erosd/state/links.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+
+#define DAY_SECONDS 86400
+
+static const struct field fields[] = {
+    FIELD(struct node, name),
+    FIELD(struct node, boot_id),
+    FIELD(struct node, state),
+    FIELD(struct node, detail),
+    FIELD(struct node, since),
+    FIELD(struct node, gpu_model),
+    FIELD(struct node, gpu_count),
+    FIELD(struct node, gpu_memory_mib),
+    FIELD(struct node, gpu_placeholder),
+    FIELD(struct node, card_features),
+    FIELD(struct node, admin_reason),
+    FIELD(struct node, paused_until),
+    FIELD(struct node, utc_offset),
+    FIELD(struct node, wake.phase),
+    FIELD(struct node, wake.method),
+    FIELD(struct node, wake.since),
+    FIELD(struct node, wake.failures),
+    FIELD(struct node, wake.retry_at),
+    FIELD(struct node, wake.failure),
+    FIELD(struct node, wake.ours),
+    FIELD(struct node, wake.put_to_sleep),
+    {0},
+};
+
+int nodes_load(struct controller *controller, struct error *error)
+{
+    const struct config *config = &controller->config;
+    if (!(controller->nodes = calloc(config->node_count + 1, sizeof *controller->nodes)))
+        return fail_memory(error);
+    for (int i = 0; i < config->node_count; i++) {
+        struct node *node = &controller->nodes[i];
+        node->config = &config->nodes[i];
+        node->contact = calloc(1, sizeof *node->contact);
+        node->links = calloc(1, sizeof *node->links);
+        if (!node->contact || !node->links)
+            return fail_memory(error);
+        pthread_cond_init(&node->contact->news, NULL);
+        TEXT_PUT(node->name, "%s", config->nodes[i].name);
+        TEXT_PUT(node->state, STATE_UNKNOWN);
+        /* Our own absence is no evidence against a node: each gets a full LossTimeout. */
+        node->heard_at = node->changed_at = node->needed_at = clock_seconds();
+        node->orders_version = arc4random();
+    }
+    AUTO_JSON json_object *rows = store_nodes(controller->store, error);
+    JSON_FOREACH (row, rows) {
+        struct node *node = node_find(controller, json_text(row, "name"));
+        if (!node)
+            continue;
+        fields_from_json(fields, node, row);
+        links_load(controller, node, row);
+    }
+    return rows ? 0 : -1;
+}
+
+struct node *node_find(const struct controller *controller, const char *name)
+{
+    const struct node_config *found = config_find_node(&controller->config, name);
+    return found ? &controller->nodes[found - controller->config.nodes] : NULL;
+}
+
+const node_info_t *node_in_slurm(const struct controller *controller, const struct node *node)
+{
+    const node_info_msg_t *listed = controller->cluster.nodes;
+    unsigned index = node->contact->slurm_index;
+    if (node->config->relay_only || !listed)
+        return NULL;
+    if (index < listed->record_count && text_equal(listed->node_array[index].name, node->name))
+        return &listed->node_array[index];
+    const node_info_t *info = cluster_find_node(&controller->cluster, node->name);
+    if (info)
+        node->contact->slurm_index = (unsigned)(info - listed->node_array);
+    return info;
+}
+
+void node_save(struct controller *controller, const struct node *node)
+{
+    struct error error;
+    AUTO_JSON json_object *row = fields_to_json(fields, node);
+    links_store(node, row);
+    /* The next heartbeat says it all again, so a failed write loses nothing for good. */
+    if (store_put_node(controller->store, row, &error) < 0)
+        log_line("%s", error.text);
+}
+
+/* Whoever switches the node on after a break is its owner, unless a wake is under way. */
+static void end_power_period(struct node *node)
+{
+    node->wake.put_to_sleep = node_is_absent(node) && node->sleep_ordered;
+    node->wake.ours = !node_is_absent(node) && node->wake.phase == WAKE_TRYING;
+    *node->wake.failure = '\0';
+    node->sleepy_since = 0;
+    node->sleep_ordered = node->has_worked = false;
+    node->needed_at = clock_seconds();
+}
+
+static void enter_state(const struct config *config, struct node *node, const char *state,
+                        const char *detail, bool rebooted)
+{
+    bool was_absent = node_is_absent(node);
+    if (node_is(node, PRESENCE_ON))
+        steadiness_note_stay(&node->steadiness, config->promote_after,
+                             clock_seconds() - node->changed_at);
+    TEXT_PUT(node->state, "%s", state);
+    if (rebooted || was_absent != node_is_absent(node))
+        end_power_period(node);
+    TEXT_PUT(node->detail, "%s", detail);
+    node->since = time(NULL);
+    node->changed_at = clock_seconds();
+    node->unresponsive_since = 0;
+    log_line("%s is %s%s%s", node->name, state, *detail ? ": " : "", detail);
+}
+
+static bool take_number(int64_t *known, int64_t told)
+{
+    bool changed = *known != told;
+    *known = told;
+    return changed;
+}
+
+static bool take_hardware(struct node *node, const json_object *gpu)
+{
+    bool changed =
+        strncmp(node->gpu_model, json_text(gpu, "model"), sizeof node->gpu_model - 1) != 0 ||
+        node->gpu_placeholder != json_flag(gpu, "placeholder");
+    if (changed)
+        TEXT_PUT(node->gpu_model, "%s", json_text(gpu, "model"));
+    node->gpu_placeholder = json_flag(gpu, "placeholder");
+    changed |= take_number(&node->gpu_count, json_integer(gpu, "count"));
+    return take_number(&node->gpu_memory_mib, json_integer(gpu, "memory_mib")) || changed;
+}
+
+static bool take_habits(struct node *node, const json_object *heartbeat)
+{
+    node->logged_in = json_flag(heartbeat, "logged_in");
+    bool changed = take_number(&node->paused_until, json_integer(heartbeat, "paused_until"));
+    return take_number(&node->utc_offset, json_integer(heartbeat, "utc_offset") % DAY_SECONDS) ||
+           changed;
+}
+
+/* To its agent, a node whose driver is gone looks like one that never had a card. */
+static bool lacks_cards(const struct controller *controller, const struct node *node,
+                        const json_object *gpu)
+{
+    const node_info_t *info = node_in_slurm(controller, node);
+    return info && json_integer(gpu, "count") < count_gpus(info->gres);
+}
+
+void node_hear(struct controller *controller, struct node *node, const json_object *heartbeat)
+{
+    /* As they are stored, or a text that had to be cut would be news every time. */
+    char state[sizeof node->state];
+    char detail[sizeof node->detail];
+    char boot_id[sizeof node->boot_id];
+    TEXT_PUT(state, "%s", json_text(heartbeat, "state"));
+    TEXT_PUT(detail, "%s", json_text(heartbeat, "detail"));
+    TEXT_PUT(boot_id, "%s", json_text(heartbeat, "boot_id"));
+    text_printable(state);
+    text_printable(detail);
+    /* A node whose card has failed sends none, and keeps the one that we remember. */
+    const json_object *gpu = json_child(heartbeat, "gpu");
+    if (gpu && lacks_cards(controller, node, gpu)) {
+        gpu = NULL;
+        if (text_equal(state, PRESENCE_ON)) {
+            TEXT_PUT(state, PRESENCE_GPU_FAULT);
+            TEXT_PUT(detail, "NVML finds fewer GPUs than slurm.conf gives it");
+        }
+    }
+    bool changed = gpu && take_hardware(node, gpu);
+    changed |= take_habits(node, heartbeat);
+    bool rebooted = !text_equal(node->boot_id, boot_id);
+    if (!node_is(node, state) || !text_equal(node->detail, detail) || rebooted) {
+        enter_state(&controller->config, node, state, detail, rebooted);
+        TEXT_PUT(node->boot_id, "%s", boot_id);
+        changed = true;
+    }
+    if (changed)
+        node_save(controller, node);
+    if (changed || !node->heard)
+        controller_kick(controller);
+    if (!node->heard || !node_is_in_touch(controller, node))
+        node->in_touch_since = clock_seconds();
+    node->heard = true;
+    node->heard_at = clock_seconds();
+    if (rebooted || node->has_steps)
+        node->steps_ended_at = rebooted ? 0 : node->heard_at;
+    node->has_steps = json_flag(heartbeat, "has_steps");
+}
+
+void node_tell(struct node *node)
+{
+    node->orders_version++;
+    pthread_cond_broadcast(&node->contact->news);
+}
+
+void nodes_notice_silence(struct controller *controller)
+{
+    for (int i = 0; i < controller->config.node_count; i++) {
+        struct node *node = &controller->nodes[i];
+        if (node_is_absent(node) || node_is(node, STATE_UNKNOWN) ||
+            clock_seconds() - node->heard_at < controller->config.loss_timeout)
+            continue;
+        bool expected = node_is(node, PRESENCE_LEAVING) || node->sleep_ordered;
+        enter_state(&controller->config, node, expected ? PRESENCE_OFF : STATE_SILENT, "", false);
+        node_save(controller, node);
+    }
+}
+
+bool node_is(const struct node *node, const char *state)
+{
+    return text_equal(node->state, state);
+}
+
+bool node_is_absent(const struct node *node)
+{
+    return node_is(node, PRESENCE_OFF) || node_is(node, STATE_SILENT);
+}
+
+bool node_is_in_touch(const struct controller *controller, const struct node *node)
+{
+    return clock_seconds() - node->heard_at < heartbeat_gap(controller->config.loss_timeout);
+}
+
+static bool is_on_but_cut_off(const struct node *node)
+{
+    return node->is_cut_off_from_slurm && node_is(node, PRESENCE_ON);
+}
+
+const char *node_label(const struct node *node)
+{
+    if (node_is_absent(node))
+        return node->wake.phase != WAKE_IDLE ? STATE_WAKING
+               : node->wake.put_to_sleep     ? "asleep"
+                                             : node->state;
+    if (is_on_but_cut_off(node))
+        return STATE_SLURMD_SILENT;
+    return node->sleepy_since ? "going_to_sleep" : node->state;
+}
+
+const char *node_detail(const struct node *node)
+{
+    const struct wake *wake = &node->wake;
+    if (is_on_but_cut_off(node))
+        return "the path to its NodeAddr is down";
+    if (!node_is_absent(node))
+        return node->detail;
+    if (wake->phase == WAKE_TRYING && wake->method < node->config->wake.count)
+        return wake_method_name(node->config->wake.items[wake->method]);
+    if (wake->phase != WAKE_IDLE)
+        return "";
+    return *wake->failure || wake->put_to_sleep ? wake->failure : node->detail;
+}

@@ -1,0 +1,77 @@
+/* Slurm's jobs as last loaded, with the variants of those that are ours. */
+#ifndef EROS_EROSD_STATE_QUEUE_H
+#define EROS_EROSD_STATE_QUEUE_H
+
+#include "lib/slurm/holders.h"
+#include "lib/slurm/jobdesc.h"
+
+struct job {
+    const slurm_job_info_t *info;
+    bool ours;
+    char variant[VARIANT_NAME_MAX]; /* by its mark; "" while it waits */
+    struct ladder *ladder;          /* NULL until its script has been read */
+    char inputs_key[HOLDERS_KEY_SIZE];
+    bool unreadable;
+    unsigned refused; /* variants that Slurm would not give this user */
+    double refused_at;
+    bool awaits_wake;  /* it holds out for nodes that are being woken for it */
+    bool misshapen;    /* an update may have been applied in part */
+    time_t blocked_at; /* when a hold or a dependency last kept it back */
+    bool holds_out;    /* for a better variant, under #EROS wait */
+};
+
+struct queue {
+    job_info_msg_t *message;
+    struct job *jobs; /* by id */
+    size_t count;
+    double loaded_at; /* when the load began; the queue knows nothing later */
+};
+
+/* Leaves `fresh` without a message if nothing has changed since `known`. */
+int queue_load(struct queue *fresh, const struct queue *known, bool force, struct error *error);
+/* Moves `fresh` into `known`, keeping what has been learnt about each job. */
+void queue_adopt(struct queue *known, struct queue *fresh);
+
+struct job *queue_find(const struct queue *queue, int64_t job_id);
+
+bool job_is(const slurm_job_info_t *info, uint32_t base_state);
+bool job_has_ended(const slurm_job_info_t *info);
+/* In Slurm's words, such as "COMPLETED" and "Resources". */
+const char *job_state_name(const slurm_job_info_t *info);
+const char *job_reason_name(const slurm_job_info_t *info);
+
+/* The record that job_submit/eros left in the job's script. EINVAL: there will never be one. */
+json_object *job_fetch_record(uint32_t job_id, struct error *error);
+
+/* Seconds left of a pending job's #EROS wait. */
+int job_patience(const struct job *job);
+
+/* Where the job may go. Release it after use. */
+struct placement job_placement(const struct job *job);
+void placement_release(struct placement *placement);
+/* Plans a job whose ladder is known. `only_nodes` is as in struct placement. */
+void job_plan(struct plan *plan, const struct job *job, const struct snapshot *snapshot,
+              const char *only_nodes);
+
+enum variant_prospect {
+    VARIANT_NEVER,
+    VARIANT_LATER,
+    VARIANT_NOW,
+};
+
+/* Judges one variant alone. Unless it can run now, `reason` says why not. */
+enum variant_prospect variant_prospect(char reason[PLAN_REASON_SIZE], const struct job *job,
+                                       int variant, const struct snapshot *snapshot);
+
+#define JOB_NAME_MAX 4200
+/* What names exactly this record to Slurm: "7", "7_2" or "7_[3-9]". */
+void job_name(char name[JOB_NAME_MAX], const slurm_job_info_t *info);
+/* Sends an update for the record. The error's code is Slurm's. */
+int job_update(const slurm_job_info_t *info, job_desc_msg_t *update, struct error *error);
+/* Whether an update failed only because the job has started or ended since it was loaded. */
+bool job_has_moved_on(const struct error *failure);
+/* Sets our word in its AdminComment and, unless 0, its start time. */
+int job_set_mark(const slurm_job_info_t *info, const char *variant, time_t begin,
+                 struct error *error);
+
+#endif

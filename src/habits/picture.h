@@ -1,9 +1,0 @@
-#ifndef EROS_HABITS_PICTURE_H
-#define EROS_HABITS_PICTURE_H
-
-#include "base/json.h"
-
-/* The report of `eros forecast` as SVG, for the caller to free. NULL without memory. */
-char *picture_draw(const json_object *report);
-
-#endif

@@ -1,0 +1,43 @@
+#ifndef EROS_BASE_FILE_H
+#define EROS_BASE_FILE_H
+
+#include <limits.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "lib/base/error.h"
+
+/* The whole file with a NUL after it, for the caller to free. `size` may be NULL. */
+char *file_read(const char *path, size_t limit, size_t *size, struct error *error);
+
+/* Returns -1 with errno set unless every byte was written. */
+int file_write_all(int fd, const void *data, size_t size);
+
+/* The same for a file of `length` bytes so far. It keeps the disk busy, so that fsync is short. */
+int file_write_through(int fd, const void *data, size_t size, off_t length);
+
+/* A file that replaces `path` whole, durably, or not at all. */
+struct draft {
+    int fd;
+    char path[PATH_MAX];
+    char temporary[PATH_MAX]; /* empty once committed or discarded */
+};
+
+/* The umask applies to `mode`. */
+int draft_open(struct draft *draft, const char *path, mode_t mode, struct error *error);
+int draft_write(struct draft *draft, const void *data, size_t size, struct error *error);
+int draft_commit(struct draft *draft, struct error *error);
+/* Does nothing to a zeroed or committed draft, so it suits AUTO(). */
+void draft_discard(struct draft *draft);
+
+/* Writes a whole draft in one call. */
+int file_replace(const char *path, const void *data, size_t size, mode_t mode, struct error *error);
+
+/* Creates a folder and any missing parents. */
+int folder_create(const char *path, mode_t mode, struct error *error);
+/* Fails if a user could put links in a folder in which root works by name. It may be missing. */
+int folder_check_own(const char *path, struct error *error);
+/* Removes a tree without following links. A missing one is no error. */
+int folder_remove(const char *path, struct error *error);
+
+#endif

@@ -1,0 +1,22 @@
+noinst_LTLIBRARIES += libbase.la
+libbase_la_SOURCES = \
+	src/lib/base/cleanup.h \
+	src/lib/base/clock.c src/lib/base/clock.h \
+	src/lib/base/error.c src/lib/base/error.h \
+	src/lib/base/file.c src/lib/base/file.h \
+	src/lib/base/json.c src/lib/base/json.h \
+	src/lib/base/log.c src/lib/base/log.h \
+	src/lib/base/path.c src/lib/base/path.h \
+	src/lib/base/program.c src/lib/base/program.h \
+	src/lib/base/shell.c src/lib/base/shell.h \
+	src/lib/base/text.c src/lib/base/text.h \
+	src/lib/base/thread.c src/lib/base/thread.h \
+	src/lib/base/token.c src/lib/base/token.h \
+	src/lib/base/units.c src/lib/base/units.h \
+	src/lib/base/words.c src/lib/base/words.h
+libbase_la_LIBADD = $(JSON_LIBS)
+
+# Apart, so that the plugins do not bring libsystemd into Slurm.
+noinst_LTLIBRARIES += libservice.la
+libservice_la_SOURCES = src/lib/base/service.c src/lib/base/service.h
+libservice_la_LIBADD = $(SYSTEMD_LIBS)

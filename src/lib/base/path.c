@@ -1,0 +1,27 @@
+#include "lib/base/path.h"
+
+#include <string.h>
+
+#include "lib/base/text.h"
+
+bool path_normalise(char normal[PATH_MAX], const char *path)
+{
+    if (!*path || *path == '/')
+        return false;
+    for (*normal = '\0'; *path; path += strspn(path, "/")) {
+        int length = (int)strcspn(path, "/");
+        if (length == 2 && text_after(path, ".."))
+            return false;
+        if ((length != 1 || *path != '.') &&
+            !text_append(normal, PATH_MAX, "%s%.*s", *normal ? "/" : "", length, path))
+            return false;
+        path += length;
+    }
+    return *normal || text_put(normal, PATH_MAX, ".");
+}
+
+bool path_is_within(const char *path, const char *folder)
+{
+    const char *rest = text_after(path, folder);
+    return strcmp(folder, ".") == 0 || (rest && (!*rest || *rest == '/'));
+}

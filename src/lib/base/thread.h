@@ -1,0 +1,32 @@
+#ifndef EROS_BASE_THREAD_H
+#define EROS_BASE_THREAD_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "lib/base/cleanup.h"
+
+/* Holds a mutex until the end of the enclosing block. */
+#define HOLD(mutex) HOLD_ON_LINE(mutex, __LINE__)
+#define HOLD_ON_LINE(mutex, line) HOLD_AS(mutex, line)
+#define HOLD_AS(mutex, line)                                                                       \
+    AUTO(release_mutex) __attribute__((unused)) pthread_mutex_t *held_##line = hold(mutex)
+
+static inline pthread_mutex_t *hold(pthread_mutex_t *mutex)
+{
+    pthread_mutex_lock(mutex);
+    return mutex;
+}
+
+static inline void release_mutex(pthread_mutex_t **mutex)
+{
+    pthread_mutex_unlock(*mutex);
+}
+
+/* Waits for a signal, but not past `deadline` by clock_seconds(). False once that has passed. */
+bool thread_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, double deadline);
+
+/* Starts a thread that nobody joins. False if there is no room for one. */
+bool thread_start(void *(*run)(void *argument), void *argument);
+
+#endif

@@ -1,0 +1,16 @@
+noinst_LTLIBRARIES += libconfig.la
+libconfig_la_SOURCES = \
+	src/lib/config/config.c src/lib/config/config.h \
+	src/lib/config/features.c src/lib/config/features.h \
+	src/lib/config/hours.c src/lib/config/hours.h \
+	src/lib/config/nodeset.c src/lib/config/nodeset.h \
+	src/lib/config/rates.c src/lib/config/rates.h \
+	src/lib/config/scratch.c src/lib/config/scratch.h \
+	src/lib/config/setting.c src/lib/config/setting.h \
+	src/lib/config/snapshot.c src/lib/config/snapshot.h \
+	src/lib/config/standby.c src/lib/config/standby.h
+libconfig_la_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS) -DEROS_LIBEXECDIR='"$(pkglibexecdir)"'
+libconfig_la_LIBADD = $(INIH_LIBS)
+
+# The launcher's path is compiled in, so a new prefix must rebuild this.
+$(libconfig_la_OBJECTS): Makefile

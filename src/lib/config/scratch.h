@@ -1,0 +1,57 @@
+/*
+ * The layout of ScratchDir on a node:
+ *
+ *   cache/       inputs and checkpoints by digest, which only root can read
+ *   inbox/       where Slurm opens a job's log, before the attempt has a folder
+ *   KEY/         one attempt; the agent's own files
+ *   KEY/job/     the user's: script, stdout, stderr, eros-relay, exited, work/ and checkpoint/
+ */
+#ifndef EROS_CONFIG_SCRATCH_H
+#define EROS_CONFIG_SCRATCH_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "lib/base/error.h"
+
+#define SCRATCH_CACHE "cache"
+#define SCRATCH_INBOX "inbox"
+#define SCRATCH_JOB "job"
+#define SCRATCH_WORK SCRATCH_JOB "/work"
+#define SCRATCH_CHECKPOINT SCRATCH_JOB "/checkpoint"
+#define SCRATCH_SCRIPT SCRATCH_JOB "/script"
+#define SCRATCH_RELAY SCRATCH_JOB "/" RELAY_NAME
+#define SCRATCH_EXITED SCRATCH_JOB "/exited"
+
+/* Marks an attempt's processes. srun passes SLURM_ variables on even with --export=NONE. */
+#define ATTEMPT_VARIABLE "SLURM_EROS_ATTEMPT"
+#define ATTEMPT_KEY_MAX 40
+/* Has srun's tasks counted as the attempt's: see lib/traffic/task_prolog.c. */
+#define TASK_PROLOG_VARIABLE "SLURM_TASK_PROLOG"
+#define TASK_PROLOG_NAME "eros-task-prolog"
+
+/* The name of the process that copies a script's output to its log. */
+#define RELAY_NAME "eros-relay"
+
+enum stream {
+    STREAM_STDOUT,
+    STREAM_STDERR,
+    STREAM_COUNT,
+};
+
+const char *stream_name(enum stream stream);
+
+/* Any user may put a log there, but not list, read or remove another's. */
+int scratch_create_inbox(const char *scratch_dir, struct error *error);
+void scratch_inbox_path(char path[PATH_MAX], const char *scratch_dir, const char *job_id,
+                        const char *token, enum stream stream);
+/* `part` is one of the SCRATCH_ names, or a file of the agent's. */
+void scratch_path(char path[PATH_MAX], const char *scratch_dir, const char *key, const char *part);
+void scratch_log_path(char path[PATH_MAX], const char *scratch_dir, const char *key,
+                      enum stream stream);
+
+#define SCRATCH_FULL_REASON "the scratch disk is full"
+/* Whether less than 16 MiB is left for users. */
+bool scratch_is_full(const char *scratch_dir);
+
+#endif

@@ -1,0 +1,254 @@
+#include "lib/job/directives.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
+#include "lib/base/words.h"
+
+#define PREFIX "#EROS"
+#define PREFIX_LENGTH (sizeof PREFIX - 1)
+#define LINES_READ_MAX 100000 /* slurmctld shows us a script before it checks its size */
+
+static bool is_variant_name(const char *name)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) ||
+           (length > 0 && name[length] && strchr("_-.", name[length])))
+        length++;
+    return length > 0 && length < VARIANT_NAME_MAX && !name[length];
+}
+
+static int read_variant(struct directives *directives, const struct words *words,
+                        struct error *error)
+{
+    struct ladder *ladder = directives->ladder;
+    const char *name = words->items[1];
+    if (!name || name[0] == '-')
+        return fail(error, "the variant has no name; write '#EROS variant NAME --nodes=1'");
+    if (!is_variant_name(name))
+        return fail(error, "'%s' cannot name a variant; use up to %d letters, digits, _, - or .",
+                    name, VARIANT_NAME_MAX - 1);
+    if (ladder_find(ladder, name) >= 0)
+        return fail(error, "there is already a variant '%s'; give this one another name", name);
+    if (ladder->count == VARIANTS_MAX)
+        return fail(error, "a job may have at most %d variants; remove one", VARIANTS_MAX);
+
+    struct variant *variant = &ladder->variants[ladder->count++];
+    TEXT_PUT(variant->name, "%s", name);
+    variant->shape = shape_unset();
+    for (int at = 2; at < words->count;) {
+        struct option_word option;
+        words_take_option(words, &at, &option);
+        if (shape_set_option(&variant->shape, option.name, option.value, error) < 0)
+            return -1;
+    }
+    if (variant->shape.gpus_per_node == 0 && variant->shape.vram_mib != UNSET)
+        return fail(error, "--vram needs a GPU; remove it, or --gpus-per-node=0");
+    if (variant->shape.nodes == 1 && shape_names_links(&variant->shape))
+        return fail(error, "--min-bandwidth and --max-latency hold between a variant's nodes, but "
+                           "this one has a single node; remove them");
+    return 0;
+}
+
+static bool has_odd_space(const char *word)
+{
+    while (*word && !odd_space_length(word))
+        word++;
+    return *word;
+}
+
+/* A file may have such a name, but a mistaken output is found missing only after the job. */
+static const char *doubt_about(const char *path)
+{
+    const char *brace = strchr(path, '{');
+    const char *choice = brace ? strpbrk(brace, ",.}") : NULL;
+    if (strchr(path, '?') || (choice && *choice != '}' && strchr(choice, '}')))
+        return "wildcards are not expanded";
+    for (const char *sign = path; (sign = strchr(sign, '%')); sign++)
+        if (sign[1] && strchr(isxdigit((unsigned char)sign[2]) ? "jJx" : "jJxAa", sign[1]))
+            return "%j and the like are not expanded";
+    if (strchr(",;", path[strlen(path) - 1]))
+        return "only spaces separate paths";
+    if (path[strlen(path) - 1] == '\\')
+        return "a backslash does not continue the line";
+    return has_odd_space(path) ? "it has a wide or hidden space" : NULL;
+}
+
+static int read_paths(struct directives *directives, json_object *paths, const struct words *words,
+                      struct error *error)
+{
+    const char *kind = words->items[0];
+    if (words->count < 2)
+        return fail(error, "the %s has no path; write '#EROS %s PATH'", kind, kind);
+    for (int i = 1; i < words->count; i++) {
+        char path[PATH_MAX];
+        const char *typed = words->items[i];
+        if (typed[0] == '~' || !path_normalise(path, typed))
+            return fail(error,
+                        "the %s '%s' is not under the submit directory; give a relative path "
+                        "without '..' (a symbolic link there may point elsewhere)",
+                        kind, typed);
+        if (strpbrk(typed, "$*"))
+            return fail(error, "variables and wildcards are not expanded in '%s'; name the folder",
+                        typed);
+        if (!*directives->warning && doubt_about(typed))
+            TEXT_PUT(directives->warning, "the %s '%.128s' is taken as one name: %s", kind, typed,
+                     doubt_about(typed));
+        if (json_count(paths) == DECLARED_PATHS_MAX)
+            return fail(error, "a job may name at most %d paths of a kind; name their folder",
+                        DECLARED_PATHS_MAX);
+        if (!json_append(paths, json_object_new_string(path)))
+            return fail_memory(error);
+    }
+    return 0;
+}
+
+static int read_input(struct directives *directives, const struct words *words, struct error *error)
+{
+    return read_paths(directives, directives->inputs, words, error);
+}
+
+static int read_output(struct directives *directives, const struct words *words,
+                       struct error *error)
+{
+    return read_paths(directives, directives->outputs, words, error);
+}
+
+static int read_promote(struct directives *directives, const struct words *words,
+                        struct error *error)
+{
+    directives->ladder->promote = true;
+    return words->count > 1 ? fail(error, "promote takes no value; write '#EROS promote'") : 0;
+}
+
+static int read_wait(struct directives *directives, const struct words *words, struct error *error)
+{
+    char typed[64] = "";
+    for (int i = 1; i < words->count; i++)
+        TEXT_APPEND(typed, "%s%s", i > 1 ? " " : "", words->items[i]);
+    if (directives->ladder->wait)
+        return fail(error, "there is already a wait; remove one");
+    if (!parse_wait(typed, &directives->ladder->wait))
+        return fail(error, "wait cannot be '%s'; give " WAIT_FORM, typed);
+    return 0;
+}
+
+static const struct keyword {
+    const char *name;
+    int (*read)(struct directives *directives, const struct words *words, struct error *error);
+} keywords[] = {
+    {"variant", read_variant}, {"input", read_input}, {"output", read_output},
+    {"promote", read_promote}, {"wait", read_wait},
+};
+
+static const char *after_spaces(const char *text)
+{
+    for (size_t length; (length = isblank((unsigned char)*text) ? 1 : odd_space_length(text));)
+        text += length;
+    return text;
+}
+
+/* `prefix` points at the line's "#EROS". */
+static const struct keyword *keyword_of(const char *prefix)
+{
+    const char *word = after_spaces(prefix + PREFIX_LENGTH);
+    for (size_t i = 0; i < COUNT_OF(keywords); i++) {
+        size_t length = strlen(keywords[i].name);
+        if (strncasecmp(word, keywords[i].name, length) == 0 &&
+            (strchr(" \t\r\n", word[length]) || odd_space_length(word + length)))
+            return &keywords[i];
+    }
+    return NULL;
+}
+
+/* "#eros input x" is a directive, but "#eros is the controller" is somebody's comment. */
+static bool is_directive(const struct script_line *line)
+{
+    const char *prefix = after_spaces(line->text);
+    if (strncasecmp(prefix, PREFIX, PREFIX_LENGTH) != 0)
+        return false;
+    const char *after = prefix + PREFIX_LENGTH;
+    if (*after && !isspace((unsigned char)*after) && *after != ':' && !odd_space_length(after))
+        return false;
+    return keyword_of(prefix) || (!line->in_body && text_after(prefix, PREFIX));
+}
+
+/* A line copied from a web page or a word processor looks right, but would be misread. */
+static int refuse_lookalikes(const struct words *words, struct error *error)
+{
+    for (int i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        bool is_path = i > 0 && strcasecmp(words->items[0], "variant") != 0; /* or a duration */
+        const char *sign = is_path ? NULL : strchr(word, '=');
+        const char *value = sign ? sign + 1 : word;
+        if (strstr(word, "\u00a0") || (!is_path && has_odd_space(word)))
+            return fail(error, "'%s' has a no-break, wide or hidden space; type a plain one", word);
+        if (text_after(word, "\u2013") || text_after(word, "\u2014") ||
+            (!is_path && text_after(word, "\u2212")))
+            return fail(error, "'%s' starts with a dash; type two hyphens", word);
+        if (text_after(value, "\u2018") || text_after(value, "\u201c"))
+            return fail(error, "%s starts with a curly quote; type a straight one", value);
+    }
+    return 0;
+}
+
+static int start(struct directives *directives, struct error *error)
+{
+    directives->ladder = ladder_create(VARIANTS_MAX);
+    directives->inputs = json_object_new_array();
+    directives->outputs = json_object_new_array();
+    return directives->ladder && directives->inputs && directives->outputs ? 0 : fail_memory(error);
+}
+
+static int read_line(struct directives *directives, const struct script_line *line,
+                     struct error *error)
+{
+    if (odd_space_length(line->text))
+        return fail(error, "it starts with a no-break, wide or hidden space; remove that");
+    if (line->in_body)
+        return fail(error, "this #EROS line stands after the first command; move it up, "
+                           "beside the #SBATCH lines");
+    struct words words;
+    if (words_split(&words, line->text + PREFIX_LENGTH, line->length - PREFIX_LENGTH, error) < 0 ||
+        refuse_lookalikes(&words, error) < 0)
+        return -1;
+    const struct keyword *keyword = keyword_of(line->text);
+    if (!keyword)
+        return fail(error,
+                    "'%s' is not a directive; write variant, input, output, promote or wait "
+                    "after #EROS",
+                    words.count > 0 ? words.items[0] : "");
+    if (!directives->ladder && start(directives, error) < 0)
+        return -1;
+    return keyword->read(directives, &words, error);
+}
+
+int directives_parse(struct directives *directives, const char *script, struct error *error)
+{
+    *directives = (struct directives){0};
+    for (struct script_line line = {.next = script};
+         line.number < LINES_READ_MAX && script_next_line(&line);) {
+        /* What follows may be a here-document that holds another job's script. */
+        if (line.in_body && memmem(line.text, line.length, "<<", 2))
+            break;
+        if (line.number == 1 && memmem(line.text, line.length, "\r" PREFIX, PREFIX_LENGTH + 1))
+            return fail(error, "line 1: the lines end in carriage returns; run mac2unix on it");
+        if (is_directive(&line) && read_line(directives, &line, error) < 0)
+            return fail_in(error, "line %d", line.number);
+    }
+    text_printable(directives->warning);
+    struct ladder *ladder = directives->ladder;
+    if (ladder && ladder->count == 0)
+        ladder->variants[ladder->count++] = (struct variant){"default", shape_unset()};
+    return 0;
+}
+
+void directives_release(struct directives *directives)
+{
+    free(directives->ladder);
+    json_object_put(directives->inputs);
+    json_object_put(directives->outputs);
+}

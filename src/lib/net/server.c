@@ -1,0 +1,322 @@
+#include "lib/net/server.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/net/claim.h"
+#include "lib/net/credential.h"
+#include "lib/net/lobby.h"
+#include "lib/net/ration.h"
+#include "lib/net/tally.h"
+
+#define CONNECTIONS_MAX 8192U
+#define IDLE_SECONDS 60U
+#define ROOT_BODY_MAX (4U << 20)
+#define USER_BODY_MAX (64U << 10)
+#define PARSED_BYTES_A_BYTE 300 /* what json-c makes of "{},{},{}" */
+
+#define MISMATCH "the credential was made for another request"
+
+struct server {
+    const struct route *routes;
+    void *context;
+};
+
+struct line {
+    struct seat seat;
+    bool is_roots;
+};
+
+/* One request, from its headers to its reply. */
+struct visit {
+    struct request request;
+    const struct route *route;
+    const char *credential; /* set once munge has accepted it */
+    char claim[CLAIM_SIZE];
+    char *body;
+    size_t expected_size;
+    struct ration ration;
+    bool has_failed; /* a reply has to wait for the end of the body */
+    struct error failure;
+};
+
+static bool matches(const char *pattern, const char *path, struct request *request)
+{
+    for (int argument = 0; *pattern; pattern++) {
+        if (*pattern == '*') {
+            int length = (int)strcspn(path, "/");
+            if (length == 0 || !TEXT_PUT(request->arguments[argument], "%.*s", length, path))
+                return false;
+            argument++;
+            path += length;
+        } else if (*pattern != *path++) {
+            return false;
+        }
+    }
+    return !*path;
+}
+
+static const char *header(struct MHD_Connection *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+static int socket_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static struct line *line_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static int check_claim(const struct visit *visit, const char *method, const char *path,
+                       struct error *error)
+{
+    char claim[CLAIM_SIZE];
+    claim_of_request(claim, method, path, visit->request.body, visit->request.body_size);
+    return text_equal(claim, visit->claim) ? 0 : fail_code(error, EACCES, MISMATCH);
+}
+
+static int identify(struct visit *visit, struct MHD_Connection *connection, const char *method,
+                    const char *path, struct error *error)
+{
+    struct request *request = &visit->request;
+    const char *credential = header(connection, CREDENTIAL_HEADER);
+    if (!credential)
+        return fail_code(error, EACCES, "the request has no " CREDENTIAL_HEADER " header");
+    if (credential_open(credential, &request->sender, visit->claim, sizeof visit->claim, error) <
+        0) {
+        if (error->code == EACCES)
+            refusals_note(ends_of_socket(request->connection).remote, error->text);
+        return -1;
+    }
+    tally_watch(request->connection);
+    visit->credential = credential;
+    /* Any user can get a credential of root's, from a reply. */
+    if (!claim_names(visit->claim, method, path))
+        return fail_code(error, EACCES, MISMATCH);
+    line_of(connection)->is_roots = request->sender == 0;
+    return 0;
+}
+
+/* Runs before the body is read, so that a stranger costs no memory. */
+static int admit(const struct server *server, struct visit *visit,
+                 struct MHD_Connection *connection, const char *method, const char *path,
+                 struct error *error)
+{
+    struct request *request = &visit->request;
+    if (identify(visit, connection, method, path, error) < 0)
+        return -1;
+    const struct route *route = server->routes;
+    while (route->method &&
+           !(text_equal(route->method, method) && matches(route->pattern, path, request)))
+        route++;
+    if (!route->method)
+        return fail_code(error, ENOENT, "there is no such route");
+    if (route->audience != ANY_USER && request->sender != 0)
+        return fail_code(error, EACCES, "only root may use this route");
+    visit->route = route;
+    request->reply = json_object_new_object();
+    if (route->audience == ROOT_UPLOADS)
+        return check_claim(visit, method, path, error);
+
+    const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    size_t limit = request->sender == 0 ? ROOT_BODY_MAX : USER_BODY_MAX;
+    visit->expected_size = length ? strtoull(length, NULL, 10) : 0;
+    if (visit->expected_size > limit)
+        return fail_code(error, EINVAL, "the body is over the limit of %zu bytes", limit);
+    if (ration_draw(&visit->ration, request->sender, PARSED_BYTES_A_BYTE * visit->expected_size,
+                    error) < 0)
+        return -1;
+    request->body = visit->body = malloc(visit->expected_size + 1);
+    return visit->body ? 0 : fail_memory(error);
+}
+
+static int dispatch(const struct server *server, struct visit *visit, const char *method,
+                    const char *path, struct error *error)
+{
+    struct request *request = &visit->request;
+    if (visit->has_failed) {
+        *error = visit->failure;
+        return -1;
+    }
+    if (check_claim(visit, method, path, error) < 0)
+        return -1;
+    if (text_equal(method, "POST") &&
+        !(request->json = json_parse(request->body, request->body_size, error))) {
+        error->code = EINVAL;
+        return -1;
+    }
+    return visit->route->handle(server->context, request, error);
+}
+
+/* False if the body is longer than it was said to be. */
+static bool take_part(const struct server *server, struct visit *visit, const char *data,
+                      size_t size)
+{
+    struct request *request = &visit->request;
+    if (visit->route->audience == ROOT_UPLOADS) {
+        request->body = data;
+        request->body_size = size;
+        visit->has_failed = visit->has_failed ||
+                            visit->route->handle(server->context, request, &visit->failure) < 0;
+        request->body_size = 0;
+        return true;
+    }
+    if (size > visit->expected_size - request->body_size)
+        return false;
+    memcpy(visit->body + request->body_size, data, size);
+    request->body_size += size;
+    return true;
+}
+
+static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status,
+                                     struct MHD_Response *response)
+{
+    if (!response)
+        return MHD_NO;
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result send_json(struct MHD_Connection *connection, const struct visit *visit,
+                                 unsigned status, const char *text)
+{
+    size_t size = strlen(text);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(size, (void *)text, MHD_RESPMEM_MUST_COPY);
+    if (!response)
+        return MHD_NO;
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
+    if (visit->credential) {
+        char claim[CLAIM_SIZE];
+        struct error ignored; /* the client refuses an unsigned reply and tries again */
+        claim_of_reply(claim, visit->credential, status, text, size);
+        AUTO_FREE char *credential = credential_create(claim, &ignored);
+        if (credential)
+            MHD_add_response_header(response, CREDENTIAL_HEADER, credential);
+    }
+    return send_response(connection, status, response);
+}
+
+static enum MHD_Result send_error(struct MHD_Connection *connection, const struct visit *visit,
+                                  const struct error *error)
+{
+    unsigned status = error->code == EINVAL   ? MHD_HTTP_BAD_REQUEST
+                      : error->code == EACCES ? MHD_HTTP_FORBIDDEN
+                      : error->code == ENOENT ? MHD_HTTP_NOT_FOUND
+                      : error->code == ESTALE ? MHD_HTTP_GONE
+                                              : MHD_HTTP_SERVICE_UNAVAILABLE;
+    AUTO_JSON json_object *reply = json_object_new_object();
+    json_set_text(reply, "error", error->text);
+    return send_json(connection, visit, status, json_line(reply));
+}
+
+/* The server holds the text for as long as the client takes to read it. */
+static enum MHD_Result send_reply(struct MHD_Connection *connection, struct visit *visit)
+{
+    struct error error;
+    AUTO_JSON json_object *reply = visit->request.reply;
+    visit->request.reply = NULL;
+    const char *text = json_line(reply);
+    return ration_draw(&visit->ration, visit->request.sender, strlen(text), &error) < 0
+               ? send_error(connection, visit, &error)
+               : send_json(connection, visit, MHD_HTTP_OK, text);
+}
+
+static enum MHD_Result serve(void *context, struct MHD_Connection *connection, const char *path,
+                             const char *method, const char *version, const char *data,
+                             size_t *size, void **state)
+{
+    (void)version;
+    struct error error;
+    struct visit *visit = *state;
+    if (!visit) {
+        if (!line_of(connection) || !(*state = visit = calloc(1, sizeof *visit)))
+            return MHD_NO;
+        lobby_leave(&line_of(connection)->seat);
+        visit->request.reply_fd = -1;
+        visit->request.connection = socket_of(connection);
+        return admit(context, visit, connection, method, path, &error) < 0
+                   ? send_error(connection, visit, &error)
+                   : MHD_YES;
+    }
+    struct request *request = &visit->request;
+    if (*size > 0) {
+        if (!take_part(context, visit, data, *size))
+            return MHD_NO;
+        *size = 0;
+        return MHD_YES;
+    }
+    if (dispatch(context, visit, method, path, &error) < 0)
+        return send_error(connection, visit, &error);
+    if (request->has_no_news)
+        return send_response(connection, MHD_HTTP_NO_CONTENT,
+                             MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
+    if (request->reply_fd < 0)
+        return send_reply(connection, visit);
+    struct MHD_Response *file = MHD_create_response_from_fd_at_offset64(
+        request->reply_size, request->reply_fd, request->reply_offset);
+    if (file)
+        request->reply_fd = -1;
+    return send_response(connection, MHD_HTTP_OK, file);
+}
+
+static void end_visit(void *context, struct MHD_Connection *connection, void **state,
+                      enum MHD_RequestTerminationCode cause)
+{
+    (void)context, (void)cause;
+    struct visit *visit = *state;
+    if (!visit)
+        return;
+    if (visit->credential)
+        tally_watch(visit->request.connection);
+    if (visit->request.state)
+        visit->request.release_state(visit->request.state);
+    release_descriptor(&visit->request.reply_fd);
+    json_object_put(visit->request.json);
+    json_object_put(visit->request.reply);
+    free(visit->body);
+    ration_return(&visit->ration);
+    free(visit);
+    if (!line_of(connection)->is_roots)
+        lobby_enter(&line_of(connection)->seat);
+}
+
+/* Comes before the connection's thread starts, and again before its socket is closed. */
+static void note_connection(void *context, struct MHD_Connection *connection, void **state,
+                            enum MHD_ConnectionNotificationCode event)
+{
+    (void)context;
+    struct line *line = *state;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED && (*state = line = calloc(1, sizeof *line))) {
+        line->seat.connection = socket_of(connection);
+        lobby_enter(&line->seat);
+    } else if (line) {
+        lobby_leave(&line->seat);
+        tally_forget(line->seat.connection);
+        free(line);
+    }
+}
+
+int server_start(int listener, const struct route *routes, void *context, struct error *error)
+{
+    struct server *server = malloc(sizeof *server);
+    if (!server)
+        return fail_memory(error);
+    *server = (struct server){routes, context};
+    if (MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL,
+                         NULL, serve, server, MHD_OPTION_LISTEN_SOCKET, listener,
+                         MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
+                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
+                         end_visit, NULL, MHD_OPTION_NOTIFY_CONNECTION, note_connection, NULL,
+                         MHD_OPTION_END))
+        return 0;
+    free(server);
+    return fail_errno(error, "cannot start the HTTP server");
+}

@@ -1,0 +1,11 @@
+/* `#EROS wait`: whether a job that could run holds out for a better variant. */
+#ifndef EROS_PLANNER_HOLDOUT_H
+#define EROS_PLANNER_HOLDOUT_H
+
+#include "lib/planner/planner.h"
+
+/* Sets `awaited`, `outlook` and the reason for `available` in a plan that has the rest. */
+void consider_holding_out(struct plan *plan, const struct ladder *ladder,
+                          const struct placement *placement, const struct snapshot *snapshot);
+
+#endif

@@ -1,0 +1,142 @@
+#include "lib/planner/planner.h"
+
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/base/units.h"
+#include "lib/config/features.h"
+#include "lib/job/constraint.h"
+#include "lib/planner/census.h"
+#include "lib/planner/holdout.h"
+
+static void find_available(struct plan *plan, const struct ladder *ladder,
+                           const struct placement *placement, const struct snapshot *snapshot)
+{
+    for (int i = 0; i < ladder->count && plan->available == NO_VARIANT; i++) {
+        if (placement->refused & 1U << i) {
+            TEXT_PUT(plan->reasons[i], "Slurm refuses it to this user");
+            continue;
+        }
+        struct finding finding = {0};
+        enum verdict verdict =
+            judge_variant(&finding, &ladder->variants[i].shape, placement, snapshot);
+        memcpy(plan->reasons[i], finding.reason, sizeof finding.reason);
+        if (verdict != NEVER)
+            plan->fallback = i;
+        if (verdict == NOW) {
+            plan->available = i;
+            plan->group = finding.group;
+        } else if (!plan_wants_measurement(plan)) {
+            memcpy(plan->unmeasured, finding.unmeasured, sizeof plan->unmeasured);
+        }
+    }
+}
+
+void plan_job(struct plan *plan, const struct ladder *ladder, const struct placement *placement,
+              const struct snapshot *snapshot)
+{
+    plan->available = plan->awaited = plan->fallback = NO_VARIANT;
+    plan->unmeasured[0] = plan->unmeasured[1] = 0;
+    *plan->outlook = '\0';
+    find_available(plan, ladder, placement, snapshot);
+    if (placement->patience > 0 && !placement->only_nodes)
+        consider_holding_out(plan, ladder, placement, snapshot);
+    bool holds_out = plan->awaited != NO_VARIANT;
+    plan->chosen = holds_out ? NO_VARIANT : plan->available;
+    plan->needs_erosd = holds_out || (plan->fallback != NO_VARIANT &&
+                                      shape_needs_links(&ladder->variants[plan->fallback].shape));
+    plan->hopeless = plan->fallback == NO_VARIANT && snapshot->node_count > 0;
+    for (int i = 0; i < snapshot->node_count; i++)
+        plan->hopeless &= snapshot->nodes[i].known;
+}
+
+bool plan_wants_measurement(const struct plan *plan)
+{
+    return plan->unmeasured[0] != plan->unmeasured[1];
+}
+
+int plan_passed_over(const struct plan *plan, const struct ladder *ladder)
+{
+    return plan->available == NO_VARIANT ? ladder->count
+                                         : plan->available + (plan->chosen == NO_VARIANT);
+}
+
+void plan_explain(char *text, size_t size, const struct plan *plan, const struct ladder *ladder,
+                  const char *separator)
+{
+    text[0] = '\0';
+    for (int i = 0; i < plan_passed_over(plan, ladder); i++)
+        text_append(text, size, "%s%s: %s", i ? separator : "", ladder->variants[i].name,
+                    plan->reasons[i]);
+}
+
+static bool allocation_covers(const struct allocation *allocation, const struct shape *shape)
+{
+    return allocation->cpus >= shape_total_cpus(shape) && allocation->minutes >= shape->minutes &&
+           (allocation->memory_per_node_mib == 0 ||
+            (shape->memory_mib != 0 && allocation->memory_per_node_mib >=
+                                           shape_memory_per_node(shape, allocation->node_count)));
+}
+
+int plan_allocation(const struct ladder *ladder, const struct allocation *allocation,
+                    const struct snapshot *snapshot)
+{
+    struct placement placement = {.partitions = allocation->partition,
+                                  .only_nodes = allocation->nodes};
+    for (int i = 0; i < ladder->count; i++) {
+        struct shape shape = ladder->variants[i].shape;
+        if (allocation->node_count < shape.nodes || allocation->node_count > shape.max_nodes ||
+            allocation->gpus_per_node < shape.gpus_per_node)
+            continue;
+        /* A user may trim the time or memory of the variant that the job was shaped for. */
+        if (i != allocation->shaped_for && !allocation_covers(allocation, &shape))
+            continue;
+        if (allocation->any_links)
+            shape.min_bandwidth_kbit = shape.max_latency_us = UNSET;
+        shape.nodes = shape.max_nodes = allocation->node_count;
+        shape.minutes = shape.tasks = UNSET; /* Slurm has already found room for these */
+        if (judge_variant(&(struct finding){0}, &shape, &placement, snapshot) == NOW)
+            return i;
+    }
+    return NO_VARIANT;
+}
+
+void plan_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *shape,
+                     const struct snapshot *snapshot)
+{
+    /* Slurm rejects a feature that no node has, so only sizes that exist are named. */
+    char sizes[PLAN_CONSTRAINT_MAX / 2] = "";
+    bool some_too_small = false;
+    for (int i = 0; i < snapshot->node_count; i++) {
+        const struct snapshot_node *node = &snapshot->nodes[i];
+        char size[32];
+        TEXT_PUT(size, FEATURE_VRAM_FORMAT, nearest_gibibytes(node->vram_mib));
+        if (node->known && shape_suits_card(shape, node->vram_mib))
+            features_add(sizes, sizeof sizes, size, NULL);
+        else if (node->known)
+            some_too_small = true;
+    }
+    for (char *comma; (comma = strchr(sizes, ','));)
+        *comma = '|';
+    char ours[PLAN_CONSTRAINT_MAX];
+    constraint_join(ours, sizeof ours, FEATURE_POWER_ON, some_too_small ? sizes : "");
+    constraint_join(constraint, PLAN_CONSTRAINT_MAX, ours, shape->constraint);
+}
+
+char *plan_exclusions(const struct plan *plan, const struct ladder *ladder,
+                      const struct snapshot *snapshot)
+{
+    char *list = NULL;
+    size_t size;
+    FILE *out = ladder_needs_links(ladder) ? open_memstream(&list, &size) : NULL;
+    if (!out)
+        return NULL;
+    fputs(ladder->excluded, out);
+    bool confined =
+        plan->chosen != NO_VARIANT && shape_needs_links(&ladder->variants[plan->chosen].shape);
+    for (int i = 0; confined && i < snapshot->node_count; i++)
+        if (!nodeset_has(&plan->group, i))
+            fprintf(out, "%s%s", ftell(out) > 0 ? "," : "", snapshot->nodes[i].name);
+    fclose(out);
+    return list;
+}

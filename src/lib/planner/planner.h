@@ -1,0 +1,75 @@
+/* Variant choice: a pure function of a job's variants and a snapshot. */
+#ifndef EROS_PLANNER_PLANNER_H
+#define EROS_PLANNER_PLANNER_H
+
+#include "lib/config/snapshot.h"
+#include "lib/job/ladder.h"
+
+#define PLAN_CONSTRAINT_MAX 1024
+#define PLAN_REASON_SIZE 192
+#define NO_VARIANT (-1)
+
+/* Where the job may go. The lists are comma-separated, and NULL when the job has none. */
+struct placement {
+    const char *partitions;
+    const char *required_nodes;
+    const char *excluded_nodes;
+    const char *only_nodes; /* if given, exactly these count as usable */
+    unsigned refused;       /* a bit for each variant that Slurm has refused this user */
+    int patience;           /* seconds for which the job may still hold out */
+    bool with_waking;       /* nodes that are waking count as usable */
+};
+
+struct plan {
+    int chosen;    /* the variant to run now: `available`, unless the job holds out */
+    int fallback;  /* the last variant that the known hardware could run */
+    bool hopeless; /* every node is known, and no variant could ever run */
+    char reasons[VARIANTS_MAX][PLAN_REASON_SIZE]; /* for the variants that are passed over */
+    int available;                                /* the best variant that can run now */
+    int awaited;                                  /* the better one for which the job holds out */
+    char outlook[PLAN_REASON_SIZE]; /* sentences on why it does or does not; "" if it may not */
+    bool needs_erosd;     /* left alone, Slurm might start it too soon or on the wrong nodes */
+    struct nodeset group; /* where `available` may run, if it needs links */
+    int unmeasured[2];    /* if they differ, the ends of a link that may allow a better variant */
+};
+
+void plan_job(struct plan *plan, const struct ladder *ladder, const struct placement *placement,
+              const struct snapshot *snapshot);
+
+bool plan_wants_measurement(const struct plan *plan);
+/* How many variants, from the first on, are passed over and so have a reason. */
+int plan_passed_over(const struct plan *plan, const struct ladder *ladder);
+
+/* Each passed-over variant as "NAME: REASON", joined by `separator`. */
+void plan_explain(char *text, size_t size, const struct plan *plan, const struct ladder *ladder,
+                  const char *separator);
+
+/* What Slurm gave a job. Counts are for the whole job; memory 0 is all of a node's. */
+struct allocation {
+    const char *partition;
+    const char *nodes;
+    int node_count;
+    int cpus;
+    int gpus_per_node;
+    int64_t memory_per_node_mib;
+    int minutes;
+    int shaped_for; /* the variant that the job was last shaped for, or NO_VARIANT */
+    bool any_links; /* to ask whether only a link is in the way */
+};
+
+/* The best variant that a real allocation satisfies, or NO_VARIANT. */
+int plan_allocation(const struct ladder *ladder, const struct allocation *allocation,
+                    const struct snapshot *snapshot);
+
+/* The constraint that keeps Slurm to powered nodes whose cards suit the shape. */
+void plan_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *shape,
+                     const struct snapshot *snapshot);
+
+/*
+ * The nodes to exclude, so that Slurm picks among well linked ones; the caller frees the list.
+ * NULL for a job that asks for no link, whose exclusions stay its user's.
+ */
+char *plan_exclusions(const struct plan *plan, const struct ladder *ladder,
+                      const struct snapshot *snapshot);
+
+#endif

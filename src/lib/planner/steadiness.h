@@ -1,0 +1,13 @@
+/* How long a node must stay on before a job is restarted for its sake. */
+#ifndef EROS_PLANNER_STEADINESS_H
+#define EROS_PLANNER_STEADINESS_H
+
+struct steadiness {
+    int doublings;
+};
+
+double steadiness_wait(const struct steadiness *steadiness, int promote_after);
+/* Learns from a time in service that has ended. */
+void steadiness_note_stay(struct steadiness *steadiness, int promote_after, double seconds);
+
+#endif

@@ -1,0 +1,131 @@
+/*
+ * Every difference between Slurm releases, and the host symbols that public headers leave out.
+ * No other file includes Slurm's headers or tests its version.
+ */
+#ifndef EROS_SLURM_ABI_H
+#define EROS_SLURM_ABI_H
+
+/* From 26.05 calls take a step id. With this, slurm.h lets them take a job's number as before. */
+#define SLURM_BACKWARD_COMPAT
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SLURM_FROM(major, minor, micro)                                                            \
+    (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, micro))
+
+/* C cannot check an entry point against its caller, so a new release must be read first. */
+#if !SLURM_FROM(22, 5, 0) || SLURM_FROM(26, 6, 0)
+#error "slurm-eros is written for Slurm 22.05 to 26.05; see doc/slurm.md"
+#endif
+
+/* The parameters that entry points have gained. We use none of them. */
+#define UNUSED __attribute__((unused))
+
+#if SLURM_FROM(23, 2, 0)
+#define JOB_MODIFY_MORE , UNUSED char **message
+#define JOB_VALID_MORE , UNUSED list_t *features
+#define JOB_XLATE_MORE , UNUSED list_t *features, UNUSED bitstr_t *nodes
+#else
+#define JOB_MODIFY_MORE
+#define JOB_VALID_MORE
+#define JOB_XLATE_MORE
+#endif
+
+#if SLURM_FROM(24, 5, 0)
+#define NODE_SET_MORE , UNUSED bool *need_reboot
+#else
+#define NODE_SET_MORE
+#endif
+
+/* How a request for GPUs starts in a TRES string, and a handle to a list of hosts. */
+#if SLURM_FROM(23, 11, 0)
+#define SLURM_GPU_TRES "gres/gpu"
+typedef hostlist_t *slurm_hosts_t;
+#else
+#define SLURM_GPU_TRES "gres:gpu"
+typedef hostlist_t slurm_hosts_t;
+#endif
+
+/*
+ * Beside a changeable feature such as power_on, "A|B" now means that all the job's nodes have A or
+ * all have B. Beside any other feature, "A*2" needs brackets.
+ */
+#define SLURM_JOINS_FEATURES_STRICTLY SLURM_FROM(23, 2, 0)
+
+/* Whether a rejected registration replaces the reason of a node that is down or drained. */
+#define SLURM_OVERWRITES_REASONS SLURM_FROM(23, 2, 0)
+
+/* Whether SchedulerParameters may have requeue_delay=. */
+#define SLURM_HAS_REQUEUE_DELAY SLURM_FROM(25, 11, 0)
+
+#if !SLURM_FROM(26, 5, 0)
+#define slurm_free_conf slurm_free_ctl_conf
+#endif
+
+/* In 22.05 slurm_update_job2() leaks each plain answer, so only an array's tasks take it. */
+static inline int update_named_job(job_desc_msg_t *update, job_array_resp_msg_t **tasks)
+{
+#if !SLURM_FROM(23, 2, 0)
+    if (!strchr(update->job_id_str, '_')) {
+        update->job_id = (uint32_t)strtoul(update->job_id_str, NULL, 10);
+        update->job_id_str = NULL;
+        return slurm_update_job(update);
+    }
+#endif
+    return slurm_update_job2(update, tasks);
+}
+
+/* libslurm exports these two. */
+#if !SLURM_FROM(24, 5, 0)
+#define slurm_job_state_reason_string slurm_job_reason_string
+#endif
+const char *slurm_job_state_reason_string(enum job_state_reason reason);
+char *slurm_job_state_string(uint32_t state);
+
+/* It and the daemons export these. A string handed to Slurm must come from its allocator. */
+char *slurm_xstrdup(const char *text);
+void slurm_xfree(void **pointer);
+void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Until some way into 23.02, libslurm forgets these fields, and each of our jobs has the first. */
+#if !SLURM_FROM(23, 11, 0)
+static inline void free_jobs_wholly(job_info_msg_t *jobs)
+{
+    for (uint32_t i = 0; jobs && i < jobs->record_count; i++) {
+        slurm_job_info_t *job = &jobs->job_array[i];
+        slurm_xfree((void **)&job->admin_comment);
+        slurm_xfree((void **)&job->system_comment);
+        slurm_xfree((void **)&job->cluster_features);
+        slurm_xfree((void **)&job->cronspec);
+        slurm_xfree((void **)&job->prefer);
+    }
+    slurm_free_job_info_msg(jobs);
+}
+#define slurm_free_job_info_msg free_jobs_wholly
+#endif
+
+/* The fault in controller/power/requeue.h was mended in 23.11.11, 24.05.6 and 24.11.1. */
+#define SLURM_HALF_DOES_REQUEUES                                                                   \
+    (!SLURM_FROM(23, 11, 11) || (SLURM_FROM(24, 5, 0) && !SLURM_FROM(24, 5, 6)) ||                 \
+     (SLURM_FROM(24, 11, 0) && !SLURM_FROM(24, 11, 1)))
+
+#if SLURM_HALF_DOES_REQUEUES
+/*
+ * slurmctld's last step of a requeue. It needs the job write lock, and spares a running job.
+ * It is private, so it is weak: a build of Slurm that hides it must not die at the first call.
+ */
+void batch_requeue_fini(void *job_record) __attribute__((weak));
+#endif
+
+static inline void complete_requeue(UNUSED void *job_record)
+{
+#if SLURM_HALF_DOES_REQUEUES
+    if (batch_requeue_fini)
+        batch_requeue_fini(job_record);
+#endif
+}
+
+#endif

@@ -1,0 +1,137 @@
+#include "lib/slurm/holders.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/base/thread.h"
+#include "lib/config/features.h"
+#include "src/lib/slurm/abi.h"
+
+/* {"version": 1, "inputs": {KEY: {NODE: LAST_USE}}}, the key that was staged last at the end. */
+#define HOLDERS_VERSION 1
+#define KEYS_MAX 128 /* slurmctld reads the file under its locks */
+#define HOLDERS_MAX 8
+#define LAST_CHOICE FEATURE_POWER_ON "]|"
+#define FILE_BYTES_MAX (1 << 20)
+
+void holders_key(char key[HOLDERS_KEY_SIZE], uid_t uid, const json_object *record)
+{
+    json_object *inputs = json_child(record, "inputs");
+    uint64_t hash =
+        text_hash(TEXT_HASH_START ^ (uint64_t)uid << 8, json_text(record, "submit_dir"));
+    *key = '\0';
+    JSON_FOREACH (path, inputs)
+        hash = text_hash(hash, json_object_get_string(path));
+    if (json_count(inputs) > 0)
+        text_put(key, HOLDERS_KEY_SIZE, "%016" PRIx64, hash);
+}
+
+json_object *holders_load(const char *state_dir)
+{
+    char path[PATH_MAX];
+    struct error absent;
+    TEXT_PUT(path, "%s/" HOLDERS_FILE, state_dir);
+    AUTO_JSON json_object *file = json_load(path, FILE_BYTES_MAX, &absent);
+    json_object *holders = json_child(file, "inputs");
+    return json_integer(file, "version") == HOLDERS_VERSION &&
+                   json_object_is_type(holders, json_type_object)
+               ? json_object_get(holders)
+               : NULL;
+}
+
+static int count_of(const json_object *object)
+{
+    return json_object_is_type(object, json_type_object) ? json_object_object_length(object) : 0;
+}
+
+static void drop_first(json_object *object)
+{
+    json_object_object_foreach (object, key, value) {
+        (void)value;
+        json_object_object_del(object, key);
+        return;
+    }
+}
+
+static void forget_evicted(json_object *holders, const struct holding *holding)
+{
+    json_object_object_foreach (holders, key, nodes) {
+        if (count_of(nodes) > 0 && json_integer(nodes, holding->node) <= holding->horizon)
+            json_object_object_del(nodes, holding->node);
+        if (count_of(nodes) == 0)
+            json_object_object_del(holders, key);
+    }
+}
+
+/* The nodes keep their order, since every change of it is an update of the pending jobs. */
+static void add_holder(json_object *holders, const struct holding *holding)
+{
+    json_object *nodes = json_object_get(json_child(holders, holding->key));
+    nodes = nodes ? nodes : json_object_new_object();
+    if (json_child(nodes, holding->node) || count_of(nodes) < HOLDERS_MAX)
+        json_set_integer(nodes, holding->node, holding->began);
+    json_object_object_del(holders, holding->key);
+    json_set(holders, holding->key, nodes);
+    if (count_of(holders) > KEYS_MAX)
+        drop_first(holders);
+}
+
+int holders_note(const char *state_dir, const struct holding *holding, struct error *error)
+{
+    static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+    HOLD(&writing);
+    AUTO_JSON json_object *before = holders_load(state_dir);
+    AUTO_JSON json_object *holders = NULL;
+    if (!before)
+        before = json_object_new_object();
+    if (!before || json_object_deep_copy(before, &holders, NULL) < 0)
+        return fail_memory(error);
+    forget_evicted(holders, holding);
+    if (*holding->key)
+        add_holder(holders, holding);
+    if (json_object_equal(before, holders))
+        return 0;
+    char path[PATH_MAX];
+    TEXT_PUT(path, "%s/" HOLDERS_FILE, state_dir);
+    AUTO_JSON json_object *file = json_object_new_object();
+    json_set_integer(file, "version", HOLDERS_VERSION);
+    json_set(file, "inputs", json_object_get(holders));
+    return json_save(path, file, 0644, error);
+}
+
+/*
+ * "[cache_a|power_on]|power_on&REST" admits the nodes that "power_on&REST" does, and Slurm tries
+ * the choices in brackets in turn, within one pass. Without the second "|power_on" it would think
+ * that the other nodes need a reboot, and wait until they are idle. --prefer does not serve: in
+ * 22.05 a busy preferred node holds up the whole partition until the next backfill. Later releases
+ * read | differently beside a changeable feature.
+ */
+void holders_prefer(char constraint[PLAN_CONSTRAINT_MAX], const json_object *holders,
+                    const char *key, const struct shape *shape, const struct snapshot *snapshot)
+{
+    json_object *nodes = json_child(holders, key);
+    if (count_of(nodes) == 0 || shape->nodes > 1 || strpbrk(constraint, "[*") ||
+        !text_after(constraint, FEATURE_POWER_ON) || SLURM_JOINS_FEATURES_STRICTLY)
+        return;
+    char choices[PLAN_CONSTRAINT_MAX] = "";
+    json_object_object_foreach (nodes, name, last_use) {
+        (void)last_use;
+        char feature[128];
+        TEXT_PUT(feature, HOLDER_FEATURE_FORMAT, name);
+        const struct snapshot_node *node = snapshot_find(snapshot, name);
+        if (node && text_list_has(node->features, feature))
+            TEXT_APPEND(choices, "%s|", feature);
+    }
+    char preferring[PLAN_CONSTRAINT_MAX];
+    if (*choices && !snapshot->stale &&
+        TEXT_PUT(preferring, "[%s" LAST_CHOICE "%s", choices, constraint))
+        memcpy(constraint, preferring, sizeof preferring);
+}
+
+const char *holders_strip(const char *constraint)
+{
+    const char *last = text_after(constraint, "[") ? strstr(constraint, LAST_CHOICE) : NULL;
+    return last ? last + strlen(LAST_CHOICE) : constraint;
+}

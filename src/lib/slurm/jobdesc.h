@@ -1,0 +1,39 @@
+/* Moves shapes in and out of Slurm's job descriptor, for the plugin and for erosd alike. */
+#ifndef EROS_SLURM_JOBDESC_H
+#define EROS_SLURM_JOBDESC_H
+
+#include "lib/planner/planner.h"
+#include "src/lib/slurm/abi.h"
+
+#define GRES_MAX 2048
+
+/*
+ * A job that must not start yet is parked: its start time is set to this, 2100-01-01.
+ * A hold would do the same, but could not be told from the user's own.
+ */
+#define PARKED_UNTIL ((time_t)4102444800)
+
+/* Gives the job as submitted, and the ladder its begin time and other generic resources. */
+int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct ladder *ladder,
+                 struct error *error);
+
+/* Sets nodes, tasks, CPUs, memory and time. What the shape leaves unset becomes NO_VAL. */
+void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape);
+
+/* Appends the TRES string for a variant's generic resources on each node. */
+void jobdesc_append_gres(char gres[GRES_MAX], const struct ladder *ladder, int variant);
+
+/* plan_constraint(), in a form that means the same to this release of Slurm. */
+void jobdesc_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *shape,
+                        const struct snapshot *snapshot);
+
+/* Takes the GPUs out of a TRES string. `others` may be NULL. False if they cannot be read. */
+bool jobdesc_split_gres(const char *tres, struct shape *shape, int *gpus, char *others,
+                        size_t others_size);
+
+/* "a[1-2]" becomes "a1,a2", for the caller to free. NULL for none, too many or too long. */
+char *jobdesc_expand_nodes(const char *ranged);
+/* The reverse, sorted. */
+char *jobdesc_compress_nodes(const char *list);
+
+#endif

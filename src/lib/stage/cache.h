@@ -1,0 +1,56 @@
+/*
+ * A node's folder of files by digest, which only root can enter. Each is the start of a blob, or
+ * all of it. Nothing is flushed and nothing is trusted: whoever uses a file checks its digest.
+ */
+#ifndef EROS_STAGE_CACHE_H
+#define EROS_STAGE_CACHE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/net/digest.h"
+
+struct cache;
+
+/* Takes up what the folder holds. If it cannot, nothing is cached. A process has one cache. */
+struct cache *cache_open(const char *folder, int64_t most_bytes);
+void cache_close(struct cache *cache);
+
+/* Evicts, least recently used first, until the cache is no larger than the disk's free space. */
+void cache_give_way(struct cache *cache);
+/* How many bytes it could hold of a job's files, beside the job's own copy of them. */
+int64_t cache_capacity(struct cache *cache);
+/* How many it holds, and would give up to a job. */
+int64_t cache_size(struct cache *cache);
+/* What a file of this size takes on disk. */
+int64_t cache_footprint(int64_t size);
+/* Nothing that was last used after this time has been evicted since the cache was opened. */
+int64_t cache_horizon(struct cache *cache);
+
+/* Counts as a use. Returns how much of the blob is there. */
+int64_t cache_touch(struct cache *cache, const char *digest);
+/* Opens a file to read it, without waiting for its borrower. -1 if there is none. */
+int cache_peek(struct cache *cache, const char *digest);
+/* Adds a blob of a store on the same disk, without copying it. The store must not change it. */
+void cache_adopt(struct cache *cache, const char *store, const char *digest);
+
+/* The sole right to write one file, which is not evicted meanwhile. A zeroed loan is none. */
+struct loan {
+    struct cache *cache;
+    struct item *item;
+};
+
+#define AUTO_LOAN AUTO(cache_return)
+
+/*
+ * Makes room for the blob and for one copy of it. False if there is none, or if another has the
+ * loan and `give_up` is NULL or becomes true. A thread that has a loan must not wait for a second.
+ */
+bool cache_borrow(struct loan *loan, struct cache *cache, const char *digest, int64_t size,
+                  const atomic_bool *give_up);
+/* Opens the file to read it and append to it. -1 if that fails. */
+int loan_open(const struct loan *loan);
+void cache_return(struct loan *loan);
+
+#endif

@@ -1,0 +1,140 @@
+#include "lib/stage/download.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "lib/base/text.h"
+#include "lib/stage/blobs.h"
+
+struct landing landing_on(int fd, int copy)
+{
+    return (struct landing){.fd = fd, .copy = copy, .have = lseek(fd, 0, SEEK_END)};
+}
+
+void landing_release(struct landing *landing)
+{
+    follower_release(&landing->follower);
+}
+
+static int land(struct landing *landing, const char *data, size_t size, struct error *error)
+{
+    if (file_write_all(landing->fd, data, size) < 0 ||
+        (!landing->is_unchecked &&
+         follower_copy(&landing->follower, landing->fd, CATCH_UP_FACTOR * (int64_t)size,
+                       landing->copy) < 0))
+        return fail_errno(error, "cannot store a download");
+    landing->have += (int64_t)size;
+    return 0;
+}
+
+int landing_take(struct landing *landing, int source, int64_t shift, int64_t end,
+                 struct error *error)
+{
+    char block[1 << 17];
+    while (landing->have < end) {
+        ssize_t got = pread(source, block, (size_t)MIN(end - landing->have, (int64_t)sizeof block),
+                            landing->have + shift);
+        if (got <= 0)
+            break;
+        if (land(landing, block, (size_t)got, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+struct range {
+    struct landing *landing;
+    int64_t end;
+};
+
+static int receive_range(void *context, const char *data, size_t size, struct error *error)
+{
+    const struct range *range = context;
+    if ((int64_t)size > range->end - range->landing->have)
+        return fail_code(error, EAGAIN, "a download is longer than was asked for");
+    return land(range->landing, data, size, error);
+}
+
+int download_until(struct client *client, const char *digest, int64_t end, struct landing *landing,
+                   struct error *error)
+{
+    char route[ROUTE_MAX];
+    if (landing->have >= end)
+        return 0;
+    TEXT_PUT(route, "/v1/blobs/%s/%" PRId64 "/%" PRId64, digest, landing->have,
+             end - landing->have);
+    return client_stream(client, "GET", route, NULL, receive_range, &(struct range){landing, end},
+                         error);
+}
+
+int landing_finish(struct landing *landing, const char *digest, struct error *error)
+{
+    char found[DIGEST_SIZE];
+    if (follower_copy(&landing->follower, landing->fd, INT64_MAX, landing->copy) < 0 ||
+        follower_finish(&landing->follower, landing->fd, found) < 0)
+        return fail_errno(error, "cannot store a download");
+    if (text_equal(found, digest))
+        return 0;
+    return ftruncate(landing->fd, 0) < 0 ? fail_errno(error, "cannot discard a damaged download")
+                                         : 1;
+}
+
+struct buffer {
+    FILE *stream;
+    size_t room;
+};
+
+static int receive_in_memory(void *context, const char *data, size_t size, struct error *error)
+{
+    struct buffer *buffer = context;
+    if (size > buffer->room)
+        return fail_code(error, EAGAIN, "a download is longer than it may be");
+    buffer->room -= size;
+    return fwrite(data, 1, size, buffer->stream) == size ? 0 : fail_memory(error);
+}
+
+/* The caller frees `*data`, also after a failure. */
+static int download_to_memory(struct client *client, const char *route, const char *body,
+                              size_t limit, char **data, size_t *size, struct error *error)
+{
+    AUTO_FCLOSE FILE *stream = open_memstream(data, size);
+    if (!stream)
+        return fail_memory(error);
+    return client_stream(client, body ? "POST" : "GET", route, body, receive_in_memory,
+                         &(struct buffer){stream, limit}, error);
+}
+
+int download_blob(struct client *client, const char *digest, const char *store, struct error *error)
+{
+    char route[ROUTE_MAX];
+    if (blobs_claim(store, digest))
+        return 0;
+    TEXT_PUT(route, "/v1/blobs/%s/0", digest);
+    AUTO_FREE char *data = NULL;
+    size_t size;
+    AUTO_BATCH struct batch batch = {0};
+    if (download_to_memory(client, route, NULL, JSON_BLOB_MAX, &data, &size, error) < 0 ||
+        blobs_add_bytes(store, data, size, &batch, error) < 0 || batch_commit(&batch, error) < 0)
+        return -1;
+    return blobs_claim(store, digest) ? 0
+                                      : fail_code(error, EIO, "the download has another digest");
+}
+
+int download_bundle(struct client *client, json_object *digests, struct bundle *bundle,
+                    struct error *error)
+{
+    return download_to_memory(client, "/v1/bundles", json_line(digests), BUNDLE_BYTES_MAX,
+                              &bundle->data, &bundle->size, error);
+}
+
+int download_pieces(struct client *client, const char *digest, struct pieces *pieces,
+                    struct error *error)
+{
+    char route[ROUTE_MAX];
+    TEXT_PUT(route, "/v1/pieces/%s", digest);
+    int status = download_to_memory(client, route, NULL, PIECES_BYTES_MAX, &pieces->data,
+                                    &pieces->size, error);
+    return status < 0 && error->code != EINVAL ? -1 : 0;
+}

@@ -1,0 +1,42 @@
+/* Asks erosd for blobs. Nothing vouches for what arrives until its digest has been checked. */
+#ifndef EROS_STAGE_DOWNLOAD_H
+#define EROS_STAGE_DOWNLOAD_H
+
+#include "lib/net/client.h"
+#include "lib/stage/bundle.h"
+#include "lib/stage/pieces.h"
+
+/* A file that grows into a blob. It is digested and copied meanwhile, from its start. */
+struct landing {
+    int fd;
+    int copy; /* or NO_COPY */
+    int64_t have;
+    bool is_unchecked; /* set to leave the digest to a later landing */
+    struct follower follower;
+};
+
+#define AUTO_LANDING AUTO(landing_release)
+/* Goes on from the end of `fd`. `copy` must be empty by the first write. */
+struct landing landing_on(int fd, int copy);
+void landing_release(struct landing *landing);
+
+/* Grows it to `end` bytes from another file, in which they lie `shift` later, if they are there. */
+int landing_take(struct landing *landing, int source, int64_t shift, int64_t end,
+                 struct error *error);
+/* Grows it to `end` bytes, or as far as erosd has the blob. */
+int download_until(struct client *client, const char *digest, int64_t end, struct landing *landing,
+                   struct error *error);
+/* Returns 1, and empties the file, if it has another digest. */
+int landing_finish(struct landing *landing, const char *digest, struct error *error);
+
+/* Copies a blob that fits in memory, such as a manifest, into a local store. */
+int download_blob(struct client *client, const char *digest, const char *store,
+                  struct error *error);
+/* Small blobs, in the order of `digests`. One that erosd lacks comes empty. */
+int download_bundle(struct client *client, json_object *digests, struct bundle *bundle,
+                    struct error *error);
+/* Leaves the list empty if erosd has none. */
+int download_pieces(struct client *client, const char *digest, struct pieces *pieces,
+                    struct error *error);
+
+#endif

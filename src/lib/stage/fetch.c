@@ -1,0 +1,267 @@
+#include "lib/stage/fetch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+#include "lib/stage/bundle.h"
+#include "lib/stage/download.h"
+
+/* To abandon a request would waste what is in flight, so those of fetch_ahead() are short. */
+#define AHEAD_BYTES (16 << 20)
+#define LEAST_PAUSE_SECONDS 0.025
+#define MOST_PAUSE_SECONDS 0.4
+
+struct trip {
+    struct fetch *fetch;
+    struct manifest cached; /* the files that go through the cache */
+    struct stock stock;
+    bool has_stock;
+};
+
+static void trip_release(struct trip *trip)
+{
+    manifest_release(&trip->cached);
+    stock_release(&trip->stock);
+}
+
+/* ext4 writes out a file that has been cut to nothing when it is closed, even if it was new. */
+static int make_empty(int fd)
+{
+    return lseek(fd, 0, SEEK_END) == 0 ? 0 : ftruncate(fd, 0);
+}
+
+/* Of a tree that is too large only the start is cached, or its end would evict that every time. */
+static int choose_cached(struct trip *trip, const struct manifest *manifest, struct error *error)
+{
+    struct fetch *fetch = trip->fetch;
+    int64_t room = cache_capacity(fetch->cache);
+    for (size_t i = 0; i < manifest->count; i++) {
+        const struct entry *entry = &manifest->entries[i];
+        if (entry->is_folder || entry->size == 0)
+            continue;
+        if (cache_touch(fetch->cache, entry->digest) < entry->size && entry->size > room)
+            continue;
+        room -= cache_footprint(entry->size);
+        fetch->kept_bytes += entry->size;
+        if (manifest_add(&trip->cached, entry, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Small files that one request is to bring. */
+struct order {
+    struct bundle plan;
+    struct loan loans[BUNDLE_FILES_MAX];
+    const struct entry *entries[BUNDLE_FILES_MAX];
+};
+
+static void order_release(struct order *order)
+{
+    for (int i = 0; i < order->plan.count; i++)
+        cache_return(&order->loans[i]);
+    order->plan = (struct bundle){0};
+}
+
+static int place_order(struct order *order, struct client *client, struct error *error)
+{
+    AUTO_JSON json_object *digests = json_object_new_array();
+    for (int i = 0; i < order->plan.count; i++)
+        json_append(digests, json_object_new_string(order->entries[i]->digest));
+    AUTO_BUNDLE struct bundle bundle = {0};
+    /* What has arrived of a broken one is kept, or a slow link might never get further. */
+    int status = order->plan.count > 0 ? download_bundle(client, digests, &bundle, error) : 0;
+    const char *rest = bundle.data;
+    const char *blob;
+    size_t size;
+    for (int i = 0; i < order->plan.count && bundle_next(&rest, &bundle.size, &blob, &size); i++) {
+        AUTO_CLOSE int fd =
+            (int64_t)size == order->entries[i]->size ? loan_open(&order->loans[i]) : -1;
+        if (fd >= 0 && make_empty(fd) == 0)
+            file_write_all(fd, blob, size);
+    }
+    order_release(order);
+    return status;
+}
+
+/* A file that another thread is fetching, or that does not arrive, is left to fetch_entry(). */
+static int fetch_small_files(const struct trip *trip, struct error *error)
+{
+    const struct fetch *fetch = trip->fetch;
+    AUTO(order_release) struct order order = {0};
+    for (size_t i = 0; i < trip->cached.count; i++) {
+        const struct entry *entry = &trip->cached.entries[i];
+        struct bundle probe = order.plan;
+        if (entry->size > SMALL_FILE_BYTES)
+            continue;
+        if (!bundle_plan(&probe, entry->size) && place_order(&order, fetch->client, error) < 0)
+            return -1;
+        struct loan *loan = &order.loans[order.plan.count];
+        if (!cache_borrow(loan, fetch->cache, entry->digest, entry->size, NULL))
+            continue;
+        order.entries[order.plan.count] = entry;
+        if (cache_touch(fetch->cache, entry->digest) == entry->size)
+            cache_return(loan);
+        else
+            bundle_plan(&order.plan, entry->size);
+    }
+    return place_order(&order, fetch->client, error);
+}
+
+static void take_stock(struct trip *trip)
+{
+    trip->has_stock = true;
+    JSON_FOREACH (item, trip->fetch->earlier) {
+        const char *digest = json_object_get_string(item);
+        struct error unreadable;
+        AUTO_PIECES struct pieces pieces = {0};
+        AUTO_CLOSE int fd = cache_peek(trip->fetch->cache, digest);
+        if (fd >= 0 && pieces_cut(&pieces, fd, &unreadable) == 0)
+            stock_add(&trip->stock, digest, &pieces);
+    }
+}
+
+/* Takes what it can from cached files, and downloads what lies between. */
+static int patch(struct trip *trip, const struct entry *entry, struct landing *landing,
+                 struct error *error)
+{
+    struct client *client = trip->fetch->client;
+    if (entry->size < PIECES_LEAST_FILE_BYTES || landing->have >= entry->size ||
+        json_count(trip->fetch->earlier) == 0)
+        return 0;
+    AUTO_PIECES struct pieces wanted = {0};
+    if (download_pieces(client, entry->digest, &wanted, error) < 0)
+        return -1;
+    if (wanted.size > 0 && !trip->has_stock)
+        take_stock(trip);
+    AUTO_FREE struct span *spans = stock_match(&trip->stock, &wanted, entry->size);
+    for (const struct span *span = spans; span && landing->have < entry->size; span++) {
+        AUTO_CLOSE int source = span->source ? cache_peek(trip->fetch->cache, span->source) : -1;
+        if (source >= 0 && landing_take(landing, source, span->shift, span->end, error) < 0)
+            return -1;
+        if (download_until(client, entry->digest, span->end, landing, error) < 0)
+            return -1;
+        if (landing->have < span->end)
+            break;
+    }
+    return 0;
+}
+
+/* Makes `fd` the blob, and `copy` too unless it is NO_COPY. Returns 1 if it came out wrong. */
+static int complete(struct trip *trip, const struct entry *entry, int fd, int copy, bool may_patch,
+                    struct error *error)
+{
+    AUTO_LANDING struct landing landing = landing_on(fd, copy);
+    if (copy != NO_COPY && make_empty(copy) < 0)
+        return fail_errno(error, "cannot store a download");
+    if ((may_patch && patch(trip, entry, &landing, error) < 0) ||
+        download_until(trip->fetch->client, entry->digest, entry->size, &landing, error) < 0)
+        return -1;
+    return landing_finish(&landing, entry->digest, error);
+}
+
+static int complete_or_redo(struct trip *trip, const struct entry *entry, int fd, int copy,
+                            struct error *error)
+{
+    int status = complete(trip, entry, fd, copy, true, error);
+    if (status > 0)
+        status = complete(trip, entry, fd, copy, false, error);
+    return status > 0 ? fail_code(error, EIO, "the download has another digest") : status;
+}
+
+/* Returns 1 if the cache has no room for it. */
+static int fetch_through_cache(struct trip *trip, const struct entry *entry, int copy,
+                               struct error *error)
+{
+    const struct fetch *fetch = trip->fetch;
+    AUTO_LOAN struct loan loan = {0};
+    if (!cache_borrow(&loan, fetch->cache, entry->digest, entry->size, fetch->client->abandon))
+        return *fetch->client->abandon ? fail_code(error, EAGAIN, "it is no longer wanted") : 1;
+    AUTO_CLOSE int fd = loan_open(&loan);
+    if (fd < 0)
+        return 1;
+    if (complete_or_redo(trip, entry, fd, copy, error) == 0)
+        return 0;
+    /* Whichever file had no room, the job needs it more than the cache does. */
+    return (error->code == ENOSPC || error->code == EDQUOT) && ftruncate(fd, 0) == 0 ? 1 : -1;
+}
+
+static bool is_in_place(const struct entry *entry, int fd)
+{
+    char digest[DIGEST_SIZE];
+    return lseek(fd, 0, SEEK_END) == entry->size &&
+           digest_file(digest, fd, entry->size, NO_COPY) >= 0 && text_equal(digest, entry->digest);
+}
+
+static int fetch_entry(struct trip *trip, const struct entry *entry, const struct tree *tree,
+                       struct error *error)
+{
+    if (entry->is_folder)
+        return tree_make_room(tree, entry, error);
+    int flags = O_RDWR | O_CREAT | O_APPEND;
+    mode_t mode = entry->mode | S_IRUSR | S_IWUSR;
+    AUTO_CLOSE int fd = tree_open(tree, entry->path, flags, mode, error);
+    if (fd < 0 && (error->code != ENOENT || tree_make_room(tree, entry, error) < 0 ||
+                   (fd = tree_open(tree, entry->path, flags, mode, error)) < 0))
+        return -1;
+    if (is_in_place(entry, fd))
+        return 0;
+    int status =
+        manifest_find(&trip->cached, entry->path) ? fetch_through_cache(trip, entry, fd, error) : 1;
+    if (status > 0)
+        status = complete_or_redo(trip, entry, fd, NO_COPY, error);
+    return status < 0 ? fail_in(error, "%s", entry->path) : 0;
+}
+
+int fetch_tree(struct fetch *fetch, const struct manifest *manifest, const struct tree *tree,
+               struct error *error)
+{
+    AUTO(trip_release) struct trip trip = {.fetch = fetch};
+    if (choose_cached(&trip, manifest, error) < 0 || fetch_small_files(&trip, error) < 0)
+        return -1;
+    for (size_t i = 0; i < manifest->count; i++)
+        if (fetch_entry(&trip, &manifest->entries[i], tree, error) < 0)
+            return -1;
+    return 0;
+}
+
+static int fetch_one_ahead(const struct fetch *fetch, const struct entry *entry,
+                           const atomic_bool *is_over, struct error *error)
+{
+    AUTO_LOAN struct loan loan = {0};
+    if (!cache_borrow(&loan, fetch->cache, entry->digest, entry->size, is_over))
+        return 0;
+    AUTO_CLOSE int fd = loan_open(&loan);
+    AUTO_LANDING struct landing landing = landing_on(fd, NO_COPY);
+    landing.is_unchecked = true;
+    double pause = LEAST_PAUSE_SECONDS;
+    while (fd >= 0 && landing.have < entry->size && !*is_over && !*fetch->client->abandon) {
+        int64_t end = MIN(landing.have + AHEAD_BYTES, entry->size);
+        /* erosd refuses until it has begun with this file. */
+        if (download_until(fetch->client, entry->digest, end, &landing, error) < 0 &&
+            error->code != EINVAL)
+            return -1;
+        if (landing.have < end)
+            clock_sleep(pause);
+        pause = landing.have < end ? MIN(2 * pause, MOST_PAUSE_SECONDS) : LEAST_PAUSE_SECONDS;
+    }
+    return 0;
+}
+
+int fetch_ahead(struct fetch *fetch, const struct manifest *manifest, const atomic_bool *is_over,
+                struct error *error)
+{
+    AUTO(trip_release) struct trip trip = {.fetch = fetch};
+    if (choose_cached(&trip, manifest, error) < 0)
+        return -1;
+    for (size_t i = 0; i < trip.cached.count && !*is_over; i++)
+        if (trip.cached.entries[i].size > SMALL_FILE_BYTES &&
+            fetch_one_ahead(fetch, &trip.cached.entries[i], is_over, error) < 0)
+            return -1;
+    return 0;
+}

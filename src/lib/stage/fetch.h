@@ -1,0 +1,24 @@
+/* Brings trees from erosd to a node, through its cache. Each call goes on where one broke off. */
+#ifndef EROS_STAGE_FETCH_H
+#define EROS_STAGE_FETCH_H
+
+#include "lib/net/client.h"
+#include "lib/stage/cache.h"
+#include "lib/stage/tree.h"
+
+struct fetch {
+    struct client *client; /* its `abandon` must be set */
+    struct cache *cache;
+    const json_object *earlier; /* digests of cached files that may share pieces with these */
+    int64_t kept_bytes;         /* a result: how much of the tree went through the cache */
+};
+
+/* Makes the tree hold every file of the manifest, each checked against its digest. */
+int fetch_tree(struct fetch *fetch, const struct manifest *manifest, const struct tree *tree,
+               struct error *error);
+
+/* Fills the cache with files that erosd is still taking in, for as long as `is_over` is false. */
+int fetch_ahead(struct fetch *fetch, const struct manifest *manifest, const atomic_bool *is_over,
+                struct error *error);
+
+#endif

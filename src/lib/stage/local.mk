@@ -1,0 +1,31 @@
+noinst_LTLIBRARIES += libstage.la
+libstage_la_SOURCES = \
+	src/lib/stage/batch.c src/lib/stage/batch.h \
+	src/lib/stage/blobs.c src/lib/stage/blobs.h \
+	src/lib/stage/bundle.c src/lib/stage/bundle.h \
+	src/lib/stage/cache.c src/lib/stage/cache.h \
+	src/lib/stage/capture.c \
+	src/lib/stage/download.c src/lib/stage/download.h \
+	src/lib/stage/fetch.c src/lib/stage/fetch.h \
+	src/lib/stage/identity.c src/lib/stage/identity.h \
+	src/lib/stage/known.c src/lib/stage/known.h \
+	src/lib/stage/listing.c src/lib/stage/listing.h \
+	src/lib/stage/manifest.c src/lib/stage/manifest.h \
+	src/lib/stage/pieces.c src/lib/stage/pieces.h \
+	src/lib/stage/transfer.c src/lib/stage/transfer.h \
+	src/lib/stage/tree.c src/lib/stage/tree.h \
+	src/lib/stage/turn.c src/lib/stage/turn.h \
+	src/lib/stage/upload.c src/lib/stage/upload.h
+
+check_PROGRAMS += tests/unit/stage
+TESTS += tests/unit/stage
+tests_unit_stage_LDADD = libstage.la libnet.la libbase.la $(CMOCKA_LIBS)
+
+dist_doc_DATA += doc/cache.md
+
+check_PROGRAMS += tests/unit/cache tests/fuzz/manifest
+TESTS += tests/unit/cache tests/fuzz/manifest tests/cluster/cache.bats
+EXTRA_DIST += tests/cluster/cache.bats tests/bench/scheduler/staging.py
+tests_unit_cache_LDADD = \
+	libstage.la libnet.la libjobdesc.la $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
+tests_fuzz_manifest_LDADD = libfuzz.la libstage.la libnet.la libbase.la

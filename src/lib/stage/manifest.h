@@ -1,0 +1,52 @@
+/* The files and folders of a tree, by relative path and digest. */
+#ifndef EROS_STAGE_MANIFEST_H
+#define EROS_STAGE_MANIFEST_H
+
+#include "lib/base/json.h"
+#include "lib/net/digest.h"
+
+#define MANIFEST_ENTRIES_MAX 200000
+
+struct entry {
+    char *path;
+    bool is_folder;
+    mode_t mode;
+    int64_t size;
+    char digest[DIGEST_SIZE];
+};
+
+/* A zeroed manifest is a valid, empty one. */
+struct manifest {
+    struct entry *entries;
+    size_t count;
+    size_t capacity;
+};
+
+#define AUTO_MANIFEST AUTO(manifest_release)
+void manifest_release(struct manifest *manifest);
+
+int manifest_check_count(size_t count, struct error *error);
+/* Copies the entry. Sort before searching or storing. */
+int manifest_add(struct manifest *manifest, const struct entry *entry, struct error *error);
+/* Puts folders before what they hold, and drops repeated paths. */
+void manifest_sort(struct manifest *manifest);
+
+const struct entry *manifest_find(const struct manifest *manifest, const char *path);
+/* Whether it has this path with the same content. */
+bool manifest_holds(const struct manifest *manifest, const struct entry *entry);
+
+/*
+ * Three-way merge of trees that each began as `base`. What any part changed or removed is changed
+ * or removed; where two changed one path, the earlier part wins.
+ */
+int manifest_merge(struct manifest *merged, const struct manifest *base,
+                   const struct manifest *parts, size_t part_count, struct error *error);
+
+/* The digests of the files that have at least this size, as an array. */
+json_object *manifest_large_files(const struct manifest *manifest, int64_t least_size);
+
+json_object *manifest_to_json(const struct manifest *manifest);
+/* Refuses, with the code EINVAL, any path that could leave the tree. */
+int manifest_from_json(struct manifest *manifest, const json_object *object, struct error *error);
+
+#endif

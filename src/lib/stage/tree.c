@@ -1,0 +1,115 @@
+#include "lib/stage/tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lib/base/file.h"
+#include "lib/base/text.h"
+#include "lib/stage/blobs.h"
+
+int tree_path(char full[PATH_MAX], const struct tree *tree, const char *path, struct error *error)
+{
+    if (!text_put(full, PATH_MAX, "%s/%s", tree->root, path))
+        return fail_code(error, ENAMETOOLONG, "the path is too long: %s", path);
+    return 0;
+}
+
+static int link_rule(const struct tree *tree)
+{
+    return tree->follows_no_links ? O_NOFOLLOW : 0;
+}
+
+int tree_open(const struct tree *tree, const char *path, int flags, mode_t mode,
+              struct error *error)
+{
+    char full[PATH_MAX];
+    if (tree_path(full, tree, path, error) < 0)
+        return -1;
+    return identity_open(tree->user, full, flags | link_rule(tree), mode, error);
+}
+
+/* Opens a folder, after making what is missing of it. */
+static int reach_folder(const struct tree *tree, char *path, mode_t mode, struct error *error)
+{
+    int flags = O_PATH | O_DIRECTORY | link_rule(tree);
+    int fd = identity_open(NULL, path, flags, 0, error);
+    char *slash = strrchr(path, '/');
+    if (fd >= 0 || error->code != ENOENT || !slash || slash == path)
+        return fd;
+    *slash = '\0';
+    AUTO_CLOSE int parent = reach_folder(tree, path, mode, error);
+    *slash = '/';
+    if (parent < 0)
+        return -1;
+    if (slash[1] && mkdirat(parent, slash + 1, mode) < 0 && errno != EEXIST)
+        return fail_errno(error, "cannot create %s", path);
+    return identity_open(NULL, path, flags, 0, error);
+}
+
+int tree_make_room(const struct tree *tree, const struct entry *entry, struct error *error)
+{
+    char full[PATH_MAX];
+    if (tree_path(full, tree, entry->path, error) < 0)
+        return -1;
+    /* A folder that is only implied may be entered by whoever may read the file. */
+    mode_t mode = entry->is_folder ? entry->mode : entry->mode | (entry->mode & 0444) >> 2;
+    ACT_AS(tree->user);
+    AUTO_CLOSE int fd =
+        reach_folder(tree, entry->is_folder ? full : dirname(full), mode | S_IRWXU, error);
+    return fd < 0 ? -1 : 0;
+}
+
+/* Gives a file that has no name the draft's place. */
+static bool adopt(struct draft *draft, int unnamed)
+{
+    char path[64];
+    TEXT_PUT(path, "/proc/self/fd/%d", unnamed);
+    char linked[PATH_MAX];
+    if (!TEXT_PUT(linked, "%s+", draft->temporary) || futimens(unnamed, NULL) < 0 ||
+        linkat(AT_FDCWD, path, AT_FDCWD, linked, AT_SYMLINK_FOLLOW) < 0)
+        return false;
+    draft_discard(draft);
+    TEXT_PUT(draft->temporary, "%s", linked);
+    draft->fd = fcntl(unnamed, F_DUPFD_CLOEXEC, 0);
+    return true;
+}
+
+static int write_draft(struct draft *draft, const struct tree *tree, const struct entry *entry,
+                       int blob, int copy, struct error *error)
+{
+    char full[PATH_MAX];
+    char digest[DIGEST_SIZE];
+    if (tree_path(full, tree, entry->path, error) < 0)
+        return -1;
+    ACT_AS(tree->user);
+    if (draft_open(draft, full, entry->mode, error) < 0)
+        return -1;
+    if (copy != NO_COPY && adopt(draft, copy))
+        return 0;
+    if (digest_file(digest, blob, INT64_MAX, draft->fd) < 0)
+        error_set_errno(error, "cannot write %s", full);
+    else if (strcmp(digest, entry->digest) != 0)
+        error_set(error, 0, "the stored copy of %s is damaged", entry->path);
+    else
+        return 0;
+    draft_discard(draft);
+    return -1;
+}
+
+int tree_publish(const struct tree *tree, const struct entry *entry, const char *store, int copy,
+                 struct batch *batch, struct error *error)
+{
+    int64_t size;
+    struct draft draft;
+    if (tree_make_room(tree, entry, error) < 0)
+        return -1;
+    if (entry->is_folder)
+        return 0;
+    AUTO_CLOSE int blob = blobs_open(store, entry->digest, &size, error);
+    if (blob < 0 || write_draft(&draft, tree, entry, blob, copy, error) < 0)
+        return -1;
+    return batch_add(batch, &draft, size, error);
+}

@@ -1,0 +1,47 @@
+/* Reads and writes a user's files, always with that user's rights. */
+#ifndef EROS_STAGE_TREE_H
+#define EROS_STAGE_TREE_H
+
+#include "lib/stage/batch.h"
+#include "lib/stage/manifest.h"
+
+#define TREE_DEPTH_MAX 64
+
+struct tree {
+    const struct identity *user;
+    const char *root;
+    /*
+     * If set, what cannot be read is noted here and left out, instead of being an error. A limit is
+     * still an error, but the manifest gets all that fits.
+     */
+    char *skipped;
+    size_t skipped_size;
+    bool follows_no_links; /* in tree_open() and tree_make_room(), not even on the way to `root` */
+};
+
+/*
+ * Adds everything at or below `path` to the manifest, following symbolic links. A file that `store`
+ * could never hold is an error, unless that is NULL.
+ */
+int tree_survey(const struct tree *tree, const char *path, const char *store,
+                struct manifest *manifest, struct error *error);
+/* The same, and copies the files into the store. */
+int tree_capture(const struct tree *tree, const char *path, const char *store,
+                 struct manifest *manifest, struct error *error);
+/* Copies what the store lacks of a survey. A file that has changed since is taken as it is now. */
+int tree_capture_surveyed(const struct tree *tree, const struct manifest *surveyed,
+                          const char *store, struct manifest *manifest, struct error *error);
+
+int tree_path(char full[PATH_MAX], const struct tree *tree, const char *path, struct error *error);
+int tree_open(const struct tree *tree, const char *path, int flags, mode_t mode,
+              struct error *error);
+/* Creates the entry if it is a folder, else the folders above it. */
+int tree_make_room(const struct tree *tree, const struct entry *entry, struct error *error);
+/*
+ * Has the user's batch put a stored file in place by rename, so that a reader sees the old one or
+ * the new. `copy` is NO_COPY, or a true copy that the user has made with O_TMPFILE.
+ */
+int tree_publish(const struct tree *tree, const struct entry *entry, const char *store, int copy,
+                 struct batch *batch, struct error *error);
+
+#endif

@@ -1,9 +1,0 @@
-#ifndef EROS_NODE_HOST_LOGINS_H
-#define EROS_NODE_HOST_LOGINS_H
-
-#include <stdbool.h>
-
-/* True also when that cannot be ruled out. For one thread at a time. */
-bool someone_is_logged_in(void);
-
-#endif

@@ -1,9 +1,0 @@
-#ifndef EROS_NODE_HOST_STEPS_H
-#define EROS_NODE_HOST_STEPS_H
-
-#include <stdbool.h>
-
-/* Whether any job has a slurmstepd here. It seldom has to walk /proc. For one thread at a time. */
-bool steps_are_running(void);
-
-#endif
