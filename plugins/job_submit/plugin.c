@@ -41,7 +41,7 @@ int job_submit(job_desc_msg_t *job, UNUSED uint32_t submitter, char **message)
     const char *script = envelope_script(job->script);
     AUTO(directives_release) struct directives directives = {0};
     if (directives_parse(&directives, script, &error) < 0 ||
-        (directives.ladder && rewrite_job(job, script, &directives, notice, &error) < 0))
+        (directives.variants && rewrite_job(job, script, &directives, notice, &error) < 0))
         return refuse(job, &error, message);
     tell_user(message, directives.warning);
     tell_user(message, notice);

@@ -8,7 +8,7 @@
 #include "lib/job/mark.h"
 #include "lib/slurm/holders.h"
 #include "lib/slurm/jobdesc.h"
-#include "lib/slurm/kin.h"
+#include "lib/slurm/record_hash.h"
 #include "plugins/job_submit/files.h"
 #include "plugins/job_submit/variables.h"
 
@@ -41,7 +41,7 @@ static int check_lengths(const job_desc_msg_t *job, struct error *error)
     return 0;
 }
 
-static int choose(struct plan *plan, const job_desc_msg_t *job, const struct ladder *ladder,
+static int choose(struct plan *plan, const job_desc_msg_t *job, const struct variants *variants,
                   const struct snapshot *snapshot, struct error *error)
 {
     AUTO_FREE char *required = jobdesc_expand_nodes(job->req_nodes);
@@ -53,21 +53,21 @@ static int choose(struct plan *plan, const job_desc_msg_t *job, const struct lad
     struct placement placement = {.partitions = job->partition,
                                   .required_nodes = required,
                                   .excluded_nodes = excluded,
-                                  .patience = ladder->wait};
-    plan_job(plan, ladder, &placement, snapshot);
+                                  .patience = variants->wait};
+    plan_job(plan, variants, &placement, snapshot);
     if (!plan->hopeless)
         return 0;
     char reasons[sizeof error->text];
-    plan_explain(reasons, sizeof reasons, plan, ladder, "\n  ");
+    plan_explain(reasons, sizeof reasons, plan, variants, "\n  ");
     return fail_code(error, ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE,
                      "no variant could ever run on this cluster:\n  %s", reasons);
 }
 
-static void apply_variant(job_desc_msg_t *job, const struct ladder *ladder, int variant)
+static void apply_variant(job_desc_msg_t *job, const struct variants *variants, int variant)
 {
-    const struct shape *shape = &ladder->variants[variant].shape;
+    const struct shape *shape = &variants->items[variant].shape;
     char gres[GRES_MAX] = "";
-    jobdesc_append_gres(gres, ladder, variant);
+    jobdesc_append_gres(gres, variants, variant);
     jobdesc_write_counts(job, shape);
     if (shape->cpus_per_task != UNSET)
         job->bitflags |= JOB_CPUS_SET;
@@ -91,15 +91,15 @@ static void constrain(job_desc_msg_t *job, const json_object *record, const stru
 }
 
 static void apply_plan(job_desc_msg_t *job, const json_object *record, const struct plan *plan,
-                       const struct ladder *ladder, const struct files *files)
+                       const struct variants *variants, const struct files *files)
 {
     bool planned = plan->fallback != NO_VARIANT;
     /* Of variants that no known node suits, the last is the likeliest to be accepted. */
-    apply_variant(job, ladder, planned ? plan->fallback : ladder->count - 1);
+    apply_variant(job, variants, planned ? plan->fallback : variants->count - 1);
     /* Slurm refuses a feature that it does not know, and cancels a job parked past its deadline. */
     bool constrained = planned && (!files->predates_slurmctld || job->deadline);
     if (constrained)
-        constrain(job, record, &ladder->variants[plan->fallback].shape, files);
+        constrain(job, record, &variants->items[plan->fallback].shape, files);
     else
         replace_string(&job->features, "");
     /* With erosd away, nodes may be on: Slurm would start the last variant instead of the best. */
@@ -108,26 +108,26 @@ static void apply_plan(job_desc_msg_t *job, const json_object *record, const str
 }
 
 static void describe_plan(char notice[NOTICE_MAX], const struct plan *plan,
-                          const struct ladder *ladder, const struct snapshot *snapshot)
+                          const struct variants *variants, const struct snapshot *snapshot)
 {
     if (!snapshot->document || snapshot->stale) {
         text_put(notice, NOTICE_MAX,
                  "erosd is not running; the job waits for it to choose a variant");
         return;
     }
-    const char *name = plan->chosen == NO_VARIANT ? NULL : ladder->variants[plan->chosen].name;
+    const char *name = plan->chosen == NO_VARIANT ? NULL : variants->items[plan->chosen].name;
     char reasons[NOTICE_MAX];
-    plan_explain(reasons, sizeof reasons, plan, ladder, "\n  ");
+    plan_explain(reasons, sizeof reasons, plan, variants, "\n  ");
     if (!name)
         text_put(notice, NOTICE_MAX, "the job waits\n  %s", reasons);
-    else if (ladder->count > 1 || !text_equal(name, "default"))
+    else if (variants->count > 1 || !text_equal(name, "default"))
         text_put(notice, NOTICE_MAX, "chose variant %s%s%s", name, *reasons ? "\n  " : "", reasons);
 }
 
 static json_object *record_job(const job_desc_msg_t *job, const struct directives *directives)
 {
     json_object *record = json_object_new_object();
-    json_set(record, "ladder", ladder_to_json(directives->ladder));
+    json_set(record, "ladder", variants_to_json(directives->variants));
     json_set(record, "inputs", json_object_get(directives->inputs));
     json_set(record, "outputs", json_object_get(directives->outputs));
     json_set_text(record, "submit_dir", job->work_dir);
@@ -159,12 +159,12 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
         return fail_code(error, ESLURM_NOT_SUPPORTED,
                          "a heterogeneous job cannot have #EROS lines; submit its parts as "
                          "separate jobs, or remove the lines");
-    struct ladder *ladder = directives->ladder;
+    struct variants *variants = directives->variants;
     struct shape base;
-    if (check_lengths(job, error) < 0 || jobdesc_read(job, &base, ladder, error) < 0)
+    if (check_lengths(job, error) < 0 || jobdesc_read(job, &base, variants, error) < 0)
         return -1;
-    ladder_resolve(ladder, &base);
-    if (ladder_narrow(ladder, variable_of(job, "EROS_VARIANTS"), error) < 0)
+    variants_resolve(variants, &base);
+    if (variants_narrow(variants, variable_of(job, "EROS_VARIANTS"), error) < 0)
         return -1;
 
     AUTO(files_give_back) const struct files *files = files_borrow(error);
@@ -175,7 +175,7 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
     }
     const struct config *config = &files->config;
     struct plan plan;
-    if (choose(&plan, job, ladder, &files->snapshot, error) < 0)
+    if (choose(&plan, job, variants, &files->snapshot, error) < 0)
         return -1;
 
     AUTO_JSON json_object *record = record_job(job, directives);
@@ -183,18 +183,18 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
     json_set_text(record, "controller", config->controller);
     json_set_integer(record, "port", config->port);
     char token[JOB_TOKEN_SIZE];
-    kin_token_create(token, record);
+    job_token_create(token, record);
     json_set_text(record, "token", token);
     AUTO_FREE char *wrapped = envelope_wrap(config->launcher, record, script);
     AUTO_FREE char *comment = mark_write(
-        job->admin_comment, plan.chosen == NO_VARIANT ? "" : ladder->variants[plan.chosen].name);
+        job->admin_comment, plan.chosen == NO_VARIANT ? "" : variants->items[plan.chosen].name);
     if (!wrapped || !comment)
         return fail_memory(error);
     replace_string(&job->script, wrapped);
     replace_string(&job->admin_comment, comment);
     move_to_scratch(job, config->scratch_dir, token);
-    apply_plan(job, record, &plan, ladder, files);
-    describe_plan(notice, &plan, ladder, &files->snapshot);
+    apply_plan(job, record, &plan, variants, files);
+    describe_plan(notice, &plan, variants, &files->snapshot);
     /* --no-kill would let a job lose a node and still count as completed. */
     job->kill_on_node_fail = 1;
     return 0;

@@ -5,16 +5,16 @@
 #include "agent/heartbeat.h"
 
 #include "agent/checkup.h"
-#include "agent/gauge.h"
 #include "agent/host/steps.h"
+#include "agent/link_measure.h"
 #include "agent/owner/power.h"
-#include "agent/state/guest.h"
+#include "agent/state/local_attempt.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/net/endpoints.h"
+#include "lib/net/path_counters.h"
 #include "lib/net/reach.h"
-#include "lib/net/tally.h"
 
 #define RETRY_SECONDS 0.25
 #define CONNECT_SECONDS 1.5 /* so that a SYN goes out at least once a second */
@@ -78,8 +78,8 @@ static struct beat compose(struct agent *agent, bool at_once)
         HOLD(&agent->lock);
         beat.message = describe(agent);
         beat.condition = agent_condition(agent);
-        beat.hold = has_steps || agent->guests ? heartbeat_hold(loss_timeout)
-                                               : heartbeat_idle_hold(loss_timeout);
+        beat.hold = has_steps || agent->attempts ? heartbeat_hold(loss_timeout)
+                                                 : heartbeat_idle_hold(loss_timeout);
         at_once |= beat.condition != agent->announced;
     }
     power_report(agent, beat.message);
@@ -103,14 +103,14 @@ static void follow(struct agent *agent, const struct beat *beat, const json_obje
         return;
     orders_version = version;
     power_follow(agent, reply);
-    gauge_follow(agent, reply);
+    link_measure_follow(agent, reply);
     checkup_follow(agent, reply);
     HOLD(&agent->lock);
     if (json_integer(beat->message, "sequence") > confirmed_sequence) {
         confirmed_sequence = json_integer(beat->message, "sequence");
         agent->announced = beat->condition;
     }
-    guests_follow(agent, json_child(reply, "orders"));
+    local_attempts_follow(agent, json_child(reply, "orders"));
 }
 
 /* Returns 1 for the unsigned "no news", which is no answer to a heartbeat sent `at_once`. */
@@ -121,8 +121,8 @@ static int exchange(struct agent *agent, struct client *client, const struct end
     TEXT_PUT(route, "/v1/nodes/%s/heartbeat", agent->node->name);
     AUTO(beat_release) struct beat beat = compose(agent, at_once);
     if (ends) {
-        tally_refresh();
-        json_set_integer(beat.message, "retransmissions", tally_of(ends).retransmissions);
+        path_counters_refresh();
+        json_set_integer(beat.message, "retransmissions", path_counters_of(ends).retransmissions);
     }
     client->connect_timeout = CONNECT_SECONDS;
     client->timeout = PROMPT_REPLY_SECONDS;
@@ -141,7 +141,7 @@ static int exchange(struct agent *agent, struct client *client, const struct end
     return 1;
 }
 
-static void *herald(void *argument)
+static void *send_on_change(void *argument)
 {
     struct line *line = argument;
     struct agent *agent = line->agent;
@@ -228,7 +228,7 @@ int heartbeats_start(struct agent *agent, struct error *error)
         lines[i].agent = agent;
         lines[i].host = by_name ? agent->config.controller : addresses->items[i];
         if (!thread_start(by_name ? beat_by_name : keep_beating, &lines[i]) ||
-            !thread_start(herald, &lines[i]))
+            !thread_start(send_on_change, &lines[i]))
             return fail(error, "cannot start a thread");
     }
     return 0;

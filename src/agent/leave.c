@@ -13,7 +13,7 @@ void agent_leave(struct agent *agent, const char *reason, double patience)
     agent_set_condition(agent, CONDITION_LEAVING, reason);
     {
         HOLD(&agent->lock);
-        while (agent->guests && thread_wait_until(&agent->changed, &agent->lock, deadline))
+        while (agent->attempts && thread_wait_until(&agent->changed, &agent->lock, deadline))
             ;
     }
     agent_set_condition(agent, CONDITION_OFF, reason);

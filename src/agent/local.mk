@@ -1,13 +1,13 @@
 sbin_PROGRAMS += eros-agent
 eros_agent_SOURCES = \
 	src/agent/checkup.c src/agent/checkup.h \
-	src/agent/gauge.c src/agent/gauge.h \
 	src/agent/gpu_watch.c src/agent/gpu_watch.h \
 	src/agent/heartbeat.c src/agent/heartbeat.h \
 	src/agent/leave.c src/agent/leave.h \
+	src/agent/link_measure.c src/agent/link_measure.h \
 	src/agent/logind.c src/agent/logind.h \
 	src/agent/main.c \
-	src/agent/warden.c src/agent/warden.h \
+	src/agent/reaper.c src/agent/reaper.h \
 	src/agent/host/logins.c src/agent/host/logins.h \
 	src/agent/host/processes.c src/agent/host/processes.h \
 	src/agent/host/reset.c src/agent/host/reset.h \
@@ -19,10 +19,10 @@ eros_agent_SOURCES = \
 	src/agent/owner/pause.c src/agent/owner/pause.h \
 	src/agent/owner/power.c src/agent/owner/power.h \
 	src/agent/staging/checkpoint.c src/agent/staging/checkpoint.h \
-	src/agent/staging/courier.c \
-	src/agent/staging/porter.c \
+	src/agent/staging/log_sender.c \
+	src/agent/staging/transfer.c \
 	src/agent/state/agent.c src/agent/state/agent.h \
-	src/agent/state/guest.c src/agent/state/guest.h
+	src/agent/state/local_attempt.c src/agent/state/local_attempt.h
 eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(gpu_test)"'
 eros_agent_LDADD = libdoctor.la libadmin.la libtraffic.la libstage.la \
 	libnet.la $(PLANNER_LIBS) libgpu.la libservice.la libbase.la $(SYSTEMD_LIBS)

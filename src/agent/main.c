@@ -9,8 +9,8 @@
 #include "agent/logind.h"
 #include "agent/meter/traffic.h"
 #include "agent/owner/pause.h"
+#include "agent/reaper.h"
 #include "agent/staging/checkpoint.h"
-#include "agent/warden.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/program.h"
@@ -83,10 +83,10 @@ static int start_hosting(struct agent *agent, struct error *error)
     if (!traffic_start(agent))
         return fail(error, "cannot start a thread");
     pause_recover(agent);
-    guests_recover(agent);
+    local_attempts_recover(agent);
     if (server_start(listener, routes, agent, error) < 0)
         return -1;
-    return gpu_watch_start(agent) && thread_start(warden_run, agent) &&
+    return gpu_watch_start(agent) && thread_start(reaper_run, agent) &&
                    thread_start(logind_run, agent)
                ? 0
                : fail(error, "cannot start a thread");

@@ -8,7 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/forecast/forecast.h"
 #include "lib/net/client.h"
-#include "lib/planner/census.h"
+#include "lib/planner/match.h"
 
 #define REPORT_VERSION 1
 #define HOUR 3600
@@ -168,14 +168,14 @@ static void add_chances(json_object *goal, const struct study *study, const stru
 
 static void add_variants(json_object *goals, const struct study *study)
 {
-    const struct ladder *ladder = study->subject.directives.ladder;
+    const struct variants *variants = study->subject.directives.variants;
     struct placement placement = subject_placement(&study->subject);
-    for (int i = 0; i < ladder->count; i++) {
+    for (int i = 0; i < variants->count; i++) {
         json_object *goal = json_append(goals, json_object_new_object());
-        json_set_text(goal, "variant", ladder->variants[i].name);
+        json_set_text(goal, "variant", variants->items[i].name);
         struct needs needs = {0};
         struct finding finding = {.needs = &needs};
-        enum verdict verdict = judge_variant(&finding, &ladder->variants[i].shape, &placement,
+        enum verdict verdict = judge_variant(&finding, &variants->items[i].shape, &placement,
                                              &study->subject.snapshot);
         if (verdict == LATER)
             add_chances(goal, study, &needs);
@@ -212,8 +212,8 @@ static void add_counts(json_object *goals, const struct study *study)
 static void add_horizons(json_object *horizons, const struct study *study)
 {
     static const int usual[] = {HOUR, 4 * HOUR, 12 * HOUR, 24 * HOUR};
-    const struct ladder *ladder = study->subject.directives.ladder;
-    int own = study->request->within ? study->request->within : ladder ? ladder->wait : 0;
+    const struct variants *variants = study->subject.directives.variants;
+    int own = study->request->within ? study->request->within : variants ? variants->wait : 0;
     for (size_t i = 0; i < COUNT_OF(usual) && !study->request->within; i++)
         if (usual[i] != own)
             json_append(horizons, json_object_new_int(usual[i]));

@@ -14,29 +14,29 @@ static const char usage[] =
     "Checks a script's #EROS lines, and shows which variant would run now and with\n"
     "each number of nodes on. EROS_VARIANTS applies, as it does for sbatch.\n";
 
-static void add_choice(json_object *entry, const struct ladder *ladder, int chosen)
+static void add_choice(json_object *entry, const struct variants *variants, int chosen)
 {
     if (chosen == NO_VARIANT)
         return;
-    json_set_text(entry, "variant", ladder->variants[chosen].name);
-    json_set(entry, "shape", shape_to_json(&ladder->variants[chosen].shape));
+    json_set_text(entry, "variant", variants->items[chosen].name);
+    json_set(entry, "shape", shape_to_json(&variants->items[chosen].shape));
 }
 
 static void plan_now(json_object *report, const struct subject *subject)
 {
-    const struct ladder *ladder = subject->directives.ladder;
+    const struct variants *variants = subject->directives.variants;
     struct placement placement = subject_placement(subject);
     struct plan plan;
-    plan_job(&plan, ladder, &placement, &subject->snapshot);
+    plan_job(&plan, variants, &placement, &subject->snapshot);
     json_object *now = json_add_object(report, "now");
-    add_choice(now, ladder, plan.chosen);
+    add_choice(now, variants, plan.chosen);
     json_set_flag(now, "rejected", plan.hopeless);
-    if (ladder->wait)
-        json_set_integer(report, "wait", ladder->wait);
+    if (variants->wait)
+        json_set_integer(report, "wait", variants->wait);
     json_object *passed_over = json_add_array(now, "passed_over");
-    for (int i = 0; i < ladder->count && i != plan.chosen; i++) {
+    for (int i = 0; i < variants->count && i != plan.chosen; i++) {
         json_object *entry = json_append(passed_over, json_object_new_object());
-        json_set_text(entry, "variant", ladder->variants[i].name);
+        json_set_text(entry, "variant", variants->items[i].name);
         json_set_text(entry, "reason", plan.reasons[i]);
     }
 }
@@ -51,17 +51,17 @@ static void plan_by_count(json_object *report, const struct subject *subject)
     struct placement placement = subject_placement(subject);
     placement.only_nodes = all;
     json_object *rows = json_add_array(report, "by_nodes_on");
-    const struct ladder *ladder = subject->directives.ladder;
+    const struct variants *variants = subject->directives.variants;
     struct plan plan;
     for (int on = snapshot->node_count; on >= 0; on--) {
         unsigned before = placement.refused;
-        for (int i = 0; i < ladder->count; i++)
-            placement.refused |= (unsigned)(ladder->variants[i].shape.nodes > on) << i;
+        for (int i = 0; i < variants->count; i++)
+            placement.refused |= (unsigned)(variants->items[i].shape.nodes > on) << i;
         if (on == snapshot->node_count || placement.refused != before)
-            plan_job(&plan, ladder, &placement, snapshot);
+            plan_job(&plan, variants, &placement, snapshot);
         json_object *row = json_append(rows, json_object_new_object());
         json_set_integer(row, "nodes_on", on);
-        add_choice(row, ladder, plan.chosen);
+        add_choice(row, variants, plan.chosen);
     }
 }
 

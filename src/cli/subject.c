@@ -38,11 +38,11 @@ static int read_script(struct subject *subject, const char *path, struct error *
         return fail_in(error, "%s", path);
     if (*subject->directives.warning)
         log_line("%s: %s", path, subject->directives.warning);
-    struct ladder *ladder = subject->directives.ladder;
-    if (!ladder)
+    struct variants *variants = subject->directives.variants;
+    if (!variants)
         return fail(error, "%s has no #EROS line, so Slurm would run it as it is", path);
-    ladder_resolve(ladder, &subject->submission.base);
-    return ladder_narrow(ladder, getenv("EROS_VARIANTS"), error);
+    variants_resolve(variants, &subject->submission.base);
+    return variants_narrow(variants, getenv("EROS_VARIANTS"), error);
 }
 
 int subject_read(struct subject *subject, const char *path, struct error *error)

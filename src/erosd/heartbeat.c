@@ -1,8 +1,8 @@
 #include "erosd/heartbeat.h"
 
-#include "erosd/network/gauge.h"
+#include "erosd/network/link_measure.h"
 #include "erosd/power/wake.h"
-#include "erosd/seeing/checkup.h"
+#include "erosd/reports/checkup.h"
 #include "erosd/state/attempt.h"
 #include "erosd/state/contact.h"
 #include "lib/base/clock.h"
@@ -110,7 +110,7 @@ int handle_heartbeat(void *context, struct request *request, struct error *error
     json_set_integer(request->reply, "orders_version", node->orders_version);
     if (node->contact->is_hurried)
         wake_ask_relay(json_add_array(request->reply, "wake"), controller, node);
-    gauge_ask(request->reply, node);
+    link_measure_ask(request->reply, node);
     checkup_ask(request->reply, controller, node);
     if (node->sleep_ordered)
         json_set_integer(request->reply, "sleep", node->sleepy_since);

@@ -5,7 +5,7 @@ liberosd_la_SOURCES = \
 	src/erosd/routes.c src/erosd/routes.h \
 	src/erosd/attempts/begin.c \
 	src/erosd/attempts/blob_routes.c src/erosd/attempts/blob_routes.h \
-	src/erosd/attempts/chores.c src/erosd/attempts/chores.h \
+	src/erosd/attempts/file_task.c src/erosd/attempts/file_task.h \
 	src/erosd/attempts/filename.c src/erosd/attempts/filename.h \
 	src/erosd/attempts/handlers.h \
 	src/erosd/attempts/head_start.c src/erosd/attempts/head_start.h \
@@ -14,15 +14,15 @@ liberosd_la_SOURCES = \
 	src/erosd/attempts/move.c src/erosd/attempts/move.h \
 	src/erosd/attempts/offers.c \
 	src/erosd/attempts/pin.c \
+	src/erosd/attempts/progress.c src/erosd/attempts/progress.h \
 	src/erosd/attempts/publish.c \
-	src/erosd/attempts/reports.c src/erosd/attempts/reports.h \
 	src/erosd/attempts/supervise.c src/erosd/attempts/supervise.h \
 	src/erosd/attempts/verdict.c \
-	src/erosd/network/gauge.c src/erosd/network/gauge.h \
 	src/erosd/network/ledger.c src/erosd/network/ledger.h \
+	src/erosd/network/link_measure.c src/erosd/network/link_measure.h \
 	src/erosd/network/paths.c src/erosd/network/paths.h \
 	src/erosd/network/traffic.c src/erosd/network/traffic.h \
-	src/erosd/planning/ladders.c src/erosd/planning/ladders.h \
+	src/erosd/planning/job_variants.c src/erosd/planning/job_variants.h \
 	src/erosd/planning/outlook.c src/erosd/planning/outlook.h \
 	src/erosd/planning/replan.c src/erosd/planning/replan.h \
 	src/erosd/planning/survey.c src/erosd/planning/survey.h \
@@ -31,18 +31,18 @@ liberosd_la_SOURCES = \
 	src/erosd/power/power_routes.c src/erosd/power/power_routes.h \
 	src/erosd/power/requeue.c src/erosd/power/requeue.h \
 	src/erosd/power/sleep.c src/erosd/power/sleep.h \
-	src/erosd/power/summon.c src/erosd/power/summon.h \
 	src/erosd/power/wake.c src/erosd/power/wake.h \
-	src/erosd/seeing/checkup.c src/erosd/seeing/checkup.h \
-	src/erosd/seeing/handlers.h \
-	src/erosd/seeing/history_routes.c \
-	src/erosd/seeing/metrics.c \
-	src/erosd/seeing/status.c src/erosd/seeing/status.h \
-	src/erosd/seeing/story.c src/erosd/seeing/story.h \
-	src/erosd/seeing/turn.c src/erosd/seeing/turn.h \
-	src/erosd/seeing/why.c \
-	src/erosd/seeing/why_attempt.c \
-	src/erosd/seeing/why_pending.c \
+	src/erosd/power/wake_for_jobs.c src/erosd/power/wake_for_jobs.h \
+	src/erosd/reports/checkup.c src/erosd/reports/checkup.h \
+	src/erosd/reports/handlers.h \
+	src/erosd/reports/history_routes.c \
+	src/erosd/reports/metrics.c \
+	src/erosd/reports/status.c src/erosd/reports/status.h \
+	src/erosd/reports/story.c src/erosd/reports/story.h \
+	src/erosd/reports/turn.c src/erosd/reports/turn.h \
+	src/erosd/reports/why.c \
+	src/erosd/reports/why_attempt.c \
+	src/erosd/reports/why_pending.c \
 	src/erosd/state/attempt.c src/erosd/state/attempt.h \
 	src/erosd/state/cluster.c src/erosd/state/cluster.h \
 	src/erosd/state/contact.c src/erosd/state/contact.h \

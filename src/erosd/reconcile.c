@@ -1,16 +1,16 @@
 #include "erosd/reconcile.h"
 
 #include "erosd/attempts/supervise.h"
-#include "erosd/network/gauge.h"
-#include "erosd/planning/ladders.h"
+#include "erosd/network/link_measure.h"
+#include "erosd/planning/job_variants.h"
 #include "erosd/planning/replan.h"
 #include "erosd/planning/survey.h"
 #include "erosd/power/node_sync.h"
 #include "erosd/power/pace.h"
 #include "erosd/power/requeue.h"
 #include "erosd/power/sleep.h"
-#include "erosd/power/summon.h"
 #include "erosd/power/wake.h"
+#include "erosd/power/wake_for_jobs.h"
 #include "erosd/state/contact.h"
 #include "erosd/state/history.h"
 #include "lib/base/clock.h"
@@ -69,21 +69,11 @@ static void rest(struct controller *controller, bool more_to_do)
 
 /* A step that fails does not hold up the next: a full disk must not keep a lost node in service. */
 static int (*const steps[])(struct controller *controller, struct error *error) = {
-    survey_cluster,
-    supervise_attempts,
-    advance_wakes,
-    summon_nodes,
-    advance_sleep,
-    nodes_take_out,
-    publish_snapshot,
-    requeues_complete,
-    replan_jobs,
-    nodes_bring_in,
-    nodes_sync_power_save,
-    set_paces,
-    look_up_slurm_addresses,
-    gauge_links,
-    record_history,
+    survey_cluster,          supervise_attempts,    advance_wakes,
+    wake_for_jobs,           advance_sleep,         nodes_take_out,
+    publish_snapshot,        requeues_complete,     replan_jobs,
+    nodes_bring_in,          nodes_sync_power_save, set_paces,
+    look_up_slurm_addresses, measure_links,         record_history,
 };
 
 static int prepare_round(struct controller *controller, struct error *error)
@@ -105,7 +95,7 @@ void *reconcile_run(void *argument)
             continue;
         }
         last[COUNT_OF(steps)].text[0] = '\0';
-        more_to_do = !learn_ladders(controller);
+        more_to_do = !learn_variants(controller);
         for (size_t i = 0; i < COUNT_OF(steps); i++) {
             if (steps[i](controller, &error) < 0)
                 log_changed(&last[i], &error);

@@ -3,11 +3,11 @@
 #include "erosd/attempts/blob_routes.h"
 #include "erosd/attempts/handlers.h"
 #include "erosd/heartbeat.h"
-#include "erosd/network/gauge.h"
+#include "erosd/network/link_measure.h"
 #include "erosd/network/paths.h"
 #include "erosd/network/traffic.h"
 #include "erosd/power/power_routes.h"
-#include "erosd/seeing/handlers.h"
+#include "erosd/reports/handlers.h"
 
 const struct route controller_routes[] = {
     /* From eros-launch. */

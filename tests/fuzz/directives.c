@@ -8,7 +8,7 @@
 #include "lib/planner/planner.h"
 #include "tests/fuzz/fuzz.h"
 
-static void plan_on_two_nodes(const struct ladder *ladder)
+static void plan_on_two_nodes(const struct variants *variants)
 {
     struct snapshot_node node = {.name = "a",
                                  .known = true,
@@ -31,11 +31,11 @@ static void plan_on_two_nodes(const struct ladder *ladder)
         .links = &(struct snapshot_link){{0, 1}, 94000, 1200},
         .link_count = 1};
     struct plan plan;
-    plan_job(&plan, ladder, &(struct placement){.patience = ladder->wait}, &snapshot);
+    plan_job(&plan, variants, &(struct placement){.patience = variants->wait}, &snapshot);
     char constraint[PLAN_CONSTRAINT_MAX];
     if (plan.chosen != NO_VARIANT)
-        plan_constraint(constraint, &ladder->variants[plan.chosen].shape, &snapshot);
-    assert(plan.chosen == NO_VARIANT || ladder->variants[plan.chosen].shape.nodes <= 2);
+        plan_constraint(constraint, &variants->items[plan.chosen].shape, &snapshot);
+    assert(plan.chosen == NO_VARIANT || variants->items[plan.chosen].shape.nodes <= 2);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -47,23 +47,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert(text_after(error.text, "line "));
         return 0;
     }
-    if (!directives.ladder)
+    if (!directives.variants)
         return 0;
     JSON_FOREACH (path, directives.outputs) {
         AUTO_FREE char *framed = text_format("/%s/", json_object_get_string(path));
         assert(!strstr(framed, "/../") && !strstr(framed, "//"));
     }
     struct shape base = shape_unset();
-    ladder_resolve(directives.ladder, &base);
-    plan_on_two_nodes(directives.ladder);
+    variants_resolve(directives.variants, &base);
+    plan_on_two_nodes(directives.variants);
 
-    AUTO_JSON json_object *record = ladder_to_json(directives.ladder);
+    AUTO_JSON json_object *record = variants_to_json(directives.variants);
     AUTO_FREE char *stored = envelope_wrap("/launch", record, script);
     assert(text_equal(envelope_script(stored), script));
     AUTO_JSON json_object *read = envelope_record(stored, &error);
-    AUTO_FREE struct ladder *ladder = ladder_from_json(read, &error);
-    assert(ladder && ladder->count == directives.ladder->count);
-    AUTO_JSON json_object *again = ladder_to_json(ladder);
+    AUTO_FREE struct variants *variants = variants_from_json(read, &error);
+    assert(variants && variants->count == directives.variants->count);
+    AUTO_JSON json_object *again = variants_to_json(variants);
     json_set_integer(again, "version", json_integer(record, "version"));
     assert(json_object_equal(again, record));
     return 0;

@@ -10,26 +10,26 @@ static const char script[] = "#EROS variant three -N3 --min-bandwidth=50Mbit -C 
                              "#EROS variant large --gpus-per-node=x:2 --mem=4G -t60\n"
                              "#EROS variant single\n";
 
-static void plan_on(const struct snapshot *snapshot, const struct ladder *ladder,
+static void plan_on(const struct snapshot *snapshot, const struct variants *variants,
                     const char *required)
 {
     struct plan plan;
     char text[VARIANTS_MAX * PLAN_REASON_SIZE];
-    plan_job(&plan, ladder, &(struct placement){.required_nodes = required, .patience = 3600},
+    plan_job(&plan, variants, &(struct placement){.required_nodes = required, .patience = 3600},
              snapshot);
-    plan_explain(text, sizeof text, &plan, ladder, "; ");
+    plan_explain(text, sizeof text, &plan, variants, "; ");
     assert(plan.available == NO_VARIANT || snapshot_any_usable(snapshot));
     assert(plan.awaited == NO_VARIANT || plan.awaited < plan.available);
     assert(!plan_wants_measurement(&plan) || plan.unmeasured[1] < snapshot->node_count);
-    free(plan_exclusions(&plan, ladder, snapshot));
-    plan_constraint(text, &ladder->variants[1].shape, snapshot);
-    plan_allocation(ladder, &(struct allocation){"m", "a,b", 2, 8, 1, 4096, 60, 1, false},
+    free(plan_exclusions(&plan, variants, snapshot));
+    plan_constraint(text, &variants->items[1].shape, snapshot);
+    plan_allocation(variants, &(struct allocation){"m", "a,b", 2, 8, 1, 4096, 60, 1, false},
                     snapshot);
     enum prospect prospects[NODES_MAX];
     for (int i = 0; i < snapshot->node_count; i++)
         prospects[i] = snapshot->nodes[i].away ? PROSPECT_WAKEABLE : PROSPECT_NONE;
     int woken =
-        plan_wakes(ladder, &(struct placement){.required_nodes = required}, snapshot, prospects);
+        plan_wakes(variants, &(struct placement){.required_nodes = required}, snapshot, prospects);
     assert((unsigned)woken <= (unsigned)plan.available);
 }
 
@@ -37,18 +37,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct directives directives;
     struct error error;
-    if (!directives.ladder && directives_parse(&directives, script, &error) == 0) {
+    if (!directives.variants && directives_parse(&directives, script, &error) == 0) {
         struct shape base = shape_unset();
         base.tasks = 6;
-        ladder_resolve(directives.ladder, &base);
+        variants_resolve(directives.variants, &base);
     }
-    assert(directives.ladder);
+    assert(directives.variants);
     AUTO_FREE char *text = fuzz_text(data, size);
     AUTO_JSON json_object *document = json_parse(text, size, &error);
     AUTO(snapshot_release) struct snapshot snapshot = {0};
     if (!document || snapshot_open(&snapshot, document, &error) < 0)
         return 0;
-    plan_on(&snapshot, directives.ladder, NULL);
-    plan_on(&snapshot, directives.ladder, "b");
+    plan_on(&snapshot, directives.variants, NULL);
+    plan_on(&snapshot, directives.variants, "b");
     return 0;
 }

@@ -104,9 +104,9 @@ static void assert_readable(const job_desc_msg_t *job, const char *submitted)
     struct error error;
     char variant[VARIANT_NAME_MAX];
     AUTO_JSON json_object *record = envelope_record(job->script, &error);
-    AUTO_FREE struct ladder *ladder = ladder_from_json(json_child(record, "ladder"), &error);
-    assert(ladder && mark_read(job->admin_comment, variant));
-    assert(!*variant || ladder_find(ladder, variant) >= 0);
+    AUTO_FREE struct variants *variants = variants_from_json(json_child(record, "ladder"), &error);
+    assert(variants && mark_read(job->admin_comment, variant));
+    assert(!*variant || variants_find(variants, variant) >= 0);
     assert(text_equal(envelope_script(job->script), envelope_script(submitted)));
     assert(job->min_nodes >= 1 && job->min_nodes <= job->max_nodes);
 }

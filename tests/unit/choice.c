@@ -13,7 +13,7 @@ static struct snapshot_link links[NODES * NODES];
 static struct snapshot_partition partition = {"main", true, INT_MAX, INT_MAX, 60, 0, false};
 static struct snapshot cluster;
 static struct placement placement;
-static struct ladder *ladder;
+static struct variants *variants;
 
 static int maybe(double chance, int value)
 {
@@ -64,11 +64,11 @@ static void make_case(int seed)
 {
     seed_random(seed);
     make_cluster();
-    ladder->count = 1 + one_of(4);
-    for (int i = 0; i < ladder->count; i++)
-        ladder->variants[i].shape = make_shape();
+    variants->count = 1 + one_of(4);
+    for (int i = 0; i < variants->count; i++)
+        variants->items[i].shape = make_shape();
     struct shape base = shape_unset();
-    ladder_resolve(ladder, &base);
+    variants_resolve(variants, &base);
     placement = (struct placement){0};
     placement.required_nodes = (const char *[]){NULL, NULL, NULL, NULL, "b", "c,e"}[one_of(6)];
     placement.excluded_nodes = happens(0.2) ? "a" : NULL;
@@ -109,10 +109,10 @@ static bool slurm_allows(const struct shape *shape, unsigned set)
 
 static int first_that_fits(void)
 {
-    for (int i = 0; i < ladder->count; i++)
+    for (int i = 0; i < variants->count; i++)
         for (unsigned set = 1; set < 1U << NODES; set++)
-            if (slurm_allows(&ladder->variants[i].shape, set) &&
-                is_linked(&ladder->variants[i].shape, set))
+            if (slurm_allows(&variants->items[i].shape, set) &&
+                is_linked(&variants->items[i].shape, set))
                 return i;
     return NO_VARIANT;
 }
@@ -120,7 +120,7 @@ static int first_that_fits(void)
 static struct plan make_plan(void)
 {
     struct plan plan;
-    plan_job(&plan, ladder, &placement, &cluster);
+    plan_job(&plan, variants, &placement, &cluster);
     return plan;
 }
 
@@ -133,7 +133,7 @@ TEST(it_picks_the_first_variant_that_fits_and_explains_the_others)
         make_case(seed);
         struct plan plan = make_plan();
         assert_for(seed, plan.chosen == first_that_fits());
-        for (int i = 0; i < plan_passed_over(&plan, ladder); i++)
+        for (int i = 0; i < plan_passed_over(&plan, variants); i++)
             assert_for(seed, *plan.reasons[i]);
         outcomes[plan.chosen + 1]++;
     }
@@ -163,7 +163,7 @@ static int variant_on(unsigned set, int shaped_for)
         TEXT_APPEND(list, set >> i & 1 ? "%s," : "", names[i]);
     struct allocation given = {"main",     list, __builtin_popcount(set), 0, 2, 1, 0,
                                shaped_for, false};
-    return plan_allocation(ladder, &given, &cluster);
+    return plan_allocation(variants, &given, &cluster);
 }
 
 TEST(whatever_slurm_picks_outside_the_exclusions_passes_the_launchers_check)
@@ -173,8 +173,8 @@ TEST(whatever_slurm_picks_outside_the_exclusions_passes_the_launchers_check)
         struct plan plan = make_plan();
         if (plan.chosen == NO_VARIANT)
             continue;
-        const struct shape *shape = &ladder->variants[plan.chosen].shape;
-        AUTO_FREE char *excluded = plan_exclusions(&plan, ladder, &cluster);
+        const struct shape *shape = &variants->items[plan.chosen].shape;
+        AUTO_FREE char *excluded = plan_exclusions(&plan, variants, &cluster);
         unsigned barred = 0;
         for (int i = 0; i < NODES; i++)
             barred |= (unsigned)text_list_has(excluded, names[i]) << i;
@@ -198,6 +198,6 @@ int main(void)
         cmocka_unit_test(more_nodes_never_give_a_worse_variant),
         cmocka_unit_test(whatever_slurm_picks_outside_the_exclusions_passes_the_launchers_check),
     };
-    AUTO_FREE struct ladder *space = ladder = ladder_create(VARIANTS_MAX);
+    AUTO_FREE struct variants *space = variants = variants_create(VARIANTS_MAX);
     return space ? cmocka_run_group_tests(tests, NULL, NULL) : EXIT_FAILURE;
 }

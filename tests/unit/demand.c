@@ -25,7 +25,7 @@ static void assert_wakes(const char *script, const char *before, const char *aft
     AUTO(directives_release) struct directives directives = {0};
     struct shape base = shape_unset();
     assert_int_equal(directives_parse(&directives, script, &error), 0);
-    ladder_resolve(directives.ladder, &base);
+    variants_resolve(directives.variants, &base);
 
     struct snapshot_partition partition = {
         .name = "all", .is_default = true, .max_nodes = NODE_COUNT, .max_minutes = 60};
@@ -47,7 +47,7 @@ static void assert_wakes(const char *script, const char *before, const char *aft
     }
     struct snapshot snapshot = {
         .nodes = nodes, .node_count = NODE_COUNT, .partitions = &partition, .partition_count = 1};
-    assert_int_equal(plan_wakes(directives.ladder, &(struct placement){0}, &snapshot, prospects),
+    assert_int_equal(plan_wakes(directives.variants, &(struct placement){0}, &snapshot, prospects),
                      variant);
     for (int i = 0; i < NODE_COUNT; i++)
         assert_int_equal(nodes[i].usable ? 'O' : letters[prospects[i]], after[i]);

@@ -24,9 +24,9 @@ static void assert_refused(const char *script, const char *message)
     assert_fails(directives_parse(&directives, script, &error), error, message);
 }
 
-static void assert_shape(const struct ladder *ladder, int variant, const char *expected)
+static void assert_shape(const struct variants *variants, int variant, const char *expected)
 {
-    AUTO_JSON json_object *shape = shape_to_json(&ladder->variants[variant].shape);
+    AUTO_JSON json_object *shape = shape_to_json(&variants->items[variant].shape);
     char text[512] = "";
     json_object_object_foreach (shape, key, value)
         TEXT_APPEND(text, "%s%s=%s", *text ? " " : "", key, json_object_get_string(value));
@@ -44,8 +44,8 @@ TEST(every_spelling_of_a_variant_means_the_same)
     };
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
         AUTO_DIRECTIVES directives = parse(scripts[i]);
-        assert_int_equal(directives.ladder->count, 1);
-        assert_shape(directives.ladder, 0, "nodes=2 cpus_per_task=4 memory_mib=2048 minutes=90");
+        assert_int_equal(directives.variants->count, 1);
+        assert_shape(directives.variants, 0, "nodes=2 cpus_per_task=4 memory_mib=2048 minutes=90");
     }
 }
 
@@ -55,8 +55,8 @@ TEST(paths_are_normalised_and_may_be_quoted)
         parse("#EROS input ./a//b/ 'c d' e\\ f#1\n#EROS output .\n#EROS promote\n");
     assert_string_equal(json_line(directives.inputs), "[\"a/b\",\"c d\",\"e f#1\"]");
     assert_string_equal(json_line(directives.outputs), "[\".\"]");
-    assert_true(directives.ladder->promote);
-    assert_string_equal(directives.ladder->variants[0].name, "default");
+    assert_true(directives.variants->promote);
+    assert_string_equal(directives.variants->items[0].name, "default");
 }
 
 TEST(a_name_that_only_looks_like_a_pattern_is_a_name)
@@ -92,8 +92,8 @@ TEST(only_the_first_lines_of_a_script_are_read)
     memset(script, '\n', 100000);
     AUTO_DIRECTIVES last = parse(script + 1);
     AUTO_DIRECTIVES past = parse(script);
-    assert_non_null(last.ladder);
-    assert_null(past.ladder);
+    assert_non_null(last.variants);
+    assert_null(past.variants);
 }
 
 TEST(comments_and_here_documents_are_not_directives)
@@ -101,7 +101,7 @@ TEST(comments_and_here_documents_are_not_directives)
     AUTO_DIRECTIVES directives =
         parse("#!/bin/sh\n#eros is a host\n# EROS input a\n##EROS input b\n"
               "#EROSION\nsbatch <<EOF\n#EROS input c\nEOF\n");
-    assert_null(directives.ladder);
+    assert_null(directives.variants);
 }
 
 TEST(a_wrong_line_is_named_with_its_fix)
@@ -153,7 +153,7 @@ TEST(the_limits_hold_exactly)
     for (int i = 0; i < DECLARED_PATHS_MAX; i++)
         TEXT_APPEND(script, "#EROS input p%d\n", i);
     AUTO_DIRECTIVES full = parse(script);
-    assert_int_equal(full.ladder->count, VARIANTS_MAX);
+    assert_int_equal(full.variants->count, VARIANTS_MAX);
     AUTO_FREE char *more_variants = text_format("%s#EROS variant last", script);
     assert_refused(more_variants, "at most 16 variants");
     AUTO_FREE char *more_paths = text_format("%s#EROS input last", script);
@@ -191,7 +191,7 @@ TEST(a_wait_needs_its_unit)
         "#EROS wait 1:30:00", "#eros WAIT 0-1:30\r\n", "#EROS wait '1 h 30 min'"};
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
         AUTO_DIRECTIVES directives = parse(scripts[i]);
-        assert_int_equal(directives.ladder->wait, 5400);
+        assert_int_equal(directives.variants->wait, 5400);
     }
     static const char *const wrong[] = {"",        "30", "2:00",      "1h30", "0m",
                                         "0:00:00", "8d", "unlimited", "-1",   "1,5h"};
@@ -239,15 +239,17 @@ TEST(links_and_the_wait_are_recorded_with_the_job)
 {
     AUTO_DIRECTIVES directives =
         parse("#EROS variant a -N2 --min-bandwidth '12 MB/s' --MAX-LATENCY=1.1ms\n#EROS wait 2h");
-    assert_int_equal(ladder_note_submission(directives.ladder, "n[1-3]", false, &error), 0);
-    AUTO_JSON json_object *record = ladder_to_json(directives.ladder);
-    AUTO_FREE struct ladder *ladder = ladder_from_json(record, &error);
-    assert_shape(ladder, 0, "nodes=2 min_bandwidth_kbit=96000 max_latency_us=1100");
-    assert_int_equal(ladder->wait, 7200);
-    assert_string_equal(ladder->excluded, "n[1-3]");
-    assert_fails(ladder_note_submission(ladder, NULL, true, &error), error, "--deadline cannot");
+    assert_int_equal(variants_note_submission(directives.variants, "n[1-3]", false, &error), 0);
+    AUTO_JSON json_object *record = variants_to_json(directives.variants);
+    AUTO_FREE struct variants *variants = variants_from_json(record, &error);
+    assert_shape(variants, 0, "nodes=2 min_bandwidth_kbit=96000 max_latency_us=1100");
+    assert_int_equal(variants->wait, 7200);
+    assert_string_equal(variants->excluded, "n[1-3]");
+    assert_fails(variants_note_submission(variants, NULL, true, &error), error,
+                 "--deadline cannot");
     AUTO_FREE char *endless = text_format("%256s", "n");
-    assert_fails(ladder_note_submission(ladder, endless, false, &error), error, "255 characters");
+    assert_fails(variants_note_submission(variants, endless, false, &error), error,
+                 "255 characters");
 }
 
 TEST(a_variant_overrides_the_job_and_takes_the_rest_from_it)
@@ -259,10 +261,10 @@ TEST(a_variant_overrides_the_job_and_takes_the_rest_from_it)
     base.minutes = 30;
     assert_int_equal(shape_set_option(&base, "--gpus-per-node", "big:1", &error), 0);
     assert_int_equal(shape_set_option(&base, "-C", "y", &error), 0);
-    ladder_resolve(directives.ladder, &base);
-    assert_shape(directives.ladder, 0,
+    variants_resolve(directives.variants, &base);
+    assert_shape(directives.variants, 0,
                  "nodes=2 max_nodes=2 gpus_per_node=2 memory_mib=3072 minutes=30 constraint=x");
-    assert_shape(directives.ladder, 1,
+    assert_shape(directives.variants, 1,
                  "nodes=1 max_nodes=1 gpus_per_node=1 memory_per_cpu_mib=100 minutes=5 "
                  "gpu_type=big constraint=y");
 }
@@ -274,39 +276,39 @@ TEST(counts_for_the_whole_job_scale_with_the_nodes)
     base.tasks = base.gpus_per_job = 4;
     base.cpus_per_gpu = 3;
     base.memory_per_gpu_mib = 1000;
-    ladder_resolve(directives.ladder, &base);
-    assert_shape(directives.ladder, 0,
+    variants_resolve(directives.variants, &base);
+    assert_shape(directives.variants, 0,
                  "nodes=2 max_nodes=2 tasks=4 cpus_per_task=3 gpus_per_node=2 memory_mib=2000");
-    assert_shape(directives.ladder, 1,
+    assert_shape(directives.variants, 1,
                  "nodes=1 max_nodes=1 tasks=2 cpus_per_task=3 gpus_per_node=2 memory_mib=2000");
 }
 
 TEST(narrowing_keeps_the_order_of_the_script)
 {
     AUTO_DIRECTIVES directives = parse("#EROS variant a\n#EROS variant b\n#EROS variant c\n");
-    struct ladder *ladder = directives.ladder;
-    assert_fails(ladder_narrow(ladder, "a,d", &error), error, "names 'd', but");
-    assert_int_equal(ladder_narrow(ladder, "", &error), 0);
-    assert_int_equal(ladder->count, 3);
-    assert_int_equal(ladder_narrow(ladder, "C, a,", &error), 0);
-    assert_int_equal(ladder->count, 2);
-    assert_int_equal(ladder_find(ladder, "a"), 0);
-    assert_int_equal(ladder_find(ladder, "c"), 1);
+    struct variants *variants = directives.variants;
+    assert_fails(variants_narrow(variants, "a,d", &error), error, "names 'd', but");
+    assert_int_equal(variants_narrow(variants, "", &error), 0);
+    assert_int_equal(variants->count, 3);
+    assert_int_equal(variants_narrow(variants, "C, a,", &error), 0);
+    assert_int_equal(variants->count, 2);
+    assert_int_equal(variants_find(variants, "a"), 0);
+    assert_int_equal(variants_find(variants, "c"), 1);
 }
 
 TEST(an_envelope_gives_back_the_script_and_its_variants)
 {
     const char *script = "#!/bin/sh\n#EROS variant a --vram=7G -C 'x|y'\n#EROS promote\n\xff";
     AUTO_DIRECTIVES directives = parse(script);
-    AUTO_JSON json_object *record = ladder_to_json(directives.ladder);
+    AUTO_JSON json_object *record = variants_to_json(directives.variants);
     json_set_text(record, "submit_dir", "/a\nb");
     AUTO_FREE char *stored = envelope_wrap("/launch", record, script);
     assert_string_equal(envelope_script(stored), script);
     AUTO_JSON json_object *read = envelope_record(stored, &error);
     assert_string_equal(json_text(read, "submit_dir"), "/a\nb");
-    AUTO_FREE struct ladder *ladder = ladder_from_json(read, &error);
-    assert_true(ladder->promote);
-    assert_shape(ladder, 0, "vram_mib=7168 constraint=x|y");
+    AUTO_FREE struct variants *variants = variants_from_json(read, &error);
+    assert_true(variants->promote);
+    assert_shape(variants, 0, "vram_mib=7168 constraint=x|y");
 
     assert_null(envelope_record(script, &error));
     assert_null(envelope_record("#!/launch\n#eros-record {\"version\":2}\n", &error));

@@ -55,20 +55,20 @@ static void switch_off(int index)
     nodes[index].away = true;
 }
 
-static struct ladder *ladder_for(const char *script, struct shape base)
+static struct variants *variants_for(const char *script, struct shape base)
 {
     AUTO(directives_release) struct directives directives;
     assert_int_equal(directives_parse(&directives, script, &error), 0);
-    struct ladder *ladder = directives.ladder;
-    directives.ladder = NULL;
-    ladder_resolve(ladder, &base);
-    return ladder;
+    struct variants *variants = directives.variants;
+    directives.variants = NULL;
+    variants_resolve(variants, &base);
+    return variants;
 }
 
 static int choice_for(const char *script)
 {
-    AUTO_FREE struct ladder *ladder = ladder_for(script, shape_unset());
-    plan_job(&plan, ladder, &placement, &cluster);
+    AUTO_FREE struct variants *variants = variants_for(script, shape_unset());
+    plan_job(&plan, variants, &placement, &cluster);
     return plan.chosen;
 }
 
@@ -150,11 +150,11 @@ TEST(tasks_spread_over_as_many_nodes_as_they_need)
 {
     struct shape base = shape_unset();
     base.tasks = 20;
-    AUTO_FREE struct ladder *ladder = ladder_for("#EROS promote", base);
-    plan_job(&plan, ladder, &placement, &cluster);
+    AUTO_FREE struct variants *variants = variants_for("#EROS promote", base);
+    plan_job(&plan, variants, &placement, &cluster);
     assert_int_equal(plan.chosen, 0);
     switch_off(0);
-    plan_job(&plan, ladder, &placement, &cluster);
+    plan_job(&plan, variants, &placement, &cluster);
     assert_int_equal(plan.chosen, NO_VARIANT);
     assert_false(plan.hopeless);
 }
@@ -204,27 +204,27 @@ TEST(the_constraint_for_slurm_adds_power_and_card_to_the_users)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char constraint[PLAN_CONSTRAINT_MAX];
         AUTO_FREE char *script = text_format("#EROS variant only %s", cases[i][0]);
-        AUTO_FREE struct ladder *ladder = ladder_for(script, shape_unset());
-        plan_constraint(constraint, &ladder->variants[0].shape, &cluster);
+        AUTO_FREE struct variants *variants = variants_for(script, shape_unset());
+        plan_constraint(constraint, &variants->items[0].shape, &cluster);
         assert_string_equal(constraint, cases[i][1]);
     }
 }
 
 TEST(the_allocation_decides_what_runs)
 {
-    AUTO_FREE struct ladder *ladder = ladder_for(
+    AUTO_FREE struct variants *variants = variants_for(
         "#EROS variant large --vram=32G -t120\n#EROS variant small --vram=8G -t60", shape_unset());
     struct allocation given = {"main", "a", 1, 1, 1, 1024, 120, 1, false};
     switch_off(0); /* Slurm knows better than the snapshot */
-    assert_int_equal(plan_allocation(ladder, &given, &cluster), 0);
+    assert_int_equal(plan_allocation(variants, &given, &cluster), 0);
     given.minutes = 60;
-    assert_int_equal(plan_allocation(ladder, &given, &cluster), 1);
+    assert_int_equal(plan_allocation(variants, &given, &cluster), 1);
     given.shaped_for = 0; /* its user has trimmed the time */
-    assert_int_equal(plan_allocation(ladder, &given, &cluster), 0);
+    assert_int_equal(plan_allocation(variants, &given, &cluster), 0);
     given.nodes = "b";
-    assert_int_equal(plan_allocation(ladder, &given, &cluster), 1);
+    assert_int_equal(plan_allocation(variants, &given, &cluster), 1);
     given.gpus_per_node = 0;
-    assert_int_equal(plan_allocation(ladder, &given, &cluster), NO_VARIANT);
+    assert_int_equal(plan_allocation(variants, &given, &cluster), NO_VARIANT);
 }
 
 #define BY_LINK                                                                                    \
@@ -253,10 +253,10 @@ TEST(a_poor_or_unmeasured_link_is_named)
 
     placement.excluded_nodes = NULL;
     cluster.link_count = 3;
-    AUTO_FREE struct ladder *ladder = ladder_for(BY_LINK, shape_unset());
-    assert_int_equal(ladder_note_submission(ladder, "x[1-2]", false, &error), 0);
-    plan_job(&plan, ladder, &placement, &cluster);
-    AUTO_FREE char *excluded = plan_exclusions(&plan, ladder, &cluster);
+    AUTO_FREE struct variants *variants = variants_for(BY_LINK, shape_unset());
+    assert_int_equal(variants_note_submission(variants, "x[1-2]", false, &error), 0);
+    plan_job(&plan, variants, &placement, &cluster);
+    AUTO_FREE char *excluded = plan_exclusions(&plan, variants, &cluster);
     assert_string_equal(excluded, "x[1-2],a");
 }
 

@@ -11,7 +11,7 @@
 #include "lib/base/file.h"
 #include "lib/net/claim.h"
 #include "lib/stage/blobs.h"
-#include "lib/stage/known.h"
+#include "lib/stage/digest_cache.h"
 #include "lib/stage/tree.h"
 #include "lib/stage/upload.h"
 
@@ -401,7 +401,7 @@ static bool settles(const char *path, struct stat *status)
     AUTO_CLOSE int fd = open(path, O_RDONLY);
     assert_int_equal(fstat(fd, status), 0);
     for (double deadline = clock_seconds() + 1.5; clock_seconds() < deadline; clock_sleep(0.02))
-        if (known_is_settled(fd, status))
+        if (digest_cache_is_settled(fd, status))
             return true;
     return false;
 }
@@ -425,7 +425,7 @@ TEST(a_file_is_read_again_only_if_it_may_have_changed)
     assert_int_equal(truncate("home/a", LARGE_BYTES), 0);
     if (!settles("home/a", &status))
         skip(); /* /tmp is of a kind that is never trusted */
-    known_remember(&status, DIGEST_OF_ABC);
+    digest_cache_remember(&status, DIGEST_OF_ABC);
     assert_string_equal(surveyed_digest("a"), DIGEST_OF_ABC);
 
     int fd = open("home/a", O_RDWR);
@@ -447,7 +447,7 @@ TEST(a_file_is_read_again_only_if_it_may_have_changed)
 
     assert_int_equal(chmod("home/a", 0600), 0);
     assert_true(settles("home/a", &status));
-    known_remember(&status, DIGEST_OF_ABC);
+    digest_cache_remember(&status, DIGEST_OF_ABC);
     assert_contains(surveyed_digest("a"), "Permission denied");
 }
 

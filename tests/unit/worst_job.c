@@ -52,7 +52,7 @@ static int reset(void **state __attribute__((unused)))
 }
 
 /* Fifteen variants with these options and the longest constraint, then one that can run. */
-static struct ladder *ladder_of(const char *options, const char *term, int tasks)
+static struct variants *variants_of(const char *options, const char *term, int tasks)
 {
     char constraint[CONSTRAINT_MAX] = CHOICES;
     while (strlen(constraint) + strlen(term) < CONSTRAINT_MAX)
@@ -64,18 +64,18 @@ static struct ladder *ladder_of(const char *options, const char *term, int tasks
     struct error error;
     AUTO(directives_release) struct directives directives;
     assert_int_equal(directives_parse(&directives, script, &error), 0);
-    struct ladder *ladder = directives.ladder;
-    directives.ladder = NULL;
+    struct variants *variants = directives.variants;
+    directives.variants = NULL;
     struct shape base = shape_unset();
     base.tasks = tasks;
-    ladder_resolve(ladder, &base);
-    return ladder;
+    variants_resolve(variants, &base);
+    return variants;
 }
 
-static void *make_plan(void *ladder)
+static void *make_plan(void *variants)
 {
-    plan_job(&plan, ladder, &placement, &cluster);
-    return ladder;
+    plan_job(&plan, variants, &placement, &cluster);
+    return variants;
 }
 
 static void assert_last_variant_runs(const char *options, const char *term, int tasks,
@@ -85,8 +85,8 @@ static void assert_last_variant_runs(const char *options, const char *term, int 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    AUTO_FREE struct ladder *ladder = ladder_of(options, term, tasks);
-    assert_int_equal(pthread_create(&thread, &attributes, make_plan, ladder), 0);
+    AUTO_FREE struct variants *variants = variants_of(options, term, tasks);
+    assert_int_equal(pthread_create(&thread, &attributes, make_plan, variants), 0);
     pthread_join(thread, NULL);
     pthread_attr_destroy(&attributes);
     assert_int_equal(plan.chosen, VARIANTS_MAX - 1);
@@ -121,8 +121,8 @@ TEST(the_nodes_to_wake_are_found_among_all)
         nodes[i].usable = false;
         prospects[i] = PROSPECT_WAKEABLE;
     }
-    AUTO_FREE struct ladder *ladder = ladder_of("-N1", "&y", UNSET);
-    assert_int_equal(plan_wakes(ladder, &placement, &cluster, prospects), VARIANTS_MAX - 1);
+    AUTO_FREE struct variants *variants = variants_of("-N1", "&y", UNSET);
+    assert_int_equal(plan_wakes(variants, &placement, &cluster, prospects), VARIANTS_MAX - 1);
     for (int i = 0; i < NODES_MAX; i++)
         assert_int_equal(prospects[i], i == 0 ? PROSPECT_WAKING : PROSPECT_WAKEABLE);
 }

@@ -39,23 +39,23 @@ static void wake_up(struct meter *meter)
     pthread_cond_broadcast(&meter->changed);
 }
 
-struct account *meter_open(struct guest *guest)
+struct account *meter_open(struct local_attempt *attempt)
 {
-    struct meter *meter = guest->agent->meter;
+    struct meter *meter = attempt->agent->meter;
     HOLD(&meter->lock);
     struct account *account = meter->accounts;
-    while (account && account->guest != guest)
+    while (account && account->attempt != attempt)
         account = account->next;
     if (account || !(account = calloc(1, sizeof *account)))
         return account;
     if (!meter->accounts)
         wake_up(meter);
     account->meter = meter;
-    account->guest = guest;
-    account->job_id = guest->job_id;
-    account->uid = guest->user.uid;
-    TEXT_PUT(account->key, "%s", guest->key);
-    if (!guest->agent->node->count_sockets)
+    account->attempt = attempt;
+    account->job_id = attempt->job_id;
+    account->uid = attempt->user.uid;
+    TEXT_PUT(account->key, "%s", attempt->key);
+    if (!attempt->agent->node->count_sockets)
         TEXT_PUT(account->gap, "CountSockets is off");
     for (enum cargo cargo = 0; cargo < CARGO_COUNT; cargo++)
         account->tabs[cargo] = (struct tab){.account = account, .cargo = cargo};
@@ -91,7 +91,7 @@ static void collect(struct account *account)
         }
     if (account->sockets)
         sockets_read(account->sockets, record_sockets, account);
-    bool over = !account->guest || account->guest->fenced;
+    bool over = !account->attempt || account->attempt->fenced;
     account->meter->has_news |= over != account->over;
     account->over = over;
 }
@@ -152,7 +152,7 @@ static struct account *take_dismissed(struct meter *meter)
     HOLD(&meter->lock);
     for (struct account **link = &meter->accounts, *account; (account = *link);
          link = &account->next)
-        if (!account->guest) {
+        if (!account->attempt) {
             collect(account);
             *link = account->next;
             meter->has_news = true;

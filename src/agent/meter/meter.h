@@ -18,7 +18,7 @@ struct tab {
     int64_t bytes[DIRECTION_COUNT]; /* since the last round */
 };
 
-/* One guest's traffic. Only meter_run() frees it, once the guest has gone. */
+/* One attempt's traffic. Only meter_run() frees it, once the attempt has gone. */
 struct account {
     /* Fixed at creation. */
     struct meter *meter;
@@ -27,7 +27,7 @@ struct account {
     int64_t uid;
 
     struct account *next; /* others only ever add to the front */
-    const struct guest *guest;
+    const struct local_attempt *attempt;
     atomic_bool over; /* the job's id may be another attempt's by now */
     struct tab tabs[CARGO_COUNT];
     struct share shares[DIRECTION_COUNT];
@@ -56,8 +56,8 @@ struct meter {
     bool has_news; /* that should not wait for the next regular batch */
 };
 
-/* The guest's account, made if need be. NULL without memory. */
-struct account *meter_open(struct guest *guest);
+/* The attempt's account, made if need be. NULL without memory. */
+struct account *meter_open(struct local_attempt *attempt);
 /* Hands its allowance to the kernel. Call with the lock held. */
 void meter_allow_sockets(const struct account *account);
 /* The threads. Each takes the struct meter. */

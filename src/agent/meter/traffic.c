@@ -52,38 +52,38 @@ static void on_bytes(const struct client *client, bool outgoing, size_t size)
     }
 }
 
-void traffic_meter(struct client *client, struct guest *guest, enum cargo cargo)
+void traffic_meter(struct client *client, struct local_attempt *attempt, enum cargo cargo)
 {
-    struct account *account = meter_open(guest);
+    struct account *account = meter_open(attempt);
     client->meter = account ? &account->tabs[cargo] : NULL;
     client->on_bytes = account ? on_bytes : NULL;
-    client->piece_bytes = can_throttle(guest->agent->node) ? PIECE_BYTES : 0;
+    client->piece_bytes = can_throttle(attempt->agent->node) ? PIECE_BYTES : 0;
 }
 
-void traffic_admit(struct guest *guest)
+void traffic_admit(struct local_attempt *attempt)
 {
-    struct account *account = meter_open(guest);
+    struct account *account = meter_open(attempt);
     if (account)
         meter_gather(account->meter, account);
 }
 
-void traffic_dismiss(const struct guest *guest)
+void traffic_dismiss(const struct local_attempt *attempt)
 {
-    struct meter *meter = guest->agent->meter;
+    struct meter *meter = attempt->agent->meter;
     HOLD(&meter->lock);
     for (struct account *account = meter->accounts; account; account = account->next)
-        if (account->guest == guest)
-            account->guest = NULL;
+        if (account->attempt == attempt)
+            account->attempt = NULL;
 }
 
 int handle_task(void *context, struct request *request, struct error *error)
 {
     struct agent *agent = context;
-    struct guest *guest =
-        guest_visit(agent, json_text(request->json, "attempt"), request->sender, error);
-    if (!guest)
+    struct local_attempt *attempt =
+        local_attempt_visit(agent, json_text(request->json, "attempt"), request->sender, error);
+    if (!attempt)
         return -1;
-    traffic_admit(guest);
-    guest_leave(guest);
+    traffic_admit(attempt);
+    local_attempt_leave(attempt);
     return 0;
 }

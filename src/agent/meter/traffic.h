@@ -2,7 +2,7 @@
 #ifndef EROS_AGENT_METER_TRAFFIC_H
 #define EROS_AGENT_METER_TRAFFIC_H
 
-#include "agent/state/guest.h"
+#include "agent/state/local_attempt.h"
 #include "lib/net/server.h"
 
 enum cargo {
@@ -13,15 +13,16 @@ enum cargo {
     CARGO_COUNT,
 };
 
-/* Before there is any guest. False if there is no room for its threads. */
+/* Before there is any attempt. False if there is no room for its threads. */
 bool traffic_start(struct agent *agent);
 
-/* Charges the guest with all that the client moves from now on. It must not outlive the guest. */
-void traffic_meter(struct client *client, struct guest *guest, enum cargo cargo);
-/* Returns once the sockets that the guest's processes open will be counted, if any can be. */
-void traffic_admit(struct guest *guest);
-/* Just before the guest is freed. The agent's lock may be held. */
-void traffic_dismiss(const struct guest *guest);
+/* Charges the attempt with all that the client moves from now on. It must not outlive the attempt.
+ */
+void traffic_meter(struct client *client, struct local_attempt *attempt, enum cargo cargo);
+/* Returns once the sockets that the attempt's processes open will be counted, if any can be. */
+void traffic_admit(struct local_attempt *attempt);
+/* Just before the attempt is freed. The agent's lock may be held. */
+void traffic_dismiss(const struct local_attempt *attempt);
 
 /* eros-task-prolog asks for traffic_admit(). */
 int handle_task(void *context, struct request *request, struct error *error);

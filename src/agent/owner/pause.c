@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "agent/host/processes.h"
-#include "agent/state/guest.h"
+#include "agent/state/local_attempt.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -80,21 +80,21 @@ static int change(struct agent *agent, int64_t until, uid_t user, struct error *
 
 static bool hosts_processes(const struct agent *agent)
 {
-    for (const struct guest *guest = agent->guests; guest; guest = guest->next)
-        if (!guest->quiet)
+    for (const struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next)
+        if (!attempt->quiet)
             return true;
     return false;
 }
 
-/* A job that runs here without being a guest, or 0. Call with the lock held. */
+/* A job that runs here without being an attempt, or 0. Call with the lock held. */
 static int64_t find_plain_job(const struct agent *agent, const struct processes *roots)
 {
     for (size_t i = 0; i < roots->count; i++) {
         int64_t job_id = process_step_job(&roots->items[i]);
-        const struct guest *guest = agent->guests;
-        while (guest && guest->job_id != job_id)
-            guest = guest->next;
-        if (job_id && !guest)
+        const struct local_attempt *attempt = agent->attempts;
+        while (attempt && attempt->job_id != job_id)
+            attempt = attempt->next;
+        if (job_id && !attempt)
             return job_id;
     }
     return 0;

@@ -47,7 +47,7 @@ static bool may_sleep(struct agent *agent)
     if (!*agent->node->sleep_command || someone_is_logged_in())
         return false;
     HOLD(&agent->lock);
-    return !agent->guests && !*agent->conditions[CONDITION_PAUSED] &&
+    return !agent->attempts && !*agent->conditions[CONDITION_PAUSED] &&
            !*agent->conditions[CONDITION_BUSY];
 }
 

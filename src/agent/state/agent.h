@@ -1,4 +1,4 @@
-/* eros-agent's state. `lock` guards it and every guest; nobody holds it over the network. */
+/* eros-agent's state. `lock` guards it and every attempt; nobody holds it over the network. */
 #ifndef EROS_AGENT_STATE_AGENT_H
 #define EROS_AGENT_STATE_AGENT_H
 
@@ -21,7 +21,7 @@ enum condition {
 };
 
 struct cache;
-struct guest;
+struct local_attempt;
 struct meter;
 
 struct agent {
@@ -36,7 +36,7 @@ struct agent {
     struct gpu_inventory gpus;
     bool gpus_known;
     bool gpu_test_due;
-    struct guest *guests;
+    struct local_attempt *attempts;
     struct cache *cache;
     struct meter *meter;
     int64_t paused_until; /* a time_t; 0 if it is not paused */

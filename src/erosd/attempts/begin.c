@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <sysexits.h>
 
-#include "erosd/attempts/chores.h"
+#include "erosd/attempts/file_task.h"
 #include "erosd/attempts/filename.h"
 #include "erosd/attempts/handlers.h"
 #include "erosd/attempts/supervise.h"
@@ -29,7 +29,7 @@ struct launch {
     json_object *record;
     char record_digest[DIGEST_SIZE];
     char inputs_key[HOLDERS_KEY_SIZE];
-    struct ladder *ladder;
+    struct variants *variants;
 };
 
 static void launch_release(struct launch *launch)
@@ -37,7 +37,7 @@ static void launch_release(struct launch *launch)
     slurm_free_job_info_msg(launch->message);
     json_object_put(launch->record);
     free(launch->nodes);
-    free(launch->ladder);
+    free(launch->variants);
 }
 
 static int confirm_with_slurm(struct launch *launch, uid_t sender, struct error *error)
@@ -62,8 +62,8 @@ static int confirm_with_slurm(struct launch *launch, uid_t sender, struct error 
         return fail_memory(error);
     if (!(launch->record = job_fetch_record(job_id, error)))
         return -1;
-    launch->ladder = ladder_from_json(json_child(launch->record, "ladder"), error);
-    return launch->ladder ? 0 : -1;
+    launch->variants = variants_from_json(json_child(launch->record, "ladder"), error);
+    return launch->variants ? 0 : -1;
 }
 
 static int expand_path(struct launch *launch, const char *key, const char *fallback,
@@ -118,13 +118,13 @@ static int choose_variant(const struct controller *controller, const struct laun
         .cpus = (int)job->num_cpus,
         .memory_per_node_mib = (int64_t)(job->pn_min_memory & ~MEM_PER_CPU),
         .minutes = job->time_limit >= NO_VAL ? MINUTES_UNLIMITED : (int)job->time_limit,
-        .shaped_for = ladder_find(launch->ladder, launch->marked),
+        .shaped_for = variants_find(launch->variants, launch->marked),
         .any_links = any_links,
     };
     if (job->pn_min_memory & MEM_PER_CPU)
         allocation.memory_per_node_mib *= allocation.cpus / allocation.node_count;
     jobdesc_split_gres(job->tres_per_node, &ignored, &allocation.gpus_per_node, NULL, 0);
-    return plan_allocation(launch->ladder, &allocation, &controller->snapshot);
+    return plan_allocation(launch->variants, &allocation, &controller->snapshot);
 }
 
 static void bind_launcher(struct attempt *attempt, const struct launch *launch,
@@ -182,7 +182,7 @@ static void assign_variant(struct attempt *attempt, const struct controller *con
     if (lacks_link)
         variant = choose_variant(controller, launch, true);
     if (variant != NO_VARIANT) {
-        TEXT_PUT(attempt->variant, "%s", launch->ladder->variants[variant].name);
+        TEXT_PUT(attempt->variant, "%s", launch->variants->items[variant].name);
         /* A link may have been measured anew since Slurm started the job. */
         if (lacks_link)
             attempt_blame(attempt, launch->job->nodes,
@@ -197,17 +197,18 @@ static void assign_variant(struct attempt *attempt, const struct controller *con
 
 /* Counts a new attempt, and keeps in it why the variants before its own were passed over. */
 static void note_start(struct controller *controller, struct attempt *attempt,
-                       const struct ladder *ladder, const slurm_job_info_t *info)
+                       const struct variants *variants, const slurm_job_info_t *info)
 {
     const struct job *queued = queue_find(&controller->queue, info->job_id);
-    struct job job = {
-        .info = info, .ladder = (struct ladder *)ladder, .refused = queued ? queued->refused : 0};
-    int chosen = ladder_find(ladder, attempt->variant);
+    struct job job = {.info = info,
+                      .variants = (struct variants *)variants,
+                      .refused = queued ? queued->refused : 0};
+    int chosen = variants_find(variants, attempt->variant);
     for (int i = 0; i < chosen; i++) {
         char reason[PLAN_REASON_SIZE];
         if (variant_prospect(reason, &job, i, &controller->snapshot) == VARIANT_NOW)
             TEXT_PUT(reason, "it needs more than Slurm had allocated");
-        TEXT_APPEND(attempt->passed_over, "%s %s\n", ladder->variants[i].name,
+        TEXT_APPEND(attempt->passed_over, "%s %s\n", variants->items[i].name,
                     text_printable(reason));
     }
     counters_add(controller, COUNTER_ATTEMPTS_STARTED, "", 1);
@@ -238,7 +239,7 @@ static struct attempt *create_attempt(struct controller *controller, const struc
     assign_variant(attempt, controller, launch);
     TEXT_PUT(attempt->key, "%u.%lld.%.8s", launch->job->job_id, (long long)attempt->number,
              attempt->token);
-    note_start(controller, attempt, launch->ladder, launch->job);
+    note_start(controller, attempt, launch->variants, launch->job);
     attempts_add(controller, attempt);
     log_line("job %u: attempt %lld runs %s on %s", launch->job->job_id, (long long)attempt->number,
              attempt->variant, launch->job->nodes);
@@ -282,13 +283,13 @@ static int admit(struct controller *controller, const struct launch *launch, jso
     }
     if (attempt_save(controller, attempt, error) < 0)
         return -1;
-    chores_start(controller, attempt);
-    int variant = ladder_find(launch->ladder, attempt->variant);
+    file_task_start(controller, attempt);
+    int variant = variants_find(launch->variants, attempt->variant);
     json_set_text(reply, "key", attempt->key);
     json_set_integer(reply, "attempt", attempt->number);
     json_set_text(reply, "variant", attempt->variant);
     if (variant >= 0)
-        json_set(reply, "shape", shape_to_json(&launch->ladder->variants[variant].shape));
+        json_set(reply, "shape", shape_to_json(&launch->variants->items[variant].shape));
     json_set_text(reply, "checkpoint_variant", attempt->checkpoint_variant);
     json_set_flag(reply, "real_gpu", !host->gpu_placeholder);
     json_set_text(reply, "task_prolog", traffic_task_prolog(controller, attempt));

@@ -130,25 +130,25 @@ static void *run(void *argument)
     return NULL;
 }
 
-void head_start_begin(const struct errand *errand, const struct manifest *outputs)
+void head_start_begin(const struct attempt_context *context, const struct manifest *outputs)
 {
     struct runner *runner = calloc(1, sizeof *runner);
     if (!runner)
         return;
-    runner->store = errand->controller->blobs;
-    runner->user = errand->user;
-    TEXT_PUT(runner->root, "%s", json_text(errand->record, "submit_dir"));
+    runner->store = context->controller->blobs;
+    runner->user = context->user;
+    TEXT_PUT(runner->root, "%s", json_text(context->record, "submit_dir"));
     HOLD(&lock);
     for (size_t i = 0; i < outputs->count; i++) {
         struct entry entry = outputs->entries[i];
-        if (entry.is_folder || entry.size < LEAST_BYTES || find(errand->attempt->key, &entry) ||
+        if (entry.is_folder || entry.size < LEAST_BYTES || find(context->attempt->key, &entry) ||
             blobs_claim(runner->store, entry.digest))
             continue;
         struct copy *copy = find("", NULL);
         if (!copy || !(entry.path = strdup(entry.path)))
             break;
         *copy = (struct copy){.entry = entry, .fd = -1};
-        TEXT_PUT(copy->key, "%s", errand->attempt->key);
+        TEXT_PUT(copy->key, "%s", context->attempt->key);
         runner->copies[runner->count++] = copy;
     }
     if (runner->count > 0 && thread_start(run, runner))

@@ -12,33 +12,34 @@
 
 #define CANNOT_WRITE "cannot write the job's log"
 
-static int open_log(const struct errand *errand, enum stream stream, int flags, struct error *error)
+static int open_log(const struct attempt_context *context, enum stream stream, int flags,
+                    struct error *error)
 {
-    return identity_open(&errand->user, json_text(errand->record, stream_name(stream)),
+    return identity_open(&context->user, json_text(context->record, stream_name(stream)),
                          O_RDWR | O_CREAT | O_APPEND | flags,
-                         (mode_t)json_integer(errand->record, "file_mode"), error);
+                         (mode_t)json_integer(context->record, "file_mode"), error);
 }
 
 /* Quotas and reserved blocks apply to whoever writes, not to whoever opened. */
-static int write_log(const struct errand *errand, int fd, const char *data, size_t size,
+static int write_log(const struct attempt_context *context, int fd, const char *data, size_t size,
                      struct error *error)
 {
-    ACT_AS(&errand->user);
+    ACT_AS(&context->user);
     return file_write_all(fd, data, size) < 0 ? fail_errno(error, CANNOT_WRITE) : 0;
 }
 
-int joblog_prepare(const struct errand *errand, struct error *error)
+int joblog_prepare(const struct attempt_context *context, struct error *error)
 {
-    bool fresh = errand->attempt->number == 1 && !json_flag(errand->record, "append");
+    bool fresh = context->attempt->number == 1 && !json_flag(context->record, "append");
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
-        AUTO_CLOSE int fd = open_log(errand, stream, fresh ? O_TRUNC : 0, error);
+        AUTO_CLOSE int fd = open_log(context, stream, fresh ? O_TRUNC : 0, error);
         if (fd < 0)
             return -1;
     }
     return 0;
 }
 
-void joblog_note(const struct errand *errand, const char *format, ...)
+void joblog_note(const struct attempt_context *context, const char *format, ...)
 {
     char note[2048];
     va_list arguments;
@@ -46,20 +47,20 @@ void joblog_note(const struct errand *errand, const char *format, ...)
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
     struct error error;
-    AUTO_CLOSE int fd = open_log(errand, STREAM_STDERR, 0, &error);
+    AUTO_CLOSE int fd = open_log(context, STREAM_STDERR, 0, &error);
     char last = '\n';
     bool mid_line = fd >= 0 && pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1 && last != '\n';
     AUTO_FREE char *line = text_format("%seros: %s\n", mid_line ? "\n" : "", text_printable(note));
-    if (fd < 0 || !line || write_log(errand, fd, line, strlen(line), &error) < 0)
-        log_line("job %lld has no log for this: %s", (long long)errand->attempt->job_id, note);
+    if (fd < 0 || !line || write_log(context, fd, line, strlen(line), &error) < 0)
+        log_line("job %lld has no log for this: %s", (long long)context->attempt->job_id, note);
 }
 
 /* Notes where a new piece will go before it is written. A repeated piece keeps its place. */
-static int move_cursor(const struct errand *errand, enum stream stream, int64_t offset,
+static int move_cursor(const struct attempt_context *context, enum stream stream, int64_t offset,
                        int64_t file_size, struct log_cursor *cursor, struct error *error)
 {
-    HOLD(&errand->controller->lock);
-    struct attempt *attempt = attempt_find(errand->controller, errand->attempt->key, error);
+    HOLD(&context->controller->lock);
+    struct attempt *attempt = attempt_find(context->controller, context->attempt->key, error);
     if (!attempt || attempt->phase == PHASE_CLOSED)
         return fail_code(error, ESTALE, "this attempt is over");
     struct log_cursor *kept = &attempt->logs[stream];
@@ -67,7 +68,7 @@ static int move_cursor(const struct errand *errand, enum stream stream, int64_t 
     if (is_new)
         *kept = (struct log_cursor){offset, file_size, true};
     *cursor = *kept;
-    return is_new || attempt->unsaved ? attempt_save_quietly(errand->controller, attempt, error)
+    return is_new || attempt->unsaved ? attempt_save_quietly(context->controller, attempt, error)
                                       : 0;
 }
 
@@ -100,11 +101,11 @@ static bool is_worth_waiting_for(const struct error *error)
            error->code == ENFILE || error->code == ENOMEM || error->code == EAGAIN;
 }
 
-static int64_t append(const struct errand *errand, enum stream stream, int64_t offset,
+static int64_t append(const struct attempt_context *context, enum stream stream, int64_t offset,
                       const char *data, size_t size, struct error *error)
 {
     int64_t next = offset + (int64_t)size;
-    AUTO_CLOSE int fd = open_log(errand, stream, 0, error);
+    AUTO_CLOSE int fd = open_log(context, stream, 0, error);
     if (fd < 0)
         return is_worth_waiting_for(error) ? fail_in(error, CANNOT_WRITE) : next;
     struct stat status;
@@ -112,33 +113,33 @@ static int64_t append(const struct errand *errand, enum stream stream, int64_t o
         return fail_errno(error, CANNOT_WRITE);
     HOLD(lock_of(&status));
     struct log_cursor cursor;
-    if (move_cursor(errand, stream, offset, lseek(fd, 0, SEEK_END), &cursor, error) < 0)
+    if (move_cursor(context, stream, offset, lseek(fd, 0, SEEK_END), &cursor, error) < 0)
         return -1;
     if (offset < cursor.offset)
         return cursor.offset; /* the agent has restarted */
     size_t written = count_already_written(fd, cursor.position, data, size);
-    if (write_log(errand, fd, data + written, size - written, error) < 0 &&
+    if (write_log(context, fd, data + written, size - written, error) < 0 &&
         is_worth_waiting_for(error))
         return -1;
     return next;
 }
 
-static void show_obstacle(const struct errand *errand, const char *text)
+static void show_obstacle(const struct attempt_context *context, const char *text)
 {
     struct error over;
-    HOLD(&errand->controller->lock);
-    struct attempt *attempt = attempt_find(errand->controller, errand->attempt->key, &over);
+    HOLD(&context->controller->lock);
+    struct attempt *attempt = attempt_find(context->controller, context->attempt->key, &over);
     if (attempt && attempt->phase < PHASE_PUBLISHING)
         TEXT_PUT(attempt->undelivered, "%s", text);
 }
 
-int64_t joblog_append(const struct errand *errand, enum stream stream, int64_t offset,
+int64_t joblog_append(const struct attempt_context *context, enum stream stream, int64_t offset,
                       const char *data, size_t size, struct error *error)
 {
-    int64_t next = append(errand, stream, offset, data, size, error);
+    int64_t next = append(context, stream, offset, data, size, error);
     if (next < 0 && (error->code == ENOSPC || error->code == EDQUOT))
-        show_obstacle(errand, error->text);
-    else if (next >= 0 && text_after(errand->attempt->undelivered, CANNOT_WRITE))
-        show_obstacle(errand, "");
+        show_obstacle(context, error->text);
+    else if (next >= 0 && text_after(context->attempt->undelivered, CANNOT_WRITE))
+        show_obstacle(context, "");
     return next;
 }

@@ -39,8 +39,9 @@ static bool has_room(const node_info_t *info, const slurm_job_info_t *job)
            (!wants_gpu || count_gpus(info->gres_used) < count_gpus(info->gres));
 }
 
-/* Nodes behind one router fall silent and return a moment apart; neither is the other's refuge. */
-static bool is_refuge(const struct move *move, const struct node *node, const node_info_t *info)
+/* Nodes behind one router fall silent and return a moment apart; neither stands in for the other.
+ */
+static bool can_take_over(const struct move *move, const struct node *node, const node_info_t *info)
 {
     double now = clock_seconds();
     return node_is_in_touch(move->controller, node) &&
@@ -48,11 +49,11 @@ static bool is_refuge(const struct move *move, const struct node *node, const no
            (attempt_member(move->attempt, node->name) || has_room(info, move->job->info));
 }
 
-bool has_refuge(const struct controller *controller, const struct attempt *attempt,
-                const struct job *job)
+bool has_other_nodes_for(const struct controller *controller, const struct attempt *attempt,
+                         const struct job *job)
 {
-    return job->ladder && job->info->requeue &&
-           best_variant_on(&(struct move){controller, attempt, job}, is_refuge) != NO_VARIANT;
+    return job->variants && job->info->requeue &&
+           best_variant_on(&(struct move){controller, attempt, job}, can_take_over) != NO_VARIANT;
 }
 
 /* An idle node is promised to the job that was last stopped for it, until that job is back. */
@@ -78,16 +79,16 @@ static bool is_settled(const struct move *move, const struct node *node, const n
 void consider_promotion(struct controller *controller, struct attempt *attempt,
                         const struct job *job)
 {
-    if (!job->ladder || !job->ladder->promote || !job->info->requeue ||
+    if (!job->variants || !job->variants->promote || !job->info->requeue ||
         time(NULL) - attempt->started < controller->config.promote_after)
         return;
-    int current = ladder_find(job->ladder, attempt->variant);
+    int current = variants_find(job->variants, attempt->variant);
     if (current <= 0 || another_job_is_moving(controller))
         return;
     int best = best_variant_on(&(struct move){controller, attempt, job}, is_settled);
     if (best == NO_VARIANT || best >= current)
         return;
     char reason[REASON_SIZE];
-    TEXT_PUT(reason, "moving up to variant %s", job->ladder->variants[best].name);
+    TEXT_PUT(reason, "moving up to variant %s", job->variants->items[best].name);
     attempt_interrupt(attempt, reason);
 }

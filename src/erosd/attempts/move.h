@@ -5,8 +5,8 @@
 #include "erosd/state/attempt.h"
 
 /* Whether nodes that are surely reachable could run it now, in any variant. */
-bool has_refuge(const struct controller *controller, const struct attempt *attempt,
-                const struct job *job);
+bool has_other_nodes_for(const struct controller *controller, const struct attempt *attempt,
+                         const struct job *job);
 
 /* Interrupts the attempt if nodes that have stayed on allow a better variant. */
 void consider_promotion(struct controller *controller, struct attempt *attempt,

@@ -5,11 +5,11 @@
 #include <sys/wait.h>
 #include <sysexits.h>
 
-#include "erosd/attempts/chores.h"
+#include "erosd/attempts/file_task.h"
 #include "erosd/attempts/handlers.h"
 #include "erosd/attempts/head_start.h"
 #include "erosd/attempts/joblog.h"
-#include "erosd/attempts/reports.h"
+#include "erosd/attempts/progress.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
@@ -72,10 +72,10 @@ static bool is_declared(const json_object *record, const char *path)
 }
 
 /* Otherwise the user would see only a job that never ends. */
-static void tell_of_full_store(const struct errand *errand, const struct request *request,
-                               const struct manifest *outputs)
+static void tell_of_full_store(const struct attempt_context *attempt_context,
+                               const struct request *request, const struct manifest *outputs)
 {
-    struct controller *controller = errand->controller;
+    struct controller *controller = attempt_context->controller;
     struct error full;
     const struct entry *stuck = NULL;
     json_object *missing = json_child(request->reply, "missing");
@@ -85,9 +85,9 @@ static void tell_of_full_store(const struct errand *errand, const struct request
         stuck = blobs_check_room(controller->blobs, rest, &full) < 0 ? entry : NULL;
     }
     struct error over;
-    if (!stuck || *errand->attempt->undelivered)
+    if (!stuck || *attempt_context->attempt->undelivered)
         return;
-    joblog_note(errand, "output %s: %s; it waits on its node", stuck->path, full.text);
+    joblog_note(attempt_context, "output %s: %s; it waits on its node", stuck->path, full.text);
     HOLD(&controller->lock);
     struct attempt *attempt = attempt_find(controller, request->arguments[0], &over);
     if (attempt)
@@ -99,15 +99,16 @@ int handle_outputs(void *context, struct request *request, struct error *error)
     struct controller *controller = context;
     AUTO_MANIFEST struct manifest outputs = {0};
     int missing = take_offer(controller, request, OFFER_OUTPUTS, &outputs, error);
-    AUTO(errand_release) struct errand errand = {0};
-    if (missing < 0 || errand_open(&errand, controller, request->arguments[0], error) < 0)
+    AUTO(attempt_context_release) struct attempt_context attempt_context = {0};
+    if (missing < 0 ||
+        attempt_context_open(&attempt_context, controller, request->arguments[0], error) < 0)
         return -1;
     for (size_t i = 0; i < outputs.count; i++)
-        if (!is_declared(errand.record, outputs.entries[i].path))
+        if (!is_declared(attempt_context.record, outputs.entries[i].path))
             return fail_code(error, EINVAL, "%s is not a declared output", outputs.entries[i].path);
     if (missing > 0) {
-        tell_of_full_store(&errand, request, &outputs);
-        head_start_begin(&errand, &outputs);
+        tell_of_full_store(&attempt_context, request, &outputs);
+        head_start_begin(&attempt_context, &outputs);
         return 0;
     }
 

@@ -2,7 +2,7 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
-#include "erosd/attempts/chores.h"
+#include "erosd/attempts/file_task.h"
 #include "erosd/attempts/joblog.h"
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
@@ -11,13 +11,13 @@
 
 #define ANNOUNCE_BYTES (32 << 20)
 
-static void announce_restart(const struct errand *errand)
+static void announce_restart(const struct attempt_context *context)
 {
-    const struct attempt *attempt = errand->attempt;
+    const struct attempt *attempt = context->attempt;
     char nodes[REASON_SIZE] = "";
     for (int i = 0; i < attempt->member_count; i++)
         TEXT_APPEND(nodes, "%s%s", i ? "," : "", attempt->members[i].name);
-    joblog_note(errand, "%s%sattempt %lld: %s on %s", attempt->cause, *attempt->cause ? "; " : "",
+    joblog_note(context, "%s%sattempt %lld: %s on %s", attempt->cause, *attempt->cause ? "; " : "",
                 (long long)attempt->number, attempt->variant, nodes);
 }
 
@@ -40,15 +40,15 @@ static int mirror_folder(const struct tree *tree, const char *output, struct man
     return 0;
 }
 
-static int survey_inputs(const struct errand *errand, const struct tree *tree,
+static int survey_inputs(const struct attempt_context *context, const struct tree *tree,
                          struct manifest *inputs, struct error *error)
 {
-    json_object *paths = json_child(errand->record, "inputs");
+    json_object *paths = json_child(context->record, "inputs");
     JSON_FOREACH (path, paths)
-        if (tree_survey(tree, json_object_get_string(path), errand->controller->blobs, inputs,
+        if (tree_survey(tree, json_object_get_string(path), context->controller->blobs, inputs,
                         error) < 0)
             return fail_in(error, "input");
-    paths = json_child(errand->record, "outputs");
+    paths = json_child(context->record, "outputs");
     JSON_FOREACH (path, paths)
         if (mirror_folder(tree, json_object_get_string(path), inputs, error) < 0)
             return -1;
@@ -57,13 +57,13 @@ static int survey_inputs(const struct errand *errand, const struct tree *tree,
 }
 
 /* Lets the nodes fill their caches while the files are still being copied. */
-static void announce_inputs(const struct errand *errand, const char *digest)
+static void announce_inputs(const struct attempt_context *context, const char *digest)
 {
     struct error ignored;
-    HOLD(&errand->controller->lock);
-    struct attempt *attempt = attempt_find(errand->controller, errand->attempt->key, &ignored);
+    HOLD(&context->controller->lock);
+    struct attempt *attempt = attempt_find(context->controller, context->attempt->key, &ignored);
     TEXT_PUT(attempt->foreseen, "%s", digest);
-    attempt_save(errand->controller, attempt, &ignored);
+    attempt_save(context->controller, attempt, &ignored);
 }
 
 static int64_t bytes_lacking(const char *store, const struct manifest *manifest)
@@ -76,25 +76,25 @@ static int64_t bytes_lacking(const char *store, const struct manifest *manifest)
     return bytes;
 }
 
-int pin_inputs(struct errand *errand, struct error *error)
+int pin_inputs(struct attempt_context *context, struct error *error)
 {
-    struct attempt *attempt = errand->attempt;
+    struct attempt *attempt = context->attempt;
     bool is_retry = *attempt->undelivered;
-    if (!is_retry && joblog_prepare(errand, error) < 0)
+    if (!is_retry && joblog_prepare(context, error) < 0)
         return -1;
     if (!is_retry && attempt->number > 1)
-        announce_restart(errand);
+        announce_restart(context);
     if (*attempt->inputs)
         return 0;
-    const char *store = errand->controller->blobs;
-    struct tree tree = {.user = &errand->user, .root = json_text(errand->record, "submit_dir")};
+    const char *store = context->controller->blobs;
+    struct tree tree = {.user = &context->user, .root = json_text(context->record, "submit_dir")};
     char foreseen[DIGEST_SIZE];
     AUTO_MANIFEST struct manifest surveyed = {0};
-    if (survey_inputs(errand, &tree, &surveyed, error) < 0 ||
+    if (survey_inputs(context, &tree, &surveyed, error) < 0 ||
         blobs_add_manifest(store, &surveyed, foreseen, error) < 0)
         return -1;
     if (bytes_lacking(store, &surveyed) >= ANNOUNCE_BYTES)
-        announce_inputs(errand, foreseen);
+        announce_inputs(context, foreseen);
     /* Of jobs that start together with the same inputs, only the first copies them. */
     AUTO_TURN struct turn turn;
     turn_take(&turn, foreseen);

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "erosd/attempts/chores.h"
+#include "erosd/attempts/file_task.h"
 #include "erosd/attempts/head_start.h"
 #include "erosd/attempts/joblog.h"
 #include "lib/base/text.h"
@@ -32,16 +32,16 @@ enum rival {
 };
 
 /* Once Slurm has shown a job's end, its user may have run it again, with a better result. */
-static enum rival find_rival(const struct errand *errand, const struct tree *tree,
+static enum rival find_rival(const struct attempt_context *context, const struct tree *tree,
                              const struct entry *entry)
 {
-    if (!errand->attempt->released || entry->is_folder)
+    if (!context->attempt->released || entry->is_folder)
         return RIVAL_NONE;
     struct error absent;
     struct stat status;
     AUTO_CLOSE int fd = tree_open(tree, entry->path, O_RDONLY, 0, &absent);
     if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
-        status.st_ctime <= errand->attempt->started)
+        status.st_ctime <= context->attempt->started)
         return RIVAL_NONE;
     char digest[DIGEST_SIZE];
     return status.st_size == entry->size && digest_file(digest, fd, entry->size, NO_COPY) >= 0 &&
@@ -50,7 +50,7 @@ static enum rival find_rival(const struct errand *errand, const struct tree *tre
                : RIVAL_DIFFERENT;
 }
 
-static int publish_entry(const struct errand *errand, struct results *results,
+static int publish_entry(const struct attempt_context *context, struct results *results,
                          const struct member *member, const struct entry *entry,
                          struct error *error)
 {
@@ -62,38 +62,38 @@ static int publish_entry(const struct errand *errand, struct results *results,
     if (manifest_find(&results->seen, entry->path)) {
         TEXT_PUT(renamed, "%s.%s", entry->path, member->name);
         placed.path = renamed;
-        joblog_note(errand, "several nodes wrote %s; the copy from %s is %s", entry->path,
+        joblog_note(context, "several nodes wrote %s; the copy from %s is %s", entry->path,
                     member->name, renamed);
     }
     char late[PATH_MAX];
-    enum rival rival = find_rival(errand, &results->tree, &placed);
+    enum rival rival = find_rival(context, &results->tree, &placed);
     if (rival == RIVAL_DIFFERENT) {
-        TEXT_PUT(late, "%s.job-%lld", placed.path, (long long)errand->attempt->job_id);
-        joblog_note(errand, "%s has changed since this attempt began; the job's copy is %s",
+        TEXT_PUT(late, "%s.job-%lld", placed.path, (long long)context->attempt->job_id);
+        joblog_note(context, "%s has changed since this attempt began; the job's copy is %s",
                     placed.path, late);
         placed.path = late;
     }
     if (rival == RIVAL_SAME)
         return 0;
-    AUTO_CLOSE int copy = head_start_take(errand->attempt->key, entry);
-    return tree_publish(&results->tree, &placed, errand->controller->blobs, copy, &results->batch,
+    AUTO_CLOSE int copy = head_start_take(context->attempt->key, entry);
+    return tree_publish(&results->tree, &placed, context->controller->blobs, copy, &results->batch,
                         error);
 }
 
-static int publish_member(const struct errand *errand, struct results *results,
+static int publish_member(const struct attempt_context *context, struct results *results,
                           const struct member *member, struct error *error)
 {
     AUTO_MANIFEST struct manifest outputs = {0};
-    if (blobs_load_manifest(errand->controller->blobs, member->outputs, &outputs, error) < 0)
+    if (blobs_load_manifest(context->controller->blobs, member->outputs, &outputs, error) < 0)
         return -1;
     int status = 0;
     for (size_t i = 0; status == 0 && i < outputs.count && !member->published; i++)
-        status = publish_entry(errand, results, member, &outputs.entries[i], error);
+        status = publish_entry(context, results, member, &outputs.entries[i], error);
     /* Those before a file that fails are delivered all the same. */
     if (batch_commit(&results->batch, error) < 0 || status < 0)
         return -1;
     if (*member->skipped && !member->published)
-        joblog_note(errand, "left on %s: %s", member->name, member->skipped);
+        joblog_note(context, "left on %s: %s", member->name, member->skipped);
     struct manifest parts[] = {results->seen, outputs};
     struct manifest seen = {0};
     status = manifest_merge(&seen, &results->inputs, parts, COUNT_OF(parts), error);
@@ -102,24 +102,25 @@ static int publish_member(const struct errand *errand, struct results *results,
     return status;
 }
 
-static void note_missing_outputs(const struct errand *errand, const struct results *results)
+static void note_missing_outputs(const struct attempt_context *context,
+                                 const struct results *results)
 {
-    json_object *paths = json_child(errand->record, "outputs");
+    json_object *paths = json_child(context->record, "outputs");
     JSON_FOREACH (item, paths) {
         const char *path = json_object_get_string(item);
         if (!manifest_find(&results->seen, path) && !manifest_find(&results->inputs, path))
-            joblog_note(errand, "the job wrote no output '%s'", path);
+            joblog_note(context, "the job wrote no output '%s'", path);
     }
 }
 
-static json_object *describe_job(const struct errand *errand, const struct manifest *inputs,
-                                 struct error *error)
+static json_object *describe_job(const struct attempt_context *context,
+                                 const struct manifest *inputs, struct error *error)
 {
-    const struct attempt *attempt = errand->attempt;
+    const struct attempt *attempt = context->attempt;
     AUTO_JSON json_object *rows = NULL;
     {
-        HOLD(&errand->controller->lock);
-        if (!(rows = store_attempts_of(errand->controller->store, attempt->job_id, error)))
+        HOLD(&context->controller->lock);
+        if (!(rows = store_attempts_of(context->controller->store, attempt->job_id, error)))
             return NULL;
     }
     json_object *attempts = attempt_history(rows, attempt->token);
@@ -135,26 +136,27 @@ static json_object *describe_job(const struct errand *errand, const struct manif
     return record;
 }
 
-static int publish_record(const struct errand *errand, const struct results *results,
+static int publish_record(const struct attempt_context *context, const struct results *results,
                           struct error *error)
 {
     char path[PATH_MAX];
-    TEXT_PUT(path, "%s/eros-%lld.json", results->tree.root, (long long)errand->attempt->job_id);
-    AUTO_JSON json_object *record = describe_job(errand, &results->inputs, error);
+    TEXT_PUT(path, "%s/eros-%lld.json", results->tree.root, (long long)context->attempt->job_id);
+    AUTO_JSON json_object *record = describe_job(context, &results->inputs, error);
     if (!record)
         return -1;
-    ACT_AS(&errand->user);
-    return json_save(path, record, (mode_t)json_integer(errand->record, "file_mode"), error);
+    ACT_AS(&context->user);
+    return json_save(path, record, (mode_t)json_integer(context->record, "file_mode"), error);
 }
 
-int publish_results(struct errand *errand, struct error *error)
+int publish_results(struct attempt_context *context, struct error *error)
 {
-    const struct attempt *attempt = errand->attempt;
+    const struct attempt *attempt = context->attempt;
     AUTO(results_release)
     struct results results = {
-        .tree = {.user = &errand->user, .root = json_text(errand->record, "submit_dir")},
-        .batch = {.user = &errand->user}};
-    if (blobs_load_manifest(errand->controller->blobs, attempt->inputs, &results.inputs, error) < 0)
+        .tree = {.user = &context->user, .root = json_text(context->record, "submit_dir")},
+        .batch = {.user = &context->user}};
+    if (blobs_load_manifest(context->controller->blobs, attempt->inputs, &results.inputs, error) <
+        0)
         return -1;
     bool complete = true;
     /* What has been published keeps its name, so those nodes go first. */
@@ -163,15 +165,15 @@ int publish_results(struct errand *errand, struct error *error)
             const struct member *member = &attempt->members[i];
             complete &= member->delivered;
             if (member->delivered && member->published == (pass == 0) &&
-                publish_member(errand, &results, member, error) < 0)
+                publish_member(context, &results, member, error) < 0)
                 return -1;
         }
-    if (json_count(json_child(errand->record, "outputs")) > 0 &&
-        publish_record(errand, &results, error) < 0)
+    if (json_count(json_child(context->record, "outputs")) > 0 &&
+        publish_record(context, &results, error) < 0)
         return -1;
     if (complete && *attempt->reason)
-        joblog_note(errand, "%s", attempt->reason);
+        joblog_note(context, "%s", attempt->reason);
     if (complete && text_equal(attempt->outcome, OUTCOME_COMPLETED))
-        note_missing_outputs(errand, &results);
+        note_missing_outputs(context, &results);
     return 0;
 }

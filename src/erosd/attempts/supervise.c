@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "erosd/attempts/chores.h"
+#include "erosd/attempts/file_task.h"
 #include "erosd/attempts/move.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
@@ -62,7 +62,7 @@ static bool is_lost(const struct supervision *supervision, const char *name, con
 {
     const struct node *node = node_find(supervision->controller, name);
     if (node && node_is(node, STATE_SILENT) && text_equal(node->boot_id, boot_id))
-        return has_refuge(supervision->controller, supervision->attempt, supervision->job);
+        return has_other_nodes_for(supervision->controller, supervision->attempt, supervision->job);
     return loss_of(supervision->controller, name, boot_id) != NULL;
 }
 
@@ -235,7 +235,7 @@ static int review(struct controller *controller, uint32_t *requeues, int *requeu
             if (requeue && !attempt->unsaved && *requeue_count < REQUEUES_AT_ONCE)
                 requeues[(*requeue_count)++] = (uint32_t)attempt->job_id;
         }
-        chores_start(controller, attempt);
+        file_task_start(controller, attempt);
         if (attempt->retired && !attempt->unsaved && !attempt->busy) {
             *link = attempt->next;
             free(attempt);

@@ -9,8 +9,8 @@
 #include "lib/base/text.h"
 #include "lib/net/endpoints.h"
 #include "lib/net/listen.h"
+#include "lib/net/path_counters.h"
 #include "lib/net/reach.h"
-#include "lib/net/tally.h"
 
 static int serve_at(struct controller *controller, const struct route *routes, const char *address,
                     struct error *error)
@@ -52,7 +52,7 @@ int paths_serve(struct controller *controller, const struct route *routes, struc
 static void add_path(json_object *paths, const struct controller *controller,
                      const struct node *node, const struct path *path)
 {
-    struct tally tally = tally_of(&path->ends);
+    struct path_counters counters = path_counters_of(&path->ends);
     double silence = clock_seconds() - path->heard_at;
     bool is_up = !node_is_absent(node) && silence <= heartbeat_gap(controller->config.loss_timeout);
     json_object *item = json_append(paths, json_object_new_object());
@@ -63,10 +63,11 @@ static void add_path(json_object *paths, const struct controller *controller,
                   text_equal(path->ends.remote, node->contact->slurm_address));
     json_set_text(item, "controller_address", path->ends.local);
     json_set_integer(item, "heard_at", time(NULL) - (int64_t)silence);
-    json_set_integer(item, "round_trip_us", tally.round_trip_us);
-    json_set_integer(item, "retransmissions", tally.retransmissions + path->agent_retransmissions);
-    json_set_integer(item, "bytes_to_node", tally.bytes_sent);
-    json_set_integer(item, "bytes_from_node", tally.bytes_received);
+    json_set_integer(item, "round_trip_us", counters.round_trip_us);
+    json_set_integer(item, "retransmissions",
+                     counters.retransmissions + path->agent_retransmissions);
+    json_set_integer(item, "bytes_to_node", counters.bytes_sent);
+    json_set_integer(item, "bytes_from_node", counters.bytes_received);
     json_set_integer(item, "failovers", path->failovers);
 }
 
@@ -117,7 +118,7 @@ int handle_paths(void *context, struct request *request, struct error *error)
     json_object *paths = json_add_array(request->reply, "paths");
     json_object *links = json_add_array(request->reply, "links");
     json_object *failures = json_add_array(request->reply, "link_failures");
-    tally_refresh();
+    path_counters_refresh();
     HOLD(&controller->lock);
     for (int i = 0; i < controller->config.node_count; i++) {
         const struct node *node = &controller->nodes[i];

@@ -5,7 +5,7 @@
 #include "erosd/state/history.h"
 #include "lib/base/clock.h"
 #include "lib/forecast/forecast.h"
-#include "lib/planner/census.h"
+#include "lib/planner/match.h"
 
 #define FRESH_SECONDS 60
 #define WORKING_SECONDS 0.25 /* in one round; what is left waits for the next */
@@ -61,10 +61,10 @@ static void ask_for_job(struct inquiry *inquiry, const struct job *job)
     AUTO(placement_release) struct placement placement = job_placement(job);
     struct plan plan;
     placement.patience = 0;
-    plan_job(&plan, job->ladder, &placement, &inquiry->snapshot);
+    plan_job(&plan, job->variants, &placement, &inquiry->snapshot);
     for (int variant = 0; variant < plan.available; variant++) {
         struct needs needs;
-        list_needs(&needs, &job->ladder->variants[variant].shape, &placement, &inquiry->snapshot);
+        list_needs(&needs, &job->variants->items[variant].shape, &placement, &inquiry->snapshot);
         for (int i = 0; i < needs.count; i++)
             ask(&inquiry->answers, &needs.items[i]);
     }

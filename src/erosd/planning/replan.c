@@ -26,13 +26,13 @@
 static struct shape with_defaults(const struct job *job, int variant,
                                   const struct snapshot *snapshot)
 {
-    struct shape shape = job->ladder->variants[variant].shape;
+    struct shape shape = job->variants->items[variant].shape;
     const struct snapshot_partition *partition = NULL;
     for (int i = 0; i < snapshot->partition_count && !partition; i++)
         if (partition_is_among(&snapshot->partitions[i], job->info->partition))
             partition = &snapshot->partitions[i];
-    for (int i = 0; partition && i < job->ladder->count; i++) {
-        const struct shape *other = &job->ladder->variants[i].shape;
+    for (int i = 0; partition && i < job->variants->count; i++) {
+        const struct shape *other = &job->variants->items[i].shape;
         if (shape.minutes == UNSET && other->minutes != UNSET)
             shape.minutes = partition->default_minutes;
         if (shape.memory_mib == UNSET && shape.memory_per_cpu_mib == UNSET &&
@@ -67,7 +67,7 @@ static int reshape(const struct job *job, int variant, char *constraint, char *e
     struct shape shape = with_defaults(job, variant, snapshot);
     char gres[GRES_MAX] = "";
     withdraw_other_gpus(gres, job, &shape);
-    jobdesc_append_gres(gres, job->ladder, variant);
+    jobdesc_append_gres(gres, job->variants, variant);
     job_desc_msg_t update;
     slurm_init_job_desc_msg(&update);
     jobdesc_write_counts(&update, &shape);
@@ -132,7 +132,7 @@ static time_t begin_time(const struct controller *controller, const struct job *
     if (!parked && !delayed)
         return 0;
     time_t earliest = info->restart_cnt > 0 ? info->submit_time + RESTART_DELAY_SECONDS : 0;
-    return MAX(MAX(now, earliest), job->ladder->begin);
+    return MAX(MAX(now, earliest), job->variants->begin);
 }
 
 /* A pass over the queue, which its threads share. */
@@ -174,18 +174,19 @@ static int replan_job(struct pass *pass, struct job *job, double *deadline, stru
     const struct snapshot *snapshot = &controller->snapshot;
     const char *variant = "";
     update_refusals(controller, job,
-                    is_over_limit(job->info) ? ladder_find(job->ladder, job->variant) : NO_VARIANT);
+                    is_over_limit(job->info) ? variants_find(job->variants, job->variant)
+                                             : NO_VARIANT);
     while (!job->awaits_wake) {
         struct plan plan;
         job_plan(&plan, job, snapshot, NULL);
         if (plan.chosen == NO_VARIANT)
             break;
-        const struct variant *chosen = &job->ladder->variants[plan.chosen];
+        const struct variant *chosen = &job->variants->items[plan.chosen];
         char constraint[PLAN_CONSTRAINT_MAX];
         jobdesc_constraint(constraint, &chosen->shape, snapshot);
         if (may_have_choice(job->info))
             holders_prefer(constraint, pass->holders, job->inputs_key, &chosen->shape, snapshot);
-        AUTO_FREE char *excluded = plan_exclusions(&plan, job->ladder, snapshot);
+        AUTO_FREE char *excluded = plan_exclusions(&plan, job->variants, snapshot);
         if (job->misshapen || !text_equal(job->variant, chosen->name) ||
             !text_equal(holders_strip(job->info->features), holders_strip(constraint)) ||
             (excluded && !text_equal(job->info->exc_nodes, excluded)))
@@ -221,7 +222,7 @@ static void *replan_some(void *argument)
         struct job *job = &queue->jobs[i];
         struct error cause;
         double began_at = clock_seconds();
-        if (!job->ladder || !job_is(job->info, JOB_PENDING) || requeue_is_under_way(job->info) ||
+        if (!job->variants || !job_is(job->info, JOB_PENDING) || requeue_is_under_way(job->info) ||
             replan_job(pass, job, &deadline, &cause) == 0 || job_has_moved_on(&cause))
             continue;
         if (!atomic_exchange(&pass->has_failed, true))

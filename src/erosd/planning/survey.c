@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "erosd/network/gauge.h"
+#include "erosd/network/link_measure.h"
 #include "erosd/planning/outlook.h"
 #include "erosd/power/node_sync.h"
 #include "erosd/state/links.h"
@@ -193,10 +193,10 @@ static void review_job(struct controller *controller, struct job *job)
     bool blocked = pending && (job->info->priority == 0 || !text_equal(job->info->dependency, ""));
     if (blocked)
         job->blocked_at = time(NULL);
-    job->holds_out = plan.awaited != NO_VARIANT && !blocked && job->ladder->begin <= time(NULL);
+    job->holds_out = plan.awaited != NO_VARIANT && !blocked && job->variants->begin <= time(NULL);
     if (!blocked && plan_wants_measurement(&plan))
-        gauge_want(controller, snapshot->nodes[plan.unmeasured[0]].name,
-                   snapshot->nodes[plan.unmeasured[1]].name);
+        link_measure_want(controller, snapshot->nodes[plan.unmeasured[0]].name,
+                          snapshot->nodes[plan.unmeasured[1]].name);
 }
 
 int survey_cluster(struct controller *controller, struct error *error)
@@ -206,7 +206,7 @@ int survey_cluster(struct controller *controller, struct error *error)
     status |= adopt(controller, document, error);
     for (size_t i = 0; i < controller->queue.count; i++) {
         struct job *job = &controller->queue.jobs[i];
-        if (job->ladder && (job->ladder->wait || ladder_needs_links(job->ladder)))
+        if (job->variants && (job->variants->wait || variants_needs_links(job->variants)))
             review_job(controller, job);
     }
     return status;

@@ -38,7 +38,7 @@ int requeues_delay(const struct controller *controller, const node_info_t *node,
         job_desc_msg_t update;
         slurm_init_job_desc_msg(&update);
         /* Re-planning unparks ours; any other gets the delay that Slurm gives a requeued job. */
-        update.begin_time = job->ladder && !job->info->deadline
+        update.begin_time = job->variants && !job->info->deadline
                                 ? PARKED_UNTIL
                                 : time(NULL) + cluster_requeue_delay(cluster);
         if (update_if_pending(job->info, &update, error) < 0)

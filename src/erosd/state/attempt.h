@@ -101,7 +101,7 @@ struct attempt {
     double created_at;
     double ended_in_slurm_at;
     double retry_at;
-    int failed_chores; /* in a row */
+    int failed_file_tasks; /* in a row */
     bool has_successor;
     bool busy; /* a thread is pinning or publishing */
     bool unsaved;

@@ -143,7 +143,7 @@ static bool take_hardware(struct node *node, const json_object *gpu)
     return take_number(&node->gpu_memory_mib, json_integer(gpu, "memory_mib")) || changed;
 }
 
-static bool take_habits(struct node *node, const json_object *heartbeat)
+static bool take_owner_state(struct node *node, const json_object *heartbeat)
 {
     node->logged_in = json_flag(heartbeat, "logged_in");
     bool changed = take_number(&node->paused_until, json_integer(heartbeat, "paused_until"));
@@ -180,7 +180,7 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
         }
     }
     bool changed = gpu && take_hardware(node, gpu);
-    changed |= take_habits(node, heartbeat);
+    changed |= take_owner_state(node, heartbeat);
     bool rebooted = !text_equal(node->boot_id, boot_id);
     if (!node_is(node, state) || !text_equal(node->detail, detail) || rebooted) {
         enter_state(&controller->config, node, state, detail, rebooted);

@@ -52,7 +52,7 @@ void queue_adopt(struct queue *known, struct queue *fresh)
             old->ours = true;
             *job = *old;
         } else {
-            free(old->ladder);
+            free(old->variants);
         }
     }
     free(known->jobs);
@@ -105,17 +105,17 @@ json_object *job_fetch_record(uint32_t job_id, struct error *error)
 /* Slurm renews the submit time at a requeue, so each attempt has a wait of its own. */
 int job_patience(const struct job *job)
 {
-    if (!job->ladder || !job->ladder->wait || !job_is(job->info, JOB_PENDING))
+    if (!job->variants || !job->variants->wait || !job_is(job->info, JOB_PENDING))
         return 0;
-    time_t due = MAX(MAX(job->info->submit_time, job->ladder->begin), job->blocked_at);
-    return (int)MAX(due + job->ladder->wait - time(NULL), 0);
+    time_t due = MAX(MAX(job->info->submit_time, job->variants->begin), job->blocked_at);
+    return (int)MAX(due + job->variants->wait - time(NULL), 0);
 }
 
 struct placement job_placement(const struct job *job)
 {
-    /* For the sake of links we rewrite a job's exclusions, and its ladder keeps the user's. */
-    bool rewritten = job->ladder && ladder_needs_links(job->ladder);
-    const char *excluded = rewritten ? job->ladder->excluded : job->info->exc_nodes;
+    /* For the sake of links we rewrite a job's exclusions, and its variants keeps the user's. */
+    bool rewritten = job->variants && variants_needs_links(job->variants);
+    const char *excluded = rewritten ? job->variants->excluded : job->info->exc_nodes;
     return (struct placement){.partitions = job->info->partition,
                               .required_nodes = jobdesc_expand_nodes(job->info->req_nodes),
                               .excluded_nodes = jobdesc_expand_nodes(excluded),
@@ -134,7 +134,7 @@ void job_plan(struct plan *plan, const struct job *job, const struct snapshot *s
 {
     AUTO(placement_release) struct placement placement = job_placement(job);
     placement.only_nodes = only_nodes;
-    plan_job(plan, job->ladder, &placement, snapshot);
+    plan_job(plan, job->variants, &placement, snapshot);
 }
 
 enum variant_prospect variant_prospect(char reason[PLAN_REASON_SIZE], const struct job *job,
@@ -144,7 +144,7 @@ enum variant_prospect variant_prospect(char reason[PLAN_REASON_SIZE], const stru
     placement.refused |= ~(1U << variant);
     placement.patience = 0;
     struct plan plan;
-    plan_job(&plan, job->ladder, &placement, snapshot);
+    plan_job(&plan, job->variants, &placement, snapshot);
     if (plan.chosen == variant) {
         *reason = '\0';
         return VARIANT_NOW;

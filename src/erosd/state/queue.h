@@ -9,7 +9,7 @@ struct job {
     const slurm_job_info_t *info;
     bool ours;
     char variant[VARIANT_NAME_MAX]; /* by its mark; "" while it waits */
-    struct ladder *ladder;          /* NULL until its script has been read */
+    struct variants *variants;      /* NULL until its script has been read */
     char inputs_key[HOLDERS_KEY_SIZE];
     bool unreadable;
     unsigned refused; /* variants that Slurm would not give this user */
@@ -49,7 +49,7 @@ int job_patience(const struct job *job);
 /* Where the job may go. Release it after use. */
 struct placement job_placement(const struct job *job);
 void placement_release(struct placement *placement);
-/* Plans a job whose ladder is known. `only_nodes` is as in struct placement. */
+/* Plans a job whose variants are known. `only_nodes` is as in struct placement. */
 void job_plan(struct plan *plan, const struct job *job, const struct snapshot *snapshot,
               const char *only_nodes);
 

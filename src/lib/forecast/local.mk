@@ -14,8 +14,8 @@ dist_doc_DATA += doc/forecast.md doc/timeline.svg
 EXTRA_DIST += doc/timeline.sh
 man_pages += doc/man/eros-forecast.1
 
-check_PROGRAMS += tests/unit/brier tests/unit/habits
-TESTS += tests/unit/brier tests/unit/habits tests/cluster/habits.bats
-EXTRA_DIST += tests/cluster/habits.bats
+check_PROGRAMS += tests/unit/brier tests/unit/forecast
+TESTS += tests/unit/brier tests/unit/forecast tests/cluster/forecast.bats
+EXTRA_DIST += tests/cluster/forecast.bats
 tests_unit_brier_LDADD = libforecast.la libbase.la
-tests_unit_habits_LDADD = libforecast.la libbase.la $(CMOCKA_LIBS)
+tests_unit_forecast_LDADD = libforecast.la libbase.la $(CMOCKA_LIBS)

@@ -24,19 +24,19 @@ static bool is_variant_name(const char *name)
 static int read_variant(struct directives *directives, const struct words *words,
                         struct error *error)
 {
-    struct ladder *ladder = directives->ladder;
+    struct variants *variants = directives->variants;
     const char *name = words->items[1];
     if (!name || name[0] == '-')
         return fail(error, "the variant has no name; write '#EROS variant NAME --nodes=1'");
     if (!is_variant_name(name))
         return fail(error, "'%s' cannot name a variant; use up to %d letters, digits, _, - or .",
                     name, VARIANT_NAME_MAX - 1);
-    if (ladder_find(ladder, name) >= 0)
+    if (variants_find(variants, name) >= 0)
         return fail(error, "there is already a variant '%s'; give this one another name", name);
-    if (ladder->count == VARIANTS_MAX)
+    if (variants->count == VARIANTS_MAX)
         return fail(error, "a job may have at most %d variants; remove one", VARIANTS_MAX);
 
-    struct variant *variant = &ladder->variants[ladder->count++];
+    struct variant *variant = &variants->items[variants->count++];
     TEXT_PUT(variant->name, "%s", name);
     variant->shape = shape_unset();
     for (int at = 2; at < words->count;) {
@@ -120,7 +120,7 @@ static int read_output(struct directives *directives, const struct words *words,
 static int read_promote(struct directives *directives, const struct words *words,
                         struct error *error)
 {
-    directives->ladder->promote = true;
+    directives->variants->promote = true;
     return words->count > 1 ? fail(error, "promote takes no value; write '#EROS promote'") : 0;
 }
 
@@ -129,9 +129,9 @@ static int read_wait(struct directives *directives, const struct words *words, s
     char typed[64] = "";
     for (int i = 1; i < words->count; i++)
         TEXT_APPEND(typed, "%s%s", i > 1 ? " " : "", words->items[i]);
-    if (directives->ladder->wait)
+    if (directives->variants->wait)
         return fail(error, "there is already a wait; remove one");
-    if (!parse_wait(typed, &directives->ladder->wait))
+    if (!parse_wait(typed, &directives->variants->wait))
         return fail(error, "wait cannot be '%s'; give " WAIT_FORM, typed);
     return 0;
 }
@@ -197,10 +197,11 @@ static int refuse_lookalikes(const struct words *words, struct error *error)
 
 static int start(struct directives *directives, struct error *error)
 {
-    directives->ladder = ladder_create(VARIANTS_MAX);
+    directives->variants = variants_create(VARIANTS_MAX);
     directives->inputs = json_object_new_array();
     directives->outputs = json_object_new_array();
-    return directives->ladder && directives->inputs && directives->outputs ? 0 : fail_memory(error);
+    return directives->variants && directives->inputs && directives->outputs ? 0
+                                                                             : fail_memory(error);
 }
 
 static int read_line(struct directives *directives, const struct script_line *line,
@@ -221,7 +222,7 @@ static int read_line(struct directives *directives, const struct script_line *li
                     "'%s' is not a directive; write variant, input, output, promote or wait "
                     "after #EROS",
                     words.count > 0 ? words.items[0] : "");
-    if (!directives->ladder && start(directives, error) < 0)
+    if (!directives->variants && start(directives, error) < 0)
         return -1;
     return keyword->read(directives, &words, error);
 }
@@ -240,15 +241,15 @@ int directives_parse(struct directives *directives, const char *script, struct e
             return fail_in(error, "line %d", line.number);
     }
     text_printable(directives->warning);
-    struct ladder *ladder = directives->ladder;
-    if (ladder && ladder->count == 0)
-        ladder->variants[ladder->count++] = (struct variant){"default", shape_unset()};
+    struct variants *variants = directives->variants;
+    if (variants && variants->count == 0)
+        variants->items[variants->count++] = (struct variant){"default", shape_unset()};
     return 0;
 }
 
 void directives_release(struct directives *directives)
 {
-    free(directives->ladder);
+    free(directives->variants);
     json_object_put(directives->inputs);
     json_object_put(directives->outputs);
 }

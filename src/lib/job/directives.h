@@ -2,13 +2,13 @@
 #ifndef EROS_JOB_DIRECTIVES_H
 #define EROS_JOB_DIRECTIVES_H
 
-#include "lib/job/ladder.h"
+#include "lib/job/variants.h"
 
 #define DECLARED_PATHS_MAX 256
 
 struct directives {
-    struct ladder *ladder; /* NULL when the script has no #EROS line */
-    json_object *inputs;   /* normalised relative paths; "." is the whole folder */
+    struct variants *variants; /* NULL when the script has no #EROS line */
+    json_object *inputs;       /* normalised relative paths; "." is the whole folder */
     json_object *outputs;
     char warning[256]; /* on the first path that may not mean what it says, or "" */
 };

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "lib/job/ladder.h"
+#include "lib/job/variants.h"
 
 /* In the `extra` field of root's update of a job: see erosd/power/requeue.h. */
 #define COMPLETE_REQUEUE "eros:complete-requeue"

@@ -8,7 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/net/claim.h"
 #include "lib/net/credential.h"
-#include "lib/net/tally.h"
+#include "lib/net/path_counters.h"
 
 #define REPLY_MAX (64 << 20)
 #define UNSIGNED_REPLY_MAX 8192 /* parsed only for its error; json-c may take 300 times as much */
@@ -150,14 +150,14 @@ static int adopt_socket(void *context, curl_socket_t fd, curlsocktype purpose)
 {
     (void)purpose;
     const struct client *client = context;
-    tally_watch(fd);
+    path_counters_watch(fd);
     return client->address_count > 0 ? CURL_SOCKOPT_ALREADY_CONNECTED : CURL_SOCKOPT_OK;
 }
 
 static int close_socket(void *context, curl_socket_t fd)
 {
     (void)context;
-    tally_forget(fd);
+    path_counters_forget(fd);
     return close(fd);
 }
 

@@ -12,17 +12,17 @@ libnet_la_SOURCES = \
 	src/lib/net/dial.c src/lib/net/dial.h \
 	src/lib/net/digest.c src/lib/net/digest.h \
 	src/lib/net/endpoints.c src/lib/net/endpoints.h \
+	src/lib/net/idle_connections.c src/lib/net/idle_connections.h \
 	src/lib/net/listen.c src/lib/net/listen.h \
-	src/lib/net/lobby.c src/lib/net/lobby.h \
 	src/lib/net/magic.c src/lib/net/magic.h \
 	src/lib/net/multipath.h \
+	src/lib/net/path_counters.c src/lib/net/path_counters.h \
 	src/lib/net/probe.c src/lib/net/probe.h \
 	src/lib/net/protocol.h \
-	src/lib/net/ration.c src/lib/net/ration.h \
 	src/lib/net/reach.c src/lib/net/reach.h \
 	src/lib/net/refusals.c src/lib/net/refusals.h \
 	src/lib/net/server.c src/lib/net/server.h \
-	src/lib/net/tally.c src/lib/net/tally.h
+	src/lib/net/user_quota.c src/lib/net/user_quota.h
 libnet_la_CFLAGS = $(AM_CFLAGS) $(CRYPTO_CFLAGS) $(CURL_CFLAGS) $(HTTPD_CFLAGS)
 libnet_la_LIBADD = libcredential.la $(CRYPTO_LIBS) $(CURL_LIBS) $(HTTPD_LIBS)
 

@@ -7,9 +7,9 @@
 #include "lib/base/text.h"
 #include "lib/net/claim.h"
 #include "lib/net/credential.h"
-#include "lib/net/lobby.h"
-#include "lib/net/ration.h"
-#include "lib/net/tally.h"
+#include "lib/net/idle_connections.h"
+#include "lib/net/path_counters.h"
+#include "lib/net/user_quota.h"
 
 #define CONNECTIONS_MAX 8192U
 #define IDLE_SECONDS 60U
@@ -25,7 +25,7 @@ struct server {
 };
 
 struct line {
-    struct seat seat;
+    struct idle_connection idle;
     bool is_roots;
 };
 
@@ -37,7 +37,7 @@ struct visit {
     char claim[CLAIM_SIZE];
     char *body;
     size_t expected_size;
-    struct ration ration;
+    struct user_quota quota;
     bool has_failed; /* a reply has to wait for the end of the body */
     struct error failure;
 };
@@ -94,7 +94,7 @@ static int identify(struct visit *visit, struct MHD_Connection *connection, cons
             refusals_note(ends_of_socket(request->connection).remote, error->text);
         return -1;
     }
-    tally_watch(request->connection);
+    path_counters_watch(request->connection);
     visit->credential = credential;
     /* Any user can get a credential of root's, from a reply. */
     if (!claim_names(visit->claim, method, path))
@@ -129,8 +129,8 @@ static int admit(const struct server *server, struct visit *visit,
     visit->expected_size = length ? strtoull(length, NULL, 10) : 0;
     if (visit->expected_size > limit)
         return fail_code(error, EINVAL, "the body is over the limit of %zu bytes", limit);
-    if (ration_draw(&visit->ration, request->sender, PARSED_BYTES_A_BYTE * visit->expected_size,
-                    error) < 0)
+    if (user_quota_draw(&visit->quota, request->sender, PARSED_BYTES_A_BYTE * visit->expected_size,
+                        error) < 0)
         return -1;
     request->body = visit->body = malloc(visit->expected_size + 1);
     return visit->body ? 0 : fail_memory(error);
@@ -224,7 +224,7 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct visi
     AUTO_JSON json_object *reply = visit->request.reply;
     visit->request.reply = NULL;
     const char *text = json_line(reply);
-    return ration_draw(&visit->ration, visit->request.sender, strlen(text), &error) < 0
+    return user_quota_draw(&visit->quota, visit->request.sender, strlen(text), &error) < 0
                ? send_error(connection, visit, &error)
                : send_json(connection, visit, MHD_HTTP_OK, text);
 }
@@ -239,7 +239,7 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
     if (!visit) {
         if (!line_of(connection) || !(*state = visit = calloc(1, sizeof *visit)))
             return MHD_NO;
-        lobby_leave(&line_of(connection)->seat);
+        idle_connections_remove(&line_of(connection)->idle);
         visit->request.reply_fd = -1;
         visit->request.connection = socket_of(connection);
         return admit(context, visit, connection, method, path, &error) < 0
@@ -275,17 +275,17 @@ static void end_visit(void *context, struct MHD_Connection *connection, void **s
     if (!visit)
         return;
     if (visit->credential)
-        tally_watch(visit->request.connection);
+        path_counters_watch(visit->request.connection);
     if (visit->request.state)
         visit->request.release_state(visit->request.state);
     release_descriptor(&visit->request.reply_fd);
     json_object_put(visit->request.json);
     json_object_put(visit->request.reply);
     free(visit->body);
-    ration_return(&visit->ration);
+    user_quota_return(&visit->quota);
     free(visit);
     if (!line_of(connection)->is_roots)
-        lobby_enter(&line_of(connection)->seat);
+        idle_connections_add(&line_of(connection)->idle);
 }
 
 /* Comes before the connection's thread starts, and again before its socket is closed. */
@@ -295,11 +295,11 @@ static void note_connection(void *context, struct MHD_Connection *connection, vo
     (void)context;
     struct line *line = *state;
     if (event == MHD_CONNECTION_NOTIFY_STARTED && (*state = line = calloc(1, sizeof *line))) {
-        line->seat.connection = socket_of(connection);
-        lobby_enter(&line->seat);
+        line->idle.connection = socket_of(connection);
+        idle_connections_add(&line->idle);
     } else if (line) {
-        lobby_leave(&line->seat);
-        tally_forget(line->seat.connection);
+        idle_connections_remove(&line->idle);
+        path_counters_forget(line->idle.connection);
         free(line);
     }
 }

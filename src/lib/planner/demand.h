@@ -16,7 +16,7 @@ enum prospect {
  * entry for each node of the snapshot; a set of wakeable ones that suffices, and has none to spare,
  * is changed to waking.
  */
-int plan_wakes(const struct ladder *ladder, const struct placement *placement,
+int plan_wakes(const struct variants *variants, const struct placement *placement,
                const struct snapshot *snapshot, enum prospect *prospects);
 
 #endif

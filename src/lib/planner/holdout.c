@@ -4,7 +4,7 @@
 
 #include "lib/base/text.h"
 #include "lib/base/units.h"
-#include "lib/planner/census.h"
+#include "lib/planner/match.h"
 
 /* From the worst to the best. A job holds out from HOPE_UNASKED on. */
 enum hope {
@@ -68,7 +68,7 @@ static void describe(struct plan *plan, enum hope hope, const char *name, int li
     }
 }
 
-void consider_holding_out(struct plan *plan, const struct ladder *ladder,
+void consider_holding_out(struct plan *plan, const struct variants *variants,
                           const struct placement *placement, const struct snapshot *snapshot)
 {
     enum hope best = HOPE_NONE;
@@ -76,9 +76,9 @@ void consider_holding_out(struct plan *plan, const struct ladder *ladder,
         if (placement->refused & 1U << i)
             continue;
         int likely_in = 0;
-        enum hope hope = hope_for(&likely_in, &ladder->variants[i].shape, placement, snapshot);
+        enum hope hope = hope_for(&likely_in, &variants->items[i].shape, placement, snapshot);
         if (hope > best || !*plan->outlook)
-            describe(plan, best = hope, ladder->variants[i].name, likely_in, placement->patience);
+            describe(plan, best = hope, variants->items[i].name, likely_in, placement->patience);
         if (hope >= HOPE_UNASKED)
             plan->awaited = i;
     }
@@ -86,8 +86,7 @@ void consider_holding_out(struct plan *plan, const struct ladder *ladder,
         return;
     char time[QUANTITY_SIZE];
     TEXT_PUT(plan->reasons[plan->available], "could run, but the job holds out for %s%s",
-             ladder->variants[plan->awaited].name,
-             best == HOPE_UNASKED ? " if that is likely" : "");
+             variants->items[plan->awaited].name, best == HOPE_UNASKED ? " if that is likely" : "");
     TEXT_APPEND(plan->outlook, " In %s at the latest it settles for %s.",
-                duration_text(time, placement->patience), ladder->variants[plan->available].name);
+                duration_text(time, placement->patience), variants->items[plan->available].name);
 }

@@ -5,7 +5,7 @@
 #include "lib/planner/planner.h"
 
 /* Sets `awaited`, `outlook` and the reason for `available` in a plan that has the rest. */
-void consider_holding_out(struct plan *plan, const struct ladder *ladder,
+void consider_holding_out(struct plan *plan, const struct variants *variants,
                           const struct placement *placement, const struct snapshot *snapshot);
 
 #endif

@@ -1,9 +1,9 @@
 noinst_LTLIBRARIES += libplanner.la
 libplanner_la_SOURCES = \
-	src/lib/planner/census.c src/lib/planner/census.h \
 	src/lib/planner/clique.c src/lib/planner/clique.h \
 	src/lib/planner/demand.c src/lib/planner/demand.h \
 	src/lib/planner/holdout.c src/lib/planner/holdout.h \
+	src/lib/planner/match.c src/lib/planner/match.h \
 	src/lib/planner/planner.c src/lib/planner/planner.h \
 	src/lib/planner/steadiness.c src/lib/planner/steadiness.h
 # The planner, and the two that it stands on.

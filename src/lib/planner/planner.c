@@ -6,20 +6,20 @@
 #include "lib/base/units.h"
 #include "lib/config/features.h"
 #include "lib/job/constraint.h"
-#include "lib/planner/census.h"
 #include "lib/planner/holdout.h"
+#include "lib/planner/match.h"
 
-static void find_available(struct plan *plan, const struct ladder *ladder,
+static void find_available(struct plan *plan, const struct variants *variants,
                            const struct placement *placement, const struct snapshot *snapshot)
 {
-    for (int i = 0; i < ladder->count && plan->available == NO_VARIANT; i++) {
+    for (int i = 0; i < variants->count && plan->available == NO_VARIANT; i++) {
         if (placement->refused & 1U << i) {
             TEXT_PUT(plan->reasons[i], "Slurm refuses it to this user");
             continue;
         }
         struct finding finding = {0};
         enum verdict verdict =
-            judge_variant(&finding, &ladder->variants[i].shape, placement, snapshot);
+            judge_variant(&finding, &variants->items[i].shape, placement, snapshot);
         memcpy(plan->reasons[i], finding.reason, sizeof finding.reason);
         if (verdict != NEVER)
             plan->fallback = i;
@@ -32,19 +32,19 @@ static void find_available(struct plan *plan, const struct ladder *ladder,
     }
 }
 
-void plan_job(struct plan *plan, const struct ladder *ladder, const struct placement *placement,
+void plan_job(struct plan *plan, const struct variants *variants, const struct placement *placement,
               const struct snapshot *snapshot)
 {
     plan->available = plan->awaited = plan->fallback = NO_VARIANT;
     plan->unmeasured[0] = plan->unmeasured[1] = 0;
     *plan->outlook = '\0';
-    find_available(plan, ladder, placement, snapshot);
+    find_available(plan, variants, placement, snapshot);
     if (placement->patience > 0 && !placement->only_nodes)
-        consider_holding_out(plan, ladder, placement, snapshot);
+        consider_holding_out(plan, variants, placement, snapshot);
     bool holds_out = plan->awaited != NO_VARIANT;
     plan->chosen = holds_out ? NO_VARIANT : plan->available;
     plan->needs_erosd = holds_out || (plan->fallback != NO_VARIANT &&
-                                      shape_needs_links(&ladder->variants[plan->fallback].shape));
+                                      shape_needs_links(&variants->items[plan->fallback].shape));
     plan->hopeless = plan->fallback == NO_VARIANT && snapshot->node_count > 0;
     for (int i = 0; i < snapshot->node_count; i++)
         plan->hopeless &= snapshot->nodes[i].known;
@@ -55,18 +55,18 @@ bool plan_wants_measurement(const struct plan *plan)
     return plan->unmeasured[0] != plan->unmeasured[1];
 }
 
-int plan_passed_over(const struct plan *plan, const struct ladder *ladder)
+int plan_passed_over(const struct plan *plan, const struct variants *variants)
 {
-    return plan->available == NO_VARIANT ? ladder->count
+    return plan->available == NO_VARIANT ? variants->count
                                          : plan->available + (plan->chosen == NO_VARIANT);
 }
 
-void plan_explain(char *text, size_t size, const struct plan *plan, const struct ladder *ladder,
+void plan_explain(char *text, size_t size, const struct plan *plan, const struct variants *variants,
                   const char *separator)
 {
     text[0] = '\0';
-    for (int i = 0; i < plan_passed_over(plan, ladder); i++)
-        text_append(text, size, "%s%s: %s", i ? separator : "", ladder->variants[i].name,
+    for (int i = 0; i < plan_passed_over(plan, variants); i++)
+        text_append(text, size, "%s%s: %s", i ? separator : "", variants->items[i].name,
                     plan->reasons[i]);
 }
 
@@ -78,13 +78,13 @@ static bool allocation_covers(const struct allocation *allocation, const struct 
                                            shape_memory_per_node(shape, allocation->node_count)));
 }
 
-int plan_allocation(const struct ladder *ladder, const struct allocation *allocation,
+int plan_allocation(const struct variants *variants, const struct allocation *allocation,
                     const struct snapshot *snapshot)
 {
     struct placement placement = {.partitions = allocation->partition,
                                   .only_nodes = allocation->nodes};
-    for (int i = 0; i < ladder->count; i++) {
-        struct shape shape = ladder->variants[i].shape;
+    for (int i = 0; i < variants->count; i++) {
+        struct shape shape = variants->items[i].shape;
         if (allocation->node_count < shape.nodes || allocation->node_count > shape.max_nodes ||
             allocation->gpus_per_node < shape.gpus_per_node)
             continue;
@@ -123,17 +123,17 @@ void plan_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *s
     constraint_join(constraint, PLAN_CONSTRAINT_MAX, ours, shape->constraint);
 }
 
-char *plan_exclusions(const struct plan *plan, const struct ladder *ladder,
+char *plan_exclusions(const struct plan *plan, const struct variants *variants,
                       const struct snapshot *snapshot)
 {
     char *list = NULL;
     size_t size;
-    FILE *out = ladder_needs_links(ladder) ? open_memstream(&list, &size) : NULL;
+    FILE *out = variants_needs_links(variants) ? open_memstream(&list, &size) : NULL;
     if (!out)
         return NULL;
-    fputs(ladder->excluded, out);
+    fputs(variants->excluded, out);
     bool confined =
-        plan->chosen != NO_VARIANT && shape_needs_links(&ladder->variants[plan->chosen].shape);
+        plan->chosen != NO_VARIANT && shape_needs_links(&variants->items[plan->chosen].shape);
     for (int i = 0; confined && i < snapshot->node_count; i++)
         if (!nodeset_has(&plan->group, i))
             fprintf(out, "%s%s", ftell(out) > 0 ? "," : "", snapshot->nodes[i].name);

@@ -3,7 +3,7 @@
 #define EROS_PLANNER_PLANNER_H
 
 #include "lib/config/snapshot.h"
-#include "lib/job/ladder.h"
+#include "lib/job/variants.h"
 
 #define PLAN_CONSTRAINT_MAX 1024
 #define PLAN_REASON_SIZE 192
@@ -33,15 +33,15 @@ struct plan {
     int unmeasured[2];    /* if they differ, the ends of a link that may allow a better variant */
 };
 
-void plan_job(struct plan *plan, const struct ladder *ladder, const struct placement *placement,
+void plan_job(struct plan *plan, const struct variants *variants, const struct placement *placement,
               const struct snapshot *snapshot);
 
 bool plan_wants_measurement(const struct plan *plan);
 /* How many variants, from the first on, are passed over and so have a reason. */
-int plan_passed_over(const struct plan *plan, const struct ladder *ladder);
+int plan_passed_over(const struct plan *plan, const struct variants *variants);
 
 /* Each passed-over variant as "NAME: REASON", joined by `separator`. */
-void plan_explain(char *text, size_t size, const struct plan *plan, const struct ladder *ladder,
+void plan_explain(char *text, size_t size, const struct plan *plan, const struct variants *variants,
                   const char *separator);
 
 /* What Slurm gave a job. Counts are for the whole job; memory 0 is all of a node's. */
@@ -58,7 +58,7 @@ struct allocation {
 };
 
 /* The best variant that a real allocation satisfies, or NO_VARIANT. */
-int plan_allocation(const struct ladder *ladder, const struct allocation *allocation,
+int plan_allocation(const struct variants *variants, const struct allocation *allocation,
                     const struct snapshot *snapshot);
 
 /* The constraint that keeps Slurm to powered nodes whose cards suit the shape. */
@@ -69,7 +69,7 @@ void plan_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *s
  * The nodes to exclude, so that Slurm picks among well linked ones; the caller frees the list.
  * NULL for a job that asks for no link, whose exclusions stay its user's.
  */
-char *plan_exclusions(const struct plan *plan, const struct ladder *ladder,
+char *plan_exclusions(const struct plan *plan, const struct variants *variants,
                       const struct snapshot *snapshot);
 
 #endif

@@ -63,7 +63,7 @@ static bool has_only_cpus(const char *tres)
     return !*tres || (text_after(tres, "cpu") && !strchr(tres, ','));
 }
 
-static int read_gres(const job_desc_msg_t *job, struct shape *base, struct ladder *ladder,
+static int read_gres(const job_desc_msg_t *job, struct shape *base, struct variants *variants,
                      struct error *error)
 {
     if (job->tres_per_socket || given(job->ntasks_per_tres, NO_VAL16) != UNSET)
@@ -75,8 +75,8 @@ static int read_gres(const job_desc_msg_t *job, struct shape *base, struct ladde
         !jobdesc_split_gres(job->tres_per_job, base, &base->gpus_per_job, NULL, 0) ||
         !jobdesc_split_gres(job->tres_per_task, base, &base->gpus_per_task, per_task,
                             sizeof per_task) ||
-        !jobdesc_split_gres(job->tres_per_node, base, &base->gpus_per_node, ladder->other_gres,
-                            sizeof ladder->other_gres))
+        !jobdesc_split_gres(job->tres_per_node, base, &base->gpus_per_node, variants->other_gres,
+                            sizeof variants->other_gres))
         return fail(error, "cannot read the job's generic resources; use --gpus-per-node=[TYPE:]N");
     if (!has_only_cpus(per_task))
         return fail(error, "of --tres-per-task only CPUs and GPUs can follow a change of variant; "
@@ -84,7 +84,7 @@ static int read_gres(const job_desc_msg_t *job, struct shape *base, struct ladde
     return 0;
 }
 
-int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct ladder *ladder,
+int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct variants *variants,
                  struct error *error)
 {
     *base = shape_unset();
@@ -118,10 +118,10 @@ int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct ladder *l
     if (job->warn_signal == SIGTERM && job->warn_flags & KILL_JOB_BATCH)
         return fail(error, "SIGTERM restarts a job with #EROS lines, so it would never end; give "
                            "--signal another, such as B:USR1");
-    ladder->begin = job->begin_time;
-    if (ladder_note_submission(ladder, job->exc_nodes, job->deadline != 0, error) < 0)
+    variants->begin = job->begin_time;
+    if (variants_note_submission(variants, job->exc_nodes, job->deadline != 0, error) < 0)
         return -1;
-    return read_gres(job, base, ladder, error);
+    return read_gres(job, base, variants, error);
 }
 
 void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape)
@@ -142,14 +142,14 @@ void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape)
                                                       : NO_VAL64;
 }
 
-void jobdesc_append_gres(char gres[GRES_MAX], const struct ladder *ladder, int variant)
+void jobdesc_append_gres(char gres[GRES_MAX], const struct variants *variants, int variant)
 {
-    const struct shape *shape = &ladder->variants[variant].shape;
+    const struct shape *shape = &variants->items[variant].shape;
     if (shape->gpus_per_node > 0)
         text_append(gres, GRES_MAX, "%s" SLURM_GPU_TRES "%s%s:%d", *gres ? "," : "",
                     *shape->gpu_type ? ":" : "", shape->gpu_type, shape->gpus_per_node);
-    if (*ladder->other_gres)
-        text_append(gres, GRES_MAX, "%s%s", *gres ? "," : "", ladder->other_gres);
+    if (*variants->other_gres)
+        text_append(gres, GRES_MAX, "%s%s", *gres ? "," : "", variants->other_gres);
 }
 
 /* Drops the last "power_on" that is joined by "&". Nodes that lack it take no job anyway. */

@@ -13,15 +13,15 @@
  */
 #define PARKED_UNTIL ((time_t)4102444800)
 
-/* Gives the job as submitted, and the ladder its begin time and other generic resources. */
-int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct ladder *ladder,
+/* Gives the job as submitted, and the variants its begin time and other generic resources. */
+int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct variants *variants,
                  struct error *error);
 
 /* Sets nodes, tasks, CPUs, memory and time. What the shape leaves unset becomes NO_VAL. */
 void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape);
 
 /* Appends the TRES string for a variant's generic resources on each node. */
-void jobdesc_append_gres(char gres[GRES_MAX], const struct ladder *ladder, int variant);
+void jobdesc_append_gres(char gres[GRES_MAX], const struct variants *variants, int variant);
 
 /* plan_constraint(), in a form that means the same to this release of Slurm. */
 void jobdesc_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *shape,

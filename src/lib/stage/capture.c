@@ -6,7 +6,7 @@
 
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
-#include "lib/stage/known.h"
+#include "lib/stage/digest_cache.h"
 #include "lib/stage/listing.h"
 #include "lib/stage/turn.h"
 
@@ -42,20 +42,20 @@ static int64_t read_file(struct capture *capture, int fd, int64_t size, struct e
 static int64_t take_in(struct capture *capture, int fd, const struct stat *status,
                        struct entry *entry, struct error *error)
 {
-    if (!known_is_settled(fd, status))
+    if (!digest_cache_is_settled(fd, status))
         return read_file(capture, fd, status->st_size, entry, error);
     char name[DIGEST_SIZE];
     TEXT_PUT(name, "%d %jx %jx", capture->copies, (uintmax_t)status->st_dev,
              (uintmax_t)status->st_ino);
     AUTO_TURN struct turn turn;
     turn_take(&turn, name);
-    if (known_recall(status, entry->digest) &&
+    if (digest_cache_recall(status, entry->digest) &&
         (!capture->copies || blobs_claim(capture->store, entry->digest)))
         return status->st_size;
     int64_t size = read_file(capture, fd, status->st_size, entry, error);
     /* If it changed meanwhile, it never has this status again. */
     if (size == status->st_size)
-        known_remember(status, entry->digest);
+        digest_cache_remember(status, entry->digest);
     return size;
 }
 

@@ -5,10 +5,10 @@ libstage_la_SOURCES = \
 	src/lib/stage/bundle.c src/lib/stage/bundle.h \
 	src/lib/stage/cache.c src/lib/stage/cache.h \
 	src/lib/stage/capture.c \
+	src/lib/stage/digest_cache.c src/lib/stage/digest_cache.h \
 	src/lib/stage/download.c src/lib/stage/download.h \
 	src/lib/stage/fetch.c src/lib/stage/fetch.h \
 	src/lib/stage/identity.c src/lib/stage/identity.h \
-	src/lib/stage/known.c src/lib/stage/known.h \
 	src/lib/stage/listing.c src/lib/stage/listing.h \
 	src/lib/stage/manifest.c src/lib/stage/manifest.h \
 	src/lib/stage/pieces.c src/lib/stage/pieces.h \

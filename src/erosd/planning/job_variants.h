@@ -1,0 +1,9 @@
+#ifndef EROS_EROSD_PLANNING_JOB_VARIANTS_H
+#define EROS_EROSD_PLANNING_JOB_VARIANTS_H
+
+#include "erosd/state/controller.h"
+
+/* Reads the variants of jobs that are new to us. False if it stopped with more to read. */
+bool learn_variants(struct controller *controller);
+
+#endif

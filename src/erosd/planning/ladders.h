@@ -1,9 +1,0 @@
-#ifndef EROS_EROSD_PLANNING_LADDERS_H
-#define EROS_EROSD_PLANNING_LADDERS_H
-
-#include "erosd/state/controller.h"
-
-/* Reads the variants of jobs that are new to us. False if it stopped with more to read. */
-bool learn_ladders(struct controller *controller);
-
-#endif

@@ -1,0 +1,62 @@
+/* What `eros forecast` learns from and draws. The command does the computing. */
+#include "erosd/reports/handlers.h"
+#include "erosd/reports/turn.h"
+#include "erosd/state/attempt.h"
+#include "erosd/state/history.h"
+
+#define ATTEMPTS_MAX 2000
+
+/* Until Slurm has said what is private, all is. */
+static bool is_hidden(const struct controller *controller, uid_t viewer, int private_data)
+{
+    const slurm_conf_t *settings = controller->cluster.settings;
+    return viewer != 0 && (!settings || settings->private_data & private_data);
+}
+
+int handle_node_history(void *context, struct request *request, struct error *error)
+{
+    struct controller *controller = context;
+    int64_t since;
+    HOLD_IN_TURN(controller);
+    if (is_hidden(controller, request->sender, PRIVATE_DATA_NODES | PRIVATE_DATA_EVENTS))
+        return fail_code(error, EACCES,
+                         "PrivateData in slurm.conf keeps the nodes' history to root");
+    const struct node *node = node_find(controller, request->arguments[0]);
+    if (!node)
+        return fail_code(error, ENOENT, "eros.conf has no [node %s]", request->arguments[0]);
+    if (route_number(request, 1, &since, error) < 0)
+        return -1;
+    json_object *history = history_of(controller, node, since, error);
+    if (!history)
+        return -1;
+    json_set(request->reply, "history", history);
+    return 0;
+}
+
+int handle_attempt_history(void *context, struct request *request, struct error *error)
+{
+    struct controller *controller = context;
+    int64_t since;
+    if (route_number(request, 0, &since, error) < 0)
+        return -1;
+    AUTO_JSON json_object *wanted = json_object_new_object();
+    json_set_integer(wanted, "since", since);
+    json_set_integer(wanted, "most", ATTEMPTS_MAX);
+    HOLD_IN_TURN(controller);
+    AUTO_JSON json_object *rows =
+        store_query(controller->store,
+                    "SELECT body FROM (SELECT rowid, body FROM attempts ORDER BY rowid DESC LIMIT "
+                    "?1 ->> 'most')"
+                    " WHERE body ->> 'ended' NOT BETWEEN 1 AND ?1 ->> 'since' ORDER BY rowid",
+                    wanted, error);
+    json_object *attempts = json_add_array(request->reply, "attempts");
+    JSON_FOREACH (row, rows) {
+        AUTO_FREE struct attempt *attempt = attempt_from_json(row);
+        if (attempt && (attempt->uid == request->sender ||
+                        !is_hidden(controller, request->sender, PRIVATE_DATA_JOBS)))
+            json_set_integer(json_append(attempts, attempt_report(attempt)), "job_id",
+                             attempt->job_id);
+    }
+    json_set_integer(request->reply, "now", time(NULL));
+    return rows ? 0 : -1;
+}

@@ -1,0 +1,133 @@
+#include "erosd/reports/story.h"
+
+#include <stdarg.h>
+
+#include "erosd/power/wake.h"
+#include "erosd/state/withheld.h"
+#include "lib/base/text.h"
+
+#define SENTENCE_SIZE 1024
+#define DAY_SECONDS 86400
+#define FAR_SECONDS (3650L * DAY_SECONDS) /* a pause that ends later than this has no end */
+
+void story_open(struct story *story, const struct controller *controller, json_object *reply)
+{
+    *story = (struct story){.controller = controller, .reply = reply};
+    json_add_array(reply, "reasons");
+    json_add_array(reply, "variants");
+    json_add_array(reply, "nodes");
+    json_add_array(reply, "next");
+    json_add_array(reply, "attempts");
+}
+
+static void add_sentence(struct story *story, const char *list, const char *format,
+                         va_list arguments)
+{
+    char sentence[SENTENCE_SIZE];
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    json_append(json_child(story->reply, list), json_object_new_string(sentence));
+}
+
+void story_reason(struct story *story, const char *cause, const char *format, ...)
+{
+    if (!story_has_reason(story))
+        json_set_text(story->reply, "cause", cause);
+    va_list arguments;
+    va_start(arguments, format);
+    add_sentence(story, "reasons", format, arguments);
+    va_end(arguments);
+}
+
+void story_next(struct story *story, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_sentence(story, "next", format, arguments);
+    va_end(arguments);
+}
+
+bool story_has_reason(const struct story *story)
+{
+    return json_child(story->reply, "cause");
+}
+
+void story_variant(struct story *story, const char *name, const char *verdict, const char *reason)
+{
+    json_object *entry =
+        json_append(json_child(story->reply, "variants"), json_object_new_object());
+    json_set_text(entry, "name", name);
+    json_set_text(entry, "verdict", verdict);
+    json_set_text(entry, "reason", reason);
+}
+
+static int quiet_seconds_left(const struct node *node)
+{
+    int64_t local_time = time(NULL) + node->utc_offset;
+    int left = 0;
+    while (left < DAY_SECONDS && hours_include(&node->config->quiet_hours, local_time + left))
+        left += 60;
+    return left;
+}
+
+static void foresee_absent(char *text, const struct controller *controller, const struct node *node)
+{
+    struct error obstacle;
+    int quiet = quiet_seconds_left(node);
+    if (node->wake.phase != WAKE_IDLE)
+        text_put(text, SENTENCE_SIZE, "It is being woken, and has %s more to answer.",
+                 SPAN(node->wake.since + controller->config.wake_timeout - time(NULL)));
+    else if (node->config->wake.count == 0)
+        text_put(text, SENTENCE_SIZE, "Only its owner can switch it on: waking is off for it.");
+    else if (wake_check(controller, node, false, &obstacle) == 0)
+        text_put(text, SENTENCE_SIZE, "It is woken once a job needs it, or by 'eros wake'.");
+    else if (text_equal(obstacle.text, VETO_QUIET_HOURS) && quiet < DAY_SECONDS)
+        text_put(text, SENTENCE_SIZE, "It is not woken: %s, which end in %s.", obstacle.text,
+                 SPAN(quiet));
+    else
+        text_put(text, SENTENCE_SIZE, "It is not woken: %s.", obstacle.text);
+}
+
+static const char *usual_course(const char *state)
+{
+    static const char *const courses[][2] = {
+        {PRESENCE_LEAVING, "It is going off."},
+        {PRESENCE_PAUSED, "It returns when its owner runs 'eros resume'."},
+        {PRESENCE_GPU_FAULT, "It returns once its GPU passes the test; see 'eros doctor'."},
+        {PRESENCE_TESTING, "It takes work once its GPU has passed the test."},
+        {PRESENCE_DISK_FULL, "It returns once its scratch disk has room."},
+        {STATE_MAINTENANCE, "It returns when its reservation for maintenance ends."},
+        {"drained", "It returns when an admin resumes it."},
+        {"registering", "It takes work once slurmd has registered."},
+        {"going_to_sleep", "It is being put to sleep, and can be woken afterwards."},
+        {STATE_UNKNOWN, "Its agent has never been heard; see 'eros doctor'."},
+    };
+    for (size_t i = 0; i < COUNT_OF(courses); i++)
+        if (text_equal(state, courses[i][0]))
+            return courses[i][1];
+    return "An admin must mend it; see 'eros doctor'.";
+}
+
+void story_node(struct story *story, const struct node *node)
+{
+    json_object *entry =
+        json_append(json_child(story->reply, "nodes"), describe_node(story->controller, node));
+    const char *state = json_text(entry, "state");
+    int64_t paused = node->paused_until - time(NULL);
+    char next[SENTENCE_SIZE];
+    if (node_is_absent(node))
+        foresee_absent(next, story->controller, node);
+    else if (text_equal(state, PRESENCE_PAUSED) && paused > 0 && paused < FAR_SECONDS)
+        TEXT_PUT(next, "It returns in %s, when its owner's pause ends.", SPAN(paused));
+    else if (text_equal(state, PRESENCE_BUSY))
+        TEXT_PUT(next, "It returns once its owner has left the GPU alone for %s.",
+                 SPAN(node->config->free_after));
+    else
+        TEXT_PUT(next, "%s", usual_course(state));
+    const node_info_t *info = node_in_slurm(story->controller, node);
+    if (info && node_is_withheld(node, info) && !text_equal(state, "drained"))
+        TEXT_APPEND(next, " It is also drained (%s), until an admin resumes it.",
+                    node->admin_reason);
+    else if (text_equal(state, STATE_SILENT))
+        TEXT_APPEND(next, " If it is only cut off, it returns with its network.");
+    json_set_text(entry, "next", next);
+}

@@ -1,0 +1,213 @@
+/* Where an attempt stands, from its inputs to its results. */
+#include <string.h>
+
+#include "erosd/network/traffic.h"
+#include "erosd/reports/story.h"
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+
+#define NAMES_SHOWN 4
+#define NAMES_SIZE ((size_t)(NAMES_SHOWN + 1) * (NODE_NAME_MAX + 2))
+
+typedef bool member_test_t(const struct member *member);
+
+static bool is_any(const struct member *member)
+{
+    (void)member;
+    return true;
+}
+
+static bool lacks_inputs(const struct member *member)
+{
+    return !member->staged;
+}
+
+static bool has_results(const struct member *member)
+{
+    return !member->delivered;
+}
+
+static const char *name_members(char names[NAMES_SIZE], const struct attempt *attempt,
+                                member_test_t *is_meant)
+{
+    int count = 0;
+    *names = '\0';
+    for (int i = 0; i < attempt->member_count; i++)
+        if (is_meant(&attempt->members[i]) && count++ < NAMES_SHOWN)
+            text_append(names, NAMES_SIZE, "%s%s", *names ? ", " : "", attempt->members[i].name);
+    if (count > NAMES_SHOWN)
+        text_append(names, NAMES_SIZE, " and %d more", count - NAMES_SHOWN);
+    return count ? names : "its nodes";
+}
+
+/* As they were judged when the attempt began. */
+static void add_variants(struct story *story, const struct attempt *attempt)
+{
+    char lines[sizeof attempt->passed_over];
+    TEXT_PUT(lines, "%s", attempt->passed_over);
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n")) && *line;) {
+        const char *name = strsep(&line, " ");
+        char reason[2 * PLAN_REASON_SIZE];
+        TEXT_PUT(reason, "at its start: %s", line ? line : "");
+        story_variant(story, name, "passed_over", reason);
+    }
+    if (*attempt->variant)
+        story_variant(story, attempt->variant, "chosen", "");
+}
+
+/* Returns whether there are any. */
+static bool add_absent_members(struct story *story, const struct attempt *attempt)
+{
+    for (int i = 0; i < attempt->member_count; i++) {
+        const struct node *node = node_find(story->controller, attempt->members[i].name);
+        if (node && node_is_absent(node) && !attempt->members[i].delivered)
+            story_node(story, node);
+    }
+    return json_count(json_child(story->reply, "nodes")) > 0;
+}
+
+static void explain_retry(struct story *story, const struct attempt *attempt)
+{
+    story_next(story, "Mend that, and it goes on by itself: the next try is in %s.",
+               SPAN((int64_t)(attempt->retry_at - clock_seconds())));
+}
+
+static void explain_pinning(struct story *story, const struct attempt *attempt)
+{
+    if (*attempt->undelivered) {
+        story_reason(story, "inputs_blocked", "Its inputs cannot be copied yet: %s.",
+                     attempt->undelivered);
+        explain_retry(story, attempt);
+    } else {
+        story_reason(story, "pinning", "Its inputs are being copied from the submit directory.");
+        story_next(story, "Its nodes then fetch them, and the script starts.");
+    }
+}
+
+static void explain_staging(struct story *story, const struct attempt *attempt)
+{
+    char names[NAMES_SIZE];
+    story_reason(story, "staging", "Its inputs are on their way to %s; it began %s ago.",
+                 name_members(names, attempt, lacks_inputs), SPAN(time(NULL) - attempt->started));
+    if (*attempt->undelivered)
+        story_reason(story, "staging", "They are held up: %s.", attempt->undelivered);
+    add_absent_members(story, attempt);
+    story_next(story, "The script starts once every node has them.");
+}
+
+static void explain_moving_up(struct story *story, const struct attempt *attempt,
+                              const struct job *job)
+{
+    if (!job || !job->variants || variants_find(job->variants, attempt->variant) <= 0)
+        return;
+    if (job->variants->promote && job->info->requeue)
+        story_next(story, "It moves up once idle nodes have allowed a better variant for %s.",
+                   SPAN(story->controller->config.promote_after));
+    else
+        story_next(story, "It keeps this variant when nodes return; see '#EROS promote'.");
+}
+
+static void explain_running(struct story *story, const struct attempt *attempt,
+                            const struct job *job)
+{
+    char names[NAMES_SIZE];
+    story_reason(story, "running", "It has run as %s on %s for %s.", attempt->variant,
+                 name_members(names, attempt, is_any), SPAN(time(NULL) - attempt->started));
+    if (attempt->checkpoint_time)
+        story_next(story, "If it is interrupted, it goes on from its checkpoint of %s ago.",
+                   SPAN(time(NULL) - attempt->checkpoint_time));
+    else
+        story_next(story, "It has no checkpoint, so an interruption makes it start over.");
+    if (add_absent_members(story, attempt))
+        story_next(story, "Silence may be the network's, so it stays until other nodes have "
+                          "room for it or Slurm gives the node up.");
+    explain_moving_up(story, attempt, job);
+}
+
+static void explain_stopping(struct story *story, const struct attempt *attempt,
+                             const struct job *job)
+{
+    story_reason(story, "stopping", "It is being stopped: %s.", attempt->reason);
+    story_next(story, "It has up to %s to write a checkpoint, and is then %s.",
+               SPAN(story->controller->config.stop_timeout),
+               job && job->info->requeue ? "requeued" : "ended");
+}
+
+static void explain_collecting(struct story *story, const struct attempt *attempt)
+{
+    char names[NAMES_SIZE];
+    name_members(names, attempt, has_results);
+    if (add_absent_members(story, attempt)) {
+        story_reason(story, "undelivered", "Its script has ended, but its results are still on %s.",
+                     names);
+        story_next(story, "They are delivered when the node is back, within seven days.");
+    } else if (*attempt->undelivered) {
+        story_reason(story, "undelivered", "Its results cannot come home yet: %s.",
+                     attempt->undelivered);
+        story_next(story, "Mend that, and they are delivered by themselves.");
+    } else {
+        story_reason(story, "collecting",
+                     "Its script has ended, and its results are on their way "
+                     "from %s.",
+                     names);
+        story_next(story, "They are then put in the submit directory.");
+    }
+}
+
+static void explain_publishing(struct story *story, const struct attempt *attempt)
+{
+    if (*attempt->undelivered) {
+        story_reason(story, "undelivered", "Its results cannot be delivered: %s.",
+                     attempt->undelivered);
+        explain_retry(story, attempt);
+        story_next(story, "They are kept for seven days.");
+    } else {
+        story_reason(story, "publishing", "Its results are being put in the submit directory.");
+        story_next(story, "The job then ends.");
+    }
+}
+
+static void explain_closed(struct story *story, const struct attempt *attempt)
+{
+    AUTO_JSON json_object *report = attempt_report(attempt);
+    char code[32] = "";
+    if (json_integer(report, "exit_code"))
+        TEXT_PUT(code, ", with exit code %d", (int)json_integer(report, "exit_code"));
+    story_reason(story, "ended", "Its last attempt ended %s ago as '%s'%s%s%s.",
+                 SPAN(time(NULL) - attempt->ended), attempt->outcome, code,
+                 *attempt->reason ? ": " : "", attempt->reason);
+    if (*attempt->undelivered)
+        story_reason(story, "ended", "Its files were given up: %s.", attempt->undelivered);
+}
+
+void explain_attempt(struct story *story, const struct attempt *attempt, const struct job *job)
+{
+    json_set_text(story->reply, "variant", attempt->variant);
+    add_variants(story, attempt);
+    switch (attempt->phase) {
+    case PHASE_PINNING:
+        explain_pinning(story, attempt);
+        break;
+    case PHASE_STAGING:
+        explain_staging(story, attempt);
+        break;
+    case PHASE_RUNNING:
+        explain_running(story, attempt, job);
+        break;
+    case PHASE_STOPPING:
+        explain_stopping(story, attempt, job);
+        break;
+    case PHASE_COLLECTING:
+        explain_collecting(story, attempt);
+        break;
+    case PHASE_PUBLISHING:
+        explain_publishing(story, attempt);
+        break;
+    default:
+        explain_closed(story, attempt);
+        return;
+    }
+    char slowed[TRAFFIC_TEXT_SIZE];
+    if (traffic_explain(slowed, sizeof slowed, story->controller, attempt))
+        story_reason(story, "slowed", "%s", slowed);
+}

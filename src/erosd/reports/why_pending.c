@@ -1,0 +1,233 @@
+/* Why a job has not started. Several things can keep it at once, and each is told. */
+#include "erosd/power/requeue.h"
+#include "erosd/power/wake_for_jobs.h"
+#include "erosd/reports/story.h"
+#include "lib/base/text.h"
+
+#define YEAR_SECONDS (360L * 86400) /* Slurm's guess behind a job that has no time limit */
+
+struct slurm_reason {
+    const char *name; /* or its start */
+    const char *meaning;
+    const char *next;
+};
+
+static const char busy_next[] = "It starts when other jobs end; 'squeue' lists them.";
+static const char limit_next[] = "It starts once it is within that limit; an admin can raise it.";
+
+/* Slurm's names are the same in each release. Its numbers are not. */
+static const struct slurm_reason slurm_reasons[] = {
+    {"Resources", "Other jobs are using the nodes that it needs", busy_next},
+    {"Priority", "Jobs of higher priority are ahead of it", busy_next},
+    {"JobArrayTaskLimit", "Its array is running as many tasks as it may",
+     "It starts when another task of the array ends."},
+    {"Licenses", "The licences that it needs are in use", busy_next},
+    {"Reservation", "Its reservation has not begun", "It starts when that reservation does."},
+    {"ReqNodeNotAvail", "A node that it needs is off, drained or reserved",
+     "It starts when that node is free to take it."},
+    {"BadConstraints", "No node has the features that it asks for",
+     "Change them with 'scontrol update', or cancel it."},
+    {"Partition", "It asks for more than its partition allows",
+     "Lower the request with 'scontrol update', or cancel it."},
+    {"QOS", "A limit of its QOS keeps it", limit_next},
+    {"Assoc", "A limit of its account keeps it", limit_next},
+    {"Max", "A limit of its account keeps it", limit_next},
+    {"", "Slurm keeps it", "'man squeue' explains that reason, under JOB REASON CODES."},
+};
+
+static void explain_hold(struct story *story, const slurm_job_info_t *info)
+{
+    const char *reason = job_reason_name(info);
+    bool by_user = text_equal(reason, "JobHeldUser");
+    if (by_user)
+        story_reason(story, "held", "Its user holds it.");
+    else
+        story_reason(story, "held", "An admin or Slurm holds it (%s).",
+                     info->state_desc ? info->state_desc : reason);
+    story_next(story, "It stays until %s runs 'scontrol release %s'.",
+               by_user ? "its user" : "an admin", story->id);
+}
+
+static void explain_dependency(struct story *story, const slurm_job_info_t *info)
+{
+    if (text_equal(job_reason_name(info), "DependencyNeverSatisfied")) {
+        story_reason(story, "dependency", "Its dependency can never be met: %s.", info->dependency);
+        story_next(story, "Cancel it, or run 'scontrol update job=%s dependency='.", story->id);
+    } else {
+        story_reason(story, "dependency", "It depends on other jobs: %s.", info->dependency);
+        story_next(story, "It goes on once that dependency is met.");
+    }
+}
+
+/* What keeps it whichever nodes are on. */
+static void explain_own_terms(struct story *story, const struct job *job)
+{
+    const slurm_job_info_t *info = job->info;
+    const char *reason = job_reason_name(info);
+    time_t begin = info->eligible_time != PARKED_UNTIL ? info->eligible_time
+                   : job->variants                     ? job->variants->begin
+                                                       : 0;
+    if (info->priority == 0)
+        explain_hold(story, info);
+    if (!text_equal(info->dependency, ""))
+        explain_dependency(story, info);
+    if (begin > time(NULL)) {
+        story_reason(story, "begin_time", "Its begin time has not come.");
+        story_next(story, "It may start in %s.", SPAN(begin - time(NULL)));
+    }
+    if (text_equal(reason, "PartitionDown") || text_equal(reason, "PartitionInactive")) {
+        story_reason(story, "partition", "Partition %s starts no jobs (%s).", info->partition,
+                     reason);
+        story_next(story, "It stays until an admin brings the partition up.");
+    }
+}
+
+static void explain_slurms_reason(struct story *story, const slurm_job_info_t *info)
+{
+    const char *reason = job_reason_name(info);
+    /* Slurm gives its last reason until it looks again, and these have passed. */
+    if (text_list_has("None,BeginTime,Cleaning,Dependency,JobHeldUser,JobHeldAdmin", reason)) {
+        story_reason(story, "due", "Nothing is known to keep it.");
+        story_next(story, "Slurm considers it in its next round of scheduling.");
+        return;
+    }
+    const struct slurm_reason *known = slurm_reasons;
+    while (!text_after(reason, known->name))
+        known++;
+    story_reason(story, "slurm", "%s (%s).", known->meaning,
+                 info->state_desc ? info->state_desc : reason);
+    story_next(story, "%s", known->next);
+    int64_t start = info->start_time - time(NULL);
+    if (start > 0 && start < YEAR_SECONDS)
+        story_next(story, "By the jobs' time limits, Slurm expects that in %s.", SPAN(start));
+}
+
+static bool shares_partition(const struct snapshot *snapshot, const struct snapshot_node *node,
+                             const char *partitions)
+{
+    for (int i = 0; i < snapshot->partition_count; i++)
+        if (partition_is_among(&snapshot->partitions[i], partitions) &&
+            text_list_has(node->partitions, snapshot->partitions[i].name))
+            return true;
+    return false;
+}
+
+/* Returns how many there are. */
+static size_t add_missing_nodes(struct story *story, const struct job *job)
+{
+    const struct snapshot *snapshot = &story->controller->snapshot;
+    AUTO(placement_release) struct placement placement = job_placement(job);
+    for (int i = 0; i < snapshot->node_count; i++) {
+        const struct snapshot_node *node = &snapshot->nodes[i];
+        if (!node->usable && shares_partition(snapshot, node, placement.partitions) &&
+            !text_list_has(placement.excluded_nodes, node->name))
+            story_node(story, node_find(story->controller, node->name));
+    }
+    return json_count(json_child(story->reply, "nodes"));
+}
+
+/* Returns whether a better variant than `chosen` may yet become possible. */
+static bool add_variants(struct story *story, const struct job *job, int chosen)
+{
+    bool wants_nodes = false;
+    for (int i = 0; i < job->variants->count; i++) {
+        char reason[PLAN_REASON_SIZE];
+        enum variant_prospect prospect =
+            variant_prospect(reason, job, i, &story->controller->snapshot);
+        bool better = chosen == NO_VARIANT || i < chosen;
+        wants_nodes |= better && prospect == VARIANT_LATER;
+        if (i == chosen)
+            TEXT_PUT(reason, "the best that can run now");
+        else if (prospect == VARIANT_NOW)
+            TEXT_PUT(reason, "could run now");
+        story_variant(story, job->variants->items[i].name,
+                      i == chosen                         ? "chosen"
+                      : better && prospect != VARIANT_NOW ? "passed_over"
+                                                          : "in_reserve",
+                      reason);
+    }
+    return wants_nodes;
+}
+
+static void explain_no_variant(struct story *story, const struct job *job, const struct plan *plan)
+{
+    if (job->awaits_wake) {
+        story_reason(story, "waking", "Nodes are being woken for it.");
+        story_next(story, "It starts when they are up. If a wake fails, it takes the best "
+                          "variant that the other nodes allow.");
+    } else if (plan->awaited != NO_VARIANT) {
+        story_reason(story, "holding_out", "Its '#EROS wait' lets it hold out for variant %s.",
+                     job->variants->items[plan->awaited].name);
+    } else if (plan_wants_measurement(plan)) {
+        story_reason(story, "links", "A link between its nodes has yet to be measured.");
+        story_next(story, "It starts if that finds the link good enough; see 'eros paths'.");
+    } else if (plan->fallback != NO_VARIANT && !json_count(json_child(story->reply, "nodes"))) {
+        story_reason(story, "links", "Its nodes are on, but their links are not good enough.");
+        story_next(story, "It starts once a measurement finds them better; see 'eros paths'.");
+    } else if (plan->fallback != NO_VARIANT) {
+        story_reason(story, "no_nodes", "No variant can run on the nodes that can take work.");
+        story_next(story, "It starts by itself once enough nodes are back. "
+                          "'eros forecast SCRIPT' tells when that is likely.");
+    } else {
+        story_reason(story, "impossible", "No variant can run on the nodes that are known.");
+        story_next(story, "Cancel it and ask for less, unless an admin adds nodes or raises the "
+                          "limits.");
+    }
+}
+
+static void explain_ours(struct story *story, const struct job *job)
+{
+    struct plan plan;
+    job_plan(&plan, job, &story->controller->snapshot, NULL);
+    int chosen = job->awaits_wake ? NO_VARIANT : plan.chosen;
+    bool wants_nodes = add_variants(story, job, chosen);
+    if (wants_nodes || (chosen == NO_VARIANT && !plan.hopeless))
+        add_missing_nodes(story, job);
+    if (chosen == NO_VARIANT)
+        explain_no_variant(story, job, &plan);
+    else if (!story_has_reason(story))
+        explain_slurms_reason(story, job->info);
+    if (*plan.outlook)
+        story_next(story, "%s", plan.outlook);
+    if (chosen != NO_VARIANT && wants_nodes)
+        story_next(story, "If a better variant becomes possible before it starts, it takes that.");
+}
+
+static void explain_plain(struct story *story, const struct job *job)
+{
+    bool has_own_terms = story_has_reason(story);
+    size_t missing = has_own_terms ? 0 : add_missing_nodes(story, job);
+    if (job->awaits_wake) {
+        story_reason(story, "waking", "Nodes are being woken for it.");
+        story_next(story, "It starts when they are up.");
+    } else if (missing > 0 && !snapshot_any_usable(&story->controller->snapshot)) {
+        story_reason(story, "no_nodes", "None of the nodes in eros.conf can take work.");
+        story_next(story, "Slurm starts it once enough nodes are back.");
+    } else if (!has_own_terms) {
+        explain_slurms_reason(story, job->info);
+    }
+    AUTO_FREE struct variants *asks_for_power = plain_variants(job->info);
+    if (missing > 0 && !asks_for_power)
+        story_next(story, "Without #EROS lines or '-C power_on', a job wakes no node.");
+}
+
+void explain_pending(struct story *story, const struct job *job)
+{
+    if (requeue_is_under_way(job->info)) {
+        story_reason(story, "requeuing", "Slurm is clearing away its last run.");
+        story_next(story, "It is planned again once its old nodes have let go of it.");
+        return;
+    }
+    explain_own_terms(story, job);
+    if (job->variants) {
+        explain_ours(story, job);
+    } else if (!job->ours) {
+        explain_plain(story, job);
+    } else if (job->unreadable) {
+        story_reason(story, "unreadable", "erosd cannot read the record of its variants.");
+        story_next(story, "Cancel it and submit it again.");
+    } else {
+        story_reason(story, "unplanned", "erosd has not read its variants yet.");
+        story_next(story, "It is planned once the jobs before it are.");
+    }
+}

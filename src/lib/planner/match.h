@@ -1,0 +1,36 @@
+/* Judges one variant against the nodes of a snapshot. */
+#ifndef EROS_PLANNER_MATCH_H
+#define EROS_PLANNER_MATCH_H
+
+#include "lib/planner/planner.h"
+
+#define NEEDS_MAX 4
+
+enum verdict {
+    NEVER,
+    LATER,
+    NOW,
+};
+
+/* The ways in which the nodes' owners could make a variant possible. */
+struct needs {
+    int count;
+    struct need items[NEEDS_MAX];
+};
+
+/* Start with it zeroed. */
+struct finding {
+    char reason[PLAN_REASON_SIZE]; /* unless the verdict is NOW */
+    struct nodeset group;          /* where a variant that needs links may run */
+    int unmeasured[2];             /* as in struct plan */
+    struct needs *needs;           /* added to, if given */
+};
+
+enum verdict judge_variant(struct finding *finding, const struct shape *shape,
+                           const struct placement *placement, const struct snapshot *snapshot);
+
+/* For a variant that cannot run now. */
+void list_needs(struct needs *needs, const struct shape *shape, const struct placement *placement,
+                const struct snapshot *snapshot);
+
+#endif

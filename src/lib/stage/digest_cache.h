@@ -1,0 +1,16 @@
+/* Remembers the digests of files, so that one that has not changed is not read again. */
+#ifndef EROS_STAGE_DIGEST_CACHE_H
+#define EROS_STAGE_DIGEST_CACHE_H
+
+#include <sys/stat.h>
+
+#include "lib/net/digest.h"
+
+/* Whether any change to the file from now on will alter `status`. Ask before reading it. */
+bool digest_cache_is_settled(int fd, const struct stat *status);
+
+/* For a file that was settled with this status. It may be forgotten at any time. */
+void digest_cache_remember(const struct stat *status, const char *digest);
+bool digest_cache_recall(const struct stat *status, char digest[DIGEST_SIZE]);
+
+#endif
