@@ -43,6 +43,8 @@ int job_submit(job_desc_msg_t *job, UNUSED uint32_t submitter, char **message)
     if (directives_parse(&directives, script, &error) < 0 ||
         (directives.variants && rewrite_job(job, script, &directives, notice, &error) < 0))
         return refuse(job, &error, message);
+    if (!directives.variants && !text_equal(variable_of(job, RESUME_VARIABLE), ""))
+        tell_user(message, RESUME_VARIABLE " has no effect, because the script has no #EROS line");
     tell_user(message, directives.warning);
     tell_user(message, notice);
     return SLURM_SUCCESS;

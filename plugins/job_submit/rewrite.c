@@ -5,6 +5,7 @@
 #include "lib/base/text.h"
 #include "lib/config/scratch.h"
 #include "lib/job/envelope.h"
+#include "lib/job/job_id.h"
 #include "lib/job/mark.h"
 #include "lib/slurm/holders.h"
 #include "lib/slurm/jobdesc.h"
@@ -38,6 +39,14 @@ static int check_lengths(const job_desc_msg_t *job, struct error *error)
         if (fields[i].text && strlen(fields[i].text) > fields[i].most)
             return fail_code(error, ESLURM_PATHNAME_TOO_LONG, "%s is longer than %zu characters",
                              fields[i].name, fields[i].most);
+    return 0;
+}
+
+static int check_resume(const job_desc_msg_t *job, struct error *error)
+{
+    const char *resume = variable_of(job, RESUME_VARIABLE);
+    if (!text_equal(resume, "") && !job_id_is_valid(resume))
+        return fail(error, RESUME_VARIABLE " cannot be '%.64s'; give " JOB_ID_FORM, resume);
     return 0;
 }
 
@@ -135,6 +144,9 @@ static json_object *record_job(const job_desc_msg_t *job, const struct directive
     json_set_text(record, "stdout", job->std_out);
     json_set_text(record, "stderr", job->std_err);
     json_set_flag(record, "append", job->open_mode == OPEN_MODE_APPEND);
+    const char *resume = variable_of(job, RESUME_VARIABLE);
+    if (!text_equal(resume, ""))
+        json_set_text(record, "resume", resume);
     return record;
 }
 
@@ -161,7 +173,8 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
                          "separate jobs, or remove the lines");
     struct variants *variants = directives->variants;
     struct shape base;
-    if (check_lengths(job, error) < 0 || jobdesc_read(job, &base, variants, error) < 0)
+    if (check_lengths(job, error) < 0 || check_resume(job, error) < 0 ||
+        jobdesc_read(job, &base, variants, error) < 0)
         return -1;
     variants_resolve(variants, &base);
     if (variants_narrow(variants, variable_of(job, "EROS_VARIANTS"), error) < 0)
@@ -192,6 +205,7 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
         return fail_memory(error);
     replace_string(&job->script, wrapped);
     replace_string(&job->admin_comment, comment);
+    variables_drop_resume(job);
     move_to_scratch(job, config->scratch_dir, token);
     apply_plan(job, record, &plan, variants, files);
     describe_plan(notice, &plan, variants, &files->snapshot);

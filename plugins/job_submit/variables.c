@@ -23,18 +23,49 @@ static bool belongs_to_attempt(const char *entry)
            (prolog && text_equal(strrchr(prolog, '/'), "/" TASK_PROLOG_NAME));
 }
 
-void variables_leave_attempt(job_desc_msg_t *job)
+static bool is_resume(const char *entry)
 {
-    if (!variable_of(job, ATTEMPT_VARIABLE))
-        return;
+    return value_in(entry, RESUME_VARIABLE);
+}
+
+static void drop_entries(job_desc_msg_t *job, bool (*is_unwanted)(const char *entry))
+{
     uint32_t kept = 0;
     for (uint32_t i = 0; i < job->env_size; i++) {
         char *entry = job->environment[i];
         job->environment[i] = NULL;
-        if (belongs_to_attempt(entry))
+        if (is_unwanted(entry))
             slurm_xfree((void **)&entry);
         else
             job->environment[kept++] = entry;
     }
     job->env_size = kept;
+}
+
+void variables_leave_attempt(job_desc_msg_t *job)
+{
+    if (variable_of(job, ATTEMPT_VARIABLE))
+        drop_entries(job, belongs_to_attempt);
+}
+
+/* Empties the value that a list such as "ALL,EROS_RESUME=12" gives, in place. */
+static void empty_exported_resume(char *list)
+{
+    for (char *item = list; *item; item += strspn(item, ",")) {
+        if (is_resume(item)) {
+            char *value = strchr(item, '=') + 1;
+            const char *rest = strchrnul(value, ',');
+            memmove(value, rest, strlen(rest) + 1);
+        }
+        item = strchrnul(item, ',');
+    }
+}
+
+void variables_drop_resume(job_desc_msg_t *job)
+{
+    drop_entries(job, is_resume);
+    /* sbatch leaves its --export here, from where srun would give the variable to its tasks. */
+    for (uint32_t i = 0; i < job->env_size; i++)
+        if (value_in(job->environment[i], "SLURM_EXPORT_ENV"))
+            empty_exported_resume(strchr(job->environment[i], '=') + 1);
 }

@@ -4,6 +4,8 @@
 
 #include "src/lib/slurm/abi.h"
 
+#define RESUME_VARIABLE "EROS_RESUME"
+
 /* Its value, or NULL. */
 const char *variable_of(const job_desc_msg_t *job, const char *name);
 
@@ -12,5 +14,8 @@ const char *variable_of(const job_desc_msg_t *job, const char *name);
  * with it as one of its processes. This drops the mark, and the task prolog that goes with it.
  */
 void variables_leave_attempt(job_desc_msg_t *job);
+
+/* EROS_RESUME is meant for this job alone, so the jobs that it submits must not inherit it. */
+void variables_drop_resume(job_desc_msg_t *job);
 
 #endif

@@ -33,6 +33,8 @@ static void plan_now(json_object *report, const struct subject *subject)
     json_set_flag(now, "rejected", plan.hopeless);
     if (variants->wait)
         json_set_integer(report, "wait", variants->wait);
+    if (variants->continues)
+        json_set_integer(report, "continue", variants->continues);
     json_object *passed_over = json_add_array(now, "passed_over");
     for (int i = 0; i < variants->count && i != plan.chosen; i++) {
         json_object *entry = json_append(passed_over, json_object_new_object());
@@ -130,6 +132,10 @@ static void print_plan(const json_object *report)
     if (json_child(report, "wait") && json_child(now, "variant") && json_count(passed_over) > 0)
         printf("It may hold out for up to %s first; `eros forecast SCRIPT` has the chances.\n",
                duration_text(wait, json_integer(report, "wait")));
+    int continues = (int)json_integer(report, "continue");
+    if (continues && !json_flag(now, "rejected"))
+        printf("At its time limit it checkpoints and is requeued, at most %d time%s.\n", continues,
+               continues == 1 ? "" : "s");
 }
 
 int command_plan(int argc, char **argv)

@@ -58,6 +58,8 @@ static bool read_option(struct submission *submission, const struct option_word 
         return parse_count(value, 1, INT_MAX, &base->min_cpus_per_node);
     if (is(option, "--overcommit,-O"))
         base->overcommit = 1;
+    if (is(option, "--requeue,--no-requeue"))
+        submission->no_requeue = is(option, "--no-requeue");
     if (is(option, "--gpus,-G"))
         return shape_parse_gpus(base, value, &base->gpus_per_job);
     if (is(option, "--gpus-per-task"))

@@ -9,6 +9,7 @@ struct submission {
     char *partitions;
     char *required_nodes;
     char *excluded_nodes;
+    bool no_requeue;
 };
 
 int sbatch_lines_parse(struct submission *submission, const char *script, struct error *error);

@@ -41,6 +41,8 @@ static int read_script(struct subject *subject, const char *path, struct error *
     struct variants *variants = subject->directives.variants;
     if (!variants)
         return fail(error, "%s has no #EROS line, so Slurm would run it as it is", path);
+    if (variants_check_requeue(variants, !subject->submission.no_requeue, error) < 0)
+        return fail_in(error, "%s", path);
     variants_resolve(variants, &subject->submission.base);
     return variants_narrow(variants, getenv("EROS_VARIANTS"), error);
 }

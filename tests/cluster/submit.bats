@@ -218,15 +218,59 @@ EOF
     refuses '#EROS variant first' "there is already a variant 'first'; give this one another name"
     refuses '#EROS input ../up' "the input '../up' is not under the submit directory; give a relative"
     refuses '#EROS output /etc' "the output '/etc' is not under the submit directory; give a relative"
+    refuses '#EROS output logs, results' "'logs,' has a comma or semicolon, but only spaces separate"
+    refuses '#EROS continue 0' 'continue takes how often the job may go on after its time limit'
     prints '' as_root squeue -h -t pending,running
 }
 
+@test "eros plan shows #EROS continue, which --no-requeue contradicts" {
+    write_script <<<$'#EROS continue 3\ntrue'
+    run -0 as_user user1 eros plan job.sh
+    [[ $output == *'At its time limit it checkpoints and is requeued, at most 3 times.' ]]
+    write_script <<<$'#SBATCH --no-requeue\n#EROS continue\ntrue'
+    for command in sbatch 'eros plan'; do
+        # shellcheck disable=SC2086
+        run -1 as_user user1 $command job.sh
+        [[ $output == *'--no-requeue cannot be used with #EROS continue'* ]]
+    done
+}
+
+# resume_of JOB
+resume_of() {
+    as_root scontrol write batch_script "$1" - | sed -n '2s/^#eros-record //p' | jq -r .resume
+}
+
+@test "EROS_RESUME is checked and recorded" {
+    write_script <<<$'#EROS output out\ntrue'
+    prints 12_3 resume_of "$(EROS_RESUME=12_3 submit --hold job.sh)"
+    prints 12 resume_of "$(submit --hold --export=ALL,EROS_RESUME=12 job.sh)"
+    prints null resume_of "$(EROS_RESUME='' submit --hold job.sh)"
+    EROS_RESUME=last run -1 submit job.sh
+    [[ $output == *"EROS_RESUME cannot be 'last'; give a job id such as 12"* ]]
+    EROS_RESUME=12 run -0 submit --hold --wrap true
+    [[ $output == *'EROS_RESUME has no effect, because the script has no #EROS line'* ]]
+}
+
+@test "neither a job nor its tasks hand EROS_RESUME on to the jobs that they submit" {
+    write_script first.sh <<'EOF'
+#EROS variant only
+touch "$EROS_CHECKPOINT_DIR/saved" && eros checkpoint --wait && exit 1
+EOF
+    first=$(submit first.sh)
+    await_job "$first" FAILED
+    write_script <<'EOF'
+#EROS variant only
+echo "<$EROS_RESUME$(srun printenv EROS_RESUME)>"
+EOF
+    grep -x '<>' "slurm-$(submit --wait --export="ALL,EROS_RESUME=$first" job.sh).out"
+}
+
 @test "sbatch and eros plan warn of a path that may not mean what it says" {
-    write_script <<<$'#EROS output logs, results\ntrue'
+    write_script <<<$'#EROS output run-%j\ntrue'
     for command in 'sbatch --hold' 'eros plan'; do
         # shellcheck disable=SC2086
         run -0 as_user user1 $command job.sh
-        [[ $output == *"the output 'logs,' is taken as one name: only spaces separate paths"* ]]
+        [[ $output == *"the output 'run-%j' is taken as one name: %j and the like are not expanded"* ]]
     done
 }
 

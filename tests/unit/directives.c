@@ -5,6 +5,7 @@
 #include "lib/base/words.h"
 #include "lib/job/directives.h"
 #include "lib/job/envelope.h"
+#include "lib/job/job_id.h"
 #include "lib/job/mark.h"
 
 #define AUTO_DIRECTIVES AUTO(directives_release) struct directives
@@ -61,7 +62,7 @@ TEST(paths_are_normalised_and_may_be_quoted)
 
 TEST(a_name_that_only_looks_like_a_pattern_is_a_name)
 {
-    AUTO_DIRECTIVES directives = parse("#EROS input lr=1,bs=2 a%A1b {x}.csv [1] \uacb0\uacfc 5%");
+    AUTO_DIRECTIVES directives = parse("#EROS input 'lr=1,bs=2' a%A1b {x}.csv [1] \uacb0\uacfc 5%");
     assert_string_equal(json_line(directives.inputs),
                         "[\"lr=1,bs=2\",\"a%A1b\",\"{x}.csv\",\"[1]\",\"\uacb0\uacfc\",\"5%\"]");
     assert_string_equal(directives.warning, "");
@@ -70,11 +71,10 @@ TEST(a_name_that_only_looks_like_a_pattern_is_a_name)
 TEST(a_doubtful_name_is_kept_with_a_warning)
 {
     static const char *const cases[][2] = {
-        {"a,", "the output 'a,' is taken as one name: only spaces separate paths"},
         {"\\", "a backslash does not continue the line"},
         {"run-%j1", "%j and the like are not expanded"},
         {"%A_%a", "%j and the like are not expanded"},
-        {"{a,b}.csv", "wildcards are not expanded"},
+        {"{1..3}.csv", "the output '{1..3}.csv' is taken as one name: wildcards are not"},
         {"\033[2Jwhat?", "'?[2Jwhat?' is taken as one name: wildcards"},
         {"a\u3000b", "it has a wide or hidden space"},
     };
@@ -84,6 +84,67 @@ TEST(a_doubtful_name_is_kept_with_a_warning)
         assert_string_equal(json_object_get_string(json_at(directives.outputs, 0)), cases[i][0]);
         assert_contains(directives.warning, cases[i][1]);
     }
+}
+
+TEST(a_comma_between_paths_is_refused_and_a_quoted_one_is_kept)
+{
+    static const char *const lists[] = {"logs, results",
+                                        "logs,results",
+                                        "logs ,results",
+                                        "logs , results",
+                                        "logs; results",
+                                        "logs;results",
+                                        ",",
+                                        "logs,",
+                                        "'my logs', results",
+                                        "\"a\",\"b\""};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        AUTO_FREE char *outputs = text_format("#EROS output %s", lists[i]);
+        assert_refused(outputs, "only spaces separate paths; write '#EROS output A B', or put");
+        AUTO_FREE char *inputs = text_format("#EROS input %s", lists[i]);
+        assert_refused(inputs, "write '#EROS input A B'");
+    }
+    assert_refused("#EROS output {a,b}.csv", "wildcards are not expanded");
+    AUTO_DIRECTIVES quoted = parse("#EROS output 'a,' \"b;c\" d\\,e f # g, h");
+    assert_string_equal(json_line(quoted.outputs), "[\"a,\",\"b;c\",\"d,e\",\"f\"]");
+    assert_string_equal(quoted.warning, "");
+}
+
+TEST(continue_takes_one_count_or_none_and_is_recorded)
+{
+    static const struct {
+        const char *script;
+        int continues;
+    } cases[] = {{"#EROS promote", 0},
+                 {"#EROS continue", 10},
+                 {"#eros Continue 1 # why", 1},
+                 {"#EROS continue 1000\r\n", 1000}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_DIRECTIVES directives = parse(cases[i].script);
+        AUTO_JSON json_object *record = variants_to_json(directives.variants);
+        AUTO_FREE struct variants *variants = variants_from_json(record, &error);
+        assert_int_equal(variants->continues, cases[i].continues);
+        assert_int_equal(variants_check_requeue(variants, true, &error), 0);
+        assert_int_equal(variants_check_requeue(variants, false, &error) < 0, i > 0);
+    }
+    static const char *const wrong[] = {"0", "-1", "1001", "2h", "1.5", "yes", "3 times", "''"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        AUTO_FREE char *script = text_format("#EROS continue %s", wrong[i]);
+        assert_refused(script, "give one whole number from 1 to 1000, or none for 10");
+    }
+    assert_refused("#EROS continue\n#EROS continue 2", "line 2: there is already a continue");
+}
+
+TEST(a_job_id_is_written_as_slurm_prints_it)
+{
+    static const char *const valid[] = {"1", "12", "12_3", "12_0", "67043328_4000000"};
+    for (size_t i = 0; i < COUNT_OF(valid); i++)
+        assert_true(job_id_is_valid(valid[i]));
+    static const char *const wrong[] = {"",         "0",   "012",  "-1",        "+1",     " 1",
+                                        "1 ",       "12_", "_3",   "12_03",     "12_3_4", "12.0",
+                                        "12_[1-3]", "1,2", "last", "4294967297"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_false(job_id_is_valid(wrong[i]));
 }
 
 TEST(only_the_first_lines_of_a_script_are_read)
@@ -337,6 +398,9 @@ int main(void)
         cmocka_unit_test(paths_are_normalised_and_may_be_quoted),
         cmocka_unit_test(a_name_that_only_looks_like_a_pattern_is_a_name),
         cmocka_unit_test(a_doubtful_name_is_kept_with_a_warning),
+        cmocka_unit_test(a_comma_between_paths_is_refused_and_a_quoted_one_is_kept),
+        cmocka_unit_test(continue_takes_one_count_or_none_and_is_recorded),
+        cmocka_unit_test(a_job_id_is_written_as_slurm_prints_it),
         cmocka_unit_test(only_the_first_lines_of_a_script_are_read),
         cmocka_unit_test(comments_and_here_documents_are_not_directives),
         cmocka_unit_test(a_wrong_line_is_named_with_its_fix),

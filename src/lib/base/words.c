@@ -41,9 +41,12 @@ int words_split(struct words *words, const char *text, size_t length, struct err
             text++;
         if (text == end || *text == '#')
             break;
+        bool *has_separator = &words->has_separator[words->count];
+        *has_separator = false;
         words->items[words->count++] = out;
         char quote = '\0';
         for (; text < end && (quote || !isspace((unsigned char)*text)); text++) {
+            *has_separator |= !quote && (*text == ',' || *text == ';');
             if (*text == quote)
                 quote = '\0';
             else if (!quote && (*text == '"' || *text == '\''))

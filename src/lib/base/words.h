@@ -23,7 +23,8 @@ bool script_next_line(struct script_line *line);
 size_t odd_space_length(const char *text);
 
 struct words {
-    char *items[DIRECTIVE_MAX / 2 + 1]; /* ends with NULL */
+    char *items[DIRECTIVE_MAX / 2 + 1];        /* ends with NULL */
+    bool has_separator[DIRECTIVE_MAX / 2 + 1]; /* a comma or semicolon that is not quoted */
     int count;
     char storage[DIRECTIVE_MAX + 1];
 };

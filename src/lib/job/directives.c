@@ -60,18 +60,22 @@ static bool has_odd_space(const char *word)
     return *word;
 }
 
-/* A file may have such a name, but a mistaken output is found missing only after the job. */
-static const char *doubt_about(const char *path)
+/* As in "{a,b}" and "{1..3}". */
+static bool has_brace_pattern(const char *path)
 {
     const char *brace = strchr(path, '{');
     const char *choice = brace ? strpbrk(brace, ",.}") : NULL;
-    if (strchr(path, '?') || (choice && *choice != '}' && strchr(choice, '}')))
+    return choice && *choice != '}' && strchr(choice, '}');
+}
+
+/* A file may have such a name, but a mistaken output is found missing only after the job. */
+static const char *doubt_about(const char *path)
+{
+    if (strchr(path, '?') || has_brace_pattern(path))
         return "wildcards are not expanded";
     for (const char *sign = path; (sign = strchr(sign, '%')); sign++)
         if (sign[1] && strchr(isxdigit((unsigned char)sign[2]) ? "jJx" : "jJxAa", sign[1]))
             return "%j and the like are not expanded";
-    if (strchr(",;", path[strlen(path) - 1]))
-        return "only spaces separate paths";
     if (path[strlen(path) - 1] == '\\')
         return "a backslash does not continue the line";
     return has_odd_space(path) ? "it has a wide or hidden space" : NULL;
@@ -91,9 +95,14 @@ static int read_paths(struct directives *directives, json_object *paths, const s
                         "the %s '%s' is not under the submit directory; give a relative path "
                         "without '..' (a symbolic link there may point elsewhere)",
                         kind, typed);
-        if (strpbrk(typed, "$*"))
+        if (strpbrk(typed, "$*") || (words->has_separator[i] && has_brace_pattern(typed)))
             return fail(error, "variables and wildcards are not expanded in '%s'; name the folder",
                         typed);
+        if (words->has_separator[i])
+            return fail(error,
+                        "'%s' has a comma or semicolon, but only spaces separate paths; write "
+                        "'#EROS %s A B', or put quotes around a name that has one",
+                        typed, kind);
         if (!*directives->warning && doubt_about(typed))
             TEXT_PUT(directives->warning, "the %s '%.128s' is taken as one name: %s", kind, typed,
                      doubt_about(typed));
@@ -136,12 +145,28 @@ static int read_wait(struct directives *directives, const struct words *words, s
     return 0;
 }
 
+static int read_continue(struct directives *directives, const struct words *words,
+                         struct error *error)
+{
+    int *continues = &directives->variants->continues;
+    if (*continues)
+        return fail(error, "there is already a continue; remove one");
+    *continues = CONTINUES_DEFAULT;
+    if (words->count > 2 ||
+        (words->count == 2 && !parse_count(words->items[1], 1, CONTINUES_MAX, continues)))
+        return fail(error,
+                    "continue takes how often the job may go on after its time limit; give one "
+                    "whole number from 1 to %d, or none for %d",
+                    CONTINUES_MAX, CONTINUES_DEFAULT);
+    return 0;
+}
+
 static const struct keyword {
     const char *name;
     int (*read)(struct directives *directives, const struct words *words, struct error *error);
 } keywords[] = {
     {"variant", read_variant}, {"input", read_input}, {"output", read_output},
-    {"promote", read_promote}, {"wait", read_wait},
+    {"promote", read_promote}, {"wait", read_wait},   {"continue", read_continue},
 };
 
 static const char *after_spaces(const char *text)
@@ -219,8 +244,8 @@ static int read_line(struct directives *directives, const struct script_line *li
     const struct keyword *keyword = keyword_of(line->text);
     if (!keyword)
         return fail(error,
-                    "'%s' is not a directive; write variant, input, output, promote or wait "
-                    "after #EROS",
+                    "'%s' is not a directive; write variant, input, output, promote, wait or "
+                    "continue after #EROS",
                     words.count > 0 ? words.items[0] : "");
     if (!directives->variants && start(directives, error) < 0)
         return -1;

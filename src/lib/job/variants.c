@@ -78,6 +78,14 @@ int variants_note_submission(struct variants *variants, const char *excluded, bo
     return 0;
 }
 
+int variants_check_requeue(const struct variants *variants, bool may_requeue, struct error *error)
+{
+    if (variants->continues && !may_requeue)
+        return fail(error, "--no-requeue cannot be used with #EROS continue, which requeues the "
+                           "job; remove one of them");
+    return 0;
+}
+
 bool variants_needs_links(const struct variants *variants)
 {
     for (int i = 0; i < variants->count; i++)
@@ -94,6 +102,8 @@ json_object *variants_to_json(const struct variants *variants)
     json_set_text(object, "other_gres", variants->other_gres);
     if (variants->wait)
         json_set_integer(object, "wait", variants->wait);
+    if (variants->continues)
+        json_set_integer(object, "continues", variants->continues);
     json_set_text(object, "excluded", *variants->excluded ? variants->excluded : NULL);
     json_object *list = json_add_array(object, "variants");
     for (int i = 0; i < variants->count; i++) {
@@ -117,6 +127,7 @@ struct variants *variants_from_json(const json_object *object, struct error *err
     variants->begin = json_integer(object, "begin");
     TEXT_PUT(variants->other_gres, "%s", json_text(object, "other_gres"));
     variants->wait = (int)json_integer(object, "wait");
+    variants->continues = (int)json_integer(object, "continues");
     TEXT_PUT(variants->excluded, "%s", json_text(object, "excluded"));
     JSON_FOREACH (entry, list) {
         struct variant *variant = &variants->items[variants->count++];

@@ -8,6 +8,8 @@
 
 #define VARIANTS_MAX 16
 #define VARIANT_NAME_MAX 33
+#define CONTINUES_DEFAULT 10
+#define CONTINUES_MAX 1000
 
 struct variant {
     char name[VARIANT_NAME_MAX];
@@ -20,6 +22,7 @@ struct variants {
     time_t begin;         /* the submitter's --begin */
     char other_gres[256]; /* what the job asks for on each node besides GPUs */
     int wait;             /* seconds for which it may hold out for a better variant */
+    int continues;        /* how often it may be requeued at its time limit */
     char excluded[256];   /* the submitter's --exclude, if links make us rewrite it */
     int count;
     struct variant items[];
@@ -37,6 +40,8 @@ int variants_narrow(struct variants *variants, const char *names, struct error *
 /* Call this before resolving. `excluded` is the job's --exclude, or NULL. */
 int variants_note_submission(struct variants *variants, const char *excluded, bool has_deadline,
                              struct error *error);
+/* `may_requeue` is false for a job with --no-requeue. */
+int variants_check_requeue(const struct variants *variants, bool may_requeue, struct error *error);
 /* Whether some variant has --min-bandwidth or --max-latency. */
 bool variants_needs_links(const struct variants *variants);
 

@@ -119,7 +119,8 @@ int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct variants 
         return fail(error, "SIGTERM restarts a job with #EROS lines, so it would never end; give "
                            "--signal another, such as B:USR1");
     variants->begin = job->begin_time;
-    if (variants_note_submission(variants, job->exc_nodes, job->deadline != 0, error) < 0)
+    if (variants_note_submission(variants, job->exc_nodes, job->deadline != 0, error) < 0 ||
+        variants_check_requeue(variants, job->requeue != 0, error) < 0)
         return -1;
     return read_gres(job, base, variants, error);
 }
