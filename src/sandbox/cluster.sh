@@ -12,6 +12,9 @@ read_up_options() {
         --stock) stock=yes && shift && continue ;;
         --wake) wake=yes && shift && continue ;;
         --wake-direct) wake=direct && shift && continue ;;
+        --home) homes=together && shift && continue ;;
+        --home=apart) homes=apart && shift && continue ;;
+        --home=*) misuse "write --home or --home=apart, not '$1'" ;;
         --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
         --node | --off | --gpu | --disk | --paths | --slurm-conf | --eros-conf | --env)
             (($# > 1)) || misuse "$1 needs a value"
@@ -61,6 +64,7 @@ require_programs() {
             die "$program is missing: install munge, slurmctld, slurmd, slurm-client," \
                 "iproute2, procps and util-linux"
     done
+    [[ -z $homes || -c /dev/net/tun ]] || die "--home needs /dev/net/tun: run modprobe tun"
     for program in erosd eros-agent; do
         [[ $stock || -x $STAGE$SBINDIR/$program ]] || die "$STAGE$SBINDIR/$program is missing"
     done
@@ -93,6 +97,7 @@ write_sandbox() {
     fi
     write_system_files
     create_disks
+    [[ -z $homes ]] || write_homes "$homes"
     for host in "${HOSTS[@]}"; do
         for variable in "${variables[@]}"; do
             echo "${variable#*:}" >>"$SANDBOX/$host/environment/${variable%%:*}.up"
@@ -132,13 +137,30 @@ is_ready() {
     done
 }
 
+# measure_links HOST...: as an admin would, so that erosd knows which nodes are well linked.
+measure_links() {
+    local first second report
+    for first; do
+        shift
+        for second; do
+            ! is_among "$RELAY" "$first" "$second" || continue
+            report=$(poll 30 measure_link "$first" "$second" 2>&1) ||
+                die "the link between $first and $second is not measured: ${report##*$'\n'}"
+        done
+    done
+}
+
+measure_link() (
+    command_exec --node "$CONTROLLER" timeout 30 eros paths --measure "$1" "$2"
+)
+
 show_logs() {
     tail -n 15 "$@" >&2 || true
 }
 
 command_up() {
     local stock='' wake='' disk_mib='' left_off=() slurm_lines=() eros_lines=() booted=() host
-    local paths=1 more_nodes=() variables=()
+    local homes='' paths=1 more_nodes=() variables=()
     local -A cards=()
     read_up_options "$@"
     require_programs
@@ -158,6 +180,7 @@ command_up() {
         show_logs "$SANDBOX"/*/log/*.log
         die "the cluster is not ready after 60 s"
     fi
+    [[ -z $homes || $stock ]] || measure_links "${booted[@]:1}"
     trap - EXIT
     say "up in $SANDBOX; try: eros-sandbox exec sinfo"
 }

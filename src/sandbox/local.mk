@@ -25,13 +25,15 @@ dist_sandbox_DATA = \
 	src/sandbox/daemons.sh \
 	src/sandbox/disks.sh \
 	src/sandbox/filesystem.sh \
+	src/sandbox/lines.sh \
 	src/sandbox/network.sh \
 	src/sandbox/power.sh \
 	src/sandbox/rack.sh \
 	src/sandbox/state.sh \
 	src/sandbox/wake.sh
 sandboxexecdir = $(sandboxdir)
-sandboxexec_PROGRAMS = src/sandbox/nic
+sandboxexec_PROGRAMS = src/sandbox/delay src/sandbox/nic
+src_sandbox_delay_LDADD = libbase.la
 src_sandbox_nic_LDADD = libbase.la
 
 examplesdir = $(pkgdatadir)/examples

@@ -99,7 +99,7 @@ connect_host() {
         fi
     } | ip -batch -
     for path in $(all_paths); do
-        [[ ! -e $SANDBOX/$1/rate-$path ]] || shape_port "$1" "$path"
+        lay_line "$1" "$path"
     done
     update_ports "$1"
 }
@@ -150,50 +150,4 @@ command_mend() {
     fi
     rm -f "$state/cut"
     ! is_on "$1" || update_ports "$1"
-}
-
-# Prints a rate such as 100mbit in bits a second.
-bits_of() {
-    local -A units=([k]=1000 [m]=1000000 [g]=1000000000)
-    [[ ${1,,} =~ ^([1-9][0-9]{0,5})([kmg])bit$ ]] ||
-        misuse "a rate is as in 100mbit, as in 100mbit/20mbit (down/up), or none; not '$1'"
-    echo $((BASH_REMATCH[1] * ${units[${BASH_REMATCH[2]}]}))
-}
-
-# limit_device DEVICE BITS: with a bucket for 5 ms and a queue for 50 ms.
-limit_device() {
-    echo "qdisc add dev $1 root tbf rate ${2}bit burst $(($2 / 1600 + 4000)) latency 50ms"
-}
-
-# shape_port HOST PATH. The limits are on the switch, so the host's own queues stay its own.
-# Only what leaves a device can be queued, so what the host sends takes a turn through an ifb.
-shape_port() {
-    local port down up
-    port=$(port_of "$1" "$2")
-    printf 'qdisc delete dev %s\n' "$port root" "$port ingress" | on_switches tc 2>/dev/null || true
-    echo "link delete dev $port-up" | on_switches ip 2>/dev/null || true
-    [[ -e $SANDBOX/$1/rate-$2 ]] || return 0
-    read -r down up <"$SANDBOX/$1/rate-$2"
-    echo "link add $port-up up type ifb" | on_switches ip
-    on_switches tc <<EOF
-$(limit_device "$port" "$down")
-$(limit_device "$port-up" "$up")
-qdisc add dev $port ingress
-filter add dev $port ingress u32 match u32 0 0 action mirred egress redirect dev $port-up
-EOF
-}
-
-# command_shape HOST RATE [PATH]
-command_shape() {
-    local path down up
-    require_path "${3-}"
-    if [[ $2 != none ]]; then
-        down=$(bits_of "${2%%/*}")
-        up=$(bits_of "${2#*/}")
-    fi
-    for path in ${3:-$(all_paths)}; do
-        rm -f "$SANDBOX/$1/rate-$path"
-        [[ $2 == none ]] || echo "$down $up" >"$SANDBOX/$1/rate-$path"
-        ! is_on "$1" || shape_port "$1" "$path"
-    done
 }

@@ -8,6 +8,7 @@ readonly REQUESTS=$SANDBOX/rack/requests
 run_rack() {
     exec 3>"$REQUESTS"
     create_switches
+    start_delays
     mount_small_disks
     if has_lan; then
         "$STAGE$LIBEXECDIR/sandbox/nic" lan >&3 &

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The sandbox itself, on plain Slurm.
+# shellcheck disable=SC2030,SC2031 # some cases have a second sandbox
 
 load helpers
 
@@ -13,15 +14,48 @@ teardown() {
     [[ -n $(reason_to_skip) ]] || EROS_SANDBOX=$BATS_TEST_TMPDIR/second sandbox down
 }
 
-# Prints how a connection from the controller to a node's slurmd goes.
+# connection_to NODE [FROM]: prints how a connection to its slurmd goes.
 connection_to() {
     local code=0
-    as_root timeout 1 bash -c ": </dev/tcp/$1/6818" 2>/dev/null || code=$?
+    on_node "${2:-eros}" timeout 1 bash -c ": </dev/tcp/$1/6818" 2>/dev/null || code=$?
     case $code in
     0) echo accepted ;;
     124) echo silence ;;
     *) echo refused ;;
     esac
+}
+
+# round_trip_ms FROM NODE: the time that it takes to connect.
+round_trip_ms() {
+    # shellcheck disable=SC2016
+    on_node "$1" bash -c 'start=${EPOCHREALTIME/[.,]/} && : <"/dev/tcp/$0/6818" &&
+        echo $(((${EPOCHREALTIME/[.,]/} - start) / 1000))' "$2"
+}
+
+# megabits FROM TO MEGABYTES: prints the rate of one transfer, until the receiver has it all.
+# shellcheck disable=SC2016
+megabits() {
+    local start
+    on_node "$2" perl -MIO::Socket -e '
+        $server = IO::Socket::INET->new(LocalPort => 5001, Listen => 1, ReuseAddr => 1) or die $!;
+        exit if fork;
+        alarm 30;
+        $client = $server->accept;
+        close $server;
+        1 while sysread $client, $_, 1 << 20' &>/dev/null 3>&-
+    start=${EPOCHREALTIME/[.,]/}
+    on_node "$1" perl -MIO::Socket -e '
+        $server = IO::Socket::INET->new("$ARGV[0]:5001") or die $!;
+        print $server "x" x 1e6 for 1 .. $ARGV[1];
+        shutdown $server, 1;
+        <$server>' "$2" "$3" || return
+    echo $(($3 * 8000000 / (${EPOCHREALTIME/[.,]/} - start)))
+}
+
+# is_between LOW HIGH COMMAND...
+is_between() {
+    local number
+    number=$("${@:3}") && echo "it is $number" && ((number >= $1 && number <= $2))
 }
 
 has_new_pid() {
@@ -210,6 +244,40 @@ no_process_of() {
     export EROS_SANDBOX=$BATS_FILE_TMPDIR/sandbox
     wait_until 10 no_process_of "$BATS_TEST_TMPDIR/second"
     as_root scontrol ping
+}
+
+@test "at home, nodes have slow and long lines to the controller, and a LAN between them" {
+    export EROS_SANDBOX=$BATS_TEST_TMPDIR/second
+    sandbox up --home
+    wait_until 20 is_between 38 50 round_trip_ms eros hb5u
+    wait_until 20 is_between 0 5 round_trip_ms cmg-cv16 hb5u
+    wait_until 30 is_between 12 20 megabits hb5u eros 4
+    wait_until 30 is_between 40 100 megabits eros hb5u 16
+    wait_until 30 is_between 200 1100 megabits cmg-cv16 hb5u 64
+    prints 1 jq '.links | length' < <(as_root eros paths --json)
+
+    sandbox shape hb5u 8mbit
+    sandbox off hb5u
+    prints silence connection_to hb5u
+    sandbox on hb5u
+    wait_until 30 is_between 4 8 megabits eros hb5u 1
+    wait_until 30 is_between 200 1100 megabits hb5u cmg-cv16 64
+    wait_until 20 is_between 38 50 round_trip_ms eros hb5u
+    for fault in 'cut mend' 'freeze thaw'; do
+        sandbox "${fault% *}" hb5u
+        prints silence connection_to hb5u
+        prints silence connection_to hb5u cmg-cv16
+        sandbox "${fault#* }" hb5u
+        wait_until 10 prints accepted connection_to hb5u
+        wait_until 10 prints accepted connection_to hb5u cmg-cv16
+    done
+}
+
+@test "nodes in two homes reach each other over their lines" {
+    export EROS_SANDBOX=$BATS_TEST_TMPDIR/second
+    sandbox up --stock --home=apart
+    wait_until 20 is_between 38 50 round_trip_ms cmg-cv16 hb5u
+    wait_until 30 is_between 12 20 megabits cmg-cv16 hb5u 4
 }
 
 @test "up cleans up after Ctrl-C" {
