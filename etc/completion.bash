@@ -65,7 +65,7 @@ _eros_sandbox() {
     */--node/* | */--off/*) _eros_offer 'hb5u cmg-cv16' ;;
     up/* | down/* | exec/*) ;;
     pid/"${COMP_WORDS[2]}"/* | stop/"${COMP_WORDS[2]}"/* | start/"${COMP_WORDS[2]}"/*)
-        _eros_offer 'munged slurmctld slurmd erosd eros-agent'
+        _eros_offer 'dbus logind munged slurmctld slurmd erosd eros-agent'
         ;;
     *) _eros_offer 'eros hb5u cmg-cv16' ;;
     esac

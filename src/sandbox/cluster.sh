@@ -59,10 +59,10 @@ read_up_options() {
 
 require_programs() {
     local program
-    for program in munged slurmctld slurmd sinfo ip ss ps flock unshare nsenter setpriv; do
+    for program in munged slurmctld slurmd sinfo dbus-daemon ip ss ps flock unshare nsenter setpriv; do
         command -v "$program" >/dev/null ||
             die "$program is missing: install munge, slurmctld, slurmd, slurm-client," \
-                "iproute2, procps and util-linux"
+                "dbus-daemon, iproute2, procps and util-linux"
     done
     [[ -z $homes || -c /dev/net/tun ]] || die "--home needs /dev/net/tun: run modprobe tun"
     for program in erosd eros-agent; do

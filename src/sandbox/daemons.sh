@@ -2,15 +2,19 @@
 # A host's init, which keeps its daemons running, and the commands that steer it.
 # They meet in the host's daemons folder: NAME.pid while it runs, NAME.stopped to keep it down.
 
+readonly MUNGE_SOCKET=/run/munge/munge.socket.2 BUS_SOCKET=/run/dbus/system_bus_socket
+readonly LOGIND_READY=/run/sandbox/logind-ready
+# What each daemon needs of those before it. The agent would look for logind again only after 10 s.
+declare -rA NEEDS=([slurmctld]=$MUNGE_SOCKET [slurmd]=$MUNGE_SOCKET [logind]=$BUS_SOCKET
+    [eros-agent]="$MUNGE_SOCKET $LOGIND_READY")
+
+# In the order in which they start.
 daemons_of() {
-    echo munged
-    if [[ $1 == "$CONTROLLER" ]]; then
-        echo slurmctld
-        echo erosd
-    else
-        [[ $1 == "$RELAY" ]] || echo slurmd
-        echo eros-agent
-    fi
+    case $1 in
+    "$CONTROLLER") printf '%s\n' munged slurmctld erosd ;;
+    "$RELAY") printf '%s\n' dbus munged logind eros-agent ;;
+    *) printf '%s\n' dbus munged logind slurmd eros-agent ;;
+    esac
 }
 
 # In a stock sandbox ours start at boot only once they have been started by hand.
@@ -26,6 +30,8 @@ exec_daemon() {
     done
     case $1 in
     munged) set -- munged --foreground --seed-file=/run/munge/seed ;;
+    dbus) set -- dbus-daemon --nofork --config-file="$LIBEXECDIR/sandbox/bus.conf" ;;
+    logind) set -- "$LIBEXECDIR/sandbox/logind" "$LOGIND_READY" ;;
     slurmctld | slurmd) exec &>"/run/sandbox/log/$1.stderr" && set -- "$1" -D ;;
     *) set -- "$SBINDIR/$1" ;;
     esac
@@ -58,7 +64,7 @@ supervise() {
 }
 
 run_host() {
-    local daemons daemon
+    local daemons daemon file
     record_init "$1"
     mapfile -t daemons < <(daemons_of "$1")
     for daemon in "${daemons[@]}"; do
@@ -75,8 +81,10 @@ run_host() {
     export SLURM_CONF=/etc/slurm/slurm.conf PATH=$BINDIR:$SBINDIR:$PATH
 
     for daemon in "${daemons[@]}"; do
+        for file in ${NEEDS[$daemon]-}; do
+            poll 20 test -e "$file" || die "$daemon cannot start, since $file does not appear"
+        done
         supervise "$daemon" &
-        poll 20 test -S /run/munge/munge.socket.2 || die "munged does not start"
     done
     touch /run/sandbox/daemons/booted
     wait
@@ -103,12 +111,12 @@ pid_of() {
     return 1
 }
 
-# stop_daemon HOST DAEMON SECONDS
+# stop_daemon HOST DAEMON SECONDS [SIGNAL]
 stop_daemon() {
     local pid
     touch "$SANDBOX/$1/daemons/$2.stopped"
     pid=$(pid_of "$1" "$2") || return 0
-    kill -TERM "$pid" 2>/dev/null || true
+    kill -"${4:-TERM}" "$pid" 2>/dev/null || true
     poll "$3" is_gone "$pid" && return
     say "$2 on $1 did not stop within $3 s, and is killed"
     kill -KILL "$pid" 2>/dev/null || true

@@ -121,7 +121,7 @@ mount_etc() {
 mount_run() {
     local entry
     memory_folder 755 "$ROOT/run"
-    mkdir "$ROOT"/run/{munge,sandbox}
+    mkdir "$ROOT"/run/{dbus,munge,sandbox}
     owned_folder slurm 755 "$ROOT/run/slurm"
     for entry in "$SANDBOX/$1"/{daemons,environment,log} "$REQUESTS"; do
         borrow "$entry" "$ROOT/run/sandbox/${entry##*/}"

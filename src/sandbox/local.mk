@@ -20,6 +20,7 @@ src/sandbox/eros-sandbox: src/sandbox/eros-sandbox.in Makefile
 
 sandboxdir = $(pkglibexecdir)/sandbox
 dist_sandbox_DATA = \
+	src/sandbox/bus.conf \
 	src/sandbox/cluster.sh \
 	src/sandbox/config.sh \
 	src/sandbox/daemons.sh \
@@ -32,8 +33,9 @@ dist_sandbox_DATA = \
 	src/sandbox/state.sh \
 	src/sandbox/wake.sh
 sandboxexecdir = $(sandboxdir)
-sandboxexec_PROGRAMS = src/sandbox/delay src/sandbox/nic
+sandboxexec_PROGRAMS = src/sandbox/delay src/sandbox/logind src/sandbox/nic
 src_sandbox_delay_LDADD = libbase.la
+src_sandbox_logind_LDADD = libbase.la $(SYSTEMD_LIBS)
 src_sandbox_nic_LDADD = libbase.la
 
 examplesdir = $(pkgdatadir)/examples

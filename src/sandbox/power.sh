@@ -64,12 +64,19 @@ command_off() {
     release_cgroup "$1"
 }
 
+# As a desktop's Power Off: logind announces it and waits for its delay locks. Then the units stop
+# in reverse order, each within its TimeoutStopSec, and the network goes last.
 command_halt() {
     is_on "$1" || return 0
     require_running "$1"
     local daemon
+    [[ $1 == "$CONTROLLER" ]] || stop_daemon "$1" logind 10 PWR
     for daemon in $(daemons_of "$1" | tac); do
-        stop_daemon "$1" "$daemon" 45
+        case $daemon in
+        dbus | logind) ;;
+        eros-agent) stop_daemon "$1" "$daemon" 900 ;;
+        *) stop_daemon "$1" "$daemon" 90 ;;
+        esac
     done
     command_off "$1"
 }

@@ -50,10 +50,7 @@ JOB_TESTS = \
 	tests/cluster/transfers.bats
 TESTS += $(JOB_TESTS)
 EXTRA_DIST += $(JOB_TESTS) tests/cluster/jobs.bash
-EXTRA_DIST += tests/cluster/bus.conf tests/cluster/counter.bash tests/cluster/waking.bash
-
-check_PROGRAMS += tests/cluster/fake-logind
-tests_cluster_fake_logind_LDADD = $(SYSTEMD_LIBS)
+EXTRA_DIST += tests/cluster/counter.bash tests/cluster/waking.bash
 
 .PHONY: check-sanitized
 check-sanitized:

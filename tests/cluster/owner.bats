@@ -178,17 +178,17 @@ fit_fake_card() {
     [ "$(wc -l <"$EROS_SANDBOX/hb5u/var/tmp/tests")" = 1 ]
 }
 
+holds_delay_lock() {
+    tail -n 1 "$EROS_SANDBOX/hb5u/log/logind.log" | grep 'locked sleep:shutdown delay'
+}
+
 @test "a suspend waits on logind's delay lock for the checkpoint, and a resume tests the card" {
-    cp "$EROS_BUILD/tests/cluster/fake-logind" "$BATS_TEST_DIRNAME/bus.conf" "$EROS_SANDBOX/hb5u/var/tmp"
-    on_node hb5u sh -c 'mkdir /run/dbus && dbus-daemon --fork --config-file=/var/tmp/bus.conf' 3>&-
-    on_node hb5u sh -c 'setsid -f /var/tmp/fake-logind >/var/tmp/logind.log 2>&1 </dev/null' 3>&-
-    logind_log=$EROS_SANDBOX/hb5u/var/tmp/logind.log
-    wait_until 10 grep ready "$logind_log"
+    logind_log=$EROS_SANDBOX/hb5u/log/logind.log
+    logind=$(sandbox pid hb5u logind)
     fit_fake_card
-    wait_until 30 grep 'locked sleep:shutdown delay' "$logind_log"
+    wait_until 30 holds_delay_lock
     start_on_hb5u
-    logind=$(sed -n 's/^ready //p' "$logind_log")
-    on_node hb5u kill -USR1 "$logind"
+    kill -USR1 "$logind"
     wait_until 30 grep suspending "$logind_log"
     sandbox freeze hb5u
     wait_until 60 attempt_runs 2 single
@@ -197,8 +197,8 @@ fit_fake_card() {
     finishes_as single 2
     rm -f "$EROS_SANDBOX/hb5u/var/tmp/tests"
     sandbox thaw hb5u
-    on_node hb5u kill -USR2 "$logind"
+    kill -USR2 "$logind"
     wait_until 30 node_is hb5u idle
     [[ -e $EROS_SANDBOX/hb5u/var/tmp/tests ]]
-    [[ $(tail -n 1 "$logind_log") == locked* ]]
+    wait_until 10 holds_delay_lock
 }

@@ -52,6 +52,13 @@ megabits() {
     echo $(($3 * 8000000 / (${EPOCHREALTIME/[.,]/} - start)))
 }
 
+# milliseconds_between PATTERN PATTERN LOG
+milliseconds_between() {
+    local times
+    mapfile -t times < <(grep -oP "^\[\K[^]]+(?=.*($1|$2))" "$3" | date -f - +%s%3N)
+    echo $((times[1] - times[0]))
+}
+
 # is_between LOW HIGH COMMAND...
 is_between() {
     local number
@@ -225,8 +232,27 @@ no_process_of() {
     done
 }
 
+@test "halt waits 5 s for a delay lock, and stops the agent while slurmd and the network are up" {
+    log=$EROS_SANDBOX/hb5u/log
+    sandbox start hb5u eros-agent
+    wait_until 10 grep locked "$log/logind.log"
+    agent=$(sandbox pid hb5u eros-agent)
+    kill -STOP "$agent"
+    sandbox halt hb5u 3>&- &
+    halt=$!
+    wait_until 20 grep 'powering off' "$log/logind.log"
+    is_between 4900 6500 milliseconds_between PrepareForShutdown 'time is up' "$log/logind.log"
+    wait_until 10 grep -E '^ShdPnd:.*4...$' "/proc/$agent/status" # SIGTERM
+    prints accepted connection_to hb5u
+    kill -CONT "$agent"
+    wait "$halt"
+    grep 'init: eros-agent ended with status 0' "$log/eros-agent.log"
+}
+
 @test "halt lets slurmd end by itself" {
     sandbox halt cmg-cv16
+    is_between 0 1000 milliseconds_between PrepareForShutdown 'powering off' \
+        "$EROS_SANDBOX/cmg-cv16/log/logind.log"
     grep 'init: slurmd ended with status 0' "$EROS_SANDBOX/cmg-cv16/log/slurmd.log"
     prints silence connection_to cmg-cv16
 }
