@@ -4,11 +4,9 @@ liberosd_la_SOURCES = \
 	src/erosd/reconcile.c src/erosd/reconcile.h \
 	src/erosd/routes.c src/erosd/routes.h \
 	src/erosd/attempts/begin.c \
-	src/erosd/attempts/blob_routes.c src/erosd/attempts/blob_routes.h \
 	src/erosd/attempts/file_task.c src/erosd/attempts/file_task.h \
 	src/erosd/attempts/filename.c src/erosd/attempts/filename.h \
 	src/erosd/attempts/handlers.h \
-	src/erosd/attempts/head_start.c src/erosd/attempts/head_start.h \
 	src/erosd/attempts/janitor.c src/erosd/attempts/janitor.h \
 	src/erosd/attempts/joblog.c src/erosd/attempts/joblog.h \
 	src/erosd/attempts/move.c src/erosd/attempts/move.h \

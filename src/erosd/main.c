@@ -11,6 +11,7 @@
 #include "lib/base/program.h"
 #include "lib/base/service.h"
 #include "lib/base/text.h"
+#include "lib/stage/blob_routes.h"
 
 static const char usage[] =
     "Usage: erosd [--check]\n"
@@ -24,6 +25,7 @@ static int open_state(struct controller *controller, struct error *error)
     char database[PATH_MAX];
     TEXT_PUT(controller->blobs, "%s/private/blobs", folder);
     TEXT_PUT(database, "%s/private/state.db", folder);
+    blob_routes_use(controller->blobs, NULL, NULL);
     struct error risk;
     if (folder_check_own(folder, &risk) < 0)
         log_line("StateDir: %s", risk.text);

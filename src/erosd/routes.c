@@ -1,6 +1,5 @@
 #include "erosd/routes.h"
 
-#include "erosd/attempts/blob_routes.h"
 #include "erosd/attempts/handlers.h"
 #include "erosd/heartbeat.h"
 #include "erosd/network/link_measure.h"
@@ -8,6 +7,7 @@
 #include "erosd/network/traffic.h"
 #include "erosd/power/power_routes.h"
 #include "erosd/reports/handlers.h"
+#include "lib/stage/blob_routes.h"
 
 const struct route controller_routes[] = {
     /* From eros-launch. */
@@ -29,6 +29,7 @@ const struct route controller_routes[] = {
     {"PUT", "/v1/blobs/*/*/*", ROOT_UPLOADS, handle_blob_put},
     {"GET", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_range},
     {"POST", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_splice},
+    {"POST", "/v1/checks/*", ROOT_ONLY, handle_blob_check},
     {"GET", "/v1/pieces/*", ROOT_ONLY, handle_pieces_get},
     {"PUT", "/v1/pieces/*", ROOT_ONLY, handle_pieces_put},
     {"POST", "/v1/bundles", ROOT_ONLY, handle_bundle_get},

@@ -6,7 +6,7 @@
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/stage/bundle.h"
-#include "lib/stage/manifest.h"
+#include "lib/stage/checkpoint.h"
 #include "lib/stage/pieces.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -14,8 +14,9 @@ static void check_entry(const struct manifest *manifest, const struct entry *ent
 {
     AUTO_FREE char *framed = text_format("/%s/", entry->path);
     assert(!strstr(framed, "/../") && !strstr(framed, "//"));
-    assert(!(entry->mode & ~ACCESSPERMS) && manifest_find(manifest, entry->path) == entry);
-    assert(entry->is_folder || (digest_is_valid(entry->digest) && entry->size >= 0));
+    assert(!(entry->mode & ~(entry->is_folder ? FOLDER_MODES : ACCESSPERMS)) &&
+           manifest_find(manifest, entry->path) == entry);
+    assert(!entry_is_file(entry) || (digest_is_valid(entry->digest) && entry->size >= 0));
     assert(path_is_within(entry->path, "data") == !!text_after(framed, "/data/"));
 }
 
@@ -39,6 +40,20 @@ static struct manifest read_manifest(const char *text)
     return manifest;
 }
 
+static void merge_parts(const struct manifest *parts, size_t count)
+{
+    struct error error;
+    AUTO_MANIFEST struct manifest merged = {0};
+    assert(checkpoint_merge(&merged, parts, count, &error) == 0);
+    for (size_t i = 0; i < merged.count; i++) {
+        const struct entry *entry = &merged.entries[i];
+        check_entry(&merged, entry);
+        assert(!entry->is_inherited);
+        for (size_t other = 0; !entry->is_folder && other < merged.count; other++)
+            assert(other == i || !path_is_within(merged.entries[other].path, entry->path));
+    }
+}
+
 /* The lines are a checkpoint, and what two nodes have made of it. */
 static void merge_manifests(char *text)
 {
@@ -46,6 +61,7 @@ static void merge_manifests(char *text)
     AUTO_MANIFEST struct manifest base = read_manifest(strsep(&text, "\n"));
     AUTO_MANIFEST struct manifest first = read_manifest(strsep(&text, "\n"));
     AUTO_MANIFEST struct manifest second = read_manifest(text);
+    merge_parts((struct manifest[]){first, second}, 2);
     AUTO_MANIFEST struct manifest merged = {0};
     assert(manifest_merge(&merged, &base, (struct manifest[]){first, second}, 2, &error) == 0);
     for (size_t i = 0; i < merged.count; i++) {

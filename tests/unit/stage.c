@@ -1,5 +1,5 @@
-/* Digests, manifests, the blob store and users' trees. The cluster tests cover the transfers. */
-#include "tests/unit/check.h"
+/* Digests, manifests, the blob store and users' trees. */
+#include "tests/unit/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
 #include "lib/net/claim.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/digest_cache.h"
@@ -16,43 +15,8 @@
 #include "lib/stage/upload.h"
 
 #define DIGEST_OF_ABC "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
-#define STORE "store"
-#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, remove_folder)
 
-static struct error error;
-static char folder[PATH_MAX];
-static const struct identity user = {.uid = 61234, .gid = 61234};
 static const struct tree home = {.user = &user, .root = "home"};
-
-static int enter_folder(void **state __attribute__((unused)))
-{
-    TEXT_PUT(folder, "/tmp/eros-stage-XXXXXX");
-    umask(0);
-    return !mkdtemp(folder) || chmod(folder, 0755) || chdir(folder) || mkdir(STORE, 0700) ||
-           mkdir("home", 0777);
-}
-
-static int remove_folder(void **state __attribute__((unused)))
-{
-    return folder_remove(folder, &error);
-}
-
-static void need_root(void)
-{
-    if (geteuid() != 0)
-        skip();
-}
-
-static void write_file(const char *path, const char *text, mode_t mode)
-{
-    assert_int_equal(file_replace(path, text, strlen(text), mode, &error), 0);
-}
-
-static void assert_file(const char *path, const char *expected)
-{
-    AUTO_FREE char *text = file_read(path, 100, NULL, &error);
-    assert_string_equal(text ? text : error.text, expected);
-}
 
 /* "a=1 b=2": files, each with one character for its content. */
 static struct manifest files(const char *list)
@@ -85,12 +49,10 @@ static int64_t receive(int64_t offset, const char *data)
     return finish(start_upload(offset, data));
 }
 
-static int publish(const struct tree *tree, const struct entry *entry, int copy)
+static int publish(const struct tree *tree, const struct entry *entry)
 {
     AUTO_BATCH struct batch batch = {.user = &user};
-    return tree_publish(tree, entry, STORE, copy, &batch, &error) < 0
-               ? -1
-               : batch_commit(&batch, &error);
+    return tree_publish(tree, entry, STORE, &batch, &error) < 0 ? -1 : batch_commit(&batch, &error);
 }
 
 TEST(a_claim_names_the_method_the_path_and_the_body)
@@ -181,12 +143,13 @@ static int read_manifest(struct manifest *manifest, int version, const char *ent
 TEST(a_manifest_cannot_leave_its_folder_or_set_a_user_id)
 {
     AUTO_MANIFEST struct manifest manifest = {0};
-    assert_fails(read_manifest(&manifest, 2, "'path':'a'"), error, "not of version 1");
+    assert_fails(read_manifest(&manifest, 3, "'path':'a'"), error, "not of version 1");
     assert_fails(read_manifest(&manifest, 1, "'path':'/a'"), error, "leaves its folder");
     assert_fails(read_manifest(&manifest, 1, "'path':'a/../..'"), error, "leaves its folder");
     assert_fails(read_manifest(&manifest, 1, "'path':'a','sha256':'../b'"), error,
                  "no valid digest");
-    assert_int_equal(read_manifest(&manifest, 1, "'path':'a','mode':2541"), 0);
+    assert_int_equal(
+        read_manifest(&manifest, 1, "'path':'a','mode':3565,'sha256':'" DIGEST_OF_ABC "'"), 0);
     assert_int_equal(manifest.entries[0].mode, 0755);
 }
 
@@ -210,7 +173,7 @@ TEST(a_file_comes_back_as_the_users_own_under_any_name)
     assert_int_equal(blobs_load_manifest(STORE, digest, &loaded, &error), 0);
     struct tree copy = {.user = &user, .root = "home/copy"};
     for (size_t i = 0; i < loaded.count; i++)
-        assert_int_equal(publish(&copy, &loaded.entries[i], NO_COPY), 0);
+        assert_int_equal(publish(&copy, &loaded.entries[i]), 0);
     struct stat status;
     assert_int_equal(stat("home/copy/\xff\n\"\\", &status), 0);
     assert_int_equal(status.st_uid, user.uid);
@@ -225,7 +188,7 @@ TEST(a_damaged_blob_leaves_the_old_file)
     write_file(STORE "/" DIGEST_OF_ABC, "abx", 0600);
     write_file("home/a", "old", 0666);
     struct entry entry = {.path = "a", .mode = 0644, .digest = DIGEST_OF_ABC};
-    assert_fails(publish(&home, &entry, NO_COPY), error, "stored copy of a is damaged");
+    assert_fails(publish(&home, &entry), error, "stored copy of a is damaged");
     assert_file("home/a", "old");
 }
 
@@ -250,6 +213,96 @@ TEST(what_is_no_readable_file_is_an_error_or_a_note)
     assert_string_equal(manifest_find(&manifest, "open")->digest, DIGEST_OF_ABC);
     assert_contains(skipped, "loop: a symbolic link leads back");
     assert_contains(skipped, "closed: Permission denied");
+}
+
+TEST(only_what_cannot_be_read_counts_as_unreadable)
+{
+    need_root();
+    AUTO_MANIFEST struct manifest manifest = {0};
+    char skipped[512] = "";
+    bool has_unreadable = false;
+    struct tree tree = {&user, "home", skipped, sizeof skipped, .has_unreadable = &has_unreadable};
+    assert_false(mkfifo("home/pipe", 0666) || symlink(".", "home/loop") ||
+                 symlink("absent", "home/dangling") || symlink("self", "home/self"));
+    assert_int_equal(tree_survey(&tree, ".", NULL, &manifest, &error), 0);
+    assert_int_equal(tree_survey(&tree, "absent", NULL, &manifest, &error), 0);
+    assert_false(has_unreadable);
+    write_file("home/file", "abc", 0600);
+    assert_false(mkdir("home/folder", 0700) || symlink("folder/a", "home/link"));
+    for (const char **path = (const char *[]){"file", "folder", "link", NULL}; *path; path++) {
+        has_unreadable = false;
+        assert_int_equal(tree_survey(&tree, *path, NULL, &manifest, &error), 0);
+        assert_true(has_unreadable);
+    }
+}
+
+TEST(the_rest_is_what_the_job_wrote_beside_its_outputs)
+{
+    need_root();
+    AUTO_MANIFEST struct manifest inputs = {0};
+    AUTO_MANIFEST struct manifest outputs = {0};
+    AUTO_MANIFEST struct manifest rest = {0};
+    write_file("home/same", "abc", 0644);
+    write_file("home/changed", "abc", 0644);
+    assert_int_equal(tree_survey(&home, ".", NULL, &inputs, &error), 0);
+    write_file("home/output", "abc", 0644);
+    assert_int_equal(tree_survey(&home, "output", NULL, &outputs, &error), 0);
+    write_file("home/changed", "new", 0644);
+    write_file("home/roots", "secret", 0600);
+    {
+        ACT_AS(&user);
+        assert_int_equal(mkdir("home/shut", 0700), 0);
+        write_file("home/shut/in", "abc", 0);
+        assert_false(chmod("home/shut", 0) || symlink("changed", "home/link"));
+    }
+    assert_int_equal(tree_survey_rest(&home, &inputs, &outputs, &rest, &error), 0);
+    assert_int_equal(rest.count, 2);
+    assert_non_null(manifest_find(&rest, "changed"));
+    assert_string_equal(manifest_find(&rest, "shut/in")->digest, DIGEST_OF_ABC);
+    AUTO_CLOSE int fd = tree_open(&home, "shut/in", O_RDONLY, 0, &error);
+    assert_true(fd >= 0);
+}
+
+TEST(a_user_removes_folders_that_shut_them_out)
+{
+    need_root();
+    ACT_AS(&user);
+    assert_int_equal(folder_create("home/a/b/c", 0700, &error), 0);
+    write_file("home/a/b/c/d", "abc", 0);
+    assert_false(chmod("home/a/b/c", 0500) || chmod("home/a/b", 0400) || chmod("home/a", 0));
+    assert_int_equal(folder_remove("home/a", &error), 0);
+    assert_int_equal(access("home/a", F_OK), -1);
+}
+
+TEST(a_rotten_blob_is_set_aside_by_whoever_finds_it)
+{
+    AUTO_MANIFEST struct manifest manifest = {0};
+    assert_int_equal(receive(0, "abc"), 3);
+    assert_int_equal(blobs_check(STORE, DIGEST_OF_ABC, &error), 0);
+    write_file(STORE "/" DIGEST_OF_ABC, "{}", 0600);
+    assert_fails(blobs_load_manifest(STORE, DIGEST_OF_ABC, &manifest, &error), error, "is damaged");
+    assert_int_equal(error.code, ENODATA);
+    assert_file("damaged/" DIGEST_OF_ABC, "{}");
+    assert_fails(blobs_check(STORE, DIGEST_OF_ABC, &error), error, "is missing");
+    assert_int_equal(error.code, ENODATA);
+}
+
+TEST(a_large_blob_is_checked_as_it_is_published)
+{
+    need_root();
+    AUTO_MANIFEST struct manifest manifest = {0};
+    write_file("home/a", "abc", 0644);
+    assert_int_equal(truncate("home/a", BATCH_BYTES + 5), 0);
+    assert_int_equal(tree_capture(&home, "a", STORE, &manifest, &error), 0);
+    struct tree copy = {.user = &user, .root = "home/copy"};
+    AUTO_MANIFEST struct manifest published = {0};
+    assert_int_equal(publish(&copy, manifest.entries), 0);
+    assert_int_equal(tree_survey(&copy, "a", NULL, &published, &error), 0);
+    assert_true(manifest_holds(&published, manifest.entries));
+    AUTO_FREE char *blob = text_format(STORE "/%s", manifest.entries[0].digest);
+    assert_int_equal(truncate(blob, BATCH_BYTES + 4), 0);
+    assert_fails(publish(&copy, manifest.entries), error, "stored copy of a is damaged");
+    assert_int_equal(error.code, ENODATA);
 }
 
 TEST(a_tree_has_a_greatest_depth)
@@ -358,25 +411,6 @@ TEST(a_batch_shows_nothing_until_it_is_committed)
     assert_file(STORE "/" DIGEST_OF_ABC, "abc");
 }
 
-TEST(a_copy_without_a_name_is_published_as_it_is)
-{
-    need_root();
-    struct stat unnamed = {0};
-    struct stat named = {0};
-    assert_int_equal(receive(0, "abc"), 3);
-    write_file("home/a", "old", 0666);
-    AUTO_CLOSE int copy = tree_open(&home, ".", O_TMPFILE | O_WRONLY, 0640, &error);
-    if (copy < 0 && error.code == EOPNOTSUPP)
-        skip();
-    assert_int_equal(file_write_all(copy, "abc", 3), 0);
-    struct entry entry = {.path = "a", .mode = 0640, .digest = DIGEST_OF_ABC};
-    assert_int_equal(publish(&home, &entry, copy), 0);
-    assert_false(fstat(copy, &unnamed) || stat("home/a", &named));
-    assert_int_equal(named.st_ino, unnamed.st_ino);
-    assert_int_equal(named.st_mode, S_IFREG | 0640);
-    assert_false(unlink("home/a") || rmdir("home"));
-}
-
 TEST(a_file_that_changes_after_the_survey_is_taken_as_it_is)
 {
     need_root();
@@ -466,6 +500,11 @@ int main(void)
         IN_FOLDER(a_file_comes_back_as_the_users_own_under_any_name),
         IN_FOLDER(a_damaged_blob_leaves_the_old_file),
         IN_FOLDER(what_is_no_readable_file_is_an_error_or_a_note),
+        IN_FOLDER(only_what_cannot_be_read_counts_as_unreadable),
+        IN_FOLDER(the_rest_is_what_the_job_wrote_beside_its_outputs),
+        IN_FOLDER(a_user_removes_folders_that_shut_them_out),
+        IN_FOLDER(a_rotten_blob_is_set_aside_by_whoever_finds_it),
+        IN_FOLDER(a_large_blob_is_checked_as_it_is_published),
         IN_FOLDER(a_tree_has_a_greatest_depth),
         IN_FOLDER(the_paths_of_a_tree_have_a_limit_together),
         IN_FOLDER(what_is_left_out_counts_towards_the_limit_on_files),
@@ -473,7 +512,6 @@ int main(void)
         IN_FOLDER(a_file_is_opened_once_its_lease_is_given_up),
         IN_FOLDER(an_upload_takes_bytes_from_another_blob),
         IN_FOLDER(a_batch_shows_nothing_until_it_is_committed),
-        IN_FOLDER(a_copy_without_a_name_is_published_as_it_is),
         IN_FOLDER(a_file_that_changes_after_the_survey_is_taken_as_it_is),
         IN_FOLDER(a_file_is_read_again_only_if_it_may_have_changed),
     };

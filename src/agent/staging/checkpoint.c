@@ -84,7 +84,7 @@ int checkpoint_upload(struct local_attempt *attempt, struct client *client, stru
     AUTO_JSON json_object *offer = local_attempt_message(attempt);
     json_set_text(offer, "manifest", sending.manifest);
     json_set_text(offer, "round", sending.round);
-    if (transfer_offer(client, route, offer, attempt->spool, NULL, error) < 0)
+    if (transfer_offer(client, route, offer, attempt->spool, NULL, NULL, error) < 0)
         return -1;
     HOLD(&attempt->agent->lock);
     attempt->uploaded = sending.number;

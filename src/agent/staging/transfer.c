@@ -212,7 +212,7 @@ static int deliver_outputs(struct transfer *transfer, struct error *error)
     json_set_text(offer, "skipped", transfer->skipped);
     json_set_flag(offer, "incomplete", transfer->incomplete);
     transfer->delivered =
-        transfer_offer(&transfer->client, route, offer, attempt->spool, &tree, error) == 0;
+        transfer_offer(&transfer->client, route, offer, attempt->spool, &tree, NULL, error) == 0;
     if (!transfer->delivered && error->code != EAGAIN)
         *transfer->outputs = '\0'; /* a file has changed since it was digested */
     return transfer->delivered ? 0 : -1;

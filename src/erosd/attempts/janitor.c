@@ -1,6 +1,5 @@
 #include "erosd/attempts/janitor.h"
 
-#include "erosd/attempts/head_start.h"
 #include "erosd/state/attempt.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
@@ -68,7 +67,6 @@ void *janitor_run(void *controller)
 {
     for (struct error error, last = {0};;) {
         clock_sleep(ROUND_SECONDS);
-        head_starts_expire(controller);
         if (sweep(controller, &error) < 0)
             log_changed(&last, &error);
     }

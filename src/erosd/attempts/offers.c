@@ -7,17 +7,13 @@
 
 #include "erosd/attempts/file_task.h"
 #include "erosd/attempts/handlers.h"
-#include "erosd/attempts/head_start.h"
 #include "erosd/attempts/joblog.h"
 #include "erosd/attempts/progress.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
-#include "lib/stage/pieces.h"
-#include "lib/stage/transfer.h"
+#include "lib/stage/offer.h"
 #include "lib/stage/upload.h"
-
-#define MISSING_AT_ONCE 10000
 
 enum offer_kind {
     OFFER_OUTPUTS,
@@ -49,17 +45,7 @@ static int take_offer(struct controller *controller, struct request *request, en
     const char *digest = json_text(request->json, "manifest");
     if (note_offer(controller, request, kind, error) < 0)
         return -1;
-    json_object *missing = json_add_array(request->reply, "missing");
-    if (!blobs_claim(controller->blobs, digest))
-        json_append(missing, json_object_new_int(MISSING_MANIFEST));
-    else if (blobs_load_manifest(controller->blobs, digest, manifest, error) < 0)
-        return -1;
-    for (size_t i = 0; i < manifest->count && json_count(missing) < MISSING_AT_ONCE; i++) {
-        const struct entry *entry = &manifest->entries[i];
-        if (!entry->is_folder && !blobs_claim(controller->blobs, entry->digest))
-            json_append(missing, json_object_new_int64((int64_t)i));
-    }
-    return missing ? (int)json_count(missing) : fail_memory(error);
+    return offer_list_missing(controller->blobs, digest, manifest, request->reply, error);
 }
 
 static bool is_declared(const json_object *record, const char *path)
@@ -108,7 +94,6 @@ int handle_outputs(void *context, struct request *request, struct error *error)
             return fail_code(error, EINVAL, "%s is not a declared output", outputs.entries[i].path);
     if (missing > 0) {
         tell_of_full_store(&attempt_context, request, &outputs);
-        head_start_begin(&attempt_context, &outputs);
         return 0;
     }
 
@@ -187,11 +172,7 @@ static int name_earlier_files(struct controller *controller, struct request *req
             return -1;
         TEXT_PUT(digest, "%s", attempt->checkpoint);
     }
-    AUTO_MANIFEST struct manifest last = {0};
-    if (blobs_load_manifest(controller->blobs, digest, &last, error) < 0)
-        return -1;
-    json_set(request->reply, "earlier", manifest_large_files(&last, PIECES_LEAST_FILE_BYTES));
-    return 0;
+    return offer_name_earlier(controller->blobs, digest, request->reply, error);
 }
 
 int handle_checkpoint(void *context, struct request *request, struct error *error)

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "erosd/attempts/file_task.h"
-#include "erosd/attempts/head_start.h"
 #include "erosd/attempts/joblog.h"
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
@@ -75,8 +74,7 @@ static int publish_entry(const struct attempt_context *context, struct results *
     }
     if (rival == RIVAL_SAME)
         return 0;
-    AUTO_CLOSE int copy = head_start_take(context->attempt->key, entry);
-    return tree_publish(&results->tree, &placed, context->controller->blobs, copy, &results->batch,
+    return tree_publish(&results->tree, &placed, context->controller->blobs, &results->batch,
                         error);
 }
 

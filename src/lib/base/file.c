@@ -5,6 +5,7 @@
 #include <fts.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "lib/base/cleanup.h"
@@ -72,6 +73,18 @@ int file_write_through(int fd, const void *data, size_t size, off_t length)
     if (length % WRITEBACK_BYTES + size >= WRITEBACK_BYTES)
         sync_file_range(fd, 0, length, SYNC_FILE_RANGE_WRITE);
     return file_write_all(fd, data, size);
+}
+
+int file_copy(int source, int copy)
+{
+    for (off_t offset = 0;;) {
+        ssize_t copied = copy_file_range(source, &offset, copy, NULL, WRITEBACK_BYTES, 0);
+        if (copied < 0) /* as between two filesystems */
+            copied = sendfile(copy, source, &offset, WRITEBACK_BYTES);
+        if (copied <= 0)
+            return (int)copied;
+        sync_file_range(copy, offset - copied, copied, SYNC_FILE_RANGE_WRITE);
+    }
 }
 
 int draft_open(struct draft *draft, const char *path, mode_t mode, struct error *error)

@@ -16,6 +16,12 @@ int file_write_all(int fd, const void *data, size_t size);
 /* The same for a file of `length` bytes so far. It keeps the disk busy, so that fsync is short. */
 int file_write_through(int fd, const void *data, size_t size, off_t length);
 
+/*
+ * Copies a whole file into an empty one within the kernel, which shares their blocks where the
+ * filesystem can. Returns -1 with errno set.
+ */
+int file_copy(int source, int copy);
+
 /* A file that replaces `path` whole, durably, or not at all. */
 struct draft {
     int fd;

@@ -2,10 +2,14 @@
 
 #include <curl/curl.h>
 #include <errno.h>
+#include <linux/sockios.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/text.h"
+#include "lib/net/busy.h"
 #include "lib/net/claim.h"
 #include "lib/net/credential.h"
 #include "lib/net/path_counters.h"
@@ -13,13 +17,14 @@
 #define REPLY_MAX (64 << 20)
 #define UNSIGNED_REPLY_MAX 8192 /* parsed only for its error; json-c may take 300 times as much */
 #define CONNECT_SECONDS 3.0
-#define STALL_SECONDS 20L
+#define STALL_SECONDS 20.0
+#define BUSY_REPLY_SECONDS 8.0
 
 struct exchange {
     const struct client *client;
     sink_t *sink; /* set for a download */
     void *sink_context;
-    bool sink_has_failed;
+    bool has_failed; /* `error` then says more than curl could */
     struct error *error;
     bool is_upload;
     int fd;
@@ -31,6 +36,10 @@ struct exchange {
     char *reply;
     size_t reply_size;
     long status;
+    int socket;
+    int64_t moved; /* the bytes that have been received, or sent and acknowledged */
+    double moved_at;
+    bool server_is_idle; /* it has been asked since, and is not at work on this request */
 };
 
 static void exchange_release(struct exchange *exchange)
@@ -99,9 +108,8 @@ static size_t receive(char *data, size_t one, size_t size, void *context)
     curl_easy_getinfo(exchange->client->curl, CURLINFO_RESPONSE_CODE, &exchange->status);
     if (!exchange->sink || exchange->status != 200)
         return ftell(exchange->memory) > REPLY_MAX ? 0 : fwrite(data, one, size, exchange->memory);
-    exchange->sink_has_failed =
-        exchange->sink(exchange->sink_context, data, size, exchange->error) < 0;
-    return exchange->sink_has_failed ? 0 : size;
+    exchange->has_failed = exchange->sink(exchange->sink_context, data, size, exchange->error) < 0;
+    return exchange->has_failed ? 0 : size;
 }
 
 static size_t supply(char *data, size_t one, size_t size, void *context)
@@ -111,8 +119,13 @@ static size_t supply(char *data, size_t one, size_t size, void *context)
         return 0;
     ssize_t got =
         pread(exchange->fd, data, MIN(one * size, (size_t)exchange->room), exchange->offset);
-    if (got <= 0)
+    if (got <= 0) {
+        error_set(exchange->error, EIO, "cannot read the file that is being sent");
+        exchange->has_failed = true;
         return CURL_READFUNC_ABORT;
+    }
+    if (exchange->client->uploaded)
+        *exchange->client->uploaded += got;
     exchange->offset += got;
     exchange->room -= got;
     report_bytes(exchange->client, true, (size_t)got);
@@ -128,12 +141,62 @@ static void set_upload_options(struct exchange *exchange)
     curl_easy_setopt(curl, CURLOPT_READDATA, exchange);
 }
 
+static const char *name_of_server(const struct client *client)
+{
+    return *client->socket_path ? client->socket_path : client->base;
+}
+
+static bool server_is_busy_with(const struct exchange *exchange)
+{
+    char digest[DIGEST_SIZE];
+    char route[ROUTE_MAX];
+    struct error unanswered;
+    digest_of(digest, exchange->credential, strlen(exchange->credential));
+    TEXT_PUT(route, BUSY_ROUTE "%s", digest);
+    struct client second = *exchange->client;
+    second.curl = NULL;
+    second.on_bytes = NULL;
+    second.timeout = BUSY_REPLY_SECONDS;
+    AUTO_JSON json_object *reply = client_get(&second, route, &unanswered);
+    client_release(&second);
+    return json_flag(reply, "is_busy");
+}
+
+/* curl's own measure will not do: it sees nothing move while a slow line drains the socket. */
+static bool has_stalled(struct exchange *exchange, int64_t counted_by_curl)
+{
+    const struct client *client = exchange->client;
+    double limit = client->stall_timeout > 0 ? client->stall_timeout : STALL_SECONDS;
+    int unacknowledged = 0;
+    ioctl(exchange->socket, SIOCOUTQ, &unacknowledged);
+    if (counted_by_curl - unacknowledged == exchange->moved) {
+        double silence = clock_seconds() - exchange->moved_at;
+        /* It asks early, so that a reply that is just on its way still has time to come. */
+        if (silence < limit / 2 || exchange->server_is_idle || client->patience == 0)
+            return silence >= limit;
+        if ((exchange->server_is_idle = !server_is_busy_with(exchange)))
+            return false;
+    }
+    exchange->moved = counted_by_curl - unacknowledged;
+    exchange->moved_at = clock_seconds();
+    exchange->server_is_idle = false;
+    return false;
+}
+
 static int should_abandon(void *context, curl_off_t to_receive, curl_off_t received,
                           curl_off_t to_send, curl_off_t sent)
 {
-    (void)to_receive, (void)received, (void)to_send, (void)sent;
-    const struct client *client = context;
-    return client->abandon && *client->abandon;
+    (void)to_receive, (void)to_send;
+    struct exchange *exchange = context;
+    const struct client *client = exchange->client;
+    if (client->abandon && *client->abandon)
+        return true;
+    if (client->timeout != 0 || exchange->has_failed || !has_stalled(exchange, received + sent))
+        return false;
+    error_set(exchange->error, EAGAIN, "no answer from %s: the connection has stalled",
+              name_of_server(client));
+    exchange->has_failed = true;
+    return true;
 }
 
 static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
@@ -149,9 +212,10 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
 static int adopt_socket(void *context, curl_socket_t fd, curlsocktype purpose)
 {
     (void)purpose;
-    const struct client *client = context;
+    struct exchange *exchange = context;
+    exchange->socket = fd;
     path_counters_watch(fd);
-    return client->address_count > 0 ? CURL_SOCKOPT_ALREADY_CONNECTED : CURL_SOCKOPT_OK;
+    return exchange->client->address_count > 0 ? CURL_SOCKOPT_ALREADY_CONNECTED : CURL_SOCKOPT_OK;
 }
 
 static int close_socket(void *context, curl_socket_t fd)
@@ -161,9 +225,11 @@ static int close_socket(void *context, curl_socket_t fd)
     return close(fd);
 }
 
-static void set_connection_options(struct client *client)
+static void set_connection_options(struct client *client, struct exchange *exchange)
 {
     CURL *curl = client->curl;
+    curl_easy_getinfo(curl, CURLINFO_ACTIVESOCKET, &exchange->socket);
+    exchange->moved_at = clock_seconds();
     curl_easy_reset(curl);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* a job's http_proxy is not meant for us */
@@ -172,21 +238,17 @@ static void set_connection_options(struct client *client)
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, client);
     curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, adopt_socket);
-    curl_easy_setopt(curl, CURLOPT_SOCKOPTDATA, client);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTDATA, exchange);
     curl_easy_setopt(curl, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE,
                      client->piece_bytes ? client->piece_bytes : (long)CURL_MAX_READ_SIZE);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_abandon);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, client);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, exchange);
     if (*client->socket_path)
         curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, client->socket_path);
-    if (client->timeout > 0) {
+    if (client->timeout > 0)
         curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(client->timeout * 1000));
-    } else if (client->timeout == 0) {
-        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
-    }
 }
 
 static int sign(struct exchange *exchange, const char *method, const char *route, const void *body,
@@ -240,7 +302,7 @@ static int perform(struct client *client, struct exchange *exchange, const char 
     }
     char url[sizeof client->base + ROUTE_MAX];
     TEXT_PUT(url, "%s%s", client->base, route);
-    set_connection_options(client);
+    set_connection_options(client, exchange);
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, exchange->headers);
@@ -256,11 +318,10 @@ static int perform(struct client *client, struct exchange *exchange, const char 
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange->status);
     fflush(exchange->memory);
     report_remainder(exchange, route, size);
-    if (exchange->sink_has_failed)
+    if (exchange->has_failed)
         return -1;
     if (result != CURLE_OK)
-        return fail_code(error, EAGAIN, "no answer from %s: %s",
-                         *client->socket_path ? client->socket_path : client->base,
+        return fail_code(error, EAGAIN, "no answer from %s: %s", name_of_server(client),
                          curl_easy_strerror(result));
     return 0;
 }

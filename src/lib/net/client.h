@@ -22,8 +22,11 @@ struct client {
     char socket_path[256];
     /* Seconds for a whole request. 0 gives up only on a stalled one; see also NO_TIMEOUT. */
     double timeout;
-    double connect_timeout; /* optional */
-    bool takes_no_news;     /* a 204, which nothing vouches for, then reads as an empty object */
+    double stall_timeout;      /* optional: for how long nothing may move */
+    int patience;              /* see BE_PATIENT() */
+    _Atomic int64_t *uploaded; /* optional: client_upload() adds to it as it goes */
+    double connect_timeout;    /* optional */
+    bool takes_no_news;        /* a 204, which nothing vouches for, then reads as an empty object */
     const atomic_bool *abandon; /* optional: once true, requests fail */
     /* Optional: told of bytes as they move. It may sleep, which paces the transfer. */
     void (*on_bytes)(const struct client *client, bool outgoing, size_t size);
@@ -46,6 +49,21 @@ void client_release(struct client *client);
 /* Those of the connection that the last request used; "" if there was none. */
 struct ends client_ends(const struct client *client);
 
+/* Until the end of the block, a request has not stalled while the server is at work on it. */
+#define BE_PATIENT(client)                                                                         \
+    AUTO(client_end_patience) __attribute__((unused)) int *patience = client_begin_patience(client)
+
+static inline int *client_begin_patience(struct client *client)
+{
+    client->patience++;
+    return &client->patience;
+}
+
+static inline void client_end_patience(int *const *patience)
+{
+    --**patience;
+}
+
 /* These return the JSON reply, once munge has shown that root sent it. */
 json_object *client_send(struct client *client, const char *method, const char *route,
                          const void *body, size_t size, struct error *error);
@@ -53,7 +71,10 @@ json_object *client_get(struct client *client, const char *route, struct error *
 json_object *client_post(struct client *client, const char *route, json_object *body,
                          struct error *error);
 
-/* PUTs part of a file. The credential covers only the route, which must name its digest. */
+/*
+ * PUTs part of a file, and fails with EIO if that cannot be read. The credential covers only the
+ * route, which must name the file's digest.
+ */
 json_object *client_upload(struct client *client, const char *route, int fd, int64_t offset,
                            int64_t size, struct error *error);
 

@@ -7,6 +7,7 @@ noinst_LTLIBRARIES += libnet.la
 libnet_la_SOURCES = \
 	src/lib/net/address.c src/lib/net/address.h \
 	src/lib/net/argument.c \
+	src/lib/net/busy.c src/lib/net/busy.h \
 	src/lib/net/claim.c src/lib/net/claim.h \
 	src/lib/net/client.c src/lib/net/client.h \
 	src/lib/net/dial.c src/lib/net/dial.h \

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "lib/net/busy.h"
 #include "lib/net/claim.h"
 #include "lib/net/credential.h"
 #include "lib/net/idle_connections.h"
@@ -32,6 +33,7 @@ struct line {
 /* One request, from its headers to its reply. */
 struct visit {
     struct request request;
+    struct MHD_Connection *connection;
     const struct route *route;
     const char *credential; /* set once munge has accepted it */
     char claim[CLAIM_SIZE];
@@ -103,6 +105,22 @@ static int identify(struct visit *visit, struct MHD_Connection *connection, cons
     return 0;
 }
 
+static int handle_busy(void *context, struct request *request, struct error *error)
+{
+    (void)context, (void)error;
+    json_set_flag(request->reply, "is_busy", busy_with(request->arguments[0]));
+    return 0;
+}
+
+static const struct route *find_route(const struct route *routes, const char *method,
+                                      const char *path, struct request *request)
+{
+    for (const struct route *route = routes; route->method; route++)
+        if (text_equal(route->method, method) && matches(route->pattern, path, request))
+            return route;
+    return NULL;
+}
+
 /* Runs before the body is read, so that a stranger costs no memory. */
 static int admit(const struct server *server, struct visit *visit,
                  struct MHD_Connection *connection, const char *method, const char *path,
@@ -111,11 +129,9 @@ static int admit(const struct server *server, struct visit *visit,
     struct request *request = &visit->request;
     if (identify(visit, connection, method, path, error) < 0)
         return -1;
-    const struct route *route = server->routes;
-    while (route->method &&
-           !(text_equal(route->method, method) && matches(route->pattern, path, request)))
-        route++;
-    if (!route->method)
+    static const struct route own[] = {{"GET", BUSY_ROUTE "*", ANY_USER, handle_busy}, {0}};
+    const struct route *route = find_route(server->routes, method, path, request);
+    if (!route && !(route = find_route(own, method, path, request)))
         return fail_code(error, ENOENT, "there is no such route");
     if (route->audience != ANY_USER && request->sender != 0)
         return fail_code(error, EACCES, "only root may use this route");
@@ -136,6 +152,18 @@ static int admit(const struct server *server, struct visit *visit,
     return visit->body ? 0 : fail_memory(error);
 }
 
+/* The time that a handler takes does not count as the connection's idleness. */
+static int run_handler(const struct server *server, struct visit *visit, struct error *error)
+{
+    struct busy busy;
+    busy_begin(&busy, visit->credential);
+    MHD_set_connection_option(visit->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    int status = visit->route->handle(server->context, &visit->request, error);
+    MHD_set_connection_option(visit->connection, MHD_CONNECTION_OPTION_TIMEOUT, IDLE_SECONDS);
+    busy_end(&busy);
+    return status;
+}
+
 static int dispatch(const struct server *server, struct visit *visit, const char *method,
                     const char *path, struct error *error)
 {
@@ -151,7 +179,7 @@ static int dispatch(const struct server *server, struct visit *visit, const char
         error->code = EINVAL;
         return -1;
     }
-    return visit->route->handle(server->context, request, error);
+    return run_handler(server, visit, error);
 }
 
 /* False if the body is longer than it was said to be. */
@@ -162,8 +190,7 @@ static bool take_part(const struct server *server, struct visit *visit, const ch
     if (visit->route->audience == ROOT_UPLOADS) {
         request->body = data;
         request->body_size = size;
-        visit->has_failed = visit->has_failed ||
-                            visit->route->handle(server->context, request, &visit->failure) < 0;
+        visit->has_failed = visit->has_failed || run_handler(server, visit, &visit->failure) < 0;
         request->body_size = 0;
         return true;
     }
@@ -240,6 +267,7 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
         if (!line_of(connection) || !(*state = visit = calloc(1, sizeof *visit)))
             return MHD_NO;
         idle_connections_remove(&line_of(connection)->idle);
+        visit->connection = connection;
         visit->request.reply_fd = -1;
         visit->request.connection = socket_of(connection);
         return admit(context, visit, connection, method, path, &error) < 0

@@ -9,6 +9,7 @@
 #include <sys/statvfs.h>
 
 #include "lib/base/file.h"
+#include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/base/thread.h"
 
@@ -76,6 +77,49 @@ int blobs_open_note(const char *store, const char *digest, const char *suffix, i
 int blobs_open(const char *store, const char *digest, int64_t *size, struct error *error)
 {
     return blobs_open_note(store, digest, "", size, error);
+}
+
+int blobs_require(const char *store, const char *digest, int64_t *size, struct error *error)
+{
+    int fd = blobs_open(store, digest, size, error);
+    if (fd < 0 && error->code == ENOENT)
+        return fail_code(error, ENODATA, "the blob %s is missing from %s", digest, store);
+    return fd;
+}
+
+/* `fd` is the wrong blob. Another thread may have put a right one in its place by now. */
+static void set_aside(const char *store, const char *digest, int fd)
+{
+    char path[PATH_MAX];
+    char aside[PATH_MAX];
+    struct stat wrong;
+    struct stat present;
+    TEXT_PUT(path, "%s/%s", store, digest);
+    TEXT_PUT(aside, "%s/../" DAMAGED_FOLDER, store);
+    mkdir(aside, 0700);
+    TEXT_APPEND(aside, "/%s", digest);
+    HOLD(&ageing);
+    if (fstat(fd, &wrong) < 0 || stat(path, &present) < 0 || wrong.st_ino != present.st_ino)
+        return;
+    if (rename(path, aside) == 0)
+        log_line("the blob %s is damaged, and has been moved to %s", digest, aside);
+    else if (unlink(path) == 0) /* or it would keep a right one out */
+        log_line("the blob %s is damaged, and has been removed: %s cannot be made", digest, aside);
+}
+
+int blobs_check(const char *store, const char *digest, struct error *error)
+{
+    char found[DIGEST_SIZE] = "";
+    int64_t size;
+    AUTO_CLOSE int fd = blobs_require(store, digest, &size, error);
+    if (fd < 0)
+        return -1;
+    if (digest_file(found, fd, INT64_MAX, NO_COPY) < 0 && errno != EIO)
+        return fail_errno(error, "cannot read the blob %s", digest);
+    if (text_equal(found, digest))
+        return 0;
+    set_aside(store, digest, fd);
+    return fail_code(error, ENODATA, "the blob %s in %s is damaged", digest, store);
 }
 
 static int open_draft(struct draft *draft, const char *store, struct error *error)
@@ -168,8 +212,9 @@ int blobs_add_manifest(const char *store, const struct manifest *manifest, char 
 json_object *blobs_load_json(const char *store, const char *digest, struct error *error)
 {
     char path[PATH_MAX];
-    return blobs_path(path, store, digest, error) < 0 ? NULL
-                                                      : json_load(path, JSON_BLOB_MAX, error);
+    if (blobs_path(path, store, digest, error) < 0 || blobs_check(store, digest, error) < 0)
+        return NULL;
+    return json_load(path, JSON_BLOB_MAX, error);
 }
 
 int blobs_load_manifest(const char *store, const char *digest, struct manifest *manifest,
@@ -178,7 +223,7 @@ int blobs_load_manifest(const char *store, const char *digest, struct manifest *
     int64_t size = 0;
     if (!*digest)
         return 0;
-    AUTO_CLOSE int fd = blobs_open(store, digest, &size, error);
+    AUTO_CLOSE int fd = blobs_require(store, digest, &size, error);
     if (fd < 0)
         return -1;
     CONVERT(size > LARGE_BYTES);
@@ -198,9 +243,10 @@ int blobs_keep_manifest(json_object *kept, const char *store, const char *digest
     blobs_keep(kept, digest);
     /* A manifest that has been offered may not have arrived yet, or may be unfit. */
     if (blobs_load_manifest(store, digest, &manifest, error) < 0)
-        return error->code == ENOENT || error->code == EINVAL ? 0 : -1;
+        return error->code == ENODATA || error->code == EINVAL ? 0 : -1;
     for (size_t i = 0; i < manifest.count; i++)
-        blobs_keep(kept, manifest.entries[i].digest);
+        if (entry_is_file(&manifest.entries[i]))
+            blobs_keep(kept, manifest.entries[i].digest);
     return 0;
 }
 

@@ -1,4 +1,7 @@
-/* A private folder of files, each named by its digest. A blob that exists is whole. */
+/*
+ * A private folder of files, each named by its digest. A blob appears only when it is whole, but a
+ * disk may rot it later. Whoever finds that sets it aside, so that it is missing and is sent again.
+ */
 #ifndef EROS_STAGE_BLOBS_H
 #define EROS_STAGE_BLOBS_H
 
@@ -9,6 +12,7 @@
 #include "lib/stage/manifest.h"
 
 #define JSON_BLOB_MAX (128U << 20)
+#define DAMAGED_FOLDER "damaged"
 
 int blobs_path(char path[PATH_MAX], const char *store, const char *digest, struct error *error);
 /* Also renews the blob's age, so that a sweep under way spares it. */
@@ -43,6 +47,15 @@ int blobs_add_json(const char *store, json_object *object, char digest[DIGEST_SI
 int blobs_add_manifest(const char *store, const struct manifest *manifest, char digest[DIGEST_SIZE],
                        struct error *error);
 
+/*
+ * Digests a blob, and fails with ENODATA if it is missing or wrong. A wrong one is moved to the
+ * folder DAMAGED_FOLDER beside the store.
+ */
+int blobs_check(const char *store, const char *digest, struct error *error);
+/* Like blobs_open(), for a blob that should be there: a missing one is ENODATA. */
+int blobs_require(const char *store, const char *digest, int64_t *size, struct error *error);
+
+/* These two fail like blobs_check(). */
 json_object *blobs_load_json(const char *store, const char *digest, struct error *error);
 /* The digest "" stands for the empty manifest. */
 int blobs_load_manifest(const char *store, const char *digest, struct manifest *manifest,

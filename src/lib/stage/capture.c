@@ -1,7 +1,6 @@
 /* The part of tree.h that reads: it digests a tree's files, and copies them into a store. */
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "lib/base/text.h"
@@ -63,16 +62,20 @@ static int capture_entry(struct capture *capture, struct entry entry, struct err
 {
     const struct tree *tree = capture->tree;
     struct stat status;
-    if (entry.is_folder || (*entry.digest && blobs_claim(capture->store, entry.digest)))
+    if (!entry_is_file(&entry) || (*entry.digest && blobs_claim(capture->store, entry.digest)))
         return manifest_add(capture->manifest, &entry, error);
     AUTO_CLOSE int fd = tree_open(tree, entry.path, O_RDONLY, 0, error);
     if (fd < 0 && error->code == ENOENT)
         return 0; /* a temporary file, renamed or removed since it was listed */
     if (fd < 0)
-        return listing_skip(tree, entry.path, strerrordesc_np(error->code), error);
+        return listing_skip_unreadable(tree, entry.path, error->code, error);
     if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
         return listing_skip(tree, entry.path, "neither a file nor a folder", error);
+    if (entry.has_time)
+        listing_set_time(&entry, &status); /* it may have been replaced since it was listed */
     entry.size = take_in(capture, fd, &status, &entry, error);
+    if (entry.size < 0 && error->code == EIO && tree->has_unreadable)
+        *tree->has_unreadable = true;
     return entry.size < 0 ? fail_in(error, "%s", entry.path)
                           : manifest_add(capture->manifest, &entry, error);
 }

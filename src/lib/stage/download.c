@@ -106,20 +106,45 @@ static int download_to_memory(struct client *client, const char *route, const ch
                          &(struct buffer){stream, limit}, error);
 }
 
-int download_blob(struct client *client, const char *digest, const char *store, struct error *error)
+int download_diagnose(struct client *client, const char *digest, struct error *error)
 {
     char route[ROUTE_MAX];
-    if (blobs_claim(store, digest))
-        return 0;
+    struct error unanswered;
+    if (error->code != EINVAL && error->code != EIO)
+        return -1;
+    TEXT_PUT(route, "/v1/checks/%s", digest);
+    BE_PATIENT(client);
+    AUTO_JSON json_object *reply = client_post(client, route, NULL, &unanswered);
+    if (json_flag(reply, "is_damaged"))
+        return fail_code(error, ENODATA, "the stored copy is damaged or missing (blob %s)", digest);
+    if (!reply && unanswered.code == EAGAIN)
+        *error = unanswered;
+    return -1;
+}
+
+static int download_blob_once(struct client *client, const char *digest, const char *store,
+                              struct error *error)
+{
+    char route[ROUTE_MAX];
+    char found[DIGEST_SIZE];
     TEXT_PUT(route, "/v1/blobs/%s/0", digest);
     AUTO_FREE char *data = NULL;
     size_t size;
-    AUTO_BATCH struct batch batch = {0};
-    if (download_to_memory(client, route, NULL, JSON_BLOB_MAX, &data, &size, error) < 0 ||
-        blobs_add_bytes(store, data, size, &batch, error) < 0 || batch_commit(&batch, error) < 0)
+    if (download_to_memory(client, route, NULL, JSON_BLOB_MAX, &data, &size, error) < 0)
         return -1;
-    return blobs_claim(store, digest) ? 0
-                                      : fail_code(error, EIO, "the download has another digest");
+    digest_of(found, data, size);
+    if (!text_equal(found, digest))
+        return fail_code(error, EIO, "the download has another digest");
+    AUTO_BATCH struct batch batch = {0};
+    return blobs_add_bytes(store, data, size, &batch, error) < 0 ? -1 : batch_commit(&batch, error);
+}
+
+int download_blob(struct client *client, const char *digest, const char *store, struct error *error)
+{
+    if (blobs_claim(store, digest) || download_blob_once(client, digest, store, error) == 0 ||
+        (error->code == EIO && download_blob_once(client, digest, store, error) == 0))
+        return 0;
+    return download_diagnose(client, digest, error);
 }
 
 int download_bundle(struct client *client, json_object *digests, struct bundle *bundle,

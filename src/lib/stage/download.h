@@ -1,4 +1,5 @@
-/* Asks erosd for blobs. Nothing vouches for what arrives until its digest has been checked. */
+/* Asks erosd or a peer for blobs. Nothing vouches for what arrives until its digest has been
+ * checked. */
 #ifndef EROS_STAGE_DOWNLOAD_H
 #define EROS_STAGE_DOWNLOAD_H
 
@@ -23,19 +24,25 @@ void landing_release(struct landing *landing);
 /* Grows it to `end` bytes from another file, in which they lie `shift` later, if they are there. */
 int landing_take(struct landing *landing, int source, int64_t shift, int64_t end,
                  struct error *error);
-/* Grows it to `end` bytes, or as far as erosd has the blob. */
+/* Grows it to `end` bytes, or as far as the source has the blob. */
 int download_until(struct client *client, const char *digest, int64_t end, struct landing *landing,
                    struct error *error);
 /* Returns 1, and empties the file, if it has another digest. */
 int landing_finish(struct landing *landing, const char *digest, struct error *error);
 
+/*
+ * For a download that has failed with `error`. If the blob was refused or came wrong, the source is
+ * made to check it, and the code becomes ENODATA if it finds it missing or damaged. Returns -1.
+ */
+int download_diagnose(struct client *client, const char *digest, struct error *error);
+
 /* Copies a blob that fits in memory, such as a manifest, into a local store. */
 int download_blob(struct client *client, const char *digest, const char *store,
                   struct error *error);
-/* Small blobs, in the order of `digests`. One that erosd lacks comes empty. */
+/* Small blobs, in the order of `digests`. One that the source lacks comes empty. */
 int download_bundle(struct client *client, json_object *digests, struct bundle *bundle,
                     struct error *error);
-/* Leaves the list empty if erosd has none. */
+/* Leaves the list empty if the source has none. */
 int download_pieces(struct client *client, const char *digest, struct pieces *pieces,
                     struct error *error);
 

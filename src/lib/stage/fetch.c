@@ -8,6 +8,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
+#include "lib/stage/blobs.h"
 #include "lib/stage/bundle.h"
 #include "lib/stage/download.h"
 
@@ -35,6 +36,19 @@ static int make_empty(int fd)
     return lseek(fd, 0, SEEK_END) == 0 ? 0 : ftruncate(fd, 0);
 }
 
+static int open_stored(const struct fetch *fetch, const char *digest)
+{
+    struct error absent;
+    int64_t size;
+    return fetch->store ? blobs_open(fetch->store, digest, &size, &absent) : -1;
+}
+
+static int open_earlier(const struct fetch *fetch, const char *digest)
+{
+    int fd = open_stored(fetch, digest);
+    return fd >= 0 ? fd : cache_peek(fetch->cache, digest);
+}
+
 /* Of a tree that is too large only the start is cached, or its end would evict that every time. */
 static int choose_cached(struct trip *trip, const struct manifest *manifest, struct error *error)
 {
@@ -42,9 +56,11 @@ static int choose_cached(struct trip *trip, const struct manifest *manifest, str
     int64_t room = cache_capacity(fetch->cache);
     for (size_t i = 0; i < manifest->count; i++) {
         const struct entry *entry = &manifest->entries[i];
-        if (entry->is_folder || entry->size == 0)
+        if (!entry_is_file(entry) || entry->size == 0 ||
+            (fetch->store && blobs_claim(fetch->store, entry->digest)))
             continue;
-        if (cache_touch(fetch->cache, entry->digest) < entry->size && entry->size > room)
+        if (cache_touch(fetch->cache, entry->digest) < entry->size &&
+            (entry->size > room || !fetch->client))
             continue;
         room -= cache_footprint(entry->size);
         fetch->kept_bytes += entry->size;
@@ -120,13 +136,14 @@ static void take_stock(struct trip *trip)
         const char *digest = json_object_get_string(item);
         struct error unreadable;
         AUTO_PIECES struct pieces pieces = {0};
-        AUTO_CLOSE int fd = cache_peek(trip->fetch->cache, digest);
-        if (fd >= 0 && pieces_cut(&pieces, fd, &unreadable) == 0)
+        AUTO_CLOSE int fd = open_earlier(trip->fetch, digest);
+        if (fd >= 0 && ((trip->fetch->store && pieces_load(&pieces, trip->fetch->store, digest)) ||
+                        pieces_cut(&pieces, fd, &unreadable) == 0))
             stock_add(&trip->stock, digest, &pieces);
     }
 }
 
-/* Takes what it can from cached files, and downloads what lies between. */
+/* Takes what it can from files that are here, and downloads what lies between. */
 static int patch(struct trip *trip, const struct entry *entry, struct landing *landing,
                  struct error *error)
 {
@@ -141,7 +158,7 @@ static int patch(struct trip *trip, const struct entry *entry, struct landing *l
         take_stock(trip);
     AUTO_FREE struct span *spans = stock_match(&trip->stock, &wanted, entry->size);
     for (const struct span *span = spans; span && landing->have < entry->size; span++) {
-        AUTO_CLOSE int source = span->source ? cache_peek(trip->fetch->cache, span->source) : -1;
+        AUTO_CLOSE int source = span->source ? open_earlier(trip->fetch, span->source) : -1;
         if (source >= 0 && landing_take(landing, source, span->shift, span->end, error) < 0)
             return -1;
         if (download_until(client, entry->digest, span->end, landing, error) < 0)
@@ -159,6 +176,8 @@ static int complete(struct trip *trip, const struct entry *entry, int fd, int co
     AUTO_LANDING struct landing landing = landing_on(fd, copy);
     if (copy != NO_COPY && make_empty(copy) < 0)
         return fail_errno(error, "cannot store a download");
+    if (!trip->fetch->client && landing.have < entry->size)
+        return fail_code(error, ENODATA, "this node has no sound copy");
     if ((may_patch && patch(trip, entry, &landing, error) < 0) ||
         download_until(trip->fetch->client, entry->digest, entry->size, &landing, error) < 0)
         return -1;
@@ -171,7 +190,11 @@ static int complete_or_redo(struct trip *trip, const struct entry *entry, int fd
     int status = complete(trip, entry, fd, copy, true, error);
     if (status > 0)
         status = complete(trip, entry, fd, copy, false, error);
-    return status > 0 ? fail_code(error, EIO, "the download has another digest") : status;
+    if (status > 0)
+        status = fail_code(error, EIO, "the download has another digest");
+    if (status < 0 && trip->fetch->client)
+        return download_diagnose(trip->fetch->client, entry->digest, error);
+    return status;
 }
 
 /* Returns 1 if the cache has no room for it. */
@@ -179,9 +202,11 @@ static int fetch_through_cache(struct trip *trip, const struct entry *entry, int
                                struct error *error)
 {
     const struct fetch *fetch = trip->fetch;
+    static const atomic_bool never = false;
+    const atomic_bool *abandon = fetch->client ? fetch->client->abandon : &never;
     AUTO_LOAN struct loan loan = {0};
-    if (!cache_borrow(&loan, fetch->cache, entry->digest, entry->size, fetch->client->abandon))
-        return *fetch->client->abandon ? fail_code(error, EAGAIN, "it is no longer wanted") : 1;
+    if (!cache_borrow(&loan, fetch->cache, entry->digest, entry->size, abandon))
+        return *abandon ? fail_code(error, EAGAIN, "it is no longer wanted") : 1;
     AUTO_CLOSE int fd = loan_open(&loan);
     if (fd < 0)
         return 1;
@@ -198,21 +223,52 @@ static bool is_in_place(const struct entry *entry, int fd)
            digest_file(digest, fd, entry->size, NO_COPY) >= 0 && text_equal(digest, entry->digest);
 }
 
+/* Returns 1 if the store has no sound copy. */
+static int copy_stored(const struct fetch *fetch, const struct entry *entry, int fd,
+                       struct error *error)
+{
+    char digest[DIGEST_SIZE] = "";
+    struct error rot;
+    AUTO_CLOSE int blob = open_stored(fetch, entry->digest);
+    if (blob < 0)
+        return 1;
+    AUTO(follower_release) struct follower follower = {0};
+    if ((make_empty(fd) < 0 || follower_copy(&follower, blob, INT64_MAX, fd) < 0 ||
+         follower_finish(&follower, blob, digest) < 0) &&
+        errno != EIO)
+        return fail_errno(error, "cannot copy it from %s", fetch->store);
+    if (text_equal(digest, entry->digest))
+        return 0;
+    blobs_check(fetch->store, entry->digest, &rot);
+    return make_empty(fd) < 0 ? fail_errno(error, "cannot discard a damaged copy") : 1;
+}
+
+/* checkpoint_restore() may have made it read-only since an earlier call. */
+static bool is_in_place_read_only(const struct entry *entry, const struct tree *tree)
+{
+    struct error closed;
+    AUTO_CLOSE int fd = tree_open(tree, entry->path, O_RDONLY, 0, &closed);
+    return fd >= 0 && is_in_place(entry, fd);
+}
+
 static int fetch_entry(struct trip *trip, const struct entry *entry, const struct tree *tree,
                        struct error *error)
 {
-    if (entry->is_folder)
-        return tree_make_room(tree, entry, error);
+    if (!entry_is_file(entry))
+        return entry->is_folder ? tree_make_room(tree, entry, error) : 0;
     int flags = O_RDWR | O_CREAT | O_APPEND;
     mode_t mode = entry->mode | S_IRUSR | S_IWUSR;
     AUTO_CLOSE int fd = tree_open(tree, entry->path, flags, mode, error);
+    if (fd < 0 && error->code == EACCES && is_in_place_read_only(entry, tree))
+        return 0;
     if (fd < 0 && (error->code != ENOENT || tree_make_room(tree, entry, error) < 0 ||
                    (fd = tree_open(tree, entry->path, flags, mode, error)) < 0))
         return -1;
     if (is_in_place(entry, fd))
         return 0;
-    int status =
-        manifest_find(&trip->cached, entry->path) ? fetch_through_cache(trip, entry, fd, error) : 1;
+    int status = copy_stored(trip->fetch, entry, fd, error);
+    if (status > 0 && manifest_find(&trip->cached, entry->path))
+        status = fetch_through_cache(trip, entry, fd, error);
     if (status > 0)
         status = complete_or_redo(trip, entry, fd, NO_COPY, error);
     return status < 0 ? fail_in(error, "%s", entry->path) : 0;
@@ -222,7 +278,8 @@ int fetch_tree(struct fetch *fetch, const struct manifest *manifest, const struc
                struct error *error)
 {
     AUTO(trip_release) struct trip trip = {.fetch = fetch};
-    if (choose_cached(&trip, manifest, error) < 0 || fetch_small_files(&trip, error) < 0)
+    if (choose_cached(&trip, manifest, error) < 0 ||
+        (fetch->client && fetch_small_files(&trip, error) < 0))
         return -1;
     for (size_t i = 0; i < manifest->count; i++)
         if (fetch_entry(&trip, &manifest->entries[i], tree, error) < 0)

@@ -5,10 +5,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/stage/links.h"
 
 #define PATHS_MIB_MAX 32 /* which keeps a manifest within JSON_BLOB_MAX */
 
@@ -16,8 +17,9 @@ struct walk {
     const struct tree *tree;
     struct tree as_is; /* for the thread that is the user already */
     struct manifest *found;
-    size_t count; /* with those that are left out */
-    size_t path_bytes;
+    const struct link_rules *links; /* NULL if every link is followed */
+    int links_followed;             /* on the way to `path`, by those rules */
+    struct listing_size size;       /* with what is left out */
     bool is_full;
     char path[PATH_MAX];
     int depth;
@@ -33,33 +35,79 @@ int listing_skip(const struct tree *tree, const char *path, const char *cause, s
     return 0;
 }
 
+/* Other codes say that there is nothing to read, as at the end of a dangling link. */
+static void note_unreadable(const struct tree *tree, int code)
+{
+    if (tree->has_unreadable && code != ENOENT && code != ENOTDIR && code != ELOOP && code != ENXIO)
+        *tree->has_unreadable = true;
+}
+
+int listing_skip_unreadable(const struct tree *tree, const char *path, int code,
+                            struct error *error)
+{
+    note_unreadable(tree, code);
+    return listing_skip(tree, path, strerrordesc_np(code), error);
+}
+
 static int skip(const struct walk *walk, const char *cause, struct error *error)
 {
     return listing_skip(walk->tree, walk->path, cause, error);
 }
 
-static int count_in(struct walk *walk, const char *path, struct error *error)
+static int skip_unreadable(const struct walk *walk, int code, struct error *error)
 {
-    for (; *path; path++)
-        walk->path_bytes += (unsigned char)*path < ' ' ? strlen("\\u0000") : 1;
-    if (walk->path_bytes > PATHS_MIB_MAX << 20)
+    return listing_skip_unreadable(walk->tree, walk->path, code, error);
+}
+
+static int count_text(struct listing_size *size, const char *text, struct error *error)
+{
+    for (; *text; text++)
+        size->text_bytes += (unsigned char)*text < ' ' ? strlen("\\u0000") : 1;
+    if (size->text_bytes > PATHS_MIB_MAX << 20)
         return fail_code(error, EINVAL,
                          "the paths are over %d MiB together; pack the files into an archive",
                          PATHS_MIB_MAX);
-    return manifest_check_count(++walk->count, error);
+    return 0;
 }
 
-static int skip_unreadable(const struct walk *walk, int folder, const char *name,
-                           struct error *error)
+int listing_count(struct listing_size *size, const char *path, struct error *error)
+{
+    return count_text(size, path, error) < 0 ? -1 : manifest_check_count(++size->count, error);
+}
+
+void listing_set_time(struct entry *entry, const struct stat *status)
+{
+    const int64_t most_seconds = INT64_MAX / NANOSECONDS - 1;
+    int64_t seconds = MAX(MIN(status->st_mtim.tv_sec, most_seconds), -most_seconds);
+    entry->has_time = true;
+    entry->modified_ns = seconds * NANOSECONDS + status->st_mtim.tv_nsec;
+}
+
+/* The entry at the walk's path. */
+static struct entry describe(struct walk *walk, const struct stat *status)
+{
+    struct entry entry = {walk->path, S_ISDIR(status->st_mode),
+                          .mode = status->st_mode & ACCESSPERMS};
+    if (walk->links)
+        listing_set_time(&entry, status);
+    if (walk->links && entry.is_folder)
+        entry.mode = status->st_mode & FOLDER_MODES;
+    return entry;
+}
+
+static int skip_without_status(const struct walk *walk, int folder, const char *name,
+                               struct error *error)
 {
     int code = errno;
     struct stat link;
-    if (fstatat(folder, name, &link, AT_SYMLINK_NOFOLLOW) == 0)
+    if (fstatat(folder, name, &link, AT_SYMLINK_NOFOLLOW) == 0) {
+        note_unreadable(walk->tree, code);
         return skip(walk, "a symbolic link leads to nothing that can be read", error);
+    }
     /* A temporary file may be gone already, and not every node writes every output. */
     if (code == ENOENT && (walk->depth > 0 || walk->tree->skipped))
         return 0;
-    return skip(walk, strerrordesc_np(code), error);
+    return skip_unreadable(walk, code, error);
 }
 
 static bool is_above(const struct walk *walk, const struct stat *status)
@@ -82,12 +130,12 @@ static int visit_each(struct walk *walk, DIR *folder, struct error *error)
         if (text_put(walk->path + length, PATH_MAX - length, length ? "/%s" : "%s", item->d_name))
             status |= visit(walk, dirfd(folder), item->d_name, error);
         else
-            status |= listing_skip(walk->tree, item->d_name, "the path is too long", error);
+            status |= listing_skip_unreadable(walk->tree, item->d_name, ENAMETOOLONG, error);
         if (walk->is_full || (status < 0 && !walk->tree->skipped))
             return -1;
     }
     walk->path[length] = '\0';
-    return errno ? status | skip(walk, strerrordesc_np(errno), error) : status;
+    return errno ? status | skip_unreadable(walk, errno, error) : status;
 }
 
 static int enter(struct walk *walk, const struct stat *status, struct error *error)
@@ -95,13 +143,13 @@ static int enter(struct walk *walk, const struct stat *status, struct error *err
     struct error closed;
     int fd = tree_open(&walk->as_is, walk->path, O_RDONLY | O_DIRECTORY, 0, &closed);
     if (fd < 0)
-        return closed.code == ENOENT ? 0 : skip(walk, strerrordesc_np(closed.code), error);
+        return closed.code == ENOENT ? 0 : skip_unreadable(walk, closed.code, error);
     DIR *folder = fdopendir(fd);
     if (!folder) {
         close(fd);
         return fail_memory(error);
     }
-    struct entry entry = {walk->path, true, .mode = status->st_mode & ACCESSPERMS};
+    struct entry entry = describe(walk, status);
     walk->above[walk->depth++] = *status;
     int result =
         manifest_add(walk->found, &entry, error) < 0 ? -1 : visit_each(walk, folder, error);
@@ -110,38 +158,81 @@ static int enter(struct walk *walk, const struct stat *status, struct error *err
     return result;
 }
 
-static int visit(struct walk *walk, int folder, const char *name, struct error *error)
+/* `status` is not that of a link. */
+static int visit_target(struct walk *walk, const struct stat *status, struct error *error)
 {
-    struct stat status;
-    if ((walk->is_full = count_in(walk, walk->path, error) < 0))
-        return -1;
-    if (fstatat(folder, name, &status, 0) < 0)
-        return skip_unreadable(walk, folder, name, error);
-    if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
-        return skip(walk, "neither a file nor a folder", error);
-    if (is_above(walk, &status))
+    if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
+        return walk->links ? 0 : skip(walk, "neither a file nor a folder", error);
+    if (is_above(walk, status))
         return skip(walk, "a symbolic link leads back to a folder above it", error);
     if (walk->depth > TREE_DEPTH_MAX)
         return fail_code(error, EINVAL, "%s is more than %d folders deep", walk->path,
                          TREE_DEPTH_MAX);
-    if (S_ISDIR(status.st_mode))
-        return enter(walk, &status, error);
-    struct entry entry = {walk->path, .mode = status.st_mode & ACCESSPERMS};
+    if (S_ISDIR(status->st_mode))
+        return enter(walk, status, error);
+    struct entry entry = describe(walk, status);
     return manifest_add(walk->found, &entry, error);
+}
+
+static int visit_link(struct walk *walk, int folder, const char *name, const struct stat *status,
+                      struct error *error)
+{
+    struct link link;
+    struct stat target;
+    if (link_read(&link, walk->links, walk->path, walk->links_followed > 0, error) < 0)
+        return error->code == ENOENT ? 0 : -1;
+    if (link.target_vanishes && fstatat(folder, name, &target, 0) == 0 &&
+        !is_above(walk, &target)) {
+        walk->links_followed++;
+        int result = visit_target(walk, &target, error);
+        walk->links_followed--;
+        return result;
+    }
+    struct entry entry = describe(walk, status);
+    entry.link = link.text;
+    entry.link_is_rooted = link.is_rooted;
+    return count_text(&walk->size, link.text, error) < 0 ? -1
+                                                         : manifest_add(walk->found, &entry, error);
+}
+
+static int visit(struct walk *walk, int folder, const char *name, struct error *error)
+{
+    struct stat status;
+    if ((walk->is_full = listing_count(&walk->size, walk->path, error) < 0))
+        return -1;
+    if (fstatat(folder, name, &status, walk->links ? AT_SYMLINK_NOFOLLOW : 0) < 0)
+        return skip_without_status(walk, folder, name, error);
+    return S_ISLNK(status.st_mode) ? visit_link(walk, folder, name, &status, error)
+                                   : visit_target(walk, &status, error);
+}
+
+static int walk_from(struct walk *walk, const char *path, struct error *error)
+{
+    char full[PATH_MAX];
+    if (tree_path(full, walk->tree, path, error) < 0)
+        return -1;
+    if (!path_normalise(walk->path, path))
+        return fail_code(error, EINVAL, "the path '%s' leaves its folder", path);
+    walk->as_is.root = walk->tree->root;
+    ACT_AS(walk->tree->user);
+    return visit(walk, AT_FDCWD, full, error);
 }
 
 int listing_make(struct manifest *found, const struct tree *tree, const char *path,
                  const struct manifest *earlier, struct error *error)
 {
-    char full[PATH_MAX];
-    struct walk walk = {.tree = tree, .as_is = {.root = tree->root}, .found = found};
+    struct walk walk = {.tree = tree, .found = found};
     for (size_t i = 0; i < earlier->count; i++)
-        if (count_in(&walk, earlier->entries[i].path, error) < 0)
+        if (listing_count(&walk.size, earlier->entries[i].path, error) < 0)
             return -1;
-    if (tree_path(full, tree, path, error) < 0)
+    return walk_from(&walk, path, error);
+}
+
+int listing_make_exact(struct manifest *found, const struct tree *tree, const char *scratch,
+                       struct error *error)
+{
+    struct link_rules links;
+    if (link_rules_make(&links, tree, scratch, error) < 0)
         return -1;
-    if (!path_normalise(walk.path, path))
-        return fail_code(error, EINVAL, "the path '%s' leaves its folder", path);
-    ACT_AS(tree->user);
-    return visit(&walk, AT_FDCWD, full, error);
+    return walk_from(&(struct walk){.tree = tree, .found = found, .links = &links}, ".", error);
 }

@@ -10,8 +10,25 @@
  */
 int listing_make(struct manifest *found, const struct tree *tree, const char *path,
                  const struct manifest *earlier, struct error *error);
+/* Lists a whole tree with its links and times, as checkpoint.h describes. */
+int listing_make_exact(struct manifest *found, const struct tree *tree, const char *scratch,
+                       struct error *error);
+
+/* How much of the limits is used. A zeroed one is ready. */
+struct listing_size {
+    size_t count;
+    size_t text_bytes;
+};
+
+/* Counts a path in, and fails if that is one too many. */
+int listing_count(struct listing_size *size, const char *path, struct error *error);
 
 /* Notes that a path is left out or, if the tree takes no notes, fails. */
 int listing_skip(const struct tree *tree, const char *path, const char *cause, struct error *error);
+/* The same for a path that could not be read, with errno's value. */
+int listing_skip_unreadable(const struct tree *tree, const char *path, int code,
+                            struct error *error);
+
+void listing_set_time(struct entry *entry, const struct stat *status);
 
 #endif

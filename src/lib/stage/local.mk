@@ -1,17 +1,24 @@
 noinst_LTLIBRARIES += libstage.la
 libstage_la_SOURCES = \
 	src/lib/stage/batch.c src/lib/stage/batch.h \
+	src/lib/stage/blob_routes.c src/lib/stage/blob_routes.h \
 	src/lib/stage/blobs.c src/lib/stage/blobs.h \
 	src/lib/stage/bundle.c src/lib/stage/bundle.h \
 	src/lib/stage/cache.c src/lib/stage/cache.h \
 	src/lib/stage/capture.c \
+	src/lib/stage/checkpoint.c src/lib/stage/checkpoint.h \
+	src/lib/stage/checkpoint_merge.c \
+	src/lib/stage/cutter.c src/lib/stage/cutter.h \
 	src/lib/stage/digest_cache.c src/lib/stage/digest_cache.h \
 	src/lib/stage/download.c src/lib/stage/download.h \
 	src/lib/stage/fetch.c src/lib/stage/fetch.h \
 	src/lib/stage/identity.c src/lib/stage/identity.h \
+	src/lib/stage/links.c src/lib/stage/links.h \
 	src/lib/stage/listing.c src/lib/stage/listing.h \
 	src/lib/stage/manifest.c src/lib/stage/manifest.h \
+	src/lib/stage/offer.c src/lib/stage/offer.h \
 	src/lib/stage/pieces.c src/lib/stage/pieces.h \
+	src/lib/stage/rest.c \
 	src/lib/stage/transfer.c src/lib/stage/transfer.h \
 	src/lib/stage/tree.c src/lib/stage/tree.h \
 	src/lib/stage/turn.c src/lib/stage/turn.h \
@@ -20,6 +27,12 @@ libstage_la_SOURCES = \
 check_PROGRAMS += tests/unit/stage
 TESTS += tests/unit/stage
 tests_unit_stage_LDADD = libstage.la libnet.la libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/checkpoint tests/unit/transfer
+TESTS += tests/unit/checkpoint tests/unit/transfer
+EXTRA_DIST += tests/unit/folder.h tests/unit/loopback.h
+tests_unit_checkpoint_LDADD = $(tests_unit_stage_LDADD)
+tests_unit_transfer_LDADD = $(tests_unit_stage_LDADD)
 
 dist_doc_DATA += doc/cache.md
 

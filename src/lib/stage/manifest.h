@@ -1,11 +1,16 @@
-/* The files and folders of a tree, by relative path and digest. */
+/* The files, folders and symbolic links of a tree, by relative path and digest. */
 #ifndef EROS_STAGE_MANIFEST_H
 #define EROS_STAGE_MANIFEST_H
+
+#include <sys/stat.h>
 
 #include "lib/base/json.h"
 #include "lib/net/digest.h"
 
 #define MANIFEST_ENTRIES_MAX 200000
+#define NANOSECONDS 1000000000 /* in a second */
+/* A file has only ACCESSPERMS: root may be the one who writes it, and would lend its identity. */
+#define FOLDER_MODES (ACCESSPERMS | S_ISGID | S_ISVTX)
 
 struct entry {
     char *path;
@@ -13,13 +18,23 @@ struct entry {
     mode_t mode;
     int64_t size;
     char digest[DIGEST_SIZE];
+    /* Only checkpoints have these. See checkpoint.h. */
+    char *link;          /* what a symbolic link says; NULL for a file or a folder */
+    bool link_is_rooted; /* it was a full path into the tree, and `link` is relative to the root */
+    bool is_inherited;
+    bool has_time;
+    int64_t modified_ns;
 };
+
+/* Whether it has a blob. */
+bool entry_is_file(const struct entry *entry);
 
 /* A zeroed manifest is a valid, empty one. */
 struct manifest {
     struct entry *entries;
     size_t count;
     size_t capacity;
+    char *note; /* optional: any text, which is stored and freed with the manifest */
 };
 
 #define AUTO_MANIFEST AUTO(manifest_release)
@@ -34,6 +49,9 @@ void manifest_sort(struct manifest *manifest);
 const struct entry *manifest_find(const struct manifest *manifest, const char *path);
 /* Whether it has this path with the same content. */
 bool manifest_holds(const struct manifest *manifest, const struct entry *entry);
+
+/* The sizes of its files together. */
+int64_t manifest_bytes(const struct manifest *manifest);
 
 /*
  * Three-way merge of trees that each began as `base`. What any part changed or removed is changed

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "lib/stage/blobs.h"
+
 /* The header, and all that decides where a cut falls, make up the version. */
 #define HEADER "eros pieces 1\n"
 #define HEADER_BYTES (sizeof HEADER - 1)
@@ -65,12 +67,14 @@ static void add_piece(struct pieces *pieces, const unsigned char *data, size_t s
     pieces->size += sizeof piece;
 }
 
-static int cut_file(struct pieces *pieces, int fd, unsigned char *window, struct error *error)
+static int cut_file(struct pieces *pieces, int fd, unsigned char *window,
+                    bool (*goes_on)(void *watcher, int64_t bytes), void *watcher,
+                    struct error *error)
 {
     uint64_t gears[256];
     fill_gears(gears);
     memcpy(pieces->data, HEADER, pieces->size = HEADER_BYTES);
-    for (off_t offset = 0;;) {
+    for (off_t offset = 0; !goes_on || goes_on(watcher, offset);) {
         ssize_t got = pread(fd, window, WINDOW_BYTES, offset);
         if (got <= 0)
             return got < 0 ? fail_errno(error, "cannot cut a file into pieces") : 0;
@@ -84,13 +88,21 @@ static int cut_file(struct pieces *pieces, int fd, unsigned char *window, struct
             offset += (off_t)size;
         }
     }
+    return 0;
 }
 
 int pieces_cut(struct pieces *pieces, int fd, struct error *error)
 {
+    return pieces_cut_watched(pieces, fd, NULL, NULL, error);
+}
+
+int pieces_cut_watched(struct pieces *pieces, int fd, bool (*goes_on)(void *watcher, int64_t bytes),
+                       void *watcher, struct error *error)
+{
     unsigned char *window = malloc(WINDOW_BYTES);
     pieces->data = malloc(PIECES_BYTES_MAX);
-    int status = window && pieces->data ? cut_file(pieces, fd, window, error) : fail_memory(error);
+    int status = window && pieces->data ? cut_file(pieces, fd, window, goes_on, watcher, error)
+                                        : fail_memory(error);
     free(window);
     return status;
 }
@@ -100,6 +112,28 @@ static size_t count_of(const struct pieces *pieces)
     return pieces->size < HEADER_BYTES || memcmp(pieces->data, HEADER, HEADER_BYTES) != 0
                ? 0
                : (pieces->size - HEADER_BYTES) / sizeof(struct piece);
+}
+
+bool pieces_load(struct pieces *pieces, const char *store, const char *digest)
+{
+    char path[PATH_MAX];
+    struct error absent;
+    if (blobs_note_path(path, store, digest, NOTE_PIECES, &absent) == 0 &&
+        (pieces->data = file_read(path, PIECES_BYTES_MAX, &pieces->size, &absent)) &&
+        count_of(pieces) > 0)
+        return true;
+    pieces_release(pieces);
+    return false;
+}
+
+int pieces_save(const struct pieces *pieces, const char *store, const char *digest,
+                struct error *error)
+{
+    char path[PATH_MAX];
+    if (blobs_note_path(path, store, digest, NOTE_PIECES, error) < 0 ||
+        blobs_check_room(store, (int64_t)pieces->size, error) < 0)
+        return -1;
+    return file_replace(path, pieces->data, pieces->size, 0600, error);
 }
 
 static struct piece piece_at(const struct pieces *pieces, size_t index)

@@ -24,6 +24,14 @@ void pieces_release(struct pieces *pieces);
 
 /* A list ends at PIECES_BYTES_MAX, which is after about 48 GiB of the file. */
 int pieces_cut(struct pieces *pieces, int fd, struct error *error);
+/* The same, and tells `goes_on` now and then how much of the file the list covers. */
+int pieces_cut_watched(struct pieces *pieces, int fd, bool (*goes_on)(void *watcher, int64_t bytes),
+                       void *watcher, struct error *error);
+
+/* The list that lies beside a blob. False if there is none. */
+bool pieces_load(struct pieces *pieces, const char *store, const char *digest);
+int pieces_save(const struct pieces *pieces, const char *store, const char *digest,
+                struct error *error);
 
 /* The pieces of files that are at hand. A zeroed stock is empty. */
 struct stock {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -62,54 +63,68 @@ int tree_make_room(const struct tree *tree, const struct entry *entry, struct er
     return fd < 0 ? -1 : 0;
 }
 
-/* Gives a file that has no name the draft's place. */
-static bool adopt(struct draft *draft, int unnamed)
+struct digesting {
+    int fd;
+    char *digest;
+};
+
+static void *run_digest(void *argument)
 {
-    char path[64];
-    TEXT_PUT(path, "/proc/self/fd/%d", unnamed);
-    char linked[PATH_MAX];
-    if (!TEXT_PUT(linked, "%s+", draft->temporary) || futimens(unnamed, NULL) < 0 ||
-        linkat(AT_FDCWD, path, AT_FDCWD, linked, AT_SYMLINK_FOLLOW) < 0)
-        return false;
-    draft_discard(draft);
-    TEXT_PUT(draft->temporary, "%s", linked);
-    draft->fd = fcntl(unnamed, F_DUPFD_CLOEXEC, 0);
-    return true;
+    const struct digesting *digesting = argument;
+    digest_file(digesting->digest, digesting->fd, INT64_MAX, NO_COPY);
+    return NULL;
+}
+
+/* A digest takes longer than a copy and its flush, so a large blob gets a thread for it. */
+static int copy_and_digest(char digest[DIGEST_SIZE], int blob, int64_t size, int copy)
+{
+    pthread_t thread;
+    struct digesting digesting = {blob, digest};
+    if (size < BATCH_BYTES || pthread_create(&thread, NULL, run_digest, &digesting) != 0)
+        return digest_file(digest, blob, INT64_MAX, copy) < 0 ? -1 : 0;
+    int status = file_copy(blob, copy) < 0 ? -1 : fdatasync(copy);
+    int code = errno;
+    pthread_join(thread, NULL);
+    errno = code;
+    return status;
 }
 
 static int write_draft(struct draft *draft, const struct tree *tree, const struct entry *entry,
-                       int blob, int copy, struct error *error)
+                       int blob, int64_t size, struct error *error)
 {
     char full[PATH_MAX];
-    char digest[DIGEST_SIZE];
+    char digest[DIGEST_SIZE] = "";
     if (tree_path(full, tree, entry->path, error) < 0)
         return -1;
     ACT_AS(tree->user);
     if (draft_open(draft, full, entry->mode, error) < 0)
         return -1;
-    if (copy != NO_COPY && adopt(draft, copy))
-        return 0;
-    if (digest_file(digest, blob, INT64_MAX, draft->fd) < 0)
+    if (copy_and_digest(digest, blob, size, draft->fd) < 0)
         error_set_errno(error, "cannot write %s", full);
-    else if (strcmp(digest, entry->digest) != 0)
-        error_set(error, 0, "the stored copy of %s is damaged", entry->path);
+    else if (!text_equal(digest, entry->digest))
+        error_set(error, EIO, "the copy of %s has another digest", entry->path);
     else
         return 0;
     draft_discard(draft);
     return -1;
 }
 
-int tree_publish(const struct tree *tree, const struct entry *entry, const char *store, int copy,
+int tree_publish(const struct tree *tree, const struct entry *entry, const char *store,
                  struct batch *batch, struct error *error)
 {
     int64_t size;
     struct draft draft;
+    struct error rot;
     if (tree_make_room(tree, entry, error) < 0)
         return -1;
-    if (entry->is_folder)
+    if (!entry_is_file(entry))
         return 0;
-    AUTO_CLOSE int blob = blobs_open(store, entry->digest, &size, error);
-    if (blob < 0 || write_draft(&draft, tree, entry, blob, copy, error) < 0)
-        return -1;
-    return batch_add(batch, &draft, size, error);
+    AUTO_CLOSE int blob = blobs_require(store, entry->digest, &size, error);
+    if (blob < 0)
+        return fail_in(error, "%s", entry->path);
+    if (write_draft(&draft, tree, entry, blob, size, error) == 0)
+        return batch_add(batch, &draft, size, error);
+    if (error->code == EIO && blobs_check(store, entry->digest, &rot) < 0 && rot.code == ENODATA)
+        return fail_code(error, ENODATA, "the stored copy of %s is damaged", entry->path);
+    return -1;
 }

@@ -17,6 +17,9 @@ struct tree {
     char *skipped;
     size_t skipped_size;
     bool follows_no_links; /* in tree_open() and tree_make_room(), not even on the way to `root` */
+    /* Optional: set if something could not be read. A dangling link, loop or pipe does not count.
+     */
+    bool *has_unreadable;
 };
 
 /*
@@ -31,6 +34,13 @@ int tree_capture(const struct tree *tree, const char *path, const char *store,
 /* Copies what the store lacks of a survey. A file that has changed since is taken as it is now. */
 int tree_capture_surveyed(const struct tree *tree, const struct manifest *surveyed,
                           const char *store, struct manifest *manifest, struct error *error);
+/*
+ * Lists and digests the regular files that are neither unchanged inputs nor among the outputs. It
+ * follows no link, and first lets the user read their own files and folders. What still cannot be
+ * read, or is past a limit, is left out without an error.
+ */
+int tree_survey_rest(const struct tree *tree, const struct manifest *inputs,
+                     const struct manifest *outputs, struct manifest *rest, struct error *error);
 
 int tree_path(char full[PATH_MAX], const struct tree *tree, const char *path, struct error *error);
 int tree_open(const struct tree *tree, const char *path, int flags, mode_t mode,
@@ -39,9 +49,9 @@ int tree_open(const struct tree *tree, const char *path, int flags, mode_t mode,
 int tree_make_room(const struct tree *tree, const struct entry *entry, struct error *error);
 /*
  * Has the user's batch put a stored file in place by rename, so that a reader sees the old one or
- * the new. `copy` is NO_COPY, or a true copy that the user has made with O_TMPFILE.
+ * the new. A blob that is wrong or missing fails as in blobs_check(). A link is left out.
  */
-int tree_publish(const struct tree *tree, const struct entry *entry, const char *store, int copy,
+int tree_publish(const struct tree *tree, const struct entry *entry, const char *store,
                  struct batch *batch, struct error *error);
 
 #endif

@@ -9,7 +9,10 @@
 
 #include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "lib/base/thread.h"
 #include "lib/stage/blobs.h"
+
+#define PAUSED_MAX 64
 
 struct upload {
     const char *store;
@@ -19,6 +22,48 @@ struct upload {
     struct draft draft; /* its fd is -1 if the store has the blob already */
     struct follower follower;
 };
+
+/*
+ * A large blob comes in many requests, and each takes up the digest where the last one left it.
+ * That is sound because a partial file only grows.
+ */
+static pthread_mutex_t pausing = PTHREAD_MUTEX_INITIALIZER;
+static struct paused {
+    char digest[DIGEST_SIZE];
+    ino_t inode;
+    struct follower follower;
+} paused[PAUSED_MAX];
+
+static struct paused *slot_of(const struct upload *upload)
+{
+    return &paused[text_hash(TEXT_HASH_START, upload->digest) % PAUSED_MAX];
+}
+
+static void pause_digest(struct upload *upload, const struct stat *partial)
+{
+    struct paused *slot = slot_of(upload);
+    HOLD(&pausing);
+    follower_release(&slot->follower);
+    *slot = (struct paused){.inode = partial->st_ino, .follower = upload->follower};
+    TEXT_PUT(slot->digest, "%s", upload->digest);
+    upload->follower = (struct follower){0};
+}
+
+static void resume_digest(struct upload *upload)
+{
+    struct stat partial;
+    struct paused *slot = slot_of(upload);
+    HOLD(&pausing);
+    if (!text_equal(slot->digest, upload->digest))
+        return;
+    /* A new file may have the number of an old one, but it is empty when it is first seen here. */
+    if (fstat(upload->draft.fd, &partial) == 0 && partial.st_ino == slot->inode &&
+        partial.st_size >= slot->follower.position)
+        upload->follower = slot->follower;
+    else
+        follower_release(&slot->follower);
+    *slot = (struct paused){0};
+}
 
 int64_t upload_progress(const char *store, const char *digest)
 {
@@ -38,7 +83,10 @@ static int open_partial(struct upload *upload, struct error *error)
         return -1;
     TEXT_PUT(draft->temporary, "%s" NOTE_PARTIAL, draft->path);
     draft->fd = open(draft->temporary, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    return draft->fd < 0 ? fail_errno(error, "cannot write %s", draft->temporary) : 0;
+    if (draft->fd < 0)
+        return fail_errno(error, "cannot write %s", draft->temporary);
+    resume_digest(upload);
+    return 0;
 }
 
 struct upload *upload_create(const char *store, const char *digest, int64_t total, int64_t offset,
@@ -72,8 +120,7 @@ static void unlock(const int *fd)
 }
 
 /* Writes only what continues the file: another sender may be ahead. */
-static int append(struct upload *upload, const char *data, size_t size, int64_t to_digest,
-                  struct error *error)
+int upload_write(struct upload *upload, const char *data, size_t size, struct error *error)
 {
     int64_t start = upload->offset;
     if ((upload->offset += (int64_t)size) > upload->total)
@@ -86,14 +133,9 @@ static int append(struct upload *upload, const char *data, size_t size, int64_t 
         (start <= have && have < upload->offset &&
          file_write_through(fd, data + (have - start), (size_t)(upload->offset - have), have) <
              0) ||
-        follower_read(&upload->follower, fd, to_digest) < 0)
+        follower_read(&upload->follower, fd, CATCH_UP_FACTOR * (int64_t)size) < 0)
         return fail_errno(error, "cannot write %s", upload->draft.temporary);
     return 0;
-}
-
-int upload_write(struct upload *upload, const char *data, size_t size, struct error *error)
-{
-    return append(upload, data, size, CATCH_UP_FACTOR * (int64_t)size, error);
 }
 
 int upload_splice(struct upload *upload, const char *source, int64_t offset, int64_t size,
@@ -108,9 +150,8 @@ int upload_splice(struct upload *upload, const char *source, int64_t offset, int
         return fail_code(error, EINVAL, "%s has no such bytes", source);
     for (ssize_t got; size > 0; size -= got, offset += got) {
         if ((got = pread(fd, block, (size_t)MIN(size, (int64_t)sizeof block), offset)) <= 0)
-            return fail(error, "cannot read the blob %s", source);
-        /* Each request digests from the start, which is in vain for all but the last. */
-        if (append(upload, block, (size_t)got, 0, error) < 0)
+            return fail_code(error, EINVAL, "cannot read the blob %s", source);
+        if (upload_write(upload, block, (size_t)got, error) < 0)
             return -1;
     }
     return 0;
@@ -132,8 +173,10 @@ int64_t upload_finish(struct upload *upload, struct error *error)
     /* Another sender has dropped this file, and its name may be a new one's by now. */
     if (status.st_nlink == 0)
         return 0;
-    if (status.st_size < upload->total)
+    if (status.st_size < upload->total) {
+        pause_digest(upload, &status);
         return status.st_size;
+    }
     if (follower_finish(&upload->follower, fd, digest) < 0)
         return fail_errno(error, "cannot read %s", draft->temporary);
     if (strcmp(digest, upload->digest) != 0) {

@@ -1,0 +1,105 @@
+/* The part of tree.h that finds what a job has written beside its outputs. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/stage/listing.h"
+
+struct search {
+    struct tree tree; /* it always takes notes */
+    const struct manifest *inputs;
+    const struct manifest *outputs;
+    struct manifest *rest;
+    struct listing_size size;
+    bool is_full;
+    char path[PATH_MAX];
+};
+
+/* Anyone else's file stays as it is, also when the user is root. */
+static void unlock(int folder, const char *name, struct stat *status)
+{
+    mode_t needed = S_ISDIR(status->st_mode) ? S_IRUSR | S_IXUSR : S_IRUSR;
+    if ((status->st_mode & needed) != needed && status->st_uid == geteuid() &&
+        fchmodat(folder, name, (status->st_mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW) == 0)
+        status->st_mode |= needed;
+}
+
+static int skip_unreadable(const struct search *search, struct error *error)
+{
+    return errno == ENOENT ? 0 : listing_skip_unreadable(&search->tree, search->path, errno, error);
+}
+
+static int take_file(struct search *search, int fd, const struct stat *status, struct error *error)
+{
+    struct entry entry = {search->path, .mode = status->st_mode & ACCESSPERMS};
+    if ((entry.size = digest_file(entry.digest, fd, status->st_size, NO_COPY)) < 0)
+        return skip_unreadable(search, error);
+    if (manifest_holds(search->inputs, &entry))
+        return 0;
+    struct error limit;
+    if ((search->is_full = listing_count(&search->size, entry.path, &limit) < 0))
+        return listing_skip(&search->tree, entry.path, limit.text, error);
+    return manifest_add(search->rest, &entry, error);
+}
+
+static int visit(struct search *search, int folder, const char *name, int depth,
+                 struct error *error);
+
+static int visit_each(struct search *search, int fd, int depth, struct error *error)
+{
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    DIR *folder = copy < 0 ? NULL : fdopendir(copy);
+    if (!folder) {
+        release_descriptor(&copy);
+        return fail_errno(error, "cannot read %s", search->path);
+    }
+    size_t length = depth == 0 ? 0 : strlen(search->path);
+    int status = 0;
+    for (const struct dirent *item; status == 0 && !search->is_full && (item = readdir(folder));) {
+        const char *name = item->d_name;
+        if (text_equal(name, ".") || text_equal(name, ".."))
+            continue;
+        if (text_put(search->path + length, PATH_MAX - length, length ? "/%s" : "%s", name) &&
+            strlen(search->tree.root) + 1 + strlen(search->path) < PATH_MAX)
+            status = visit(search, fd, name, depth + 1, error);
+        else
+            status = listing_skip_unreadable(&search->tree, name, ENAMETOOLONG, error);
+    }
+    closedir(folder);
+    return status;
+}
+
+static int visit(struct search *search, int folder, const char *name, int depth,
+                 struct error *error)
+{
+    struct stat status;
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return skip_unreadable(search, error);
+    bool is_wanted = S_ISREG(status.st_mode) && !manifest_find(search->outputs, search->path);
+    if (!is_wanted && !S_ISDIR(status.st_mode))
+        return 0;
+    if (depth > TREE_DEPTH_MAX)
+        return listing_skip(&search->tree, search->path, "too many folders deep", error);
+    unlock(folder, name, &status);
+    AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return skip_unreadable(search, error);
+    return is_wanted ? take_file(search, fd, &status, error) : visit_each(search, fd, depth, error);
+}
+
+int tree_survey_rest(const struct tree *tree, const struct manifest *inputs,
+                     const struct manifest *outputs, struct manifest *rest, struct error *error)
+{
+    char unread_notes[1] = "";
+    struct search search = {*tree, inputs, outputs, rest, .path = "."};
+    if (!tree->skipped) {
+        search.tree.skipped = unread_notes;
+        search.tree.skipped_size = sizeof unread_notes;
+    }
+    ACT_AS(tree->user);
+    int status = visit(&search, AT_FDCWD, tree->root, 0, error);
+    manifest_sort(rest);
+    return status;
+}
