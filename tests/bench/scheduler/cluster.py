@@ -35,30 +35,14 @@ def options(name: str, *lines: str) -> tuple[str, ...]:
     return tuple(f"--{name}={line}" for line in lines)
 
 
-def eros(*settings: str) -> tuple[str, ...]:
-    return options("eros-conf", "[cluster]", *settings)
-
-
-# Without ReturnToService=2, a node that has rebooted waits for an admin.
-STOCK_DEFAULT = ("--stock", *options("slurm-conf", "ReturnToService=2"))
-STOCK_TUNED = STOCK_DEFAULT + options(
-    "slurm-conf",
-    "SlurmdTimeout=10",
-    "MessageTimeout=3",
-    "TCPTimeout=1",
-    "KillWait=2",
-    "AuthInfo=cred_expire=5",
-    "SchedulerParameters=sched_interval=1,batch_sched_delay=0,bf_interval=1",
-)
-
-
 class Cluster:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, program: str) -> None:
         self.folder = folder
+        self.program = program
 
     def sandbox(self, *words: str) -> str:
         result = subprocess.run(
-            ["eros-sandbox", *words],
+            [self.program, *words],
             env={**os.environ, "EROS_SANDBOX": str(self.folder)},
             cwd="/",
             capture_output=True,
@@ -84,15 +68,12 @@ class Cluster:
         in_home = ("exec", "--user=user1", "env", "-C", "/home/user1")
         self.sandbox(*in_home, "sbatch", script, *arguments)
 
-    def is_all_down(self) -> bool:
-        return all("down" in s for s in self.sandbox("exec", "sinfo", "-hN", "-o%T").split())
-
 
 @contextmanager
-def running(system: Sequence[str]) -> Iterator[Cluster]:
+def running(system: Sequence[str], program: str = "eros-sandbox") -> Iterator[Cluster]:
     sleep(0)
     with tempfile.TemporaryDirectory(prefix="eros-bench.") as folder:
-        cluster = Cluster(Path(folder) / "sandbox")
+        cluster = Cluster(Path(folder) / "sandbox", program)
         cluster.sandbox("up", *system)
         try:
             yield cluster
@@ -139,11 +120,7 @@ def declare_nodes(count: int) -> tuple[str, ...]:
     return options("slurm-conf", line) + options("eros-conf", *sections)
 
 
-def rows_of(path: Path) -> list[list[str]]:
-    return [line.split() for line in path.read_text().splitlines()]
-
-
-def await_value(probe: Callable[[], T], seconds: float, pause: float = 0.2) -> T:
+def await_value(probe: Callable[[], T | None], seconds: float, pause: float = 0.2) -> T:
     deadline = time.monotonic() + seconds
     while not (value := probe()):
         if time.monotonic() > deadline:

@@ -15,10 +15,11 @@ EXTRA_DIST += \
 	tests/bench/scheduler/agents.py \
 	tests/bench/scheduler/cluster.py \
 	tests/bench/scheduler/failover.py \
-	tests/bench/scheduler/failover.sbatch \
 	tests/bench/scheduler/growth.py \
+	tests/bench/scheduler/journal.py \
 	tests/bench/scheduler/logs.py \
 	tests/bench/scheduler/overhead.py \
 	tests/bench/scheduler/power_trace.py \
-	tests/bench/scheduler/trace.sbatch
+	tests/bench/scheduler/systems.py \
+	tests/bench/scheduler/work.sbatch
 dist_doc_DATA += doc/benchmarks.md doc/limits.md

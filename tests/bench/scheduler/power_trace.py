@@ -1,36 +1,17 @@
-"""Plays one seeded trace of power events to each system, side by side.
+"""Plays a seeded trace of power events to a job that has a large checkpoint, on a home's lines.
 
-Prints the share of the nodes' powered time that became work which the job kept.
+Prints the share of the nodes' powered time that became work which the job kept, and where the
+rest went.
 """
 
 import argparse
 import random
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from cluster import (
-    NODES,
-    STOCK_TUNED,
-    await_value,
-    eros,
-    print_table,
-    rows_of,
-    running,
-    sleep,
-    stop_on_signals,
-)
-
-EVENT_COUNT = 10
-CHECKPOINT_SECONDS = 30
-GROW_SECONDS = 10
-# The sandbox's options, and further arguments of the job.
-SYSTEMS = {
-    "eros": (eros(), ()),
-    "eros-eager": (eros(f"PromoteAfter = {GROW_SECONDS}s"), ()),
-    "stock-tuned": (STOCK_TUNED, ()),
-    "stock-tuned-growing": (STOCK_TUNED, (str(GROW_SECONDS),)),
-}
+from cluster import NODES, PATIENCE_SECONDS, await_value, print_table, sleep, stop_on_signals
+from journal import Journal, Save
+from systems import add_options, at_home, sandbox_program
 
 
 @dataclass
@@ -40,62 +21,86 @@ class Event:
     node: str
 
 
-def draw_trace(seed: int, seconds: int) -> list[Event]:
-    """Each event flips one node's switch. Events keep a thirtieth of the trace apart."""
+def draw_trace(seed: int, count: int, spacing: int) -> list[Event]:
+    """Each event flips one node's switch, near the middle of its own stretch of the trace."""
     generator = random.Random(seed)
-    gap = seconds / 30
-    slack = seconds - gap * (EVENT_COUNT + 1)
-    offsets = sorted(generator.uniform(0, slack) for _ in range(EVENT_COUNT))
     powered = set(NODES)
     events = []
-    for number, offset in enumerate(offsets, 1):
+    for number in range(count):
         # The job needs a node on which to end.
-        last = number == EVENT_COUNT and len(powered) == 1
+        last = number == count - 1 and len(powered) == 1
         node = generator.choice([each for each in NODES if not (last and each in powered)])
         action = generator.choice(["off", "halt"]) if node in powered else "on"
         powered ^= {node}
-        events.append(Event(offset + number * gap, action, node))
+        events.append(Event((number + generator.uniform(0.4, 0.6)) * spacing, action, node))
     return events
 
 
 def powered_seconds(events: list[Event], seconds: int) -> float:
+    """A node that shuts down counts as off from the moment that its owner asks."""
     changes = ((1 if e.action == "on" else -1) * (seconds - e.second) for e in events)
     return len(NODES) * seconds + sum(changes)
 
 
-def play(system: str, events: list[Event], seconds: int) -> list[str]:
-    settings, arguments = SYSTEMS[system]
-    with running(settings) as cluster:
-        starts, kept, *_ = map(cluster.share, ["starts", "kept", "work-0", "work-1"])
-        begin = int(time.time()) + 1
-        sleep(begin - time.time())
-        cluster.submit("trace.sbatch", str(begin + seconds), str(CHECKPOINT_SECONDS), *arguments)
-        for event in events:
-            sleep(begin + event.second - time.time())
-            cluster.sandbox(event.action, event.node)
-        sleep(begin + seconds - time.time())
-        try:
-            await_value(lambda: len(dict(rows_of(kept))) == len(NODES), 90)
-        except TimeoutError:
-            return [system, str(len(rows_of(starts))), "the job did not finish", "-"]
-        work = sum(map(int, dict(rows_of(kept)).values())) / 1e6
-        share = work / powered_seconds(events, seconds)
-        return [system, str(len(rows_of(starts))), f"{work:.0f}", f"{share:.1%}"]
+def node_seconds(
+    journal: Journal, save: Save, span: tuple[float, float], ends: list[Event]
+) -> float:
+    """An attempt does no more work once any of its nodes is going, whether it knows or not."""
+    start = [start for start in journal.starts if start.time <= save.begun][-1]
+    nodes = NODES if save.node_count == len(NODES) else (start.host,)
+    end = min(e.second for e in ends if e.second > start.time and e.node in nodes)
+    return max(0, min(span[1], end) - span[0]) * save.node_count
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    add_options(parser)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--seconds", type=int, default=1200)
-    parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
+    parser.add_argument("--events", type=int, default=5)
+    parser.add_argument("--spacing", type=int, default=300, help="seconds between events")
+    parser.add_argument("--period", type=int, default=60, help="seconds of work between saves")
     arguments = parser.parse_args()
     stop_on_signals()
-    events = draw_trace(arguments.seed, arguments.seconds)
-    print(", ".join(f"{e.second:.0f} s: {e.action} {e.node}" for e in events))
-    print(f"{powered_seconds(events, arguments.seconds):.0f} powered node-seconds\n", flush=True)
-    with ThreadPoolExecutor(len(SYSTEMS)) as pool:
-        rows = pool.map(lambda system: play(system, events, arguments.seconds), arguments.systems)
-    print_table([["System", "Attempts", "Kept node-seconds", "Share"], *rows])
+    seconds = arguments.events * arguments.spacing
+    events = draw_trace(arguments.seed, arguments.events, arguments.spacing)
+    print(", ".join(f"{e.second:.0f} s: {e.action} {e.node}" for e in events), "\n", flush=True)
+    with (
+        sandbox_program(arguments.released) as program,
+        at_home(program, arguments, "trace") as home,
+    ):
+        begin = int(time.time()) + 1
+        sleep(begin - time.time())
+        home.submit(arguments.period, quiet=0, end=begin + seconds)
+        for event in events:
+            sleep(begin + event.second - time.time())
+            home.switch(event.action, event.node)
+        sleep(begin + seconds - time.time())
+        last = await_value(lambda: home.journal().last, PATIENCE_SECONDS)
+        journal = home.journal()
+    print_shares(journal, journal.ancestry(last), events, begin, seconds)
+
+
+def print_shares(
+    journal: Journal, chain: list[Save], events: list[Event], begin: int, seconds: int
+) -> None:
+    ends = [Event(begin + e.second, e.action, e.node) for e in events if e.action != "on"]
+    ends += [Event(begin + seconds, "end", node) for node in NODES]
+    powered = powered_seconds(events, seconds)
+    kept = sum(node_seconds(journal, s, (s.worked_from, s.begun), ends) for s in chain)
+    lost = [save for save in journal.saves.values() if save not in chain]
+    undone = sum(node_seconds(journal, s, (s.worked_from, s.begun), ends) for s in lost)
+    saving = sum(node_seconds(journal, s, (s.begun, at), ends) for at, s in journal.commits())
+    shares = (kept, undone, saving, powered - kept - undone - saving)
+    print_table(
+        [
+            ["Attempts", "Powered", "Kept", "Saved, then lost", "Saving", "Idle or never saved"],
+            [
+                str(len(journal.starts)),
+                f"{powered:.0f} node-seconds",
+                *(f"{share / powered:.1%}" for share in shares),
+            ],
+        ]
+    )
 
 
 if __name__ == "__main__":
