@@ -7,6 +7,7 @@
 #include "lib/job/envelope.h"
 #include "lib/job/job_id.h"
 #include "lib/job/mark.h"
+#include "lib/planner/steering.h"
 #include "lib/slurm/holders.h"
 #include "lib/slurm/jobdesc.h"
 #include "lib/slurm/record_hash.h"
@@ -50,20 +51,25 @@ static int check_resume(const job_desc_msg_t *job, struct error *error)
     return 0;
 }
 
-static int choose(struct plan *plan, const job_desc_msg_t *job, const struct variants *variants,
-                  const struct snapshot *snapshot, struct error *error)
+static int read_placement(struct placement *placement, const job_desc_msg_t *job,
+                          const struct variants *variants, struct error *error)
 {
-    AUTO_FREE char *required = jobdesc_expand_nodes(job->req_nodes);
-    AUTO_FREE char *excluded = jobdesc_expand_nodes(job->exc_nodes);
-    if ((!required && !text_equal(job->req_nodes, "")) ||
-        (!excluded && !text_equal(job->exc_nodes, "")))
+    *placement = (struct placement){.partitions = job->partition,
+                                    .required_nodes = jobdesc_expand_nodes(job->req_nodes),
+                                    .excluded_nodes = jobdesc_expand_nodes(job->exc_nodes),
+                                    .patience = variants->wait};
+    if ((!placement->required_nodes && !text_equal(job->req_nodes, "")) ||
+        (!placement->excluded_nodes && !text_equal(job->exc_nodes, "")))
         return fail_code(error, ESLURM_INVALID_NODE_NAME,
                          "--nodelist and --exclude each take a list of up to %d nodes", NODES_MAX);
-    struct placement placement = {.partitions = job->partition,
-                                  .required_nodes = required,
-                                  .excluded_nodes = excluded,
-                                  .patience = variants->wait};
-    plan_job(plan, variants, &placement, snapshot);
+    return 0;
+}
+
+static int choose(struct plan *plan, const struct variants *variants,
+                  const struct placement *placement, const struct snapshot *snapshot,
+                  struct error *error)
+{
+    plan_job(plan, variants, placement, snapshot);
     if (!plan->hopeless)
         return 0;
     char reasons[sizeof error->text];
@@ -87,19 +93,7 @@ static void apply_variant(job_desc_msg_t *job, const struct variants *variants, 
     replace_string(&job->mem_per_tres, "");
 }
 
-static void constrain(job_desc_msg_t *job, const json_object *record, const struct shape *shape,
-                      const struct files *files)
-{
-    char constraint[PLAN_CONSTRAINT_MAX];
-    char key[HOLDERS_KEY_SIZE];
-    jobdesc_constraint(constraint, shape, &files->snapshot);
-    holders_key(key, job->user_id, record);
-    if (*key && !files->predates_slurmctld)
-        holders_prefer(constraint, files->holders, key, shape, &files->snapshot);
-    replace_string(&job->features, constraint);
-}
-
-static void apply_plan(job_desc_msg_t *job, const json_object *record, const struct plan *plan,
+static void apply_plan(job_desc_msg_t *job, const struct plan *plan,
                        const struct variants *variants, const struct files *files)
 {
     bool planned = plan->fallback != NO_VARIANT;
@@ -107,13 +101,33 @@ static void apply_plan(job_desc_msg_t *job, const json_object *record, const str
     apply_variant(job, variants, planned ? plan->fallback : variants->count - 1);
     /* Slurm refuses a feature that it does not know, and cancels a job parked past its deadline. */
     bool constrained = planned && (!files->predates_slurmctld || job->deadline);
+    char constraint[PLAN_CONSTRAINT_MAX] = "";
     if (constrained)
-        constrain(job, record, &variants->items[plan->fallback].shape, files);
-    else
-        replace_string(&job->features, "");
+        jobdesc_constraint(constraint, &variants->items[plan->fallback].shape, &files->snapshot);
+    replace_string(&job->features, constraint);
     /* With erosd away, nodes may be on: Slurm would start the last variant instead of the best. */
     if (!constrained || plan->needs_erosd || (files->snapshot.stale && !job->deadline))
         job->begin_time = PARKED_UNTIL;
+}
+
+/* Others may pass a job that is delayed, so this is done only where steering has a use. */
+static void delay_for_steering(job_desc_msg_t *job, const json_object *record,
+                               const struct shape *shape, const struct placement *placement,
+                               const struct files *files)
+{
+    time_t until = time(NULL) + STEERING_DELAY_SECONDS;
+    bool waits_anyway =
+        job->begin_time >= until || job->priority == 0 || !text_equal(job->dependency, "");
+    if (waits_anyway || job->array_inx || job->deadline)
+        return;
+    char key[HOLDERS_KEY_SIZE];
+    char holders[HOLDERS_LIST_SIZE];
+    holders_key(key, job->user_id, record);
+    struct steering steering = {.input_holders = holders_list(holders, files->holders, key)};
+    struct nodeset avoided = steering_nodes_to_avoid(&steering, shape, placement, &files->snapshot);
+    /* Only erosd knows where another job's checkpoint lies. */
+    if (nodeset_count(&avoided) > 0 || json_child(record, "resume"))
+        job->begin_time = until;
 }
 
 static void describe_plan(char notice[NOTICE_MAX], const struct plan *plan,
@@ -188,7 +202,9 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
     }
     const struct config *config = &files->config;
     struct plan plan;
-    if (choose(&plan, job, variants, &files->snapshot, error) < 0)
+    AUTO(placement_release) struct placement placement = {0};
+    if (read_placement(&placement, job, variants, error) < 0 ||
+        choose(&plan, variants, &placement, &files->snapshot, error) < 0)
         return -1;
 
     AUTO_JSON json_object *record = record_job(job, directives);
@@ -207,7 +223,9 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
     replace_string(&job->admin_comment, comment);
     variables_drop_resume(job);
     move_to_scratch(job, config->scratch_dir, token);
-    apply_plan(job, record, &plan, variants, files);
+    apply_plan(job, &plan, variants, files);
+    if (plan.chosen != NO_VARIANT)
+        delay_for_steering(job, record, &variants->items[plan.chosen].shape, &placement, files);
     describe_plan(notice, &plan, variants, &files->snapshot);
     /* --no-kill would let a job lose a node and still count as completed. */
     job->kill_on_node_fail = 1;

@@ -21,8 +21,10 @@ liberosd_la_SOURCES = \
 	src/erosd/network/paths.c src/erosd/network/paths.h \
 	src/erosd/network/traffic.c src/erosd/network/traffic.h \
 	src/erosd/planning/job_variants.c src/erosd/planning/job_variants.h \
+	src/erosd/planning/node_use.c src/erosd/planning/node_use.h \
 	src/erosd/planning/outlook.c src/erosd/planning/outlook.h \
 	src/erosd/planning/replan.c src/erosd/planning/replan.h \
+	src/erosd/planning/steer.c src/erosd/planning/steer.h \
 	src/erosd/planning/survey.c src/erosd/planning/survey.h \
 	src/erosd/power/node_sync.c src/erosd/power/node_sync.h \
 	src/erosd/power/pace.c src/erosd/power/pace.h \

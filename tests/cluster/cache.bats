@@ -126,29 +126,6 @@ EOF
     prints '' cat log
 }
 
-@test "a job goes to the node that holds its inputs, but does not wait for it" {
-    [[ $(as_root sinfo --version) == *' 22.05.'* ]] || skip 'later releases get no preference'
-    ran_on() { run_job "$1.sh" && field "$ran" batchhost; }
-    for node in hb5u cmg-cv16; do
-        make_input $node 17000000
-        run_job -w $node $node.sh
-    done
-    held=$(submit --hold hb5u.sh)
-    wait_until 30 prints '[cache_hb5u|power_on]|power_on' field "$held" feature
-    # The plugin names no holder in slurmctld's first seconds.
-    has_warmed_up() { (($(ps -o etimes= -p "$(sandbox pid eros slurmctld)") > 12)); }
-    wait_until 30 has_warmed_up
-    prints hb5u ran_on hb5u
-    prints cmg-cv16 ran_on cmg-cv16
-    for hog in '-w hb5u -c4' '-w cmg-cv16 -c1'; do
-        # shellcheck disable=SC2086
-        await_job "$(submit $hog -D / -o /dev/null --wrap 'sleep 600')" RUNNING
-    done
-    prints cmg-cv16 ran_on hb5u
-    waiting=$(submit -c4 hb5u.sh)
-    wait_until 30 prints power_on field "$waiting" feature
-}
-
 # start_saver SIZE: a job that saves "first" and "second", then "third", and then ends. Sets `id`.
 start_saver() {
     write_script <<EOF

@@ -1,4 +1,4 @@
-/* A node's cache, the pieces of files, and the preference for holders. */
+/* A node's cache, the pieces of files, and the list of holders. */
 #include "tests/unit/check.h"
 
 #include <fcntl.h>
@@ -10,7 +10,6 @@
 #include "lib/slurm/holders.h"
 #include "lib/stage/cache.h"
 #include "lib/stage/pieces.h"
-#include "src/lib/slurm/abi.h"
 
 #define BLOCK 4096L
 #define MEBIBYTE (1L << 20)
@@ -203,40 +202,29 @@ static void note(const char *node, const char *key, int64_t began, int64_t horiz
     assert_int_equal(holders_note(".", &(struct holding){node, key, began, horizon}, &error), 0);
 }
 
-static const char *preferring(const char *key, const char *plain, int nodes)
+static const char *holders_of(const char *key)
 {
-    static char constraint[PLAN_CONSTRAINT_MAX];
-    struct snapshot_node known[] = {{.name = "a", .features = "power_on,cache_a"},
-                                    {.name = "b", .features = "cache_b"},
-                                    {.name = "c", .features = "power_on"}};
+    static char list[HOLDERS_LIST_SIZE];
     AUTO_JSON json_object *holders = holders_load(".");
-    TEXT_PUT(constraint, "%s", plain);
-    holders_prefer(constraint, holders, key, &(struct shape){.nodes = nodes},
-                   &(struct snapshot){.nodes = known, .node_count = COUNT_OF(known)});
-    return constraint;
+    return holders_list(list, holders, key);
 }
 
 TEST(holders_are_named_until_they_have_evicted_the_inputs)
 {
-    if (SLURM_JOINS_FEATURES_STRICTLY)
-        skip();
-    assert_string_equal(preferring("k", "power_on", 1), "power_on");
-    note("c", "k", 10, 0);
+    assert_string_equal(holders_of("k"), "");
     note("b", "k", 10, 0);
     note("a", "k", 10, 0);
     note("b", "k", 20, 0);
-    assert_string_equal(preferring("k", "power_on&x", 1), "[cache_b|cache_a|power_on]|power_on&x");
-    assert_string_equal(preferring("k", "power_on", 2), "power_on");
-    assert_string_equal(preferring("k", "power_on&[x|y]", 1), "power_on&[x|y]");
-    assert_string_equal(preferring("", "power_on", 1), "power_on");
+    assert_string_equal(holders_of("k"), "b,a");
+    assert_string_equal(holders_of(""), "");
     note("a", "", 30, 15);
     note("b", "", 30, 15);
-    assert_string_equal(preferring("k", "power_on", 1), "[cache_b|power_on]|power_on");
+    assert_string_equal(holders_of("k"), "b");
     for (char key[2] = {1}; key[0] < 'k'; key[0]++) {
         note("a", key, 40, 0);
         note("a", (char[]){key[0], key[0], '\0'}, 40, 0);
     }
-    assert_string_equal(preferring("k", "power_on", 1), "power_on");
+    assert_string_equal(holders_of("k"), "");
 }
 
 int main(void)

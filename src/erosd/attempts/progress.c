@@ -19,18 +19,6 @@ struct attempt *reported_attempt(const struct controller *controller, const stru
     return NULL;
 }
 
-/* A preference would override the admin's weights, so it is only for nodes of the least. */
-static bool is_lightest(const struct controller *controller, const struct node *node)
-{
-    const node_info_t *info = node_in_slurm(controller, node);
-    for (int i = 0; info && i < controller->config.node_count; i++) {
-        const node_info_t *other = node_in_slurm(controller, &controller->nodes[i]);
-        if (other && other->weight < info->weight)
-            return false;
-    }
-    return info != NULL;
-}
-
 static void note_holding(struct controller *controller, const struct request *request)
 {
     const json_object *cache = json_child(request->json, "cache");
@@ -42,11 +30,8 @@ static void note_holding(struct controller *controller, const struct request *re
         struct member *member;
         HOLD(&controller->lock);
         const struct attempt *attempt = reported_attempt(controller, request, &member, &error);
-        struct node *node = node_find(controller, holding.node);
-        if (attempt && node && is_lightest(controller, node)) {
+        if (attempt)
             TEXT_PUT(key, "%s", attempt->inputs_key);
-            node->holds_inputs = true;
-        }
     }
     if ((*key || holding.horizon > 0) &&
         holders_note(controller->config.state_dir, &holding, &error) < 0)

@@ -5,10 +5,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "erosd/planning/steer.h"
 #include "erosd/power/requeue.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/slurm/exclusions.h"
 #include "lib/stage/identity.h"
 
 #define UPDATING_SECONDS 2.0 /* a long queue must not delay the notice of a lost node */
@@ -17,10 +19,14 @@
 /* An update mostly waits, for munged and slurmctld in turn, so a long queue has several at once. */
 #define HELPERS_MAX 3
 #define JOBS_A_HELPER 100
-#define PREFERENCES_A_ROUND 100
-#define CHOICE_SECONDS 5
-/* Started in the second of its requeue, a job dies of "Job credential revoked". */
-#define RESTART_DELAY_SECONDS 2
+#define STEERINGS_A_ROUND 100
+/*
+ * A node refuses a launch that is stamped no later than its order to end the job's last run: "Job
+ * credential revoked". Both stamps are slurmctld's, in whole seconds, and a requeued job gets its
+ * new submit time after that order.
+ */
+#define RESTART_DELAY_SECONDS 1
+#define POSTPONE_SECONDS 10
 
 /* An update cannot unset a field, so a variant without time or memory is given the default. */
 static struct shape with_defaults(const struct job *job, int variant,
@@ -113,15 +119,41 @@ static void update_refusals(struct controller *controller, struct job *job, int 
     }
 }
 
+/* Slurm sets the submit time a moment after a start time is chosen, so maybe a second later. */
+static bool starts_after(const slurm_job_info_t *info, time_t delay)
+{
+    time_t waited = info->eligible_time - info->submit_time;
+    return waited == delay || waited == delay - 1;
+}
+
+/* Whether it has the start time that Slurm gives a requeued job, or our plugin a new one. */
+static bool is_delayed(const struct controller *controller, const struct job *job)
+{
+    const slurm_job_info_t *info = job->info;
+    if (info->restart_cnt > 0)
+        return starts_after(info, cluster_requeue_delay(&controller->cluster));
+    return starts_after(info, STEERING_DELAY_SECONDS) &&
+           info->eligible_time > MAX(time(NULL), job->variants->begin);
+}
+
+/* Slurm cancels a job that is parked past its deadline, so that one is put off bit by bit. */
+static time_t keep_from_starting(const slurm_job_info_t *info)
+{
+    time_t now = time(NULL);
+    if (info->deadline)
+        return info->eligible_time < now + POSTPONE_SECONDS / 2 ? now + POSTPONE_SECONDS : 0;
+    return info->eligible_time == PARKED_UNTIL ? 0 : PARKED_UNTIL;
+}
+
 /* The start time that the job should be given, or 0 to leave it. */
 static time_t begin_time(const struct controller *controller, const struct job *job, bool runnable)
 {
     const slurm_job_info_t *info = job->info;
+    if (job->awaits_results)
+        return keep_from_starting(info);
     time_t now = time(NULL);
     bool parked = info->eligible_time == PARKED_UNTIL;
-    time_t delay = cluster_requeue_delay(&controller->cluster);
-    time_t waited = info->eligible_time - info->submit_time;
-    bool delayed = info->restart_cnt > 0 && (waited == delay || waited == delay - 1);
+    bool delayed = is_delayed(controller, job);
     /*
      * A job that cannot run would keep those behind it off an idle node, and one that has never
      * been planned has no constraint yet. Slurm cancels a job parked past its deadline.
@@ -139,73 +171,81 @@ static time_t begin_time(const struct controller *controller, const struct job *
 struct pass {
     struct controller *controller;
     const json_object *holders;
-    atomic_int preferences; /* that it has changed */
+    atomic_int steerings; /* that it has begun for the sake of inputs */
     atomic_size_t next;
     atomic_bool cut_short;
     atomic_bool has_failed;
     struct error *error; /* the first failure */
 };
 
-/*
- * A job that waits for nodes gets the first that is free anyway. And 22.05's backfill leaks a
- * bitmap each time that it finds a later choice free before an earlier one.
- */
-static bool may_have_choice(const slurm_job_info_t *info)
+/* A long queue is steered to its inputs a few jobs a round. Undoing that never waits. */
+static bool must_wait_its_turn(struct pass *pass, const struct job *job, const char *exclusions)
 {
-    return !info->eligible_time || time(NULL) - info->eligible_time < CHOICE_SECONDS;
-}
-
-/* It is only a hint, so it is sent alone, for a few jobs a round, and may fail. */
-static void update_preference(struct pass *pass, const struct job *job, char *constraint)
-{
-    if (pass->preferences++ >= PREFERENCES_A_ROUND)
-        return;
-    job_desc_msg_t update;
-    struct error ignored;
-    slurm_init_job_desc_msg(&update);
-    update.features = constraint;
-    job_update(job->info, &update, &ignored);
+    return !*job->work_holders && !exclusions_have_steering(job->info->exc_nodes) &&
+           exclusions_have_steering(exclusions) && !variants_needs_links(job->variants) &&
+           pass->steerings++ >= STEERINGS_A_ROUND;
 }
 
 /* The round's time runs from its first update, so that each round gets further. */
+static void start_updating(double *deadline)
+{
+    *deadline = MIN(*deadline, clock_seconds() + UPDATING_SECONDS);
+}
+
+/* Gives the job the plan's shape and exclusions. A failed reshaping leaves it misshapen. */
+static int apply_plan(struct pass *pass, struct job *job, const struct plan *plan, double *deadline,
+                      struct error *error)
+{
+    const struct snapshot *snapshot = &pass->controller->snapshot;
+    AUTO_FREE char *exclusions = steer_exclusions(job, plan, pass->holders, snapshot);
+    if (!exclusions)
+        return fail_memory(error);
+    bool excludes_anew =
+        !text_equal(job->info->exc_nodes, exclusions) && !must_wait_its_turn(pass, job, exclusions);
+    if (excludes_anew) {
+        start_updating(deadline);
+        if (!steer_is_up_to_date(job))
+            return fail_code(error, ESLURM_JOB_NOT_PENDING, "the job has changed meanwhile");
+    }
+    if (plan->chosen != NO_VARIANT) {
+        const struct variant *chosen = &job->variants->items[plan->chosen];
+        char constraint[PLAN_CONSTRAINT_MAX];
+        jobdesc_constraint(constraint, &chosen->shape, snapshot);
+        if (job->misshapen || !text_equal(job->variant, chosen->name) ||
+            !text_equal(job->info->features, constraint)) {
+            job->misshapen = reshape(job, plan->chosen, constraint,
+                                     excludes_anew ? exclusions : NULL, snapshot, error) < 0;
+            return job->misshapen ? -1 : 0;
+        }
+    }
+    return excludes_anew ? steer_job(job, exclusions, error) : 0;
+}
+
+/* The job's start time comes last, so that Slurm cannot start it before the rest is in place. */
 static int replan_job(struct pass *pass, struct job *job, double *deadline, struct error *error)
 {
     struct controller *controller = pass->controller;
-    const struct snapshot *snapshot = &controller->snapshot;
-    const char *variant = "";
     update_refusals(controller, job,
                     is_over_limit(job->info) ? variants_find(job->variants, job->variant)
                                              : NO_VARIANT);
-    while (!job->awaits_wake) {
-        struct plan plan;
-        job_plan(&plan, job, snapshot, NULL);
-        if (plan.chosen == NO_VARIANT)
+    struct plan plan;
+    for (;;) {
+        plan.chosen = NO_VARIANT;
+        if (!job->awaits_wake && !job->awaits_results)
+            job_plan(&plan, job, &controller->snapshot, NULL);
+        if (apply_plan(pass, job, &plan, deadline, error) == 0)
             break;
-        const struct variant *chosen = &job->variants->items[plan.chosen];
-        char constraint[PLAN_CONSTRAINT_MAX];
-        jobdesc_constraint(constraint, &chosen->shape, snapshot);
-        if (may_have_choice(job->info))
-            holders_prefer(constraint, pass->holders, job->inputs_key, &chosen->shape, snapshot);
-        AUTO_FREE char *excluded = plan_exclusions(&plan, job->variants, snapshot);
-        if (job->misshapen || !text_equal(job->variant, chosen->name) ||
-            !text_equal(holders_strip(job->info->features), holders_strip(constraint)) ||
-            (excluded && !text_equal(job->info->exc_nodes, excluded)))
-            job->misshapen = reshape(job, plan.chosen, constraint, excluded, snapshot, error) < 0;
-        else if (!text_equal(job->info->features, constraint))
-            update_preference(pass, job, constraint);
-        if (!job->misshapen) {
-            variant = chosen->name;
-            break;
-        }
-        if (!is_refusal(error->code))
+        if (plan.chosen == NO_VARIANT || !job->misshapen || !is_refusal(error->code))
             return -1;
-        log_line("passing over variant %s: %s", chosen->name, error->text);
+        log_line("passing over variant %s: %s", job->variants->items[plan.chosen].name,
+                 error->text);
         update_refusals(controller, job, plan.chosen);
     }
+    const char *variant = plan.chosen == NO_VARIANT ? "" : job->variants->items[plan.chosen].name;
     time_t begin = begin_time(controller, job, *variant);
     if (!begin && text_equal(job->variant, variant))
         return 0;
-    *deadline = MIN(*deadline, clock_seconds() + UPDATING_SECONDS);
+    start_updating(deadline);
     return job_set_mark(job->info, variant, begin, error);
 }
 

@@ -3,7 +3,7 @@
 
 #include "erosd/state/controller.h"
 
-/* Gives each of our pending jobs the shape of its best variant, or makes it wait. */
+/* Gives each of our pending jobs the shape of its best variant and steers it, or makes it wait. */
 int replan_jobs(struct controller *controller, struct error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "erosd/network/link_measure.h"
+#include "erosd/planning/node_use.h"
 #include "erosd/planning/outlook.h"
 #include "erosd/power/node_sync.h"
 #include "erosd/state/links.h"
@@ -63,8 +64,11 @@ static void add_prospects(struct snapshot_node *entry, const struct node *node,
 }
 
 static void add_node(json_object *document, const struct controller *controller, struct node *node,
-                     const node_info_t *info)
+                     const node_info_t *info, const struct node_use *uses)
 {
+    struct node_use use = {0};
+    if (uses)
+        use = uses[info - controller->cluster.nodes->node_array];
     char features[FEATURES_MAX];
     char types[256] = "";
     char partitions[1024] = "";
@@ -81,6 +85,10 @@ static void add_node(json_object *document, const struct controller *controller,
         .gpu_types = types,
         .features = features,
         .partitions = partitions,
+        .weight = limited(info->weight),
+        .used_cpus = use.cpus,
+        .used_memory_mib = use.memory_mib,
+        .used_gpus = count_gpus(info->gres_used),
     };
     entry.usable = text_equal(entry.state, PRESENCE_ON);
     add_prospects(&entry, node, info);
@@ -137,6 +145,7 @@ static json_object *take_survey(struct controller *controller)
 {
     const struct cluster *cluster = &controller->cluster;
     json_object *document = snapshot_document_create();
+    AUTO_FREE struct node_use *uses = node_uses_count(cluster, &controller->queue);
     HOLD(&controller->lock);
     nodes_notice_silence(controller);
     int places[NODES_MAX];
@@ -148,7 +157,7 @@ static json_object *take_survey(struct controller *controller)
         if (!info)
             continue;
         node_note_admin_reason(controller, node, info);
-        add_node(document, controller, node, info);
+        add_node(document, controller, node, info, uses);
     }
     add_links(document, controller, places);
     for (uint32_t i = 0; i < cluster->partitions->record_count; i++)
@@ -190,7 +199,7 @@ static void review_job(struct controller *controller, struct job *job)
     if (pending)
         job_plan(&plan, job, snapshot, NULL);
     HOLD(&controller->lock);
-    bool blocked = pending && (job->info->priority == 0 || !text_equal(job->info->dependency, ""));
+    bool blocked = job_is_blocked(job->info) || (pending && job->awaits_results);
     if (blocked)
         job->blocked_at = time(NULL);
     job->holds_out = plan.awaited != NO_VARIANT && !blocked && job->variants->begin <= time(NULL);

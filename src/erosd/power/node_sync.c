@@ -90,9 +90,6 @@ static int sync_features(struct controller *controller, const struct node *node,
     card_features(card, sizeof card, node);
     node_available_features(available, sizeof available, node, info);
     compose_features(active, sizeof active, node, info->features_act);
-    char holder[FEATURES_MAX];
-    TEXT_PUT(holder, HOLDER_FEATURE_FORMAT, node->name);
-    features_add(active, sizeof active, node->holds_inputs ? holder : NULL, NULL);
     features_add(available, sizeof available, active, NULL);
     if (!features_equal(available, info->features) || !features_equal(active, info->features_act)) {
         update_node_msg_t update;

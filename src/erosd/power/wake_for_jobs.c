@@ -15,8 +15,8 @@ static bool is_due(const struct job *job)
     const slurm_job_info_t *info = job->info;
     time_t begin = job->variants && info->eligible_time == PARKED_UNTIL ? job->variants->begin
                                                                         : info->eligible_time;
-    return job_is(info, JOB_PENDING) && info->priority != 0 && begin <= time(NULL) &&
-           text_equal(info->dependency, "") && info->state_reason != WAIT_PART_DOWN &&
+    return job_is(info, JOB_PENDING) && !job_is_blocked(info) && !job->awaits_results &&
+           begin <= time(NULL) && info->state_reason != WAIT_PART_DOWN &&
            info->state_reason != WAIT_PART_INACTIVE;
 }
 

@@ -54,7 +54,6 @@ struct node {
     struct contact *contact;
     bool heard;                 /* since erosd started */
     bool is_cut_off_from_slurm; /* it is heard, but not at its NodeAddr */
-    bool holds_inputs;
     bool logged_in;
     bool has_steps;     /* of any job, current or not */
     bool has_worked;    /* since it came on */

@@ -8,6 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/job/envelope.h"
 #include "lib/job/mark.h"
+#include "lib/slurm/exclusions.h"
 
 static int by_id(const void *left, const void *right)
 {
@@ -76,6 +77,11 @@ bool job_has_ended(const slurm_job_info_t *info)
     return (info->job_state & JOB_STATE_BASE) > JOB_SUSPENDED;
 }
 
+bool job_is_blocked(const slurm_job_info_t *info)
+{
+    return job_is(info, JOB_PENDING) && (info->priority == 0 || !text_equal(info->dependency, ""));
+}
+
 const char *job_state_name(const slurm_job_info_t *info)
 {
     return slurm_job_state_string(info->job_state & JOB_STATE_BASE);
@@ -115,18 +121,13 @@ struct placement job_placement(const struct job *job)
 {
     /* For the sake of links we rewrite a job's exclusions, and its variants keeps the user's. */
     bool rewritten = job->variants && variants_needs_links(job->variants);
-    const char *excluded = rewritten ? job->variants->excluded : job->info->exc_nodes;
+    AUTO_FREE char *unsteered = exclusions_without_steering(job->info->exc_nodes);
+    const char *excluded = rewritten ? job->variants->excluded : unsteered;
     return (struct placement){.partitions = job->info->partition,
                               .required_nodes = jobdesc_expand_nodes(job->info->req_nodes),
                               .excluded_nodes = jobdesc_expand_nodes(excluded),
                               .refused = job->refused,
                               .patience = job_patience(job)};
-}
-
-void placement_release(struct placement *placement)
-{
-    free((char *)placement->required_nodes);
-    free((char *)placement->excluded_nodes);
 }
 
 void job_plan(struct plan *plan, const struct job *job, const struct snapshot *snapshot,

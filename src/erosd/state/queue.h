@@ -18,6 +18,11 @@ struct job {
     bool misshapen;    /* an update may have been applied in part */
     time_t blocked_at; /* when a hold or a dependency last kept it back */
     bool holds_out;    /* for a better variant, under #EROS wait */
+    char
+        work_holders[4 * NODE_NAME_MAX]; /* of its newest checkpoint: comma-separated, best first */
+    bool awaits_results; /* its script has ended on a node that is away, so it must not run again */
+    time_t kept_back_at; /* when it last could not have started, wherever there was room */
+    time_t steering_failed_at;
 };
 
 struct queue {
@@ -36,6 +41,8 @@ struct job *queue_find(const struct queue *queue, int64_t job_id);
 
 bool job_is(const slurm_job_info_t *info, uint32_t base_state);
 bool job_has_ended(const slurm_job_info_t *info);
+/* By a hold or a dependency. */
+bool job_is_blocked(const slurm_job_info_t *info);
 /* In Slurm's words, such as "COMPLETED" and "Resources". */
 const char *job_state_name(const slurm_job_info_t *info);
 const char *job_reason_name(const slurm_job_info_t *info);
@@ -46,9 +53,8 @@ json_object *job_fetch_record(uint32_t job_id, struct error *error);
 /* Seconds left of a pending job's #EROS wait. */
 int job_patience(const struct job *job);
 
-/* Where the job may go. Release it after use. */
+/* Where the job may go, whatever steering it has. Release it after use. */
 struct placement job_placement(const struct job *job);
-void placement_release(struct placement *placement);
 /* Plans a job whose variants are known. `only_nodes` is as in struct placement. */
 void job_plan(struct plan *plan, const struct job *job, const struct snapshot *snapshot,
               const char *only_nodes);

@@ -36,6 +36,12 @@ void snapshot_document_add_node(json_object *document, const struct snapshot_nod
     json_set_text(entry, "partitions", node->partitions);
     if (node->waking || node->away)
         json_set_flag(entry, node->waking ? "waking" : "away", true);
+    json_set_integer(entry, "weight", node->weight);
+    if (node->used_cpus > 0) {
+        json_set_integer(entry, "used_cpus", node->used_cpus);
+        json_set_integer(entry, "used_memory_mib", node->used_memory_mib);
+        json_set_integer(entry, "used_gpus", node->used_gpus);
+    }
 }
 
 static struct snapshot_node read_node(const json_object *entry)
@@ -54,6 +60,10 @@ static struct snapshot_node read_node(const json_object *entry)
         .partitions = json_text(entry, "partitions"),
         .waking = json_flag(entry, "waking"),
         .away = json_flag(entry, "away"),
+        .weight = (int)json_integer(entry, "weight"),
+        .used_cpus = (int)json_integer(entry, "used_cpus"),
+        .used_memory_mib = (int)json_integer(entry, "used_memory_mib"),
+        .used_gpus = (int)json_integer(entry, "used_gpus"),
     };
 }
 

@@ -25,8 +25,12 @@ struct snapshot_node {
     const char *gpu_types; /* this and the next two are comma-separated */
     const char *features;
     const char *partitions;
-    bool waking; /* it is being woken, or is about to be ready */
-    bool away;   /* it is off or its owner has it, so that its habits say when it returns */
+    bool waking;   /* it is being woken, or is about to be ready */
+    bool away;     /* it is off or its owner has it, so that its habits say when it returns */
+    int weight;    /* Slurm fills the lightest nodes first */
+    int used_cpus; /* this and the next two: by the jobs that run on it */
+    int used_memory_mib;
+    int used_gpus;
 };
 
 /* A figure that has not been measured is 0. */

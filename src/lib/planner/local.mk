@@ -5,7 +5,8 @@ libplanner_la_SOURCES = \
 	src/lib/planner/holdout.c src/lib/planner/holdout.h \
 	src/lib/planner/match.c src/lib/planner/match.h \
 	src/lib/planner/planner.c src/lib/planner/planner.h \
-	src/lib/planner/steadiness.c src/lib/planner/steadiness.h
+	src/lib/planner/steadiness.c src/lib/planner/steadiness.h \
+	src/lib/planner/steering.c src/lib/planner/steering.h
 # The planner, and the two that it stands on.
 PLANNER_LIBS = libplanner.la libjob.la libconfig.la
 
@@ -21,6 +22,11 @@ EXTRA_DIST += tests/unit/random.h
 tests_unit_choice_LDADD = $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
 tests_fuzz_directives_LDADD = libfuzz.la $(PLANNER_LIBS) libbase.la
 tests_fuzz_snapshot_LDADD = libfuzz.la $(PLANNER_LIBS) libbase.la
+
+check_PROGRAMS += tests/unit/steering
+TESTS += tests/unit/steering tests/cluster/steering.bats
+EXTRA_DIST += tests/cluster/steering.bats
+tests_unit_steering_LDADD = libjobdesc.la $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/unit/worst_job
 TESTS += tests/unit/worst_job

@@ -273,9 +273,11 @@ static enum verdict judge_layout(struct finding *finding, const struct layout *l
     struct trial *trial = layout->trial;
     count_reading(matched, layout);
     struct need need = {layout->nodes, matched->at_hand, trial->required};
-    if (matched->runnable &&
-        (!shape_needs_links(trial->shape) || clique_find(&finding->group, &need, &trial->running)))
+    if (matched->runnable && (!shape_needs_links(trial->shape) ||
+                              clique_find(&finding->group, &need, &trial->running))) {
+        finding->at_hand = matched->at_hand;
         return NOW;
+    }
     if (matched->runnable && finding->unmeasured[0] == finding->unmeasured[1])
         clique_explain(finding->reason, sizeof finding->reason, finding->unmeasured, &need,
                        &trial->explaining);

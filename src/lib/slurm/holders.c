@@ -2,18 +2,13 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <string.h>
 
 #include "lib/base/text.h"
 #include "lib/base/thread.h"
-#include "lib/config/features.h"
-#include "src/lib/slurm/abi.h"
 
 /* {"version": 1, "inputs": {KEY: {NODE: LAST_USE}}}, the key that was staged last at the end. */
 #define HOLDERS_VERSION 1
 #define KEYS_MAX 128 /* slurmctld reads the file under its locks */
-#define HOLDERS_MAX 8
-#define LAST_CHOICE FEATURE_POWER_ON "]|"
 #define FILE_BYTES_MAX (1 << 20)
 
 void holders_key(char key[HOLDERS_KEY_SIZE], uid_t uid, const json_object *record)
@@ -65,7 +60,6 @@ static void forget_evicted(json_object *holders, const struct holding *holding)
     }
 }
 
-/* The nodes keep their order, since every change of it is an update of the pending jobs. */
 static void add_holder(json_object *holders, const struct holding *holding)
 {
     json_object *nodes = json_object_get(json_child(holders, holding->key));
@@ -101,37 +95,15 @@ int holders_note(const char *state_dir, const struct holding *holding, struct er
     return json_save(path, file, 0644, error);
 }
 
-/*
- * "[cache_a|power_on]|power_on&REST" admits the nodes that "power_on&REST" does, and Slurm tries
- * the choices in brackets in turn, within one pass. Without the second "|power_on" it would think
- * that the other nodes need a reboot, and wait until they are idle. --prefer does not serve: in
- * 22.05 a busy preferred node holds up the whole partition until the next backfill. Later releases
- * read | differently beside a changeable feature.
- */
-void holders_prefer(char constraint[PLAN_CONSTRAINT_MAX], const json_object *holders,
-                    const char *key, const struct shape *shape, const struct snapshot *snapshot)
+const char *holders_list(char list[HOLDERS_LIST_SIZE], const json_object *holders, const char *key)
 {
     json_object *nodes = json_child(holders, key);
-    if (count_of(nodes) == 0 || shape->nodes > 1 || strpbrk(constraint, "[*") ||
-        !text_after(constraint, FEATURE_POWER_ON) || SLURM_JOINS_FEATURES_STRICTLY)
-        return;
-    char choices[PLAN_CONSTRAINT_MAX] = "";
+    *list = '\0';
+    if (count_of(nodes) == 0)
+        return list;
     json_object_object_foreach (nodes, name, last_use) {
         (void)last_use;
-        char feature[128];
-        TEXT_PUT(feature, HOLDER_FEATURE_FORMAT, name);
-        const struct snapshot_node *node = snapshot_find(snapshot, name);
-        if (node && text_list_has(node->features, feature))
-            TEXT_APPEND(choices, "%s|", feature);
+        text_append(list, HOLDERS_LIST_SIZE, "%s%s", *list ? "," : "", name);
     }
-    char preferring[PLAN_CONSTRAINT_MAX];
-    if (*choices && !snapshot->stale &&
-        TEXT_PUT(preferring, "[%s" LAST_CHOICE "%s", choices, constraint))
-        memcpy(constraint, preferring, sizeof preferring);
-}
-
-const char *holders_strip(const char *constraint)
-{
-    const char *last = text_after(constraint, "[") ? strstr(constraint, LAST_CHOICE) : NULL;
-    return last ? last + strlen(LAST_CHOICE) : constraint;
+    return list;
 }

@@ -13,6 +13,12 @@
  */
 #define PARKED_UNTIL ((time_t)4102444800)
 
+/*
+ * A new job that has data on one of several free nodes starts this much later, so that erosd can
+ * steer it first. erosd lifts the delay when it has.
+ */
+#define STEERING_DELAY_SECONDS 3
+
 /* Gives the job as submitted, and the variants its begin time and other generic resources. */
 int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct variants *variants,
                  struct error *error);
@@ -35,5 +41,11 @@ bool jobdesc_split_gres(const char *tres, struct shape *shape, int *gpus, char *
 char *jobdesc_expand_nodes(const char *ranged);
 /* The reverse, sorted. */
 char *jobdesc_compress_nodes(const char *list);
+/* For a placement whose required and excluded nodes are from jobdesc_expand_nodes(). */
+static inline void placement_release(struct placement *placement)
+{
+    free((char *)placement->required_nodes);
+    free((char *)placement->excluded_nodes);
+}
 
 #endif
