@@ -59,7 +59,8 @@ read_up_options() {
 
 require_programs() {
     local program
-    for program in munged slurmctld slurmd sinfo dbus-daemon ip ss ps flock unshare nsenter setpriv; do
+    for program in munged slurmctld slurmd sinfo dbus-daemon ip ss ps flock unshare \
+        nsenter setpriv; do
         command -v "$program" >/dev/null ||
             die "$program is missing: install munge, slurmctld, slurmd, slurm-client," \
                 "dbus-daemon, iproute2, procps and util-linux"

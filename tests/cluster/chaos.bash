@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Plans faults from a seed, and plays them.
 
-FAULTS=(plug reboot halt freeze cut fill erosd agent slurmctld)
+FAULTS=(plug reboot halt freeze cut slow blackout erosd agent slurmctld)
 NODES=(hb5u cmg-cv16)
+SLOW_RATES=(64kbit 256kbit 1mbit)
 
 # draw LOW HIGH sets `drawn`. $RANDOM's sequence differs between releases of bash.
 draw() {
@@ -23,13 +24,21 @@ aim_fault() {
     draw 0 5
     host=${NODES[drawn % 2]}
     case $fault in
-    erosd | slurmctld) host=eros ;;
-    cut | fill) ((drawn > 1)) || host=eros ;;
+    blackout | erosd | slurmctld) host=eros ;;
+    cut | slow | fill) ((drawn > 1)) || host=eros ;;
     esac
 }
 
-# plan_faults SEED COUNT prints "MILLISECOND ACTION HOST [DAEMON]". A fault lasts for up to twice
-# the test's LossTimeout, and overlaps with those of other hosts.
+usual_rate_of() {
+    if [[ ${EROS_CHAOS_HOME-} && $1 != eros ]]; then
+        echo 100mbit/20mbit
+    else
+        echo none
+    fi
+}
+
+# plan_faults SEED COUNT PACE prints "MILLISECOND ACTION HOST [DAEMON or RATE]". A fault lasts for
+# up to twice the test's LossTimeout, and overlaps with those of other hosts. PACE widens the gaps.
 plan_faults() {
     local generator=$1 drawn deck=() fault host clock=0 count end
     local -A busy_until=()
@@ -37,16 +46,20 @@ plan_faults() {
         deal_fault
         aim_fault
         draw 200 7000
-        clock=$((clock + drawn))
+        clock=$((clock + drawn * $3))
         ((clock > ${busy_until[$host]:-0})) || clock=$((${busy_until[$host]} + 200))
         draw 1000 8000
         end=$((clock + drawn))
         case $fault in
-        plug) printf '%s\n' "$clock off $host" "$end on $host" ;;
+        plug | blackout) printf '%s\n' "$clock off $host" "$end on $host" ;;
         reboot) printf '%s\n' "$clock off $host" "$((end = clock + 1)) on $host" ;;
         halt) printf '%s\n' "$clock halt $host" "$end on $host" ;;
         freeze) printf '%s\n' "$clock freeze $host" "$end thaw $host" ;;
         cut) printf '%s\n' "$clock cut $host" "$end mend $host" ;;
+        slow)
+            echo "$clock shape $host ${SLOW_RATES[drawn % ${#SLOW_RATES[@]}]}"
+            echo "$end shape $host $(usual_rate_of "$host")"
+            ;;
         fill) printf '%s\n' "$clock fill $host" "$end free $host" ;;
         agent) echo "$((end = clock)) kill $host eros-agent" ;;
         *) echo "$((end = clock)) kill $host $fault" ;;
@@ -55,22 +68,26 @@ plan_faults() {
     done | sort -sn -k1,1
 }
 
-# play_faults COMMAND reads a plan, and runs the command after each event.
+# play_faults COMMAND reads a plan, and runs the command after each event that leaves the
+# controller on.
 play_faults() {
-    local at previous=0 action host daemon pid
-    while read -ru 4 at action host daemon; do
+    local at previous=0 action host detail pid controller=on
+    while read -ru 4 at action host detail; do
         sleep "$((at - previous))e-3"
         previous=$at
-        echo "$(date +%T.%3N) $action $host $daemon"
+        # slurmctld saves every five seconds, and forgets the jobs that came since.
+        if [[ $detail == slurmctld || "$action $host" == 'off eros' ]]; then
+            wait_until 30 slurm_has_saved_every_job
+        fi
+        echo "$(date +%T.%3N) $action $host $detail"
         if [[ $action == kill ]]; then
-            # slurmctld saves every five seconds, and forgets the jobs that came since.
-            [[ $daemon != slurmctld ]] || wait_until 30 slurm_has_saved_every_job
-            wait_until 30 sandbox pid "$host" "$daemon"
-            pid=$(sandbox pid "$host" "$daemon")
+            wait_until 30 sandbox pid "$host" "$detail"
+            pid=$(sandbox pid "$host" "$detail")
             kill -KILL "$pid"
         else
-            sandbox "$action" "$host"
+            sandbox "$action" "$host" ${detail:+"$detail"}
         fi
-        "$1"
+        [[ $host != eros || $action != o@(n|ff) ]] || controller=$action
+        [[ $controller == off ]] || "$1"
     done 4<&0 </dev/null
 }

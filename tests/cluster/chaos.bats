@@ -2,18 +2,29 @@
 # Jobs keep coming while faults strike, and no admin helps.
 #
 # A long run: EROS_CHAOS_FAULTS=200 EROS_CHAOS_SEED=7 make check TESTS=tests/cluster/chaos.bats
+# EROS_CHAOS_HOME=yes, or apart, runs it on a home's lines; EROS_CHAOS_SIZE=500M sizes a checkpoint.
 # After a failure, chaos-SEED/ in the build folder has the logs and the jobs' files.
 
 load helpers
 load chaos
 
-SEED=${EROS_CHAOS_SEED:-12} # whose first fault is sure to strike the first job
+SEED=${EROS_CHAOS_SEED:-6} # whose first fault is sure to strike the first job
 STEPS=12
 BACKLOG=2
 LADDERS=('pair,single' pair single 'pair,single' shared)
+BYTES=$(numfmt --from=si "${EROS_CHAOS_SIZE:-50K}")
+PACE=$((1 + BYTES / 250000000)) # steps and faults slow down for checkpoints that take seconds
+OPTIONS=()
+case ${EROS_CHAOS_HOME-} in
+'') ;;
+yes) OPTIONS+=(--home) ;;
+*) OPTIONS+=(--home="$EROS_CHAOS_HOME") ;;
+esac
+# A disk that can be filled is in memory, so it has no room for large checkpoints.
+((BYTES > 1000000)) || OPTIONS+=(--disk 64) FAULTS+=(fill)
 
 setup_file() {
-    sandbox_up --disk 64 --slurm-conf MinJobAge=86400 \
+    sandbox_up "${OPTIONS[@]}" --slurm-conf MinJobAge=86400 \
         --eros-conf '[cluster]' --eros-conf 'LossTimeout = 4s' --eros-conf 'PromoteAfter = 2s'
 }
 
@@ -47,7 +58,8 @@ keep_backlog() {
         job=$((submitted + 1))
         ladder=${LADDERS[job % ${#LADDERS[@]}]}
         EROS_VARIANTS=$ladder prints $job as_user user1 \
-            sbatch --parsable -J "chaos-$job-job" --comment "$ladder" chaos.sbatch $STEPS
+            sbatch --parsable -J "chaos-$job-job" --comment "$ladder" chaos.sbatch \
+            $STEPS "$((PACE * 500))e-3" "$BYTES"
         submitted=$job
     done
 }
@@ -65,22 +77,49 @@ expected_digest() {
     echo "$digest"
 }
 
-# Prints what is wrong with a job. Only its last attempt may have completed or delivered anything.
+# Prints the number of the attempt that wrote each of the job's own lines in these files.
+attempts_in() {
+    grep -ahoP '^(task \d+ of )?attempt \K\d+' "$@"
+}
+
+# faults_of_log JOB LAST_ATTEMPT. The end of an earlier attempt's log, if it came late, is in a file
+# of its own.
+faults_of_log() {
+    local late
+    grep -qx "attempt $2 is done" "slurm-$1.out" || echo 'has a log without its end'
+    attempts_in "slurm-$1.out" | sort -Cn || echo 'has a log out of order'
+    grep -ahE '^(task|attempt) ' "slurm-$1.out"* | sort | uniq -d | sed 's/^/has a line twice: /'
+    grep -ah 'is damaged$' "slurm-$1.out"* || true
+    for late in "slurm-$1.out".attempt-*; do
+        [[ -e $late ]] || continue
+        ((${late##*-} < $2)) && ! attempts_in "$late" | grep -qvx "${late##*-}" ||
+            echo "has wrong lines in $late"
+    done
+}
+
+# Prints what is wrong with a job. Its results must be those of the last attempt that began the
+# script, though they may have come after a requeue.
 faults_of_job() {
-    local state attempt nodes task
+    local state attempt variant task tasks=1 _
     state=$(as_root squeue -h -t all -j "$1" -o %T)
     [[ $state == COMPLETED ]] || { echo "is $state" && return; }
-    read -r attempt nodes < <(jq -r '.attempts
-        | select(map(.outcome) | .[-1] == "completed" and all(.[:-1][]; . == "interrupted"))
-        | "\(length) \(if .[-1].variant == "pair" then 2 else 1 end)"' "eros-$1.json") ||
-        { echo 'has a wrong record of attempts' && return; }
+    read -r _ attempt _ variant < <(grep -ahP '^attempt \d+ runs' "slurm-$1.out"* | sort -rnk 2) ||
+        { echo 'has no log' && return; }
+    [[ $variant != pair ]] || tasks=2
+    jq -e --argjson last "$attempt" '.attempts | map(select(.outcome != "interrupted"))
+        | length == 1 and .[0].outcome == "completed" and .[0].attempt >= $last' "eros-$1.json" \
+        >/dev/null || echo 'has a wrong record of attempts'
     diff <(grep -r '' results --include "chaos-$1-job.*" | sort) <(
-        for ((task = 0; task < nodes; task++)); do
+        for ((task = 0; task < tasks; task++)); do
             echo "results/chaos-$1-job.attempt-$attempt.task-$task:$(expected_digest "$1")"
         done
     ) || echo 'has wrong results'
-    [[ $(grep -cx "attempt $attempt is done" "slurm-$1.out") == 1 ]] || echo 'has a wrong log'
-    grep -oP '^attempt \K\d+(?= runs)' "slurm-$1.out" | sort -Cnu || echo 'has a log out of order'
+    faults_of_log "$1" "$attempt"
+}
+
+# Prints the processes and results of jobs that are still on a node.
+stranded_on() {
+    on_node "$1" sh -c 'pgrep -au user1; find /var -name "chaos-*-job.attempt-*" 2>/dev/null; :'
 }
 
 # Daemons that neither stopped nor were killed, and GPUs that Slurm has lost count of.
@@ -95,8 +134,9 @@ damage() {
     echo "seed $SEED" >salt
     keep_backlog
     wait_until 60 grep -q 'begins at step' slurm-1.out
-    play_faults keep_backlog < <(plan_faults "$SEED" "${EROS_CHAOS_FAULTS:-${#FAULTS[@]}}") >faults
-    wait_until 300 prints '' jobs_in pending,running,completing || true
+    plan_faults "$SEED" "${EROS_CHAOS_FAULTS:-${#FAULTS[@]}}" "$PACE" >plan
+    play_faults keep_backlog <plan >faults
+    wait_until $((300 * PACE)) prints '' jobs_in pending,running,completing || true
 
     for ((job = 1; job <= submitted; job++)); do
         faults_of_job $job | sed "s/^/job $job /"
@@ -104,8 +144,10 @@ damage() {
     prints '' cat wrong
     [[ ! -e early ]]
     prints '' damage
-    wait_until 30 node_is hb5u idle
-    wait_until 30 node_is cmg-cv16 idle
+    for node in "${NODES[@]}"; do
+        wait_until 30 node_is "$node" idle
+        wait_until 60 prints '' stranded_on "$node"
+    done
     attempts=$(jq -s 'map(.attempts | length) | add' eros-*.json)
     ((attempts > submitted))
     echo "# seed $SEED: $submitted jobs in $attempts attempts, $SECONDS s" >&3

@@ -1,4 +1,5 @@
 #!/bin/bash
+# chaos.sbatch STEPS STEP_SECONDS CHECKPOINT_BYTES
 # Each node digests the job's name and its input, over and over. A step that is lost or done twice
 # changes the result, and so does each attempt that delivers one.
 #SBATCH --mem=100M
@@ -10,22 +11,39 @@
 #EROS output results
 set -euo pipefail
 
+# Prints a task's checkpoint. The first task's is padded with noise that follows from its digest,
+# so it is all new at each save, and the next attempt can check every byte.
+contents() (
+    trap '' TERM
+    echo "$step $digest"
+    ((SLURM_PROCID > 0)) ||
+        head -c "$bytes" /dev/zero | openssl enc -aes-128-ctr -K "$digest" -iv "$digest"
+)
+
+is_whole() (
+    trap '' TERM
+    contents | cmp -s - "$state"
+)
+
 save() {
-    echo "$step $digest" >"$state.new"
-    mv "$state.new" "$state"
+    contents >"$state.new"
+    (trap '' TERM && mv "$state.new" "$state")
     eros checkpoint || true
 }
 
 work() {
-    local state=$EROS_CHECKPOINT_DIR/$SLURM_PROCID step=0 digest stop=
+    local state=$EROS_CHECKPOINT_DIR/$SLURM_PROCID bytes=$3 step=0 digest stop=
     digest=$SLURM_JOB_NAME$(<salt)
     trap 'stop=yes' TERM
-    [[ ! -e $state ]] || read -r step digest <"$state"
+    if [[ -e $state ]]; then
+        read -r step digest <"$state"
+        is_whole || echo "task $SLURM_PROCID of attempt $EROS_ATTEMPT has a state that is damaged"
+    fi
     echo "task $SLURM_PROCID of attempt $EROS_ATTEMPT begins at step $step on $SLURMD_NODENAME"
     while ((step < $1)); do
         digest=$(trap '' TERM && md5sum <<<"$digest" | head -c 32)
         step=$((step + 1))
-        sleep 0.5 || true
+        sleep "$2" || true
         [[ -z $stop ]] || { save && exit 143; }
         ((step % 2)) || save
     done
@@ -34,5 +52,6 @@ work() {
 }
 
 echo "attempt $EROS_ATTEMPT runs $EROS_VARIANT"
-srun --ntasks-per-node=1 --kill-on-bad-exit=0 bash -euc "$(declare -f save work); work $1"
+srun --ntasks-per-node=1 --kill-on-bad-exit=0 \
+    bash -euc "$(declare -f contents is_whole save work); work $*"
 echo "attempt $EROS_ATTEMPT is done"
