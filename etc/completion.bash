@@ -59,7 +59,7 @@ _eros_sandbox() {
         return
     fi
     case ${COMP_WORDS[1]}/$3/$2 in
-    up/*/-*) _eros_offer "$("$program" --help | grep -oP '^    \K--[a-z-]+')" ;;
+    up/*/-*) _eros_offer "$("$program" --help | grep -oP '^    \K--[a-z=-]+')" ;;
     exec/*/-*) _eros_offer '--node --user' ;;
     exec/--user/*) _eros_offer "user1 user2 $(compgen -u)" ;;
     */--node/* | */--off/*) _eros_offer 'hb5u cmg-cv16' ;;

@@ -21,6 +21,10 @@ network as they are. It is a test bed, not a security boundary.
 	Start the cluster, and wait until it is ready. With *--stock* it runs
 	plain Slurm, on which to try *eros-enable*(1).
 
+	With *--home*, each node's line to the controller carries 100 Mbit/s down
+	and 20 up, with a round trip of 40 ms, and the nodes share a LAN of
+	1 Gbit/s. With *--home=apart* they have no LAN.
+
 *down*
 	Stop it, and remove every trace.
 
@@ -28,7 +32,9 @@ network as they are. It is a test bed, not a security boundary.
 	Run a command, by default on the controller in this directory.
 
 *off*, *halt*, *on* _NODE_
-	Pull the plug; shut down cleanly; boot.
+	Pull the plug; shut down; boot. *halt* acts as a desktop's Power Off:
+	logind announces it and waits up to 5 s for delay locks, and then the agent
+	is stopped while slurmd and the network are still up.
 
 *freeze*, *thaw* _NODE_
 	Suspend without notice; resume.
