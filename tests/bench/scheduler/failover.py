@@ -12,7 +12,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from cluster import NODES, PATIENCE_SECONDS, await_value, print_table, sleep, stop_on_signals
+from cluster import (
+    NODES,
+    PATIENCE_SECONDS,
+    await_value,
+    print_table,
+    sleep,
+    stop_on_signals,
+)
 from journal import Journal, Start
 from systems import Home, add_options, at_home, sandbox_program
 

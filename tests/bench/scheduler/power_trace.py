@@ -9,7 +9,14 @@ import random
 import time
 from dataclasses import dataclass
 
-from cluster import NODES, PATIENCE_SECONDS, await_value, print_table, sleep, stop_on_signals
+from cluster import (
+    NODES,
+    PATIENCE_SECONDS,
+    await_value,
+    print_table,
+    sleep,
+    stop_on_signals,
+)
 from journal import Journal, Save
 from systems import add_options, at_home, sandbox_program
 
