@@ -1,7 +1,7 @@
 #!/bin/bash
 # Runs a program of your own: here train.py, a data-parallel PyTorch program, on two nodes or one.
 # All that it owes the cluster is to resume from $EROS_CHECKPOINT_DIR, and to save there and run
-# 'eros checkpoint' now and then and on SIGTERM.
+# 'eros checkpoint' now and then and on SIGTERM. If that command fails, the program should too.
 #
 #   [PYTHON=/opt/venv/bin/python] sbatch pytorch.sbatch [options of train.py]
 #

@@ -27,6 +27,15 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def commit() -> None:
+    """Ends the program if it fails, since all further work could be lost."""
+    status = subprocess.call(["eros", "checkpoint"])
+    if status == -signal.SIGTERM:  # the signal that asks a job to save reaches all its processes
+        status = subprocess.call(["eros", "checkpoint"])
+    if status != 0:
+        raise SystemExit(f"train.py: 'eros checkpoint' failed with status {status}")
+
+
 class Training:
     def __init__(self, device: str) -> None:
         torch.manual_seed(0)
@@ -40,6 +49,7 @@ class Training:
             self.model.load_state_dict(state["model"])
             self.optimiser.load_state_dict(state["optimiser"])
             self.step = state["step"]
+        self.written_step = self.step
         self.parallel = torch.nn.parallel.DistributedDataParallel(self.model)
 
     def take_step(self) -> None:
@@ -57,7 +67,8 @@ class Training:
         state = {"model": self.model.state_dict(), "optimiser": self.optimiser.state_dict()}
         torch.save(state | {"step": self.step}, CHECKPOINT.with_suffix(".new"))
         CHECKPOINT.with_suffix(".new").replace(CHECKPOINT)
-        subprocess.run(["eros", "checkpoint"], check=False)
+        self.written_step = self.step
+        commit()
         print(f"saved step {self.step}", flush=True)
 
 
@@ -77,7 +88,7 @@ def main() -> int:
                 training.save()
                 saved_at = time.monotonic()
     finally:  # also when the other node is lost, which fails the step before it changes anything
-        if leads and training.step < options.steps:
+        if leads and training.written_step < training.step < options.steps:
             training.save()
     if training.step < options.steps:
         return 128 + signal.SIGTERM

@@ -9,7 +9,6 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
-#include "lib/base/log.h"
 #include "lib/base/text.h"
 
 #define FORMAT_KEY "eros_checkpoint"
@@ -128,7 +127,8 @@ int checkpoint_save(struct checkpoint *checkpoint, const struct checkpoint_conte
     return checkpoint_commit(checkpoint, error);
 }
 
-static void run_command(const char *command)
+/* Returns its status as a shell would give it, or -1. */
+static int run_command(const char *command, struct error *error)
 {
     pid_t child;
     int status = 0;
@@ -141,18 +141,32 @@ static void run_command(const char *command)
         problem = posix_spawn(&child, "/bin/sh", &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (problem)
-        log_line("warning: cannot run the checkpoint command: %s", strerror(problem));
-    else if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status != 0)
-        log_line("warning: the checkpoint command '%s' ended with status %d", command,
-                 WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+        return fail(error, "cannot run the checkpoint command: %s", strerror(problem));
+    if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child)
+        return fail(error, "cannot wait for the checkpoint command: %s", strerror(errno));
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static int commit_with_command(const struct checkpoint *checkpoint, struct error *error)
+{
+    int status = run_command(checkpoint->command, error);
+    /* The SIGTERM that asks a job to save reaches all its processes, a running command too. */
+    if (status == 128 + SIGTERM)
+        status = run_command(checkpoint->command, error);
+    if (status > 0)
+        return fail(error,
+                    "the checkpoint command '%s' ended with status %d, so the checkpoint in %s is "
+                    "not committed",
+                    checkpoint->command, status, checkpoint->folder);
+    return status;
 }
 
 int checkpoint_commit(struct checkpoint *checkpoint, struct error *error)
 {
-    /* A SIGTERM that comes later may also end the command, so it gets a checkpoint of its own. */
+    /* A SIGTERM that comes later gets a checkpoint of its own. */
     bool last = stopping;
-    if (checkpoint->command)
-        run_command(checkpoint->command);
+    if (checkpoint->command && commit_with_command(checkpoint, error) < 0)
+        return -1;
     checkpoint->due = clock_seconds() + checkpoint->every;
     if (last)
         return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM; the checkpoint is in %s",

@@ -28,7 +28,7 @@ struct checkpoint {
         OPTION_REAL("checkpoint-every", "SECONDS", &(checkpoint)->every, 0, 1e9,                   \
                     "time between checkpoints"),                                                   \
         OPTION_TEXT("checkpoint-command", "CMD", &(checkpoint)->command,                           \
-                    "shell command to run after each checkpoint")
+                    "shell command that commits each checkpoint, or fails the run")
 
 struct checkpoint_contents {
     const char *name;      /* of the workload; the file is NAME.checkpoint */
@@ -56,8 +56,8 @@ int checkpoint_save(struct checkpoint *checkpoint, const struct checkpoint_conte
                     json_object *position, struct error *error);
 
 /*
- * For when the folder is whole: runs the command and restarts the timer. After SIGTERM it fails
- * with ERROR_STOPPED.
+ * For when the folder is whole: runs the command and restarts the timer. It fails if the command
+ * does, and otherwise after SIGTERM, with ERROR_STOPPED.
  */
 int checkpoint_commit(struct checkpoint *checkpoint, struct error *error);
 

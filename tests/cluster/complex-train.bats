@@ -53,6 +53,13 @@ kept_good_model() {
     [[ ! -e results/metrics.json ]]
 }
 
+@test "a commit that fails on one node fails the job, and its log says why" {
+    # shellcheck disable=SC2016
+    run -1 train '0.01 100' --checkpoint-every 0 --checkpoint-command '[ $SLURM_PROCID = 0 ]'
+    grep '^1: .* is not committed$' log
+    [[ ! -e results/metrics.json ]]
+}
+
 @test "one node trains the first setting" {
     sandbox halt cmg-cv16
     train '0.01 100'

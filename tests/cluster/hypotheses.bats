@@ -51,6 +51,15 @@ teardown() {
     diff fused.tsv results/hypotheses.tsv
 }
 
+@test "a commit that fails ends either script, in either variant, with an error" {
+    for job in split:hypotheses graph:hypotheses split:lora-finetune single:lora-finetune; do
+        rm -f log
+        EROS_VARIANTS=${job%:*} run -1 submit -o log -c 1 --wait "${job#*:}.sbatch" \
+            --checkpoint-every 0 --checkpoint-command false
+        grep "the checkpoint command 'false' ended with status 1, .* is not committed" log
+    done
+}
+
 @test "tables saved by a spreadsheet, under paths with spaces, give the same models and answers" {
     as_user user1 mkdir '내 연구'
     mv data models ./*.sbatch '내 연구'

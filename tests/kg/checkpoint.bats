@@ -71,8 +71,23 @@ setup() {
     cmp before saved/complex.checkpoint
 }
 
-@test "a failing checkpoint command is only a warning" {
-    run -0 kg "${train[@]}" --out out "${saving[@]}" 'exit 7'
-    [[ $output == *"warning: the checkpoint command 'exit 7' ended with status 7"* ]]
-    [ -e out/metrics.json ]
+@test "a failing checkpoint command ends the run, which can go on from that checkpoint" {
+    run -1 kg "${train[@]}" --out out "${saving[@]}" 'exit 7'
+    [[ $output == *"command 'exit 7' ended with status 7, so the checkpoint in saved is not committed" ]]
+    [ ! -e out/metrics.json ]
+    run -0 kg "${train[@]}" --out out --checkpoint-dir saved
+    [[ $output == *"at step 1 of 30"* ]]
+}
+
+@test "a commit that fails after SIGTERM is not reported as a clean stop" {
+    # shellcheck disable=SC2016
+    run -1 kg "${train[@]}" --out out "${saving[@]}" 'mkdir first && kill -TERM $PPID'
+    [[ $output == *'is not committed' ]]
+}
+
+@test "a checkpoint command that the job's SIGTERM ends is run again" {
+    # shellcheck disable=SC2016
+    run -143 kg "${train[@]}" --out out "${saving[@]}" \
+        '! mkdir first || kill -TERM $PPID $$; cp saved/complex.checkpoint copy'
+    cmp saved/complex.checkpoint copy
 }

@@ -40,3 +40,25 @@ has_checkpoint() {
     "$REFERENCE_ENV/bin/python" -c 'import torch
 torch.testing.assert_close(torch.load("interrupted.pt"), torch.load("results/model.pt"), atol=1e-4, rtol=0)'
 }
+
+# train_alone COMMANDS: runs train.py here, with an `eros` that is these shell commands.
+train_alone() {
+    mkdir bin saved
+    printf '#!/bin/sh\n%s\n' "$1" >bin/eros && chmod +x bin/eros
+    PATH=$PWD/bin:$PATH EROS_CHECKPOINT_DIR=saved RANK=0 WORLD_SIZE=1 GLOO_SOCKET_IFNAME=lo \
+        MASTER_ADDR=127.0.0.1 MASTER_PORT=0 timeout 120 "$REFERENCE_ENV/bin/python" \
+        "$BATS_TEST_DIRNAME/../../jobscripts/train.py" --out results --checkpoint-every 0
+}
+
+@test "a commit that fails ends the program with an error" {
+    run -1 train_alone 'echo >>calls; exit 7'
+    [[ $output == *"train.py: 'eros checkpoint' failed with status 7"* && $output != *saved* ]]
+    prints 1 grep -c '' calls
+    [[ ! -e results ]]
+}
+
+@test "a commit that the job's SIGTERM ends is made again" {
+    # shellcheck disable=SC2016
+    run -143 train_alone '! mkdir first || kill -TERM $PPID $$; touch committed'
+    [[ $output == *'saved step 1'* && -e committed ]]
+}
