@@ -20,8 +20,9 @@
 
 #define IDLE_SECONDS 1.0
 #define HURRIED_SECONDS 0.2
-#define LEAST_SECONDS 0.05 /* however much happens, slurmctld gets a rest */
-#define STUCK_SECONDS 300  /* far more than any round, even against a slurmctld that hangs */
+#define FRESH_REQUEUE_SECONDS 3 /* most requeues are done by then, and the job waits for us */
+#define LEAST_SECONDS 0.05      /* however much happens, slurmctld gets a rest */
+#define STUCK_SECONDS 300       /* far more than any round, even against a slurmctld that hangs */
 
 static int load(struct controller *controller, struct error *error)
 {
@@ -44,8 +45,11 @@ static double next_round(const struct controller *controller)
     double next = clock_seconds() + IDLE_SECONDS;
     for (size_t i = 0; i < controller->queue.count; i++) {
         const struct job *job = &controller->queue.jobs[i];
-        if (job->ours && requeue_is_under_way(job->info))
-            return clock_seconds() + HURRIED_SECONDS;
+        if (!job->ours || !requeue_is_under_way(job->info))
+            continue;
+        if (time(NULL) - job->info->end_time < FRESH_REQUEUE_SECONDS)
+            return 0;
+        next = clock_seconds() + HURRIED_SECONDS;
     }
     for (int i = 0; i < controller->config.node_count; i++) {
         double silent_at = controller->nodes[i].heard_at + controller->config.loss_timeout;
