@@ -23,7 +23,7 @@ snapshot_is_idle() {
 # make_holder NODE: NODE.sh has an input that only this node holds.
 make_holder() {
     head -c 17000000 /dev/urandom >"$1"
-    write_script "$1.sh" <<<"#EROS input $1"$'\n''sleep "${1:-0}"'
+    printf '%s\n' "#EROS input $1" "sleep \${1:-0}" | write_script "$1.sh"
     await_job "$(submit -w "$1" "$1.sh")" COMPLETED
     wait_until 30 snapshot_is_idle
 }
