@@ -48,6 +48,7 @@ liberosd_la_SOURCES = \
 	src/erosd/state/contact.c src/erosd/state/contact.h \
 	src/erosd/state/controller.h \
 	src/erosd/state/counters.c src/erosd/state/counters.h \
+	src/erosd/state/damaged.c src/erosd/state/damaged.h \
 	src/erosd/state/fields.c src/erosd/state/fields.h \
 	src/erosd/state/history.c src/erosd/state/history.h \
 	src/erosd/state/links.c src/erosd/state/links.h \

@@ -70,7 +70,7 @@ with_eros_conf() {
     [[ $output == *'placeholder'*'0 failures'* ]]
     (($(wc -L <<<"$output") <= 80))
     run -0 sandbox exec --node hb5u --user user2 eros doctor --json
-    prints 'eros.conf daemons install plugins slurm.conf munge clocks users network' \
+    prints 'eros.conf daemons install state plugins slurm.conf munge clocks users network' \
         jq -r '[.checks[] | select(.result == "ok") | .check] | join(" ")' <<<"$output"
 }
 
@@ -111,6 +111,24 @@ with_eros_conf() {
     on_node hb5u chmod 1777 /var/spool/eros
     names 'fail install hb5u: Users can write to /var/spool/eros, and so could become root'
     on_node hb5u chmod 755 /var/spool/eros
+}
+
+@test "state: databases that are garbled or missing, and a rotten blob" {
+    private=/var/lib/eros/private
+    sandbox stop eros erosd
+    on_node eros sh -c "cd $private && rm -f ./*-wal && yes | head -c 8192 | tee state.db >traffic.db"
+    sandbox start eros erosd
+    names 'warn state eros: state.db was damaged .*state.db.[0-9]+.*started a new one.*Then empty' \
+        "warn state eros: traffic.db was damaged .*$private/damaged"
+
+    blob=$(printf '%064d' 7)
+    sandbox stop eros erosd
+    on_node eros sh -c "cd $private && rm state.db* damaged/* && touch blobs/$blob damaged/$blob"
+    sandbox start eros erosd
+    names 'warn state eros: state.db .*[0-9].missing' 'warn state eros: Stored files .*000000000000'
+    on_node eros rm -r $private/damaged
+    run -1 finds eros 'warn state'
+    is_healthy
 }
 
 @test "users: another id, and no account" {

@@ -1,4 +1,11 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <signal.h>
 #include <sqlite3.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "erosd/state/store.h"
 #include "lib/base/file.h"
@@ -18,6 +25,8 @@ static const char version_1[] =
 
 static char folder[PATH_MAX], path[PATH_MAX];
 static struct error error;
+
+#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
 
 static int make_folder(void **state __attribute__((unused)))
 {
@@ -53,6 +62,10 @@ TEST(version_1_opens_whole_and_gains_the_later_tables)
     assert_rows(store_current_attempts(store, &error), "[{\"ended\":0}]");
     assert_rows(store_attempts_of(store, 7, &error), "[{\"ended\":100},{\"ended\":900}]");
     assert_rows(store_query(store, "SELECT count(*) FROM history, counters", NULL, &error), "[0]");
+    assert_false(store_is_new(store) || store_lost_at(store));
+    assert_rows(store_attempt(store, "7-2", &error), "{\"ended\":900}");
+    assert_null(store_attempt(store, "7-3", &error));
+    assert_int_equal(error.code, ENOENT);
     assert_int_equal(store_prune(store, 500, &error), 0);
     assert_rows(store_attempts_of(store, 7, &error), "[{\"ended\":900}]");
     store_close(store);
@@ -81,20 +94,136 @@ TEST(a_long_history_is_read_and_pruned_in_bounded_parts)
     store_close(store);
 }
 
+static size_t count_damaged(const char *pattern)
+{
+    glob_t found;
+    AUTO_FREE char *full = text_format("%s/damaged/%s", folder, pattern);
+    size_t count = glob(full, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+    globfree(&found);
+    return count;
+}
+
 TEST(a_later_version_is_refused)
 {
     assert_null(open_after("PRAGMA user_version = 1000"));
     assert_contains(error.text, "has version 1000, from a later release");
+    assert_int_equal(count_damaged("*"), 0);
+}
+
+TEST(a_lock_or_a_full_disk_is_no_damage)
+{
+    struct rlimit limit;
+    signal(SIGXFSZ, SIG_IGN);
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, limit.rlim_max}), 0);
+    struct store *store = store_open(path, &error);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
+    assert_null(store);
+    assert_non_null(store = store_open(path, &error));
+    assert_true(store_is_new(store) && !store_lost_at(store));
+    assert_null(store_open(path, &error));
+    assert_contains(error.text, "locked");
+    assert_int_equal(count_damaged("*"), 0);
+    store_close(store);
+}
+
+static void assert_replaced(struct store *store)
+{
+    assert_string_equal(store ? "" : error.text, "");
+    assert_true(store_is_new(store));
+    time_t lost_at = store_lost_at(store);
+    assert_in_range(lost_at, time(NULL) - 60, time(NULL) + 60);
+    assert_rows(store_nodes(store, &error), "[]");
+    store_close(store);
+    store = store_open(path, &error);
+    assert_false(store_is_new(store));
+    assert_int_equal(store_lost_at(store), lost_at);
+    store_close(store);
+    assert_int_equal(unlink(path), 0);
+}
+
+static void make_large(void)
+{
+    AUTO_FREE char *sql = text_format("%s" MANY_ATTEMPTS_OF_JOB_9, version_1);
+    store_close(open_after(sql));
+}
+
+#define PAGE_BYTES 4096L
+
+static void overwrite(off_t page)
+{
+    char junk[PAGE_BYTES];
+    memset(junk, 'x', sizeof junk);
+    AUTO_CLOSE int fd = open(path, O_WRONLY);
+    assert_int_equal(pwrite(fd, junk, sizeof junk, page * PAGE_BYTES), sizeof junk);
+}
+
+TEST(a_damaged_database_is_set_aside)
+{
+    for (off_t page = 0; page <= 10; page += 10) {
+        make_large();
+        overwrite(page);
+        assert_replaced(store_open(path, &error));
+    }
+    const off_t sizes[] = {0, 1, 50, 5 * PAGE_BYTES};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        make_large();
+        assert_int_equal(truncate(path, sizes[i]), 0);
+        assert_replaced(store_open(path, &error));
+    }
+    assert_replaced(open_after("CREATE TABLE songs (title)"));
+    assert_replaced(open_after("CREATE TABLE songs (title); PRAGMA user_version = 2"));
+    make_large();
+    assert_replaced(open_after("UPDATE attempts SET body = '{\"end' WHERE key = '8-1'"));
+    assert_int_equal(count_damaged("state.db.*[0-9]"), 9);
+}
+
+TEST(its_log_goes_with_it)
+{
+    make_large();
+    overwrite(0);
+    AUTO_FREE char *log = text_format("%s-wal", path);
+    assert_int_equal(file_replace(log, "log", 3, 0600, &error), 0);
+    assert_replaced(store_open(path, &error));
+    assert_int_equal(count_damaged("state.db.*-wal"), 1);
+}
+
+TEST(a_database_that_is_missing_beside_blobs_is_lost)
+{
+    AUTO_FREE char *blob = text_format("%s/blobs/a", folder);
+    assert_int_equal(folder_create(blob, 0700, &error), 0);
+    assert_replaced(store_open(path, &error));
+    assert_int_equal(count_damaged("state.db.*.missing"), 1);
+}
+
+TEST(damage_that_a_query_meets_ends_the_process)
+{
+    make_large();
+    int status;
+    if (fork() == 0) {
+        struct store *store = store_open(path, &error);
+        for (off_t page = 1; page <= 10; page++)
+            overwrite(page);
+        store_change(store, "PRAGMA shrink_memory", NULL, &error);
+        store_attempts_of(store, 9, &error);
+        _exit(EXIT_SUCCESS);
+    }
+    assert_true(wait(&status) > 0);
+    assert_int_equal(status, W_EXITCODE(EXIT_FAILURE, 0));
+    assert_replaced(store_open(path, &error));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(version_1_opens_whole_and_gains_the_later_tables,
-                                        make_folder, remove_folder),
-        cmocka_unit_test_setup_teardown(a_long_history_is_read_and_pruned_in_bounded_parts,
-                                        make_folder, remove_folder),
-        cmocka_unit_test_setup_teardown(a_later_version_is_refused, make_folder, remove_folder),
+        IN_FOLDER(version_1_opens_whole_and_gains_the_later_tables),
+        IN_FOLDER(a_long_history_is_read_and_pruned_in_bounded_parts),
+        IN_FOLDER(a_later_version_is_refused),
+        IN_FOLDER(a_lock_or_a_full_disk_is_no_damage),
+        IN_FOLDER(a_damaged_database_is_set_aside),
+        IN_FOLDER(its_log_goes_with_it),
+        IN_FOLDER(a_database_that_is_missing_beside_blobs_is_lost),
+        IN_FOLDER(damage_that_a_query_meets_ends_the_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -36,6 +36,7 @@ void check_config_of(struct exam *exam, const json_object *host);
 void check_daemons(struct exam *exam);
 void check_daemons_of(struct exam *exam, const json_object *host);
 void check_install_of(struct exam *exam, const json_object *host);
+void check_state_of(struct exam *exam, const json_object *host);
 void check_plugins_of(struct exam *exam, const json_object *host);
 void check_slurm_conf_of(struct exam *exam, const json_object *host);
 void check_munge(struct exam *exam);

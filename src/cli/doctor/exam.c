@@ -15,6 +15,7 @@ static const struct check {
     {"eros.conf", check_config, check_config_of, "It is valid, and each copy is the same"},
     {"daemons", check_daemons, check_daemons_of, "They are running"},
     {"install", NULL, check_install_of, "One release, its launcher, room for scratch"},
+    {"state", NULL, check_state_of, "No damage has been found in StateDir"},
     {"plugins", NULL, check_plugins_of, "Built for the Slurm that is installed"},
     {"slurm.conf", NULL, check_slurm_conf_of, "No setting is against us"},
     {"munge", check_munge, check_munge_of, "Credentials are accepted"},

@@ -47,6 +47,7 @@ json_object *facts_gather(const struct config *config)
     json_set(facts, "slurm", slurm);
     if (config) {
         describe_config(facts, config);
+        json_set(facts, "damage", facts_of_damage(config->state_dir));
         add_probe(facts, probes, "erosd", config->controller, config->port);
     }
     probes_run(probes);

@@ -21,6 +21,12 @@ json_object *facts_of_slurm(void);
  */
 json_object *facts_of_interfaces(void);
 
+/*
+ * The "folder" of damaged files and, under "state.db", "traffic.db", "blobs" and "other", their
+ * "count" and the first few "names". NULL on a node, and for anyone but root.
+ */
+json_object *facts_of_damage(const char *state_dir);
+
 #define MAC_TEXT_SIZE 18
 /* As in those entries. Returns `text`. */
 const char *mac_text(char text[MAC_TEXT_SIZE], const unsigned char bytes[MAC_SIZE]);

@@ -6,10 +6,12 @@ libdoctor_la_SOURCES = \
 	src/cli/doctor/check_install.c \
 	src/cli/doctor/check_network.c \
 	src/cli/doctor/check_slurm_conf.c \
+	src/cli/doctor/check_state.c \
 	src/cli/doctor/check_wake.c \
 	src/cli/doctor/checks.h \
 	src/cli/doctor/exam.c src/cli/doctor/exam.h \
 	src/cli/doctor/facts.c src/cli/doctor/facts.h \
+	src/cli/doctor/facts_damage.c \
 	src/cli/doctor/facts_interfaces.c \
 	src/cli/doctor/facts_slurm.c \
 	src/cli/doctor/plugin_file.c src/cli/doctor/plugin_file.h \
