@@ -34,6 +34,7 @@ _eros() {
     case $command/$3/$2 in
     */*/-*) _eros_offer "$(_eros_options "$program" "$command")" ;;
     */--job/* | why/*) _eros_offer "$(_eros_jobs)" ;;
+    fetch/fetch/* | fetch/--*/[0-9]*) _eros_offer "$(_eros_jobs)" ;;
     */--user/*) _eros_offer "$(compgen -u)" ;;
     */--controller/*) _eros_offer "$(compgen -A hostname)" ;;
     */--node/* | */--measure/* | wake/* | enable/*) _eros_offer "$(_eros_nodes)" ;;

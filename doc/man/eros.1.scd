@@ -33,6 +33,9 @@ Each has a page of its own, such as *eros-status*(1).
 	For users: what runs, why a job waits, what would run, when nodes are
 	likely to be on, what a variant needs, and waking a node.
 
+*fetch*
+	For users: copy a job's checkpoint, or its undelivered files.
+
 *pause*, *resume*
 	For a node's owner: take the machine back, and lend it again.
 

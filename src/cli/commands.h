@@ -4,6 +4,7 @@
 
 int command_status(int argc, char **argv);
 int command_why(int argc, char **argv);
+int command_fetch(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_metrics(int argc, char **argv);
 int command_plan(int argc, char **argv);

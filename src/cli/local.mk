@@ -1,3 +1,11 @@
+fetch_sources = \
+	src/cli/fetch.h \
+	src/cli/fetch_choice.c \
+	src/cli/fetch_folder.c \
+	src/cli/fetch_list.c \
+	src/cli/fetch_plan.c \
+	src/cli/fetch_rounds.c
+
 bin_PROGRAMS += eros
 eros_SOURCES = \
 	src/cli/ask.c src/cli/ask.h \
@@ -5,6 +13,7 @@ eros_SOURCES = \
 	src/cli/commands.h \
 	src/cli/doctor.c \
 	src/cli/enable.c \
+	src/cli/fetch.c $(fetch_sources) \
 	src/cli/fit.c src/cli/fit.h \
 	src/cli/fit_link.c \
 	src/cli/fit_report.c \
@@ -29,7 +38,16 @@ eros_SOURCES = \
 eros_CPPFLAGS = $(AM_CPPFLAGS) $(SMARTCOLS_CFLAGS) \
 	-DEROS_PLUGINDIR='"$(slurmplugindir)"' -DEROS_EXAMPLESDIR='"$(examplesdir)"'
 eros_LDADD = libbind.la libdoctor.la libadmin.la libfit.la libforecast.la libgpu.la \
-	libjobdesc.la libnet.la $(PLANNER_LIBS) libbase.la $(SMARTCOLS_LIBS) $(SLURM_LIBS) $(IN_JOB_LDFLAGS)
+	libjobdesc.la libstage.la libnet.la $(PLANNER_LIBS) libbase.la \
+	$(SMARTCOLS_LIBS) $(SLURM_LIBS) $(IN_JOB_LDFLAGS)
+man_pages += doc/man/eros-fetch.1
+
+check_PROGRAMS += tests/unit/fetch
+TESTS += tests/unit/fetch
+tests_unit_fetch_SOURCES = tests/unit/fetch.c $(fetch_sources) src/cli/table.c src/cli/wrap.c
+tests_unit_fetch_CPPFLAGS = $(AM_CPPFLAGS) $(SMARTCOLS_CFLAGS)
+tests_unit_fetch_LDADD = \
+	libstage.la libnet.la $(PLANNER_LIBS) libbase.la $(SMARTCOLS_LIBS) $(CMOCKA_LIBS)
 
 # slurm.conf cannot pass a program arguments of our own, so each hook has a name.
 power_hooks = src/cli/eros-resume src/cli/eros-resume-fail src/cli/eros-suspend

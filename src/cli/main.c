@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
     {"status", command_status, "show the nodes and the #EROS jobs"},
     {"why", command_why, "say what a job waits for, and what happens next"},
+    {"fetch", command_fetch, "copy a job's checkpoint or undelivered files to a folder"},
     {"doctor", command_doctor, "find what is wrong with the cluster, and name the fix"},
     {"metrics", command_metrics, "print the state and totals for Prometheus"},
     {"plan", command_plan, "show which variant of a script would run"},
