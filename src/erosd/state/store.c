@@ -222,7 +222,8 @@ static struct store *open_checked(const char *path, const struct schema *schema,
 {
     /* SQLite would take either for a new database, and delete the log. */
     off_t size = size_of(path, "");
-    if (size == 0 || size == 1 || (size < 0 && errno == ENOENT && size_of(path, "-wal") > 0)) {
+    if (size == 0 || size == 1 ||
+        (size < 0 && errno == ENOENT && schema->has_been_used && size_of(path, "-wal") > 0)) {
         error_set(error, ENODATA, "%s is damaged: %s", path,
                   size < 0 ? "only its log is left" : "it has been emptied");
         return NULL;
