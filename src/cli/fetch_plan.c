@@ -73,7 +73,7 @@ static int plan_checkpoint(struct fetch_plan *plan, const struct kept_job *job,
                            const json_object *parts, struct error *error)
 {
     size_t count = json_count(parts);
-    AUTO_FREE struct manifest *manifests = calloc(count + 1, sizeof *manifests);
+    struct manifest *manifests = calloc(count + 1, sizeof *manifests);
     if (!manifests)
         return fail_memory(error);
     int status = 0;
@@ -83,6 +83,7 @@ static int plan_checkpoint(struct fetch_plan *plan, const struct kept_job *job,
         status = checkpoint_merge(&plan->files, manifests, count, error);
     for (size_t i = 0; i < count; i++)
         manifest_release(&manifests[i]);
+    free(manifests);
     return status;
 }
 
