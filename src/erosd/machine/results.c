@@ -1,0 +1,314 @@
+/*
+ * From the end of a script to the end of its job. The results of a script that has finished are
+ * waited for, also across a requeue, and are published only when all are home. Those of a job that
+ * cannot run again are published as they come.
+ */
+#include <sys/param.h>
+#include <sys/wait.h>
+#include <sysexits.h>
+
+#include "erosd/machine/orders.h"
+#include "erosd/machine/rules.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
+
+#define SOON_SECONDS 300     /* a script that fails within them may have met a bad checkpoint */
+#define ROLL_CALL_SECONDS 10 /* after a restart, in which a node that is there may not be heard */
+
+/* Where the nodes' outputs are. */
+struct whereabouts {
+    int unreported; /* on a node that is present */
+    int on_their_way;
+    int unpublished;    /* and home */
+    const char *away;   /* a node that has some, and is not present */
+    const char *spoilt; /* a node whose outputs are lost, or are not those of a finished script */
+    bool is_incomplete;
+};
+
+void results_begin(struct attempt *attempt, enum ending ending, enum outcome outcome)
+{
+    attempt->phase = PHASE_COLLECTING;
+    attempt->ending = ending;
+    attempt->outcome = outcome;
+    attempt->waiting_since = 0;
+    if (!attempt->results_of)
+        attempt->results_of = attempt->number;
+}
+
+static void locate_listed(struct whereabouts *where, const struct listing *outputs,
+                          const struct view *view)
+{
+    if (!outputs->part.is_clean)
+        where->spoilt = outputs->part.node;
+    where->is_incomplete |= outputs->part.is_incomplete;
+    if (outputs->publication == PUBLISHED)
+        return;
+    if (outputs->is_home)
+        where->unpublished++;
+    else if (listing_is_in_reach(outputs, view))
+        where->on_their_way++;
+    else
+        where->away = outputs->part.node;
+}
+
+static struct whereabouts locate_own(const struct attempt *attempt, const struct view *view)
+{
+    struct whereabouts where = {0};
+    for (int rank = 0; attempt->script_started && rank < attempt->member_count; rank++) {
+        const struct member *member = &attempt->members[rank];
+        const struct listing *outputs =
+            catalogue_find_kind(&attempt->catalogue, PART_OUTPUTS, attempt->number, rank);
+        if (outputs)
+            locate_listed(&where, outputs, view);
+        else if (member->phase == MEMBER_GONE)
+            where.spoilt = member->name;
+        else if (node_is_present(view, member->name))
+            where.unreported++;
+        else
+            where.away = member->name;
+    }
+    return where;
+}
+
+/* Of an earlier attempt, only the catalogue is left to go by. */
+static struct whereabouts locate_by_catalogue(const struct attempt *attempt, int64_t number,
+                                              const struct view *view)
+{
+    struct whereabouts where = {0};
+    const struct catalogue *catalogue = &attempt->catalogue;
+    const struct listing *host = catalogue_find_kind(catalogue, PART_OUTPUTS, number, 0);
+    for (int rank = 0; rank < (host ? host->part.siblings : 1); rank++) {
+        const struct listing *outputs = catalogue_find_kind(catalogue, PART_OUTPUTS, number, rank);
+        if (outputs)
+            locate_listed(&where, outputs, view);
+        else
+            where.spoilt = "a node";
+    }
+    return where;
+}
+
+static struct whereabouts locate(const struct attempt *attempt, const struct view *view)
+{
+    if (attempt->results_of == attempt->number)
+        return locate_own(attempt, view);
+    return locate_by_catalogue(attempt, attempt->results_of, view);
+}
+
+const char *attempt_node_away_with_results(const struct attempt *attempt, const struct view *view)
+{
+    return attempt->phase == PHASE_COLLECTING ? locate(attempt, view).away : NULL;
+}
+
+bool attempt_has_all_results(const struct attempt *attempt, const struct view *view)
+{
+    struct whereabouts where = locate(attempt, view);
+    return !where.away && !where.unreported && !where.on_their_way;
+}
+
+/* A node may come back with the results of a script that erosd took for interrupted. */
+void results_adopt(struct attempt *attempt, const struct view *view)
+{
+    bool is_before_script = attempt->phase <= PHASE_STAGING;
+    bool is_interrupted = attempt->phase == PHASE_STOPPING || attempt->phase == PHASE_REQUEUED;
+    if ((!is_before_script && !is_interrupted) || attempt->standing >= STANDING_ENDED)
+        return;
+    CATALOGUE_FOREACH (listing, &attempt->catalogue) {
+        const struct part *part = &listing->part;
+        if (part->kind != PART_OUTPUTS || part->rank != 0 || part->wait_status != 0 ||
+            part->attempt < attempt->outputs_fence)
+            continue;
+        struct whereabouts where = locate_by_catalogue(attempt, part->attempt, view);
+        if (where.spoilt || where.away)
+            continue;
+        if (part->attempt != attempt->number)
+            note(attempt, "attempt %lld had finished, so its results are delivered instead",
+                 (long long)part->attempt);
+        attempt->results_of = part->attempt;
+        attempt->wait_status = 0;
+        attempt->script_ended = part->time;
+        attempt->ended = 0;
+        attempt->obstacle = OBSTACLE_NONE;
+        attempt->owes_exit = true;
+        *attempt->reason = '\0';
+        results_begin(attempt, ENDING_FINISHED, OUTCOME_COMPLETED);
+        return;
+    }
+}
+
+/* True if the attempt is interrupted, so that the next tries the checkpoint before its own. */
+static bool fall_back(struct attempt *attempt, const struct view *view)
+{
+    int64_t seconds = attempt->script_ended - attempt->script_started;
+    if (attempt->wait_status == 0 || seconds > SOON_SECONDS || !view->may_requeue)
+        return false;
+    CATALOGUE_FOREACH (listing, &attempt->catalogue) {
+        bool is_own_commit =
+            listing->part.kind == PART_CHECKPOINT && listing->part.attempt == attempt->number;
+        if (listing->is_suspect || is_own_commit)
+            return false;
+    }
+    struct selection start;
+    struct selection before;
+    catalogue_start(&start, &attempt->catalogue);
+    catalogue_previous(&before, &attempt->catalogue, &start, listing_is_in_reach, view);
+    if (!before.newest)
+        return false;
+    for (int i = 0; i < attempt->catalogue.count; i++)
+        attempt->catalogue.items[i].is_suspect = start.has[i] && !before.needs[i];
+    char span[QUANTITY_SIZE];
+    stop_begin(attempt, view->now,
+               "the script failed %s after it resumed, so the checkpoint before is tried",
+               duration_text(span, MAX(seconds, 1)));
+    return true;
+}
+
+/* How long the script would take from the newest checkpoint in reach. */
+static int64_t seconds_to_redo(const struct attempt *attempt, const struct view *view)
+{
+    struct selection checkpoint;
+    catalogue_newest(&checkpoint, &attempt->catalogue, listing_is_in_reach, view);
+    int64_t seconds = attempt->script_ended - attempt->script_started;
+    if (checkpoint.newest && checkpoint.newest->part.attempt == attempt->number)
+        seconds -= checkpoint.newest->part.seconds;
+    return seconds;
+}
+
+static void await_finished(struct attempt *attempt, const char *node, const struct view *view)
+{
+    if (!attempt->waiting_since)
+        attempt->waiting_since = view->now;
+    if (view->now - view->restarted_at < ROLL_CALL_SECONDS)
+        return;
+    bool has_waited_enough = attempt->results_of != attempt->number ||
+                             view->now - attempt->waiting_since >= seconds_to_redo(attempt, view);
+    if (has_waited_enough && view->others_can_run(view->world))
+        stop_begin(attempt, view->now,
+                   "the results are on %s, which has been away for as long as it takes to make "
+                   "them again",
+                   node);
+}
+
+static void begin_keeping(struct attempt *attempt, const struct view *view)
+{
+    if (!attempt->ended)
+        attempt->ended = view->now;
+    if (!attempt->kept_until)
+        attempt->kept_until = view->now + view->keep_for;
+}
+
+static void await_forced(struct attempt *attempt, const char *node, const struct view *view)
+{
+    begin_keeping(attempt, view);
+    if (view->now >= attempt->kept_until) {
+        note(attempt, "%s has not come back, so the outputs there are given up", node);
+        results_close(attempt, view);
+    } else if (!attempt->waiting_since) {
+        attempt->waiting_since = view->now;
+        note_what_is_kept(attempt, view);
+    }
+}
+
+void results_close(struct attempt *attempt, const struct view *view)
+{
+    begin_keeping(attempt, view);
+    attempt->phase = PHASE_CLOSED;
+    attempt->closed = view->now;
+    attempt->outputs_fence = attempt->number + 1;
+    CATALOGUE_FOREACH (listing, &attempt->catalogue)
+        listing->is_suspect = false;
+    note_log_backlog(attempt, attempt);
+    if (view->now < attempt->kept_until)
+        note_what_is_kept(attempt, view);
+}
+
+static void close_once_rest_is_known(struct attempt *attempt, const struct view *view)
+{
+    CATALOGUE_FOREACH (listing, &attempt->catalogue)
+        if (rest_is_awaited(attempt, listing) && node_is_present(view, listing->part.node))
+            return;
+    results_close(attempt, view);
+}
+
+/* A job that depends on this one must not take part of the result for all of it. */
+static void fail_if_completed(struct attempt *attempt)
+{
+    if (attempt->outcome != OUTCOME_COMPLETED)
+        return;
+    attempt->outcome = OUTCOME_FAILED;
+    attempt->wait_status = W_EXITCODE(EX_IOERR, 0);
+}
+
+static void begin_publishing(struct attempt *attempt, const struct whereabouts *where,
+                             const struct view *view)
+{
+    if (where->is_incomplete)
+        fail_if_completed(attempt);
+    attempt->keeps_rest |= where->is_incomplete;
+    begin_keeping(attempt, view);
+    attempt->obstacle = OBSTACLE_NONE;
+    attempt->waiting_since = 0;
+    attempt->phase = PHASE_PUBLISHING;
+}
+
+/* False while a finished script's results cannot be taken for the job's. */
+static bool check_finished(struct attempt *attempt, const struct whereabouts *where,
+                           const struct view *view)
+{
+    if (where->spoilt) {
+        stop_begin(attempt, view->now, "the results on %s were lost", where->spoilt);
+        return false;
+    }
+    if (where->away) {
+        await_finished(attempt, where->away, view);
+        return false;
+    }
+    attempt->waiting_since = 0;
+    if (where->unreported)
+        return false;
+    bool may_fall_back = attempt->wait_status != 0 && !attempt->ended;
+    return !may_fall_back || (view->standing != STANDING_UNKNOWN && !fall_back(attempt, view));
+}
+
+/* A task that is under way may have read the outputs before they were damaged, so it decides. */
+static void review_publishing(struct attempt *attempt, const struct view *view)
+{
+    if (attempt->phase != PHASE_PUBLISHING || attempt->task == FILE_TASK_PUBLISH)
+        return;
+    bool has_lost_some = false;
+    CATALOGUE_FOREACH (listing, &attempt->catalogue) {
+        if (listing->publication == BEING_PUBLISHED && !listing->is_home) {
+            listing->publication = UNPUBLISHED;
+            has_lost_some = true;
+        }
+    }
+    struct whereabouts where = locate(attempt, view);
+    if (has_lost_some || where.on_their_way ||
+        (attempt->ending == ENDING_FINISHED && (where.spoilt || where.away || where.unreported))) {
+        attempt->obstacle = OBSTACLE_NONE;
+        attempt->retry_at = 0;
+        attempt->phase = PHASE_COLLECTING;
+    } else if (attempt->obstacle != OBSTACLE_NONE && view->now >= attempt->kept_until) {
+        fail_if_completed(attempt);
+        results_close(attempt, view);
+    }
+}
+
+void results_collect(struct attempt *attempt, const struct view *view)
+{
+    review_publishing(attempt, view);
+    if (attempt->phase != PHASE_COLLECTING)
+        return;
+    if (attempt->is_delivered) {
+        close_once_rest_is_known(attempt, view);
+        return;
+    }
+    struct whereabouts where = locate(attempt, view);
+    if (attempt->ending == ENDING_FINISHED && !check_finished(attempt, &where, view))
+        return;
+    if (where.unreported || where.on_their_way || log_is_on_its_way(attempt, view))
+        return;
+    if (where.away && !where.unpublished)
+        await_forced(attempt, where.away, view);
+    else
+        begin_publishing(attempt, &where, view);
+}
