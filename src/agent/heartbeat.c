@@ -53,6 +53,7 @@ static json_object *describe(const struct agent *agent)
 {
     enum condition condition = agent_condition(agent);
     json_object *heartbeat = json_object_new_object();
+    json_set_integer(heartbeat, "protocol", PROTOCOL_VERSION);
     json_set_text(heartbeat, "boot_id", agent->boot_id);
     json_set_text(heartbeat, "state", condition_presence(condition));
     if (condition != CONDITION_NONE)
@@ -78,8 +79,9 @@ static struct beat compose(struct agent *agent, bool at_once)
         HOLD(&agent->lock);
         beat.message = describe(agent);
         beat.condition = agent_condition(agent);
-        beat.hold = has_steps || agent->attempts ? heartbeat_hold(loss_timeout)
-                                                 : heartbeat_idle_hold(loss_timeout);
+        beat.hold = has_steps || local_attempts_are_before(agent, LOCAL_CLEARED)
+                        ? heartbeat_hold(loss_timeout)
+                        : heartbeat_idle_hold(loss_timeout);
         at_once |= beat.condition != agent->announced;
     }
     power_report(agent, beat.message);
@@ -93,9 +95,12 @@ static struct beat compose(struct agent *agent, bool at_once)
 
 static void follow(struct agent *agent, const struct beat *beat, const json_object *reply)
 {
+    int64_t protocol = json_integer(reply, "protocol");
+    agent_set_condition(agent, CONDITION_WRONG_VERSION,
+                        protocol == PROTOCOL_VERSION ? NULL : "upgrade erosd");
     HOLD(&turn);
     /*
-     * If other orders have come meanwhile, these may be older, and would fence a new attempt.
+     * If other orders have come meanwhile, these may be older.
      * Should they be newer, erosd answers the next heartbeat with them at once.
      */
     int64_t version = json_integer(reply, "orders_version");
@@ -110,7 +115,8 @@ static void follow(struct agent *agent, const struct beat *beat, const json_obje
         confirmed_sequence = json_integer(beat->message, "sequence");
         agent->announced = beat->condition;
     }
-    local_attempts_follow(agent, json_child(reply, "orders"));
+    agent->news += version != agent->orders_version && !agent->node->relay_only;
+    pthread_cond_broadcast(&agent->changed);
 }
 
 /* Returns 1 for the unsigned "no news", which is no answer to a heartbeat sent `at_once`. */

@@ -7,22 +7,33 @@ eros_agent_SOURCES = \
 	src/agent/link_measure.c src/agent/link_measure.h \
 	src/agent/logind.c src/agent/logind.h \
 	src/agent/main.c \
+	src/agent/peer_server.c src/agent/peer_server.h \
 	src/agent/reaper.c src/agent/reaper.h \
+	src/agent/reporter.c src/agent/reporter.h \
 	src/agent/host/logins.c src/agent/host/logins.h \
 	src/agent/host/processes.c src/agent/host/processes.h \
 	src/agent/host/reset.c src/agent/host/reset.h \
 	src/agent/host/steps.c src/agent/host/steps.h \
+	src/agent/machine/step.c src/agent/machine/step.h \
+	src/agent/machine/tasks.c \
 	src/agent/meter/gather.c \
 	src/agent/meter/meter.c src/agent/meter/meter.h \
 	src/agent/meter/post.c \
 	src/agent/meter/traffic.c src/agent/meter/traffic.h \
 	src/agent/owner/pause.c src/agent/owner/pause.h \
 	src/agent/owner/power.c src/agent/owner/power.h \
-	src/agent/staging/checkpoint.c src/agent/staging/checkpoint.h \
-	src/agent/staging/log_sender.c \
-	src/agent/staging/transfer.c \
 	src/agent/state/agent.c src/agent/state/agent.h \
-	src/agent/state/local_attempt.c src/agent/state/local_attempt.h
+	src/agent/state/local_attempt.c src/agent/state/local_attempt.h \
+	src/agent/state/state_file.c src/agent/state/state_file.h \
+	src/agent/work/commit.c src/agent/work/commit.h \
+	src/agent/work/earlier.c src/agent/work/earlier.h \
+	src/agent/work/held.c src/agent/work/held.h \
+	src/agent/work/log.c src/agent/work/log.h \
+	src/agent/work/seal.c \
+	src/agent/work/send.c \
+	src/agent/work/stage.c \
+	src/agent/work/tasks.h \
+	src/agent/work/workers.c
 eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(gpu_test)"'
 eros_agent_LDADD = libdoctor.la libadmin.la libtraffic.la libstage.la \
 	libnet.la $(PLANNER_LIBS) libgpu.la libservice.la libbase.la $(SYSTEMD_LIBS)

@@ -53,8 +53,12 @@ static int follow_logind(struct delay *delay, sd_bus *bus)
         return status;
     bool going = sleeping || stopping;
     if (going && !delay->has_left) {
-        agent_leave(delay->agent, sleeping ? "suspended" : "shutting down",
-                    (double)microseconds / 1e6 - FAREWELL_SECONDS);
+        double patience = (double)microseconds / 1e6 - FAREWELL_SECONDS;
+        /* A shutdown goes on to stop our unit, and systemd then waits for as long as jobs need. */
+        if (sleeping)
+            agent_leave(delay->agent, "suspended", patience);
+        else
+            agent_wind_down(delay->agent, "shutting down", patience);
         release_lock(delay);
     } else if (!going && delay->has_left) {
         agent_return(delay->agent);

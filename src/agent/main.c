@@ -9,14 +9,19 @@
 #include "agent/logind.h"
 #include "agent/meter/traffic.h"
 #include "agent/owner/pause.h"
+#include "agent/peer_server.h"
 #include "agent/reaper.h"
-#include "agent/staging/checkpoint.h"
+#include "agent/reporter.h"
+#include "agent/work/commit.h"
+#include "agent/work/held.h"
+#include "agent/work/tasks.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/program.h"
 #include "lib/base/service.h"
 #include "lib/base/text.h"
 #include "lib/net/listen.h"
+#include "lib/stage/cache.h"
 
 static const char usage[] =
     "Usage: eros-agent [--node NAME] [--check]\n"
@@ -65,29 +70,36 @@ static int identify(struct agent *agent, const char *name, struct error *error)
 }
 
 /* Returns the socket that local commands connect to. */
-static int open_folders(const struct config *config, struct error *error)
+static int open_folders(struct agent *agent, struct error *error)
 {
+    const struct config *config = &agent->config;
     char path[PATH_MAX];
+    TEXT_PUT(agent->store, "%s/" SCRATCH_HELD, config->scratch_dir);
     if (folder_create(config->run_dir, 0755, error) < 0 ||
-        scratch_create_inbox(config->scratch_dir, error) < 0)
+        scratch_create_inbox(config->scratch_dir, error) < 0 ||
+        folder_create(agent->store, 0700, error) < 0)
         return -1;
+    TEXT_PUT(path, "%s/" SCRATCH_CACHE, config->scratch_dir);
+    agent->cache = cache_open(path, (int64_t)agent->node->cache_mib << 20);
     TEXT_PUT(path, "%s/" AGENT_SOCKET, config->run_dir);
     return listen_on_socket(path, error);
 }
 
 static int start_hosting(struct agent *agent, struct error *error)
 {
-    int listener = open_folders(&agent->config, error);
+    int listener = open_folders(agent, error);
     if (listener < 0)
         return -1;
     if (!traffic_start(agent))
         return fail(error, "cannot start a thread");
     pause_recover(agent);
     local_attempts_recover(agent);
+    peer_server_recover(agent);
     if (server_start(listener, routes, agent, error) < 0)
         return -1;
     return gpu_watch_start(agent) && thread_start(reaper_run, agent) &&
-                   thread_start(logind_run, agent)
+                   thread_start(logind_run, agent) && thread_start(reporter_run, agent) &&
+                   thread_start(held_sweeper_run, agent)
                ? 0
                : fail(error, "cannot start a thread");
 }
@@ -116,6 +128,9 @@ int main(int argc, char **argv)
 {
     static struct agent agent = {.lock = PTHREAD_MUTEX_INITIALIZER,
                                  .changed = PTHREAD_COND_INITIALIZER,
+                                 .direct_workers = workers_direct,
+                                 .dismiss = traffic_dismiss,
+                                 .news = 1,
                                  .announced = CONDITION_NONE};
     const char *name = NULL;
     bool only_check = false;

@@ -1,182 +1,189 @@
 #include "agent/reaper.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "agent/host/processes.h"
-#include "agent/meter/traffic.h"
+#include "agent/host/reset.h"
 #include "agent/owner/pause.h"
 #include "agent/state/local_attempt.h"
+#include "agent/work/log.h"
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
-#include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/stage/blobs.h"
 #include "lib/stage/cache.h"
 
 #define BUSY_SECONDS 0.05
 #define IDLE_SECONDS 0.5
-#define INBOX_SECONDS (7L * 24 * 3600)
+#define OLD_FILE_SECONDS (7L * 24 * 3600)
+/* The job cannot go on without the lost node, so its survivors get only a moment. */
+#define GRACE_AFTER_LOSS_SECONDS 2
 
-static bool has_exited(const struct local_attempt *attempt)
-{
-    char path[PATH_MAX];
-    struct stat status;
-    scratch_path(path, attempt->agent->config.scratch_dir, attempt->key, SCRATCH_EXITED);
-    return lstat(path, &status) == 0;
-}
-
-/* A job that has finished keeps its result and its upload, but not what it has left running. */
+/* The state is stored before any signal, lest a restarted agent take the job's exit for a finish.
+ */
 static void apply_condition(struct local_attempt *attempt)
 {
     struct agent *agent = attempt->agent;
+    char reason[REASON_SIZE];
+    enum condition condition;
     {
         HOLD(&agent->lock);
-        enum condition condition = agent_condition(agent);
-        if (condition >= CONDITION_TESTING || attempt->halting)
+        condition = agent_condition(agent);
+        if (condition >= CONDITION_TESTING || attempt->state.phase >= LOCAL_STOPPING)
             return;
-        if (has_exited(attempt)) {
-            attempt->halting = true;
-            return;
-        }
-        local_attempt_interrupt(attempt, agent->conditions[condition],
-                                condition == CONDITION_DISK_FULL);
+        TEXT_PUT(reason, "%s", agent->conditions[condition]);
     }
-    /* Before any signal, lest a restarted agent take the job's exit for a finish. */
-    struct error unstaged;
-    local_attempt_save(attempt, &unstaged);
+    local_attempt_interrupt(attempt, reason, condition == CONDITION_DISK_FULL);
 }
 
-static void halt_processes(struct local_attempt *attempt)
+static int grace_for(const struct agent *agent, const struct order *order)
+{
+    if (order->action == ACTION_KILL)
+        return 0;
+    return order->has_lost_member ? GRACE_AFTER_LOSS_SECONDS : agent->config.stop_timeout;
+}
+
+static void reset_lost_connections(struct local_attempt *attempt)
+{
+    if (attempt->has_reset_connections || !attempt->agent->config.reset_connections)
+        return;
+    attempt->has_reset_connections = true;
+    AUTO_JSON json_object *details = local_attempt_details(attempt);
+    reset_connections(attempt->job_id, json_child(details, "lost_addresses"));
+}
+
+enum remains {
+    REMAINS_NONE,
+    REMAINS_CARRIERS, /* only srun and the relays, which would wait for a lost node's tasks */
+    REMAINS_WORK,
+};
+
+static enum remains signal_processes(struct local_attempt *attempt, const struct order *order)
 {
     AUTO(processes_release) struct processes processes;
     processes_list(&processes, attempt->user.uid, attempt->key);
-    HOLD(&attempt->agent->lock);
-    if (attempt->halting_since == 0)
-        attempt->halting_since = clock_seconds();
-    bool out_of_time =
-        attempt->fenced || clock_seconds() - attempt->halting_since >= attempt->grace;
-    bool quiet = true;
+    if (attempt->stopping_since == 0)
+        attempt->stopping_since = clock_seconds();
+    bool is_out_of_time =
+        clock_seconds() - attempt->stopping_since >= grace_for(attempt->agent, order);
+    /* A second SIGTERM would kill whatever saves the job's work. */
+    attempt->is_signalled |= order->is_signalled;
+    enum remains remains = REMAINS_NONE;
     for (size_t i = 0; i < processes.count; i++) {
         const struct process *process = &processes.items[i];
+        if (!process->in_attempt)
+            continue;
         /* srun answers SIGTERM by killing its tasks, which must have time to checkpoint. */
         bool carries_output =
             text_equal(process->name, "srun") || text_equal(process->name, RELAY_NAME);
-        if (!process->in_attempt)
-            continue;
-        if (out_of_time)
+        if (is_out_of_time)
             kill(process->pid, SIGKILL);
-        else if (!attempt->signalled && !carries_output)
+        else if (!attempt->is_signalled && !carries_output)
             kill(process->pid, SIGTERM);
-        quiet &=
-            carries_output && attempt->peers_lost; /* srun would wait for the lost node's tasks */
+        remains = MAX(remains,
+                      carries_output && order->has_lost_member ? REMAINS_CARRIERS : REMAINS_WORK);
     }
-    attempt->signalled |= !quiet;
-    if (quiet != attempt->quiet)
-        pthread_cond_broadcast(&attempt->agent->changed);
-    attempt->quiet = quiet;
+    attempt->is_signalled |= remains == REMAINS_WORK;
+    return remains;
 }
 
-static void *remove_scratch(void *argument)
+static bool step_has_ended(const struct assignment *assignment)
 {
-    struct local_attempt *attempt = argument;
-    char job[PATH_MAX];
-    struct error error;
-    scratch_path(job, attempt->agent->config.scratch_dir, attempt->key, SCRATCH_JOB);
-    {
-        /* Root must not walk a tree that its user could swap for a link meanwhile. */
-        ACT_AS(&attempt->user);
-        folder_remove(job, &error);
-    }
-    if (rmdir(job) < 0 && errno != ENOENT)
-        log_line("cannot empty %s as its user; it stays", job);
-    else if (folder_remove(attempt->folder, &error) < 0)
-        log_line("%s", error.text);
-    local_attempt_leave(attempt);
-    return NULL;
-}
-
-/* True once nothing of a fenced attempt is left. Call with the lock held. */
-static bool see_out(struct local_attempt *attempt)
-{
-    if (!attempt->fenced || !attempt->quiet || attempt->users > 0)
-        return false;
-    if (!attempt->removed) {
-        attempt->users += attempt->removed = thread_start(remove_scratch, attempt);
-        return false;
-    }
     struct process step;
-    return !process_read(&step, attempt->batch_step_pid) || !text_equal(step.name, "slurmstepd");
+    return !process_read(&step, (pid_t)assignment->batch_step_pid) ||
+           process_step_job(&step) != assignment->job_id;
 }
 
-/* Others only ever add to the front of the list, so an attempt's `next` holds without the lock. */
-static struct local_attempt *first_attempt(struct agent *agent)
+/* True if it must be looked at again in a moment. */
+static bool end_processes(struct local_attempt *attempt)
 {
+    struct agent *agent = attempt->agent;
+    struct order order;
+    struct assignment assignment;
+    int64_t phase;
+    {
+        HOLD(&agent->lock);
+        order = attempt->state.order;
+        assignment = attempt->state.assignment;
+        phase = attempt->state.phase;
+        attempt->is_vacated |= phase == LOCAL_CLEARED && assignment.member_count == 0;
+        if (phase < LOCAL_STOPPING || (phase != LOCAL_STOPPING && attempt->is_vacated))
+            return false;
+    }
+    if (order.has_lost_member)
+        reset_lost_connections(attempt);
+    enum remains remains = signal_processes(attempt, &order);
+    struct error stored_later;
+    if (remains == REMAINS_WORK)
+        local_attempt_tell(attempt, LOCAL_EVENT_ASTIR);
+    else if (phase == LOCAL_STOPPING)
+        local_attempt_post(
+            attempt,
+            &(struct local_event){.kind = LOCAL_EVENT_QUIET, .log_bytes = log_size(attempt)},
+            &stored_later);
+    bool is_released = order.action >= ACTION_RELEASE;
+    bool is_vacated = remains == REMAINS_NONE && is_released && step_has_ended(&assignment);
     HOLD(&agent->lock);
-    return agent->attempts;
+    attempt->is_vacated = is_vacated;
+    return remains == REMAINS_WORK ||
+           (is_released && !is_vacated && *agent->conditions[CONDITION_LEAVING]);
 }
 
-static void tend_attempts(struct agent *agent)
+static bool tend_attempts(struct agent *agent)
 {
-    for (struct local_attempt *attempt = first_attempt(agent); attempt; attempt = attempt->next) {
+    bool is_urgent = false;
+    LOCAL_ATTEMPTS_FOREACH (attempt, agent) {
+        local_attempt_notice_exit(attempt);
         apply_condition(attempt);
-        if (attempt->halting)
-            halt_processes(attempt);
+        is_urgent |= end_processes(attempt);
+        local_attempt_tell(attempt, LOCAL_EVENT_LOOK);
     }
-    HOLD(&agent->lock);
-    for (struct local_attempt **link = &agent->attempts, *attempt; (attempt = *link);) {
-        if (!see_out(attempt)) {
-            link = &attempt->next;
-            continue;
-        }
-        *link = attempt->next;
-        traffic_dismiss(attempt);
-        pthread_mutex_destroy(&attempt->committing);
-        free(attempt);
-        pthread_cond_broadcast(&agent->changed);
-    }
+    local_attempts_forget_done(agent);
+    return is_urgent;
 }
 
-static bool has_urgent_work(const struct agent *agent)
-{
-    for (const struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next)
-        if (attempt->halting && (!attempt->quiet || attempt->fenced))
-            return true;
-    return false;
-}
-
-/* Logs stay in the inbox when a job ends before its script starts. */
-static void sweep_inbox(const char *scratch_dir)
+static void remove_old_files(const char *scratch_dir, const char *name)
 {
     char path[PATH_MAX];
-    TEXT_PUT(path, "%s/" SCRATCH_INBOX, scratch_dir);
+    TEXT_PUT(path, "%s/%s", scratch_dir, name);
     DIR *folder = opendir(path);
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct stat status;
         if (fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            time(NULL) - status.st_mtime > INBOX_SECONDS)
+            time(NULL) - status.st_mtime > OLD_FILE_SECONDS)
             unlinkat(dirfd(folder), entry->d_name, 0);
     }
     closedir(folder);
+}
+
+static bool has_unseen_stop(const struct agent *agent)
+{
+    for (const struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next)
+        if (attempt->state.phase == LOCAL_STOPPING)
+            return true;
+    return false;
 }
 
 void *reaper_run(void *argument)
 {
     struct agent *agent = argument;
     const char *scratch_dir = agent->config.scratch_dir;
-    sweep_inbox(scratch_dir);
+    /* Logs stay in the inbox when a job ends before its script starts. */
+    remove_old_files(scratch_dir, SCRATCH_INBOX);
+    remove_old_files(scratch_dir, DAMAGED_FOLDER);
     for (;; clock_sleep(BUSY_SECONDS)) {
         cache_give_way(agent->cache);
         agent_set_condition(agent, CONDITION_DISK_FULL,
                             scratch_is_full(scratch_dir) ? SCRATCH_FULL_REASON : NULL);
         pause_expire(agent);
-        tend_attempts(agent);
+        bool is_urgent = tend_attempts(agent);
         HOLD(&agent->lock);
-        if (!has_urgent_work(agent))
+        if (!is_urgent && !has_unseen_stop(agent))
             thread_wait_until(&agent->changed, &agent->lock, clock_seconds() + IDLE_SECONDS);
     }
     return NULL;

@@ -1,4 +1,5 @@
-/* Ends attempts' processes and clears their scratch. Needs nothing from the controller. */
+/* Ends attempts' processes, and forgets those of which nothing is left. Needs nothing from the
+ * controller. */
 #ifndef EROS_AGENT_REAPER_H
 #define EROS_AGENT_REAPER_H
 

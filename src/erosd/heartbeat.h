@@ -1,4 +1,4 @@
-/* Takes a node's heartbeat, and answers with what the node should be doing. */
+/* Takes a node's heartbeat, and answers once its orders have changed or a while has passed. */
 #ifndef EROS_EROSD_HEARTBEAT_H
 #define EROS_EROSD_HEARTBEAT_H
 

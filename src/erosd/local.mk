@@ -3,19 +3,38 @@ liberosd_la_SOURCES = \
 	src/erosd/heartbeat.c src/erosd/heartbeat.h \
 	src/erosd/reconcile.c src/erosd/reconcile.h \
 	src/erosd/routes.c src/erosd/routes.h \
+	src/erosd/attempts/audit.c src/erosd/attempts/audit.h \
 	src/erosd/attempts/begin.c \
+	src/erosd/attempts/context.c src/erosd/attempts/context.h \
 	src/erosd/attempts/file_task.c src/erosd/attempts/file_task.h \
 	src/erosd/attempts/filename.c src/erosd/attempts/filename.h \
 	src/erosd/attempts/handlers.h \
 	src/erosd/attempts/janitor.c src/erosd/attempts/janitor.h \
 	src/erosd/attempts/joblog.c src/erosd/attempts/joblog.h \
+	src/erosd/attempts/kept.c \
 	src/erosd/attempts/move.c src/erosd/attempts/move.h \
+	src/erosd/attempts/node_orders.c src/erosd/attempts/node_orders.h \
+	src/erosd/attempts/node_report.c \
 	src/erosd/attempts/offers.c \
+	src/erosd/attempts/peers.c src/erosd/attempts/peers.h \
 	src/erosd/attempts/pin.c \
-	src/erosd/attempts/progress.c src/erosd/attempts/progress.h \
+	src/erosd/attempts/post.c src/erosd/attempts/post.h \
 	src/erosd/attempts/publish.c \
+	src/erosd/attempts/record.c src/erosd/attempts/record.h \
+	src/erosd/attempts/resume.c \
 	src/erosd/attempts/supervise.c src/erosd/attempts/supervise.h \
 	src/erosd/attempts/verdict.c \
+	src/erosd/attempts/view.c src/erosd/attempts/view.h \
+	src/erosd/machine/attempt.c src/erosd/machine/attempt.h \
+	src/erosd/machine/catalogue.c src/erosd/machine/catalogue.h \
+	src/erosd/machine/facts.c \
+	src/erosd/machine/keeping.c \
+	src/erosd/machine/orders.c src/erosd/machine/orders.h \
+	src/erosd/machine/results.c \
+	src/erosd/machine/rules.h \
+	src/erosd/machine/start.c \
+	src/erosd/machine/step.c src/erosd/machine/step.h \
+	src/erosd/machine/stop.c \
 	src/erosd/network/ledger.c src/erosd/network/ledger.h \
 	src/erosd/network/link_measure.c src/erosd/network/link_measure.h \
 	src/erosd/network/paths.c src/erosd/network/paths.h \
@@ -43,13 +62,15 @@ liberosd_la_SOURCES = \
 	src/erosd/reports/why.c \
 	src/erosd/reports/why_attempt.c \
 	src/erosd/reports/why_pending.c \
-	src/erosd/state/attempt.c src/erosd/state/attempt.h \
+	src/erosd/state/attempt_migrate.c \
+	src/erosd/state/attempt_row.c src/erosd/state/attempt_row.h \
+	src/erosd/state/attempt_store.c src/erosd/state/attempt_store.h \
+	src/erosd/state/attempts.c src/erosd/state/attempts.h \
 	src/erosd/state/cluster.c src/erosd/state/cluster.h \
 	src/erosd/state/contact.c src/erosd/state/contact.h \
 	src/erosd/state/controller.h \
 	src/erosd/state/counters.c src/erosd/state/counters.h \
 	src/erosd/state/damaged.c src/erosd/state/damaged.h \
-	src/erosd/state/fields.c src/erosd/state/fields.h \
 	src/erosd/state/history.c src/erosd/state/history.h \
 	src/erosd/state/links.c src/erosd/state/links.h \
 	src/erosd/state/node.c src/erosd/state/node.h \

@@ -1,10 +1,11 @@
 /* erosd. Every change is stored before it is acted on, so any signal may simply end it. */
+#include "erosd/attempts/audit.h"
 #include "erosd/attempts/janitor.h"
 #include "erosd/network/paths.h"
 #include "erosd/network/traffic.h"
 #include "erosd/reconcile.h"
 #include "erosd/routes.h"
-#include "erosd/state/attempt.h"
+#include "erosd/state/attempt_store.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
@@ -25,7 +26,7 @@ static int open_state(struct controller *controller, struct error *error)
     char database[PATH_MAX];
     TEXT_PUT(controller->blobs, "%s/private/blobs", folder);
     TEXT_PUT(database, "%s/private/state.db", folder);
-    blob_routes_use(controller->blobs, NULL, NULL);
+    blob_routes_use(controller->blobs, audit_store, controller);
     struct error risk;
     if (folder_check_own(folder, &risk) < 0)
         log_line("StateDir: %s", risk.text);
@@ -61,7 +62,8 @@ static int check_reload(void *context, struct error *error)
 
 int main(int argc, char **argv)
 {
-    static struct controller controller = {.lock = PTHREAD_MUTEX_INITIALIZER,
+    static struct controller controller = {.posting = PTHREAD_MUTEX_INITIALIZER,
+                                           .lock = PTHREAD_MUTEX_INITIALIZER,
                                            .news = PTHREAD_COND_INITIALIZER,
                                            .work = PTHREAD_COND_INITIALIZER};
     bool only_check = argc == 2 && text_equal(argv[1], "--check");

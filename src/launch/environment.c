@@ -62,6 +62,7 @@ void environment_prepare(const json_object *attempt, const char *work_dir)
     set_number("EROS_ATTEMPT", json_integer(attempt, "attempt"));
     set_text("EROS_CHECKPOINT_DIR", checkpoint);
     setenv("EROS_CHECKPOINT_VARIANT", json_text(attempt, "checkpoint_variant"), true);
+    unsetenv("EROS_RESUME");
     set_text("EROS_DEVICE",
              shape.gpus_per_node > 0 && json_flag(attempt, "real_gpu") ? "cuda" : "cpu");
 

@@ -85,7 +85,11 @@ static _Noreturn void follow_verdicts(struct client *client, const char *launche
             continue;
         client_release(client); /* the script is not to inherit the connection */
         struct error error;
-        int status = script_run(script, &error);
+        bool has_finished = false;
+        json_set_text(script->attempt, "checkpoint_variant",
+                      json_text(reply, "checkpoint_variant"));
+        int status = script_run(script, &has_finished, &error);
+        json_set_flag(report, "finished", has_finished);
         json_set_integer(report, "wait_status", status < 0 ? W_EXITCODE(EX_OSERR, 0) : status);
         json_set_text(report, "failure", status < 0 ? error.text : NULL);
     }

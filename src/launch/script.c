@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -14,10 +15,12 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
+#include "lib/base/text.h"
 #include "lib/config/scratch.h"
 
 #define EXIT_CANNOT_RUN 127
 #define CONTINUED_SECONDS 2
+#define SKEW_SECONDS 0.5 /* between Slurm's signals on two nodes */
 
 static sigset_t inherited_mask;
 static bool terminated;
@@ -29,11 +32,33 @@ void hold_signals(void)
     sigprocmask(SIG_BLOCK, &all, &inherited_mask);
 }
 
+/* Such as by "kill 0". Slurm signals through our parent, and an admin is not the job's user. */
+static bool is_from_job(const siginfo_t *signal)
+{
+    return signal->si_code == SI_USER && signal->si_uid == getuid() && signal->si_pid > 1 &&
+           signal->si_pid != getppid();
+}
+
+static void await_termination(double seconds)
+{
+    sigset_t only;
+    siginfo_t received;
+    sigemptyset(&only);
+    sigaddset(&only, SIGTERM);
+    for (double deadline = clock_seconds() + seconds; !terminated;) {
+        double rest = MAX(deadline - clock_seconds(), 0);
+        struct timespec wait = {(time_t)rest, (long)((rest - (double)(time_t)rest) * 1e9)};
+        if (sigtimedwait(&only, &received, &wait) == SIGTERM)
+            terminated = !is_from_job(&received);
+        else if (rest == 0)
+            return;
+    }
+}
+
 bool was_terminated(void)
 {
-    sigset_t pending;
-    sigpending(&pending);
-    return terminated || sigismember(&pending, SIGTERM);
+    await_termination(0);
+    return terminated;
 }
 
 static void place(char path[PATH_MAX], const struct script *script, const char *part)
@@ -93,14 +118,14 @@ static pid_t start_script(const struct script *script, char *path, struct error 
 }
 
 /* To end a job, Slurm sends SIGCONT and then SIGTERM to every process, the script included. */
-static bool has_reached_script(int received)
+static double seconds_left_of_slurms_end(int received)
 {
     static double continued_at = -CONTINUED_SECONDS;
     sigset_t pending;
     sigpending(&pending);
     if (received == SIGCONT || sigismember(&pending, SIGCONT))
         continued_at = clock_seconds();
-    return received == SIGTERM && clock_seconds() - continued_at < CONTINUED_SECONDS;
+    return continued_at + CONTINUED_SECONDS - clock_seconds();
 }
 
 static int await_child(pid_t child)
@@ -112,15 +137,37 @@ static int await_child(pid_t child)
         for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
             if (ended == child)
                 return status;
-        int received = sigwaitinfo(&all, NULL);
+        siginfo_t signal;
+        int received = sigwaitinfo(&all, &signal);
+        if (received < 0 || received == SIGCHLD || received == SIGPIPE || is_from_job(&signal))
+            continue;
         terminated |= received == SIGTERM;
-        if (received > 0 && received != SIGCHLD && received != SIGPIPE &&
-            !has_reached_script(received))
+        bool has_reached_script = seconds_left_of_slurms_end(received) > 0 && received == SIGTERM;
+        if (!has_reached_script)
             kill(child, received);
     }
 }
 
-int script_run(const struct script *script, struct error *error)
+/* Slurm's SIGTERM may end the script, or its tasks on another node, just before it reaches us. */
+static bool has_ended_by_itself(void)
+{
+    bool has_other_nodes = !text_equal(getenv("SLURM_JOB_NUM_NODES"), "1");
+    await_termination(MAX(seconds_left_of_slurms_end(0), has_other_nodes ? SKEW_SECONDS : 0));
+    return !terminated;
+}
+
+/* By this the agent knows to make the results safe, also while erosd is out of reach. */
+static void mark_exit(const struct script *script, int status)
+{
+    char path[PATH_MAX];
+    char text[16];
+    struct error told_by_erosd;
+    place(path, script, SCRATCH_EXITED);
+    TEXT_PUT(text, "%d\n", status);
+    file_replace(path, text, strlen(text), 0600, &told_by_erosd);
+}
+
+int script_run(const struct script *script, bool *has_finished, struct error *error)
 {
     char path[PATH_MAX];
     place(path, script, SCRATCH_SCRIPT);
@@ -135,8 +182,8 @@ int script_run(const struct script *script, struct error *error)
     int status = await_child(child);
     if (status != 0 && scratch_is_full(json_text(script->attempt, "scratch_dir")))
         return fail(error, SCRATCH_FULL_REASON);
-    place(path, script, SCRATCH_EXITED);
-    mknod(path, S_IFREG | 0600, 0);
+    if ((*has_finished = has_ended_by_itself()))
+        mark_exit(script, status);
     return status;
 }
 

@@ -8,15 +8,16 @@ struct script {
     const char *text;
     char **arguments; /* the first is replaced by the script's path */
     const char *token;
-    const json_object *attempt; /* erosd's reply to the launcher */
+    json_object *attempt; /* erosd's reply to the launcher */
 };
 
-/* From here on, signals wait to be passed to the script or noticed by was_terminated(). */
+/* From here on, signals wait to be passed to the script or noticed by was_terminated().
+ * Those that the job sends itself are neither. */
 void hold_signals(void);
 bool was_terminated(void);
 
-/* Returns the script's wait status. */
-int script_run(const struct script *script, struct error *error);
+/* Returns the script's wait status. It `has_finished` unless Slurm's SIGTERM came first. */
+int script_run(const struct script *script, bool *has_finished, struct error *error);
 
 /* Ends this process as the script ended, so that Slurm records the same exit code or signal. */
 _Noreturn void end_like(int wait_status);

@@ -52,6 +52,7 @@ struct account *meter_open(struct local_attempt *attempt)
         wake_up(meter);
     account->meter = meter;
     account->attempt = attempt;
+    account->over = attempt->is_over;
     account->job_id = attempt->job_id;
     account->uid = attempt->user.uid;
     TEXT_PUT(account->key, "%s", attempt->key);
@@ -91,7 +92,7 @@ static void collect(struct account *account)
         }
     if (account->sockets)
         sockets_read(account->sockets, record_sockets, account);
-    bool over = !account->attempt || account->attempt->fenced;
+    bool over = !account->attempt || account->attempt->is_over;
     account->meter->has_news |= over != account->over;
     account->over = over;
 }

@@ -79,11 +79,10 @@ void traffic_dismiss(const struct local_attempt *attempt)
 int handle_task(void *context, struct request *request, struct error *error)
 {
     struct agent *agent = context;
-    struct local_attempt *attempt =
+    AUTO_LOCAL_ATTEMPT struct local_attempt *attempt =
         local_attempt_visit(agent, json_text(request->json, "attempt"), request->sender, error);
     if (!attempt)
         return -1;
     traffic_admit(attempt);
-    local_attempt_leave(attempt);
     return 0;
 }

@@ -80,10 +80,7 @@ static int change(struct agent *agent, int64_t until, uid_t user, struct error *
 
 static bool hosts_processes(const struct agent *agent)
 {
-    for (const struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next)
-        if (!attempt->quiet)
-            return true;
-    return false;
+    return local_attempts_are_before(agent, LOCAL_STOPPED);
 }
 
 /* A job that runs here without being an attempt, or 0. Call with the lock held. */
@@ -92,7 +89,7 @@ static int64_t find_plain_job(const struct agent *agent, const struct processes 
     for (size_t i = 0; i < roots->count; i++) {
         int64_t job_id = process_step_job(&roots->items[i]);
         const struct local_attempt *attempt = agent->attempts;
-        while (attempt && attempt->job_id != job_id)
+        while (attempt && (attempt->job_id != job_id || attempt->is_vacated))
             attempt = attempt->next;
         if (job_id && !attempt)
             return job_id;

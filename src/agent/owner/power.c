@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "agent/host/logins.h"
+#include "agent/state/local_attempt.h"
 #include "lib/base/log.h"
 #include "lib/base/shell.h"
 #include "lib/net/magic.h"
@@ -47,8 +48,8 @@ static bool may_sleep(struct agent *agent)
     if (!*agent->node->sleep_command || someone_is_logged_in())
         return false;
     HOLD(&agent->lock);
-    return !agent->attempts && !*agent->conditions[CONDITION_PAUSED] &&
-           !*agent->conditions[CONDITION_BUSY];
+    return !local_attempts_are_before(agent, LOCAL_CLEARED) &&
+           !*agent->conditions[CONDITION_PAUSED] && !*agent->conditions[CONDITION_BUSY];
 }
 
 void power_follow(struct agent *agent, const json_object *reply)

@@ -28,7 +28,8 @@ const char *condition_presence(enum condition condition)
         [CONDITION_OFF] = PRESENCE_OFF,         [CONDITION_LEAVING] = PRESENCE_LEAVING,
         [CONDITION_PAUSED] = PRESENCE_PAUSED,   [CONDITION_GPU_FAULT] = PRESENCE_GPU_FAULT,
         [CONDITION_BUSY] = PRESENCE_BUSY,       [CONDITION_DISK_FULL] = PRESENCE_DISK_FULL,
-        [CONDITION_TESTING] = PRESENCE_TESTING, [CONDITION_NONE] = PRESENCE_ON,
+        [CONDITION_TESTING] = PRESENCE_TESTING, [CONDITION_WRONG_VERSION] = PRESENCE_WRONG_VERSION,
+        [CONDITION_NONE] = PRESENCE_ON,
     };
     return presences[condition];
 }
@@ -36,4 +37,9 @@ const char *condition_presence(enum condition condition)
 struct client agent_client(const struct agent *agent)
 {
     return client_for_controller(&agent->config);
+}
+
+struct client agent_peer_client(const struct agent *agent, const char *address)
+{
+    return client_for_host(address, agent->config.peer_port);
 }

@@ -16,7 +16,8 @@ enum condition {
     CONDITION_GPU_FAULT,
     CONDITION_BUSY,
     CONDITION_DISK_FULL,
-    CONDITION_TESTING, /* the only one that lets running attempts go on */
+    CONDITION_TESTING, /* from this one on, running attempts go on */
+    CONDITION_WRONG_VERSION,
     CONDITION_NONE,
 };
 
@@ -28,6 +29,10 @@ struct agent {
     struct config config;
     const struct node_config *node;
     char boot_id[BOOT_ID_SIZE];
+    char store[PATH_MAX];
+    /* The folders above this one do these for an attempt: see work/tasks.h and meter/traffic.h. */
+    void (*direct_workers)(struct local_attempt *attempt);
+    void (*dismiss)(const struct local_attempt *attempt);
 
     pthread_mutex_t lock;
     pthread_cond_t changed; /* broadcast after any change that another thread may wait for */
@@ -37,6 +42,11 @@ struct agent {
     bool gpus_known;
     bool gpu_test_due;
     struct local_attempt *attempts;
+    int64_t news;           /* counts the changes that call for a report */
+    int64_t news_told;      /* the count that erosd has answered */
+    int64_t orders_version; /* of that answer */
+    bool is_sweep_due;
+    json_object *arrivals; /* the parts that peers are sending; see work/held.h */
     struct cache *cache;
     struct meter *meter;
     int64_t paused_until; /* a time_t; 0 if it is not paused */
@@ -50,5 +60,7 @@ enum condition agent_condition(const struct agent *agent);
 const char *condition_presence(enum condition condition);
 
 struct client agent_client(const struct agent *agent);
+/* For the agent at this address. */
+struct client agent_peer_client(const struct agent *agent, const char *address);
 
 #endif

@@ -2,213 +2,274 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
-#include "agent/host/reset.h"
+#include "agent/state/state_file.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
-#include "lib/stage/cache.h"
 
-#define STATE_FILE "state.json"
-#define STATE_VERSION 1
+/* Keeps the making of an attempt's folder apart from the removal of one with the same key. */
+static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
 
-static struct local_attempt *local_attempt_find(const struct agent *agent, const char *key)
+void local_attempt_path(char path[PATH_MAX], const struct local_attempt *attempt, const char *part)
 {
-    struct local_attempt *attempt = agent->attempts;
-    while (attempt && strcmp(attempt->key, key) != 0)
-        attempt = attempt->next;
-    return attempt;
+    scratch_path(path, attempt->agent->config.scratch_dir, attempt->key, part);
 }
 
-static bool is_key(const char *key)
+struct local_attempt *local_attempt_find(struct agent *agent, const char *key, struct error *error)
 {
-    return *key && *key != '.' && !key[strspn(key, "0123456789abcdef.")] &&
-           strlen(key) < ATTEMPT_KEY_MAX;
-}
-
-static struct local_attempt *local_attempt_create(struct agent *agent, const char *key,
-                                                  const json_object *order)
-{
-    struct local_attempt *attempt = is_key(key) ? calloc(1, sizeof *attempt) : NULL;
-    if (!attempt)
-        return NULL;
-    attempt->agent = agent;
-    TEXT_PUT(attempt->key, "%s", key);
-    TEXT_PUT(attempt->folder, "%s/%s", agent->config.scratch_dir, key);
-    scratch_path(attempt->spool, agent->config.scratch_dir, key, "spool");
-    attempt->job_id = json_integer(order, "job_id");
-    identity_load(&attempt->user, (uid_t)json_integer(order, "uid"),
-                  (gid_t)json_integer(order, "gid"));
-    attempt->batch_step_pid = (pid_t)json_integer(order, "batch_step_pid");
-    attempt->grace = agent->config.stop_timeout;
-    pthread_mutex_init(&attempt->committing, NULL);
-    attempt->users = thread_start(transfer_run, attempt) + thread_start(log_sender_run, attempt);
-    if (attempt->users < 2)
-        attempt->halting = attempt->fenced = true; /* made anew once it has gone */
-    attempt->next = agent->attempts;
-    return agent->attempts = attempt;
-}
-
-bool local_attempt_is_told(const struct local_attempt *attempt, const char *action)
-{
-    return strcmp(attempt->action, action) == 0;
-}
-
-static void obey(struct local_attempt *attempt, const json_object *order)
-{
-    TEXT_PUT(attempt->action, "%s", json_text(order, "action"));
-    TEXT_PUT(attempt->record, "%s", json_text(order, "record"));
-    TEXT_PUT(attempt->inputs, "%s", json_text(order, "inputs"));
-    TEXT_PUT(attempt->first_checkpoint, "%s", json_text(order, "checkpoint"));
-    TEXT_PUT(attempt->foreseen, "%s", json_text(order, "foreseen"));
-    attempt->pinned = !*attempt->foreseen;
-    if (local_attempt_is_told(attempt, ORDER_STOP) || local_attempt_is_told(attempt, ORDER_COLLECT))
-        attempt->halting = true;
-    attempt->signalled |= json_flag(order, "signalled");
-    if (!json_child(order, "grace") || attempt->peers_lost)
-        return;
-    attempt->peers_lost = true;
-    attempt->grace = (int)json_integer(order, "grace");
-    if (attempt->agent->config.reset_connections)
-        reset_connections(attempt->job_id, json_child(order, "lost_addresses"));
-}
-
-static bool is_ordered(const json_object *orders, const char *key)
-{
-    JSON_FOREACH (order, orders)
-        if (text_equal(json_text(order, "key"), key))
-            return true;
-    return false;
-}
-
-void local_attempts_follow(struct agent *agent, const json_object *orders)
-{
-    for (struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next)
-        if (!is_ordered(orders, attempt->key))
-            attempt->halting = attempt->fenced = true;
-    JSON_FOREACH (order, orders) {
-        const char *key = json_text(order, "key");
-        struct local_attempt *attempt = local_attempt_find(agent, key);
-        if (attempt || (attempt = local_attempt_create(agent, key, order)))
-            obey(attempt, order);
-    }
-    pthread_cond_broadcast(&agent->changed);
-}
-
-void local_attempt_interrupt(struct local_attempt *attempt, const char *reason, bool launch_failure)
-{
-    if (attempt->halting)
-        return;
-    log_line("stopping attempt %s: %s", attempt->key, reason);
-    TEXT_PUT(attempt->reason, "%s", reason);
-    attempt->launch_failure = launch_failure;
-    attempt->halting = true;
-    pthread_cond_broadcast(&attempt->agent->changed);
-}
-
-int local_attempt_save(struct local_attempt *attempt, struct error *error)
-{
-    static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
-    HOLD(&saving);
-    AUTO_JSON json_object *state = json_object_new_object();
-    {
-        HOLD(&attempt->agent->lock);
-        json_set_integer(state, "version", STATE_VERSION);
-        json_set_integer(state, "job_id", attempt->job_id);
-        json_set_integer(state, "uid", attempt->user.uid);
-        json_set_integer(state, "gid", attempt->user.gid);
-        json_set_integer(state, "batch_step_pid", attempt->batch_step_pid);
-        json_set_text(state, "reason", attempt->reason);
-        json_set_text(state, "checkpoint", attempt->committed.manifest);
-        json_set_text(state, "round", attempt->committed.round);
-    }
-    char path[PATH_MAX];
-    TEXT_PUT(path, "%s/" STATE_FILE, attempt->folder);
-    return json_save(path, state, 0600, error);
-}
-
-static void recover(struct agent *agent, const char *key)
-{
-    char path[PATH_MAX];
-    struct error error;
-    scratch_path(path, agent->config.scratch_dir, key, STATE_FILE);
-    AUTO_JSON json_object *state = json_load(path, 1 << 16, &error);
-    /* The state is written before the user's folder, so without it there is nothing to keep. */
-    if (!state) {
-        scratch_path(path, agent->config.scratch_dir, key, "");
-        folder_remove(path, &error);
-        return;
-    }
-    struct local_attempt *attempt = local_attempt_create(agent, key, state);
-    if (!attempt)
-        return;
-    TEXT_PUT(attempt->committed.manifest, "%s", json_text(state, "checkpoint"));
-    TEXT_PUT(attempt->committed.round, "%s", json_text(state, "round"));
-    attempt->committed.number = *attempt->committed.manifest != '\0';
-    if (*json_text(state, "reason"))
-        local_attempt_interrupt(attempt, json_text(state, "reason"), false);
-}
-
-void local_attempts_recover(struct agent *agent)
-{
-    char cache[PATH_MAX];
-    TEXT_PUT(cache, "%s/" SCRATCH_CACHE, agent->config.scratch_dir);
-    agent->cache = cache_open(cache, (int64_t)agent->node->cache_mib << 20);
-    DIR *folder = opendir(agent->config.scratch_dir);
-    if (!folder)
-        return;
     HOLD(&agent->lock);
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (is_key(entry->d_name) && strchr(entry->d_name, '.'))
-            recover(agent, entry->d_name);
-    closedir(folder);
-}
-
-void local_attempt_route(char route[ROUTE_MAX], const struct local_attempt *attempt,
-                         const char *action)
-{
-    text_put(route, ROUTE_MAX, "/v1/attempts/%s/%s", attempt->key, action);
-}
-
-json_object *local_attempt_message(const struct local_attempt *attempt)
-{
-    json_object *message = json_object_new_object();
-    json_set_text(message, "node", attempt->agent->node->name);
-    return message;
-}
-
-int local_attempt_report(struct client *client, const struct local_attempt *attempt,
-                         const char *action, json_object *message, struct error *error)
-{
-    char route[ROUTE_MAX];
-    local_attempt_route(route, attempt, action);
-    AUTO_JSON json_object *plain = message ? NULL : local_attempt_message(attempt);
-    AUTO_JSON json_object *reply = client_post(client, route, message ? message : plain, error);
-    return reply ? 0 : -1;
+    for (struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next)
+        if (strcmp(attempt->key, key) == 0) {
+            attempt->users++;
+            return attempt;
+        }
+    error_set(error, ESTALE, "this attempt is over");
+    return NULL;
 }
 
 struct local_attempt *local_attempt_visit(struct agent *agent, const char *key, uid_t sender,
                                           struct error *error)
 {
-    HOLD(&agent->lock);
-    struct local_attempt *attempt = local_attempt_find(agent, key);
-    if (!attempt || attempt->fenced) {
-        error_set(error, ESTALE, "this attempt is over");
-        return NULL;
-    }
-    if (attempt->user.uid != sender) {
+    struct local_attempt *attempt = local_attempt_find(agent, key, error);
+    if (attempt && attempt->user.uid != sender) {
         error_set(error, EACCES, "this attempt is another user's");
-        return NULL;
+        local_attempt_leave(&attempt);
     }
-    attempt->users++;
     return attempt;
 }
 
-void local_attempt_leave(struct local_attempt *attempt)
+struct local_attempt *local_attempt_next(struct agent *agent, struct local_attempt *attempt)
+{
+    HOLD(&agent->lock);
+    struct local_attempt *next = attempt ? attempt->next : agent->attempts;
+    if (attempt)
+        attempt->users--;
+    if (next)
+        next->users++;
+    return next;
+}
+
+void local_attempt_leave(struct local_attempt **attempt)
+{
+    if (!*attempt)
+        return;
+    HOLD(&(*attempt)->agent->lock);
+    (*attempt)->users--;
+    *attempt = NULL;
+}
+
+static struct local_attempt *allocate(struct agent *agent, const char *key, struct error *error)
+{
+    struct attempt_key parsed;
+    if (!attempt_key_parse(&parsed, key)) {
+        error_set(error, EINVAL, "'%s' is not an attempt's key", key);
+        return NULL;
+    }
+    struct local_attempt *attempt = calloc(1, sizeof *attempt);
+    if (!attempt) {
+        error_set(error, EAGAIN, "out of memory");
+        return NULL;
+    }
+    attempt->agent = agent;
+    TEXT_PUT(attempt->key, "%s", key);
+    attempt->job_id = parsed.job_id;
+    attempt->number = parsed.number;
+    pthread_mutex_init(&attempt->committing, NULL);
+    pthread_mutex_init(&attempt->posting, NULL);
+    return attempt;
+}
+
+static void destroy(struct local_attempt *attempt)
+{
+    json_object_put(attempt->details);
+    json_object_put(attempt->cache_news);
+    pthread_mutex_destroy(&attempt->committing);
+    pthread_mutex_destroy(&attempt->posting);
+    free(attempt);
+}
+
+static void enlist(struct local_attempt *attempt)
+{
+    const struct assignment *assignment = &attempt->state.assignment;
+    identity_load(&attempt->user, (uid_t)assignment->uid, (gid_t)assignment->gid);
+    attempt->is_over = attempt->state.order.action >= ACTION_RELEASE;
+    HOLD(&attempt->agent->lock);
+    attempt->users = 1;
+    attempt->next = attempt->agent->attempts;
+    attempt->agent->attempts = attempt;
+}
+
+struct local_attempt *local_attempt_open(struct agent *agent, const char *key,
+                                         const struct assignment *assignment, struct error *error)
+{
+    HOLD(&listing);
+    struct local_attempt *attempt = local_attempt_find(agent, key, error);
+    if (attempt || !(attempt = allocate(agent, key, error)))
+        return attempt;
+    local_begin(&attempt->state, assignment->member_count > 0 ? assignment : NULL, agent->boot_id);
+    attempt->state.assignment = *assignment;
+    attempt->is_unstored = true;
+    enlist(attempt);
+    return attempt;
+}
+
+/* After these, someone counts on the state to outlast a reboot. */
+static bool must_be_stored(const struct local_event *event)
+{
+    return event->kind == LOCAL_EVENT_STAGED || event->kind == LOCAL_EVENT_MADE ||
+           event->kind == LOCAL_EVENT_RECEIVED || event->kind == LOCAL_EVENT_ROUND;
+}
+
+static void swap_in(struct local_attempt *attempt, const struct local_state *next, unsigned effects)
 {
     struct agent *agent = attempt->agent;
+    if (next->end == END_INTERRUPTED && attempt->state.end != END_INTERRUPTED)
+        log_line("stopping attempt %s: %s", attempt->key, next->reason);
+    local_copy(&attempt->state, next);
+    attempt->is_pinned = !next->order.has_foreseen;
+    attempt->is_over = next->order.action >= ACTION_RELEASE;
+    attempt->is_cut_off = next->order.has_lost_member || next->order.action == ACTION_KILL ||
+                          next->phase >= LOCAL_STOPPED;
+    agent->news += (effects & LOCAL_REPORT) != 0;
+    agent->is_sweep_due |= (effects & LOCAL_SWEEP) != 0;
+    agent->direct_workers(attempt);
+    if (effects & LOCAL_STORE)
+        pthread_cond_broadcast(&agent->changed);
+}
+
+int local_attempt_post(struct local_attempt *attempt, const struct local_event *event,
+                       struct error *error)
+{
+    struct local_event dated = *event;
+    dated.now = time(NULL);
+    struct local_state next;
+    HOLD(&attempt->posting);
+    local_copy(&next, &attempt->state);
+    unsigned effects = local_step(&next, &attempt->state, &dated);
+    if (effects & LOCAL_REFUSED)
+        return fail_code(error, ESTALE, "this attempt is over, or holds too many parts");
+    bool is_unstored = (effects & LOCAL_STORE || attempt->is_unstored) &&
+                       state_file_save(attempt, &next, error) < 0;
+    if (is_unstored && must_be_stored(event))
+        return -1;
+    HOLD(&attempt->agent->lock);
+    attempt->is_unstored = is_unstored;
+    swap_in(attempt, &next, effects);
+    return 0;
+}
+
+void local_attempt_tell(struct local_attempt *attempt, enum local_event_kind kind)
+{
+    struct error stored_later;
+    local_attempt_post(attempt, &(struct local_event){.kind = kind}, &stored_later);
+}
+
+void local_attempt_interrupt(struct local_attempt *attempt, const char *reason,
+                             bool is_launch_failure)
+{
+    struct error stored_later;
+    local_attempt_notice_exit(attempt);
+    local_attempt_post(attempt,
+                       &(struct local_event){.kind = LOCAL_EVENT_INTERRUPT,
+                                             .text = reason,
+                                             .is_launch_failure = is_launch_failure},
+                       &stored_later);
+}
+
+bool local_attempt_has_exited(const struct local_attempt *attempt, int64_t *wait_status)
+{
+    char path[PATH_MAX];
+    char text[16] = "";
+    struct error absent;
+    local_attempt_path(path, attempt, SCRATCH_EXITED);
+    AUTO_CLOSE int fd = identity_open(&attempt->user, path, O_RDONLY, 0, &absent);
+    *wait_status = NO_STATUS;
+    if (fd >= 0 && read(fd, text, sizeof text - 1) > 0 && strchr(text, '\n'))
+        *wait_status = strtol(text, NULL, 10) & 0xffff;
+    return fd >= 0;
+}
+
+void local_attempt_notice_exit(struct local_attempt *attempt)
+{
+    int64_t wait_status;
+    {
+        HOLD(&attempt->agent->lock);
+        if (attempt->state.phase != LOCAL_STAGED || !attempt->state.assignment.batch_step_pid)
+            return;
+    }
+    if (local_attempt_has_exited(attempt, &wait_status))
+        local_attempt_tell(attempt, LOCAL_EVENT_EXITED);
+}
+
+json_object *local_attempt_details(struct local_attempt *attempt)
+{
+    HOLD(&attempt->agent->lock);
+    return attempt->details ? json_copy(attempt->details) : NULL;
+}
+
+static void recover(struct agent *agent, const char *key)
+{
+    struct error error;
+    AUTO_LOCAL_ATTEMPT struct local_attempt *attempt = allocate(agent, key, &error);
+    if (!attempt)
+        return;
+    if (state_file_load(attempt, &error) < 0) {
+        /* The state is written before the user's folder, so without it there is nothing to keep. */
+        char path[PATH_MAX];
+        local_attempt_path(path, attempt, "");
+        if (error.code != ENOENT || folder_remove(path, &error) < 0)
+            log_line("%s; it is left as it is", error.text);
+        destroy(attempt);
+        attempt = NULL;
+        return;
+    }
+    enlist(attempt);
+    local_attempt_post(attempt,
+                       &(struct local_event){.kind = LOCAL_EVENT_RECOVERED, .text = agent->boot_id},
+                       &error);
+}
+
+void local_attempts_recover(struct agent *agent)
+{
+    DIR *folder = opendir(agent->config.scratch_dir);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        recover(agent, entry->d_name);
+    closedir(folder);
+}
+
+static struct local_attempt *take_done(struct agent *agent)
+{
     HOLD(&agent->lock);
-    attempt->users--;
-    pthread_cond_broadcast(&agent->changed);
+    for (struct local_attempt **link = &agent->attempts, *attempt; (attempt = *link);
+         link = &attempt->next)
+        if (local_is_done(&attempt->state) && attempt->is_vacated && attempt->users == 0) {
+            *link = attempt->next;
+            agent->news++;
+            agent->is_sweep_due = true;
+            pthread_cond_broadcast(&agent->changed);
+            return attempt;
+        }
+    return NULL;
+}
+
+void local_attempts_forget_done(struct agent *agent)
+{
+    HOLD(&listing);
+    for (struct local_attempt *attempt; (attempt = take_done(agent)); destroy(attempt)) {
+        agent->dismiss(attempt);
+        state_file_remove(attempt);
+    }
+}
+
+bool local_attempts_are_before(const struct agent *agent, enum local_phase phase)
+{
+    for (const struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next)
+        if (attempt->state.phase < phase)
+            return true;
+    return false;
 }

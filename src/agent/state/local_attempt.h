@@ -1,83 +1,115 @@
-/* One attempt's stay on this node. Unless noted, call these with the agent's lock held. */
+/*
+ * An attempt on this node: its state machine's state, and the threads that work for it.
+ *
+ * Everything that happens to it is posted as an event. local_attempt_post() has the machine work
+ * out the next state on a copy, stores that, swaps it in, and then starts and stops workers until
+ * they do what the state calls for. The locks are taken in this order: `committing`, `posting`,
+ * the agent's. Unless noted, call these without any.
+ */
 #ifndef EROS_AGENT_STATE_LOCAL_ATTEMPT_H
 #define EROS_AGENT_STATE_LOCAL_ATTEMPT_H
 
+#include "agent/machine/step.h"
 #include "agent/state/agent.h"
-#include "lib/base/token.h"
-#include "lib/config/scratch.h"
-#include "lib/net/digest.h"
 #include "lib/stage/identity.h"
+#include "lib/stage/transfer.h"
 
-struct commit {
-    char manifest[DIGEST_SIZE];
-    char round[TOKEN_SIZE];
-    int64_t number;
+/* A worker's thread, while it has a task. */
+struct worker_slot {
+    bool is_busy;
+    struct task task;
+    atomic_bool abandon;
+    struct progress progress;
+    time_t writing_since; /* to the store, for a part that is not listed yet; or 0 */
+
+    /* How a leaving node judges whether to wait for it. */
+    double sampled_at;
+    int64_t sampled_done;
+    int slow_samples;
 };
 
 struct local_attempt {
     /* Fixed at creation. */
     struct agent *agent;
     char key[ATTEMPT_KEY_MAX];
-    char folder[PATH_MAX];
-    char spool[PATH_MAX]; /* blobs: manifests, and checkpoints that await their upload */
     int64_t job_id;
+    int64_t number;
     struct identity user;
-    pid_t batch_step_pid; /* 0 unless the script runs here */
 
+    pthread_mutex_t committing; /* the checkpoint folder is being read, filled or removed */
+    pthread_mutex_t posting;
+
+    /* The agent's lock guards these. The first four are stored together. */
+    struct local_state state;
+    json_object *details; /* of erosd's last order, for the tasks */
+    char peer_address[ADDRESS_SIZE];
+    char base[DIGEST_SIZE]; /* the checkpoint that was staged */
+    bool is_unstored;
+    json_object *cache_news; /* for the next report */
+    time_t committing_since;
+    struct worker_slot workers[WORKER_COUNT];
     struct local_attempt *next;
-    int users; /* threads that may still touch it */
-    char record[DIGEST_SIZE];
-    char inputs[DIGEST_SIZE];
-    char first_checkpoint[DIGEST_SIZE];
-    char foreseen[DIGEST_SIZE]; /* the likely inputs, while erosd pins them */
-    atomic_bool pinned;
-    char action[16];
-    int grace; /* seconds from SIGTERM to SIGKILL */
-    bool peers_lost;
+    bool is_vacated; /* it is released, and its processes and its batch step are gone */
+    int users;       /* threads that may still touch it */
 
-    char reason[REASON_SIZE]; /* why this node interrupted it */
-    bool launch_failure;
-    bool reason_reported;
-    atomic_bool halting; /* its processes must end */
-    atomic_bool fenced;  /* it is over, and may send nothing more */
-    double halting_since;
-    bool signalled;
-    bool quiet; /* halting, and no process is left */
-    bool logs_flushed;
-    bool removed;
+    atomic_bool is_pinned;  /* erosd has all the inputs, so fetching ahead can end */
+    atomic_bool is_over;    /* its job's id may be another attempt's by now */
+    atomic_bool is_cut_off; /* no commit of all its nodes can succeed any more */
 
-    pthread_mutex_t committing; /* taken before the agent's lock */
-    struct commit committed;
-    struct commit uploading;
-    int64_t uploaded; /* the number of the last commit that the controller has */
+    /* The files worker's own. */
+    char staged_inputs[DIGEST_SIZE];
+    int64_t begun_staging;
+
+    /* The reaper's own. */
+    double stopping_since;
+    bool is_signalled;
+    bool has_reset_connections;
 };
 
-/* Takes up the cache and the attempts that an earlier run of the agent left. Takes the lock. */
-void local_attempts_recover(struct agent *agent);
-/* Makes the attempts match erosd's orders. One without an order is fenced. */
-void local_attempts_follow(struct agent *agent, const json_object *orders);
+#define AUTO_LOCAL_ATTEMPT AUTO(local_attempt_leave)
 
-void local_attempt_interrupt(struct local_attempt *attempt, const char *reason,
-                             bool launch_failure);
-bool local_attempt_is_told(const struct local_attempt *attempt, const char *action);
-/* Stores what a restarted agent must know. Call without the lock. */
-int local_attempt_save(struct local_attempt *attempt, struct error *error);
-
-/* Finds the attempt for a request of its user's, and holds it until local_attempt_leave(). Takes
- * the lock. */
+/* These hold the attempt until local_attempt_leave(). The first fails with ESTALE. */
+struct local_attempt *local_attempt_find(struct agent *agent, const char *key, struct error *error);
+/* For a request of its user's. */
 struct local_attempt *local_attempt_visit(struct agent *agent, const char *key, uid_t sender,
                                           struct error *error);
+/* Creates it if need be: as a member's, or with a `member_count` of 0 as a peer's. */
+struct local_attempt *local_attempt_open(struct agent *agent, const char *key,
+                                         const struct assignment *assignment, struct error *error);
+/* The one after `attempt`, which it leaves, or the first after NULL. */
+struct local_attempt *local_attempt_next(struct agent *agent, struct local_attempt *attempt);
+void local_attempt_leave(struct local_attempt **attempt);
 
-/* For an attempt's threads, which call these without the lock. */
-void local_attempt_route(char route[ROUTE_MAX], const struct local_attempt *attempt,
-                         const char *action);
-json_object *local_attempt_message(const struct local_attempt *attempt);
-int local_attempt_report(struct client *client, const struct local_attempt *attempt,
-                         const char *action, json_object *message, struct error *error);
-void local_attempt_leave(struct local_attempt *attempt);
+#define LOCAL_ATTEMPTS_FOREACH(item, agent)                                                        \
+    for (AUTO_LOCAL_ATTEMPT struct local_attempt * (item) = local_attempt_next(agent, NULL);       \
+         (item); (item) = local_attempt_next(agent, item))
 
-/* The two threads of an attempt: files, and short messages that must not wait behind them. */
-void *transfer_run(void *attempt);
-void *log_sender_run(void *attempt);
+/*
+ * Fails with ESTALE if the machine refuses the event. If the state cannot be stored, an event that
+ * promises that something is safe fails too; any other takes effect, and is stored later.
+ */
+int local_attempt_post(struct local_attempt *attempt, const struct local_event *event,
+                       struct error *error);
+/* The same for an event that is only its kind, and cannot fail. */
+void local_attempt_tell(struct local_attempt *attempt, enum local_event_kind kind);
+void local_attempt_interrupt(struct local_attempt *attempt, const char *reason,
+                             bool is_launch_failure);
+
+/* Whether the launcher has marked the script as ended by itself. The status may be NO_STATUS. */
+bool local_attempt_has_exited(const struct local_attempt *attempt, int64_t *wait_status);
+/* Posts that, if it is so. Call it before anything that would stop the attempt. */
+void local_attempt_notice_exit(struct local_attempt *attempt);
+
+/* A copy of the details, for the caller to release. */
+json_object *local_attempt_details(struct local_attempt *attempt);
+void local_attempt_path(char path[PATH_MAX], const struct local_attempt *attempt, const char *part);
+
+/* Takes up what an earlier run of the agent left, before there are other threads. */
+void local_attempts_recover(struct agent *agent);
+/* Forgets those of which nothing is left. */
+void local_attempts_forget_done(struct agent *agent);
+
+/* Whether any has not reached this phase. Call with the agent's lock held. */
+bool local_attempts_are_before(const struct agent *agent, enum local_phase phase);
 
 #endif

@@ -1,24 +1,18 @@
 /* A launcher asks to begin an attempt. Only what Slurm confirms is believed. */
 #include <string.h>
-#include <sys/wait.h>
-#include <sysexits.h>
 
-#include "erosd/attempts/file_task.h"
-#include "erosd/attempts/filename.h"
 #include "erosd/attempts/handlers.h"
-#include "erosd/attempts/supervise.h"
+#include "erosd/attempts/post.h"
+#include "erosd/attempts/record.h"
 #include "erosd/network/traffic.h"
+#include "erosd/state/attempt_store.h"
 #include "erosd/state/counters.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
-#include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 #include "lib/job/mark.h"
 #include "lib/stage/blobs.h"
-
-/* Slurm needs longer to requeue. A user who plays the launcher must not fill the database. */
-#define LEAST_ATTEMPT_SECONDS 1.0
 
 struct launch {
     const json_object *request;
@@ -30,6 +24,7 @@ struct launch {
     char record_digest[DIGEST_SIZE];
     char inputs_key[HOLDERS_KEY_SIZE];
     struct variants *variants;
+    struct launcher launcher;
 };
 
 static void launch_release(struct launch *launch)
@@ -43,16 +38,12 @@ static void launch_release(struct launch *launch)
 static int confirm_with_slurm(struct launch *launch, uid_t sender, struct error *error)
 {
     uint32_t job_id = (uint32_t)json_integer(launch->request, "job_id");
-    if (slurm_load_job(&launch->message, job_id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
-        return fail_code(error, errno == ESLURM_INVALID_JOB_ID ? ESTALE : EAGAIN,
-                         "cannot load job %u: %s", job_id, slurm_strerror(errno));
-    const slurm_job_info_t *job = NULL;
-    for (uint32_t i = 0; i < launch->message->record_count; i++)
-        if (launch->message->job_array[i].job_id == job_id)
-            job = &launch->message->job_array[i];
-    if (job && (job->user_id != sender || !mark_read(job->admin_comment, launch->marked)))
+    const slurm_job_info_t *job = job_load(&launch->message, job_id, error);
+    if (!job)
+        return -1;
+    if (job->user_id != sender || !mark_read(job->admin_comment, launch->marked))
         return fail_code(error, EACCES, "job %u is not an #EROS job of yours", job_id);
-    if (!job || !job_is(job, JOB_RUNNING) ||
+    if (!job_is(job, JOB_RUNNING) ||
         job->restart_cnt != json_integer(launch->request, "restart_count") ||
         !text_equal(job->batch_host, json_text(launch->request, "node")))
         return fail_code(error, ESTALE, "Slurm is not running job %u there", job_id);
@@ -64,46 +55,6 @@ static int confirm_with_slurm(struct launch *launch, uid_t sender, struct error 
         return -1;
     launch->variants = variants_from_json(json_child(launch->record, "ladder"), error);
     return launch->variants ? 0 : -1;
-}
-
-static int expand_path(struct launch *launch, const char *key, const char *fallback,
-                       const char *user_name, struct error *error)
-{
-    char path[PATH_MAX];
-    const char *pattern = json_text(launch->record, key);
-    if (!filename_expand(path, *pattern ? pattern : fallback,
-                         json_text(launch->record, "submit_dir"), launch->job, user_name))
-        return fail_code(error, EINVAL, "the path for %s is too long", key);
-    json_set_text(launch->record, key, path);
-    return 0;
-}
-
-/* A standard input under the submit directory travels as one more input. */
-static void stage_stdin(json_object *record)
-{
-    char path[PATH_MAX];
-    const char *rest = text_after(json_text(record, "stdin"), json_text(record, "submit_dir"));
-    if (!rest || *rest != '/' || !path_normalise(path, rest + 1))
-        return;
-    json_append(json_child(record, "inputs"), json_object_new_string(path));
-    json_set_text(record, "stdin", path);
-}
-
-static int complete_record(struct launch *launch, const char *store, struct error *error)
-{
-    struct identity user;
-    identity_load(&user, launch->job->user_id, launch->job->group_id);
-    const char *log = launch->job->array_task_id == NO_VAL ? "slurm-%j.out" : "slurm-%A_%a.out";
-    if (!*json_text(launch->record, "stderr"))
-        json_set_text(launch->record, "stderr", json_text(launch->record, "stdout"));
-    if (expand_path(launch, "stdin", "/dev/null", user.name, error) < 0 ||
-        expand_path(launch, "stdout", log, user.name, error) < 0 ||
-        expand_path(launch, "stderr", log, user.name, error) < 0)
-        return -1;
-    holders_key(launch->inputs_key, user.uid, launch->record);
-    stage_stdin(launch->record);
-    json_set_integer(launch->record, "file_mode", 0666 & ~json_integer(launch->request, "umask"));
-    return blobs_add_json(store, launch->record, launch->record_digest, error);
 }
 
 static int choose_variant(const struct controller *controller, const struct launch *launch,
@@ -127,34 +78,6 @@ static int choose_variant(const struct controller *controller, const struct laun
     return plan_allocation(launch->variants, &allocation, &controller->snapshot);
 }
 
-static void bind_launcher(struct attempt *attempt, const struct launch *launch,
-                          const struct node *host)
-{
-    TEXT_PUT(attempt->launcher, "%s", json_text(launch->request, "launcher"));
-    TEXT_PUT(attempt->host, "%s", host->name);
-    TEXT_PUT(attempt->host_boot_id, "%s", host->boot_id);
-    attempt->batch_step_pid = json_integer(launch->request, "batch_step_pid");
-    attempt->restart_count = launch->job->restart_cnt;
-    attempt->released = false;
-    attempt->created_at = clock_seconds();
-}
-
-static void inherit(struct attempt *attempt, const struct attempt *previous)
-{
-    attempt->number = previous->number + 1;
-    TEXT_PUT(attempt->record, "%s", previous->record);
-    TEXT_PUT(attempt->inputs, "%s", previous->inputs);
-    TEXT_PUT(attempt->cause, "%s", previous->reason);
-    if (text_equal(previous->outcome, OUTCOME_INTERRUPTED))
-        attempt->failed_launches = previous->failed_launches;
-    if (text_equal(previous->outcome, OUTCOME_COMPLETED))
-        return; /* whoever requeues a completed job wants it done again */
-    TEXT_PUT(attempt->first_checkpoint, "%s", previous->checkpoint);
-    TEXT_PUT(attempt->checkpoint, "%s", previous->checkpoint);
-    TEXT_PUT(attempt->checkpoint_variant, "%s", previous->checkpoint_variant);
-    attempt->checkpoint_time = previous->checkpoint_time;
-}
-
 static int enlist(struct attempt *attempt, const struct controller *controller,
                   const struct launch *launch, struct error *error)
 {
@@ -170,99 +93,125 @@ static int enlist(struct attempt *attempt, const struct controller *controller,
         if (!node->heard)
             return fail_code(error, EAGAIN, "%s has not been heard yet", node->name);
     }
+    if (others < attempt->member_count)
+        return fail_code(error, EINVAL, "not all of %s are in eros.conf", launch->job->nodes);
     return 0;
 }
 
-/* An allocation that someone has changed by hand may fit none; the job's log then says so. */
-static void assign_variant(struct attempt *attempt, const struct controller *controller,
-                           const struct launch *launch)
+/* Keeps in the attempt why the variants before its own were passed over. */
+static void note_passed_over(const struct controller *controller, struct attempt *attempt,
+                             const struct launch *launch, int chosen)
 {
-    int variant = choose_variant(controller, launch, false);
-    bool lacks_link = variant == NO_VARIANT;
-    if (lacks_link)
-        variant = choose_variant(controller, launch, true);
-    if (variant != NO_VARIANT) {
-        TEXT_PUT(attempt->variant, "%s", launch->variants->items[variant].name);
-        /* A link may have been measured anew since Slurm started the job. */
-        if (lacks_link)
-            attempt_blame(attempt, launch->job->nodes,
-                          "their links are not known to be what the variant needs", true);
-        return;
-    }
-    TEXT_PUT(attempt->reason, "no variant fits what Slurm allocated on %s", launch->job->nodes);
-    TEXT_PUT(attempt->outcome, OUTCOME_FAILED);
-    attempt->wait_status = W_EXITCODE(EX_CONFIG, 0);
-    attempt->phase = PHASE_COLLECTING;
-}
-
-/* Counts a new attempt, and keeps in it why the variants before its own were passed over. */
-static void note_start(struct controller *controller, struct attempt *attempt,
-                       const struct variants *variants, const slurm_job_info_t *info)
-{
-    const struct job *queued = queue_find(&controller->queue, info->job_id);
-    struct job job = {.info = info,
-                      .variants = (struct variants *)variants,
-                      .refused = queued ? queued->refused : 0};
-    int chosen = variants_find(variants, attempt->variant);
+    const struct job *queued = queue_find(&controller->queue, attempt->job_id);
+    struct job job = {
+        .info = launch->job, .variants = launch->variants, .refused = queued ? queued->refused : 0};
     for (int i = 0; i < chosen; i++) {
         char reason[PLAN_REASON_SIZE];
         if (variant_prospect(reason, &job, i, &controller->snapshot) == VARIANT_NOW)
             TEXT_PUT(reason, "it needs more than Slurm had allocated");
-        TEXT_APPEND(attempt->passed_over, "%s %s\n", variants->items[i].name,
+        TEXT_APPEND(attempt->passed_over, "%s %s\n", launch->variants->items[i].name,
                     text_printable(reason));
     }
-    counters_add(controller, COUNTER_ATTEMPTS_STARTED, "", 1);
-    counters_add(controller, COUNTER_FALLBACKS, "", chosen > 0);
+}
+
+/* An allocation that someone has changed by hand may fit none; the job's log then says so. */
+static void begin_in_variant(struct attempt *attempt, const struct controller *controller,
+                             const struct launch *launch, const struct attempt *previous)
+{
+    int variant = choose_variant(controller, launch, false);
+    /* A link may have been measured anew since Slurm started the job. */
+    bool lacks_link = variant == NO_VARIANT;
+    if (lacks_link)
+        variant = choose_variant(controller, launch, true);
+    char reason[sizeof attempt->reason];
+    if (variant == NO_VARIANT) {
+        TEXT_PUT(reason, "no variant fits what Slurm allocated on %s", launch->job->nodes);
+    } else {
+        TEXT_PUT(reason, "%s: their links are not known to be what the variant needs",
+                 launch->job->nodes);
+        TEXT_PUT(attempt->variant, "%s", launch->variants->items[variant].name);
+        note_passed_over(controller, attempt, launch, variant);
+    }
+    if (lacks_link)
+        attempt_begin_unfit(attempt, previous, reason, variant == NO_VARIANT);
+    else
+        attempt_begin(attempt, previous);
+}
+
+/* The keys of lost attempts may still be on the nodes. Each of those took a start of Slurm's. */
+static int64_t next_number(const struct controller *controller, const struct launch *launch,
+                           const struct attempt *previous)
+{
+    if (previous)
+        return previous->number + 1;
+    bool is_store_young =
+        time(NULL) - store_lost_at(controller->store) < controller->config.keep_for;
+    if (is_store_young || attempts_may_be_lost(controller, launch->job->job_id))
+        return launch->job->restart_cnt + 1;
+    return 1;
+}
+
+static void describe(struct attempt *attempt, const struct launch *launch)
+{
+    const slurm_job_info_t *job = launch->job;
+    attempt->job_id = job->job_id;
+    if (job->array_task_id != NO_VAL)
+        TEXT_PUT(attempt->array_task, "%u_%u", job->array_job_id, job->array_task_id);
+    attempt->uid = job->user_id;
+    attempt->gid = job->group_id;
+    attempt->umask = json_integer(launch->request, "umask");
+    attempt->batch_step_pid = json_integer(launch->request, "batch_step_pid");
+    attempt->launcher = launch->launcher;
+    attempt->started = time(NULL);
+    attempt->slurm_acted_at = clock_seconds();
+    TEXT_PUT(attempt->token, "%s", json_text(launch->record, "token"));
+    TEXT_PUT(attempt->record, "%s", launch->record_digest);
+    TEXT_PUT(attempt->inputs_key, "%s", launch->inputs_key);
+    TEXT_PUT(attempt->key, "%u.%lld.%.8s", job->job_id, (long long)attempt->number, attempt->token);
+}
+
+static int fill_in(struct attempt *attempt, struct controller *controller,
+                   const struct launch *launch, const struct attempt *previous, struct error *error)
+{
+    HOLD(&controller->lock);
+    if (enlist(attempt, controller, launch, error) < 0)
+        return -1;
+    attempt->number = next_number(controller, launch, previous);
+    describe(attempt, launch);
+    begin_in_variant(attempt, controller, launch, previous);
+    return 0;
 }
 
 static struct attempt *create_attempt(struct controller *controller, const struct launch *launch,
                                       const struct attempt *previous, struct error *error)
 {
-    struct attempt *attempt = attempt_create(text_list_length(launch->nodes));
-    if (!attempt || enlist(attempt, controller, launch, error) < 0) {
-        if (!attempt)
-            error_set(error, EAGAIN, "out of memory");
-        free(attempt);
+    struct attempt *attempt =
+        attempt_create(text_list_length(launch->nodes), previous ? previous->catalogue.count : 0);
+    if (!attempt) {
+        error_set(error, EAGAIN, "out of memory");
         return NULL;
     }
-    attempt->job_id = launch->job->job_id;
-    attempt->number = 1;
-    attempt->uid = launch->job->user_id;
-    attempt->gid = launch->job->group_id;
-    attempt->wait_status = NO_STATUS;
-    attempt->started = time(NULL);
-    TEXT_PUT(attempt->token, "%s", json_text(launch->record, "token"));
-    TEXT_PUT(attempt->record, "%s", launch->record_digest);
-    TEXT_PUT(attempt->inputs_key, "%s", launch->inputs_key);
-    if (previous)
-        inherit(attempt, previous);
-    assign_variant(attempt, controller, launch);
-    TEXT_PUT(attempt->key, "%u.%lld.%.8s", launch->job->job_id, (long long)attempt->number,
-             attempt->token);
-    note_start(controller, attempt, launch->variants, launch->job);
-    attempts_add(controller, attempt);
+    int status = fill_in(attempt, controller, launch, previous, error);
+    /* The log stays where it is, even if its name has the node's in it. */
+    if (previous && blobs_claim(controller->blobs, previous->record))
+        TEXT_PUT(attempt->record, "%s", previous->record);
+    if (status < 0 || attempt_store(controller, attempt, true, error) < 0) {
+        attempt_release(&attempt);
+        return NULL;
+    }
+    counters_add(controller, COUNTER_ATTEMPTS_STARTED, "", 1);
+    counters_add(controller, COUNTER_FALLBACKS, "", *attempt->passed_over != '\0');
     log_line("job %u: attempt %lld runs %s on %s", launch->job->job_id, (long long)attempt->number,
              attempt->variant, launch->job->nodes);
+    HOLD(&controller->lock);
+    attempts_add(controller, attempt);
+    for (int i = 0; i < attempt->member_count; i++)
+        node_tell(node_find(controller, attempt->members[i].name));
     return attempt;
 }
 
-/* Slurm has started the job again, so what is left of the attempt before must end first. */
-static int supersede(struct controller *controller, struct attempt *previous, struct error *error)
-{
-    if (previous->busy || previous->phase == PHASE_PUBLISHING)
-        return fail_code(error, EAGAIN, "the attempt before is still being delivered");
-    if (clock_seconds() - previous->created_at < LEAST_ATTEMPT_SECONDS)
-        return fail_code(error, EAGAIN, "the attempt before has only just begun");
-    if (previous->phase == PHASE_CLOSED)
-        return 0;
-    attempt_interrupt(previous, "Slurm requeued the job");
-    attempt_close(previous, OUTCOME_INTERRUPTED);
-    previous->released = true;
-    return attempt_save(controller, previous, error);
-}
-
-static int admit(struct controller *controller, const struct launch *launch, json_object *reply,
-                 struct error *error)
+static int identify_launcher(struct controller *controller, struct launch *launch,
+                             struct error *error)
 {
     HOLD(&controller->lock);
     const struct node *host = node_find(controller, launch->job->batch_host);
@@ -270,28 +219,75 @@ static int admit(struct controller *controller, const struct launch *launch, jso
         return fail_code(error, EINVAL, "%s is not in eros.conf", launch->job->batch_host);
     if (!controller->snapshot.document || !host->heard)
         return fail_code(error, EAGAIN, "erosd is starting");
-    struct attempt *attempt =
-        attempt_last_of(controller, launch->job->job_id, json_text(launch->record, "token"));
-    if (!attempt || !text_equal(attempt->launcher, json_text(launch->request, "launcher"))) {
-        if (attempt && supersede(controller, attempt, error) < 0)
-            return -1;
-        if (!attempt || !attempt_end_may_be_missed(controller, attempt))
-            attempt = create_attempt(controller, launch, attempt, error);
-        if (!attempt)
-            return -1;
-        bind_launcher(attempt, launch, host);
+    TEXT_PUT(launch->launcher.token, "%s", json_text(launch->request, "launcher"));
+    TEXT_PUT(launch->launcher.host, "%s", host->name);
+    TEXT_PUT(launch->launcher.boot_id, "%s", host->boot_id);
+    launch->launcher.restart_count = launch->job->restart_cnt;
+    return 0;
+}
+
+static bool is_launcher_of(const struct attempt *attempt, const struct launch *launch)
+{
+    return text_equal(attempt->launcher.token, launch->launcher.token);
+}
+
+/* Returns 1 if the launcher is to begin the next attempt, and 0 if it now speaks for this one. */
+static int relaunch(struct controller *controller, struct attempt *last,
+                    const struct launch *launch, struct error *error)
+{
+    {
+        HOLD(&controller->lock);
+        last->slurm_acted_at = clock_seconds();
     }
-    if (attempt_save(controller, attempt, error) < 0)
+    struct event event = {.kind = EVENT_RELAUNCHED, .launcher = &launch->launcher};
+    int effects = attempt_post(controller, last, &event, error);
+    if (effects < 0)
         return -1;
-    file_task_start(controller, attempt);
+    if (effects & EFFECT_SUCCEED)
+        return 1;
+    if (!is_launcher_of(last, launch))
+        return fail_code(error, EAGAIN, "the attempt before has not ended yet");
+    return 0;
+}
+
+/* Call with `posting` held. */
+static struct attempt *admit(struct controller *controller, const struct launch *launch,
+                             struct error *error)
+{
+    struct attempt *last =
+        attempt_last_of(controller, launch->job->job_id, json_text(launch->record, "token"));
+    if (last && is_launcher_of(last, launch))
+        return last;
+    int needs_attempt = last ? relaunch(controller, last, launch, error) : 1;
+    if (needs_attempt <= 0)
+        return needs_attempt == 0 ? last : NULL;
+    struct attempt *attempt = create_attempt(controller, launch, last, error);
+    if (!attempt)
+        return NULL;
+    /* If either cannot be stored now, the reconciler posts it again. */
+    struct error later;
+    if (last)
+        attempt_post(controller, last, &(struct event){.kind = EVENT_SUCCEEDED}, &later);
+    attempt_post(controller, attempt, &(struct event){.kind = EVENT_LOOK}, &later);
+    return attempt;
+}
+
+static int answer(struct controller *controller, const struct launch *launch, json_object *reply,
+                  struct error *error)
+{
+    HOLD(&controller->posting);
+    const struct attempt *attempt = admit(controller, launch, error);
+    if (!attempt)
+        return -1;
+    HOLD(&controller->lock);
     int variant = variants_find(launch->variants, attempt->variant);
     json_set_text(reply, "key", attempt->key);
     json_set_integer(reply, "attempt", attempt->number);
     json_set_text(reply, "variant", attempt->variant);
     if (variant >= 0)
         json_set(reply, "shape", shape_to_json(&launch->variants->items[variant].shape));
-    json_set_text(reply, "checkpoint_variant", attempt->checkpoint_variant);
-    json_set_flag(reply, "real_gpu", !host->gpu_placeholder);
+    json_set_flag(reply, "real_gpu",
+                  !node_find(controller, launch->launcher.host)->gpu_placeholder);
     json_set_text(reply, "task_prolog", traffic_task_prolog(controller, attempt));
     json_set_text(reply, "scratch_dir", controller->config.scratch_dir);
     json_set_text(reply, "stdin", json_text(launch->record, "stdin"));
@@ -303,9 +299,12 @@ int handle_begin(void *context, struct request *request, struct error *error)
     struct controller *controller = context;
     AUTO(launch_release) struct launch launch = {.request = request->json};
     if (confirm_with_slurm(&launch, request->sender, error) < 0 ||
-        complete_record(&launch, controller->blobs, error) < 0)
+        identify_launcher(controller, &launch, error) < 0)
         return -1;
-    if (admit(controller, &launch, request->reply, error) < 0)
+    holders_key(launch.inputs_key, launch.job->user_id, launch.record);
+    if (record_complete(launch.record, launch.job, json_integer(request->json, "umask"),
+                        controller->blobs, launch.record_digest, error) < 0 ||
+        answer(controller, &launch, request->reply, error) < 0)
         return -1;
     const char *variant = json_text(request->reply, "variant");
     return text_equal(variant, launch.marked) ? 0 : job_set_mark(launch.job, variant, 0, error);

@@ -1,31 +1,23 @@
-/* The slow work on users' files, each piece in a thread of its own. */
+/* The slow work on users' files. Each task has a thread, and ends by posting an event. */
 #ifndef EROS_EROSD_ATTEMPTS_FILE_TASK_H
 #define EROS_EROSD_ATTEMPTS_FILE_TASK_H
 
-#include "erosd/state/attempt.h"
-#include "lib/stage/identity.h"
+#include "erosd/attempts/context.h"
+#include "erosd/machine/step.h"
 
-/* A private copy of an attempt, with what it takes to act for its user. */
-struct attempt_context {
-    struct controller *controller;
-    struct attempt *attempt;
-    json_object *record;
-    struct identity user;
-};
+/* Call with `posting` held. The thread does the task that the attempt names once that is free. */
+bool file_task_start(struct controller *controller, const char *key);
 
-/* Takes the lock. */
-int attempt_context_open(struct attempt_context *context, struct controller *controller,
-                         const char *key, struct error *error);
-void attempt_context_release(struct attempt_context *context);
+/* Opens the log and, the first time, copies the inputs to the store. */
+int pin_inputs(const struct attempt_context *context, char digest[DIGEST_SIZE],
+               struct error *error);
 
-/* Starts to pin or publish, if the attempt is due for it. Call with the lock held. */
-void file_task_start(struct controller *controller, struct attempt *attempt);
+/* For EROS_RESUME: waits until the other job's checkpoint is home, and makes one part of it. */
+int resume_checkpoint(const struct attempt_context *context, struct part *part,
+                      struct error *error);
 
-/* Opens the log and, the first time, copies the inputs to the store:
- * attempt_context->attempt->inputs. */
-int pin_inputs(struct attempt_context *context, struct error *error);
-
-/* Writes the delivered outputs and the record of attempts to the submit directory. */
-int publish_results(struct attempt_context *context, struct error *error);
+/* Writes the outputs that are home, and the record of attempts, to the submit directory. */
+int publish_results(const struct attempt_context *context, struct event *published,
+                    struct error *error);
 
 #endif

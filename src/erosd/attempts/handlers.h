@@ -1,4 +1,4 @@
-/* What launchers and agents ask about an attempt. */
+/* What launchers, agents and users ask about an attempt. */
 #ifndef EROS_EROSD_ATTEMPTS_HANDLERS_H
 #define EROS_EROSD_ATTEMPTS_HANDLERS_H
 
@@ -8,12 +8,14 @@
 int handle_begin(void *context, struct request *request, struct error *error);
 int handle_verdict(void *context, struct request *request, struct error *error);
 
-/* From eros-agent. */
-int handle_staged(void *context, struct request *request, struct error *error);
-int handle_interrupt(void *context, struct request *request, struct error *error);
-int handle_stopped(void *context, struct request *request, struct error *error);
+/* From eros-agent. See lib/net/order.h for the first. */
+int handle_report(void *context, struct request *request, struct error *error);
+int handle_offer(void *context, struct request *request, struct error *error);
 int handle_log(void *context, struct request *request, struct error *error);
-int handle_outputs(void *context, struct request *request, struct error *error);
-int handle_checkpoint(void *context, struct request *request, struct error *error);
+
+/* From `eros fetch`. The last two take the job, a manifest, and that or one of its files. */
+int handle_kept_list(void *context, struct request *request, struct error *error);
+int handle_kept_get(void *context, struct request *request, struct error *error);
+int handle_kept_check(void *context, struct request *request, struct error *error);
 
 #endif

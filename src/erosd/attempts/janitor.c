@@ -1,6 +1,7 @@
 #include "erosd/attempts/janitor.h"
 
-#include "erosd/state/attempt.h"
+#include "erosd/attempts/audit.h"
+#include "erosd/state/attempts.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -19,20 +20,11 @@ static void need(json_object *manifests, const char *digest)
 static void add_needs(json_object *kept, json_object *manifests, const struct attempt *attempt)
 {
     blobs_keep(kept, attempt->record);
-    need(manifests, attempt->inputs);
-    if (attempt->phase != PHASE_CLOSED || !text_equal(attempt->outcome, OUTCOME_COMPLETED))
-        need(manifests, attempt->checkpoint);
-    if (attempt->phase == PHASE_CLOSED)
-        return;
-    need(manifests, attempt->first_checkpoint);
-    for (int i = 0; i < attempt->member_count; i++) {
-        const struct member *member = &attempt->members[i];
-        need(manifests, member->outputs);
-        need(manifests, member->checkpoint);
-        need(manifests, member->round_checkpoint);
-        need(manifests, member->offered_outputs);
-        need(manifests, member->offered_checkpoint);
-    }
+    if (attempt->phase != PHASE_CLOSED || attempt->standing != STANDING_FORGOTTEN)
+        need(manifests, attempt->inputs);
+    /* Of a part that is not home yet, some files may be. */
+    CATALOGUE_FOREACH (listing, &attempt->catalogue)
+        need(manifests, listing->part.manifest);
 }
 
 static int sweep(struct controller *controller, struct error *error)
@@ -45,10 +37,8 @@ static int sweep(struct controller *controller, struct error *error)
     {
         HOLD(&controller->lock);
         LIST_FOREACH (attempt, controller->attempts) {
-            if (attempt->unsaved)
-                return 0; /* the store may name blobs that memory no longer does */
             /* Inputs have no manifest until the last of them is copied. */
-            if (attempt->busy && !*attempt->inputs && attempt->started < cutoff)
+            if (attempt->task == FILE_TASK_PIN && attempt->started < cutoff)
                 cutoff = attempt->started;
             add_needs(kept, manifests, attempt);
         }
@@ -59,12 +49,12 @@ static int sweep(struct controller *controller, struct error *error)
             return -1;
     }
     blobs_sweep(controller->blobs, kept, cutoff);
-    HOLD(&controller->lock);
     return store_prune(controller->store, time(NULL) - HISTORY_SECONDS, error);
 }
 
 void *janitor_run(void *controller)
 {
+    audit_store(controller);
     for (struct error error, last = {0};;) {
         clock_sleep(ROUND_SECONDS);
         if (sweep(controller, &error) < 0)

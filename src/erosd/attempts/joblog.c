@@ -1,23 +1,50 @@
 #include "erosd/attempts/joblog.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "erosd/attempts/handlers.h"
+#include "erosd/attempts/post.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 
 #define CANNOT_WRITE "cannot write the job's log"
 
-static int open_log(const struct attempt_context *context, enum stream stream, int flags,
+static int open_file(const struct attempt_context *context, const char *path, int flags,
+                     struct error *error)
+{
+    return identity_open(&context->user, path, O_RDWR | O_CREAT | O_APPEND | flags,
+                         (mode_t)json_integer(context->record, "file_mode"), error);
+}
+
+/* A folder that was moved or removed while the job lived is made again, as it is for outputs. */
+static int open_log(const struct attempt_context *context, const char *path, bool *was_gone,
                     struct error *error)
 {
-    return identity_open(&context->user, json_text(context->record, stream_name(stream)),
-                         O_RDWR | O_CREAT | O_APPEND | flags,
-                         (mode_t)json_integer(context->record, "file_mode"), error);
+    int fd = open_file(context, path, 0, error);
+    /* One that never was there is a mistake, for which the job fails. */
+    bool has_begun = *context->attempt->inputs;
+    *was_gone = fd < 0 && error->code == ENOENT && has_begun;
+    if (!*was_gone)
+        return fd;
+    char folder[PATH_MAX];
+    TEXT_PUT(folder, "%s", path);
+    {
+        ACT_AS(&context->user);
+        if (folder_create(dirname(folder), (mode_t)(0777 & ~context->attempt->umask), error) < 0)
+            return -1;
+    }
+    return open_file(context, path, 0, error);
+}
+
+static const char *path_of(const struct attempt_context *context, enum stream stream)
+{
+    return json_text(context->record, stream_name(stream));
 }
 
 /* Quotas and reserved blocks apply to whoever writes, not to whoever opened. */
@@ -30,9 +57,9 @@ static int write_log(const struct attempt_context *context, int fd, const char *
 
 int joblog_prepare(const struct attempt_context *context, struct error *error)
 {
-    bool fresh = context->attempt->number == 1 && !json_flag(context->record, "append");
+    int flags = json_flag(context->record, "append") ? 0 : O_TRUNC;
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
-        AUTO_CLOSE int fd = open_log(context, stream, fresh ? O_TRUNC : 0, error);
+        AUTO_CLOSE int fd = open_file(context, path_of(context, stream), flags, error);
         if (fd < 0)
             return -1;
     }
@@ -47,29 +74,15 @@ void joblog_note(const struct attempt_context *context, const char *format, ...)
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
     struct error error;
-    AUTO_CLOSE int fd = open_log(context, STREAM_STDERR, 0, &error);
+    bool was_gone;
+    AUTO_CLOSE int fd = context->record
+                            ? open_log(context, path_of(context, STREAM_STDERR), &was_gone, &error)
+                            : -1;
     char last = '\n';
     bool mid_line = fd >= 0 && pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1 && last != '\n';
     AUTO_FREE char *line = text_format("%seros: %s\n", mid_line ? "\n" : "", text_printable(note));
     if (fd < 0 || !line || write_log(context, fd, line, strlen(line), &error) < 0)
         log_line("job %lld has no log for this: %s", (long long)context->attempt->job_id, note);
-}
-
-/* Notes where a new piece will go before it is written. A repeated piece keeps its place. */
-static int move_cursor(const struct attempt_context *context, enum stream stream, int64_t offset,
-                       int64_t file_size, struct log_cursor *cursor, struct error *error)
-{
-    HOLD(&context->controller->lock);
-    struct attempt *attempt = attempt_find(context->controller, context->attempt->key, error);
-    if (!attempt || attempt->phase == PHASE_CLOSED)
-        return fail_code(error, ESTALE, "this attempt is over");
-    struct log_cursor *kept = &attempt->logs[stream];
-    bool is_new = !kept->used || offset > kept->offset;
-    if (is_new)
-        *kept = (struct log_cursor){offset, file_size, true};
-    *cursor = *kept;
-    return is_new || attempt->unsaved ? attempt_save_quietly(context->controller, attempt, error)
-                                      : 0;
 }
 
 static size_t count_already_written(int fd, int64_t position, const char *data, size_t size)
@@ -101,45 +114,170 @@ static bool is_worth_waiting_for(const struct error *error)
            error->code == ENFILE || error->code == ENOMEM || error->code == EAGAIN;
 }
 
-static int64_t append(const struct attempt_context *context, enum stream stream, int64_t offset,
-                      const char *data, size_t size, struct error *error)
+/* A piece of a stream, which gets into the user's files once however often it is sent. */
+struct piece {
+    enum stream stream;
+    int64_t offset;
+    const char *data;
+    size_t size;
+    int64_t next;             /* a result: the offset that the node should send next */
+    bool is_refused;          /* a result: it cannot be written, so the node is to keep the log */
+    char lacked[DIGEST_SIZE]; /* a result: unless the node can send this record of the job */
+};
+
+static int post_cursor(const struct attempt_context *context, enum event_kind kind,
+                       enum stream stream, struct log_cursor cursor, struct error *error)
 {
-    int64_t next = offset + (int64_t)size;
-    AUTO_CLOSE int fd = open_log(context, stream, 0, error);
-    if (fd < 0)
-        return is_worth_waiting_for(error) ? fail_in(error, CANNOT_WRITE) : next;
+    struct event event = {.kind = kind, .stream = stream, .cursor = cursor};
+    if (attempt_post_to(context->controller, context->attempt->key, &event, error) >= 0)
+        return 0;
+    error->code = EAGAIN; /* if its attempt was just retired, the next try goes beside the log */
+    return -1;
+}
+
+static int refuse(struct piece *piece, struct error *error)
+{
+    piece->is_refused = !is_worth_waiting_for(error);
+    return piece->is_refused ? 0 : -1;
+}
+
+static struct log_cursor cursor_now(const struct attempt_context *context, enum stream stream)
+{
+    struct error retired;
+    HOLD(&context->controller->lock);
+    const struct attempt *attempt =
+        attempt_find(context->controller, context->attempt->key, &retired);
+    return (attempt ? attempt : context->attempt)->logs[stream];
+}
+
+/* Where a new piece will go is stored before it is written, so a repeated one keeps its place. */
+static int write_piece(const struct attempt_context *context, int fd, struct piece *piece,
+                       struct error *error)
+{
     struct stat status;
     if (fstat(fd, &status) < 0)
         return fail_errno(error, CANNOT_WRITE);
     HOLD(lock_of(&status));
-    struct log_cursor cursor;
-    if (move_cursor(context, stream, offset, lseek(fd, 0, SEEK_END), &cursor, error) < 0)
+    struct log_cursor cursor = cursor_now(context, piece->stream);
+    if (piece->offset < cursor.received) {
+        piece->next = cursor.received; /* the agent has restarted, or its peer is ahead */
+        return 0;
+    }
+    if (!cursor.position || piece->offset > cursor.offset) {
+        cursor = (struct log_cursor){piece->offset, lseek(fd, 0, SEEK_END) + 1, piece->offset};
+        if (post_cursor(context, EVENT_LOG_PIECE, piece->stream, cursor, error) < 0)
+            return -1;
+    }
+    size_t written = count_already_written(fd, cursor.position - 1, piece->data, piece->size);
+    if (write_log(context, fd, piece->data + written, piece->size - written, error) < 0 &&
+        refuse(piece, error) < 0)
         return -1;
-    if (offset < cursor.offset)
-        return cursor.offset; /* the agent has restarted */
-    size_t written = count_already_written(fd, cursor.position, data, size);
-    if (write_log(context, fd, data + written, size - written, error) < 0 &&
-        is_worth_waiting_for(error))
-        return -1;
-    return next;
+    cursor.received = piece->next;
+    return post_cursor(context, EVENT_LOG_WRITTEN, piece->stream, cursor, error);
 }
 
-static void show_obstacle(const struct attempt_context *context, const char *text)
+static int append(const struct attempt_context *context, struct piece *piece, struct error *error)
 {
-    struct error over;
-    HOLD(&context->controller->lock);
-    struct attempt *attempt = attempt_find(context->controller, context->attempt->key, &over);
-    if (attempt && attempt->phase < PHASE_PUBLISHING)
-        TEXT_PUT(attempt->undelivered, "%s", text);
+    bool was_gone;
+    AUTO_CLOSE int fd = open_log(context, path_of(context, piece->stream), &was_gone, error);
+    if (fd < 0) {
+        error_prefix(error, CANNOT_WRITE);
+        struct log_cursor past = {.offset = piece->next, .received = piece->next};
+        return refuse(piece, error) < 0
+                   ? -1
+                   : post_cursor(context, EVENT_LOG_WRITTEN, piece->stream, past, error);
+    }
+    if (!was_gone)
+        return write_piece(context, fd, piece, error);
+    /* The node still has what went with the folder. */
+    piece->next = 0;
+    return post_cursor(context, EVENT_LOG_PIECE, piece->stream, (struct log_cursor){0}, error);
 }
 
-int64_t joblog_append(const struct attempt_context *context, enum stream stream, int64_t offset,
-                      const char *data, size_t size, struct error *error)
+/* Jobs may share a log, so the name has the job's id. */
+static bool name_late_file(char path[PATH_MAX], const struct attempt_context *context,
+                           enum stream stream)
 {
-    int64_t next = append(context, stream, offset, data, size, error);
-    if (next < 0 && (error->code == ENOSPC || error->code == EDQUOT))
-        show_obstacle(context, error->text);
-    else if (next >= 0 && text_after(context->attempt->undelivered, CANNOT_WRITE))
-        show_obstacle(context, "");
-    return next;
+    char id[24];
+    const char *log = path_of(context, stream);
+    const char *name = strrchr(log, '/');
+    TEXT_PUT(id, "%lld", (long long)context->attempt->job_id);
+    bool has_id = name && strstr(name, id);
+    return text_put(path, PATH_MAX, "%s%s%s" LATE_LOG_SUFFIX, log, has_id ? "" : ".job-",
+                    has_id ? "" : id, (long long)context->attempt->number);
+}
+
+static int append_late(const struct attempt_context *context, struct piece *piece,
+                       struct error *error)
+{
+    char path[PATH_MAX];
+    bool was_gone;
+    struct stat status;
+    int64_t start = context->attempt->logs[piece->stream].received;
+    if (piece->offset < start)
+        piece->next = start;
+    if (piece->offset < start || text_after(path_of(context, piece->stream), "/dev/"))
+        return 0;
+    if ((piece->is_refused = !name_late_file(path, context, piece->stream)))
+        return 0;
+    AUTO_CLOSE int fd = open_log(context, path, &was_gone, error);
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return refuse(piece, error);
+    HOLD(lock_of(&status));
+    int64_t end = start + lseek(fd, 0, SEEK_END);
+    if (piece->offset != end) {
+        piece->next = end;
+        return 0;
+    }
+    if (end == start && attempt_log_backlog(context->attempt) == 0)
+        joblog_note(context, "the end of attempt %lld's log is missing above; it is in %s",
+                    (long long)context->attempt->number, path);
+    return write_log(context, fd, piece->data, piece->size, error) < 0 ? refuse(piece, error) : 0;
+}
+
+static void show_obstacle(const struct attempt_context *context, enum obstacle obstacle,
+                          const char *text)
+{
+    struct error ignored;
+    attempt_post_to(context->controller, context->attempt->key,
+                    &(struct event){.kind = EVENT_OBSTACLE, .obstacle = obstacle, .text = text},
+                    &ignored);
+}
+
+static int take_piece(struct controller *controller, const char *key, struct piece *piece,
+                      struct error *error)
+{
+    AUTO_CONTEXT struct attempt_context context = {0};
+    if (attempt_context_open(&context, controller, key, error) < 0) {
+        if (error->code == ENODATA)
+            TEXT_PUT(piece->lacked, "%s", context.attempt->record);
+        return refuse(piece, error);
+    }
+    const struct attempt *attempt = context.attempt;
+    if (attempt->phase == PHASE_CLOSED || attempt->phase == PHASE_RETIRED)
+        return append_late(&context, piece, error);
+    int status = append(&context, piece, error);
+    if (status < 0 && (error->code == ENOSPC || error->code == EDQUOT))
+        show_obstacle(&context, OBSTACLE_PASSING, error->text);
+    else if (status == 0 && attempt->obstacle != OBSTACLE_NONE &&
+             attempt->phase != PHASE_COLLECTING)
+        show_obstacle(&context, OBSTACLE_NONE, "");
+    return status;
+}
+
+int handle_log(void *context, struct request *request, struct error *error)
+{
+    bool is_stderr = text_equal(request->arguments[1], stream_name(STREAM_STDERR));
+    struct piece piece = {.stream = is_stderr ? STREAM_STDERR : STREAM_STDOUT,
+                          .data = request->body,
+                          .size = request->body_size};
+    if (route_number(request, 2, &piece.offset, error) < 0)
+        return -1;
+    piece.next = piece.offset + (int64_t)piece.size;
+    if (take_piece(context, request->arguments[0], &piece, error) < 0)
+        return -1;
+    json_set_integer(request->reply, "next", piece.next);
+    json_set_text(request->reply, "lacks", piece.lacked);
+    json_set_flag(request->reply, "is_refused", piece.is_refused);
+    return 0;
 }

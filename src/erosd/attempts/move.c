@@ -20,7 +20,7 @@ static int best_variant_on(const struct move *move, offer_t *is_on_offer)
 {
     const struct controller *controller = move->controller;
     const struct snapshot *snapshot = &controller->snapshot;
-    char nodes[NODES_MAX * NODE_NAME_MAX] = "";
+    char nodes[NODE_LIST_SIZE] = "";
     for (int i = 0; i < snapshot->node_count; i++) {
         const struct node *node = node_find(controller, snapshot->nodes[i].name);
         const node_info_t *info = node_in_slurm(controller, node);
@@ -39,6 +39,11 @@ static bool has_room(const node_info_t *info, const slurm_job_info_t *job)
            (!wants_gpu || count_gpus(info->gres_used) < count_gpus(info->gres));
 }
 
+static bool is_held_by_job(const struct move *move, const struct node *node)
+{
+    return move->attempt->standing == STANDING_CURRENT && attempt_member(move->attempt, node->name);
+}
+
 /* Nodes behind one router fall silent and return a moment apart; neither stands in for the other.
  */
 static bool can_take_over(const struct move *move, const struct node *node, const node_info_t *info)
@@ -46,7 +51,7 @@ static bool can_take_over(const struct move *move, const struct node *node, cons
     double now = clock_seconds();
     return node_is_in_touch(move->controller, node) &&
            now - node->in_touch_since >= IN_TOUCH_SECONDS &&
-           (attempt_member(move->attempt, node->name) || has_room(info, move->job->info));
+           (is_held_by_job(move, node) || has_room(info, move->job->info));
 }
 
 bool has_other_nodes_for(const struct controller *controller, const struct attempt *attempt,
@@ -60,7 +65,7 @@ bool has_other_nodes_for(const struct controller *controller, const struct attem
 static bool another_job_is_moving(const struct controller *controller)
 {
     LIST_FOREACH (attempt, controller->attempts) {
-        bool just_stopped = text_equal(attempt->outcome, OUTCOME_INTERRUPTED) &&
+        bool just_stopped = attempt->phase == PHASE_REQUEUED &&
                             time(NULL) - attempt->ended < controller->config.stop_timeout;
         if (attempt->phase == PHASE_STOPPING || just_stopped)
             return true;
@@ -76,19 +81,18 @@ static bool is_settled(const struct move *move, const struct node *node, const n
             !(info->node_state & NODE_STATE_RES) && clock_seconds() - node->changed_at >= wait);
 }
 
-void consider_promotion(struct controller *controller, struct attempt *attempt,
-                        const struct job *job)
+bool can_move_up(const struct controller *controller, const struct attempt *attempt,
+                 const struct job *job, char reason[REASON_SIZE])
 {
     if (!job->variants || !job->variants->promote || !job->info->requeue ||
         time(NULL) - attempt->started < controller->config.promote_after)
-        return;
+        return false;
     int current = variants_find(job->variants, attempt->variant);
     if (current <= 0 || another_job_is_moving(controller))
-        return;
+        return false;
     int best = best_variant_on(&(struct move){controller, attempt, job}, is_settled);
     if (best == NO_VARIANT || best >= current)
-        return;
-    char reason[REASON_SIZE];
-    TEXT_PUT(reason, "moving up to variant %s", job->variants->items[best].name);
-    attempt_interrupt(attempt, reason);
+        return false;
+    text_put(reason, REASON_SIZE, "moving up to variant %s", job->variants->items[best].name);
+    return true;
 }

@@ -2,14 +2,14 @@
 #ifndef EROS_EROSD_ATTEMPTS_MOVE_H
 #define EROS_EROSD_ATTEMPTS_MOVE_H
 
-#include "erosd/state/attempt.h"
+#include "erosd/state/attempts.h"
 
 /* Whether nodes that are surely reachable could run it now, in any variant. */
 bool has_other_nodes_for(const struct controller *controller, const struct attempt *attempt,
                          const struct job *job);
 
-/* Interrupts the attempt if nodes that have stayed on allow a better variant. */
-void consider_promotion(struct controller *controller, struct attempt *attempt,
-                        const struct job *job);
+/* Whether nodes that have stayed on allow a better variant. `reason` then names it. */
+bool can_move_up(const struct controller *controller, const struct attempt *attempt,
+                 const struct job *job, char reason[REASON_SIZE]);
 
 #endif

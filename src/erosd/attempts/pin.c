@@ -4,22 +4,13 @@
 
 #include "erosd/attempts/file_task.h"
 #include "erosd/attempts/joblog.h"
+#include "erosd/attempts/post.h"
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/tree.h"
 #include "lib/stage/turn.h"
 
 #define ANNOUNCE_BYTES (32 << 20)
-
-static void announce_restart(const struct attempt_context *context)
-{
-    const struct attempt *attempt = context->attempt;
-    char nodes[REASON_SIZE] = "";
-    for (int i = 0; i < attempt->member_count; i++)
-        TEXT_APPEND(nodes, "%s%s", i ? "," : "", attempt->members[i].name);
-    joblog_note(context, "%s%sattempt %lld: %s on %s", attempt->cause, *attempt->cause ? "; " : "",
-                (long long)attempt->number, attempt->variant, nodes);
-}
 
 /* A script that writes into a folder of the submit directory expects that folder to be there. */
 static int mirror_folder(const struct tree *tree, const char *output, struct manifest *inputs,
@@ -60,10 +51,8 @@ static int survey_inputs(const struct attempt_context *context, const struct tre
 static void announce_inputs(const struct attempt_context *context, const char *digest)
 {
     struct error ignored;
-    HOLD(&context->controller->lock);
-    struct attempt *attempt = attempt_find(context->controller, context->attempt->key, &ignored);
-    TEXT_PUT(attempt->foreseen, "%s", digest);
-    attempt_save(context->controller, attempt, &ignored);
+    attempt_post_to(context->controller, context->attempt->key,
+                    &(struct event){.kind = EVENT_FORESEEN, .digest = digest}, &ignored);
 }
 
 static int64_t bytes_lacking(const char *store, const struct manifest *manifest)
@@ -76,16 +65,16 @@ static int64_t bytes_lacking(const char *store, const struct manifest *manifest)
     return bytes;
 }
 
-int pin_inputs(struct attempt_context *context, struct error *error)
+int pin_inputs(const struct attempt_context *context, char digest[DIGEST_SIZE], struct error *error)
 {
-    struct attempt *attempt = context->attempt;
-    bool is_retry = *attempt->undelivered;
-    if (!is_retry && joblog_prepare(context, error) < 0)
+    const struct attempt *attempt = context->attempt;
+    bool is_first_try = attempt->number == 1 && !*attempt->inputs && !attempt->obstacle;
+    if (is_first_try && joblog_prepare(context, error) < 0)
         return -1;
-    if (!is_retry && attempt->number > 1)
-        announce_restart(context);
-    if (*attempt->inputs)
+    if (*attempt->inputs && !attempt->has_lost_inputs) {
+        text_put(digest, DIGEST_SIZE, "%s", attempt->inputs);
         return 0;
+    }
     const char *store = context->controller->blobs;
     struct tree tree = {.user = &context->user, .root = json_text(context->record, "submit_dir")};
     char foreseen[DIGEST_SIZE];
@@ -101,5 +90,5 @@ int pin_inputs(struct attempt_context *context, struct error *error)
     AUTO_MANIFEST struct manifest inputs = {0};
     if (tree_capture_surveyed(&tree, &surveyed, store, &inputs, error) < 0)
         return fail_in(error, "input");
-    return blobs_add_manifest(store, &inputs, attempt->inputs, error);
+    return blobs_add_manifest(store, &inputs, digest, error);
 }

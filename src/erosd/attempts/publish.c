@@ -4,6 +4,8 @@
 
 #include "erosd/attempts/file_task.h"
 #include "erosd/attempts/joblog.h"
+#include "erosd/attempts/view.h"
+#include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/tree.h"
@@ -14,6 +16,7 @@ struct results {
     struct manifest inputs;
     struct manifest seen; /* what the nodes before this one delivered */
     struct tree tree;
+    bool may_have_rivals;
     struct batch batch;
 };
 
@@ -30,15 +33,14 @@ enum rival {
     RIVAL_DIFFERENT,
 };
 
-/* Once Slurm has shown a job's end, its user may have run it again, with a better result. */
-static enum rival find_rival(const struct attempt_context *context, const struct tree *tree,
+static enum rival find_rival(const struct attempt_context *context, const struct results *results,
                              const struct entry *entry)
 {
-    if (!context->attempt->released || entry->is_folder)
+    if (!results->may_have_rivals || entry->is_folder)
         return RIVAL_NONE;
     struct error absent;
     struct stat status;
-    AUTO_CLOSE int fd = tree_open(tree, entry->path, O_RDONLY, 0, &absent);
+    AUTO_CLOSE int fd = tree_open(&results->tree, entry->path, O_RDONLY, 0, &absent);
     if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
         status.st_ctime <= context->attempt->started)
         return RIVAL_NONE;
@@ -50,8 +52,7 @@ static enum rival find_rival(const struct attempt_context *context, const struct
 }
 
 static int publish_entry(const struct attempt_context *context, struct results *results,
-                         const struct member *member, const struct entry *entry,
-                         struct error *error)
+                         const char *node, const struct entry *entry, struct error *error)
 {
     /* An input that lies among the outputs must not overwrite what the user has made of it. */
     if (manifest_holds(&results->inputs, entry) || manifest_holds(&results->seen, entry))
@@ -59,13 +60,13 @@ static int publish_entry(const struct attempt_context *context, struct results *
     char renamed[PATH_MAX];
     struct entry placed = *entry;
     if (manifest_find(&results->seen, entry->path)) {
-        TEXT_PUT(renamed, "%s.%s", entry->path, member->name);
+        TEXT_PUT(renamed, "%s.%s", entry->path, node);
         placed.path = renamed;
-        joblog_note(context, "several nodes wrote %s; the copy from %s is %s", entry->path,
-                    member->name, renamed);
+        joblog_note(context, "several nodes wrote %s; the copy from %s is %s", entry->path, node,
+                    renamed);
     }
     char late[PATH_MAX];
-    enum rival rival = find_rival(context, &results->tree, &placed);
+    enum rival rival = find_rival(context, results, &placed);
     if (rival == RIVAL_DIFFERENT) {
         TEXT_PUT(late, "%s.job-%lld", placed.path, (long long)context->attempt->job_id);
         joblog_note(context, "%s has changed since this attempt began; the job's copy is %s",
@@ -78,20 +79,23 @@ static int publish_entry(const struct attempt_context *context, struct results *
                         error);
 }
 
-static int publish_member(const struct attempt_context *context, struct results *results,
-                          const struct member *member, struct error *error)
+static int publish_outputs(const struct attempt_context *context, struct results *results,
+                           const struct listing *listing, struct error *error)
 {
+    const char *node = listing->part.node;
+    bool is_due = listing->publication == BEING_PUBLISHED;
     AUTO_MANIFEST struct manifest outputs = {0};
-    if (blobs_load_manifest(context->controller->blobs, member->outputs, &outputs, error) < 0)
-        return -1;
+    if (blobs_load_manifest(context->controller->blobs, listing->part.manifest, &outputs, error) <
+        0)
+        return is_due ? -1 : 0;
     int status = 0;
-    for (size_t i = 0; status == 0 && i < outputs.count && !member->published; i++)
-        status = publish_entry(context, results, member, &outputs.entries[i], error);
+    for (size_t i = 0; status == 0 && i < outputs.count && is_due; i++)
+        status = publish_entry(context, results, node, &outputs.entries[i], error);
     /* Those before a file that fails are delivered all the same. */
     if (batch_commit(&results->batch, error) < 0 || status < 0)
         return -1;
-    if (*member->skipped && !member->published)
-        joblog_note(context, "left on %s: %s", member->name, member->skipped);
+    if (outputs.note && is_due)
+        joblog_note(context, "left on %s: %s", node, outputs.note);
     struct manifest parts[] = {results->seen, outputs};
     struct manifest seen = {0};
     status = manifest_merge(&seen, &results->inputs, parts, COUNT_OF(parts), error);
@@ -100,29 +104,44 @@ static int publish_member(const struct attempt_context *context, struct results 
     return status;
 }
 
-static void note_missing_outputs(const struct attempt_context *context,
+/* A folder that is there only because the submit directory has it, and is still empty, is none. */
+static bool has_written(const struct results *results, const char *path)
+{
+    const struct entry *input = manifest_find(&results->inputs, path);
+    if (!input)
+        return manifest_find(&results->seen, path);
+    for (size_t i = 0; input->is_folder && i < results->seen.count; i++)
+        if (!text_equal(results->seen.entries[i].path, path) &&
+            path_is_within(results->seen.entries[i].path, path))
+            return true;
+    return !input->is_folder;
+}
+
+/* True if there are any. A job that has failed is not expected to have written them. */
+static bool find_missing_outputs(const struct attempt_context *context,
                                  const struct results *results)
 {
-    json_object *paths = json_child(context->record, "outputs");
-    JSON_FOREACH (item, paths) {
+    bool is_any_missing = false;
+    JSON_FOREACH (item, json_child(context->record, "outputs")) {
         const char *path = json_object_get_string(item);
-        if (!manifest_find(&results->seen, path) && !manifest_find(&results->inputs, path))
+        if (has_written(results, path))
+            continue;
+        is_any_missing = true;
+        if (context->attempt->outcome == OUTCOME_COMPLETED)
             joblog_note(context, "the job wrote no output '%s'", path);
     }
+    return is_any_missing;
 }
 
 static json_object *describe_job(const struct attempt_context *context,
                                  const struct manifest *inputs, struct error *error)
 {
     const struct attempt *attempt = context->attempt;
-    AUTO_JSON json_object *rows = NULL;
-    {
-        HOLD(&context->controller->lock);
-        if (!(rows = store_attempts_of(context->controller->store, attempt->job_id, error)))
-            return NULL;
-    }
+    AUTO_JSON json_object *rows =
+        store_attempts_of(context->controller->store, attempt->job_id, error);
+    if (!rows)
+        return NULL;
     json_object *attempts = attempt_history(rows, attempt->token);
-    json_set_integer(json_at(attempts, json_count(attempts) - 1), "ended", attempt->ended);
     json_object *record = json_object_new_object();
     json_set_integer(record, "version", RESULT_RECORD_VERSION);
     json_set_integer(record, "job_id", attempt->job_id);
@@ -146,32 +165,51 @@ static int publish_record(const struct attempt_context *context, const struct re
     return json_save(path, record, (mode_t)json_integer(context->record, "file_mode"), error);
 }
 
-int publish_results(struct attempt_context *context, struct error *error)
+static bool has_all_results(const struct attempt_context *context)
+{
+    struct attempt_view seen;
+    HOLD(&context->controller->lock);
+    return attempt_has_all_results(context->attempt,
+                                   attempt_view(&seen, context->controller, context->attempt));
+}
+
+/* Those that were published before keep their names, so they go first. */
+static int publish_all(const struct attempt_context *context, struct results *results,
+                       struct error *error)
+{
+    static const enum publication order[] = {PUBLISHED, BEING_PUBLISHED};
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        CATALOGUE_FOREACH (listing, &context->attempt->catalogue)
+            if (listing->publication == order[i] &&
+                listing->part.attempt == context->attempt->results_of &&
+                publish_outputs(context, results, listing, error) < 0)
+                return -1;
+    return 0;
+}
+
+int publish_results(const struct attempt_context *context, struct event *published,
+                    struct error *error)
 {
     const struct attempt *attempt = context->attempt;
     AUTO(results_release)
     struct results results = {
         .tree = {.user = &context->user, .root = json_text(context->record, "submit_dir")},
-        .batch = {.user = &context->user}};
+        .batch = {.user = &context->user},
+        /* Once Slurm has shown a job's end, its user may have run it again, with a better result.
+         */
+        .may_have_rivals = attempt->standing >= STANDING_ENDED};
+    /* Without the list of inputs, one that the user has edited cannot be told from an output. */
     if (blobs_load_manifest(context->controller->blobs, attempt->inputs, &results.inputs, error) <
-        0)
+        0) {
+        if (error->code != ENODATA)
+            return -1;
+        results.may_have_rivals = true;
+    }
+    published->is_whole = has_all_results(context);
+    if (publish_all(context, &results, error) < 0 ||
+        (json_count(json_child(context->record, "outputs")) > 0 &&
+         publish_record(context, &results, error) < 0))
         return -1;
-    bool complete = true;
-    /* What has been published keeps its name, so those nodes go first. */
-    for (int pass = 0; pass < 2; pass++)
-        for (int i = 0; i < attempt->member_count; i++) {
-            const struct member *member = &attempt->members[i];
-            complete &= member->delivered;
-            if (member->delivered && member->published == (pass == 0) &&
-                publish_member(context, &results, member, error) < 0)
-                return -1;
-        }
-    if (json_count(json_child(context->record, "outputs")) > 0 &&
-        publish_record(context, &results, error) < 0)
-        return -1;
-    if (complete && *attempt->reason)
-        joblog_note(context, "%s", attempt->reason);
-    if (complete && text_equal(attempt->outcome, OUTCOME_COMPLETED))
-        note_missing_outputs(context, &results);
+    published->keeps_rest = published->is_whole && find_missing_outputs(context, &results);
     return 0;
 }

@@ -1,15 +1,12 @@
 #ifndef EROS_EROSD_ATTEMPTS_SUPERVISE_H
 #define EROS_EROSD_ATTEMPTS_SUPERVISE_H
 
-#include "erosd/state/attempt.h"
-
-/* Moves every attempt on by what Slurm and the nodes now say, and requeues interrupted jobs. */
-int supervise_attempts(struct controller *controller, struct error *error);
+#include "erosd/state/attempts.h"
 
 /*
- * Whether Slurm could have missed the end of this finished attempt. Its job may then start again,
- * and must only repeat the exit code. Call with the lock held.
+ * A step of the reconciler. Shows every attempt what Slurm and the nodes now say, requeues the jobs
+ * that must be, and tells planning where each pending job's work is.
  */
-bool attempt_end_may_be_missed(const struct controller *controller, const struct attempt *attempt);
+int supervise_attempts(struct controller *controller, struct error *error);
 
 #endif

@@ -1,72 +1,115 @@
 /* A launcher reports how the script ended, and asks what to do next. */
+#include <signal.h>
+#include <string.h>
 #include <sys/wait.h>
-#include <sysexits.h>
 
 #include "erosd/attempts/handlers.h"
-#include "erosd/state/attempt.h"
+#include "erosd/attempts/post.h"
 #include "lib/base/clock.h"
+#include "lib/base/log.h"
 #include "lib/base/text.h"
 
-static int take_exit(struct controller *controller, struct attempt *attempt,
-                     const json_object *report, struct error *error)
+static struct attempt *attempt_of_launcher(const struct controller *controller,
+                                           const struct request *request, struct error *error)
 {
-    bool terminated = json_flag(report, "terminated");
-    bool exited = json_child(report, "wait_status");
-    if (attempt->wait_status != NO_STATUS || attempt->phase > PHASE_STOPPING ||
-        !(terminated || exited))
-        return 0;
-    if (*json_text(report, "failure"))
-        attempt_blame(attempt, attempt->host, json_text(report, "failure"), true);
-    if (terminated)
-        attempt_interrupt(attempt, "the job was sent SIGTERM");
-    attempt->wait_status = exited ? json_integer(report, "wait_status") : W_EXITCODE(0, SIGTERM);
-    if (attempt->phase == PHASE_RUNNING) {
-        TEXT_PUT(attempt->outcome, attempt->wait_status == 0 ? OUTCOME_COMPLETED : OUTCOME_FAILED);
-        attempt->phase = PHASE_COLLECTING;
+    struct attempt *attempt = attempt_find(controller, request->arguments[0], error);
+    if (attempt && attempt->uid != request->sender) {
+        error_set(error, EACCES, "this attempt is another user's");
+        return NULL;
     }
-    return attempt_save(controller, attempt, error);
+    if (!attempt || !text_equal(attempt->launcher.token, json_text(request->json, "launcher"))) {
+        error_set(error, ESTALE, "this attempt is over");
+        return NULL;
+    }
+    return attempt;
 }
 
-/* True if the launcher should end, with this status. */
-static bool is_over(const struct attempt *attempt, bool terminated, int64_t *wait_status)
+static int take_end(struct controller *controller, const struct request *request,
+                    struct error *error)
 {
-    *wait_status = attempt->wait_status;
-    if (attempt->phase == PHASE_PUBLISHING && attempt->undeliverable) {
-        *wait_status = *wait_status ? *wait_status : W_EXITCODE(EX_IOERR, 0);
-        return true;
+    const json_object *report = request->json;
+    bool has_exited = json_child(report, "wait_status");
+    bool was_cut_short = json_flag(report, "terminated") && !json_flag(report, "finished");
+    HOLD(&controller->posting);
+    struct attempt *attempt = attempt_of_launcher(controller, request, error);
+    if (!attempt || (!has_exited && !was_cut_short))
+        return attempt ? 0 : -1;
+    /* Only a queue from after Slurm's signal tells a time limit or a scancel from a requeue. */
+    if (was_cut_short && attempt->wait_status == NO_STATUS) {
+        HOLD(&controller->lock);
+        attempt->slurm_acted_at = clock_seconds();
     }
-    /* Slurm takes a launcher's end for the job's, and would cancel a job that it has requeued. */
-    if (text_equal(attempt->outcome, OUTCOME_INTERRUPTED))
-        return attempt->released && terminated;
-    /* A failed attempt need not wait for a node that is away. */
-    return attempt->phase == PHASE_CLOSED || (*attempt->reason && attempt->members[0].published);
+    struct event end = {.kind = was_cut_short ? EVENT_TERMINATED : EVENT_SCRIPT_ENDED,
+                        .wait_status = has_exited ? json_integer(report, "wait_status") : NO_STATUS,
+                        .text = json_text(report, "failure")};
+    return attempt_post(controller, attempt, &end, error) < 0 ? -1 : 0;
+}
+
+/*
+ * A job whose attempts were all lost with the database would run for ever. Its nodes have stopped
+ * it by now, and offer what it has committed to its next attempt. True if it must end instead.
+ */
+static bool restart_orphan(struct controller *controller, const struct request *request)
+{
+    struct attempt_key key;
+    {
+        HOLD(&controller->lock);
+        if (!attempt_key_parse(&key, request->arguments[0]) ||
+            attempt_last_of(controller, key.job_id, key.token))
+            return false;
+        const struct job *job = queue_find(&controller->queue, key.job_id);
+        if (!job || !job->ours || job->info->user_id != request->sender ||
+            !job_is(job->info, JOB_RUNNING) || !job->info->std_out ||
+            !strstr(job->info->std_out, key.token))
+            return false;
+        attempts_note_lost(controller, &key);
+        if (!job->info->requeue)
+            return true;
+    }
+    if (slurm_requeue((uint32_t)key.job_id, JOB_RUNNING) == SLURM_SUCCESS)
+        log_line("job %lld: its attempt is lost, so it is requeued", (long long)key.job_id);
+    return false;
+}
+
+static void name_start_variant(json_object *reply, const struct attempt *attempt)
+{
+    json_set_text(reply, "checkpoint_variant", "");
+    CATALOGUE_FOREACH (listing, &attempt->catalogue)
+        if (listing->is_start)
+            json_set_text(reply, "checkpoint_variant", listing->part.variant);
+}
+
+static int await_verdict(struct controller *controller, struct request *request,
+                         struct error *error)
+{
+    static const char *const words[] = {
+        [LAUNCH_WAIT] = VERDICT_WAIT, [LAUNCH_RUN] = VERDICT_RUN, [LAUNCH_EXIT] = VERDICT_EXIT};
+    double deadline = clock_seconds() + HOLD_SECONDS;
+    enum launch_verdict verdict;
+    int64_t wait_status;
+    HOLD(&controller->lock);
+    do {
+        const struct attempt *attempt = attempt_of_launcher(controller, request, error);
+        if (!attempt)
+            return -1;
+        verdict = attempt_verdict(attempt, json_flag(request->json, "terminated"), &wait_status);
+        if (verdict == LAUNCH_RUN)
+            name_start_variant(request->reply, attempt);
+    } while (verdict == LAUNCH_WAIT &&
+             thread_wait_until(&controller->news, &controller->lock, deadline));
+    json_set_text(request->reply, "verdict", words[verdict]);
+    json_set_integer(request->reply, "wait_status", wait_status);
+    return 0;
 }
 
 int handle_verdict(void *context, struct request *request, struct error *error)
 {
     struct controller *controller = context;
-    const json_object *report = request->json;
-    double deadline = clock_seconds() + HOLD_SECONDS;
-    HOLD(&controller->lock);
-    const char *verdict = VERDICT_WAIT;
-    int64_t wait_status = NO_STATUS;
-    do {
-        struct attempt *attempt = attempt_find(controller, request->arguments[0], error);
-        if (attempt && attempt->uid != request->sender)
-            return fail_code(error, EACCES, "this attempt is another user's");
-        if (!attempt || !text_equal(attempt->launcher, json_text(report, "launcher")))
-            return fail_code(error, ESTALE, "this attempt is over");
-        if (take_exit(controller, attempt, report, error) < 0)
-            return -1;
-        if (attempt->unsaved)
-            continue;
-        if (attempt->phase == PHASE_RUNNING)
-            verdict = VERDICT_RUN;
-        else if (is_over(attempt, json_flag(report, "terminated"), &wait_status))
-            verdict = VERDICT_EXIT;
-    } while (text_equal(verdict, VERDICT_WAIT) &&
-             thread_wait_until(&controller->news, &controller->lock, deadline));
-    json_set_text(request->reply, "verdict", verdict);
-    json_set_integer(request->reply, "wait_status", wait_status);
+    if (take_end(controller, request, error) == 0)
+        return await_verdict(controller, request, error);
+    if (error->code != ESTALE || !restart_orphan(controller, request))
+        return -1;
+    json_set_text(request->reply, "verdict", VERDICT_EXIT);
+    json_set_integer(request->reply, "wait_status", W_EXITCODE(128 + SIGTERM, 0));
     return 0;
 }

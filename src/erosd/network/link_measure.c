@@ -1,7 +1,6 @@
 #include "erosd/network/link_measure.h"
 
 #include <errno.h>
-#include <math.h>
 #include <sys/param.h>
 
 #include "erosd/state/contact.h"
@@ -33,8 +32,6 @@ static const char *hindrance(const struct controller *controller, const struct n
     if (!node->heard || !text_equal(node_label(node), PRESENCE_ON) ||
         !node_is_in_touch(controller, node))
         return "it is not on and in service";
-    if (node->contact->sequence == 0)
-        return "its agent is of an earlier release";
     return *node->contact->slurm_address ? NULL : "Slurm's address for it is not known";
 }
 
@@ -83,17 +80,10 @@ void link_measure_want(struct controller *controller, const char *first, const c
         begin(caller, answerer);
 }
 
-static bool is_limited(const struct node *node)
-{
-    int64_t local_time = time(NULL) + node->utc_offset;
-    return isfinite(MIN(rates_at(&node->config->rate_limit, DOWN, local_time),
-                        rates_at(&node->config->rate_limit, UP, local_time)));
-}
-
 static bool is_at_leisure(const struct controller *controller, const struct node *node)
 {
     return clock_seconds() - MAX(node->changed_at, node->in_touch_since) >= SETTLE_SECONDS &&
-           !node->has_steps && !is_limited(node) && !hindrance(controller, node);
+           !node->has_steps && !node_is_limited(node) && !hindrance(controller, node);
 }
 
 static bool is_older(const struct link *link, int seconds)

@@ -2,7 +2,7 @@
 #ifndef EROS_EROSD_NETWORK_TRAFFIC_H
 #define EROS_EROSD_NETWORK_TRAFFIC_H
 
-#include "erosd/state/attempt.h"
+#include "erosd/state/attempts.h"
 #include "lib/net/server.h"
 
 #define TRAFFIC_TEXT_SIZE 1024

@@ -9,9 +9,12 @@
 static bool has_undelivered_work(const struct controller *controller, const struct node *node)
 {
     LIST_FOREACH (attempt, controller->attempts) {
-        const struct member *member = attempt_member(attempt, node->name);
-        if (member && !member->delivered && attempt->phase != PHASE_CLOSED)
+        if (attempt_member(attempt, node->name) && !attempt_is_over(attempt))
             return true;
+        CATALOGUE_FOREACH (listing, &attempt->catalogue)
+            if (listing_is_held_by(listing, node->name) && !listing->is_home &&
+                (listing->is_sending || attempt->phase == PHASE_CLOSED))
+                return true;
     }
     return false;
 }

@@ -1,7 +1,8 @@
 /* What `eros forecast` learns from and draws. The command does the computing. */
 #include "erosd/reports/handlers.h"
 #include "erosd/reports/turn.h"
-#include "erosd/state/attempt.h"
+#include "erosd/state/attempt_row.h"
+#include "erosd/state/attempts.h"
 #include "erosd/state/history.h"
 
 #define ATTEMPTS_MAX 2000
@@ -51,7 +52,7 @@ int handle_attempt_history(void *context, struct request *request, struct error 
                     wanted, error);
     json_object *attempts = json_add_array(request->reply, "attempts");
     JSON_FOREACH (row, rows) {
-        AUTO_FREE struct attempt *attempt = attempt_from_json(row);
+        AUTO_ATTEMPT struct attempt *attempt = attempt_from_row(row);
         if (attempt && (attempt->uid == request->sender ||
                         !is_hidden(controller, request->sender, PRIVATE_DATA_JOBS)))
             json_set_integer(json_append(attempts, attempt_report(attempt)), "job_id",

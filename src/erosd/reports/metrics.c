@@ -85,7 +85,7 @@ static void add_undelivered(json_object *metrics, const struct controller *contr
     int64_t unwritable = 0;
     LIST_FOREACH (attempt, controller->attempts) {
         away += away_with_results(controller, attempt) != NULL;
-        unwritable += attempt->phase == PHASE_PUBLISHING && *attempt->undelivered;
+        unwritable += attempt->phase == PHASE_PUBLISHING && attempt->obstacle != OBSTACLE_NONE;
     }
     json_object *samples = add_metric(metrics, "eros_undelivered_results", GAUGE,
                                       "Jobs whose results cannot reach the submit directory now.");
@@ -121,8 +121,6 @@ static void add_totals(json_object *metrics, const struct controller *controller
         {COUNTER_LOST_WORK, "Node time between last checkpoints and interruptions."},
     };
     static const struct total ended = {COUNTER_ATTEMPTS_ENDED, "Attempts ended, by outcome."};
-    static const char *const outcomes[] = {OUTCOME_COMPLETED, OUTCOME_FAILED, OUTCOME_CANCELLED,
-                                           OUTCOME_TIMEOUT, OUTCOME_INTERRUPTED};
     for (const struct total *total = by_node; total < by_node + COUNT_OF(by_node); total++) {
         json_object *samples = add_total(metrics, total);
         for (int i = 0; i < controller->config.node_count; i++) {
@@ -136,9 +134,9 @@ static void add_totals(json_object *metrics, const struct controller *controller
         add_sample(add_total(metrics, total), NULL, NULL,
                    json_integer(json_child(counters, total->counter), ""));
     json_object *samples = add_total(metrics, &ended);
-    for (size_t i = 0; i < COUNT_OF(outcomes); i++)
-        add_sample(samples, "outcome", outcomes[i],
-                   json_integer(json_child(counters, ended.counter), outcomes[i]));
+    for (enum outcome outcome = OUTCOME_COMPLETED; outcome < OUTCOME_COUNT; outcome++)
+        add_sample(samples, "outcome", outcome_name(outcome),
+                   json_integer(json_child(counters, ended.counter), outcome_name(outcome)));
 }
 
 int handle_metrics(void *context, struct request *request, struct error *error)

@@ -1,6 +1,7 @@
 /* The reports behind `eros status` and `eros plan`. */
 #include "erosd/reports/status.h"
 
+#include "erosd/attempts/view.h"
 #include "erosd/network/traffic.h"
 #include "erosd/reports/handlers.h"
 #include "erosd/reports/turn.h"
@@ -74,7 +75,7 @@ const struct attempt *job_last_attempt(const struct controller *controller, cons
 
 const char *job_shown_state(const struct job *job, const struct attempt *last)
 {
-    if (last && last->phase != PHASE_CLOSED)
+    if (last && !attempt_is_over(last))
         return phase_name(last->phase);
     return !job_is(job->info, JOB_PENDING) ? "starting"
            : job->info->priority == 0      ? "held"
@@ -85,12 +86,12 @@ const char *job_shown_state(const struct job *job, const struct attempt *last)
 const struct node *away_with_results(const struct controller *controller,
                                      const struct attempt *attempt)
 {
-    for (int i = 0; attempt->phase == PHASE_COLLECTING && i < attempt->member_count; i++) {
-        const struct node *node = node_find(controller, attempt->members[i].name);
-        if (node && node_is_absent(node) && !attempt->members[i].delivered)
-            return node;
-    }
-    return NULL;
+    if (attempt->phase != PHASE_COLLECTING)
+        return NULL;
+    struct attempt_view seen;
+    const char *name =
+        attempt_node_away_with_results(attempt, attempt_view(&seen, controller, attempt));
+    return name ? node_find(controller, name) : NULL;
 }
 
 static void describe_attempt(json_object *entry, const struct controller *controller,
@@ -99,7 +100,7 @@ static void describe_attempt(json_object *entry, const struct controller *contro
     json_set_integer(entry, "attempt", attempt->number);
     if (attempt->checkpoint_time)
         json_set_integer(entry, "last_checkpoint", attempt->checkpoint_time);
-    if (attempt->phase == PHASE_CLOSED)
+    if (attempt_is_over(attempt))
         return;
     AUTO_JSON json_object *report = attempt_report(attempt);
     json_set_text(entry, "state", phase_name(attempt->phase));
@@ -107,11 +108,11 @@ static void describe_attempt(json_object *entry, const struct controller *contro
     json_set(entry, "nodes", json_object_get(json_child(report, "nodes")));
     char note[TRAFFIC_TEXT_SIZE];
     const struct node *away = away_with_results(controller, attempt);
-    TEXT_PUT(note, "%s", *attempt->undelivered ? attempt->undelivered : attempt->reason);
+    TEXT_PUT(note, "%s", attempt->obstacle ? attempt->obstacle_text : attempt->reason);
     if (!*note && away)
         TEXT_PUT(note, "its results are on %s, which is %s", away->name, node_label(away));
     json_set_text(entry, "note", note);
-    json_set_flag(entry, "undelivered", away || *attempt->undelivered);
+    json_set_flag(entry, "undelivered", away || attempt->obstacle);
     if (traffic_explain(note, sizeof note, controller, attempt))
         json_set_text(entry, "slowed", note);
 }
@@ -157,7 +158,7 @@ static void describe_jobs(json_object *entries, const struct controller *control
     /* Slurm has done with these, but their results are still on the way. */
     LIST_FOREACH (attempt, controller->attempts) {
         const struct job *job = queue_find(&controller->queue, attempt->job_id);
-        if (attempt->phase == PHASE_CLOSED || !attempt->released ||
+        if (attempt_is_over(attempt) || attempt->standing == STANDING_CURRENT ||
             (job && !job_has_ended(job->info)) || !may_see(controller, viewer, attempt->uid))
             continue;
         char id[24];

@@ -2,7 +2,7 @@
 #ifndef EROS_EROSD_REPORTS_STATUS_H
 #define EROS_EROSD_REPORTS_STATUS_H
 
-#include "erosd/state/attempt.h"
+#include "erosd/state/attempts.h"
 #include "erosd/state/view.h"
 
 /* A node as `eros status --json` has it. */

@@ -5,6 +5,7 @@
 
 #include "erosd/reports/handlers.h"
 #include "erosd/reports/story.h"
+#include "erosd/state/attempt_row.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 
@@ -112,14 +113,15 @@ static void explain_without_attempt(struct story *story, const struct job *job)
 static void explain_job(struct story *story, const struct job *job, const struct attempt *last)
 {
     const slurm_job_info_t *info = job->info;
-    bool is_open = last && last->phase != PHASE_CLOSED;
+    bool is_open = last && !attempt_is_over(last);
     json_set_text(story->reply, "name", info->name);
     json_set_text(story->reply, "slurm_state", job_state_name(info));
     json_set_text(story->reply, "slurm_reason", job_reason_name(info));
     json_set_text(story->reply, "variant", job->variant);
     if (!is_open && job_is(info, JOB_PENDING))
         explain_pending(story, job);
-    else if (is_open || (last && (job_has_ended(info) || last->restart_count == info->restart_cnt)))
+    else if (is_open ||
+             (last && (job_has_ended(info) || last->launcher.restart_count == info->restart_cnt)))
         explain_attempt(story, last, job);
     else
         explain_without_attempt(story, job);
@@ -127,7 +129,7 @@ static void explain_job(struct story *story, const struct job *job, const struct
 
 static const char *shown_state(const struct job *job, const struct attempt *last)
 {
-    if (last && last->phase != PHASE_CLOSED)
+    if (last && !attempt_is_over(last))
         return phase_name(last->phase);
     if (!job || job_has_ended(job->info))
         return "ended";
@@ -139,7 +141,7 @@ static const char *shown_state(const struct job *job, const struct attempt *last
 static int tell_story(struct story *story, const struct job *job, const json_object *rows,
                       const json_object *row, struct error *error)
 {
-    AUTO_FREE struct attempt *stored = row ? attempt_from_json(row) : NULL;
+    AUTO_ATTEMPT struct attempt *stored = row ? attempt_from_row(row) : NULL;
     if (row && !stored)
         return fail_memory(error);
     const struct attempt *live =

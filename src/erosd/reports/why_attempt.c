@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "erosd/network/traffic.h"
+#include "erosd/reports/status.h"
 #include "erosd/reports/story.h"
-#include "lib/base/clock.h"
 #include "lib/base/text.h"
 
 #define NAMES_SHOWN 4
@@ -19,12 +19,7 @@ static bool is_any(const struct member *member)
 
 static bool lacks_inputs(const struct member *member)
 {
-    return !member->staged;
-}
-
-static bool has_results(const struct member *member)
-{
-    return !member->delivered;
+    return member->phase == MEMBER_NEW;
 }
 
 static const char *name_members(char names[NAMES_SIZE], const struct attempt *attempt,
@@ -60,7 +55,7 @@ static bool add_absent_members(struct story *story, const struct attempt *attemp
 {
     for (int i = 0; i < attempt->member_count; i++) {
         const struct node *node = node_find(story->controller, attempt->members[i].name);
-        if (node && node_is_absent(node) && !attempt->members[i].delivered)
+        if (node && node_is_absent(node))
             story_node(story, node);
     }
     return json_count(json_child(story->reply, "nodes")) > 0;
@@ -69,14 +64,14 @@ static bool add_absent_members(struct story *story, const struct attempt *attemp
 static void explain_retry(struct story *story, const struct attempt *attempt)
 {
     story_next(story, "Mend that, and it goes on by itself: the next try is in %s.",
-               SPAN((int64_t)(attempt->retry_at - clock_seconds())));
+               SPAN(attempt->retry_at - time(NULL)));
 }
 
 static void explain_pinning(struct story *story, const struct attempt *attempt)
 {
-    if (*attempt->undelivered) {
+    if (attempt->obstacle) {
         story_reason(story, "inputs_blocked", "Its inputs cannot be copied yet: %s.",
-                     attempt->undelivered);
+                     attempt->obstacle_text);
         explain_retry(story, attempt);
     } else {
         story_reason(story, "pinning", "Its inputs are being copied from the submit directory.");
@@ -89,8 +84,8 @@ static void explain_staging(struct story *story, const struct attempt *attempt)
     char names[NAMES_SIZE];
     story_reason(story, "staging", "Its inputs are on their way to %s; it began %s ago.",
                  name_members(names, attempt, lacks_inputs), SPAN(time(NULL) - attempt->started));
-    if (*attempt->undelivered)
-        story_reason(story, "staging", "They are held up: %s.", attempt->undelivered);
+    if (attempt->obstacle)
+        story_reason(story, "staging", "They are held up: %s.", attempt->obstacle_text);
     add_absent_members(story, attempt);
     story_next(story, "The script starts once every node has them.");
 }
@@ -136,14 +131,22 @@ static void explain_stopping(struct story *story, const struct attempt *attempt,
 static void explain_collecting(struct story *story, const struct attempt *attempt)
 {
     char names[NAMES_SIZE];
-    name_members(names, attempt, has_results);
-    if (add_absent_members(story, attempt)) {
+    name_members(names, attempt, is_any);
+    const struct node *away = away_with_results(story->controller, attempt);
+    if (away) {
         story_reason(story, "undelivered", "Its script has ended, but its results are still on %s.",
-                     names);
-        story_next(story, "They are delivered when the node is back, within seven days.");
-    } else if (*attempt->undelivered) {
+                     away->name);
+        story_node(story, away);
+        if (attempt->ending == ENDING_FINISHED)
+            story_next(story,
+                       "They are delivered when the node is back. The script runs again only "
+                       "if another node is free and the wait lasts as long as that takes.");
+        else
+            story_next(story, "They are delivered when the node is back, within %s.",
+                       SPAN(attempt->kept_until - time(NULL)));
+    } else if (attempt->obstacle) {
         story_reason(story, "undelivered", "Its results cannot come home yet: %s.",
-                     attempt->undelivered);
+                     attempt->obstacle_text);
         story_next(story, "Mend that, and they are delivered by themselves.");
     } else {
         story_reason(story, "collecting",
@@ -156,11 +159,12 @@ static void explain_collecting(struct story *story, const struct attempt *attemp
 
 static void explain_publishing(struct story *story, const struct attempt *attempt)
 {
-    if (*attempt->undelivered) {
+    if (attempt->obstacle) {
         story_reason(story, "undelivered", "Its results cannot be delivered: %s.",
-                     attempt->undelivered);
+                     attempt->obstacle_text);
         explain_retry(story, attempt);
-        story_next(story, "They are kept for seven days.");
+        story_next(story, "They are kept for %s; 'eros fetch %s --undelivered' copies them.",
+                   SPAN(attempt->kept_until - time(NULL)), story->id);
     } else {
         story_reason(story, "publishing", "Its results are being put in the submit directory.");
         story_next(story, "The job then ends.");
@@ -174,10 +178,13 @@ static void explain_closed(struct story *story, const struct attempt *attempt)
     if (json_integer(report, "exit_code"))
         TEXT_PUT(code, ", with exit code %d", (int)json_integer(report, "exit_code"));
     story_reason(story, "ended", "Its last attempt ended %s ago as '%s'%s%s%s.",
-                 SPAN(time(NULL) - attempt->ended), attempt->outcome, code,
+                 SPAN(time(NULL) - attempt->ended), outcome_name(attempt->outcome), code,
                  *attempt->reason ? ": " : "", attempt->reason);
-    if (*attempt->undelivered)
-        story_reason(story, "ended", "Its files were given up: %s.", attempt->undelivered);
+    if (attempt->obstacle)
+        story_reason(story, "ended", "Its files were given up: %s.", attempt->obstacle_text);
+    if (attempt->phase == PHASE_CLOSED && attempt->catalogue.count > 0)
+        story_next(story, "'eros fetch %s --list' shows what is kept of it, for %s more.",
+                   story->id, SPAN(attempt->kept_until - time(NULL)));
 }
 
 void explain_attempt(struct story *story, const struct attempt *attempt, const struct job *job)

@@ -71,8 +71,7 @@ bool contact_hear(struct controller *controller, struct node *node, const struct
     notice_silent_paths(controller, node);
 
     int64_t sequence = json_integer(heartbeat, "sequence");
-    if (sequence > 0 && sequence < contact->sequence &&
-        text_equal(node->boot_id, json_text(heartbeat, "boot_id")))
+    if (sequence < contact->sequence && text_equal(node->boot_id, json_text(heartbeat, "boot_id")))
         return false;
     contact->sequence = sequence;
     return true;
@@ -88,6 +87,18 @@ static struct node *next_to_look_up(const struct controller *controller)
             return node;
     }
     return NULL;
+}
+
+static void take_address(const struct controller *controller, struct node *node,
+                         const union address *address)
+{
+    char numeric[ADDRESS_SIZE];
+    address_write(numeric, address);
+    if (text_equal(numeric, node->contact->slurm_address))
+        return;
+    TEXT_PUT(node->contact->slurm_address, "%s", numeric);
+    node_tell(node);
+    nodes_tell_of_each_other(controller);
 }
 
 /* In a thread of its own, since DNS may take its time. */
@@ -107,7 +118,7 @@ static void *look_up_addresses(void *argument)
         int status = address_find(&address, host, 0, &ignored);
         pthread_mutex_lock(&controller->lock);
         if (status == 0)
-            address_write(node->contact->slurm_address, &address);
+            take_address(controller, node, &address);
     }
     is_looking_up = false;
     return NULL;

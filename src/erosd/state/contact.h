@@ -21,7 +21,9 @@ struct path {
 struct contact {
     pthread_cond_t news; /* its held heartbeats wait for this */
     bool is_hurried;     /* they are answered every second */
-    int64_t sequence;    /* of the newest; 0 from an agent that numbers none */
+    int64_t sequence;    /* of the newest heartbeat */
+    int64_t report_sequence;
+    char report_boot_id[BOOT_ID_SIZE];
     struct path paths[PATHS_MAX];
     int path_count;
     char slurm_address[ADDRESS_SIZE]; /* its NodeAddr; "" until that has been looked up */

@@ -1,6 +1,8 @@
 /*
  * erosd's state. One thread reconciles it with Slurm; the others serve requests and move files.
- * `lock` guards all but `config` and the paths. Nobody holds it over an RPC or a user's file.
+ * `lock` guards all but `config`, the paths and the store, which has a lock of its own. Nobody
+ * holds it over an RPC, a user's file or the storing of an attempt. An attempt, and their list,
+ * change only while both `posting` and `lock` are held, so either is enough to read them.
  */
 #ifndef EROS_EROSD_STATE_CONTROLLER_H
 #define EROS_EROSD_STATE_CONTROLLER_H
@@ -25,6 +27,7 @@ struct controller {
     char blobs[PATH_MAX];
     time_t started;
 
+    pthread_mutex_t posting; /* taken before `lock` */
     pthread_mutex_t lock;
     pthread_cond_t news; /* an attempt changed; launchers wait for it */
     pthread_cond_t work; /* wakes the reconciler early */
@@ -34,7 +37,8 @@ struct controller {
 
     struct store *store;
     struct node *nodes;       /* one for each of config.nodes */
-    struct attempt *attempts; /* the unfinished ones, and each job's last while Slurm has the job */
+    struct attempt *attempts; /* see attempts.h */
+    json_object *lost_jobs;   /* a set of the ids of jobs whose attempts the store has lost */
     struct checkup *checkup;
     struct history *history;
     struct traffic *traffic;

@@ -34,17 +34,14 @@ json_object *counters_read(struct controller *controller, struct error *error)
 /* A checkpoint that is written after the signal keeps everything. */
 static int64_t lost_seconds(const struct attempt *attempt)
 {
-    if (!text_equal(attempt->outcome, OUTCOME_INTERRUPTED))
+    if (attempt->outcome != OUTCOME_INTERRUPTED)
         return 0;
     int64_t kept_until = MAX(attempt->started, attempt->checkpoint_time);
     return MAX(attempt->stopping_since - kept_until, 0) * attempt->member_count;
 }
 
-void attempt_note_end(struct controller *controller, struct attempt *attempt)
+void counters_note_end(struct controller *controller, const struct attempt *attempt)
 {
-    if (attempt->phase != PHASE_CLOSED || attempt->counted)
-        return;
-    attempt->counted = true;
-    counters_add(controller, COUNTER_ATTEMPTS_ENDED, attempt->outcome, 1);
+    counters_add(controller, COUNTER_ATTEMPTS_ENDED, outcome_name(attempt->outcome), 1);
     counters_add(controller, COUNTER_LOST_WORK, "", lost_seconds(attempt));
 }

@@ -1,8 +1,8 @@
-/* Totals for `eros metrics`, which outlast erosd. Call these with the controller's lock held. */
+/* Totals for `eros metrics`, which outlast erosd. */
 #ifndef EROS_EROSD_STATE_COUNTERS_H
 #define EROS_EROSD_STATE_COUNTERS_H
 
-#include "erosd/state/attempt.h"
+#include "erosd/state/attempts.h"
 
 /* The names are stored. These four are labelled by node. */
 #define COUNTER_WAKES "wakes"
@@ -21,7 +21,7 @@ void counters_add(struct controller *controller, const char *name, const char *l
 /* An object of names, each an object of labels and their totals. */
 json_object *counters_read(struct controller *controller, struct error *error);
 
-/* Counts a closed attempt, once. */
-void attempt_note_end(struct controller *controller, struct attempt *attempt);
+/* Counts an attempt whose outcome has just become final. */
+void counters_note_end(struct controller *controller, const struct attempt *attempt);
 
 #endif

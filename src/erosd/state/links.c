@@ -33,7 +33,7 @@ void links_store(const struct node *node, json_object *row)
     }
 }
 
-static const struct link *link_find(const struct node *node, const struct node *peer)
+const struct link *link_find(const struct node *node, const struct node *peer)
 {
     for (int i = 0; i < node->links->count; i++)
         if (node->links->items[i].peer == peer)
@@ -59,6 +59,7 @@ void links_record(struct controller *controller, struct node *first, struct node
     time_t now = time(NULL);
     remember(controller, first, (struct link){second, figures, now});
     remember(controller, second, (struct link){first, figures, now});
+    nodes_tell_of_each_other(controller);
     controller_kick(controller);
 }
 

@@ -29,6 +29,8 @@ struct links {
 void links_load(const struct controller *controller, struct node *node, const json_object *row);
 void links_store(const struct node *node, json_object *row);
 
+/* NULL if it has not been measured. */
+const struct link *link_find(const struct node *node, const struct node *peer);
 /* Remembers a measurement at both ends. */
 void links_record(struct controller *controller, struct node *first, struct node *second,
                   struct link_figures figures);

@@ -1,11 +1,12 @@
 #include "erosd/state/node.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "erosd/state/contact.h"
-#include "erosd/state/fields.h"
 #include "erosd/state/links.h"
 #include "lib/base/clock.h"
+#include "lib/base/fields.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 
@@ -107,12 +108,12 @@ static void end_power_period(struct node *node)
     node->needed_at = clock_seconds();
 }
 
-static void enter_state(const struct config *config, struct node *node, const char *state,
+static void enter_state(const struct controller *controller, struct node *node, const char *state,
                         const char *detail, bool rebooted)
 {
     bool was_absent = node_is_absent(node);
     if (node_is(node, PRESENCE_ON))
-        steadiness_note_stay(&node->steadiness, config->promote_after,
+        steadiness_note_stay(&node->steadiness, controller->config.promote_after,
                              clock_seconds() - node->changed_at);
     TEXT_PUT(node->state, "%s", state);
     if (rebooted || was_absent != node_is_absent(node))
@@ -122,6 +123,7 @@ static void enter_state(const struct config *config, struct node *node, const ch
     node->changed_at = clock_seconds();
     node->unresponsive_since = 0;
     log_line("%s is %s%s%s", node->name, state, *detail ? ": " : "", detail);
+    nodes_tell_of_each_other(controller);
 }
 
 static bool take_number(int64_t *known, int64_t told)
@@ -168,6 +170,11 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
     TEXT_PUT(state, "%s", json_text(heartbeat, "state"));
     TEXT_PUT(detail, "%s", json_text(heartbeat, "detail"));
     TEXT_PUT(boot_id, "%s", json_text(heartbeat, "boot_id"));
+    int64_t protocol = json_integer(heartbeat, "protocol");
+    if (protocol != PROTOCOL_VERSION && !text_equal(state, PRESENCE_OFF)) {
+        TEXT_PUT(state, PRESENCE_WRONG_VERSION);
+        TEXT_PUT(detail, "upgrade %s", protocol < PROTOCOL_VERSION ? "its eros-agent" : "erosd");
+    }
     text_printable(state);
     text_printable(detail);
     /* A node whose card has failed sends none, and keeps the one that we remember. */
@@ -183,7 +190,7 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
     changed |= take_owner_state(node, heartbeat);
     bool rebooted = !text_equal(node->boot_id, boot_id);
     if (!node_is(node, state) || !text_equal(node->detail, detail) || rebooted) {
-        enter_state(&controller->config, node, state, detail, rebooted);
+        enter_state(controller, node, state, detail, rebooted);
         TEXT_PUT(node->boot_id, "%s", boot_id);
         changed = true;
     }
@@ -206,6 +213,13 @@ void node_tell(struct node *node)
     pthread_cond_broadcast(&node->contact->news);
 }
 
+void nodes_tell_of_each_other(const struct controller *controller)
+{
+    for (int i = 0; i < controller->config.node_count; i++)
+        if (controller->nodes[i].has_attempts)
+            node_tell(&controller->nodes[i]);
+}
+
 void nodes_notice_silence(struct controller *controller)
 {
     for (int i = 0; i < controller->config.node_count; i++) {
@@ -214,7 +228,7 @@ void nodes_notice_silence(struct controller *controller)
             clock_seconds() - node->heard_at < controller->config.loss_timeout)
             continue;
         bool expected = node_is(node, PRESENCE_LEAVING) || node->sleep_ordered;
-        enter_state(&controller->config, node, expected ? PRESENCE_OFF : STATE_SILENT, "", false);
+        enter_state(controller, node, expected ? PRESENCE_OFF : STATE_SILENT, "", false);
         node_save(controller, node);
     }
 }
@@ -232,6 +246,13 @@ bool node_is_absent(const struct node *node)
 bool node_is_in_touch(const struct controller *controller, const struct node *node)
 {
     return clock_seconds() - node->heard_at < heartbeat_gap(controller->config.loss_timeout);
+}
+
+bool node_is_limited(const struct node *node)
+{
+    int64_t local_time = time(NULL) + node->utc_offset;
+    return isfinite(MIN(rates_at(&node->config->rate_limit, DOWN, local_time),
+                        rates_at(&node->config->rate_limit, UP, local_time)));
 }
 
 static bool is_on_but_cut_off(const struct node *node)

@@ -54,6 +54,7 @@ struct node {
     struct contact *contact;
     bool heard;                 /* since erosd started */
     bool is_cut_off_from_slurm; /* it is heard, but not at its NodeAddr */
+    bool has_attempts;          /* by its last report, or the reply to it */
     bool logged_in;
     bool has_steps;     /* of any job, current or not */
     bool has_worked;    /* since it came on */
@@ -79,6 +80,8 @@ const node_info_t *node_in_slurm(const struct controller *controller, const stru
 void node_hear(struct controller *controller, struct node *node, const json_object *heartbeat);
 /* What its heartbeat is answered with has changed, so a held one returns now. */
 void node_tell(struct node *node);
+/* Who is a node's peer, and who holds what it must fetch, may have changed. */
+void nodes_tell_of_each_other(const struct controller *controller);
 /* Declares silent the nodes that have not been heard for LossTimeout. */
 void nodes_notice_silence(struct controller *controller);
 
@@ -87,6 +90,8 @@ bool node_is(const struct node *node, const char *state);
 bool node_is_absent(const struct node *node);
 /* Its last heartbeat is recent enough that the next may be on its way. */
 bool node_is_in_touch(const struct controller *controller, const struct node *node);
+/* A RateLimit holds for it now. */
+bool node_is_limited(const struct node *node);
 /* Its state for people, which says "waking" or "going_to_sleep" while that is so. */
 const char *node_label(const struct node *node);
 const char *node_detail(const struct node *node);

@@ -3,6 +3,7 @@ libbase_la_SOURCES = \
 	src/lib/base/cleanup.h \
 	src/lib/base/clock.c src/lib/base/clock.h \
 	src/lib/base/error.c src/lib/base/error.h \
+	src/lib/base/fields.c src/lib/base/fields.h \
 	src/lib/base/file.c src/lib/base/file.h \
 	src/lib/base/json.c src/lib/base/json.h \
 	src/lib/base/log.c src/lib/base/log.h \

@@ -29,6 +29,7 @@ static const struct key cluster_keys[] = {
     {"Launcher", &setting_path, offsetof(struct config, launcher)},
     {"LossTimeout", &setting_duration, offsetof(struct config, loss_timeout)},
     {"StopTimeout", &setting_duration, offsetof(struct config, stop_timeout)},
+    {"KeepFor", &setting_duration, offsetof(struct config, keep_for)},
     {"PromoteAfter", &setting_duration, offsetof(struct config, promote_after)},
     {"ResetConnections", &setting_switch, offsetof(struct config, reset_connections)},
     {"WakeTimeout", &setting_duration, offsetof(struct config, wake_timeout)},
@@ -38,6 +39,7 @@ static const struct key cluster_keys[] = {
     {"Addresses", &setting_addresses, offsetof(struct config, addresses)},
     {"Multipath", &setting_switch, offsetof(struct config, multipath)},
     {"LinkPort", &setting_port, offsetof(struct config, link_port)},
+    {"PeerPort", &setting_port, offsetof(struct config, peer_port)},
     {"MeasureLinks", &setting_delay, offsetof(struct config, measure_links)},
     {0},
 };
@@ -73,6 +75,7 @@ static const struct config defaults = {
     .launcher = EROS_LIBEXECDIR "/eros-launch",
     .loss_timeout = 10,
     .stop_timeout = 30,
+    .keep_for = 14 * 24 * 3600,
     .promote_after = 30,
     .reset_connections = true,
     .wake_timeout = 120,
@@ -80,6 +83,7 @@ static const struct config defaults = {
     .wake_grace = 600,
     .sleep_after = 600,
     .link_port = 6821,
+    .peer_port = 6823,
     .measure_links = 24 * 3600,
 };
 

@@ -53,6 +53,7 @@ struct config {
     char launcher[SETTING_MAX];
     int loss_timeout;
     int stop_timeout;
+    int keep_for;
     int promote_after;
     bool reset_connections;
     int wake_timeout;
@@ -62,6 +63,7 @@ struct config {
     struct addresses addresses;
     bool multipath;
     int link_port;
+    int peer_port;
     int measure_links;
     struct node_config *nodes;
     int node_count;

@@ -2,8 +2,9 @@
  * The layout of ScratchDir on a node:
  *
  *   cache/       inputs and checkpoints by digest, which only root can read
+ *   held/        the same for the parts that this node holds, which are flushed and never evicted
  *   inbox/       where Slurm opens a job's log, before the attempt has a folder
- *   KEY/         one attempt; the agent's own files
+ *   KEY/         one attempt; its state.json is the agent's
  *   KEY/job/     the user's: script, stdout, stderr, eros-relay, exited, work/ and checkpoint/
  */
 #ifndef EROS_CONFIG_SCRATCH_H
@@ -15,12 +16,14 @@
 #include "lib/base/error.h"
 
 #define SCRATCH_CACHE "cache"
+#define SCRATCH_HELD "held"
 #define SCRATCH_INBOX "inbox"
 #define SCRATCH_JOB "job"
 #define SCRATCH_WORK SCRATCH_JOB "/work"
 #define SCRATCH_CHECKPOINT SCRATCH_JOB "/checkpoint"
 #define SCRATCH_SCRIPT SCRATCH_JOB "/script"
 #define SCRATCH_RELAY SCRATCH_JOB "/" RELAY_NAME
+/* Holds the wait status of a script that has ended without a SIGTERM from Slurm. */
 #define SCRATCH_EXITED SCRATCH_JOB "/exited"
 
 /* Marks an attempt's processes. srun passes SLURM_ variables on even with --export=NONE. */

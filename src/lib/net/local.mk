@@ -17,6 +17,8 @@ libnet_la_SOURCES = \
 	src/lib/net/listen.c src/lib/net/listen.h \
 	src/lib/net/magic.c src/lib/net/magic.h \
 	src/lib/net/multipath.h \
+	src/lib/net/order.c src/lib/net/order.h \
+	src/lib/net/part.c src/lib/net/part.h \
 	src/lib/net/path_counters.c src/lib/net/path_counters.h \
 	src/lib/net/probe.c src/lib/net/probe.h \
 	src/lib/net/protocol.h \

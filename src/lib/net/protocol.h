@@ -4,6 +4,9 @@
 
 #include <sys/param.h>
 
+/* Of all that erosd and agents say to each other. Neither works with another version. */
+#define PROTOCOL_VERSION 2
+
 /* erosd holds a launcher's question this long, unless it has news; a heartbeat at least so long. */
 #define HOLD_SECONDS 1.0
 /* Short, so that a dead connection is replaced well within LossTimeout. */
@@ -48,13 +51,7 @@ static inline double heartbeat_gap(int loss_timeout)
 #define PRESENCE_GPU_FAULT "gpu_fault"
 #define PRESENCE_DISK_FULL "disk_full"
 #define PRESENCE_TESTING "gpu_testing"
-
-/* What erosd wants of a node for one attempt. An attempt with no order is stale. */
-#define ORDER_FETCH "fetch"
-#define ORDER_STAGE "stage"
-#define ORDER_RUN "run"
-#define ORDER_STOP "stop"
-#define ORDER_COLLECT "collect"
+#define PRESENCE_WRONG_VERSION "wrong_version"
 
 /* What erosd tells a launcher. */
 #define VERDICT_WAIT "wait"

@@ -19,6 +19,7 @@ libstage_la_SOURCES = \
 	src/lib/stage/offer.c src/lib/stage/offer.h \
 	src/lib/stage/pieces.c src/lib/stage/pieces.h \
 	src/lib/stage/rest.c \
+	src/lib/stage/stored.c src/lib/stage/stored.h \
 	src/lib/stage/transfer.c src/lib/stage/transfer.h \
 	src/lib/stage/tree.c src/lib/stage/tree.h \
 	src/lib/stage/turn.c src/lib/stage/turn.h \

@@ -33,6 +33,7 @@ def beat(node: str, until: float, delay: float) -> float:
     connection = http.client.HTTPConnection("eros", 6820, timeout=30)
     path = f"/v1/nodes/{node}/heartbeat"
     heartbeat = {
+        "protocol": 2,
         "boot_id": str(uuid.uuid4()),
         "state": "on",
         "paused_until": 0,

@@ -1,4 +1,4 @@
-#include "erosd/state/fields.h"
+#include "lib/base/fields.h"
 
 #include "lib/base/text.h"
 

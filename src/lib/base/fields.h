@@ -1,6 +1,6 @@
 /* Stores a plain struct as JSON by a table of its members. A member's name is its key. */
-#ifndef EROS_EROSD_STATE_FIELDS_H
-#define EROS_EROSD_STATE_FIELDS_H
+#ifndef EROS_BASE_FIELDS_H
+#define EROS_BASE_FIELDS_H
 
 #include <stddef.h>
 

@@ -1,0 +1,67 @@
+#include "agent/work/earlier.h"
+
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/stage/blobs.h"
+#include "lib/stage/cache.h"
+#include "lib/stage/pieces.h"
+
+/* A name that all attempts of the job arrive at. */
+static void name_list(char name[DIGEST_SIZE], const struct local_attempt *attempt)
+{
+    char text[128];
+    TEXT_PUT(text, "checkpoint 1 of job %lld%s", (long long)attempt->job_id,
+             strrchr(attempt->key, '.'));
+    digest_of(name, text, strlen(text));
+}
+
+json_object *earlier_files(const struct local_attempt *attempt)
+{
+    char name[DIGEST_SIZE];
+    name_list(name, attempt);
+    AUTO_CLOSE int fd = cache_peek(attempt->agent->cache, name);
+    return fd < 0 ? NULL : json_object_from_fd(fd);
+}
+
+void earlier_note(const struct local_attempt *attempt, const struct manifest *files)
+{
+    char name[DIGEST_SIZE];
+    name_list(name, attempt);
+    AUTO_JSON json_object *digests = manifest_large_files(files, PIECES_LEAST_FILE_BYTES);
+    if (json_count(digests) == 0)
+        return;
+    const char *text = json_line(digests);
+    AUTO_LOAN struct loan loan = {0};
+    if (!cache_borrow(&loan, attempt->agent->cache, name, (int64_t)strlen(text), NULL))
+        return;
+    AUTO_CLOSE int fd = loan_open(&loan);
+    if (fd >= 0 && ftruncate(fd, 0) == 0)
+        file_write_all(fd, text, strlen(text));
+}
+
+static void find_last_commit(char manifest[DIGEST_SIZE], struct local_attempt *attempt)
+{
+    HOLD(&attempt->agent->lock);
+    *manifest = '\0';
+    for (int i = 0; i < attempt->state.copy_count && !*manifest; i++) {
+        const struct copy *copy = &attempt->state.copies[i];
+        if (copy->is_own && copy->part.kind == PART_CHECKPOINT)
+            text_put(manifest, DIGEST_SIZE, "%s", copy->part.manifest);
+    }
+}
+
+void earlier_keep_last_commit(struct local_attempt *attempt)
+{
+    struct agent *agent = attempt->agent;
+    char manifest[DIGEST_SIZE];
+    struct error absent;
+    AUTO_MANIFEST struct manifest files = {0};
+    find_last_commit(manifest, attempt);
+    if (blobs_load_manifest(agent->store, manifest, &files, &absent) < 0)
+        return;
+    for (size_t i = 0; i < files.count; i++)
+        if (files.entries[i].size > 0)
+            cache_adopt(agent->cache, agent->store, files.entries[i].digest);
+    earlier_note(attempt, &files);
+}

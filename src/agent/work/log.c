@@ -1,0 +1,205 @@
+#include "agent/work/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "agent/meter/traffic.h"
+#include "agent/work/tasks.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/stage/blobs.h"
+#include "lib/stage/bundle.h"
+
+#define LOOK_SECONDS 0.25
+#define PIECE_BYTES (512 << 10)
+#define BEHIND_SECONDS 5 /* so often, a log that is behind is flushed and its size is reported */
+
+struct sender {
+    struct work *work;
+    int64_t sent[STREAM_COUNT];
+    bool is_refused;
+};
+
+/* -1 unless it is a plain file. */
+static int open_log(const struct local_attempt *attempt, enum stream stream, int64_t *size)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    struct error absent;
+    scratch_log_path(path, attempt->agent->config.scratch_dir, attempt->key, stream);
+    int fd = identity_open(&attempt->user, path, O_RDONLY, 0, &absent);
+    bool is_plain = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    *size = is_plain ? status.st_size : 0;
+    if (!is_plain)
+        release_descriptor(&fd);
+    return is_plain ? fd : -1;
+}
+
+int64_t log_size(const struct local_attempt *attempt)
+{
+    int64_t total = 0;
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        int64_t size;
+        int fd = open_log(attempt, stream, &size);
+        release_descriptor(&fd);
+        total += size;
+    }
+    return total;
+}
+
+void log_flush(const struct local_attempt *attempt)
+{
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        int64_t size;
+        AUTO_CLOSE int fd = open_log(attempt, stream, &size);
+        if (size > 0)
+            fsync(fd);
+    }
+}
+
+/* erosd finds the user's file by the job's record, which it may have dropped since. */
+static int send_record(struct work *work, const char *digest, struct error *error)
+{
+    int64_t size;
+    AUTO_BUNDLE struct bundle bundle = {0};
+    const char *store = work->attempt->agent->store;
+    AUTO_CLOSE int fd =
+        blobs_check(store, digest, error) < 0 ? -1 : blobs_require(store, digest, &size, error);
+    if (fd < 0 || !bundle_add(&bundle, fd, size))
+        return fail_code(error, ENODATA, "this node lacks the job's record too");
+    AUTO_JSON json_object *reply =
+        client_send(&work->erosd, "PUT", "/v1/bundles", bundle.data, bundle.size, error);
+    return reply ? 0 : -1;
+}
+
+static int send_piece(struct sender *sender, enum stream stream, int fd, struct error *error)
+{
+    struct work *work = sender->work;
+    int64_t *sent = &sender->sent[stream];
+    AUTO_FREE char *piece = malloc(PIECE_BYTES);
+    ssize_t size = piece ? pread(fd, piece, PIECE_BYTES, *sent) : -1;
+    if (size < 0)
+        return fail_errno(error, "cannot read the log");
+    char route[ROUTE_MAX];
+    TEXT_PUT(route, "/v1/attempts/%s/log/%s/%" PRId64, work->attempt->key, stream_name(stream),
+             *sent);
+    AUTO_JSON json_object *reply =
+        client_send(&work->erosd, "PUT", route, piece, (size_t)size, error);
+    if (!reply)
+        return -1;
+    const char *lacked = json_text(reply, "lacks");
+    if (*lacked && send_record(work, lacked, error) == 0)
+        return 0;
+    if (*lacked && error->code != ENODATA)
+        return -1;
+    *sent = json_integer(reply, "next");
+    sender->is_refused |= json_flag(reply, "is_refused");
+    return 0;
+}
+
+static void post_progress(const struct sender *sender, int64_t bytes)
+{
+    struct error stored_later;
+    struct local_event event = {
+        .kind = LOCAL_EVENT_LOG, .log_bytes = bytes, .is_refused = sender->is_refused};
+    memcpy(event.log_sent, sender->sent, sizeof event.log_sent);
+    local_attempt_post(sender->work->attempt, &event, &stored_later);
+}
+
+/* Sends a piece of each stream that has one. Returns how many bytes still wait, or -1. */
+static int64_t send_some(struct sender *sender, int64_t *bytes, struct error *error)
+{
+    struct progress *progress = &sender->work->slot->progress;
+    int64_t waiting = 0;
+    bool has_failed = false;
+    *bytes = 0;
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        int64_t size;
+        AUTO_CLOSE int fd = open_log(sender->work->attempt, stream, &size);
+        has_failed = has_failed ||
+                     (size > sender->sent[stream] && send_piece(sender, stream, fd, error) < 0);
+        waiting += MAX(size - sender->sent[stream], 0);
+        *bytes += size;
+    }
+    progress->total = *bytes;
+    progress->done = *bytes - waiting;
+    return has_failed ? -1 : waiting;
+}
+
+static bool has_stopped(struct local_attempt *attempt, double wait_seconds)
+{
+    struct agent *agent = attempt->agent;
+    double deadline = clock_seconds() + wait_seconds;
+    HOLD(&agent->lock);
+    while (attempt->state.phase < LOCAL_STOPPED &&
+           thread_wait_until(&agent->changed, &agent->lock, deadline))
+        ;
+    return attempt->state.phase >= LOCAL_STOPPED;
+}
+
+/* It lasts from the staging until the log's end is home, and outlasts erosd's absences. */
+int task_send_log(struct work *work, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    struct sender sender = {.work = work};
+    traffic_meter(&work->erosd, attempt, CARGO_LOG);
+    double level_at = clock_seconds();
+    bool is_flushed = false;
+    for (struct error last = {0}; !work->slot->abandon;) {
+        bool was_stopped = has_stopped(attempt, 0);
+        int64_t bytes;
+        int64_t waiting = send_some(&sender, &bytes, error);
+        if (waiting == 0 && was_stopped) {
+            post_progress(&sender, bytes);
+            return 0;
+        }
+        if (waiting == 0) {
+            level_at = clock_seconds();
+            has_stopped(attempt, LOOK_SECONDS);
+        } else if (!is_flushed && (was_stopped || clock_seconds() - level_at > BEHIND_SECONDS)) {
+            log_flush(attempt);
+            post_progress(&sender, bytes);
+            level_at = clock_seconds();
+            is_flushed = was_stopped;
+        }
+        if (waiting < 0 && !work->slot->abandon) {
+            error_prefix(error, "attempt %s", attempt->key);
+            log_changed(&last, error);
+            clock_sleep(LOOK_SECONDS);
+        }
+    }
+    return 0;
+}
+
+static int carry_stream(struct sender *sender, enum stream stream, const struct entry *entry,
+                        struct error *error)
+{
+    int64_t size;
+    AUTO_CLOSE int fd =
+        blobs_require(sender->work->attempt->agent->store, entry->digest, &size, error);
+    while (fd >= 0 && sender->sent[stream] < size && !sender->is_refused)
+        if (send_piece(sender, stream, fd, error) < 0)
+            return -1;
+    return fd < 0 ? -1 : 0;
+}
+
+int carry_log(struct work *work, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    struct sender sender = {.work = work};
+    AUTO_MANIFEST struct manifest log = {0};
+    traffic_meter(&work->erosd, attempt, CARGO_LOG);
+    int status = blobs_load_manifest(attempt->agent->store, work->task.part.manifest, &log, error);
+    for (enum stream stream = 0; status == 0 && stream < STREAM_COUNT; stream++) {
+        const struct entry *entry = manifest_find(&log, stream_name(stream));
+        status = entry ? carry_stream(&sender, stream, entry, error) : 0;
+    }
+    if (status < 0 && error->code != ENODATA)
+        return -1;
+    return post_part(attempt, LOCAL_EVENT_DISCARD, &work->task.part, error);
+}

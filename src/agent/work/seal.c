@@ -1,0 +1,149 @@
+/*
+ * Makes parts of what a stopped attempt has left. Outputs stay where the job wrote them, and only
+ * their manifest goes to the store; a log is copied there.
+ */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "agent/meter/traffic.h"
+#include "agent/work/tasks.h"
+#include "lib/base/text.h"
+#include "lib/stage/blobs.h"
+#include "lib/stage/download.h"
+
+/* Past this many, one flush of the whole disk is quicker than one for each file. */
+#define FLUSHED_SINGLY_MAX 64
+
+static int survey_outputs(struct work *work, struct manifest *outputs, bool *is_incomplete,
+                          struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    const char *store = attempt->agent->store;
+    const char *digest = json_text(work->details, "record");
+    traffic_meter(&work->erosd, attempt, CARGO_OUTPUTS);
+    AUTO_JSON json_object *record = download_blob(&work->erosd, digest, store, error) < 0
+                                        ? NULL
+                                        : blobs_load_json(store, digest, error);
+    if (!record)
+        return -1;
+    char root[PATH_MAX];
+    char skipped[2 * REASON_SIZE] = "";
+    local_attempt_path(root, attempt, SCRATCH_WORK);
+    struct tree tree = {&attempt->user, root, skipped, sizeof skipped,
+                        .has_unreadable = is_incomplete};
+    JSON_FOREACH (path, json_child(record, "outputs")) {
+        if (tree_survey(&tree, json_object_get_string(path), NULL, outputs, error) == 0)
+            continue;
+        *is_incomplete = true;
+        TEXT_APPEND(skipped, "%s%s", *skipped ? "; " : "", error->text);
+    }
+    if (*skipped && !(outputs->note = text_format("%s", skipped)))
+        return fail_memory(error);
+    return 0;
+}
+
+/* "" if this node has no such part. */
+static void find_outputs(char manifest[DIGEST_SIZE], struct local_attempt *attempt,
+                         enum part_kind kind)
+{
+    HOLD(&attempt->agent->lock);
+    *manifest = '\0';
+    for (int i = 0; i < attempt->state.copy_count; i++) {
+        const struct copy *copy = &attempt->state.copies[i];
+        if (copy->is_own && copy->part.kind == kind)
+            text_put(manifest, DIGEST_SIZE, "%s", copy->part.manifest);
+    }
+}
+
+/* A list that is lost only makes more files count as the rest. */
+static int survey_rest(struct work *work, struct manifest *rest, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    const char *store = attempt->agent->store;
+    char root[PATH_MAX];
+    char delivered[DIGEST_SIZE];
+    AUTO_MANIFEST struct manifest inputs = {0};
+    AUTO_MANIFEST struct manifest outputs = {0};
+    local_attempt_path(root, attempt, SCRATCH_WORK);
+    find_outputs(delivered, attempt, PART_OUTPUTS);
+    blobs_load_manifest(store, json_text(work->details, "inputs"), &inputs, error);
+    blobs_load_manifest(store, delivered, &outputs, error);
+    return tree_survey_rest(&(struct tree){&attempt->user, .root = root}, &inputs, &outputs, rest,
+                            error);
+}
+
+static int capture_log(const struct local_attempt *attempt, struct manifest *log,
+                       struct error *error)
+{
+    char root[PATH_MAX];
+    char skipped[REASON_SIZE] = ""; /* most jobs have one log for both streams */
+    local_attempt_path(root, attempt, SCRATCH_JOB);
+    struct tree tree = {&attempt->user, root, skipped, .skipped_size = sizeof skipped};
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+        if (tree_capture(&tree, stream_name(stream), attempt->agent->store, log, error) < 0)
+            return -1;
+    return 0;
+}
+
+static int list_files(struct work *work, struct part *part, struct manifest *files,
+                      struct error *error)
+{
+    if (part->kind == PART_REST)
+        return survey_rest(work, files, error);
+    if (part->kind != PART_OUTPUTS)
+        return capture_log(work->attempt, files, error);
+    if (part->rank == 0 && part->is_clean)
+        local_attempt_has_exited(work->attempt, &part->wait_status);
+    return survey_outputs(work, files, &part->is_incomplete, error);
+}
+
+int task_seal(struct work *work, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    struct agent *agent = attempt->agent;
+    struct part part;
+    {
+        HOLD(&agent->lock);
+        part = local_new_part(&attempt->state, (enum part_kind)work->task.part.kind,
+                              attempt->number, agent->node->name, time(NULL));
+    }
+    AUTO_MANIFEST struct manifest files = {0};
+    if (list_files(work, &part, &files, error) < 0)
+        return -1;
+    part.bytes = manifest_bytes(&files);
+    if ((files.count > 0 || files.note) &&
+        blobs_add_manifest(agent->store, &files, part.manifest, error) < 0)
+        return -1;
+    return post_part(attempt, LOCAL_EVENT_MADE, &part, error);
+}
+
+static int flush_path(const struct tree *tree, const char *path, bool whole_disk,
+                      struct error *error)
+{
+    AUTO_CLOSE int fd = tree_open(tree, path, O_RDONLY, 0, error);
+    if (fd < 0)
+        return 0; /* sending it will find that it has changed */
+    if ((whole_disk ? syncfs(fd) : fsync(fd)) < 0 && errno != EINVAL)
+        return fail_errno(error, "cannot flush %s", path);
+    return 0;
+}
+
+int task_flush(struct work *work, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    char root[PATH_MAX];
+    char manifest[DIGEST_SIZE];
+    AUTO_MANIFEST struct manifest outputs = {0};
+    local_attempt_path(root, attempt, SCRATCH_WORK);
+    find_outputs(manifest, attempt, PART_OUTPUTS);
+    struct tree tree = {&attempt->user, .root = root};
+    bool whole_disk = blobs_load_manifest(attempt->agent->store, manifest, &outputs, error) < 0 ||
+                      outputs.count > FLUSHED_SINGLY_MAX;
+    for (size_t i = 0; !whole_disk && i < outputs.count; i++)
+        if (flush_path(&tree, outputs.entries[i].path, false, error) < 0)
+            return -1;
+    if ((whole_disk || outputs.count > 0) && flush_path(&tree, ".", whole_disk, error) < 0)
+        return -1;
+    local_attempt_tell(attempt, LOCAL_EVENT_FLUSHED);
+    return 0;
+}

@@ -1,0 +1,290 @@
+/* Makes an attempt's scratch, fills it with the inputs and the checkpoint, and clears it again. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include "agent/meter/traffic.h"
+#include "agent/work/earlier.h"
+#include "agent/work/held.h"
+#include "agent/work/tasks.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/stage/blobs.h"
+#include "lib/stage/checkpoint.h"
+#include "lib/stage/download.h"
+#include "lib/stage/fetch.h"
+#include "lib/stage/stored.h"
+
+/* One of the user's folders in scratch. */
+struct folder {
+    char root[PATH_MAX];
+    struct tree tree;
+};
+
+static int load_manifest(struct work *work, const char *digest, struct manifest *manifest,
+                         struct error *error)
+{
+    const char *store = work->attempt->agent->store;
+    if (*digest && download_blob(&work->erosd, digest, store, error) < 0)
+        return -1;
+    return blobs_load_manifest(store, digest, manifest, error);
+}
+
+/* To find out by filling the disk would stop the node's other jobs. */
+static int check_space(const struct agent *agent, const struct manifest *manifest,
+                       struct error *error)
+{
+    struct statvfs disk;
+    int64_t bytes = 0;
+    for (size_t i = 0; i < manifest->count; i++)
+        bytes += cache_footprint(manifest->entries[i].size);
+    if (statvfs(agent->config.scratch_dir, &disk) < 0 || disk.f_blocks == 0)
+        return 0;
+    int64_t space = (int64_t)(disk.f_bavail * disk.f_frsize) + cache_size(agent->cache);
+    if (bytes <= space)
+        return 0;
+    return fail_code(error, ENOSPC, "its files take %lld MiB, and %s has space for %lld MiB",
+                     (long long)(bytes >> 20), agent->config.scratch_dir, (long long)(space >> 20));
+}
+
+/* The user may be on this node already, and could lead root's writes elsewhere by a link. */
+static int open_folder(struct folder *folder, const struct local_attempt *attempt, const char *part,
+                       const struct manifest *manifest, struct error *error)
+{
+    char scratch[PATH_MAX];
+    if (!realpath(attempt->agent->config.scratch_dir, scratch))
+        return fail_errno(error, "cannot use %s", attempt->agent->config.scratch_dir);
+    scratch_path(folder->root, scratch, attempt->key, part);
+    folder->tree =
+        (struct tree){.user = &attempt->user, .root = folder->root, .follows_no_links = true};
+    struct entry top = {.path = ".", .is_folder = true, .mode = 0700};
+    bool is_first_try = faccessat(AT_FDCWD, folder->root, F_OK, AT_SYMLINK_NOFOLLOW) < 0;
+    if (is_first_try && check_space(attempt->agent, manifest, error) < 0)
+        return -1;
+    return tree_make_room(&folder->tree, &top, error);
+}
+
+/* Root must not walk a tree that its user could swap for a link meanwhile. */
+static int remove_as_user(const struct local_attempt *attempt, const char *part,
+                          struct error *error)
+{
+    char path[PATH_MAX];
+    local_attempt_path(path, attempt, part);
+    ACT_AS(&attempt->user);
+    return folder_remove(path, error);
+}
+
+static int create_scratch(struct local_attempt *attempt, struct error *error)
+{
+    char job[PATH_MAX];
+    local_attempt_path(job, attempt, SCRATCH_JOB);
+    /* The state is stored first, so that a later agent knows whose folder it is. */
+    local_attempt_tell(attempt, LOCAL_EVENT_LOOK);
+    if (mkdir(job, 0700) < 0 && errno != EEXIST)
+        return fail_errno(error, "cannot create %s", job);
+    if (chown(job, attempt->user.uid, attempt->user.gid) < 0)
+        return fail_errno(error, "cannot hand %s to its user", job);
+    return 0;
+}
+
+/* Only saves time, so it is tried once. */
+int task_fetch_ahead(struct work *work, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    struct fetch fetch = {.client = &work->erosd, .cache = attempt->agent->cache};
+    AUTO_MANIFEST struct manifest inputs = {0};
+    traffic_meter(&work->erosd, attempt, CARGO_INPUTS);
+    if (load_manifest(work, json_text(work->details, "foreseen"), &inputs, error) == 0)
+        fetch_ahead(&fetch, &inputs, &attempt->is_pinned, error);
+    local_attempt_tell(attempt, LOCAL_EVENT_FETCHED_AHEAD);
+    return 0;
+}
+
+/* Also notes what erosd needs to send the next such job here. */
+static int fetch_inputs(struct work *work, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    const char *digest = json_text(work->details, "inputs");
+    if (text_equal(attempt->staged_inputs, digest))
+        return 0;
+    struct fetch fetch = {.client = &work->erosd, .cache = attempt->agent->cache};
+    AUTO_JSON json_object *news = json_object_new_object();
+    json_set_integer(news, "began", time(NULL));
+    AUTO_MANIFEST struct manifest inputs = {0};
+    struct folder folder;
+    if ((*attempt->staged_inputs && remove_as_user(attempt, SCRATCH_WORK, error) < 0) ||
+        load_manifest(work, digest, &inputs, error) < 0 ||
+        open_folder(&folder, attempt, SCRATCH_WORK, &inputs, error) < 0 ||
+        fetch_tree(&fetch, &inputs, &folder.tree, error) < 0)
+        return -1;
+    TEXT_PUT(attempt->staged_inputs, "%s", digest);
+    json_set_integer(news, "kept_bytes", fetch.kept_bytes);
+    json_set_integer(news, "horizon", cache_horizon(fetch.cache));
+    HOLD(&attempt->agent->lock);
+    json_object_put(attempt->cache_news);
+    attempt->cache_news = json_copy(news);
+    return 0;
+}
+
+/* What is fetched of one part: its manifest or, once that is here, its share of the files. */
+struct share {
+    const json_object *part;
+    const struct manifest *files; /* NULL for the manifest */
+    const struct tree *tree;
+};
+
+static int fetch_share_from(struct work *work, const struct share *share, struct client *client,
+                            struct error *error)
+{
+    struct agent *agent = work->attempt->agent;
+    const char *manifest = json_text(share->part, "manifest");
+    if (!share->files && !client)
+        return blobs_check(agent->store, manifest, error);
+    if (!share->files)
+        return download_blob(client, manifest, agent->store, error);
+    AUTO_JSON json_object *earlier = earlier_files(work->attempt);
+    struct fetch fetch = {client, agent->cache, earlier, .store = agent->store};
+    return fetch_tree(&fetch, share->files, share->tree, error);
+}
+
+static bool is_sources_fault(const struct error *error)
+{
+    return error->code == EAGAIN || error->code == ENODATA;
+}
+
+/* What this node's own store has is never fetched, whatever the source. */
+static int fetch_share(struct work *work, const struct share *share, struct error *error)
+{
+    const json_object *sources = json_child(share->part, "sources");
+    if (json_count(sources) == 0)
+        return fetch_share_from(work, share, NULL, error);
+    JSON_FOREACH (source, sources) {
+        const char *address = json_object_get_string(source);
+        AUTO(client_release) struct client peer = agent_peer_client(work->attempt->agent, address);
+        peer.abandon = &work->slot->abandon;
+        if (fetch_share_from(work, share, *address ? &peer : &work->erosd, error) == 0)
+            return 0;
+        if (!is_sources_fault(error) || work->slot->abandon)
+            break;
+    }
+    return -1;
+}
+
+/* Moves from `wanted` to `share` the files that a part has, and gives it all the folders. */
+static int take_share(struct manifest *share, const struct manifest *wanted, bool *is_taken,
+                      const struct manifest *part, struct error *error)
+{
+    for (size_t i = 0; i < wanted->count; i++) {
+        const struct entry *entry = &wanted->entries[i];
+        bool has_it = !is_taken[i] && entry_is_file(entry) && manifest_holds(part, entry);
+        is_taken[i] |= has_it;
+        if ((has_it || entry->is_folder) && manifest_add(share, entry, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int fetch_files(struct work *work, const struct manifest *merged, const struct tree *tree,
+                       struct error *error)
+{
+    const char *store = work->attempt->agent->store;
+    AUTO_FREE bool *is_taken = calloc(merged->count + 1, sizeof *is_taken);
+    if (!is_taken)
+        return fail_memory(error);
+    JSON_FOREACH (part, json_child(work->details, "start")) {
+        AUTO_MANIFEST struct manifest listed = {0};
+        AUTO_MANIFEST struct manifest files = {0};
+        held_await_arrival(work->attempt->agent, json_text(part, "manifest"), &work->slot->abandon);
+        if (blobs_load_manifest(store, json_text(part, "manifest"), &listed, error) < 0 ||
+            take_share(&files, merged, is_taken, &listed, error) < 0 ||
+            fetch_share(work, &(struct share){part, &files, tree}, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int merge_start(struct work *work, struct manifest *merged, struct error *error)
+{
+    AUTO_JSON json_object *digests = json_object_new_array();
+    JSON_FOREACH (part, json_child(work->details, "start")) {
+        if (fetch_share(work, &(struct share){.part = part}, error) < 0)
+            return -1;
+        json_append(digests, json_object_new_string(json_text(part, "manifest")));
+    }
+    return stored_parts_merge(merged, work->attempt->agent->store, digests, error);
+}
+
+/* A commit tells by it what this node has changed. */
+static int keep_base(struct local_attempt *attempt, const struct manifest *merged,
+                     struct error *error)
+{
+    char digest[DIGEST_SIZE] = "";
+    if (merged->count > 0 && blobs_add_manifest(attempt->agent->store, merged, digest, error) < 0)
+        return -1;
+    HOLD(&attempt->agent->lock);
+    TEXT_PUT(attempt->base, "%s", digest);
+    return 0;
+}
+
+static int fetch_checkpoint(struct work *work, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    traffic_meter(&work->erosd, attempt, CARGO_CHECKPOINT);
+    AUTO_MANIFEST struct manifest merged = {0};
+    struct folder folder;
+    HOLD(&attempt->committing);
+    if (attempt->begun_staging != work->task.staging &&
+        remove_as_user(attempt, SCRATCH_CHECKPOINT, error) < 0)
+        return -1;
+    attempt->begun_staging = work->task.staging;
+    if (merge_start(work, &merged, error) < 0 ||
+        open_folder(&folder, attempt, SCRATCH_CHECKPOINT, &merged, error) < 0 ||
+        fetch_files(work, &merged, &folder.tree, error) < 0)
+        return -1;
+    attempt->begun_staging = 0; /* from here on, its modes may keep a second try out */
+    if (checkpoint_restore(&folder.tree, &merged, error) < 0)
+        return -1;
+    earlier_note(attempt, &merged);
+    return keep_base(attempt, &merged, error);
+}
+
+int task_stage(struct work *work, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    struct agent *agent = attempt->agent;
+    if (json_integer(work->details, "staging") != work->task.staging)
+        return fail_code(error, EAGAIN, "its order is changing");
+    traffic_meter(&work->erosd, attempt, CARGO_INPUTS);
+    /* The record names the outputs, which may have to be made safe with erosd out of reach. */
+    if (create_scratch(attempt, error) == 0 &&
+        download_blob(&work->erosd, json_text(work->details, "record"), agent->store, error) == 0 &&
+        fetch_inputs(work, error) == 0 && fetch_checkpoint(work, error) == 0) {
+        traffic_admit(attempt);
+        struct local_event staged = {.kind = LOCAL_EVENT_STAGED, .staging = work->task.staging};
+        if (local_attempt_post(attempt, &staged, error) == 0)
+            return 0;
+    }
+    if (error->code == ENODATA)
+        held_audit(agent);
+    if (!is_sources_fault(error) && !work->slot->abandon) {
+        error_prefix(error, "cannot stage the job");
+        local_attempt_interrupt(attempt, error->text, true);
+    }
+    return -1;
+}
+
+int task_clear(struct work *work, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    char job[PATH_MAX];
+    local_attempt_path(job, attempt, SCRATCH_JOB);
+    HOLD(&attempt->committing);
+    earlier_keep_last_commit(attempt);
+    remove_as_user(attempt, SCRATCH_JOB, error);
+    if (rmdir(job) < 0 && errno != ENOENT)
+        log_line("cannot empty %s as its user; it stays", job);
+    local_attempt_tell(attempt, LOCAL_EVENT_CLEARED);
+    return 0;
+}

@@ -1,0 +1,21 @@
+/*
+ * The one way in which an attempt changes. Handlers, file tasks and the reconciler post events.
+ * attempt_post() has the state machine work out the next state on a copy, stores that, and only
+ * then swaps it in and brings about its effects. If it cannot be stored, nothing has happened.
+ *
+ * The controller's `posting` keeps posts apart. Its lock is free while the disk is written, so
+ * heartbeats do not wait for that. Call these without the lock.
+ */
+#ifndef EROS_EROSD_ATTEMPTS_POST_H
+#define EROS_EROSD_ATTEMPTS_POST_H
+
+#include "erosd/attempts/view.h"
+
+/* Call with `posting` held. Returns the effects, of which REQUEUE and SUCCEED are the caller's. */
+int attempt_post(struct controller *controller, struct attempt *attempt, const struct event *event,
+                 struct error *error);
+/* Takes `posting`. Fails with ESTALE if the attempt is retired. */
+int attempt_post_to(struct controller *controller, const char *key, const struct event *event,
+                    struct error *error);
+
+#endif
