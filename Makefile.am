@@ -19,7 +19,7 @@ man_pages =
 phony_targets =
 .PHONY: $(phony_targets)
 
-dist_doc_DATA += README.md doc/admin.md doc/architecture.md doc/power.md
+dist_doc_DATA += CHANGELOG.md README.md doc/admin.md doc/architecture.md doc/power.md
 
 include src/lib/base/local.mk
 include src/lib/net/local.mk
@@ -44,6 +44,7 @@ include src/cli/doctor/local.mk
 include src/lib/forecast/local.mk
 include src/lib/traffic/local.mk
 include tests/matrix/local.mk
+include tests/unit/simulation/local.mk
 
 if WORKLOADS
 include kernels/local.mk
