@@ -20,10 +20,14 @@ sign() {
     munge "${@:4}" --string="$1 $2 $(printf %s "$3" | sha256sum | cut -c-64)"
 }
 
-# send METHOD PATH BODY CREDENTIAL: to this host's daemon. Prints the status, then the reply.
+# Each server, as the host from which `send` reaches it and the source of its routes.
+SERVERS=(eros:erosd hb5u:agent/main.c cmg-cv16:agent/peer_server.c)
+
+# send METHOD PATH BODY CREDENTIAL: prints the status, then the reply.
 send() {
     local daemon=("http://eros:6820$2") reply
-    [[ $HOSTNAME == eros ]] || daemon=(--unix-socket /run/eros/agent.sock "http://localhost$2")
+    [[ $HOSTNAME != hb5u ]] || daemon=(--unix-socket /run/eros/agent.sock "http://localhost$2")
+    [[ $HOSTNAME != cmg-cv16 ]] || daemon=("http://hb5u:6823$2")
     reply=$(curl -sS --noproxy '*' -m 20 -X "$1" --data-binary "$3" -H "Munge-Credential: $4" \
         -w '%{http_code}' "${daemon[@]}")
     echo "${reply: -3} ${reply%???}"
@@ -39,7 +43,7 @@ inside() {
     on_node "$1" --user "$2" bash -c "$(declare -f sign send request "$3"); \"\$@\"" - "${@:3}"
 }
 
-# routes_in FOLDER: "METHOD PATH AUDIENCE" for each entry of each table of routes in the source.
+# routes_in SOURCE: "METHOD PATH AUDIENCE" for each entry of each table of routes in the source.
 # An entry that is written otherwise comes out as it is, and fails the test that reads it.
 routes_in() {
     grep -rhPzo '(?s)struct route \w+\[\] = \{\K.*?(?=\{0\})' "$BATS_TEST_DIRNAME/../../src/$1" |
@@ -50,7 +54,7 @@ routes_in() {
 # refused_everywhere MESSAGE FUNCTION: which gets a method and a path, and runs as root.
 refused_everywhere() {
     local daemon routes
-    for daemon in eros:erosd hb5u:agent; do
+    for daemon in "${SERVERS[@]}"; do
         routes=$(routes_in "${daemon#*:}")
         run -0 on_node "${daemon%:*}" bash -c "$(declare -f sign send "$2")
             while read -r method path _; do $2 \$method \$path </dev/null; done <<<'$routes'"
@@ -78,6 +82,12 @@ finish_job() {
     prints real cat results
     prints "$key" cat "slurm-$id.out"
     prints 1 jq '.attempts | length' "eros-$id.json"
+}
+
+@test "every table of routes is among those tested here" {
+    prints "$(routes_in . | wc -l)" wc -l < <(for server in "${SERVERS[@]}"; do
+        routes_in "${server#*:}"
+    done)
 }
 
 @test "a fresh credential for the request is accepted" {
@@ -129,6 +139,7 @@ answer_to_user2() {
     'eros POST /v1/'@(nodes/1/wake|checkup|traffic) | 'hb5u GET /v1/facts') echo '200 *' ;;
     'eros GET /v1/'@(status|metrics|snapshot|paths|?(nodes/1/)history/1)) echo '200 *' ;;
     'eros GET /v1/'@(jobs|why)/1) echo '@(200|404) *' ;;
+    'eros '@(GET|POST)' /v1/kept/1'*) echo "404 *nothing is kept of a job $id of yours*" ;;
     *) echo '403 {"error":"only root may use this route"}' ;;
     esac
 }
@@ -137,11 +148,12 @@ answer_to_user2() {
     start_job
     body='{"node":"hb5u","state":"off","boot_id":"forged","reason":"forged","wait_status":0,'
     body+="\"launcher\":\"x\",\"job_id\":$id,\"attempt\":\"$key\"}"
-    for daemon in eros:erosd hb5u:agent; do
+    for daemon in "${SERVERS[@]}"; do
         host=${daemon%:*}
         while read -ru 4 method path _; do
             expected=$(answer_to_user2 "$host $method $path")
             path=${path/nodes\/1/nodes/hb5u}
+            path=${path/kept\/1/kept/$id}
             run -0 inside "$host" user2 request "$method" "${path/attempts\/1/attempts/$key}" "$body"
             # shellcheck disable=SC2053
             [[ $output == $expected ]] || { echo "$method $path" && false; }
@@ -158,7 +170,7 @@ answer_to_user2() {
     }
     start_job
     run -0 inside eros user1 flood "$id"
-    [[ $output == *'503 {"error":"the attempt before has only just begun'* ]]
+    [[ $output == *'503 {"error":"the attempt before has not ended yet'* ]]
 }
 
 @test "even root on a node cannot deliver a file outside the declared outputs" {
@@ -167,15 +179,20 @@ answer_to_user2() {
         digest=$(printf %s "$manifest" | sha256sum | cut -c-64)
         blob=/v1/blobs/$digest/${#manifest}/0
         send PUT "$blob" "$manifest" "$(sign PUT "$blob" '')" >/dev/null
-        request POST "/v1/attempts/$1/outputs" "{\"node\":\"hb5u\",\"manifest\":\"$digest\"}"
+        part="{\"kind\":1,\"attempt\":1,\"rank\":1,\"node\":\"hb5u\",\"manifest\":\"$digest\"}"
+        request POST /v1/nodes/hb5u/report >/dev/null \
+            "{\"protocol\":2,\"boot_id\":\"$digest\",\"attempts\":[{\"key\":\"$1\",\"parts\":[$part]}]}"
+        request POST "/v1/attempts/$1/parts" "$part"
     }
     start_job
+    sandbox stop hb5u eros-agent
     for path in ../up /etc/new results/../../up; do
         prints "400 {\"error\":\"the path '$path' leaves its folder\"}" \
             inside eros root offer_folder "$key" $path
     done
     prints '400 {"error":"results2 is not a declared output"}' \
         inside eros root offer_folder "$key" results2
+    sandbox start hb5u eros-agent
     finish_job
 }
 
@@ -219,7 +236,7 @@ answer_to_user2() {
     cat >impostor.py <<'EOF'
 import hashlib, http.server, subprocess
 class Impostor(http.server.BaseHTTPRequestHandler):
-    first = b'{"orders_version":1}'
+    first = b'{"protocol":2,"orders_version":1}'
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
         body, Impostor.first = Impostor.first, b""

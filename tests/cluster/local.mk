@@ -42,14 +42,19 @@ EXTRA_DIST += $(CLUSTER_TESTS) tests/cluster/helpers.bash
 EXTRA_DIST += tests/cluster/chaos.bash tests/cluster/chaos.sbatch
 
 JOB_TESTS = \
+	tests/cluster/absence.bats \
+	tests/cluster/damage.bats \
+	tests/cluster/kept.bats \
+	tests/cluster/peer.bats \
 	tests/cluster/cards.bats \
 	tests/cluster/credentials.bats \
 	tests/cluster/replan.bats \
 	tests/cluster/staging.bats \
 	tests/cluster/submit.bats \
-	tests/cluster/transfers.bats
+	tests/cluster/transfers.bats \
+	tests/cluster/upgrade.bats
 TESTS += $(JOB_TESTS)
-EXTRA_DIST += $(JOB_TESTS) tests/cluster/jobs.bash
+EXTRA_DIST += $(JOB_TESTS) tests/cluster/jobs.bash tests/cluster/work.bash
 EXTRA_DIST += tests/cluster/counter.bash tests/cluster/waking.bash
 
 .PHONY: check-sanitized

@@ -58,7 +58,7 @@ setup_file() {
     finishes_as single 1
 }
 
-@test "once SlurmdTimeout has requeued the job, its late result is refused" {
+@test "once SlurmdTimeout has requeued the job, its late result still counts" {
     write_counter '#EROS variant single --nodes=1 --gpus-per-node=1'
     start_counter --nodelist=hb5u
     sandbox cut hb5u
@@ -66,5 +66,6 @@ setup_file() {
     wait_until 10 test -e "$EROS_SANDBOX/hb5u/var/tmp/finished-$job"
     wait_until 120 job_is "$job" PENDING
     sandbox mend hb5u
-    finishes_as single 2
+    finishes_as single 1
+    prints 1 grep -c ^attempt "slurm-$job.out"
 }
