@@ -12,7 +12,8 @@ eros-agent - the node daemon of slurm-eros
 
 *eros-agent* runs as root beside slurmd. It tells *erosd*(8) that the node is
 on, tests the GPU, takes the node out while its owner uses or has paused it,
-carries jobs' files, and kills attempts that have been given up. On a host
+carries jobs' files, holds copies of other nodes' work, and kills attempts that
+have been given up. On a host
 that *eros.conf*(5) declares as a relay, it only sends magic packets.
 
 It stays in the foreground and logs to standard error.
@@ -44,7 +45,7 @@ It stays in the foreground and logs to standard error.
 # FILES
 
 _/var/spool/eros_
-	*ScratchDir*: where jobs run.
+	*ScratchDir*: where jobs run, and their commits are held.
 
 _/run/eros_
 	*RunDir*: the socket for *eros pause* and *eros checkpoint*.

@@ -48,6 +48,10 @@ Each key is followed here by its default, if it has one.
 	The TCP port between nodes for measuring a link. It is open only during a
 	measurement. A node with *Multipath* also uses the next port.
 
+*PeerPort* = 6823
+	The TCP port on which each agent, at its *NodeAddr*, takes copies of other
+	nodes' work and joins the commits of a job of several nodes.
+
 *MeasureLinks* = 24h
 	How often links are measured; 0 for never. See *eros-paths*(1).
 
@@ -55,9 +59,13 @@ Each key is followed here by its default, if it has one.
 	On the controller: the database, pinned inputs, checkpoints, and results
 	in transit.
 
+*KeepFor* = 14d
+	How long a job's last two checkpoints and undelivered files are kept after
+	its end, unless it completed with all delivered. See *eros-fetch*(1).
+
 *ScratchDir* = /var/spool/eros
-	On a node: where jobs run. It must outlast a reboot. Only root may write
-	to it, or a user can become root; *eros-agent*(8) then logs a warning.
+	On a node: where jobs run and commit. It must outlast a reboot. Only root
+	may write to it, or a user can become root; *eros-agent*(8) then logs a warning.
 
 *RunDir* = /run/eros
 	On a node: the agent's socket. The same holds for who may write to it.
@@ -69,8 +77,8 @@ Each key is followed here by its default, if it has one.
 	Silence after which a node is lost.
 
 *StopTimeout* = 30s
-	From SIGTERM to SIGKILL: a job's time to checkpoint, and the longest that
-	an owner waits.
+	From SIGTERM to SIGKILL: a job's time to checkpoint. At a shutdown the owner
+	waits for that, and up to 10 s more for a copy.
 
 *ResetConnections* = yes
 	When a job's batch host is lost, its other nodes shut down that job's

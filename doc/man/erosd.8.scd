@@ -35,6 +35,10 @@ _/var/lib/eros_
 	*StateDir*: the database, pinned inputs, checkpoints and results in
 	transit.
 
+_/var/lib/eros/private/damaged_
+	What was found damaged there and set aside. *eros-doctor*(1) names it until
+	it is removed.
+
 _/var/lib/eros/disabled_
 	Left by *eros-disable*(1). While it exists, *erosd* changes nothing in
 	Slurm.

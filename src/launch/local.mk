@@ -7,4 +7,4 @@ eros_launch_SOURCES = \
 eros_launch_LDFLAGS = $(IN_JOB_LDFLAGS)
 eros_launch_LDADD = libnet.la $(PLANNER_LIBS) libbase.la
 
-dist_doc_DATA += doc/jobs.md
+dist_doc_DATA += doc/checkpoints.md doc/jobs.md
