@@ -13,7 +13,7 @@ STEPS=12
 BACKLOG=2
 LADDERS=('pair,single' pair single 'pair,single' shared)
 BYTES=$(numfmt --from=si "${EROS_CHAOS_SIZE:-50K}")
-PACE=$((1 + BYTES / 250000000)) # steps and faults slow down for checkpoints that take seconds
+PACE=$((1 + BYTES / 250000000)) # steps, saves and faults slow down for checkpoints that take seconds
 OPTIONS=()
 case ${EROS_CHAOS_HOME-} in
 '') ;;
@@ -59,7 +59,7 @@ keep_backlog() {
         ladder=${LADDERS[job % ${#LADDERS[@]}]}
         EROS_VARIANTS=$ladder prints $job as_user user1 \
             sbatch --parsable -J "chaos-$job-job" --comment "$ladder" chaos.sbatch \
-            $STEPS "$((PACE * 500))e-3" "$BYTES"
+            $STEPS "$((PACE * 500))e-3" "$BYTES" $((PACE * 2))
         submitted=$job
     done
 }

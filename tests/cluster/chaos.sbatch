@@ -1,5 +1,5 @@
 #!/bin/bash
-# chaos.sbatch STEPS STEP_SECONDS CHECKPOINT_BYTES
+# chaos.sbatch STEPS STEP_SECONDS CHECKPOINT_BYTES STEPS_BETWEEN_SAVES
 # Each node digests the job's name and its input, over and over. A step that is lost or done twice
 # changes the result, and so does each attempt that delivers one.
 #SBATCH --mem=100M
@@ -16,8 +16,9 @@ set -euo pipefail
 contents() (
     trap '' TERM
     echo "$step $digest"
-    ((SLURM_PROCID > 0)) ||
-        head -c "$bytes" /dev/zero | openssl enc -aes-128-ctr -K "$digest" -iv "$digest"
+    ((SLURM_PROCID == 0)) || exit 0
+    truncate -s "$bytes" /tmp/zeros
+    openssl enc -aes-128-ctr -bufsize 1048576 -in /tmp/zeros -K "$digest" -iv "$digest"
 )
 
 is_whole() (
@@ -45,7 +46,7 @@ work() {
         step=$((step + 1))
         sleep "$2" || true
         [[ -z $stop ]] || { save && exit 143; }
-        ((step % 2)) || save
+        ((step % $4)) || save
     done
     mkdir -p results
     echo "$digest" >"results/$SLURM_JOB_NAME.attempt-$EROS_ATTEMPT.task-$SLURM_PROCID"
