@@ -16,6 +16,7 @@
 #include "lib/stage/bundle.h"
 
 #define LOOK_SECONDS 0.25
+#define LOOK_SECONDS_MAX 1.5
 #define PIECE_BYTES (512 << 10)
 #define BEHIND_SECONDS 5 /* so often, a log that is behind is flushed and its size is reported */
 
@@ -111,8 +112,11 @@ static void post_progress(const struct sender *sender, int64_t bytes)
     local_attempt_post(sender->work->attempt, &event, &stored_later);
 }
 
-/* Sends a piece of each stream that has one. Returns how many bytes still wait, or -1. */
-static int64_t send_some(struct sender *sender, int64_t *bytes, struct error *error)
+/*
+ * Sends a piece of each stream that has one. Returns how many bytes still wait, or -1. At the end
+ * even an empty piece goes, so that erosd can ask for all again if the user's file has vanished.
+ */
+static int64_t send_some(struct sender *sender, bool is_at_end, int64_t *bytes, struct error *error)
 {
     struct progress *progress = &sender->work->slot->progress;
     int64_t waiting = 0;
@@ -121,13 +125,13 @@ static int64_t send_some(struct sender *sender, int64_t *bytes, struct error *er
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
         int64_t size;
         AUTO_CLOSE int fd = open_log(sender->work->attempt, stream, &size);
-        has_failed = has_failed ||
-                     (size > sender->sent[stream] && send_piece(sender, stream, fd, error) < 0);
+        bool is_due = size > sender->sent[stream] || (is_at_end && size > 0);
+        has_failed = has_failed || (is_due && send_piece(sender, stream, fd, error) < 0);
         waiting += MAX(size - sender->sent[stream], 0);
         *bytes += size;
     }
-    progress->total = *bytes;
-    progress->done = *bytes - waiting;
+    progress->total = waiting ? *bytes : 0;
+    progress->done = progress->total - waiting;
     return has_failed ? -1 : waiting;
 }
 
@@ -153,14 +157,16 @@ int task_send_log(struct work *work, struct error *error)
     for (struct error last = {0}; !work->slot->abandon;) {
         bool was_stopped = has_stopped(attempt, 0);
         int64_t bytes;
-        int64_t waiting = send_some(&sender, &bytes, error);
+        double began_at = clock_seconds();
+        int64_t waiting = send_some(&sender, was_stopped, &bytes, error);
         if (waiting == 0 && was_stopped) {
             post_progress(&sender, bytes);
             return 0;
         }
         if (waiting == 0) {
             level_at = clock_seconds();
-            has_stopped(attempt, LOOK_SECONDS);
+            /* Each piece costs erosd two flushes, so one that is slow to answer gets fewer. */
+            has_stopped(attempt, MIN(LOOK_SECONDS + 2 * (level_at - began_at), LOOK_SECONDS_MAX));
         } else if (!is_flushed && (was_stopped || clock_seconds() - level_at > BEHIND_SECONDS)) {
             log_flush(attempt);
             post_progress(&sender, bytes);

@@ -23,14 +23,12 @@ static int open_file(const struct attempt_context *context, const char *path, in
 }
 
 /* A folder that was moved or removed while the job lived is made again, as it is for outputs. */
-static int open_log(const struct attempt_context *context, const char *path, bool *was_gone,
-                    struct error *error)
+static int open_log(const struct attempt_context *context, const char *path, struct error *error)
 {
     int fd = open_file(context, path, 0, error);
     /* One that never was there is a mistake, for which the job fails. */
     bool has_begun = *context->attempt->inputs;
-    *was_gone = fd < 0 && error->code == ENOENT && has_begun;
-    if (!*was_gone)
+    if (fd >= 0 || error->code != ENOENT || !has_begun)
         return fd;
     char folder[PATH_MAX];
     TEXT_PUT(folder, "%s", path);
@@ -47,12 +45,26 @@ static const char *path_of(const struct attempt_context *context, enum stream st
     return json_text(context->record, stream_name(stream));
 }
 
-/* Quotas and reserved blocks apply to whoever writes, not to whoever opened. */
+/* Array tasks may share a file. With flock(), whoever may read it could hold the job up. */
+static pthread_mutex_t *lock_of(int fd)
+{
+    static pthread_mutex_t locks[64]; /* zeroed is unlocked */
+    struct stat file = {0};
+    fstat(fd, &file);
+    return &locks[file.st_ino % COUNT_OF(locks)];
+}
+
+/*
+ * Quotas and reserved blocks apply to whoever writes, not to whoever opened. The node drops what
+ * it has sent, so that must outlast a power cut here.
+ */
 static int write_log(const struct attempt_context *context, int fd, const char *data, size_t size,
                      struct error *error)
 {
     ACT_AS(&context->user);
-    return file_write_all(fd, data, size) < 0 ? fail_errno(error, CANNOT_WRITE) : 0;
+    if (file_write_all(fd, data, size) < 0 || (fdatasync(fd) < 0 && errno != EINVAL))
+        return fail_errno(error, CANNOT_WRITE);
+    return 0;
 }
 
 int joblog_prepare(const struct attempt_context *context, struct error *error)
@@ -74,10 +86,9 @@ void joblog_note(const struct attempt_context *context, const char *format, ...)
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
     struct error error;
-    bool was_gone;
-    AUTO_CLOSE int fd = context->record
-                            ? open_log(context, path_of(context, STREAM_STDERR), &was_gone, &error)
-                            : -1;
+    AUTO_CLOSE int fd =
+        context->record ? open_log(context, path_of(context, STREAM_STDERR), &error) : -1;
+    HOLD(lock_of(fd));
     char last = '\n';
     bool mid_line = fd >= 0 && pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1 && last != '\n';
     AUTO_FREE char *line = text_format("%seros: %s\n", mid_line ? "\n" : "", text_printable(note));
@@ -98,13 +109,6 @@ static size_t count_already_written(int fd, int64_t position, const char *data, 
                 return matched + (size_t)i;
     }
     return matched;
-}
-
-/* Array tasks may share a file. With flock(), whoever may read it could hold the job up. */
-static pthread_mutex_t *lock_of(const struct stat *file)
-{
-    static pthread_mutex_t locks[64]; /* zeroed is unlocked */
-    return &locks[file->st_ino % COUNT_OF(locks)];
 }
 
 /* A user whose log has become unwritable for good must still get the results. */
@@ -150,15 +154,26 @@ static struct log_cursor cursor_now(const struct attempt_context *context, enum 
     return (attempt ? attempt : context->attempt)->logs[stream];
 }
 
+/* Whether the file has been removed, moved or emptied since the last piece was written. */
+static bool lacks_earlier_pieces(int fd, const struct log_cursor *cursor)
+{
+    struct stat status;
+    return cursor->position && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size < cursor->position - 1 + cursor->received - cursor->offset;
+}
+
 /* Where a new piece will go is stored before it is written, so a repeated one keeps its place. */
 static int write_piece(const struct attempt_context *context, int fd, struct piece *piece,
                        struct error *error)
 {
-    struct stat status;
-    if (fstat(fd, &status) < 0)
-        return fail_errno(error, CANNOT_WRITE);
-    HOLD(lock_of(&status));
+    HOLD(lock_of(fd));
     struct log_cursor cursor = cursor_now(context, piece->stream);
+    if (lacks_earlier_pieces(fd, &cursor)) {
+        piece->next = 0; /* the node still has them */
+        return post_cursor(context, EVENT_LOG_PIECE, piece->stream, (struct log_cursor){0}, error);
+    }
+    if (piece->size == 0)
+        return 0;
     if (piece->offset < cursor.received) {
         piece->next = cursor.received; /* the agent has restarted, or its peer is ahead */
         return 0;
@@ -172,26 +187,21 @@ static int write_piece(const struct attempt_context *context, int fd, struct pie
     if (write_log(context, fd, piece->data + written, piece->size - written, error) < 0 &&
         refuse(piece, error) < 0)
         return -1;
+    cursor.position = piece->is_refused ? 0 : cursor.position;
     cursor.received = piece->next;
     return post_cursor(context, EVENT_LOG_WRITTEN, piece->stream, cursor, error);
 }
 
 static int append(const struct attempt_context *context, struct piece *piece, struct error *error)
 {
-    bool was_gone;
-    AUTO_CLOSE int fd = open_log(context, path_of(context, piece->stream), &was_gone, error);
-    if (fd < 0) {
-        error_prefix(error, CANNOT_WRITE);
-        struct log_cursor past = {.offset = piece->next, .received = piece->next};
-        return refuse(piece, error) < 0
-                   ? -1
-                   : post_cursor(context, EVENT_LOG_WRITTEN, piece->stream, past, error);
-    }
-    if (!was_gone)
+    AUTO_CLOSE int fd = open_log(context, path_of(context, piece->stream), error);
+    if (fd >= 0)
         return write_piece(context, fd, piece, error);
-    /* The node still has what went with the folder. */
-    piece->next = 0;
-    return post_cursor(context, EVENT_LOG_PIECE, piece->stream, (struct log_cursor){0}, error);
+    error_prefix(error, CANNOT_WRITE);
+    if (refuse(piece, error) < 0)
+        return -1;
+    struct log_cursor past = {.offset = piece->next, .received = piece->next};
+    return post_cursor(context, EVENT_LOG_WRITTEN, piece->stream, past, error);
 }
 
 /* Jobs may share a log, so the name has the job's id. */
@@ -211,27 +221,27 @@ static int append_late(const struct attempt_context *context, struct piece *piec
                        struct error *error)
 {
     char path[PATH_MAX];
-    bool was_gone;
-    struct stat status;
     int64_t start = context->attempt->logs[piece->stream].received;
     if (piece->offset < start)
         piece->next = start;
-    if (piece->offset < start || text_after(path_of(context, piece->stream), "/dev/"))
+    if (piece->offset < start || piece->size == 0 ||
+        text_after(path_of(context, piece->stream), "/dev/"))
         return 0;
     if ((piece->is_refused = !name_late_file(path, context, piece->stream)))
         return 0;
-    AUTO_CLOSE int fd = open_log(context, path, &was_gone, error);
-    if (fd < 0 || fstat(fd, &status) < 0)
+    AUTO_CLOSE int fd = open_log(context, path, error);
+    if (fd < 0)
         return refuse(piece, error);
-    HOLD(lock_of(&status));
+    if (piece->offset == start && lseek(fd, 0, SEEK_END) == 0 &&
+        attempt_log_backlog(context->attempt) == 0)
+        joblog_note(context, "the end of attempt %lld's log is missing above; it is in %s",
+                    (long long)context->attempt->number, path);
+    HOLD(lock_of(fd));
     int64_t end = start + lseek(fd, 0, SEEK_END);
     if (piece->offset != end) {
         piece->next = end;
         return 0;
     }
-    if (end == start && attempt_log_backlog(context->attempt) == 0)
-        joblog_note(context, "the end of attempt %lld's log is missing above; it is in %s",
-                    (long long)context->attempt->number, path);
     return write_log(context, fd, piece->data, piece->size, error) < 0 ? refuse(piece, error) : 0;
 }
 
