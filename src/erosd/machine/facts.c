@@ -103,7 +103,7 @@ void note_what_is_kept(struct attempt *attempt, const struct view *view)
     duration_text(span, MAX(attempt->kept_until - view->now, 0));
     bool has_undelivered = false;
     CATALOGUE_FOREACH (listing, &attempt->catalogue)
-        has_undelivered |= listing_is_undelivered(listing) && listing->part.kind != PART_LOG;
+        has_undelivered |= listing_is_undelivered(listing);
     if (has_undelivered)
         note(attempt,
              "what the job wrote but did not deliver is kept for %s: eros fetch %lld "

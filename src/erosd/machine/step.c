@@ -9,6 +9,7 @@
 #include "erosd/machine/orders.h"
 #include "erosd/machine/rules.h"
 #include "lib/base/text.h"
+#include "lib/base/units.h"
 
 #define SETTLE_SECONDS 10 /* slurmctld saves its state every five */
 /* A try may copy many files before it fails again. */
@@ -24,8 +25,10 @@ static void end_as_slurm_says(struct attempt *attempt, const struct view *view)
         return;
     }
     /* While Slurm is still ending the script, it may yet write its outputs. */
+    bool is_being_ended = view->is_completing && attempt->wait_status == NO_STATUS &&
+                          !node_loss(view, attempt->launcher.host, attempt->launcher.boot_id);
     if (attempt->phase > PHASE_COLLECTING || attempt->ending == ENDING_FORCED ||
-        attempt->is_delivered || (view->is_completing && attempt->wait_status == NO_STATUS))
+        attempt->is_delivered || is_being_ended)
         return;
     if (view->outcome != OUTCOME_FAILED)
         *attempt->reason = '\0'; /* the signal was Slurm's own */
@@ -266,9 +269,10 @@ static void set_home(struct attempt *attempt, const struct part *part, bool is_h
     struct listing *listing = catalogue_find(&attempt->catalogue, part);
     if (!listing || !part_equal(&listing->part, part))
         return;
+    char span[QUANTITY_SIZE];
     if (listing->is_home && !is_home && part->kind == PART_CHECKPOINT && !listing_is_held(listing))
-        note(attempt, "a checkpoint of attempt %lld is damaged on the controller, and no node has it",
-             (long long)part->attempt);
+        note(attempt, "the checkpoint from %s into attempt %lld is damaged, and no node has it",
+             duration_text(span, part->seconds), (long long)part->attempt);
     listing->is_home = is_home;
     if (part->kind == PART_OUTPUTS && is_home && attempt->phase == PHASE_COLLECTING)
         attempt->obstacle = OBSTACLE_NONE;
@@ -405,7 +409,8 @@ static bool finished_job_must_leave(const struct attempt *attempt, const struct 
     const char *away = attempt_node_away_with_results(attempt, view);
     if (away && view->node(view->world, away).presence == NODE_OFF)
         return true;
-    return view->continues > 0 && view->end_time > 0 && view->now >= view->end_time - 5;
+    /* A script that has ended in time must not time out while its results travel. */
+    return view->end_time > 0 && view->now >= view->end_time - 5;
 }
 
 static unsigned ask_for_requeue(struct attempt *attempt, const struct view *view)
