@@ -178,8 +178,10 @@ void *reaper_run(void *argument)
     remove_old_files(scratch_dir, DAMAGED_FOLDER);
     for (;; clock_sleep(BUSY_SECONDS)) {
         cache_give_way(agent->cache);
-        agent_set_condition(agent, CONDITION_DISK_FULL,
-                            scratch_is_full(scratch_dir) ? SCRATCH_FULL_REASON : NULL);
+        bool is_full = scratch_is_full(scratch_dir);
+        agent_set_condition(agent, CONDITION_DISK_FULL, is_full ? SCRATCH_FULL_REASON : NULL);
+        if (!is_full)
+            scratch_keep_reserve(scratch_dir);
         pause_expire(agent);
         bool is_urgent = tend_attempts(agent);
         HOLD(&agent->lock);

@@ -62,7 +62,7 @@ TEST(version_1_opens_whole_and_gains_the_later_tables)
     assert_rows(store_current_attempts(store, &error), "[{\"ended\":0}]");
     assert_rows(store_attempts_of(store, 7, &error), "[{\"ended\":100},{\"ended\":900}]");
     assert_rows(store_query(store, "SELECT count(*) FROM history, counters", NULL, &error), "[0]");
-    assert_false(store_is_new(store) || store_lost_at(store));
+    assert_false(store_lost_at(store));
     assert_rows(store_attempt(store, "7-2", &error), "{\"ended\":900}");
     assert_null(store_attempt(store, "7-3", &error));
     assert_int_equal(error.code, ENOENT);
@@ -120,7 +120,7 @@ TEST(a_lock_or_a_full_disk_is_no_damage)
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
     assert_null(store);
     assert_non_null(store = store_open(path, &error));
-    assert_true(store_is_new(store) && !store_lost_at(store));
+    assert_false(store_lost_at(store));
     assert_null(store_open(path, &error));
     assert_contains(error.text, "locked");
     assert_int_equal(count_damaged("*"), 0);
@@ -130,13 +130,11 @@ TEST(a_lock_or_a_full_disk_is_no_damage)
 static void assert_replaced(struct store *store)
 {
     assert_string_equal(store ? "" : error.text, "");
-    assert_true(store_is_new(store));
     time_t lost_at = store_lost_at(store);
     assert_in_range(lost_at, time(NULL) - 60, time(NULL) + 60);
     assert_rows(store_nodes(store, &error), "[]");
     store_close(store);
     store = store_open(path, &error);
-    assert_false(store_is_new(store));
     assert_int_equal(store_lost_at(store), lost_at);
     store_close(store);
     assert_int_equal(unlink(path), 0);

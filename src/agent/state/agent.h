@@ -46,6 +46,7 @@ struct agent {
     int64_t news_told;      /* the count that erosd has answered */
     int64_t orders_version; /* of that answer */
     bool is_sweep_due;
+    bool has_unread_state; /* so it is not known which blobs are needed; fixed at the start */
     json_object *arrivals; /* the parts that peers are sending; see work/held.h */
     struct cache *cache;
     struct meter *meter;

@@ -217,11 +217,12 @@ static void recover(struct agent *agent, const char *key)
     if (!attempt)
         return;
     if (state_file_load(attempt, &error) < 0) {
-        /* The state is written before the user's folder, so without it there is nothing to keep. */
-        char path[PATH_MAX];
-        local_attempt_path(path, attempt, "");
-        if (error.code != ENOENT || folder_remove(path, &error) < 0)
-            log_line("%s; it is left as it is", error.text);
+        if (error.code == ENOENT) {
+            state_file_remove(attempt);
+        } else {
+            log_line("%s; it is left as it is, and so is " SCRATCH_HELD "/", error.text);
+            agent->has_unread_state = true;
+        }
         destroy(attempt);
         attempt = NULL;
         return;

@@ -153,7 +153,7 @@ static bool await_sweep(struct agent *agent, double seconds)
 void *held_sweeper_run(void *argument)
 {
     struct agent *agent = argument;
-    for (time_t dropped_at = time(NULL);;) {
+    for (time_t dropped_at = time(NULL); !agent->has_unread_state;) {
         bool has_spared_some = sweep(agent) <= dropped_at;
         if (await_sweep(agent, has_spared_some ? YOUNG_SECONDS : IDLE_SECONDS))
             dropped_at = time(NULL);

@@ -1,4 +1,6 @@
 /* Gives each of an attempt's workers a thread for as long as it has tasks. */
+#include <errno.h>
+
 #include "agent/work/tasks.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
@@ -68,6 +70,8 @@ static void *run(void *argument)
     for (struct error error, last = {0}; take_task(&work, assigned->worker);) {
         if (tasks[work.task.kind](&work, &error) == 0 || work.slot->abandon)
             continue;
+        if (work.task.kind == TASK_SEAL && error.code == ENOSPC)
+            scratch_release_reserve(attempt->agent->config.scratch_dir);
         error_prefix(&error, "attempt %s", attempt->key);
         log_changed(&last, &error);
         rest(&work);

@@ -1,5 +1,7 @@
 #include "erosd/attempts/janitor.h"
 
+#include <signal.h>
+
 #include "erosd/attempts/audit.h"
 #include "erosd/state/attempts.h"
 #include "lib/base/clock.h"
@@ -8,6 +10,7 @@
 #include "lib/stage/blobs.h"
 
 #define ROUND_SECONDS 30
+#define WATCH_SECONDS 5
 #define YOUNG_SECONDS 30 /* a blob is written a moment before its attempt names it */
 #define HISTORY_SECONDS (400L * 24 * 3600)
 
@@ -52,11 +55,23 @@ static int sweep(struct controller *controller, struct error *error)
     return store_prune(controller->store, time(NULL) - HISTORY_SECONDS, error);
 }
 
+/* A reload makes the store anew, and has it filled from the nodes' and users' copies. */
+static void watch_store(const struct controller *controller, int seconds)
+{
+    for (int waited = 0; waited < seconds; waited += WATCH_SECONDS) {
+        clock_sleep(WATCH_SECONDS);
+        if (access(controller->blobs, F_OK) < 0 && errno == ENOENT) {
+            log_line("%s has vanished", controller->blobs);
+            kill(getpid(), SIGHUP);
+        }
+    }
+}
+
 void *janitor_run(void *controller)
 {
     audit_store(controller);
     for (struct error error, last = {0};;) {
-        clock_sleep(ROUND_SECONDS);
+        watch_store(controller, ROUND_SECONDS);
         if (sweep(controller, &error) < 0)
             log_changed(&last, &error);
     }

@@ -2,6 +2,7 @@
  * A node sends a part home by offering its manifest. The reply lists what the store lacks; once it
  * lacks nothing, the part is home.
  */
+#include "erosd/attempts/audit.h"
 #include "erosd/attempts/context.h"
 #include "erosd/attempts/handlers.h"
 #include "erosd/attempts/post.h"
@@ -64,8 +65,11 @@ static bool is_declared(const json_object *record, const char *path)
 static int check_outputs(const struct offer *offer, struct error *error)
 {
     AUTO_CONTEXT struct attempt_context context = {0};
-    if (attempt_context_open(&context, offer->controller, offer->key, error) < 0)
+    if (attempt_context_open(&context, offer->controller, offer->key, error) < 0) {
+        if (error->code == ENODATA)
+            audit_store(offer->controller);
         return -1;
+    }
     for (size_t i = 0; i < offer->files.count; i++)
         if (!is_declared(context.record, offer->files.entries[i].path))
             return fail_code(error, EINVAL, "%s is not a declared output",

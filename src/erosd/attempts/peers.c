@@ -38,9 +38,13 @@ void peer_seek(struct controller *controller, const struct node *node)
 {
     if (peer_of(node) || node_is_limited(node) || node->links->count == LINKS_A_NODE)
         return;
-    for (int i = 0; i < controller->config.node_count; i++) {
-        const struct node *other = &controller->nodes[i];
-        if (other != node && takes_copies(other) && !link_find(node, other)) {
+    /* Neighbours in eros.conf go first: they may share a room, and the copies are spread. */
+    int count = controller->config.node_count;
+    int own = (int)(node - controller->nodes);
+    for (int i = 1; i < count; i++) {
+        int step = i % 2 ? (i + 1) / 2 : count - i / 2;
+        const struct node *other = &controller->nodes[(own + step) % count];
+        if (takes_copies(other) && !link_find(node, other)) {
             link_measure_want(controller, node->name, other->name);
             return;
         }

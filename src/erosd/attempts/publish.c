@@ -17,6 +17,7 @@ struct results {
     struct manifest seen; /* what the nodes before this one delivered */
     struct tree tree;
     bool may_have_rivals;
+    bool lacks_some; /* a node has left a file out, such as a dangling link */
     struct batch batch;
 };
 
@@ -94,6 +95,7 @@ static int publish_outputs(const struct attempt_context *context, struct results
     /* Those before a file that fails are delivered all the same. */
     if (batch_commit(&results->batch, error) < 0 || status < 0)
         return -1;
+    results->lacks_some |= outputs.note != NULL;
     if (outputs.note && is_due)
         joblog_note(context, "left on %s: %s", node, outputs.note);
     struct manifest parts[] = {results->seen, outputs};
@@ -210,6 +212,7 @@ int publish_results(const struct attempt_context *context, struct event *publish
         (json_count(json_child(context->record, "outputs")) > 0 &&
          publish_record(context, &results, error) < 0))
         return -1;
-    published->keeps_rest = published->is_whole && find_missing_outputs(context, &results);
+    published->keeps_rest =
+        published->is_whole && (find_missing_outputs(context, &results) || results.lacks_some);
     return 0;
 }

@@ -93,6 +93,10 @@ static int join_parts(const char *store, const struct catalogue *catalogue, stru
     AUTO_MANIFEST struct manifest merged = {0};
     if (stored_parts_merge(&merged, store, digests, error) < 0)
         return -1;
+    /* From here on a sweep spares them, even if the other job lets them go. */
+    for (size_t i = 0; i < merged.count; i++)
+        if (merged.entries[i].size > 0 && !blobs_claim(store, merged.entries[i].digest))
+            return fail_code(error, ENODATA, "a file of its checkpoint has just gone");
     joined->bytes = manifest_bytes(&merged);
     return blobs_add_manifest(store, &merged, joined->manifest, error);
 }

@@ -170,8 +170,8 @@ static void explain_no_variant(struct story *story, const struct job *job, const
                           "'eros forecast SCRIPT' tells when that is likely.");
     } else {
         story_reason(story, "impossible", "No variant can run on the nodes that are known.");
-        story_next(story, "Cancel it and ask for less, unless an admin adds nodes or raises the "
-                          "limits.");
+        story_next(story, "Cancel it and ask for less, unless a node has yet to be heard, or an "
+                          "admin adds nodes or raises the limits.");
     }
 }
 

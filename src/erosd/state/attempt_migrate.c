@@ -107,7 +107,8 @@ void attempt_migrate(struct attempt *attempt, const json_object *row)
     migrate_standing(attempt, row);
     migrate_phase(attempt, row);
     migrate_members(attempt, row);
-    if (attempt->phase != PHASE_RETIRED)
+    bool has_completed = attempt->phase == PHASE_CLOSED && attempt->outcome == OUTCOME_COMPLETED;
+    if (attempt->phase != PHASE_RETIRED && !has_completed)
         migrate_checkpoint(attempt, row);
     /* Such a row does not say where its last piece ended, and a closed attempt took no more. */
     bool is_log_over = attempt->phase == PHASE_CLOSED || attempt->phase == PHASE_RETIRED;

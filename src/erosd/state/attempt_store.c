@@ -62,6 +62,10 @@ static int restore_spares(struct controller *controller, struct error *error)
     if (!rows)
         return fail_memory(error);
     for (size_t i = 0; i < found.gl_pathc; i++) {
+        AUTO_JSON json_object *stored =
+            store_attempt(controller->store, strrchr(found.gl_pathv[i], '/') + 1, error);
+        if (stored || error->code != ENOENT)
+            continue;
         json_object *row = json_load(found.gl_pathv[i], SPARE_BYTES_MAX, error);
         if (row)
             json_append(rows, row);
@@ -72,8 +76,8 @@ static int restore_spares(struct controller *controller, struct error *error)
     JSON_FOREACH (row, rows)
         if (store_put_attempt(controller->store, row, error) < 0)
             return -1;
-    if (found.gl_pathc > 0)
-        log_line("state.db is new; %zu jobs are restored from their spares", json_count(rows));
+    if (json_count(rows) > 0)
+        log_line("state.db lacks %zu jobs, which are restored from their spares", json_count(rows));
     return 0;
 }
 
@@ -81,8 +85,7 @@ int attempts_load(struct controller *controller, struct error *error)
 {
     char path[PATH_MAX];
     spare_path(path, controller, "");
-    if (folder_create(path, 0700, error) < 0 ||
-        (store_is_new(controller->store) && restore_spares(controller, error) < 0))
+    if (folder_create(path, 0700, error) < 0 || restore_spares(controller, error) < 0)
         return -1;
     AUTO_JSON json_object *rows = store_current_attempts(controller->store, error);
     JSON_FOREACH (row, rows) {
@@ -92,9 +95,7 @@ int attempts_load(struct controller *controller, struct error *error)
             continue;
         }
         attempts_add(controller, attempt);
-        spare_path(path, controller, attempt->key);
-        if (access(path, F_OK) < 0)
-            write_spare(controller, attempt, row);
+        write_spare(controller, attempt, row); /* a power cut may have left it empty */
     }
     return rows ? 0 : -1;
 }

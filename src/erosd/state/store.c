@@ -17,7 +17,6 @@
 struct store {
     sqlite3 *database;
     bool is_checked;
-    bool is_new;
     time_t lost_at;
 };
 
@@ -199,8 +198,7 @@ static int migrate(struct store *store, const char *path, const struct schema *s
         (schema->damaged_rows &&
          check_by(store, schema->damaged_rows, "a row is garbled", error) < 0))
         return -1;
-    store->is_new = version == 0;
-    if (store->is_new && schema->has_been_used && damaged_note_missing(path, error) < 0)
+    if (version == 0 && schema->has_been_used && damaged_note_missing(path, error) < 0)
         return -1;
     char finish[64];
     TEXT_PUT(finish, "PRAGMA user_version = %zu; COMMIT", schema->count);
@@ -283,11 +281,6 @@ struct store *store_open(const char *path, struct error *error)
     struct schema schema = {state_migrations, COUNT_OF(state_migrations), damaged_state_rows,
                             has_blobs_beside(path)};
     return open_or_replace(path, schema, error);
-}
-
-bool store_is_new(const struct store *store)
-{
-    return store->is_new;
 }
 
 time_t store_lost_at(const struct store *store)

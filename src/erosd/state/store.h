@@ -27,8 +27,6 @@ struct store *store_open_file(const char *path, const char *const *migrations, s
                               struct error *error);
 void store_close(struct store *store);
 
-/* Whether it was made when it was opened, at the first start or after a loss. */
-bool store_is_new(const struct store *store);
 /* When it was last lost, as far as the folder of damaged files told when it was opened, or 0. */
 time_t store_lost_at(const struct store *store);
 

@@ -1,15 +1,19 @@
 #include "lib/config/scratch.h"
 
 #include <endian.h>
+#include <fcntl.h>
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
+#include "lib/base/cleanup.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
+#define RESERVE_FILE "reserve"
+#define RESERVE_BYTES (1 << 20)
 #define LEAST_FREE_BYTES (16U << 20)
 
 const char *stream_name(enum stream stream)
@@ -62,4 +66,20 @@ bool scratch_is_full(const char *scratch_dir)
 {
     struct statvfs disk;
     return statvfs(scratch_dir, &disk) == 0 && disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES;
+}
+
+void scratch_keep_reserve(const char *scratch_dir)
+{
+    char path[PATH_MAX];
+    TEXT_PUT(path, "%s/" RESERVE_FILE, scratch_dir);
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0 && posix_fallocate(fd, 0, RESERVE_BYTES) != 0)
+        unlink(path);
+}
+
+void scratch_release_reserve(const char *scratch_dir)
+{
+    char path[PATH_MAX];
+    TEXT_PUT(path, "%s/" RESERVE_FILE, scratch_dir);
+    unlink(path);
 }

@@ -4,6 +4,7 @@
  *   cache/       inputs and checkpoints by digest, which only root can read
  *   held/        the same for the parts that this node holds, which are flushed and never evicted
  *   inbox/       where Slurm opens a job's log, before the attempt has a folder
+ *   reserve      room for the agent's own files once a job has filled the disk
  *   KEY/         one attempt; its state.json is the agent's
  *   KEY/job/     the user's: script, stdout, stderr, eros-relay, exited, work/ and checkpoint/
  */
@@ -56,5 +57,8 @@ void scratch_log_path(char path[PATH_MAX], const char *scratch_dir, const char *
 #define SCRATCH_FULL_REASON "the scratch disk is full"
 /* Whether less than 16 MiB is left for users. */
 bool scratch_is_full(const char *scratch_dir);
+/* A job that has filled the disk cannot end until its outputs are listed, which needs some room. */
+void scratch_keep_reserve(const char *scratch_dir);
+void scratch_release_reserve(const char *scratch_dir);
 
 #endif

@@ -124,7 +124,7 @@ static void lose_database(void)
 {
     const struct attempt *attempt = world.controller.attempt;
     if (!attempt || !world.setting.may_requeue || world.job.state >= JOB_ENDED ||
-        world.truth.published_attempt || attempt->phase == PHASE_CLOSED || !happens(0.3))
+        world.truth.has_ever_published || attempt->phase == PHASE_CLOSED || !happens(0.3))
         return;
     controller_lose_database();
     truth_note_lost_database();

@@ -381,6 +381,7 @@ void truth_check_publication(const struct parts *outputs)
             (!script->has_finished || text_equal(part->manifest, TORN_OUTPUTS)))
             broken("unfinished outputs are published as results");
         truth->published_attempt = part->attempt;
+        truth->has_ever_published = true;
     }
 }
 

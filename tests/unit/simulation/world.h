@@ -235,6 +235,7 @@ struct truth {
     int64_t fence; /* the last attempt that was let run */
     int64_t kept_from;
     int64_t published_attempt;
+    bool has_ever_published; /* also before a requeue by its user */
     bool has_completed;
     bool is_rerun_asked; /* by a requeue of the job that had ended */
     bool was_requeued_by_user;
