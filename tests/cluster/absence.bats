@@ -106,9 +106,20 @@ EOF
         as_user user1 eros why "$id" --json | grep 'results are still on hb5u'
         come_back
         await_job "$id" COMPLETED
-        prints $'run 1\n1' cat "slurm-$id.out" results/attempt
+        prints $'run 1\n1' grep -hE '^(run )?[0-9]$' "slurm-$id.out" results/attempt
         prints completed jq -r '.attempts[].outcome' "eros-$id.json"
     done
+}
+
+@test "a script that has ended in time does not time out while its results travel" {
+    write_finisher
+    start --time=10 job.sh
+    results_are_flushed
+    as_root scontrol update "job=$id" EndTime=now+6
+    await_job "$id" PENDING
+    sandbox shape hb5u none
+    await_job "$id" COMPLETED
+    prints $'run 1\n1' grep -hE '^(run )?[0-9]$' "slurm-$id.out" results/attempt
 }
 
 @test "the end of a log that its node took along arrives when it returns, and the log says so" {

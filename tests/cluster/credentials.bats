@@ -84,10 +84,8 @@ finish_job() {
     prints 1 jq '.attempts | length' "eros-$id.json"
 }
 
-@test "every table of routes is among those tested here" {
-    prints "$(routes_in . | wc -l)" wc -l < <(for server in "${SERVERS[@]}"; do
-        routes_in "${server#*:}"
-    done)
+@test "each of the agent's routes is among those tested here" {
+    diff <(routes_in agent | sort) <({ routes_in agent/main.c && routes_in agent/peer_server.c; } | sort)
 }
 
 @test "a fresh credential for the request is accepted" {
@@ -179,20 +177,20 @@ answer_to_user2() {
         digest=$(printf %s "$manifest" | sha256sum | cut -c-64)
         blob=/v1/blobs/$digest/${#manifest}/0
         send PUT "$blob" "$manifest" "$(sign PUT "$blob" '')" >/dev/null
-        part="{\"kind\":1,\"attempt\":1,\"rank\":1,\"node\":\"hb5u\",\"manifest\":\"$digest\"}"
-        request POST /v1/nodes/hb5u/report >/dev/null \
+        part="{\"kind\":1,\"attempt\":1,\"rank\":1,\"manifest\":\"$digest\"}"
+        request POST /v1/nodes/cmg-cv16/report >/dev/null \
             "{\"protocol\":2,\"boot_id\":\"$digest\",\"attempts\":[{\"key\":\"$1\",\"parts\":[$part]}]}"
         request POST "/v1/attempts/$1/parts" "$part"
     }
     start_job
-    sandbox stop hb5u eros-agent
+    sandbox stop cmg-cv16 eros-agent # which would soon report that it has no such part
     for path in ../up /etc/new results/../../up; do
         prints "400 {\"error\":\"the path '$path' leaves its folder\"}" \
             inside eros root offer_folder "$key" $path
     done
     prints '400 {"error":"results2 is not a declared output"}' \
         inside eros root offer_folder "$key" results2
-    sandbox start hb5u eros-agent
+    sandbox start cmg-cv16 eros-agent
     finish_job
 }
 

@@ -83,6 +83,13 @@ is_out_for_its_version() {
     grep -x saved "slurm-$id.out"
 }
 
+@test "a store that vanishes while erosd runs is filled again" {
+    rm -r "$PRIVATE/blobs"
+    open_gate hb5u
+    await_job "$id" COMPLETED
+    prints 1 cat out
+}
+
 @test "a rotten checkpoint is set aside, and sent again by its node" {
     rot "$PRIVATE/blobs/$weights"
     as_user user1 eros fetch "$id" got

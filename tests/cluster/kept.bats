@@ -151,6 +151,27 @@ EOF
     done
 }
 
+@test "a log that vanishes is whole again at the end, though the job prints nothing more" {
+    write_script <<<$'#EROS variant only\necho out; echo err >&2\n'"$GATE"
+    for change in 'rm -r project' 'rm project/out project/err'; do
+        as_user user1 mkdir project
+        start -w hb5u -D project -o out -e err job.sh
+        wait_until 60 prints $'out\nerr' cat project/out project/err
+        $change
+        open_gate hb5u
+        wait_until 30 prints $'out\nerr' cat project/out project/err
+        rm -r project
+    done
+}
+
+@test "what a job wrote stays fetchable if an output is a dangling link" {
+    write_script <<<$'#EROS output out\nmkdir out; ln -s ../wieghts out/model; echo kept >weights'
+    start job.sh
+    await_log "^eros: .*eros fetch $id --undelivered$"
+    as_user user1 eros fetch "$id" --undelivered rest
+    prints kept cat rest/weights
+}
+
 @test "a signal that a script sends itself is no interruption" {
     for ending in "trap 'kill 0' EXIT" "trap 'trap \"\" TERM; kill 0' EXIT" 'trap "" TERM; kill $PPID'; do
         write_script <<<$'#EROS output out\nsleep 600 &\necho "run $EROS_ATTEMPT" >out\n'"$ending"

@@ -59,7 +59,7 @@ link_field() {
 # heartbeat STATE SEQUENCE: as the host named overtaken.
 heartbeat() {
     local route=/v1/nodes/overtaken/heartbeat credential
-    local body="{\"boot_id\":\"b\",\"state\":\"$1\",\"sequence\":$2}"
+    local body="{\"protocol\":2,\"boot_id\":\"b\",\"state\":\"$1\",\"sequence\":$2}"
     credential=$(as_root munge --string="POST $route $(printf %s "$body" | sha256sum | cut -c-64)")
     as_root curl -fsS --noproxy '*' -m 20 --data-binary "$body" -H "Munge-Credential: $credential" \
         "http://eros:6820$route"

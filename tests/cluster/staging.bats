@@ -286,10 +286,12 @@ mkdir out && echo mine >real
 ln -s ../real /var/tmp/closed /var/tmp/shut /etc/munge/munge.key out/
 EOF
     id=$(submit -w hb5u job.sh)
-    await_job "$id" COMPLETED
+    await_job "$id" FAILED
     prints out/real find out ! -type d
     prints mine cat out/real
     grep '^eros: left on hb5u: .*out/closed: Permission denied' "slurm-$id.out"
+    run as_user user1 eros fetch "$id" --undelivered rest
+    prints rest/real find rest ! -type d
 }
 
 @test "outputs do not reach another user's files by a link, and are delivered once it is gone" {
@@ -381,6 +383,14 @@ EOF
     prints 1 grep -c . "slurm-$id.out"
     await_job "$reader" COMPLETED
     prints 20971520 tail -n +2 "slurm-$reader.out"
+}
+
+@test "a job that fills its node's disk and cannot be requeued still ends, with its outputs" {
+    write_script <<<$'#EROS output out\necho kept >out; trap "" TERM; cat /dev/zero >filler; sleep 2'
+    id=$(submit --no-requeue -w hb5u job.sh)
+    await_job "$id" FAILED
+    prints kept cat out
+    wait_until 60 eros_sees hb5u on
 }
 
 @test "a user's links do not lead the agent's writes out of scratch" {

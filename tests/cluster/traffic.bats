@@ -256,6 +256,8 @@ END
 
 @test "a checkpoint goes before the job's other uploads" {
     configure 'RateLimit = 8Mbit up'
+    kill -HUP "$(sandbox pid eros erosd)" # which then gives the node no peer
+    wait_until 20 grep reloading "$EROS_SANDBOX/eros/log/erosd.log"
     write_script <<END
 #EROS variant only --nodes=1
 sent() { ip -s -j link | jq 'map(select(.link_type == "ether") | .stats64.tx.bytes) | add'; }
@@ -270,7 +272,7 @@ END
     id=$(submit -w hb5u job.sh)
     await_job "$id" COMPLETED
     # Shared evenly, the limit would carry 16 MB meanwhile.
-    (($(<"slurm-$id.out") < 12 * MB))
+    within 0 $((12 * MB)) cat "slurm-$id.out"
 }
 
 @test "without eBPF the report says what is missing, and staging is still counted" {

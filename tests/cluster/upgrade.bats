@@ -15,7 +15,7 @@ setup_file() {
     env -C "$OURS" find . '(' -name eros-sandbox -o -path '*/sandbox/*' ')' -type f \
         -exec cp --parents {} "$INSTALLED" ';'
     EROS_TEST_BINDIR=$(dirname "$(find "$INSTALLED" -type f -name eros-sandbox -perm -u+x)")
-    sandbox_up
+    sandbox_up --node third
 }
 
 teardown_file() {
@@ -38,7 +38,30 @@ says_to_upgrade() {
     as_user user1 eros status --all | grep "^$1 .*upgrade its eros-agent"
 }
 
-@test "a waiting job goes on from its stored checkpoint, a running one runs on, and the history stays" {
+# Its node's plug is pulled before its commit is home.
+start_unsent() {
+    write_script unsent.sh <<'EOF'
+#EROS variant only
+cd "$EROS_CHECKPOINT_DIR"
+((EROS_ATTEMPT == 1)) || { sha256sum --check sum; exit; }
+head -c 20M /dev/urandom >weights && sha256sum weights >sum && eros checkpoint && echo committed
+sleep 600
+EOF
+    sandbox shape third 100mbit/1mbit
+    start -w third unsent.sh
+    await_log ^committed
+    unsent=$id
+    sandbox off third
+    sandbox shape third none
+}
+
+start_undelivered() {
+    mkdir -m 755 shut
+    write_script undelivered.sh <<<$'#EROS output shut\necho late >shut/result'
+    run -74 submit --wait undelivered.sh
+}
+
+@test "jobs that wait, run or have undelivered results go on, and the history stays" {
     echo given >in
     write_script <<EOF
 #EROS input in
@@ -51,10 +74,12 @@ echo 42 >step && eros checkpoint --wait && cp step "\$OLDPWD/out/\$SLURM_JOB_ID"
 EOF
     ended=$(submit --wait job.sh)
     history=$(as_user user1 eros status --job "$ended" --json)
+    start_undelivered
     start -w cmg-cv16 job.sh wait
     await_log ^saved
     waiting=$id
     switch_off cmg-cv16
+    start_unsent
     await_job "$waiting" PENDING
     start -w hb5u job.sh wait
     await_log ^saved
@@ -68,6 +93,8 @@ EOF
     prints "$history" as_user user1 eros status --job "$ended" --json
     as_user user1 eros fetch "$waiting" fetched
     prints 41 cat fetched/step
+    chmod 777 shut
+    wait_until 60 prints late cat shut/result
 
     install_on hb5u eros-agent
     wait_until 60 eros_sees hb5u on
@@ -77,6 +104,7 @@ EOF
 
     cp -a --remove-destination "$OURS/." "$INSTALLED"
     sandbox on cmg-cv16
+    sandbox on third
     as_user user1 scontrol release "$unstarted"
     await_job "$waiting" COMPLETED
     await_job "$unstarted" COMPLETED
@@ -84,4 +112,5 @@ EOF
     prints 1 grep -cx saved "slurm-$waiting.out"
     prints $'interrupted\ncompleted' jq -r '.attempts[].outcome' "eros-$waiting.json"
     prints $'42\n42' cat "out/$waiting" "out/$unstarted"
+    wait_until 60 grep -x 'weights: OK' "slurm-$unsent.out"
 }
