@@ -140,10 +140,14 @@ static void take_wishes(struct local_state *state, const struct local_event *eve
 {
     for (int i = 0; i < event->part_count; i++) {
         struct copy *copy = find(state, &event->parts[i]);
-        if (copy && event->wishes[i] == WISH_DROP)
-            drop(state, copy);
-        else if (copy)
+        if (!copy)
+            continue;
+        if (event->wishes[i] != WISH_DROP)
             copy->wish = event->wishes[i];
+        else if (copy->is_own && copy->part.kind == PART_REST)
+            unseal(state, PART_REST); /* an erosd that has lost its database may ask again */
+        else
+            drop(state, copy);
     }
 }
 

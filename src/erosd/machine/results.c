@@ -35,8 +35,9 @@ void results_begin(struct attempt *attempt, enum ending ending, enum outcome out
         attempt->results_of = attempt->number;
 }
 
+/* A peer may report outputs, and go, before their own node has reported them. */
 static void locate_listed(struct whereabouts *where, const struct listing *outputs,
-                          const struct view *view)
+                          bool maker_will_report, const struct view *view)
 {
     if (!outputs->part.is_clean)
         where->spoilt = outputs->part.node;
@@ -47,6 +48,8 @@ static void locate_listed(struct whereabouts *where, const struct listing *outpu
         where->unpublished++;
     else if (listing_is_in_reach(outputs, view))
         where->on_their_way++;
+    else if (maker_will_report)
+        where->unreported++;
     else
         where->away = outputs->part.node;
 }
@@ -58,11 +61,12 @@ static struct whereabouts locate_own(const struct attempt *attempt, const struct
         const struct member *member = &attempt->members[rank];
         const struct listing *outputs =
             catalogue_find_kind(&attempt->catalogue, PART_OUTPUTS, attempt->number, rank);
+        bool will_report = member->phase != MEMBER_GONE && node_is_present(view, member->name);
         if (outputs)
-            locate_listed(&where, outputs, view);
+            locate_listed(&where, outputs, will_report, view);
         else if (member->phase == MEMBER_GONE)
             where.spoilt = member->name;
-        else if (node_is_present(view, member->name))
+        else if (will_report)
             where.unreported++;
         else
             where.away = member->name;
@@ -80,7 +84,7 @@ static struct whereabouts locate_by_catalogue(const struct attempt *attempt, int
     for (int rank = 0; rank < (host ? host->part.siblings : 1); rank++) {
         const struct listing *outputs = catalogue_find_kind(catalogue, PART_OUTPUTS, number, rank);
         if (outputs)
-            locate_listed(&where, outputs, view);
+            locate_listed(&where, outputs, false, view);
         else
             where.spoilt = "a node";
     }

@@ -17,6 +17,7 @@
 #define DOUBLINGS_MAX 5
 /* Slurm needs longer to requeue. A user who plays the launcher must not fill the database. */
 #define LEAST_ATTEMPT_SECONDS 1
+#define REBOOT_NEWS_SECONDS 10
 
 static void end_as_slurm_says(struct attempt *attempt, const struct view *view)
 {
@@ -163,6 +164,11 @@ static void take_report(struct attempt *attempt, const struct event *event, int6
         stop_blame(attempt, now, member->name, report->reason, report->is_launch_failure);
     else if (member->phase == MEMBER_GONE && attempt->phase == PHASE_RUNNING)
         stop_blame(attempt, now, member->name, "its scratch was lost", false);
+    /* One that lost power after a peer had its outputs has nothing more to give than its log. */
+    if (report && report->is_interrupted && has_results && !outputs->is_home &&
+        is_delivering(attempt) && member->phase == MEMBER_STOPPED &&
+        (rank > 0 || attempt_log_backlog(attempt) == 0))
+        member->phase = MEMBER_GONE;
 }
 
 static void end_task(struct attempt *attempt)
@@ -426,6 +432,14 @@ static unsigned ask_for_requeue(struct attempt *attempt, const struct view *view
     return EFFECT_REQUEUE;
 }
 
+/* Slurm may hear before erosd that a node rebooted, and took the launcher's exit with it. */
+static bool may_yet_owe_exit(const struct attempt *attempt, int64_t now)
+{
+    return attempt->phase == PHASE_CLOSED && attempt->standing < STANDING_SETTLED &&
+           (attempt->outcome == OUTCOME_COMPLETED || attempt->outcome == OUTCOME_FAILED) &&
+           now - attempt->closed < REBOOT_NEWS_SECONDS;
+}
+
 /* The launcher waits, and asks again, while the attempt has something to finish first. */
 static unsigned answer_launcher(struct attempt *attempt, const struct launcher *launcher,
                                 int64_t now)
@@ -435,7 +449,8 @@ static unsigned answer_launcher(struct attempt *attempt, const struct launcher *
         attempt->standing = STANDING_CURRENT;
         return 0;
     }
-    bool is_busy = attempt->phase <= PHASE_STOPPING || attempt->task != FILE_TASK_NONE;
+    bool is_busy = attempt->phase <= PHASE_STOPPING || attempt->task != FILE_TASK_NONE ||
+                   may_yet_owe_exit(attempt, now);
     return is_busy || now - attempt->started < LEAST_ATTEMPT_SECONDS ? 0 : EFFECT_SUCCEED;
 }
 

@@ -52,6 +52,8 @@ bool agent_post(struct node *node, struct site *site, struct local_event event)
     node->must_report |= (effects & LOCAL_REPORT) != 0;
     if (event.kind == LOCAL_EVENT_DISCARD)
         truth_excuse_losses();
+    if (event.kind == LOCAL_EVENT_RECEIVED)
+        truth_excuse_displaced(site, event.parts);
     if (effects & LOCAL_STORE)
         truth_check_nothing_lost();
     return !(effects & LOCAL_REFUSED);

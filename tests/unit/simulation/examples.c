@@ -246,6 +246,50 @@ TEST(results_are_awaited_while_no_other_node_is_free)
     assert_int_equal(attempt->outcome, OUTCOME_COMPLETED);
 }
 
+/* The script has finished on a, and only c has reported its outputs, and has gone. */
+static void lose_peer_with_results(void)
+{
+    begin_job("a");
+    end_script(0);
+    report_stopped("a", NULL, 0);
+    struct part results = outputs(0);
+    report("c", &results, 1);
+    presences[2] = NODE_OFF;
+    pass(1);
+    pass(100);
+}
+
+TEST(results_are_awaited_from_a_present_node_when_its_peer_has_gone)
+{
+    lose_peer_with_results();
+    assert_int_equal(attempt->phase, PHASE_COLLECTING);
+}
+
+TEST(results_are_not_awaited_from_a_node_that_lost_them_with_its_power)
+{
+    lose_peer_with_results();
+    reports[0].is_interrupted = true;
+    report_stopped("a", NULL, 0);
+    pass(1);
+    assert_int_equal(attempt->phase, PHASE_REQUEUED);
+}
+
+TEST(a_job_that_has_just_closed_is_not_run_again_at_once)
+{
+    begin_job("a");
+    pass(100);
+    end_script(0);
+    struct part results = outputs(0);
+    report_stopped("a", &results, 1);
+    arrive(&results);
+    post((struct event){.kind = EVENT_PUBLISHED, .is_whole = true});
+    struct launcher launcher = {.host = "b", .boot_id = "boot", .restart_count = 1};
+    struct event relaunch = {.kind = EVENT_RELAUNCHED, .launcher = &launcher};
+    assert_false(post(relaunch) & EFFECT_SUCCEED);
+    view.now += 10;
+    assert_true(post(relaunch) & EFFECT_SUCCEED);
+}
+
 static void fail_soon_on_b(void)
 {
     report_staged("b", NULL, 0);
@@ -350,6 +394,9 @@ int main(void)
         cmocka_unit_test(another_node_goes_on_at_once_and_says_what_is_left_behind),
         cmocka_unit_test(results_are_awaited_as_long_as_they_take_to_redo),
         cmocka_unit_test(results_are_awaited_while_no_other_node_is_free),
+        cmocka_unit_test(results_are_awaited_from_a_present_node_when_its_peer_has_gone),
+        cmocka_unit_test(results_are_not_awaited_from_a_node_that_lost_them_with_its_power),
+        cmocka_unit_test(a_job_that_has_just_closed_is_not_run_again_at_once),
         cmocka_unit_test(the_checkpoint_before_is_tried_once),
         cmocka_unit_test(a_job_continues_at_most_n_times),
         cmocka_unit_test(a_checkpoint_is_kept_for_its_time),

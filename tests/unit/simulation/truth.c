@@ -100,6 +100,25 @@ void truth_excuse_losses(void)
     }
 }
 
+/*
+ * A peer is not told which of a member's rounds were whole, and cannot keep them all. So two that
+ * failed may displace the last whole one, which is lost if a fault has taken its maker's copy.
+ */
+void truth_excuse_displaced(const struct site *peer, const struct part *received)
+{
+    if (!truth->round || received->kind != PART_CHECKPOINT || received->rank == 0 ||
+        received->step > 0 || received->attempt != head_of(truth->round)->attempt)
+        return;
+    int later_rounds = 0;
+    for (int i = 0; i < peer->state.copy_count; i++) {
+        const struct part *part = &peer->state.copies[i].part;
+        later_rounds += part->kind == PART_CHECKPOINT && part->rank == received->rank &&
+                        part->step == 0 && part->round > head_of(truth->round)->round;
+    }
+    if (later_rounds >= 2)
+        truth_excuse_losses();
+}
+
 /* The fences go with it, so work that was left behind may again be the newest. */
 void truth_note_lost_database(void)
 {

@@ -344,6 +344,7 @@ void truth_add_commit(const struct script *script, const struct part *parts, int
 struct commit *truth_commit_of(const struct part *part);
 /* After a fault has destroyed copies, and after a machine has dropped some. */
 void truth_excuse_losses(void);
+void truth_excuse_displaced(const struct site *peer, const struct part *received);
 void truth_check_nothing_lost(void);
 void truth_note_lost_database(void);
 void truth_check_step(const struct attempt *before, const struct attempt *after);
