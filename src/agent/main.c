@@ -74,13 +74,14 @@ static int open_folders(struct agent *agent, struct error *error)
 {
     const struct config *config = &agent->config;
     char path[PATH_MAX];
+    int64_t cache_bytes = (int64_t)agent->node->cache_mib << 20;
     TEXT_PUT(agent->store, "%s/" SCRATCH_HELD, config->scratch_dir);
     if (folder_create(config->run_dir, 0755, error) < 0 ||
         scratch_create_inbox(config->scratch_dir, error) < 0 ||
         folder_create(agent->store, 0700, error) < 0)
         return -1;
     TEXT_PUT(path, "%s/" SCRATCH_CACHE, config->scratch_dir);
-    agent->cache = cache_open(path, (int64_t)agent->node->cache_mib << 20);
+    agent->cache = cache_open(path, cache_bytes);
     TEXT_PUT(path, "%s/" AGENT_SOCKET, config->run_dir);
     return listen_on_socket(path, error);
 }

@@ -15,6 +15,7 @@ setup_file() {
     env -C "$OURS" find . '(' -name eros-sandbox -o -path '*/sandbox/*' ')' -type f \
         -exec cp --parents {} "$INSTALLED" ';'
     EROS_TEST_BINDIR=$(dirname "$(find "$INSTALLED" -type f -name eros-sandbox -perm -u+x)")
+    export EROS_TEST_BINDIR
     sandbox_up --node third
 }
 

@@ -120,18 +120,19 @@ static void *call_member(void *argument)
 static int commit_round(struct commit *commit, struct error *error)
 {
     AUTO_JSON json_object *details = local_attempt_details(commit->attempt);
-    AUTO_FREE struct call *calls = calloc((size_t)commit->member_count, sizeof *calls);
+    struct call *calls = calloc((size_t)commit->member_count, sizeof *calls);
     if (!calls)
         return fail_memory(error);
+    const struct call *end = calls + commit->member_count;
     commit->part.round = number_after(commit->part.round);
     commit->part.siblings = 1;
-    for (struct call *call = calls + 1; call < calls + commit->member_count; call++) {
+    for (struct call *call = calls + 1; call < end; call++) {
         call->commit = commit;
         call->member = json_at(json_child(details, "members"), (size_t)(call - calls));
         call->has_thread = pthread_create(&call->thread, NULL, call_member, call) == 0;
     }
     int status = capture(commit, error);
-    for (struct call *call = calls + 1; call < calls + commit->member_count; call++) {
+    for (struct call *call = calls + 1; call < end; call++) {
         if (call->has_thread)
             pthread_join(call->thread, NULL);
         else
@@ -140,6 +141,7 @@ static int commit_round(struct commit *commit, struct error *error)
         if (call->status < 0 && status == 0)
             status = fail(error, "%s: %s", json_text(call->member, "name"), call->error.text);
     }
+    free(calls);
     return status;
 }
 

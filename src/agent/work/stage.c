@@ -190,19 +190,23 @@ static int fetch_files(struct work *work, const struct manifest *merged, const s
                        struct error *error)
 {
     const char *store = work->attempt->agent->store;
-    AUTO_FREE bool *is_taken = calloc(merged->count + 1, sizeof *is_taken);
+    bool *is_taken = calloc(merged->count + 1, sizeof *is_taken);
     if (!is_taken)
         return fail_memory(error);
+    int status = 0;
     JSON_FOREACH (part, json_child(work->details, "start")) {
         AUTO_MANIFEST struct manifest listed = {0};
         AUTO_MANIFEST struct manifest files = {0};
         held_await_arrival(work->attempt->agent, json_text(part, "manifest"), &work->slot->abandon);
         if (blobs_load_manifest(store, json_text(part, "manifest"), &listed, error) < 0 ||
             take_share(&files, merged, is_taken, &listed, error) < 0 ||
-            fetch_share(work, &(struct share){part, &files, tree}, error) < 0)
-            return -1;
+            fetch_share(work, &(struct share){part, &files, tree}, error) < 0) {
+            status = -1;
+            break;
+        }
     }
-    return 0;
+    free(is_taken);
+    return status;
 }
 
 static int merge_start(struct work *work, struct manifest *merged, struct error *error)

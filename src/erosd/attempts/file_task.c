@@ -64,8 +64,10 @@ static int run_task(const struct file_task_order *order, struct error *error)
 {
     AUTO_CONTEXT struct attempt_context context = {0};
     int status = attempt_context_open(&context, order->controller, order->key, error);
+    if (!context.attempt)
+        return -1;
     /* A note that the log cannot get goes to erosd's own. */
-    if (context.attempt && context.attempt->task == FILE_TASK_NOTES)
+    if (context.attempt->task == FILE_TASK_NOTES)
         return write_notes(order, &context);
     if (status < 0)
         return -1;

@@ -51,7 +51,7 @@ static void add_item(json_object *items, const char *kind, const struct catalogu
     json_set_flag(item, "is_in_reach", is_in_reach);
 }
 
-/* While the job lives, only its newest checkpoint is sent home, so nobody should wait for another. */
+/* While the job lives, only its newest checkpoint is sent home; nobody should wait for another. */
 static bool can_be_fetched(const struct attempt *attempt, const struct selection *checkpoint,
                            bool is_newest)
 {

@@ -187,9 +187,11 @@ static int answer(struct report *report, const struct request *request, struct e
 
 int handle_report(void *context, struct request *request, struct error *error)
 {
-    AUTO(report_release) struct report report = {.controller = context, .reply = request->reply};
+    struct report report = {.controller = context, .reply = request->reply};
     const json_object *entries = json_child(request->json, "attempts");
-    if (read_report(&report, entries, error) < 0 || answer(&report, request, error) < 0)
+    int status = read_report(&report, entries, error) < 0 ? -1 : answer(&report, request, error);
+    report_release(&report);
+    if (status < 0)
         return -1;
     JSON_FOREACH (entry, entries)
         if (json_child(entry, "cache"))

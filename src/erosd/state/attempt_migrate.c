@@ -2,7 +2,7 @@
 #include "erosd/state/attempt_row.h"
 #include "lib/base/text.h"
 
-#define KEPT_SECONDS (14 * 24 * 3600)
+#define KEPT_SECONDS (14L * 24 * 3600)
 #define WHOLE_LOG (INT64_MAX / 4)
 #define USUAL_UMASK 022
 

@@ -100,11 +100,15 @@ int checkpoint_merge(struct manifest *merged, const struct manifest *parts, size
     size_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += parts[i].count;
-    AUTO_FREE struct candidate *candidates = calloc(total + 1, sizeof *candidates);
-    if (!candidates || (count > 0 && parts[0].note && !(merged->note = strdup(parts[0].note))))
+    if (count > 0 && parts[0].note && !(merged->note = strdup(parts[0].note)))
+        return fail_memory(error);
+    struct candidate *candidates = calloc(total + 1, sizeof *candidates);
+    if (!candidates)
         return fail_memory(error);
     for (size_t i = 0, listed = 0; i < count; listed += parts[i++].count)
         list_candidates(candidates + listed, &parts[i], i);
     qsort(candidates, total, sizeof *candidates, by_path_and_part);
-    return add_winners(merged, candidates, total, count, error);
+    int status = add_winners(merged, candidates, total, count, error);
+    free(candidates);
+    return status;
 }

@@ -25,7 +25,7 @@ int stored_parts_merge(struct manifest *merged, const char *store, const json_ob
                        struct error *error)
 {
     size_t count = json_count(digests);
-    AUTO_FREE struct manifest *parts = calloc(count + 1, sizeof *parts);
+    struct manifest *parts = calloc(count + 1, sizeof *parts);
     if (!parts)
         return fail_memory(error);
     int status = 0;
@@ -36,5 +36,6 @@ int stored_parts_merge(struct manifest *merged, const char *store, const json_ob
         status = checkpoint_merge(merged, parts, count, error);
     for (size_t i = 0; i < count; i++)
         manifest_release(&parts[i]);
+    free(parts);
     return status;
 }
