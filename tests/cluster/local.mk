@@ -45,6 +45,7 @@ JOB_TESTS = \
 	tests/cluster/absence.bats \
 	tests/cluster/damage.bats \
 	tests/cluster/kept.bats \
+	tests/cluster/launch.bats \
 	tests/cluster/peer.bats \
 	tests/cluster/cards.bats \
 	tests/cluster/credentials.bats \

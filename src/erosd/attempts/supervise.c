@@ -13,6 +13,7 @@
 
 struct requeues {
     uint32_t job_ids[REQUEUES_AT_ONCE];
+    uint32_t flags[REQUEUES_AT_ONCE];
     int count;
 };
 
@@ -90,6 +91,14 @@ static bool should_move_up(struct controller *controller, const struct attempt *
            can_move_up(controller, attempt, seen.job, reason);
 }
 
+static bool must_be_revived(struct controller *controller, const struct attempt *attempt)
+{
+    struct attempt_view seen;
+    HOLD(&controller->lock);
+    return attempt_view(&seen, controller, attempt)->standing == STANDING_REQUEUED &&
+           job_is_killed_by_mistake(seen.job, attempt);
+}
+
 static int supervise(struct controller *controller, struct attempt *attempt,
                      struct requeues *requeues, struct error *error)
 {
@@ -102,8 +111,12 @@ static int supervise(struct controller *controller, struct attempt *attempt,
     int effects = attempt_post(controller, attempt, &event, error);
     if (effects < 0)
         return -1;
-    if (effects & EFFECT_REQUEUE && requeues->count < REQUEUES_AT_ONCE)
+    bool is_revived = must_be_revived(controller, attempt);
+    if ((effects & EFFECT_REQUEUE || is_revived) && requeues->count < REQUEUES_AT_ONCE) {
+        /* With JOB_RUNNING, Slurm will not revive a job that was cancelled meanwhile. */
+        requeues->flags[requeues->count] = is_revived ? 0 : JOB_RUNNING;
         requeues->job_ids[requeues->count++] = (uint32_t)attempt->job_id;
+    }
     if (attempt->phase != PHASE_RETIRED)
         prepare_round(controller, attempt);
     return 0;
@@ -137,9 +150,8 @@ int supervise_attempts(struct controller *controller, struct error *error)
 {
     struct requeues requeues = {0};
     int status = review(controller, &requeues, error);
-    /* With JOB_RUNNING, Slurm will not revive a job that was cancelled meanwhile. */
     for (int i = 0; i < requeues.count; i++)
-        if (slurm_requeue(requeues.job_ids[i], JOB_RUNNING) != SLURM_SUCCESS)
+        if (slurm_requeue(requeues.job_ids[i], requeues.flags[i]) != SLURM_SUCCESS)
             status = fail_slurm(error, "requeue a job");
     HOLD(&controller->lock);
     controller->has_work |= requeues.count > 0 && status == 0;

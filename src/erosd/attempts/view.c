@@ -41,10 +41,20 @@ static const struct job *job_of(const struct controller *controller, const struc
     return has_token || (job->ours && attempt->standing < STANDING_ENDED) ? job : NULL;
 }
 
+bool job_is_killed_by_mistake(const struct job *job, const struct attempt *attempt)
+{
+    bool is_interrupted = attempt->phase == PHASE_STOPPING || attempt->phase == PHASE_REQUEUED;
+    return job && is_interrupted && attempt->failed_launches == 0 &&
+           job_is(job->info, JOB_FAILED) && job->info->requeue &&
+           job->info->restart_cnt == attempt->launcher.restart_count;
+}
+
 static enum standing standing_of(const struct attempt *attempt, const struct job *job)
 {
     if (!job)
         return STANDING_FORGOTTEN;
+    if (job_is_killed_by_mistake(job, attempt))
+        return STANDING_REQUEUED;
     if (job_has_ended(job->info))
         return STANDING_ENDED;
     if (job_is(job->info, JOB_PENDING) || job->info->restart_cnt != attempt->launcher.restart_count)

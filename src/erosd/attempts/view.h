@@ -19,4 +19,10 @@ const struct view *attempt_view(struct attempt_view *seen, const struct controll
 /* It answers, and can be asked to fetch and send. */
 bool node_can_serve(const struct node *node);
 
+/*
+ * Slurm fails a job when a node refuses its launch, even a late one of an earlier run. It then
+ * shows as failed while its attempt is only interrupted, and is requeued.
+ */
+bool job_is_killed_by_mistake(const struct job *job, const struct attempt *attempt);
+
 #endif
