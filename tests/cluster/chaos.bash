@@ -48,6 +48,9 @@ plan_faults() {
         draw 200 7000
         clock=$((clock + drawn * $3))
         ((clock > ${busy_until[$host]:-0})) || clock=$((${busy_until[$host]} + 200))
+        # slurmd cannot stop without the controller, and the wait would prolong its fault by 90 s.
+        [[ $fault != halt ]] || ((clock > ${busy_until[eros]:-0})) ||
+            clock=$((${busy_until[eros]} + 200))
         draw 1000 8000
         end=$((clock + drawn))
         case $fault in
