@@ -35,7 +35,7 @@ is_forgotten() {
 }
 
 last_outcome_is() {
-    as_user user1 eros status --job "$id" --json | jq -e ".attempts[-1].outcome == \"$1\""
+    prints "$1" jq -r '.attempts[-1].outcome' <(as_user user1 eros status --job "$id" --json)
 }
 
 @test "a checkpoint comes back with its links, times and modes, to the next attempt and to its user" {

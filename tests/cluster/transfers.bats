@@ -103,6 +103,7 @@ finish() {
     write_script <<<$'#EROS input in\necho ran'
     id=$(submit --no-requeue job.sh)
     await_job "$id" FAILED
-    grep 'its files take 40 MiB, and /var/spool/eros has space for 29 MiB' "slurm-$id.out"
+    # The agent holds 1 MiB in reserve.
+    grep 'its files take 40 MiB, and /var/spool/eros has space for 28 MiB' "slurm-$id.out"
     run ! grep disk_full "$EROS_SANDBOX/hb5u/log/eros-agent.log"
 }
