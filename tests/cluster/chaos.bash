@@ -50,7 +50,7 @@ plan_faults() {
         ((clock > ${busy_until[$host]:-0})) || clock=$((${busy_until[$host]} + 200))
         # slurmd cannot stop without the controller, and the wait would prolong its fault by 90 s.
         [[ $fault != halt ]] || ((clock > ${busy_until[eros]:-0})) ||
-            clock=$((${busy_until[eros]} + 200))
+            clock=$((busy_until[eros] + 200))
         draw 1000 8000
         end=$((clock + drawn))
         case $fault in
