@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Slurm's launch of an earlier run may reach its node late, and be refused there.
+# Slurm may be wrong about a job: a launch of an earlier run is refused, or a crash undoes its end.
 # shellcheck disable=SC2154,SC2016 # work.bash sets $id
 
 load helpers
@@ -32,4 +32,36 @@ EOF
     complete_with_failure
     await_log '^resumed$'
     await_job "$id" COMPLETED
+}
+
+@test "jobs whose end a crashed slurmctld has forgotten end as their scripts did, and run once" {
+    write_script <<EOF
+#SBATCH --mem=100M
+#EROS variant only
+echo started
+$GATE
+exit "\$1"
+EOF
+    start -w hb5u job.sh 0
+    completing=$id
+    start -w cmg-cv16 --no-requeue job.sh 3
+    await_log ^started
+    wait_until 60 grep ^started "slurm-$completing.out"
+    state=$EROS_SANDBOX/eros/var/spool/slurmctld
+    sandbox stop eros slurmctld
+    cp -a "$state" saved
+    sandbox start eros slurmctld
+    open_gate cmg-cv16
+    id=$completing open_gate hb5u
+    await_job "$completing" COMPLETED
+    await_job "$id" FAILED
+    sandbox stop eros slurmctld
+    cp -a saved/. "$state"
+    sandbox start eros slurmctld
+
+    await_job "$completing" COMPLETED
+    await_job "$id" FAILED
+    prints 3:0 exit_code_of "$id"
+    prints $'started\nstarted' grep -h ^started slurm-*.out
+    prints 2 grep -c 'Slurm has missed its end' "$EROS_SANDBOX/eros/log/erosd.log"
 }

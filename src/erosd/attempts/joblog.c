@@ -217,6 +217,13 @@ static bool name_late_file(char path[PATH_MAX], const struct attempt_context *co
                     has_id ? "" : id, (long long)context->attempt->number);
 }
 
+/* All that can follow then is Slurm's word on a requeue or a lost node, which came too late. */
+static bool log_was_whole_at_completion(const struct attempt *attempt)
+{
+    return attempt->outcome == OUTCOME_COMPLETED && attempt->members[0].phase == MEMBER_STOPPED &&
+           attempt_log_backlog(attempt) == 0;
+}
+
 static int append_late(const struct attempt_context *context, struct piece *piece,
                        struct error *error)
 {
@@ -225,6 +232,7 @@ static int append_late(const struct attempt_context *context, struct piece *piec
     if (piece->offset < start)
         piece->next = start;
     if (piece->offset < start || piece->size == 0 ||
+        log_was_whole_at_completion(context->attempt) ||
         text_after(path_of(context, piece->stream), "/dev/"))
         return 0;
     if ((piece->is_refused = !name_late_file(path, context, piece->stream)))

@@ -4,16 +4,21 @@
 #include "erosd/attempts/peers.h"
 #include "erosd/attempts/post.h"
 #include "erosd/power/wake.h"
+#include "lib/base/log.h"
 #include "lib/base/text.h"
 
-#define REQUEUES_AT_ONCE 64
+#define REQUESTS_AT_ONCE 64
 /* A job needs a peer once its commits are slow to get home, or it has much work to lose. */
 #define SLOW_COMMIT_SECONDS 3
 #define LONG_RUN_SECONDS 120
 
-struct requeues {
-    uint32_t job_ids[REQUEUES_AT_ONCE];
-    uint32_t flags[REQUEUES_AT_ONCE];
+/* What Slurm is to be asked once no lock is held. The next round finds those that did not fit. */
+struct slurm_requests {
+    struct slurm_request {
+        uint32_t job_id;
+        bool ends_job;     /* otherwise it is requeued */
+        uint32_t argument; /* the wait status, or the requeue's flags */
+    } items[REQUESTS_AT_ONCE];
     int count;
 };
 
@@ -99,8 +104,26 @@ static bool must_be_revived(struct controller *controller, const struct attempt 
            job_is_killed_by_mistake(seen.job, attempt);
 }
 
+static void add_request(struct slurm_requests *requests, const struct attempt *attempt,
+                        bool ends_job, uint32_t argument)
+{
+    if (requests->count < REQUESTS_AT_ONCE)
+        requests->items[requests->count++] =
+            (struct slurm_request){(uint32_t)attempt->job_id, ends_job, argument};
+}
+
+/* With NO_VAL, Slurm shows the job as cancelled. */
+static uint32_t status_for_slurm(const struct attempt *attempt)
+{
+    int64_t wait_status;
+    attempt_verdict(attempt, false, &wait_status);
+    if (attempt->outcome == OUTCOME_CANCELLED || wait_status == NO_STATUS)
+        return NO_VAL;
+    return (uint32_t)wait_status;
+}
+
 static int supervise(struct controller *controller, struct attempt *attempt,
-                     struct requeues *requeues, struct error *error)
+                     struct slurm_requests *requests, struct error *error)
 {
     char reason[REASON_SIZE];
     struct event event = {.kind = EVENT_LOOK, .text = reason};
@@ -111,12 +134,13 @@ static int supervise(struct controller *controller, struct attempt *attempt,
     int effects = attempt_post(controller, attempt, &event, error);
     if (effects < 0)
         return -1;
-    bool is_revived = must_be_revived(controller, attempt);
-    if ((effects & EFFECT_REQUEUE || is_revived) && requeues->count < REQUEUES_AT_ONCE) {
-        /* With JOB_RUNNING, Slurm will not revive a job that was cancelled meanwhile. */
-        requeues->flags[requeues->count] = is_revived ? 0 : JOB_RUNNING;
-        requeues->job_ids[requeues->count++] = (uint32_t)attempt->job_id;
-    }
+    /* With JOB_RUNNING, Slurm will not revive a job that was cancelled meanwhile. */
+    if (effects & EFFECT_END_JOB)
+        add_request(requests, attempt, true, status_for_slurm(attempt));
+    else if (must_be_revived(controller, attempt))
+        add_request(requests, attempt, false, 0);
+    else if (effects & EFFECT_REQUEUE)
+        add_request(requests, attempt, false, JOB_RUNNING);
     if (attempt->phase != PHASE_RETIRED)
         prepare_round(controller, attempt);
     return 0;
@@ -135,25 +159,38 @@ static void forget_retired(struct controller *controller)
     }
 }
 
-static int review(struct controller *controller, struct requeues *requeues, struct error *error)
+static int review(struct controller *controller, struct slurm_requests *requests,
+                  struct error *error)
 {
     int status = 0;
     HOLD(&controller->posting);
     LIST_FOREACH (attempt, controller->attempts)
         if (attempt->phase != PHASE_RETIRED && !is_at_rest(attempt))
-            status |= supervise(controller, attempt, requeues, error);
+            status |= supervise(controller, attempt, requests, error);
     forget_retired(controller);
     return status;
 }
 
+static int ask_slurm(const struct slurm_request *request, struct error *error)
+{
+    if (!request->ends_job) {
+        if (slurm_requeue(request->job_id, request->argument) != SLURM_SUCCESS)
+            return fail_slurm(error, "requeue a job");
+        return 0;
+    }
+    if (complete_job(request->job_id, request->argument) != SLURM_SUCCESS)
+        return fail_slurm(error, "end a job");
+    log_line("job %u: Slurm has missed its end, and is told of it", request->job_id);
+    return 0;
+}
+
 int supervise_attempts(struct controller *controller, struct error *error)
 {
-    struct requeues requeues = {0};
-    int status = review(controller, &requeues, error);
-    for (int i = 0; i < requeues.count; i++)
-        if (slurm_requeue(requeues.job_ids[i], requeues.flags[i]) != SLURM_SUCCESS)
-            status = fail_slurm(error, "requeue a job");
+    struct slurm_requests requests = {0};
+    int status = review(controller, &requests, error);
+    for (int i = 0; i < requests.count; i++)
+        status |= ask_slurm(&requests.items[i], error);
     HOLD(&controller->lock);
-    controller->has_work |= requeues.count > 0 && status == 0;
+    controller->has_work |= requests.count > 0 && status == 0;
     return status;
 }

@@ -160,6 +160,7 @@ struct attempt {
     int64_t retry_at;
     int64_t quiet_since;        /* when all its processes were found gone */
     int64_t ended_in_slurm_at;  /* as erosd first saw it */
+    int64_t exit_due_since;     /* the launcher may exit, and Slurm still shows the job running */
     char foreseen[DIGEST_SIZE]; /* what the inputs are likely to be, while they are pinned */
 
     /* Not the machine's. */

@@ -18,6 +18,7 @@
 /* Slurm needs longer to requeue. A user who plays the launcher must not fill the database. */
 #define LEAST_ATTEMPT_SECONDS 1
 #define REBOOT_NEWS_SECONDS 10
+#define EXIT_SECONDS 10 /* for a launcher to hear its verdict, and Slurm its exit */
 
 static void end_as_slurm_says(struct attempt *attempt, const struct view *view)
 {
@@ -432,6 +433,20 @@ static unsigned ask_for_requeue(struct attempt *attempt, const struct view *view
     return EFFECT_REQUEUE;
 }
 
+/* A slurmctld that crashes forgets the exits of its last seconds, and no launcher repeats them. */
+static unsigned end_job_without_launcher(struct attempt *attempt, const struct view *view)
+{
+    int64_t wait_status;
+    if (view->standing != STANDING_CURRENT ||
+        attempt_verdict(attempt, false, &wait_status) != LAUNCH_EXIT) {
+        attempt->exit_due_since = 0;
+        return 0;
+    }
+    if (!attempt->exit_due_since)
+        attempt->exit_due_since = view->now;
+    return view->now - attempt->exit_due_since >= EXIT_SECONDS ? EFFECT_END_JOB : 0;
+}
+
 /* Slurm may hear before erosd that a node rebooted, and took the launcher's exit with it. */
 static bool may_yet_owe_exit(const struct attempt *attempt, int64_t now)
 {
@@ -472,6 +487,7 @@ unsigned attempt_step(struct attempt *next, const struct attempt *attempt,
     if (next->phase != PHASE_RETIRED) {
         move_on(next, &seen);
         effects |= start_task(next, view->now) | ask_for_requeue(next, &seen);
+        effects |= end_job_without_launcher(next, &seen);
     }
     if (event->kind == EVENT_RELAUNCHED)
         effects |= answer_launcher(next, event->launcher, view->now);

@@ -99,6 +99,7 @@ enum effect {
     EFFECT_REQUEUE = 1 << 3, /* given at every step until Slurm shows it */
     EFFECT_SUCCEED = 1 << 4, /* the new launcher is to begin the job's next attempt */
     EFFECT_ENDED = 1 << 5,   /* its outcome is final; given once */
+    EFFECT_END_JOB = 1 << 6, /* in its launcher's place; given at every step until Slurm shows it */
 };
 
 /* `next` comes in as a copy of `attempt`, with room for the event's parts. Returns the effects. */

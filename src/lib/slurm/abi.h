@@ -78,6 +78,17 @@ static inline int update_named_job(job_desc_msg_t *update, job_array_resp_msg_t 
     return slurm_update_job2(update, tasks);
 }
 
+static inline int complete_job(uint32_t job_id, uint32_t wait_status)
+{
+#if SLURM_FROM(25, 11, 0)
+    slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
+    step.job_id = job_id;
+    return slurm_complete_job(&step, wait_status);
+#else
+    return slurm_complete_job(job_id, wait_status);
+#endif
+}
+
 /* libslurm exports these two. */
 #if !SLURM_FROM(24, 5, 0)
 #define slurm_job_state_reason_string slurm_job_reason_string

@@ -133,7 +133,7 @@ static bool step(const struct event *event, unsigned *effects)
     attempt_release(&next);
 
     erosd->orders_version += (*effects & EFFECT_TELL) != 0;
-    erosd->wants_requeue = *effects & EFFECT_REQUEUE;
+    erosd->effects = *effects;
     if (*effects & EFFECT_TASK)
         begin_task(&view);
     if (*effects & EFFECT_STORE)
@@ -164,6 +164,18 @@ static void retire_outgoing(void)
         broken("an attempt outlives the start of the next");
 }
 
+static void end_job(void)
+{
+    int64_t wait_status;
+    attempt_verdict(erosd->attempt, false, &wait_status);
+    if (erosd->attempt->outcome == OUTCOME_CANCELLED || wait_status == NO_STATUS) {
+        slurm_end(OUTCOME_CANCELLED);
+        return;
+    }
+    truth_check_exit(wait_status);
+    slurm_end(wait_status == 0 ? OUTCOME_COMPLETED : OUTCOME_FAILED);
+}
+
 void controller_reconcile(void)
 {
     if (!erosd->is_up)
@@ -182,8 +194,12 @@ void controller_reconcile(void)
     }
     if (!erosd->attempt || !controller_post(&(struct event){.kind = EVENT_LOOK}))
         return;
-    if (erosd->wants_requeue && world.job.state == JOB_RUNNING &&
-        world.job.restart_count == erosd->queue.restart_count && !mishap())
+    if (world.job.state != JOB_RUNNING || world.job.restart_count != erosd->queue.restart_count ||
+        mishap())
+        return;
+    if (erosd->effects & EFFECT_END_JOB)
+        end_job();
+    else if (erosd->effects & EFFECT_REQUEUE)
         slurm_requeue();
 }
 

@@ -1,6 +1,8 @@
 /* What goes wrong, and how it passes. */
 #include "tests/unit/simulation/world.h"
 
+#define SLURM_SAVE_SECONDS 5
+
 static int64_t some_time_later(void)
 {
     return world.now + 1 + one_of(happens(0.6) ? 10 : 70);
@@ -146,6 +148,20 @@ static void cancel(void)
         slurm_end(OUTCOME_CANCELLED);
 }
 
+/* slurmctld crashes before it has saved the launcher's exit. */
+static void forget_exit(void)
+{
+    struct job *job = &world.job;
+    if (job->state != JOB_ENDED || job->exit_status == NO_STATUS ||
+        world.now - job->since > SLURM_SAVE_SECONDS || !world.controller.attempt)
+        return;
+    job->state = JOB_RUNNING;
+    job->is_completing = false;
+    job->outcome = OUTCOME_NONE;
+    job->exit_status = NO_STATUS;
+    world.controller.restarted_at = world.now;
+}
+
 static const struct fault {
     const char *name;
     void (*on_node)(struct node *node);
@@ -165,6 +181,7 @@ static const struct fault {
     {"lost database", NULL, lose_database},
     {"requeue", NULL, requeue},
     {"cancel", NULL, cancel},
+    {"forgotten exit", NULL, forget_exit},
 };
 
 void faults_strike(void)

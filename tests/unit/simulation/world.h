@@ -174,7 +174,7 @@ struct controller {
     int64_t orders_version;
     bool has_queue;
     struct job queue; /* the job as it was last loaded */
-    bool wants_requeue;
+    unsigned effects; /* of the last step */
     struct parts home;
 
     enum file_task task;
