@@ -102,7 +102,7 @@ kill_init() {
 processes_of() {
     local pid namespace
     pid=$(init_of "$1") && namespace=$(stat -Lc %i "/proc/$pid/ns/pid") || return
-    ps -eo pid=,pidns= | awk -v namespace="$namespace" '$2 == namespace { print $1 }'
+    ps -eo pid=,pidns= | awk -v wanted="$namespace" '$2 == wanted { print $1 }'
 }
 
 require_host() {

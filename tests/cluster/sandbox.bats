@@ -159,6 +159,16 @@ no_process_of() {
     grep -zx 'WORD=two words' "/proc/$(sandbox pid hb5u slurmd)/environ"
 }
 
+@test "daemons and accounts are found with GNU awk and with mawk" {
+    pid=$(sandbox pid hb5u slurmd)
+    for program in gawk mawk; do
+        path=$(command -v $program) || skip "$program is not installed"
+        ln -sf "$path" awk
+        PATH=$PWD:$PATH prints "$pid" sandbox pid hb5u slurmd
+        PATH=$PWD:$PATH prints user1 as_user user1 id -un
+    done
+}
+
 @test "a cut node is a black hole until it is mended" {
     sandbox cut hb5u
     prints silence connection_to hb5u
