@@ -26,6 +26,7 @@ include src/lib/net/local.mk
 include src/lib/config/local.mk
 include src/lib/job/local.mk
 include src/lib/planner/local.mk
+include src/lib/process/local.mk
 include src/lib/slurm/local.mk
 include src/lib/stage/local.mk
 include src/erosd/local.mk

@@ -4,13 +4,13 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "agent/host/processes.h"
 #include "cli/doctor/facts.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/shell.h"
 #include "lib/base/text.h"
 #include "lib/gpu/nvml.h"
+#include "lib/process/processes.h"
 
 #define LOOK_SECONDS 1.0
 #define BUSY_LOOKS 5 /* in a row; a desktop's own bursts are shorter */

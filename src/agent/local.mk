@@ -11,7 +11,6 @@ eros_agent_SOURCES = \
 	src/agent/reaper.c src/agent/reaper.h \
 	src/agent/reporter.c src/agent/reporter.h \
 	src/agent/host/logins.c src/agent/host/logins.h \
-	src/agent/host/processes.c src/agent/host/processes.h \
 	src/agent/host/reset.c src/agent/host/reset.h \
 	src/agent/host/steps.c src/agent/host/steps.h \
 	src/agent/machine/step.c src/agent/machine/step.h \
@@ -36,7 +35,7 @@ eros_agent_SOURCES = \
 	src/agent/work/workers.c
 eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(gpu_test)"'
 eros_agent_LDADD = libdoctor.la libadmin.la libtraffic.la libstage.la \
-	libnet.la $(PLANNER_LIBS) libgpu.la libservice.la libbase.la $(SYSTEMD_LIBS)
+	libnet.la libprocess.la $(PLANNER_LIBS) libgpu.la libservice.la libbase.la $(SYSTEMD_LIBS)
 
 if HAVE_CUDA
 gpu_test = $(bindir)/eros-kg selftest --quick --device cuda

@@ -6,13 +6,13 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "agent/host/processes.h"
 #include "agent/host/reset.h"
 #include "agent/owner/pause.h"
 #include "agent/state/local_attempt.h"
 #include "agent/work/log.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
+#include "lib/process/processes.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/cache.h"
 
@@ -76,9 +76,7 @@ static enum remains signal_processes(struct local_attempt *attempt, const struct
         const struct process *process = &processes.items[i];
         if (!process->in_attempt)
             continue;
-        /* srun answers SIGTERM by killing its tasks, which must have time to checkpoint. */
-        bool carries_output =
-            text_equal(process->name, "srun") || text_equal(process->name, RELAY_NAME);
+        bool carries_output = process_carries_output(process);
         if (is_out_of_time)
             kill(process->pid, SIGKILL);
         else if (!attempt->is_signalled && !carries_output)

@@ -3,8 +3,9 @@ eros_launch_SOURCES = \
 	src/launch/environment.c src/launch/environment.h \
 	src/launch/main.c \
 	src/launch/relay.c src/launch/relay.h \
-	src/launch/script.c src/launch/script.h
+	src/launch/script.c src/launch/script.h \
+	src/launch/witness.c src/launch/witness.h
 eros_launch_LDFLAGS = $(IN_JOB_LDFLAGS)
-eros_launch_LDADD = libnet.la $(PLANNER_LIBS) libbase.la
+eros_launch_LDADD = libnet.la libprocess.la $(PLANNER_LIBS) libbase.la
 
 dist_doc_DATA += doc/checkpoints.md doc/jobs.md

@@ -12,14 +12,15 @@
 
 #include "launch/environment.h"
 #include "launch/relay.h"
+#include "launch/witness.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/config/scratch.h"
+#include "lib/process/processes.h"
 
 #define EXIT_CANNOT_RUN 127
-#define CONTINUED_SECONDS 2
 #define SKEW_SECONDS 0.5 /* between Slurm's signals on two nodes */
 
 static sigset_t inherited_mask;
@@ -117,7 +118,7 @@ static pid_t start_script(const struct script *script, char *path, struct error 
     return child < 0 ? fail_errno(error, "cannot start the script") : child;
 }
 
-/* To end a job, Slurm sends SIGCONT and then SIGTERM to every process, the script included. */
+/* To end a job, Slurm sends SIGCONT and then SIGTERM. */
 static double seconds_left_of_slurms_end(int received)
 {
     static double continued_at = -CONTINUED_SECONDS;
@@ -128,23 +129,45 @@ static double seconds_left_of_slurms_end(int received)
     return continued_at + CONTINUED_SECONDS - clock_seconds();
 }
 
-static int await_child(pid_t child)
+/* The script comes first, so that its trap is due before the command that it waits for ends. */
+static void terminate_descendants(pid_t script)
 {
+    AUTO(processes_release) struct processes processes;
+    processes_list(&processes, EVERY_USER, NULL);
+    processes_mark_descendants(&processes, getpid());
+    kill(script, SIGTERM);
+    for (size_t i = 0; i < processes.count; i++) {
+        const struct process *process = &processes.items[i];
+        if (process->in_attempt && process->pid != script && !process_carries_output(process))
+            kill(process->pid, SIGTERM);
+    }
+}
+
+static int await_child(pid_t child, pid_t *witness)
+{
+    bool is_ending = false;
     sigset_t all;
     sigfillset(&all);
     for (;;) {
         int status;
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
             if (ended == child)
                 return status;
+            if (ended == *witness)
+                *witness = 0;
+        }
         siginfo_t signal;
         int received = sigwaitinfo(&all, &signal);
         if (received < 0 || received == SIGCHLD || received == SIGPIPE || is_from_job(&signal))
             continue;
         terminated |= received == SIGTERM;
-        bool has_reached_script = seconds_left_of_slurms_end(received) > 0 && received == SIGTERM;
-        if (!has_reached_script)
+        if (seconds_left_of_slurms_end(received) <= 0 || received != SIGTERM) {
             kill(child, received);
+        } else if (!is_ending) {
+            is_ending = true;
+            if (!witness_ask(witness))
+                terminate_descendants(child);
+        }
     }
 }
 
@@ -176,10 +199,13 @@ int script_run(const struct script *script, bool *has_finished, struct error *er
         return -1;
     /* What the script leaves running stays below us, where Slurm and the agent can find it. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    AUTO(witness_release) pid_t witness = witness_start();
+    if (witness < 0)
+        return fail_errno(error, "cannot start the script");
     pid_t child = start_script(script, path, error);
     if (child < 0)
         return -1;
-    int status = await_child(child);
+    int status = await_child(child, &witness);
     if (status != 0 && scratch_is_full(json_text(script->attempt, "scratch_dir")))
         return fail(error, SCRATCH_FULL_REASON);
     if ((*has_finished = has_ended_by_itself()))

@@ -96,6 +96,7 @@ write_sandbox() {
         touch "$SANDBOX/second-path"
         eros_lines=("$(write_paths_conf)" "${eros_lines[@]}")
     fi
+    ! can_track_by_cgroup || touch "$SANDBOX/freezers"
     write_system_files
     create_disks
     [[ -z $homes ]] || write_homes "$homes"
@@ -193,9 +194,10 @@ command_down() {
 
 remove_sandbox() {
     local host
+    thaw_jobs "${NODES[@]}"
     stop_rack
     for host in "${HOSTS[@]}"; do
-        release_cgroup "$host"
+        release_cgroups "$host"
     done
     rm -rf --one-file-system "$SANDBOX"
 }

@@ -33,12 +33,12 @@ SlurmctldLogFile=/run/sandbox/log/slurmctld.log
 SlurmdLogFile=/run/sandbox/log/slurmd.log
 MailProg=/bin/true
 MpiDefault=none
-ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SlurmdParameters=config_overrides
 SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=1024
 EOF
+    [[ $* == *ProctrackType=* ]] || echo "ProctrackType=$(default_proctrack)"
     if is_stock; then
         printf '%s\n' SelectType=select/cons_tres GresTypes=gpu ReturnToService=1
     else
@@ -57,19 +57,6 @@ write_eros_conf() {
     cat "$STAGE$DATADIR/examples/eros.conf"
     ! has_lan || write_wake_conf
     (($# == 0)) || printf '%s\n' "$@"
-}
-
-# slurmd must leave the machine's cgroups alone. Releases before 24.05 cannot disable the
-# plugin, but there cgroup/v1 does nothing until another plugin uses it.
-write_cgroup_conf() {
-    local version
-    version=$(slurmd -V)
-    version=${version##* }
-    if ((${version%%.*} >= 24)); then
-        echo CgroupPlugin=disabled
-    else
-        echo CgroupPlugin=cgroup/v1
-    fi
 }
 
 # Prints the device of the machine's first working GPU, which the nodes then share.

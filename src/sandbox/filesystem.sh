@@ -126,6 +126,7 @@ mount_run() {
     for entry in "$SANDBOX/$1"/{daemons,environment,log} "$REQUESTS"; do
         borrow "$entry" "$ROOT/run/sandbox/${entry##*/}"
     done
+    [[ ! -d $SANDBOX/$1/freezer ]] || borrow "$SANDBOX/$1/freezer/" "$ROOT$NODE_CGROUPS/freezer"
 }
 
 # The kernel has one boot id for all namespaces.

@@ -21,6 +21,7 @@ src/sandbox/eros-sandbox: src/sandbox/eros-sandbox.in Makefile
 sandboxdir = $(pkglibexecdir)/sandbox
 dist_sandbox_DATA = \
 	src/sandbox/bus.conf \
+	src/sandbox/cgroups.sh \
 	src/sandbox/cluster.sh \
 	src/sandbox/config.sh \
 	src/sandbox/daemons.sh \

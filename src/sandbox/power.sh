@@ -8,32 +8,23 @@ take_turn() {
     flock 5
 }
 
-# Prints the folder of a cgroup for this boot, below the caller's. Fails without cgroup2.
-create_cgroup() {
-    local hierarchy folder
-    hierarchy=$(findmnt -fno TARGET -t cgroup2) &&
-        folder=$(mktemp -d "$hierarchy$(sed -n 's/^0:://p' /proc/self/cgroup)/eros-sandbox-XXXXXX") &&
-        chmod 755 "$folder" && echo "$folder"
-} 2>/dev/null
-
-remove_cgroup() {
-    find "$1" -depth -type d -delete 2>/dev/null || [[ ! -e $1 ]]
-}
-
-# A host has a cgroup of its own: freeze stops it, and the agent's eBPF programs stay inside it.
-# Only its init goes there, so that those who wait for the host to end are never frozen.
+# Only a host's init goes into its cgroup, so that those who wait for the host to end are never frozen.
 start_boot() {
-    local uptime _ cgroup
-    release_cgroup "$1"
+    local uptime _ cgroup freezer=''
+    release_cgroups "$1"
     disconnect_host "$1"
     rm -rf "${SANDBOX:?}/$1"/{daemons,init.pid}
     mkdir "$SANDBOX/$1/daemons"
     cgroup=$(create_cgroup) && ln -s "$cgroup" "$SANDBOX/$1/cgroup"
+    if has_freezers && is_among "$1" "${NODES[@]}"; then
+        freezer=$(create_freezer) || die "cannot create a cgroup for $1's jobs"
+        ln -s "$freezer" "$SANDBOX/$1/freezer"
+    fi
     IFS=. read -r uptime _ </proc/uptime
     # shellcheck disable=SC2016
     detach "$SANDBOX/$1/log/init.log" \
         bash -c "$(declare -f poll remove_cgroup)"'
-            "$@"; [[ -z $0 ]] || poll 10 remove_cgroup "$0"' "$cgroup" \
+            "${@:2}"; poll 10 remove_cgroup "$0"; poll 10 remove_cgroup "$1"' "$cgroup" "$freezer" \
         nsenter --target "$(init_of rack)" --pid --mount \
         unshare --net --mount --uts --ipc --pid --time --boottime "-$uptime" --fork --kill-child \
         bash -c '[[ -z $0 ]] || echo 0 >"$0/cgroup.procs"; exec "$@"' "$cgroup" \
@@ -60,8 +51,9 @@ command_on() {
 command_off() {
     take_turn "$1"
     disconnect_host "$1"
+    thaw_jobs "$1"
     kill_init "$1"
-    release_cgroup "$1"
+    release_cgroups "$1"
 }
 
 # As a desktop's Power Off: logind announces it and waits for its delay locks. Then the units stop
@@ -106,14 +98,6 @@ gather_frozen() {
         status=1
     done
     return $status
-}
-
-# For a host that is off.
-release_cgroup() {
-    local cgroup
-    cgroup=$(readlink "$SANDBOX/$1/cgroup") || return 0
-    poll 10 remove_cgroup "$cgroup" || die "cannot remove $cgroup"
-    rm -f "$SANDBOX/$1"/{cgroup,frozen}
 }
 
 command_thaw() {

@@ -50,6 +50,7 @@ JOB_TESTS = \
 	tests/cluster/cards.bats \
 	tests/cluster/credentials.bats \
 	tests/cluster/replan.bats \
+	tests/cluster/signals.bats \
 	tests/cluster/staging.bats \
 	tests/cluster/submit.bats \
 	tests/cluster/transfers.bats \

@@ -3,9 +3,9 @@
 #include <systemd/sd-login.h>
 #include <utmpx.h>
 
-#include "agent/host/processes.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
+#include "lib/process/processes.h"
 
 /* A closing session counts: its user has left programs running. */
 static bool logind_has_user(void)

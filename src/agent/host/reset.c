@@ -6,12 +6,12 @@
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 
-#include "agent/host/processes.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/base/thread.h"
 #include "lib/net/address.h"
+#include "lib/process/processes.h"
 
 #define EXPIRY_SECONDS 30
 #define PASS_SECONDS 0.05

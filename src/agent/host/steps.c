@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "agent/host/processes.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/file.h"
+#include "lib/process/processes.h"
 
 static pid_t find_step(void)
 {

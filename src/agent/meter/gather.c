@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "agent/host/processes.h"
 #include "agent/meter/meter.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/process/processes.h"
 #include "lib/traffic/cgroup.h"
 
 static int watch(struct account *account, const char *cgroup, struct error *error)

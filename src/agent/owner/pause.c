@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <time.h>
 
-#include "agent/host/processes.h"
 #include "agent/state/local_attempt.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/process/processes.h"
 
 #define PAUSE_FILE "pause.json"
 #define PAUSE_VERSION 1

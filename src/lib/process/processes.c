@@ -1,4 +1,4 @@
-#include "agent/host/processes.h"
+#include "lib/process/processes.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -56,6 +56,11 @@ bool process_is_foreign(pid_t pid)
     return true;
 }
 
+bool process_carries_output(const struct process *process)
+{
+    return text_equal(process->name, "srun") || text_equal(process->name, RELAY_NAME);
+}
+
 /* Any user can start a set-user-id program, under any name. */
 static bool was_started_by_root(pid_t pid)
 {
@@ -87,8 +92,7 @@ static struct process *first_child(const struct processes *processes, pid_t pare
     return child;
 }
 
-/* True if it has marked any. */
-static bool mark_descendants(struct processes *processes, pid_t parent)
+bool processes_mark_descendants(struct processes *processes, pid_t parent)
 {
     bool marked = false;
     const struct process *end = processes->items + processes->count;
@@ -96,7 +100,7 @@ static bool mark_descendants(struct processes *processes, pid_t parent)
          child && child < end && child->parent == parent; child++)
         if (!child->in_attempt) {
             child->in_attempt = marked = true;
-            mark_descendants(processes, child->pid);
+            processes_mark_descendants(processes, child->pid);
         }
     return marked;
 }
@@ -128,7 +132,7 @@ void processes_list(struct processes *processes, uid_t user, const char *key)
         qsort(processes->items, processes->count, sizeof *processes->items, by_parent);
     for (size_t i = 0; i < processes->count; i++)
         if (processes->items[i].in_attempt)
-            mark_descendants(processes, processes->items[i].pid);
+            processes_mark_descendants(processes, processes->items[i].pid);
 }
 
 pid_t processes_mark_job(struct processes *processes, int64_t job_id)
@@ -139,7 +143,7 @@ pid_t processes_mark_job(struct processes *processes, int64_t job_id)
     for (size_t i = 0; i < processes->count; i++) {
         const struct process *process = &processes->items[i];
         if (process->user == 0 && !process->in_attempt && process_step_job(process) == job_id &&
-            mark_descendants(processes, process->pid))
+            processes_mark_descendants(processes, process->pid))
             step = process->pid;
     }
     return step;

@@ -1,6 +1,6 @@
 /* Finds an attempt's processes in /proc, which works with the controller out of reach. */
-#ifndef EROS_AGENT_HOST_PROCESSES_H
-#define EROS_AGENT_HOST_PROCESSES_H
+#ifndef EROS_PROCESS_PROCESSES_H
+#define EROS_PROCESS_PROCESSES_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,12 +26,16 @@ struct processes {
 void processes_list(struct processes *processes, uid_t user, const char *key);
 /* Marks only what the job's slurmstepds have started. Returns one that has started any, or 0. */
 pid_t processes_mark_job(struct processes *processes, int64_t job_id);
+/* True if it has marked any. */
+bool processes_mark_descendants(struct processes *processes, pid_t parent);
 void processes_release(struct processes *processes);
 
 /* False for a process that has ended. */
 bool process_read(struct process *process, pid_t pid);
 /* Whether it is alive and belongs to no Slurm job. */
 bool process_is_foreign(pid_t pid);
+/* srun and the log's relays get no SIGTERM: srun would kill its tasks, which need time to save. */
+bool process_carries_output(const struct process *process);
 /* The job whose step it runs, or 0 if it is no such slurmstepd. */
 int64_t process_step_job(const struct process *process);
 

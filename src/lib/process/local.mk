@@ -1,0 +1,2 @@
+noinst_LTLIBRARIES += libprocess.la
+libprocess_la_SOURCES = src/lib/process/processes.c src/lib/process/processes.h
