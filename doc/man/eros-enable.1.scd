@@ -27,7 +27,9 @@ the reason for each. They are merged as follows.
 Comments that start with *#eros-undo* record each change for
 *eros-disable*(1). Leave them in.
 
-An _eros.conf_ that exists only gains sections for new nodes. A second run
+A new _eros.conf_ gets other ports where *SlurmctldPort*, *SlurmdPort*,
+*AccountingStoragePort* or *SrunPortRange* covers a default of ours. One that
+exists only gains sections for new nodes, and such a clash is named. A second run
 changes just what is missing, also in a cluster that was enabled by hand.
 
 # OPTIONS

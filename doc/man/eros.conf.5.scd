@@ -33,8 +33,11 @@ Each key is followed here by its default, if it has one.
 *Listen* = _Controller_
 	The address that *erosd* listens on. Give the VPN's.
 
-*Port* = 6820
-	Its TCP port.
+*Port* = 290
+	Its TCP port. Keep it below 1024: on a higher one, any user of the controller
+	could listen while *erosd* is down, and be sent jobs' files. To change it,
+	stop the agents, change the file on every host, restart *erosd*, and start
+	the agents. Running jobs are requeued by that, and waiting ones carry over.
 
 *Addresses*
 	Up to four numeric addresses of the controller, one on each network.
@@ -48,9 +51,10 @@ Each key is followed here by its default, if it has one.
 	The TCP port between nodes for measuring a link. It is open only during a
 	measurement. A node with *Multipath* also uses the next port.
 
-*PeerPort* = 6823
+*PeerPort* = 291
 	The TCP port on which each agent, at its *NodeAddr*, takes copies of other
-	nodes' work and joins the commits of a job of several nodes.
+	nodes' work and joins the commits of a job of several nodes. Keep it below
+	1024 too.
 
 *MeasureLinks* = 24h
 	How often links are measured; 0 for never. See *eros-paths*(1).
@@ -59,16 +63,19 @@ Each key is followed here by its default, if it has one.
 	On the controller: the database, pinned inputs, checkpoints, and results
 	in transit.
 
+	The daemons work in this folder and the two below as root, so they do not
+	start unless root alone owns and can write to each, and to every folder and
+	link on the way there. A sticky parent such as _/var/tmp_ passes.
+
 *KeepFor* = 14d
 	How long a job's last two checkpoints and undelivered files are kept after
 	its end, unless it completed with all delivered. See *eros-fetch*(1).
 
 *ScratchDir* = /var/spool/eros
-	On a node: where jobs run and commit. It must outlast a reboot. Only root
-	may write to it, or a user can become root; *eros-agent*(8) then logs a warning.
+	On a node: where jobs run and commit. It must outlast a reboot.
 
 *RunDir* = /run/eros
-	On a node: the agent's socket. The same holds for who may write to it.
+	On a node: the agent's socket.
 
 *Launcher* = _LIBEXECDIR_/slurm-eros/eros-launch
 	Its path on the nodes.

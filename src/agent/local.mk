@@ -24,6 +24,7 @@ eros_agent_SOURCES = \
 	src/agent/state/agent.c src/agent/state/agent.h \
 	src/agent/state/local_attempt.c src/agent/state/local_attempt.h \
 	src/agent/state/state_file.c src/agent/state/state_file.h \
+	src/agent/work/account.c src/agent/work/account.h \
 	src/agent/work/commit.c src/agent/work/commit.h \
 	src/agent/work/earlier.c src/agent/work/earlier.h \
 	src/agent/work/held.c src/agent/work/held.h \

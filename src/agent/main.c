@@ -18,6 +18,7 @@
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/program.h"
+#include "lib/base/root_folder.h"
 #include "lib/base/service.h"
 #include "lib/base/text.h"
 #include "lib/net/listen.h"
@@ -41,15 +42,13 @@ static const struct route routes[] = {
 };
 
 /* The agent changes owners and removes trees in them. */
-static void warn_of_open_folders(const struct agent *agent)
+static int check_folders(const struct agent *agent, struct error *error)
 {
-    struct error error;
     if (agent->node->relay_only)
-        return;
-    if (folder_check_own(agent->config.scratch_dir, &error) < 0)
-        log_line("ScratchDir lets a user become root: %s", error.text);
-    if (folder_check_own(agent->config.run_dir, &error) < 0)
-        log_line("RunDir is unsafe: %s", error.text);
+        return 0;
+    if (config_check_folder("ScratchDir", agent->config.scratch_dir, error) < 0)
+        return -1;
+    return config_check_folder("RunDir", agent->config.run_dir, error);
 }
 
 static int identify(struct agent *agent, const char *name, struct error *error)
@@ -65,7 +64,6 @@ static int identify(struct agent *agent, const char *name, struct error *error)
     if (!(agent->node = config_find_node(&agent->config, name ? name : host)))
         return fail(error, "eros.conf has no [node %s]; add it, or give --node",
                     name ? name : host);
-    warn_of_open_folders(agent);
     return 0;
 }
 
@@ -76,9 +74,9 @@ static int open_folders(struct agent *agent, struct error *error)
     char path[PATH_MAX];
     int64_t cache_bytes = (int64_t)agent->node->cache_mib << 20;
     TEXT_PUT(agent->store, "%s/" SCRATCH_HELD, config->scratch_dir);
-    if (folder_create(config->run_dir, 0755, error) < 0 ||
+    if (root_folder_create(config->run_dir, 0755, error) < 0 ||
         scratch_create_inbox(config->scratch_dir, error) < 0 ||
-        folder_create(agent->store, 0700, error) < 0)
+        root_folder_create(agent->store, 0700, error) < 0)
         return -1;
     TEXT_PUT(path, "%s/" SCRATCH_CACHE, config->scratch_dir);
     agent->cache = cache_open(path, cache_bytes);
@@ -122,6 +120,8 @@ static bool can_lock(void *context)
 static int check_reload(void *context, struct error *error)
 {
     const struct agent *agent = context;
+    if (check_folders(agent, error) < 0)
+        return -1;
     return config_check_reload(&agent->config, agent->node->name, error);
 }
 
@@ -145,7 +145,7 @@ int main(int argc, char **argv)
     }
     struct error error;
     if (config_load(&agent.config, &error) < 0 || identify(&agent, name, &error) < 0 ||
-        (!only_check && start(&agent, &error) < 0)) {
+        check_folders(&agent, &error) < 0 || (!only_check && start(&agent, &error) < 0)) {
         log_line("%s", error.text);
         return EXIT_FAILURE;
     }

@@ -7,9 +7,9 @@
 #include "erosd/routes.h"
 #include "erosd/state/attempt_store.h"
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/program.h"
+#include "lib/base/root_folder.h"
 #include "lib/base/service.h"
 #include "lib/base/text.h"
 #include "lib/stage/blob_routes.h"
@@ -27,12 +27,9 @@ static int open_state(struct controller *controller, struct error *error)
     TEXT_PUT(controller->blobs, "%s/private/blobs", folder);
     TEXT_PUT(database, "%s/private/state.db", folder);
     blob_routes_use(controller->blobs, audit_store, controller);
-    struct error risk;
-    if (folder_check_own(folder, &risk) < 0)
-        log_line("StateDir: %s", risk.text);
     /* slurmctld, which is seldom root, must be able to read the snapshot. */
-    if (folder_create(folder, 0755, error) < 0 ||
-        folder_create(controller->blobs, 0700, error) < 0 ||
+    if (root_folder_create(folder, 0755, error) < 0 ||
+        root_folder_create(controller->blobs, 0700, error) < 0 ||
         !(controller->store = store_open(database, error)) || traffic_open(controller, error) < 0)
         return -1;
     return nodes_load(controller, error) < 0 ? -1 : attempts_load(controller, error);
@@ -54,9 +51,16 @@ static int start(struct controller *controller, struct error *error)
                : fail(error, "cannot start a thread");
 }
 
+static int check_folder(const struct config *config, struct error *error)
+{
+    return config_check_folder("StateDir", config->state_dir, error);
+}
+
 static int check_reload(void *context, struct error *error)
 {
     const struct controller *controller = context;
+    if (check_folder(&controller->config, error) < 0)
+        return -1;
     return config_check_reload(&controller->config, NULL, error);
 }
 
@@ -71,6 +75,7 @@ int main(int argc, char **argv)
         return program_explain(argv[1], usage);
     struct error error;
     if (config_load(&controller.config, &error) < 0 ||
+        check_folder(&controller.config, &error) < 0 ||
         (!only_check && start(&controller, &error) < 0)) {
         log_line("%s", error.text);
         return EXIT_FAILURE;

@@ -25,9 +25,9 @@ SERVERS=(eros:erosd hb5u:agent/main.c cmg-cv16:agent/peer_server.c)
 
 # send METHOD PATH BODY CREDENTIAL: prints the status, then the reply.
 send() {
-    local daemon=("http://eros:6820$2") reply
+    local daemon=("http://eros:290$2") reply
     [[ $HOSTNAME != hb5u ]] || daemon=(--unix-socket /run/eros/agent.sock "http://localhost$2")
-    [[ $HOSTNAME != cmg-cv16 ]] || daemon=("http://hb5u:6823$2")
+    [[ $HOSTNAME != cmg-cv16 ]] || daemon=("http://hb5u:291$2")
     reply=$(curl -sS --noproxy '*' -m 20 -X "$1" --data-binary "$3" -H "Munge-Credential: $4" \
         -w '%{http_code}' "${daemon[@]}")
     echo "${reply: -3} ${reply%???}"
@@ -256,9 +256,9 @@ EOF
     reuse_reply() {
         local signature
         signature=$(curl -sS --noproxy '*' -o /dev/null -w '%header{munge-credential}' \
-            -H "Munge-Credential: $(sign GET /v1/status '')" http://eros:6820/v1/status)
+            -H "Munge-Credential: $(sign GET /v1/status '')" http://eros:290/v1/status)
         curl -sS --noproxy '*' -m 5 -X PUT -H "Munge-Credential: $signature" \
-            -H 'Content-Length: 4000000' http://eros:6820/v1/bundles
+            -H 'Content-Length: 4000000' http://eros:290/v1/bundles
     }
     prints '{"error":"the credential was made for another request"}' inside eros user1 reuse_reply
 }
@@ -302,4 +302,40 @@ has_few_threads() {
     wait_until 10 as_user user2 eros status
     crowd eros 4 /v1/traffic 65536
     prints "$too_much" inside eros user2 request GET /v1/status ''
+}
+
+@test "the daemons refuse a folder that users could write to or replace" {
+    mkdir -m 755 own # in user1's folder
+    refuses() {
+        printf '[cluster]\nController = eros\n%s = %s\n[node eros]\n' "$2" "$3" >eros.conf
+        EROS_CONF=eros.conf run -1 as_root timeout 10 "$1"
+        [[ $output == *"$2 $3 is refused: $4"*'give it to root'* ]]
+    }
+    refuses erosd StateDir "$PWD/own" "$PWD belongs to user"
+    refuses eros-agent ScratchDir "$PWD/own" "$PWD belongs to user"
+    refuses eros-agent RunDir /var/tmp 'users can write to /var/tmp'
+    prints '' ls own
+}
+
+@test "no user can listen on a daemon's port" {
+    command -v python3 || skip 'this needs python3'
+    for daemon in eros:erosd hb5u:eros-agent; do
+        host=${daemon%:*}
+        port=$(on_node "$host" ss -Hltnp | grep -F "\"${daemon#*:}\"" | grep -oPm1 ':\K\d+(?= )')
+        # On another address, where the port is free as it is while the daemon is down.
+        run -1 on_node "$host" --user user2 /usr/bin/python3 -c \
+            "import socket; socket.create_server(('127.0.0.1', $port))"
+        [[ $output == *'Permission denied'* ]]
+    done
+}
+
+@test "a job does not start where its user id is someone else's" {
+    sed 's/^user1:/owner:/' "$EROS_SANDBOX/etc/passwd" >"$EROS_SANDBOX/cmg-cv16/var/tmp/passwd"
+    on_node cmg-cv16 mount --bind /var/tmp/passwd /etc/passwd
+    write_script <<<$'#EROS variant only\ntouch /var/tmp/ran'
+    id=$(submit -w cmg-cv16 job.sh)
+    wait_until 60 grep -E "cmg-cv16: .*user1's user id [0-9]+ is owner's on this node" "slurm-$id.out"
+    as_user user1 scancel "$id"
+    on_node cmg-cv16 umount /etc/passwd
+    on_node cmg-cv16 test ! -e /var/tmp/ran
 }

@@ -12,7 +12,7 @@
 #include "lib/net/claim.h"
 #include "lib/net/credential.h"
 
-#define EROSD_PORT 6820
+#define EROSD_PORT 290
 
 static int open_connection(const char *daemon, struct error *error)
 {

@@ -121,7 +121,7 @@ is_out_for_its_version() {
         credential=$(printf 'POST %s %s' $route "$(printf %s "$body" | sha256sum | cut -c-64)" |
             as_root munge)
         as_root curl -s --noproxy '*' -H "Munge-Credential: $credential" -d "$body" \
-            "http://eros:6820$route" | grep '^{"error":"erosd speaks version 2; ' && "$@"
+            "http://eros:290$route" | grep '^{"error":"erosd speaks version 2; ' && "$@"
     }
     wait_until 30 beat is_out_for_its_version cmg-cv16
     as_user user1 eros status | grep 'upgrade its eros-agent'

@@ -109,7 +109,7 @@ with_eros_conf() {
 
 @test "install: a ScratchDir that users can write to" {
     on_node hb5u chmod 1777 /var/spool/eros
-    names 'fail install hb5u: Users can write to /var/spool/eros, and so could become root'
+    names 'fail install hb5u: Our daemons do not start there, since users can write to /var/spool/eros'
     on_node hb5u chmod 755 /var/spool/eros
 }
 
@@ -148,11 +148,11 @@ with_eros_conf() {
     on_node cmg-cv16 ip rule delete ipproto tcp dport 6817 prohibit
 
     sandbox stop hb5u eros-agent
-    on_node hb5u ip rule add ipproto tcp dport 6820 prohibit
+    on_node hb5u ip rule add ipproto tcp dport 290 prohibit
     names 'fail network hb5u: Its slurmd answers, but erosd does not hear its agent'
-    finds hb5u 'fail network hb5u: It cannot reach erosd on port 6820' \
+    finds hb5u 'fail network hb5u: It cannot reach erosd on port 290' \
         'fail daemons hb5u: eros-agent does not answer'
-    on_node hb5u ip rule delete ipproto tcp dport 6820 prohibit
+    on_node hb5u ip rule delete ipproto tcp dport 290 prohibit
     sandbox start hb5u eros-agent
     is_healthy
 }

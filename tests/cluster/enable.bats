@@ -76,6 +76,7 @@ answer() {
     switch_on "${NODES[@]}"
 
     sed -n '/^cat >first.sbatch/,/^END/p' "$BATS_TEST_DIRNAME/../../doc/admin.md" | bash
+    mkdir -m 777 results # as an earlier run leaves it
     job=$(submit --wait first.sbatch)
     marked "$job" variant=pair
     grep -x 'pair on .*' results/hello.txt

@@ -62,7 +62,7 @@ heartbeat() {
     local body="{\"protocol\":2,\"boot_id\":\"b\",\"state\":\"$1\",\"sequence\":$2}"
     credential=$(as_root munge --string="POST $route $(printf %s "$body" | sha256sum | cut -c-64)")
     as_root curl -fsS --noproxy '*' -m 20 --data-binary "$body" -H "Munge-Credential: $credential" \
-        "http://eros:6820$route"
+        "http://eros:290$route"
 }
 
 @test "a transfer uses both paths, and outlives the second" {

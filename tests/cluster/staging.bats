@@ -426,9 +426,3 @@ EOF
     prints "eros: the job cannot start: $refusal" cat "slurm-$id.out"
     grep -F "erosd: job $id: $refusal" "$EROS_SANDBOX/eros/log/erosd.log"
 }
-
-@test "the agent warns of a folder that users can write to" {
-    on_node hb5u sh -c 'printf "[cluster]\nController = eros\nScratchDir = /var/tmp\n[node hb5u]\n" >/var/tmp/conf'
-    run -0 on_node hb5u env EROS_CONF=/var/tmp/conf eros-agent --check
-    [[ $output == *'users can write to /var/tmp; name a folder that only root can write to' ]]
-}

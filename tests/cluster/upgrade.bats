@@ -16,7 +16,7 @@ setup_file() {
         -exec cp --parents {} "$INSTALLED" ';'
     EROS_TEST_BINDIR=$(dirname "$(find "$INSTALLED" -type f -name eros-sandbox -perm -u+x)")
     export EROS_TEST_BINDIR
-    sandbox_up --node third
+    sandbox_up --node third --eros-conf '[cluster]' --eros-conf 'Port = 6820'
 }
 
 teardown_file() {
@@ -104,6 +104,11 @@ EOF
     prints $'attempt 1 has given and\nsaved\n42' cat "slurm-$id.out" "out/$id"
 
     cp -a --remove-destination "$OURS/." "$INSTALLED"
+    sandbox stop hb5u eros-agent
+    sed -i '/^Port = /d' "$EROS_SANDBOX/etc/slurm/eros.conf"
+    sandbox stop eros erosd
+    sandbox start eros erosd
+    sandbox start hb5u eros-agent
     sandbox on cmg-cv16
     sandbox on third
     as_user user1 scontrol release "$unstarted"

@@ -5,7 +5,8 @@
 
 static struct node_config node = {
     .name = "n1", .wake = {1, {WAKE_DIRECT}}, .mac = {true, {2, 0, 0, 0, 0, 1}}};
-static const struct config config = {.wake_timeout = 120, .nodes = &node, .node_count = 1};
+static const struct config config = {
+    .port = 6820, .peer_port = 291, .wake_timeout = 120, .nodes = &node, .node_count = 1};
 
 /* json-c takes single quotes. The report's entry for one check lasts until the next call. */
 static const char *examine(const char *check, const char *text)
@@ -114,6 +115,17 @@ TEST(the_states_that_need_an_admin_are_failures)
     assert_finds("eros.conf", "{'disabled':true}", FAIL, "eros enable");
 }
 
+TEST(a_port_that_users_can_take_is_a_failure)
+{
+    assert_finds("eros.conf", "{'hosts':[" CONTROLLER("'first_user_port':1024") "]}",
+                 "can take Port 6820", "below 1024");
+    assert_finds("eros.conf", "{'hosts':[" NODE("'facts':{'first_user_port':80}") "]}",
+                 "can take PeerPort 291", "ip_unprivileged_port_start");
+    assert_finds("eros.conf",
+                 "{'hosts':[" NODE("'facts':{'first_user_port':1024,'config_digest':'a'}") "]}", OK,
+                 "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -126,6 +138,7 @@ int main(void)
         cmocka_unit_test(another_release_and_an_agent_too_old_to_answer_are_warnings),
         cmocka_unit_test(a_loopback_listener_is_blamed_for_an_unheard_node),
         cmocka_unit_test(the_states_that_need_an_admin_are_failures),
+        cmocka_unit_test(a_port_that_users_can_take_is_a_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

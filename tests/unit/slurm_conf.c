@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "cli/admin/merge.h"
+#include "cli/admin/ports.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/file.h"
 
@@ -246,6 +247,39 @@ TEST(a_record_that_cannot_be_read_is_named)
     assert_fails(disable(), error, "cannot read");
 }
 
+/* The lines that a new eros.conf gets, or the error. */
+static const char *ports_for(const char *slurm_conf)
+{
+    static char lines[128];
+    assert_int_equal(load(slurm_conf), 0);
+    *lines = '\0';
+    AUTO_FCLOSE FILE *out = fmemopen(lines, sizeof lines, "w");
+    AUTO_FCLOSE FILE *note_stream = fmemopen(notes, sizeof notes, "w");
+    return ports_choose(out, &conf, note_stream, &error) == 0 ? lines : error.text;
+}
+
+TEST(our_ports_avoid_slurms_and_each_other)
+{
+    assert_string_equal(ports_for(SOUND), "");
+    assert_string_equal(ports_for("SlurmctldPort=6820-6829\n"), "LinkPort = 6830\n");
+    assert_contains(notes, "SlurmctldPort");
+    assert_string_equal(ports_for("slurmdport=6822\nSrunPortRange=6824-7000\n"),
+                        "LinkPort = 7001\n");
+    assert_string_equal(ports_for("SlurmctldPort=290\n"), "Port = 292\n");
+    assert_string_equal(ports_for("SlurmctldPort=280-299\n"), "Port = 300\nPeerPort = 301\n");
+    assert_contains(ports_for("SlurmctldPort=1-1023\n"), "no port up to 1023 for Port");
+}
+
+TEST(a_clash_in_the_admins_own_eros_conf_is_named)
+{
+    assert_int_equal(load("SlurmctldPort=6820\n"), 0);
+    AUTO_FCLOSE FILE *note_stream = fmemopen(notes, sizeof notes, "w");
+    static const struct config config = {.port = 6820, .peer_port = 291, .link_port = 6821};
+    assert_int_equal(ports_review(&config, &conf, note_stream, &error), 0);
+    fflush(note_stream);
+    assert_contains(notes, "Port 6820 clashes with Slurm's SlurmctldPort. Set 'Port = 6823'");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -262,6 +296,8 @@ int main(void)
         cmocka_unit_test(an_include_of_an_uninstalled_copy_can_be_removed),
         cmocka_unit_test(values_merged_by_hand_are_removed),
         cmocka_unit_test(a_record_that_cannot_be_read_is_named),
+        cmocka_unit_test(our_ports_avoid_slurms_and_each_other),
+        cmocka_unit_test(a_clash_in_the_admins_own_eros_conf_is_named),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);
 }

@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "agent/meter/traffic.h"
+#include "agent/work/account.h"
 #include "agent/work/earlier.h"
 #include "agent/work/held.h"
 #include "agent/work/tasks.h"
@@ -264,7 +265,8 @@ int task_stage(struct work *work, struct error *error)
     /* The record names the outputs, which may have to be made safe with erosd out of reach. */
     if (create_scratch(attempt, error) == 0 &&
         download_blob(&work->erosd, json_text(work->details, "record"), agent->store, error) == 0 &&
-        fetch_inputs(work, error) == 0 && fetch_checkpoint(work, error) == 0) {
+        account_check(work, error) == 0 && fetch_inputs(work, error) == 0 &&
+        fetch_checkpoint(work, error) == 0) {
         traffic_admit(attempt);
         struct local_event staged = {.kind = LOCAL_EVENT_STAGED, .staging = work->task.staging};
         if (local_attempt_post(attempt, &staged, error) == 0)

@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <string.h>
 
+#include "cli/admin/ports.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
@@ -47,7 +48,7 @@ static int write_cluster(FILE *out, const struct conf_files *slurm, const char *
             "# The same on the controller and on every node. See eros.conf(5).\n\n"
             "[cluster]\nController = %s\n",
             host);
-    return 0;
+    return ports_choose(out, slurm, notes, error);
 }
 
 /* The names of all NodeName lines, as one host list. */
@@ -138,7 +139,8 @@ int first_conf_draft(struct conf_file *file, const struct conf_files *slurm, con
     if (!out)
         return fail_memory(error);
     fputs(file->original ? file->original : "", out);
-    int status = file->original ? 0 : write_cluster(out, slurm, controller, notes, error);
+    int status = file->original ? ports_review(&known, slurm, notes, error)
+                                : write_cluster(out, slurm, controller, notes, error);
     if (status == 0)
         status = write_nodes(out, &known, names, error);
     return fclose(out) == 0 ? status : fail_memory(error);

@@ -4,6 +4,7 @@ libadmin_la_SOURCES = \
 	src/cli/admin/conf_edit.c src/cli/admin/conf_edit.h \
 	src/cli/admin/first_conf.c src/cli/admin/first_conf.h \
 	src/cli/admin/merge.c src/cli/admin/merge.h \
+	src/cli/admin/ports.c src/cli/admin/ports.h \
 	src/cli/admin/release.c src/cli/admin/release.h \
 	src/cli/admin/slurm_conf.c src/cli/admin/slurm_conf.h \
 	src/cli/admin/unmerge.c

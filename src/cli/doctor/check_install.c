@@ -25,9 +25,27 @@ static bool differs_from_controller(const struct exam *exam, const json_object *
     return own && controllers && !json_object_equal(own, controllers);
 }
 
+/* While a daemon is down, whoever listens on its port is sent the jobs' files. */
+static void check_port(struct exam *exam, const json_object *host, const char *key, int port)
+{
+    const json_object *first = host_fact(host, "first_user_port");
+    if (!first || port < json_object_get_int(first))
+        return;
+    exam_fail(exam, host_name(host), "Any user there can take %s %d, and be sent jobs' files.", key,
+              port);
+    if (port < FIRST_USER_PORT)
+        exam_advise(exam, "Set the sysctl net.ipv4.ip_unprivileged_port_start above %d.", port);
+    else
+        exam_advise(exam, "Move it below %d, as 'man eros.conf' describes.", FIRST_USER_PORT);
+}
+
 void check_config_of(struct exam *exam, const json_object *host)
 {
     exam->examined += host_fact(host, "config_digest") != NULL;
+    if (host_is(host, ROLE_CONTROLLER))
+        check_port(exam, host, "Port", exam->config->port);
+    if (host_is(host, ROLE_NODE))
+        check_port(exam, host, "PeerPort", exam->config->peer_port);
     if (differs_from_controller(exam, host, "config_digest")) {
         exam_warn(exam, host_name(host), "Its eros.conf differs from the controller's.");
         exam_advise(exam, "Copy the controller's there, and reload eros-agent.");
@@ -51,7 +69,7 @@ void check_install_of(struct exam *exam, const json_object *host)
         exam_advise(exam, "Install slurm-eros there, or set Launcher in eros.conf.");
     }
     JSON_FOREACH (folder, json_child(facts, "open_folders")) {
-        exam_fail(exam, host_name(host), "Users can write to %s, and so could become root there.",
+        exam_fail(exam, host_name(host), "Our daemons do not start there, since %s.",
                   json_object_get_string(folder));
         exam_advise(exam, "Give it to root with mode 755, or name another folder in eros.conf.");
     }

@@ -1,12 +1,16 @@
 #include "cli/doctor/facts.h"
 
+#include <errno.h>
+
 #include "cli/doctor/probe.h"
 #include "config.h"
 #include "lib/base/file.h"
+#include "lib/base/root_folder.h"
 #include "lib/base/text.h"
 #include "lib/net/digest.h"
 
 #define CONFIG_FILE_MAX (4 << 20)
+#define FIRST_USER_PORT_FILE "/proc/sys/net/ipv4/ip_unprivileged_port_start"
 
 static void describe_config(json_object *facts, const struct config *config)
 {
@@ -23,8 +27,10 @@ static void describe_config(json_object *facts, const struct config *config)
     const char *const folders[] = {config->state_dir, config->scratch_dir, config->run_dir};
     json_object *open_folders = json_add_array(facts, "open_folders");
     for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (folder_check_own(folders[i], &error) < 0)
-            json_append(open_folders, json_object_new_string(folders[i]));
+        if (root_folder_check(folders[i], &error) < 0 && error.code == EPERM)
+            json_append(open_folders, json_object_new_string(error.text));
+    AUTO_FREE char *first = file_read(FIRST_USER_PORT_FILE, SETTING_MAX, NULL, &error);
+    json_set_integer(facts, "first_user_port", first ? strtol(first, NULL, 10) : FIRST_USER_PORT);
 }
 
 static void add_probe(json_object *facts, json_object *probes, const char *daemon, const char *host,

@@ -1,5 +1,7 @@
 #include "erosd/attempts/record.h"
 
+#include <string.h>
+
 #include "erosd/attempts/filename.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
@@ -43,6 +45,15 @@ static void stage_stdin(json_object *record)
     json_set_text(record, "stdin", path);
 }
 
+/* By this a node tells whether the id is the same person's there. A bare number says nothing. */
+static void name_user(json_object *record, uid_t user)
+{
+    char name[IDENTITY_NAME_SIZE];
+    identity_name(name, user);
+    if (name[strspn(name, "0123456789")])
+        json_set_text(record, "user", name);
+}
+
 int record_complete(json_object *record, const slurm_job_info_t *job, int64_t mask,
                     const char *store, char digest[DIGEST_SIZE], struct error *error)
 {
@@ -54,6 +65,7 @@ int record_complete(json_object *record, const slurm_job_info_t *job, int64_t ma
         expand_path(record, job, "stderr", log, error) < 0)
         return -1;
     stage_stdin(record);
+    name_user(record, job->user_id);
     json_set_integer(record, "file_mode", 0666 & ~mask);
     return blobs_add_json(store, record, digest, error);
 }

@@ -161,15 +161,6 @@ int folder_create(const char *path, mode_t mode, struct error *error)
                : 0;
 }
 
-int folder_check_own(const char *path, struct error *error)
-{
-    struct stat status;
-    if (stat(path, &status) < 0 || (status.st_uid == 0 && !(status.st_mode & S_IWOTH) &&
-                                    (status.st_gid == 0 || !(status.st_mode & S_IWGRP))))
-        return 0;
-    return fail(error, "users can write to %s; name a folder that only root can write to", path);
-}
-
 int folder_remove(const char *path, struct error *error)
 {
     char *roots[] = {(char *)path, NULL};

@@ -41,8 +41,6 @@ int file_replace(const char *path, const void *data, size_t size, mode_t mode, s
 
 /* Creates a folder and any missing parents. */
 int folder_create(const char *path, mode_t mode, struct error *error);
-/* Fails if a user could put links in a folder in which root works by name. It may be missing. */
-int folder_check_own(const char *path, struct error *error);
 /* Removes a tree without following links. A missing one is no error. */
 int folder_remove(const char *path, struct error *error);
 

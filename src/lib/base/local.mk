@@ -9,6 +9,7 @@ libbase_la_SOURCES = \
 	src/lib/base/log.c src/lib/base/log.h \
 	src/lib/base/path.c src/lib/base/path.h \
 	src/lib/base/program.c src/lib/base/program.h \
+	src/lib/base/root_folder.c src/lib/base/root_folder.h \
 	src/lib/base/shell.c src/lib/base/shell.h \
 	src/lib/base/text.c src/lib/base/text.h \
 	src/lib/base/thread.c src/lib/base/thread.h \
@@ -21,3 +22,7 @@ libbase_la_LIBADD = $(JSON_LIBS)
 noinst_LTLIBRARIES += libservice.la
 libservice_la_SOURCES = src/lib/base/service.c src/lib/base/service.h
 libservice_la_LIBADD = $(SYSTEMD_LIBS)
+
+check_PROGRAMS += tests/unit/root_folder
+TESTS += tests/unit/root_folder
+tests_unit_root_folder_LDADD = libbase.la $(CMOCKA_LIBS)

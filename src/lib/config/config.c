@@ -1,11 +1,13 @@
 #include "lib/config/config.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <ini.h>
 #include <stddef.h>
 #include <string.h>
 
 #include "lib/base/cleanup.h"
+#include "lib/base/root_folder.h"
 #include "lib/base/text.h"
 #include "lib/base/words.h"
 
@@ -68,7 +70,7 @@ static const struct key node_keys[] = {
 };
 
 static const struct config defaults = {
-    .port = 6820,
+    .port = DEFAULT_PORT,
     .state_dir = "/var/lib/eros",
     .scratch_dir = "/var/spool/eros",
     .run_dir = "/run/eros",
@@ -82,8 +84,8 @@ static const struct config defaults = {
     .wake_retry = 60,
     .wake_grace = 600,
     .sleep_after = 600,
-    .link_port = 6821,
-    .peer_port = 6823,
+    .link_port = DEFAULT_LINK_PORT,
+    .peer_port = DEFAULT_PEER_PORT,
     .measure_links = 24 * 3600,
 };
 
@@ -360,6 +362,15 @@ int config_check_reload(const struct config *running, const char *node, struct e
                     "running jobs rely on Controller, Port, StateDir, ScratchDir and RunDir; "
                     "to change one, let them end and restart");
     return 0;
+}
+
+int config_check_folder(const char *key, const char *path, struct error *error)
+{
+    if (root_folder_check(path, error) == 0)
+        return 0;
+    if (error->code == EPERM)
+        TEXT_APPEND(error->text, "; give it to root with mode 755, or name another %s", key);
+    return fail_in(error, "%s %s is refused", key, path);
 }
 
 void config_release(struct config *config)

@@ -14,6 +14,12 @@
 #define NODE_NAME_MAX 65
 #define NODE_LIST_SIZE ((size_t)NODES_MAX * NODE_NAME_MAX + 1)
 
+/* Uploads go to the first two, so only root may be able to listen on them. */
+#define DEFAULT_PORT 290
+#define DEFAULT_PEER_PORT 291
+#define DEFAULT_LINK_PORT 6821
+#define FIRST_USER_PORT 1024
+
 struct node_config {
     char name[NODE_NAME_MAX];
     int line;        /* of its section */
@@ -76,6 +82,8 @@ int config_load(struct config *config, struct error *error);
 int config_read(struct config *config, const char *path, struct error *error);
 /* Whether a daemon that runs with `running` can go on with the file as it is now. */
 int config_check_reload(const struct config *running, const char *node, struct error *error);
+/* Fails, with the fix, if a user could change the folder that `key` names. */
+int config_check_folder(const char *key, const char *path, struct error *error);
 void config_release(struct config *config);
 
 bool is_node_name(const char *name);

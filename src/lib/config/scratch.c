@@ -10,6 +10,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/file.h"
+#include "lib/base/root_folder.h"
 #include "lib/base/text.h"
 
 #define RESERVE_FILE "reserve"
@@ -38,7 +39,7 @@ int scratch_create_inbox(const char *scratch_dir, struct error *error)
 {
     char path[PATH_MAX];
     TEXT_PUT(path, "%s/" SCRATCH_INBOX, scratch_dir);
-    if (folder_create(path, 0755, error) < 0)
+    if (root_folder_create(scratch_dir, 0755, error) < 0 || folder_create(path, 0755, error) < 0)
         return -1;
     make_new_files_private(path);
     return chmod(path, S_ISVTX | 0733) < 0 ? fail_errno(error, "cannot open %s to users", path) : 0;

@@ -44,6 +44,9 @@ void client_use_paths_of_host(struct client *client)
 {
     static struct config config;
     struct error ignored;
-    if (config_load(&config, &ignored) == 0)
-        use_paths(client, &config);
+    if (config_load(&config, &ignored) < 0)
+        return;
+    if (text_equal(config.controller, client->host))
+        *client = client_for_host(config.controller, config.port);
+    use_paths(client, &config);
 }

@@ -17,7 +17,10 @@ bool is_within_reach(const struct config *config, const char *address);
  * `config` must outlast it. */
 struct client client_for_controller(const struct config *config);
 
-/* The same, once a process, for a client made without eros.conf. Does nothing if there is none. */
+/*
+ * The same, once a process, for a new client that was made from a job's record. If eros.conf names
+ * that controller, its Port wins, since the job may have waited while it changed.
+ */
 void client_use_paths_of_host(struct client *client);
 
 #endif

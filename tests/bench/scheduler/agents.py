@@ -30,7 +30,7 @@ def sign(path: str, body: bytes) -> bytes:
 
 def beat(node: str, until: float, delay: float) -> float:
     time.sleep(delay)
-    connection = http.client.HTTPConnection("eros", 6820, timeout=30)
+    connection = http.client.HTTPConnection("eros", 290, timeout=30)
     path = f"/v1/nodes/{node}/heartbeat"
     heartbeat = {
         "protocol": 2,
