@@ -76,6 +76,7 @@ liberosd_la_SOURCES = \
 	src/erosd/state/node.c src/erosd/state/node.h \
 	src/erosd/state/power_save.c src/erosd/state/power_save.h \
 	src/erosd/state/queue.c src/erosd/state/queue.h \
+	src/erosd/state/slurm_address.c src/erosd/state/slurm_address.h \
 	src/erosd/state/store.c src/erosd/state/store.h \
 	src/erosd/state/view.c src/erosd/state/view.h \
 	src/erosd/state/withheld.c src/erosd/state/withheld.h

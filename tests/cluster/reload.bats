@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# SIGHUP to the daemons.
+# Changes under running daemons: SIGHUP, and new addresses.
 
 load helpers
 
@@ -53,4 +53,32 @@ hang_up() {
     as_root erosd --check
     as_root eros status
     prints "$erosd" sandbox pid eros erosd
+}
+
+# move NODE OLD NEW: the last numbers of its addresses.
+move() {
+    on_node "$1" sh -ec "ip address del 10.77.0.$2/24 dev eth0; ip address add 10.77.0.$3/24 dev eth0
+        ip neighbour flush dev eth0 nud all"
+}
+
+@test "nodes that come back with each other's address get their own jobs" {
+    as_user user1 srun -N2 -D / true # slurmctld has looked both up
+    for node in hb5u cmg-cv16; do
+        sandbox stop $node eros-agent
+        sandbox stop $node slurmd
+    done
+    move hb5u 2 3
+    move cmg-cv16 3 2
+    as_root ip neighbour flush dev eth0 nud all
+    printf '%s\n' '127.0.0.1 localhost' '10.77.0.'{'1 eros','3 hb5u','2 cmg-cv16'} >"$EROS_SANDBOX/etc/hosts"
+    printf '%s\n' '#!/bin/bash' '#EROS variant only' hostname >job.sh
+    for node in hb5u cmg-cv16; do
+        as_user user1 sbatch -w $node -o $node.out job.sh
+        sandbox start $node slurmd
+        sandbox start $node eros-agent
+    done
+    for node in hb5u cmg-cv16; do
+        wait_until 60 prints $node cat $node.out
+        prints $node as_root sinfo -hN -n $node -o %o
+    done
 }

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "erosd/power/requeue.h"
+#include "erosd/state/contact.h"
 #include "erosd/state/power_save.h"
 #include "erosd/state/withheld.h"
 #include "lib/base/clock.h"
@@ -188,6 +189,8 @@ static uint32_t decide_bring_in(const struct controller *controller, const struc
         !planned || !(planned->usable || text_equal(planned->state, STATE_MAINTENANCE)) ||
         node_is_withheld(node, info) || !(is_down(info) || is_drained(info)))
         return NO_VAL;
+    if (node->contact->may_have_moved)
+        return NO_VAL; /* slurmctld might send its jobs to its old address */
     if (!is_down(info) || !may_report_old_job(node, info))
         return NODE_RESUME;
     /* UNDRAIN leaves it down but asks it to register, whereupon Slurm aborts its stale jobs. */

@@ -7,8 +7,6 @@
 #include "lib/base/text.h"
 #include "lib/net/reach.h"
 
-#define LOOK_UP_SECONDS 300
-
 /* A new path takes the place of the one that has been silent longest, if it must. */
 static struct path *path_for(struct contact *contact, const struct ends *ends)
 {
@@ -63,6 +61,11 @@ bool contact_hear(struct controller *controller, struct node *node, const struct
 {
     struct contact *contact = node->contact;
     struct path *path = path_for(contact, ends);
+    if (path->heard_at == 0 || node_is_absent(node) ||
+        !text_equal(node->boot_id, json_text(heartbeat, "boot_id"))) {
+        contact->may_have_moved = true;
+        contact->look_up_at = 0;
+    }
     if (path->is_silent)
         log_line("%s is heard again at %s", node->name, ends->remote);
     path->is_silent = false;
@@ -75,60 +78,4 @@ bool contact_hear(struct controller *controller, struct node *node, const struct
         return false;
     contact->sequence = sequence;
     return true;
-}
-
-static bool is_looking_up;
-
-static struct node *next_to_look_up(const struct controller *controller)
-{
-    for (int i = 0; i < controller->config.node_count; i++) {
-        struct node *node = &controller->nodes[i];
-        if (node->heard && !node_is_absent(node) && node->contact->look_up_at <= clock_seconds())
-            return node;
-    }
-    return NULL;
-}
-
-static void take_address(const struct controller *controller, struct node *node,
-                         const union address *address)
-{
-    char numeric[ADDRESS_SIZE];
-    address_write(numeric, address);
-    if (text_equal(numeric, node->contact->slurm_address))
-        return;
-    TEXT_PUT(node->contact->slurm_address, "%s", numeric);
-    node_tell(node);
-    nodes_tell_of_each_other(controller);
-}
-
-/* In a thread of its own, since DNS may take its time. */
-static void *look_up_addresses(void *argument)
-{
-    struct controller *controller = argument;
-    HOLD(&controller->lock);
-    for (struct node *node; (node = next_to_look_up(controller));) {
-        const node_info_t *info = node_in_slurm(controller, node);
-        char host[256];
-        union address address;
-        struct error ignored; /* slurmctld complains of it */
-        node->contact->look_up_at = clock_seconds() + LOOK_UP_SECONDS;
-        if (!info || !info->node_addr || !TEXT_PUT(host, "%s", info->node_addr))
-            continue;
-        pthread_mutex_unlock(&controller->lock);
-        int status = address_find(&address, host, 0, &ignored);
-        pthread_mutex_lock(&controller->lock);
-        if (status == 0)
-            take_address(controller, node, &address);
-    }
-    is_looking_up = false;
-    return NULL;
-}
-
-int look_up_slurm_addresses(struct controller *controller, struct error *error)
-{
-    (void)error;
-    HOLD(&controller->lock);
-    if (!is_looking_up && next_to_look_up(controller))
-        is_looking_up = thread_start(look_up_addresses, controller);
-    return 0;
 }

@@ -28,14 +28,12 @@ struct contact {
     int path_count;
     char slurm_address[ADDRESS_SIZE]; /* its NodeAddr; "" until that has been looked up */
     double look_up_at;
-    atomic_uint slurm_index; /* where Slurm last listed it; a hint, which needs no lock */
+    atomic_bool may_have_moved; /* it is back, and has not been looked up since */
+    atomic_uint slurm_index;    /* where Slurm last listed it; a hint, which needs no lock */
 };
 
 /* Notes a heartbeat's path. False if a later heartbeat has overtaken it. */
 bool contact_hear(struct controller *controller, struct node *node, const struct ends *ends,
                   const json_object *heartbeat);
-
-/* A step of the reconciler, without the lock. */
-int look_up_slurm_addresses(struct controller *controller, struct error *error);
 
 #endif
