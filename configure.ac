@@ -19,6 +19,7 @@ WARNING_FLAGS="-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral"
 AS_IF([test "$enable_werror" = yes], [WARNING_FLAGS="$WARNING_FLAGS -Werror"])
 AC_SUBST([WARNING_FLAGS])
 
+EROS_GLIBC
 PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
 PKG_CHECK_MODULES([CRYPTO], [libcrypto >= 3.0])
 PKG_CHECK_MODULES([MUNGE], [munge])

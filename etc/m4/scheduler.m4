@@ -1,3 +1,18 @@
+# EROS_TOO_OLD(FOUND, LEAST)
+AC_DEFUN([EROS_TOO_OLD], [
+  eros_system=$(. /etc/os-release && echo "$PRETTY_NAME") 2>/dev/null
+  AC_MSG_ERROR([${eros_system:-This system} has $1, and slurm-eros needs $2 or later.
+Debian 12 and Ubuntu 24.04 are the oldest releases that have all it needs.])
+])
+
+# Comes before the other libraries, so that an old system is named as that.
+AC_DEFUN([EROS_GLIBC], [
+  AC_COMPUTE_INT([eros_glibc], [__GLIBC__ * 100 + __GLIBC_MINOR__], [#include <features.h>],
+    [AC_MSG_ERROR([slurm-eros needs glibc])])
+  AS_IF([test "$eros_glibc" -lt 236],
+    [EROS_TOO_OLD([glibc $((eros_glibc / 100)).$((eros_glibc % 100))], [2.36])])
+])
+
 # Finds what the plugins, the daemons and the eros command need.
 AC_DEFUN([EROS_SCHEDULER], [
   AC_ARG_WITH([slurm],
@@ -11,12 +26,14 @@ AC_DEFUN([EROS_SCHEDULER], [
   eros_saved_cppflags=$CPPFLAGS
   CPPFLAGS="$CPPFLAGS $SLURM_CFLAGS"
   AC_CHECK_HEADER([slurm/slurm.h], [],
-    [AC_MSG_ERROR([no Slurm headers: install libslurm-dev, or pass --with-slurm])])
+    [AC_MSG_ERROR([no Slurm headers: install libslurm-dev or slurm-smd-dev, or pass --with-slurm])])
   AC_COMPUTE_INT([eros_slurm], [SLURM_VERSION_NUMBER], [#include <slurm/slurm.h>])
   CPPFLAGS=$eros_saved_cppflags
   slurm_summary=$(printf '%d.%02d.%d' \
     $((eros_slurm / 65536)) $((eros_slurm / 256 % 256)) $((eros_slurm % 256)))
 
+  AS_IF([test "$eros_slurm" -lt $((22 * 65536 + 5 * 256))],
+    [EROS_TOO_OLD([Slurm $slurm_summary], [22.05])])
   AC_SUBST([SLURM_VERSION], [$slurm_summary])
 
   AC_ARG_WITH([slurm-plugin-dir],
