@@ -32,6 +32,7 @@ include src/lib/stage/local.mk
 include src/erosd/local.mk
 include src/agent/local.mk
 include src/launch/local.mk
+include src/gpu_test/local.mk
 include src/cli/local.mk
 include etc/local.mk
 include plugins/local.mk

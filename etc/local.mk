@@ -2,6 +2,8 @@
 systemdunitdir = $(prefix)/lib/systemd/system
 systemdunit_DATA = etc/erosd.service etc/eros-agent.service etc/eros-metrics.service
 dist_systemdunit_DATA = etc/eros-metrics.timer
+slurmdunitdir = $(systemdunitdir)/slurmd.service.d
+dist_slurmdunit_DATA = etc/slurmd.service.d/eros.conf
 
 wakeexampledir = $(pkgdatadir)/examples
 wakeexample_DATA = etc/slurm-wake.conf.eros
@@ -25,7 +27,8 @@ CLEANFILES += $(completion_DATA)
 
 # Automake leaves the folders that it made.
 uninstall-hook:
-	find $(addprefix $(DESTDIR),$(pkgdatadir) $(pkglibexecdir) $(pkglibdir) $(docdir)) \
+	find $(addprefix $(DESTDIR),$(pkgdatadir) $(pkglibexecdir) $(pkglibdir) $(docdir) \
+		$(slurmdunitdir)) \
 		-type d -empty -delete 2>/dev/null || true
 
 # Builds from a release tarball, so the packages need nothing that a release lacks.
@@ -41,13 +44,18 @@ deb: dist-gzip
 		etc/make-deb $(VERSION) $(SLURM_VERSION)
 	rm -rf deb/$(distdir)
 	@ls deb/*.deb
+if WORKLOADS
+if !HAVE_CUDA
+	@echo 'Built without CUDA: on a node with a GPU, the jobs of slurm-eros-workloads will fail.'
+endif
+endif
 clean-local: clean-deb
 .PHONY: clean-deb
 clean-deb:
 	rm -rf --one-file-system deb package-test
 EXTRA_DIST += etc/make-deb etc/debian
 
-TESTS += tests/package/manual.bats
+TESTS += tests/package/manual.bats tests/package/bootstrap.bats
 EXTRA_DIST += tests/package
 
 # Takes some minutes, and needs root, a Debian mirror, debootstrap and lintian.

@@ -5,3 +5,8 @@ const struct backend *backend_cuda(void)
 {
     return NULL;
 }
+
+const char *device_cuda_lacks(void)
+{
+    return "it was built without CUDA; build it on a host with the CUDA Toolkit";
+}

@@ -62,6 +62,8 @@ struct device;
 
 /* NULL only without memory: a device that could not be opened has a fault. */
 struct device *device_open(enum device_kind kind, int threads);
+/* What this build or host lacks for DEVICE_CUDA, or NULL. It opens no card. */
+const char *device_cuda_lacks(void);
 /* Also frees whatever is still allocated. Takes NULL. */
 void device_close(struct device *device);
 

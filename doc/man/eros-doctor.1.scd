@@ -13,7 +13,8 @@ eros-doctor - find what is wrong with the cluster, and name the fix
 Examines the controller and every node that is on: eros.conf, the daemons, the
 releases of the plugins and of Slurm, the settings in slurm.conf that defeat
 slurm-eros, munge keys, clocks, user ids, the network in both directions, the
-GPU's driver and self-test, and the way that a wake would take. It also names
+GPU's driver and self-test, what *eros-kg*(1) lacks, a desktop's link at a
+suspend, WSL2, and the way that a wake would take. It also names
 what *erosd*(8) has found damaged in *StateDir* and set aside.
 
 Anyone can run it on any host. It changes nothing, wakes no node and disturbs

@@ -33,7 +33,8 @@ their defaults.
 	graph branch there. *eros-split*(1) starts both sides.
 
 *selftest*
-	Check every operation against a float64 reference.
+	Check every operation against a float64 reference. With *--libraries*, only
+	say what a run on a GPU would lack.
 
 # EXIT STATUS
 

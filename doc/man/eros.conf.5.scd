@@ -127,9 +127,10 @@ heard. A section needs no keys.
 *FreeAfter* = 2m
 	Quiet time after which a busy node is lent again.
 
-*GpuTest* = eros-kg selftest --quick --device cuda
+*GpuTest* = _LIBEXECDIR_/slurm-eros/eros-gpu-test
 	A command that must succeed within 60 s, or *none*. The default applies
-	to a real card and a build with CUDA.
+	to a real card, and needs only NVIDIA's driver. Where *eros-kg* has its
+	libraries, *eros-kg selftest --quick --device cuda* is more thorough.
 
 *CacheSize* = 20G
 	The most that the node keeps of inputs and checkpoints for later jobs, in

@@ -69,6 +69,7 @@ AC_DEFUN([EROS_CUDA_TOOLKIT], [
   AS_IF(["$NVCC" -std=c++17 $NVCCFLAGS -c conftest.cu -o conftest.o >&AS_MESSAGE_LOG_FD 2>&1 &&
          $CC -pthread $LDFLAGS conftest.o $CUDA_LIBS -o conftest >&AS_MESSAGE_LOG_FD 2>&1],
     [eros_have_cuda=yes
+     AC_SUBST([CUDA_VERSION], [$eros_cuda_version])
      cuda_summary="$eros_cuda_version, for$eros_cuda_built and PTX"],
     [CUDA_LIBS=
      cuda_summary="no ($NVCC does not work; see config.log): eros-kg runs on the CPU"])

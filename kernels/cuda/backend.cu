@@ -47,6 +47,22 @@ static void open_card(struct device *device)
         start_cublas(device, cuda);
 }
 
+const char *device_cuda_lacks(void)
+{
+    static char lack[128];
+    const int major = CUDART_VERSION / 1000;
+    int driver = 0;
+    cublas_api cublas;
+    if (cublas_load(&cublas))
+        snprintf(lack, sizeof lack, "it lacks libcublas.so.%d, which comes with the CUDA Toolkit",
+                 major);
+    else if (cudaDriverGetVersion(&driver) != cudaSuccess || driver / 1000 < major)
+        snprintf(lack, sizeof lack, "it lacks an NVIDIA driver that runs CUDA %d", major);
+    else
+        return nullptr;
+    return lack;
+}
+
 static void close_card(struct device *device)
 {
     cuda_state *cuda = cuda_of(device);

@@ -15,6 +15,8 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's
 
+#define CUDART_VERSION 12080
+
 #define __global__
 #define __device__
 #define __constant__

@@ -100,7 +100,7 @@ const char *cudaGetErrorString(cudaError_t status)
 
 cudaError_t cudaDriverGetVersion(int *version)
 {
-    *version = 1;
+    *version = CUDART_VERSION;
     return cudaSuccess;
 }
 

@@ -15,6 +15,7 @@
 #define LOOK_SECONDS 1.0
 #define BUSY_LOOKS 5 /* in a row; a desktop's own bursts are shorter */
 #define TEST_SECONDS 60
+#define LIBRARIES_SECONDS 5 /* the doctor waits 8 for all */
 #define RETEST_SECONDS 10
 #define CARDS_MAX 16
 #define TESTED_FILE "gpu-tested" /* in RunDir, which a boot empties */
@@ -30,7 +31,7 @@ struct watch {
     double time_asleep;
 };
 
-/* The admin's command; else ours, if there is a real card and this build can drive it. */
+/* The admin's command; else ours, if there is a real card. */
 static const char *test_command(const struct agent *agent)
 {
     static const char ours[] = EROS_GPU_TEST;
@@ -192,6 +193,15 @@ static void describe_driver(json_object *facts)
     json_set_integer(facts, "cuda", driver.cuda);
 }
 
+/* This leaves the card alone. A node without the workloads lacks nothing. */
+static void describe_workloads(json_object *facts, const char *node)
+{
+    struct error error;
+    if (access(EROS_KG, X_OK) == 0 &&
+        shell_run(EROS_KG " selftest --libraries", node, LIBRARIES_SECONDS, &error) < 0)
+        json_set_text(facts, "workloads_fault", error.text);
+}
+
 json_object *gpu_watch_facts(struct agent *agent)
 {
     json_object *facts = json_object_new_object();
@@ -201,6 +211,8 @@ json_object *gpu_watch_facts(struct agent *agent)
     if (stat(path, &tested) == 0)
         json_set_integer(facts, "tested_at", tested.st_mtime);
     describe_driver(facts);
+    if (json_child(facts, "driver"))
+        describe_workloads(facts, agent->node->name);
     HOLD(&agent->lock);
     json_set_integer(facts, "count", agent->gpus.count);
     json_set_flag(facts, "placeholder", agent->gpus.placeholder);

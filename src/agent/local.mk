@@ -34,11 +34,9 @@ eros_agent_SOURCES = \
 	src/agent/work/stage.c \
 	src/agent/work/tasks.h \
 	src/agent/work/workers.c
-eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(gpu_test)"'
+eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(pkglibexecdir)/eros-gpu-test"' \
+	-DEROS_KG='"$(bindir)/eros-kg"'
 eros_agent_LDADD = libdoctor.la libadmin.la libtraffic.la libstage.la \
 	libnet.la libprocess.la $(PLANNER_LIBS) libgpu.la libservice.la libbase.la $(SYSTEMD_LIBS)
 
-if HAVE_CUDA
-gpu_test = $(bindir)/eros-kg selftest --quick --device cuda
-endif
 $(eros_agent_OBJECTS): Makefile

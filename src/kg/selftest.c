@@ -26,13 +26,20 @@ static struct check_result run_case(const struct check_case *which, struct devic
     return quick || result.failure[0] ? result : check_run(which, device, true, seed);
 }
 
+static int check_libraries(struct error *error)
+{
+    const char *lack = device_cuda_lacks();
+    return lack ? fail(error, "cannot use a GPU: %s", lack) : 0;
+}
+
 int command_selftest(int argc, char **argv, struct error *error)
 {
     struct compute_options compute = {0};
-    bool quick = false, json = false;
+    bool quick = false, libraries = false, json = false;
     int seed = 0;
     const struct option_spec specs[] = {
         OPTION_FLAG("quick", &quick, "small shapes only, as a check of the card's health"),
+        OPTION_FLAG("libraries", &libraries, "only say what a run on a GPU would lack"),
         OPTION_INTEGER("seed", &seed, 0, INT32_MAX, "for the random inputs"),
         OPTION_FLAG("json", &json, "report as JSON"),
         COMPUTE_OPTIONS(&compute),
@@ -40,6 +47,8 @@ int command_selftest(int argc, char **argv, struct error *error)
     };
     if (options_parse(argc, argv, specs, NULL, error) < 0)
         return -1;
+    if (libraries)
+        return check_libraries(error);
     AUTO_DEVICE struct device *device = compute_open(&compute, error);
     if (!device)
         return -1;

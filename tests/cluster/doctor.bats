@@ -70,7 +70,7 @@ with_eros_conf() {
     [[ $output == *'placeholder'*'0 failures'* ]]
     (($(wc -L <<<"$output") <= 80))
     run -0 sandbox exec --node hb5u --user user2 eros doctor --json
-    prints 'eros.conf daemons install state plugins slurm.conf munge clocks users network' \
+    prints 'eros.conf daemons install state plugins slurm.conf munge clocks users network desktop' \
         jq -r '[.checks[] | select(.result == "ok") | .check] | join(" ")' <<<"$output"
 }
 
@@ -88,11 +88,12 @@ with_eros_conf() {
 @test "slurm.conf: each setting that defeats us" {
     printf '%s\n' "$(<"$EROS_SANDBOX/etc/slurm/slurm.conf")" JobSubmitPlugins=lua \
         NodeFeaturesPlugins=helpers SelectType=select/linear GresTypes=mps returntoservice=2 \
-        JobRequeue=0 SuspendTime=600 ResumeTimeout=10 SchedulerParameters=defer PluginDir=/tmp |
+        JobRequeue=0 SuspendTime=600 ResumeTimeout=10 SchedulerParameters=defer PluginDir=/tmp \
+        SlurmctldHost=spare |
         replace eros /etc/slurm/slurm.conf
     names 'fail slurm.conf eros: '{JobSubmitPlugins=lua,NodeFeaturesPlugins,SelectType,GresTypes} \
         'fail slurm.conf eros: '{'ReturnToService=2.*Set ReturnToService=1',JobRequeue,SuspendTime} \
-        'warn slurm.conf eros: '{ResumeTimeout,SchedulerParameters} \
+        'warn slurm.conf eros: '{ResumeTimeout,SchedulerParameters,'.*a backup controller'} \
         'fail plugins eros: .* in no folder of PluginDir'
     restore eros /etc/slurm/slurm.conf
 }
@@ -174,6 +175,10 @@ with_eros_conf() {
     restart_with_clock hb5u munged -10m
     names 'fail clocks hb5u: Its clock is so far behind'
     finds hb5u 'fail clocks hb5u: Its clock is so far behind'
+    job=$(as_user user1 sbatch --parsable --hold -w hb5u <<<$'#!/bin/sh\n#EROS variant only\ntrue')
+    why_names_clock() { as_user user1 eros why "$job" | tr -s ' \n' ' ' | grep 'clock is so far behind'; }
+    wait_until 30 why_names_clock
+    as_user user1 scancel "$job"
     restart hb5u munged
     is_healthy
 }
@@ -181,16 +186,17 @@ with_eros_conf() {
 @test "driver and self-test: an old driver, a lost card, a failed test" {
     disk=$EROS_SANDBOX/hb5u/var/tmp
     install "$EROS_BUILD/tests/unit/fake-nvml/.libs/libnvidia-ml.so.1" "$disk"
-    printf '%s\n' "$(<"$EROS_SANDBOX/etc/slurm/eros.conf")" '[node hb5u]' \
-        'GpuTest = echo wrong sums && false' | replace hb5u /etc/slurm/eros.conf
+    install "$EROS_BUILD/tests/unit/fake-cuda/.libs/libcuda.so.1" "$disk"
     echo old >"$disk/gpu"
     on_node hb5u rm /run/eros/gpu-tested
-    restart hb5u eros-agent LD_LIBRARY_PATH=/var/tmp EROS_PLACEHOLDER_GPU= FAKE_NVML_FILE=/var/tmp/gpu
-    names 'fail self-test hb5u: .*exit code 1: wrong sums' \
+    restart hb5u eros-agent LD_LIBRARY_PATH=/var/tmp EROS_PLACEHOLDER_GPU= FAKE_NVML_FILE=/var/tmp/gpu \
+        FAKE_CUDA=asleep
+    names 'fail self-test hb5u: .*exit code 1: .*CUDA_ERROR_UNKNOWN.*nvidia_uvm' \
         'warn driver hb5u: Its driver, 535.54.03, runs CUDA only up to 12.2'
+    [[ ! -e $EROS_TEST_BINDIR/eros-kg || -e /dev/nvidiactl ]] ||
+        names 'warn workloads hb5u: Jobs that run eros-kg on its GPU would fail'
     echo lost >"$disk/gpu"
     names 'fail driver hb5u: .*GPU is lost.*nvidia-smi'
-    restore hb5u /etc/slurm/eros.conf
     restart hb5u eros-agent
 }
 

@@ -125,6 +125,12 @@ setup() {
     [[ $output == *"cannot use a GPU: "*"--device cpu"* && ! -e out ]]
 }
 
+@test "selftest --libraries names what a run on a GPU lacks" {
+    [[ ! -e /dev/nvidiactl ]] || skip 'this host has a driver'
+    run -1 "$EROS_BUILD/eros-kg" selftest --libraries
+    grep -E 'cannot use a GPU: it (was built without CUDA|lacks libcublas|lacks an NVIDIA driver)' <<<"$output"
+}
+
 @test "threads come from OMP_NUM_THREADS, else from the affinity mask" {
     OMP_NUM_THREADS=3 run -0 kg selftest --quick
     [[ ${lines[-1]} == *"passed on CPU, 3 threads." ]]

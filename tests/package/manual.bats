@@ -75,6 +75,10 @@ keys_in_page() {
     done
 }
 
+@test "systemd is told to restart a slurmd that has given up on its device" {
+    grep -x Restart=on-failure "$PREFIX/lib/systemd/system/slurmd.service.d/eros.conf"
+}
+
 @test "Tab completes each command of eros, and its options" {
     local command
     for command in "${COMMANDS[@]}"; do

@@ -126,6 +126,41 @@ TEST(a_port_that_users_can_take_is_a_failure)
                  "");
 }
 
+#define LINK(managed, wake)                                                                        \
+    "{'name':'eno1','address':'10.0.0.2','is_hardware':true,'has_network_manager':" managed        \
+    ",'wake_on_lan':'" wake "'}"
+#define LINKED(links)                                                                              \
+    "{'hosts':[" NODE("'facts':{'interfaces':[{'name':'wg0','address':'10.8.0.2'}," links "]}") "]}"
+
+TEST(a_gpu_fault_comes_with_its_cure)
+{
+    assert_finds(
+        "self-test",
+        "{'hosts':[" NODE("'facts':{'gpu':{'fault':\"the GPU's self-test failed: 999\"}}") "]}",
+        FAIL, "modprobe nvidia_uvm");
+    assert_finds("driver", "{'hosts':[" NODE("'facts':{'gpu':{'fault':'no card'}}") "]}", FAIL,
+                 "open kernel modules");
+    assert_finds(
+        "workloads",
+        "{'hosts':[" NODE("'facts':{'gpu':{'count':1,'workloads_fault':'no libcublas'}}") "]}",
+        WARN, "no libcublas");
+    assert_finds("workloads", "{'hosts':[" NODE("'facts':{'gpu':{'count':1}}") "]}", OK, "");
+}
+
+TEST(a_desktop_needs_one_link_that_outlasts_the_start_of_a_suspend)
+{
+    assert_finds("desktop", LINKED(LINK("true", "off")), "drops eno1", "nmcli");
+    assert_finds("desktop", LINKED(LINK("true", "on")), OK, "");
+    assert_finds("desktop", LINKED(LINK("true", "off") "," LINK("false", "off")), OK, "");
+}
+
+TEST(wsl2_is_named)
+{
+    assert_finds("desktop",
+                 "{'hosts':[" NODE("'facts':{'kernel':'5.15.167.4-microsoft-standard-WSL2'}") "]}",
+                 WARN, "eros pause");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,6 +174,9 @@ int main(void)
         cmocka_unit_test(a_loopback_listener_is_blamed_for_an_unheard_node),
         cmocka_unit_test(the_states_that_need_an_admin_are_failures),
         cmocka_unit_test(a_port_that_users_can_take_is_a_failure),
+        cmocka_unit_test(a_gpu_fault_comes_with_its_cure),
+        cmocka_unit_test(a_desktop_needs_one_link_that_outlasts_the_start_of_a_suspend),
+        cmocka_unit_test(wsl2_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,8 +26,8 @@ void check_driver_of(struct exam *exam, const json_object *host)
     exam->examined += is_real(gpu);
     if (*fault && !text_after(fault, SELF_TEST_FAILED)) {
         exam_fail(exam, host_name(host), "Its GPU is out: %s.", fault);
-        exam_advise(exam, "Make 'nvidia-smi' work there: install NVIDIA's driver, or reboot after "
-                          "an update of it.");
+        exam_advise(exam, "Make 'nvidia-smi' work there: install NVIDIA's driver, with its open "
+                          "kernel modules for the RTX 50 series, or reboot after an update of it.");
     } else if (json_flag(gpu, "placeholder")) {
         exam_warn(exam, host_name(host), "Its GPU is a placeholder, so workloads use the CPU.");
         exam_advise(exam, "For a real card, start its daemons without EROS_PLACEHOLDER_GPU.");
@@ -48,11 +48,12 @@ void check_self_test_of(struct exam *exam, const json_object *host)
     const char *failure = text_after(fault_of(host), SELF_TEST_FAILED ": ");
     if (failure) {
         exam_fail(exam, host_name(host), "Its GPU's self-test failed: %s.", failure);
-        exam_advise(exam, "Run its GpuTest there, by default 'eros-kg selftest --device cuda', "
-                          "and mend the card or driver. It returns by itself.");
+        exam_advise(exam, "After a suspend, run 'rmmod nvidia_uvm && modprobe nvidia_uvm' there, "
+                          "and enable nvidia-suspend.service and nvidia-resume.service. Otherwise "
+                          "mend the card or driver. It returns by itself.");
     } else if (is_real(gpu) && !json_flag(gpu, "has_test")) {
         exam_warn(exam, host_name(host), "Its GPU is never tested.");
-        exam_advise(exam, "Install the workloads built with CUDA, or set GpuTest in eros.conf.");
+        exam_advise(exam, "Remove 'GpuTest = none' from eros.conf.");
     } else if (json_flag(gpu, "has_test") && !json_child(gpu, "tested_at")) {
         exam_warn(exam, host_name(host), "Its GPU has not passed its test yet.");
         exam_advise(exam,
@@ -60,4 +61,19 @@ void check_self_test_of(struct exam *exam, const json_object *host)
     } else {
         exam->examined += json_flag(gpu, "has_test");
     }
+}
+
+/* Jobs that bring their own libraries, as PyTorch's do, run there all the same. */
+void check_workloads_of(struct exam *exam, const json_object *host)
+{
+    const json_object *gpu = host_fact(host, "gpu");
+    if (!is_real(gpu))
+        return;
+    exam->examined++;
+    if (!*json_text(gpu, "workloads_fault"))
+        return;
+    exam_warn(exam, host_name(host), "Jobs that run eros-kg on its GPU would fail: %s.",
+              json_text(gpu, "workloads_fault"));
+    exam_advise(exam, "Mend that, until 'eros-kg selftest --libraries' passes there. "
+                      "'apt show slurm-eros-workloads' names cuBLAS's package.");
 }

@@ -166,5 +166,12 @@ void check_slurm_conf_of(struct exam *exam, const json_object *host)
     }
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         apply_rule(exam, host, &rules[i]);
+    if (host == exam->controller && json_flag(slurm, "has_backup")) {
+        exam_warn(exam, host_name(host),
+                  "slurm.conf names a backup controller, but erosd has none: while this host is "
+                  "down, no #EROS job starts or ends.");
+        exam_advise(exam, "Install slurm-eros and eros.conf on the backup, whose slurmctld does "
+                          "not start without the plugins. Run erosd on this host only.");
+    }
     check_node_line(exam, host);
 }

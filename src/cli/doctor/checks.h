@@ -48,6 +48,8 @@ void check_network(struct exam *exam);
 void check_network_of(struct exam *exam, const json_object *host);
 void check_driver_of(struct exam *exam, const json_object *host);
 void check_self_test_of(struct exam *exam, const json_object *host);
+void check_workloads_of(struct exam *exam, const json_object *host);
+void check_desktop_of(struct exam *exam, const json_object *host);
 void check_wake_of(struct exam *exam, const json_object *host);
 
 #endif

@@ -24,6 +24,8 @@ static const struct check {
     {"network", check_network, check_network_of, "The ports that were tried answer"},
     {"driver", NULL, check_driver_of, "NVML finds the GPUs"},
     {"self-test", NULL, check_self_test_of, "The GPUs have passed"},
+    {"workloads", NULL, check_workloads_of, "eros-kg, where installed, has its libraries"},
+    {"desktop", NULL, check_desktop_of, "No link drops at a suspend, and none is under WSL2"},
     {"wake", NULL, check_wake_of, "Nothing stands in a wake's way"},
 };
 

@@ -1,6 +1,7 @@
 #include "cli/doctor/facts.h"
 
 #include <errno.h>
+#include <sys/utsname.h>
 
 #include "cli/doctor/probe.h"
 #include "config.h"
@@ -46,6 +47,8 @@ json_object *facts_gather(const struct config *config)
     json_object *slurm = facts_of_slurm();
     json_set_integer(facts, "version", FACTS_VERSION);
     json_set_text(facts, "release", PACKAGE_VERSION);
+    struct utsname kernel;
+    json_set_text(facts, "kernel", uname(&kernel) == 0 ? kernel.release : NULL);
     json_set(facts, "interfaces", facts_of_interfaces());
     AUTO_JSON json_object *probes = json_object_new_array();
     add_probe(facts, probes, "slurmctld", json_text(slurm, "controller"),

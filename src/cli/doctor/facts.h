@@ -17,7 +17,8 @@ json_object *facts_of_slurm(void);
 
 /*
  * An entry for each interface, and another for each of its IPv4 addresses: "name", "mac",
- * "address", "netmask" and, if its driver tells us, "wake_on_lan".
+ * "address", "netmask", "is_hardware", "has_network_manager" and, if its driver tells us,
+ * "wake_on_lan".
  */
 json_object *facts_of_interfaces(void);
 

@@ -4,10 +4,14 @@
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <net/if_arp.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include "cli/doctor/facts.h"
+#include "lib/base/file.h"
 #include "lib/base/text.h"
+
+#define DEVICE_FILE_MAX 65536
 
 static void set_address(json_object *entry, const char *key, const struct sockaddr *address)
 {
@@ -34,6 +38,18 @@ static void describe_card(json_object *entry, int fd, const char *name)
                                                     : "unsupported");
 }
 
+/* NetworkManager keeps a file of keys for each interface, by its index. */
+static void describe_management(json_object *entry, const char *name)
+{
+    char path[PATH_MAX];
+    struct error absent;
+    TEXT_PUT(path, "/sys/class/net/%s/device", name);
+    json_set_flag(entry, "is_hardware", access(path, F_OK) == 0);
+    TEXT_PUT(path, "/run/NetworkManager/devices/%u", if_nametoindex(name));
+    AUTO_FREE char *keys = file_read(path, DEVICE_FILE_MAX, NULL, &absent);
+    json_set_flag(entry, "has_network_manager", keys && strstr(keys, "\nmanaged=true"));
+}
+
 const char *mac_text(char text[MAC_TEXT_SIZE], const unsigned char bytes[MAC_SIZE])
 {
     text_put(text, MAC_TEXT_SIZE, "%02x:%02x:%02x:%02x:%02x:%02x", bytes[0], bytes[1], bytes[2],
@@ -55,6 +71,7 @@ json_object *facts_of_interfaces(void)
         json_object *entry = json_append(interfaces, json_object_new_object());
         json_set_text(entry, "name", item->ifa_name);
         describe_card(entry, fd, item->ifa_name);
+        describe_management(entry, item->ifa_name);
         if (family == AF_INET) {
             set_address(entry, "address", item->ifa_addr);
             set_address(entry, "netmask", item->ifa_netmask);

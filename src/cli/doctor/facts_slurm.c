@@ -43,6 +43,15 @@ static void describe_plugins(json_object *facts, const char *folders)
     json_set(plugins, "node_features", find_plugin(folders, "node_features_eros", release));
 }
 
+static bool has_backup_controller(const struct conf_files *conf)
+{
+    int hosts = 0;
+    for (size_t i = 0; i < conf->count; i++)
+        if (conf_key_is(&conf->settings[i], "SlurmctldHost"))
+            hosts += text_list_length(conf->settings[i].value);
+    return hosts > 1 || conf_value(conf, "BackupController");
+}
+
 static void describe_controller(json_object *facts, const struct conf_files *conf)
 {
     char host[NI_MAXHOST];
@@ -76,5 +85,6 @@ json_object *facts_of_slurm(void)
     const char *folders = conf_value(&conf, "PluginDir");
     describe_plugins(facts, folders ? folders : SLURM_OWN_PLUGIN_DIR);
     describe_controller(facts, &conf);
+    json_set_flag(facts, "has_backup", has_backup_controller(&conf));
     return facts;
 }

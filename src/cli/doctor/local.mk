@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += libdoctor.la
 libdoctor_la_SOURCES = \
 	src/cli/doctor/accounts.c \
+	src/cli/doctor/check_desktop.c \
 	src/cli/doctor/check_gpu.c \
 	src/cli/doctor/check_identity.c \
 	src/cli/doctor/check_install.c \

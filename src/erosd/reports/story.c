@@ -3,8 +3,10 @@
 #include <stdarg.h>
 
 #include "erosd/power/wake.h"
+#include "erosd/state/contact.h"
 #include "erosd/state/withheld.h"
 #include "lib/base/text.h"
+#include "lib/net/refusals.h"
 
 #define SENTENCE_SIZE 1024
 #define DAY_SECONDS 86400
@@ -115,7 +117,14 @@ void story_node(struct story *story, const struct node *node)
     const char *state = json_text(entry, "state");
     int64_t paused = node->paused_until - time(NULL);
     char next[SENTENCE_SIZE];
-    if (node_is_absent(node))
+    bool is_unheard = !node->heard || node_is_absent(node);
+    const char *skew = is_unheard ? refusals_skew_of(node->contact->slurm_address) : NULL;
+    if (skew)
+        TEXT_PUT(next,
+                 "It is on, but its clock is so far %s the controller's that munge refuses it. "
+                 "Run 'timedatectl set-ntp true' on both.",
+                 skew);
+    else if (node_is_absent(node))
         foresee_absent(next, story->controller, node);
     else if (text_equal(state, PRESENCE_PAUSED) && paused > 0 && paused < FAR_SECONDS)
         TEXT_PUT(next, "It returns in %s, when its owner's pause ends.", SPAN(paused));
@@ -128,7 +137,7 @@ void story_node(struct story *story, const struct node *node)
     if (info && node_is_withheld(node, info) && !text_equal(state, "drained"))
         TEXT_APPEND(next, " It is also drained (%s), until an admin resumes it.",
                     node->admin_reason);
-    else if (text_equal(state, STATE_SILENT))
+    else if (text_equal(state, STATE_SILENT) && !skew)
         TEXT_APPEND(next, " If it is only cut off, it returns with its network.");
     json_set_text(entry, "next", next);
 }

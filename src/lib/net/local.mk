@@ -26,7 +26,7 @@ libnet_la_SOURCES = \
 	src/lib/net/refusals.c src/lib/net/refusals.h \
 	src/lib/net/server.c src/lib/net/server.h \
 	src/lib/net/user_quota.c src/lib/net/user_quota.h
-libnet_la_CFLAGS = $(AM_CFLAGS) $(CRYPTO_CFLAGS) $(CURL_CFLAGS) $(HTTPD_CFLAGS)
+libnet_la_CFLAGS = $(AM_CFLAGS) $(MUNGE_CFLAGS) $(CRYPTO_CFLAGS) $(CURL_CFLAGS) $(HTTPD_CFLAGS)
 libnet_la_LIBADD = libcredential.la $(CRYPTO_LIBS) $(CURL_LIBS) $(HTTPD_LIBS)
 
 check_PROGRAMS += tests/cluster/crowd

@@ -1,10 +1,14 @@
 #include "lib/net/refusals.h"
 
+#include <munge.h>
+#include <string.h>
 #include <time.h>
 
 #include "lib/base/text.h"
 #include "lib/base/thread.h"
 #include "lib/net/address.h"
+
+#define RECENT_SECONDS 60
 
 static struct refusal {
     char address[ADDRESS_SIZE];
@@ -47,4 +51,16 @@ json_object *server_refusals(void)
         json_set_integer(item, "at", refusals[i].at);
     }
     return list;
+}
+
+const char *refusals_skew_of(const char *address)
+{
+    HOLD(&lock);
+    const struct refusal *entry = entry_for(address);
+    if (!*address || !text_equal(entry->address, address) ||
+        time(NULL) - entry->at >= RECENT_SECONDS)
+        return NULL;
+    if (strstr(entry->reason, munge_strerror(EMUNGE_CRED_EXPIRED)))
+        return "behind";
+    return strstr(entry->reason, munge_strerror(EMUNGE_CRED_REWOUND)) ? "ahead of" : NULL;
 }
