@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lib/base/text.h"
-#include "lib/config/scratch.h"
+#include "lib/config/inbox.h"
 #include "lib/job/envelope.h"
 #include "lib/job/job_id.h"
 #include "lib/job/mark.h"
@@ -169,9 +169,9 @@ static void move_to_scratch(job_desc_msg_t *job, const char *scratch_dir, const 
 {
     char path[PATH_MAX];
     bool own_stderr = job->std_err && !text_equal(job->std_err, job->std_out);
-    scratch_inbox_path(path, scratch_dir, "%j", token, STREAM_STDERR);
+    inbox_path(path, scratch_dir, job->user_id, "%j", token, STREAM_STDERR);
     replace_string(&job->std_err, own_stderr ? path : "");
-    scratch_inbox_path(path, scratch_dir, "%j", token, STREAM_STDOUT);
+    inbox_path(path, scratch_dir, job->user_id, "%j", token, STREAM_STDOUT);
     replace_string(&job->std_out, path);
     replace_string(&job->std_in, "/dev/null");
     replace_string(&job->work_dir, scratch_dir);

@@ -3,6 +3,7 @@ eros_agent_SOURCES = \
 	src/agent/checkup.c src/agent/checkup.h \
 	src/agent/gpu_watch.c src/agent/gpu_watch.h \
 	src/agent/heartbeat.c src/agent/heartbeat.h \
+	src/agent/inboxes.c src/agent/inboxes.h \
 	src/agent/leave.c src/agent/leave.h \
 	src/agent/link_measure.c src/agent/link_measure.h \
 	src/agent/logind.c src/agent/logind.h \

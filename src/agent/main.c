@@ -5,6 +5,7 @@
 #include "agent/checkup.h"
 #include "agent/gpu_watch.h"
 #include "agent/heartbeat.h"
+#include "agent/inboxes.h"
 #include "agent/leave.h"
 #include "agent/logind.h"
 #include "agent/meter/traffic.h"
@@ -21,6 +22,7 @@
 #include "lib/base/root_folder.h"
 #include "lib/base/service.h"
 #include "lib/base/text.h"
+#include "lib/config/inbox.h"
 #include "lib/net/listen.h"
 #include "lib/stage/cache.h"
 
@@ -75,9 +77,10 @@ static int open_folders(struct agent *agent, struct error *error)
     int64_t cache_bytes = (int64_t)agent->node->cache_mib << 20;
     TEXT_PUT(agent->store, "%s/" SCRATCH_HELD, config->scratch_dir);
     if (root_folder_create(config->run_dir, 0755, error) < 0 ||
-        scratch_create_inbox(config->scratch_dir, error) < 0 ||
+        inbox_create_shared(config->scratch_dir, error) < 0 ||
         root_folder_create(agent->store, 0700, error) < 0)
         return -1;
+    inboxes_follow_accounts(config->scratch_dir);
     TEXT_PUT(path, "%s/" SCRATCH_CACHE, config->scratch_dir);
     agent->cache = cache_open(path, cache_bytes);
     TEXT_PUT(path, "%s/" AGENT_SOCKET, config->run_dir);

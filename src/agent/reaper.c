@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "agent/host/reset.h"
+#include "agent/inboxes.h"
 #include "agent/owner/pause.h"
 #include "agent/state/local_attempt.h"
 #include "agent/work/log.h"
@@ -172,14 +173,16 @@ void *reaper_run(void *argument)
     struct agent *agent = argument;
     const char *scratch_dir = agent->config.scratch_dir;
     /* Logs stay in the inbox when a job ends before its script starts. */
-    remove_old_files(scratch_dir, SCRATCH_INBOX);
+    inboxes_visit(scratch_dir, remove_old_files);
     remove_old_files(scratch_dir, DAMAGED_FOLDER);
     for (;; clock_sleep(BUSY_SECONDS)) {
         cache_give_way(agent->cache);
         bool is_full = scratch_is_full(scratch_dir);
         agent_set_condition(agent, CONDITION_DISK_FULL, is_full ? SCRATCH_FULL_REASON : NULL);
-        if (!is_full)
+        if (!is_full) {
             scratch_keep_reserve(scratch_dir);
+            inboxes_follow_accounts(scratch_dir);
+        }
         pause_expire(agent);
         bool is_urgent = tend_attempts(agent);
         HOLD(&agent->lock);

@@ -17,7 +17,7 @@
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
-#include "lib/config/scratch.h"
+#include "lib/config/inbox.h"
 #include "lib/process/processes.h"
 
 #define EXIT_CANNOT_RUN 127
@@ -68,6 +68,19 @@ static void place(char path[PATH_MAX], const struct script *script, const char *
                  part);
 }
 
+/* Whether Slurm opened the stream in that user's inbox. A name alone could be anyone's file. */
+static bool find_log(char path[PATH_MAX], const struct script *script, uid_t user,
+                     enum stream stream)
+{
+    struct stat named;
+    struct stat opened;
+    inbox_path(path, json_text(script->attempt, "scratch_dir"), user, getenv("SLURM_JOB_ID"),
+               script->token, stream);
+    return lstat(path, &named) == 0 &&
+           fstat(stream == STREAM_STDOUT ? STDOUT_FILENO : STDERR_FILENO, &opened) == 0 &&
+           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
 /* slurmstepd keeps writing to a log that is renamed, so its own messages come back too. */
 static int adopt_logs(const struct script *script, struct error *error)
 {
@@ -75,11 +88,14 @@ static int adopt_logs(const struct script *script, struct error *error)
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
         char from[PATH_MAX];
         char to[PATH_MAX];
-        struct stat status;
-        scratch_inbox_path(from, scratch_dir, getenv("SLURM_JOB_ID"), script->token, stream);
+        /* The user may have got an inbox only since the job started. */
+        if (!find_log(from, script, getuid(), stream) &&
+            !find_log(from, script, INBOX_SHARED, stream)) {
+            if (stream == STREAM_STDERR)
+                continue;
+            return fail(error, "the log is no longer in its inbox in %s", scratch_dir);
+        }
         scratch_log_path(to, scratch_dir, json_text(script->attempt, "key"), stream);
-        if (lstat(from, &status) < 0 && stream == STREAM_STDERR)
-            continue;
         if (rename(from, to) < 0)
             return fail_errno(error, "cannot move the log %s", from);
     }

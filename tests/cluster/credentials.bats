@@ -329,6 +329,26 @@ has_few_threads() {
     done
 }
 
+@test "no user can take the name of another's log" {
+    write_script <<<$'#EROS variant only\necho mine'
+    id=$(submit --hold -w hb5u job.sh)
+    log=$(as_user user2 scontrol show job "$id" | grep -oP 'StdOut=\K.*')
+    run -1 on_node hb5u --user user2 touch "${log/\%j/$id}"
+    [[ $output == *'Permission denied' ]]
+    as_user user1 scontrol release "$id"
+    await_job "$id" COMPLETED
+    prints mine cat "slurm-$id.out"
+}
+
+@test "a user whom the node did not list has an inbox after their first job" {
+    own=/var/spool/eros/inboxes/$(as_root id -u user1)
+    on_node cmg-cv16 sh -c "rmdir $own && ln -sfn ../../inbox ${own%/*}/after-${own##*/}/inbox"
+    write_script <<<$'#EROS variant only\necho out; echo err >&2'
+    id=$(submit --wait -w cmg-cv16 -e err job.sh)
+    prints $'out\nerr' cat "slurm-$id.out" err
+    prints user1 on_node cmg-cv16 stat -c %U "$own"
+}
+
 @test "a job does not start where its user id is someone else's" {
     sed 's/^user1:/owner:/' "$EROS_SANDBOX/etc/passwd" >"$EROS_SANDBOX/cmg-cv16/var/tmp/passwd"
     on_node cmg-cv16 mount --bind /var/tmp/passwd /etc/passwd

@@ -12,6 +12,7 @@
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/config/inbox.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/checkpoint.h"
 #include "lib/stage/download.h"
@@ -87,7 +88,8 @@ static int create_scratch(struct local_attempt *attempt, struct error *error)
         return fail_errno(error, "cannot create %s", job);
     if (chown(job, attempt->user.uid, attempt->user.gid) < 0)
         return fail_errno(error, "cannot hand %s to its user", job);
-    return 0;
+    /* For the next job of a user whom /etc/passwd does not list. */
+    return inbox_create_own(attempt->agent->config.scratch_dir, attempt->user.uid, error);
 }
 
 /* Only saves time, so it is tried once. */

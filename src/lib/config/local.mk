@@ -3,6 +3,7 @@ libconfig_la_SOURCES = \
 	src/lib/config/config.c src/lib/config/config.h \
 	src/lib/config/features.c src/lib/config/features.h \
 	src/lib/config/hours.c src/lib/config/hours.h \
+	src/lib/config/inbox.c src/lib/config/inbox.h \
 	src/lib/config/nodeset.c src/lib/config/nodeset.h \
 	src/lib/config/rates.c src/lib/config/rates.h \
 	src/lib/config/scratch.c src/lib/config/scratch.h \
@@ -14,3 +15,7 @@ libconfig_la_LIBADD = $(INIH_LIBS)
 
 # The launcher's path is compiled in, so a new prefix must rebuild this.
 $(libconfig_la_OBJECTS): Makefile
+
+check_PROGRAMS += tests/unit/inbox
+TESTS += tests/unit/inbox
+tests_unit_inbox_LDADD = libconfig.la libbase.la $(CMOCKA_LIBS)

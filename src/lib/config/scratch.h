@@ -3,7 +3,7 @@
  *
  *   cache/       inputs and checkpoints by digest, which only root can read
  *   held/        the same for the parts that this node holds, which are flushed and never evicted
- *   inbox/       where Slurm opens a job's log, before the attempt has a folder
+ *   inboxes/     with inbox/, where Slurm opens a job's log: see inbox.h
  *   reserve      room for the agent's own files once a job has filled the disk
  *   KEY/         one attempt; its state.json is the agent's
  *   KEY/job/     the user's: script, stdout, stderr, eros-relay, exited, work/ and checkpoint/
@@ -19,6 +19,7 @@
 #define SCRATCH_CACHE "cache"
 #define SCRATCH_HELD "held"
 #define SCRATCH_INBOX "inbox"
+#define SCRATCH_INBOXES "inboxes"
 #define SCRATCH_JOB "job"
 #define SCRATCH_WORK SCRATCH_JOB "/work"
 #define SCRATCH_CHECKPOINT SCRATCH_JOB "/checkpoint"
@@ -45,10 +46,6 @@ enum stream {
 
 const char *stream_name(enum stream stream);
 
-/* Any user may put a log there, but not list, read or remove another's. */
-int scratch_create_inbox(const char *scratch_dir, struct error *error);
-void scratch_inbox_path(char path[PATH_MAX], const char *scratch_dir, const char *job_id,
-                        const char *token, enum stream stream);
 /* `part` is one of the SCRATCH_ names, or a file of the agent's. */
 void scratch_path(char path[PATH_MAX], const char *scratch_dir, const char *key, const char *part);
 void scratch_log_path(char path[PATH_MAX], const char *scratch_dir, const char *key,

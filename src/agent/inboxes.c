@@ -1,0 +1,52 @@
+#include "agent/inboxes.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/config/inbox.h"
+
+/* Not through NSS, whose listing may be partial or take minutes. */
+#define ACCOUNTS_FILE "/etc/passwd"
+
+void inboxes_follow_accounts(const char *scratch_dir)
+{
+    static struct stat seen;
+    struct stat now;
+    if (stat(ACCOUNTS_FILE, &now) < 0 ||
+        (now.st_ino == seen.st_ino && now.st_size == seen.st_size && now.st_ctime == seen.st_ctime))
+        return;
+    seen = now;
+    AUTO_FCLOSE FILE *file = fopen(ACCOUNTS_FILE, "re");
+    struct passwd entry;
+    struct passwd *found;
+    char storage[16384];
+    struct error error;
+    while (file && fgetpwent_r(file, &entry, storage, sizeof storage, &found) == 0)
+        if (entry.pw_uid != INBOX_SHARED &&
+            inbox_create_own(scratch_dir, entry.pw_uid, &error) < 0) {
+            log_line("%s", error.text);
+            return;
+        }
+}
+
+void inboxes_visit(const char *scratch_dir,
+                   void (*visit)(const char *scratch_dir, const char *name))
+{
+    char path[PATH_MAX];
+    visit(scratch_dir, SCRATCH_INBOX);
+    TEXT_PUT(path, "%s/" SCRATCH_INBOXES, scratch_dir);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        TEXT_PUT(path, SCRATCH_INBOXES "/%s", entry->d_name);
+        if (isdigit((unsigned char)*entry->d_name))
+            visit(scratch_dir, path);
+    }
+    closedir(folder);
+}

@@ -1,0 +1,12 @@
+/* The upkeep of users' inboxes for logs: see lib/config/inbox.h. */
+#ifndef EROS_AGENT_INBOXES_H
+#define EROS_AGENT_INBOXES_H
+
+/* Gives each account of /etc/passwd its own, if that file has changed. For one thread at a time. */
+void inboxes_follow_accounts(const char *scratch_dir);
+
+/* Calls `visit` with each inbox's path below `scratch_dir`. */
+void inboxes_visit(const char *scratch_dir,
+                   void (*visit)(const char *scratch_dir, const char *name));
+
+#endif
