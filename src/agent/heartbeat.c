@@ -1,6 +1,10 @@
 /*
- * Each path has two threads. One always has a heartbeat waiting at erosd, which holds it until it
- * has news or a few seconds have passed. The other sends the node's own news without that wait.
+ * Each path has three threads. One always has a heartbeat waiting at erosd, which holds it until it
+ * has news or a few seconds have passed. The second sends the node's own news without that wait.
+ *
+ * An overdue reply may be lost, and then only a new connection helps. Or it may stand in a long
+ * queue, in which a new connection would stand twice. So the first thread waits on, while the third
+ * tries new connections and calls the wait off if one gets through.
  */
 #include "agent/heartbeat.h"
 
@@ -27,6 +31,8 @@ struct line {
     const char *host;
     atomic_bool is_controller; /* it is the address of Controller, which every node may use */
     atomic_bool answers;
+    _Atomic double overdue_at; /* of the first thread's reply; 0 if it awaits none */
+    atomic_bool is_overtaken;
 };
 
 static struct line lines[HOST_ADDRESSES_MAX + 1];
@@ -119,14 +125,27 @@ static void follow(struct agent *agent, const struct beat *beat, const json_obje
     pthread_cond_broadcast(&agent->changed);
 }
 
-/* Returns 1 for the unsigned "no news", which is no answer to a heartbeat sent `at_once`. */
-static int exchange(struct agent *agent, struct client *client, const struct ends *ends,
-                    bool at_once, struct error *error)
+static void wait_patiently(struct line *line, struct client *client)
 {
+    line->is_overtaken = false;
+    line->overdue_at = clock_seconds() + (line->answers ? client->timeout : CONNECT_SECONDS);
+    client->abandon = &line->is_overtaken;
+    client->connect_timeout += line->agent->config.loss_timeout;
+    client->timeout += line->agent->config.loss_timeout;
+}
+
+/*
+ * Only the first thread has `ends`.
+ * Returns 1 for the unsigned "no news", which is no answer to a heartbeat sent `at_once`.
+ */
+static int exchange(struct line *line, struct client *client, const struct ends *ends, bool at_once,
+                    struct error *error)
+{
+    struct agent *agent = line->agent;
     char route[ROUTE_MAX];
     TEXT_PUT(route, "/v1/nodes/%s/heartbeat", agent->node->name);
     AUTO(beat_release) struct beat beat = compose(agent, at_once);
-    if (ends) {
+    if (ends && *ends->remote) {
         path_counters_refresh();
         json_set_integer(beat.message, "retransmissions", path_counters_of(ends).retransmissions);
     }
@@ -134,6 +153,8 @@ static int exchange(struct agent *agent, struct client *client, const struct end
     client->timeout = PROMPT_REPLY_SECONDS;
     if (!at_once)
         client->timeout += beat.hold - HOLD_SECONDS;
+    if (ends)
+        wait_patiently(line, client);
     client->takes_no_news = json_integer(beat.message, "orders_version") != NO_ORDERS;
     double earliest_next = clock_seconds() + RETRY_SECONDS;
     AUTO_JSON json_object *reply = client_post(client, route, beat.message, error);
@@ -166,7 +187,28 @@ static void *send_on_change(void *argument)
         struct error ignored;
         AUTO(client_release) struct client client = client_for_host(line->host, agent->config.port);
         if (line->answers)
-            exchange(agent, &client, NULL, true, &ignored);
+            exchange(line, &client, NULL, true, &ignored);
+    }
+    return NULL;
+}
+
+static void *overtake_overdue(void *argument)
+{
+    struct line *line = argument;
+    for (;;) {
+        double overdue_at = line->overdue_at;
+        double rest = overdue_at > 0 ? overdue_at - clock_seconds() : CONNECT_SECONDS;
+        if (rest > 0) {
+            clock_sleep(MIN(rest, CONNECT_SECONDS));
+            continue;
+        }
+        struct error ignored;
+        AUTO(client_release)
+        struct client client = client_for_host(line->host, line->agent->config.port);
+        if (exchange(line, &client, NULL, true, &ignored) == 0 &&
+            atomic_compare_exchange_strong(&line->overdue_at, &overdue_at, 0))
+            line->is_overtaken = true;
+        clock_sleep(RETRY_SECONDS);
     }
     return NULL;
 }
@@ -186,7 +228,8 @@ static void *keep_beating(void *argument)
         }
         struct ends ends = client_ends(&client);
         bool at_once = !line->answers || unsigned_replies == UNSIGNED_IN_A_ROW_MAX;
-        int status = exchange(line->agent, &client, *ends.remote ? &ends : NULL, at_once, &error);
+        int status = exchange(line, &client, &ends, at_once, &error);
+        line->overdue_at = 0;
         unsigned_replies = status > 0 ? unsigned_replies + 1 : 0;
         line->answers = status >= 0;
         if (!line->answers) {
@@ -234,7 +277,7 @@ int heartbeats_start(struct agent *agent, struct error *error)
         lines[i].agent = agent;
         lines[i].host = by_name ? agent->config.controller : addresses->items[i];
         if (!thread_start(by_name ? beat_by_name : keep_beating, &lines[i]) ||
-            !thread_start(send_on_change, &lines[i]))
+            !thread_start(send_on_change, &lines[i]) || !thread_start(overtake_overdue, &lines[i]))
             return fail(error, "cannot start a thread");
     }
     return 0;
