@@ -5,6 +5,7 @@ liberosd_la_SOURCES = \
 	src/erosd/routes.c src/erosd/routes.h \
 	src/erosd/attempts/audit.c src/erosd/attempts/audit.h \
 	src/erosd/attempts/begin.c \
+	src/erosd/attempts/blame.c src/erosd/attempts/blame.h \
 	src/erosd/attempts/context.c src/erosd/attempts/context.h \
 	src/erosd/attempts/file_task.c src/erosd/attempts/file_task.h \
 	src/erosd/attempts/filename.c src/erosd/attempts/filename.h \
@@ -23,6 +24,7 @@ liberosd_la_SOURCES = \
 	src/erosd/attempts/record.c src/erosd/attempts/record.h \
 	src/erosd/attempts/resume.c \
 	src/erosd/attempts/supervise.c src/erosd/attempts/supervise.h \
+	src/erosd/attempts/unclaimed.c src/erosd/attempts/unclaimed.h \
 	src/erosd/attempts/verdict.c \
 	src/erosd/attempts/view.c src/erosd/attempts/view.h \
 	src/erosd/machine/attempt.c src/erosd/machine/attempt.h \
@@ -45,6 +47,7 @@ liberosd_la_SOURCES = \
 	src/erosd/planning/replan.c src/erosd/planning/replan.h \
 	src/erosd/planning/steer.c src/erosd/planning/steer.h \
 	src/erosd/planning/survey.c src/erosd/planning/survey.h \
+	src/erosd/power/launch_faults.c src/erosd/power/launch_faults.h \
 	src/erosd/power/node_sync.c src/erosd/power/node_sync.h \
 	src/erosd/power/pace.c src/erosd/power/pace.h \
 	src/erosd/power/power_routes.c src/erosd/power/power_routes.h \

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# Slurm may be wrong about a job: a launch of an earlier run is refused, or a crash undoes its end.
+# Slurm may be wrong about a job: a launch of an earlier run is refused, a crash undoes what it did,
+# or a node's resets count as the job's failures.
 # shellcheck disable=SC2154,SC2016 # work.bash sets $id
 
 load helpers
@@ -7,7 +8,7 @@ load jobs
 load work
 
 setup_file() {
-    sandbox_up
+    sandbox_up --slurm-conf BatchStartTimeout=1
 }
 
 # What slurmctld then does. The refusal itself needs one of two retries to win a race.
@@ -34,6 +35,19 @@ EOF
     await_job "$id" COMPLETED
 }
 
+# set_state_aside, then put_state_back: as if slurmctld had crashed without saving in between.
+set_state_aside() {
+    sandbox stop eros slurmctld
+    cp -a "$EROS_SANDBOX/eros/var/spool/slurmctld" saved
+    sandbox start eros slurmctld
+}
+
+put_state_back() {
+    sandbox stop eros slurmctld
+    cp -a saved/. "$EROS_SANDBOX/eros/var/spool/slurmctld"
+    sandbox start eros slurmctld
+}
+
 @test "jobs whose end a crashed slurmctld has forgotten end as their scripts did, and run once" {
     write_script <<EOF
 #SBATCH --mem=100M
@@ -47,21 +61,63 @@ EOF
     start -w cmg-cv16 --no-requeue job.sh 3
     await_log ^started
     wait_until 60 grep ^started "slurm-$completing.out"
-    state=$EROS_SANDBOX/eros/var/spool/slurmctld
-    sandbox stop eros slurmctld
-    cp -a "$state" saved
-    sandbox start eros slurmctld
+    set_state_aside
     open_gate cmg-cv16
     id=$completing open_gate hb5u
     await_job "$completing" COMPLETED
     await_job "$id" FAILED
-    sandbox stop eros slurmctld
-    cp -a saved/. "$state"
-    sandbox start eros slurmctld
+    put_state_back
 
     await_job "$completing" COMPLETED
     await_job "$id" FAILED
     prints 3:0 exit_code_of "$id"
     prints $'started\nstarted' grep -h ^started slurm-*.out
     prints 2 grep -c 'Slurm has missed its end' "$EROS_SANDBOX/eros/log/erosd.log"
+}
+
+write_resumable_script() {
+    write_script <<EOF
+#EROS variant only
+cd "\$EROS_CHECKPOINT_DIR"
+echo "\$EROS_ATTEMPT" >>attempts && eros checkpoint && echo attempts: \$(cat attempts)
+$GATE
+EOF
+}
+
+@test "a job whose requeue a crashed slurmctld has forgotten is requeued again" {
+    write_resumable_script
+    start -w hb5u job.sh
+    await_log '^attempts: 1$'
+    set_state_aside
+    as_root scontrol requeue "$id"
+    await_log '^attempts: 1 2$'
+    put_state_back
+    await_log '^attempts: 1 2 3$'
+    grep 'no launcher claims it' "$EROS_SANDBOX/eros/log/erosd.log"
+    open_gate hb5u
+    await_job "$id" COMPLETED
+}
+
+has_run_for() {
+    (($(date +%s) - $(date -d "$(field "$id" starttime)" +%s) > $1))
+}
+
+@test "a job that Slurm holds after five hard resets of its node is released" {
+    write_resumable_script
+    start -w hb5u job.sh
+    for attempt in 1 2 3 4 5; do
+        await_log "^attempts:.* $attempt\$"
+        # Slurm counts a reset if it hears first, and BatchStartTimeout and 10 s have passed.
+        wait_until 30 has_run_for 11
+        sandbox stop eros erosd
+        sandbox off hb5u
+        sandbox on hb5u
+        if ((attempt < 5)); then
+            await_job "$id" PENDING
+        else
+            wait_until 60 prints 0 field "$id" prioritylong
+        fi
+        sandbox start eros erosd
+    done
+    await_log '^attempts: 1 2 3 4 5 6$'
 }

@@ -63,3 +63,6 @@ EXTRA_DIST += tests/cluster/counter.bash tests/cluster/waking.bash
 check-sanitized:
 	$(srcdir)/tests/sanitize/run
 EXTRA_DIST += tests/sanitize/hooks.c tests/sanitize/run
+
+check_LTLIBRARIES += tests/cluster/slow-users.la
+tests_cluster_slow_users_la_LDFLAGS = -module -avoid-version -rpath /nonexistent

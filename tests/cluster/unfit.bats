@@ -21,6 +21,32 @@ falls_back() {
     as_root scontrol delete reservation=fans
 }
 
+# fails_over_with_unwritable FOLDER
+fails_over_with_unwritable() {
+    on_node hb5u mount -t tmpfs -o ro broken "/var/spool/eros/$1"
+    submit_counter
+    ask_to_finish
+    wait_until 60 job_is "$job" COMPLETED
+    record_has '.attempts[-1].nodes | join(",")' cmg-cv16
+    node_shows hb5u '^drain.*eros: launch_fault, .'
+    status_has 'hb5u *launch_fault'
+}
+
+@test "a node on which Slurm cannot open a job's log, or the agent cannot stage one" {
+    write_counter '#EROS variant single --nodes=1'
+    as_root scontrol update nodename=cmg-cv16 weight=9
+    fails_over_with_unwritable inboxes
+    erosd_said 'launches fail on hb5u, so it takes no jobs for 30 s: .*before its launcher was heard'
+    as_root scontrol update nodename=cmg-cv16 weight=1
+    sandbox halt hb5u
+    restore_cluster
+
+    write_counter
+    fails_over_with_unwritable held
+    log_has 'hb5u: cannot stage the job'
+    sandbox halt hb5u
+}
+
 @test "a node whose driver is gone" {
     sandbox halt hb5u
     printf '%s\n' EROS_PLACEHOLDER_GPU= LD_LIBRARY_PATH=/var/tmp >"$EROS_SANDBOX/hb5u/environment/eros-agent"

@@ -4,6 +4,7 @@
 #include "erosd/attempts/handlers.h"
 #include "erosd/attempts/post.h"
 #include "erosd/attempts/record.h"
+#include "erosd/attempts/unclaimed.h"
 #include "erosd/network/traffic.h"
 #include "erosd/state/attempt_store.h"
 #include "erosd/state/counters.h"
@@ -298,6 +299,10 @@ int handle_begin(void *context, struct request *request, struct error *error)
 {
     struct controller *controller = context;
     AUTO(launch_release) struct launch launch = {.request = request->json};
+    {
+        HOLD(&controller->lock);
+        claim_is_sought(controller, request->json, request->sender);
+    }
     if (confirm_with_slurm(&launch, request->sender, error) < 0 ||
         identify_launcher(controller, &launch, error) < 0)
         return -1;

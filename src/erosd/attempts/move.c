@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "erosd/power/launch_faults.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 
@@ -12,6 +13,7 @@ struct move {
     const struct controller *controller;
     const struct attempt *attempt;
     const struct job *job;
+    const struct node *shunned;
 };
 
 typedef bool offer_t(const struct move *move, const struct node *node, const node_info_t *info);
@@ -58,7 +60,21 @@ bool has_other_nodes_for(const struct controller *controller, const struct attem
                          const struct job *job)
 {
     return job->variants && job->info->requeue &&
-           best_variant_on(&(struct move){controller, attempt, job}, can_take_over) != NO_VARIANT;
+           best_variant_on(&(struct move){controller, attempt, job, NULL}, can_take_over) !=
+               NO_VARIANT;
+}
+
+static bool is_sound(const struct move *move, const struct node *node, const node_info_t *info)
+{
+    (void)info;
+    return node != move->shunned && !node_is_suspect(node);
+}
+
+bool has_sound_nodes_for(const struct controller *controller, const struct job *job,
+                         const struct node *shunned)
+{
+    return job->variants &&
+           best_variant_on(&(struct move){controller, NULL, job, shunned}, is_sound) != NO_VARIANT;
 }
 
 /* An idle node is promised to the job that was last stopped for it, until that job is back. */
@@ -90,7 +106,7 @@ bool can_move_up(const struct controller *controller, const struct attempt *atte
     int current = variants_find(job->variants, attempt->variant);
     if (current <= 0 || another_job_is_moving(controller))
         return false;
-    int best = best_variant_on(&(struct move){controller, attempt, job}, is_settled);
+    int best = best_variant_on(&(struct move){controller, attempt, job, NULL}, is_settled);
     if (best == NO_VARIANT || best >= current)
         return false;
     text_put(reason, REASON_SIZE, "moving up to variant %s", job->variants->items[best].name);

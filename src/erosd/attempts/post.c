@@ -1,5 +1,6 @@
 #include "erosd/attempts/post.h"
 
+#include "erosd/attempts/blame.h"
 #include "erosd/attempts/file_task.h"
 #include "erosd/state/attempt_store.h"
 #include "erosd/state/counters.h"
@@ -36,9 +37,10 @@ static void log_change(const struct attempt *attempt, const struct attempt *next
 }
 
 static void swap_in(struct controller *controller, struct attempt *attempt, struct attempt *next,
-                    unsigned effects)
+                    const struct event *event, unsigned effects)
 {
     HOLD(&controller->lock);
+    blame_or_clear_nodes(controller, attempt, next, event);
     /* Those that the old state names may have something to drop. */
     if (effects & EFFECT_TELL)
         tell_nodes(controller, attempt);
@@ -59,8 +61,10 @@ int attempt_post(struct controller *controller, struct attempt *attempt, const s
     unsigned effects;
     {
         struct attempt_view seen;
+        struct event judged = *event;
         HOLD(&controller->lock);
-        effects = attempt_step(next, attempt, event, attempt_view(&seen, controller, attempt));
+        judged.is_excused = failure_is_excused(controller, attempt, event);
+        effects = attempt_step(next, attempt, &judged, attempt_view(&seen, controller, attempt));
     }
     if (effects & EFFECT_STORE &&
         attempt_store(controller, next, effects & EFFECT_TELL, error) < 0) {
@@ -70,7 +74,7 @@ int attempt_post(struct controller *controller, struct attempt *attempt, const s
     if (effects & EFFECT_TASK && !file_task_start(controller, attempt->key))
         next->task = FILE_TASK_NONE; /* the next step asks again */
     log_change(attempt, next);
-    swap_in(controller, attempt, next, effects);
+    swap_in(controller, attempt, next, event, effects);
     if (effects & EFFECT_ENDED)
         counters_note_end(controller, attempt);
     return (int)effects;

@@ -1,8 +1,12 @@
 #include "erosd/attempts/supervise.h"
 
+#include <sys/wait.h>
+#include <sysexits.h>
+
 #include "erosd/attempts/move.h"
 #include "erosd/attempts/peers.h"
 #include "erosd/attempts/post.h"
+#include "erosd/attempts/unclaimed.h"
 #include "erosd/power/wake.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -16,8 +20,8 @@
 struct slurm_requests {
     struct slurm_request {
         uint32_t job_id;
-        bool ends_job;     /* otherwise it is requeued */
-        uint32_t argument; /* the wait status, or the requeue's flags */
+        enum remedy remedy;
+        uint32_t wait_status; /* for REMEDY_END */
     } items[REQUESTS_AT_ONCE];
     int count;
 };
@@ -96,20 +100,12 @@ static bool should_move_up(struct controller *controller, const struct attempt *
            can_move_up(controller, attempt, seen.job, reason);
 }
 
-static bool must_be_revived(struct controller *controller, const struct attempt *attempt)
+static void add_request(struct slurm_requests *requests, int64_t job_id, enum remedy remedy,
+                        uint32_t wait_status)
 {
-    struct attempt_view seen;
-    HOLD(&controller->lock);
-    return attempt_view(&seen, controller, attempt)->standing == STANDING_REQUEUED &&
-           job_is_killed_by_mistake(seen.job, attempt);
-}
-
-static void add_request(struct slurm_requests *requests, const struct attempt *attempt,
-                        bool ends_job, uint32_t argument)
-{
-    if (requests->count < REQUESTS_AT_ONCE)
+    if (remedy != REMEDY_NONE && requests->count < REQUESTS_AT_ONCE)
         requests->items[requests->count++] =
-            (struct slurm_request){(uint32_t)attempt->job_id, ends_job, argument};
+            (struct slurm_request){(uint32_t)job_id, remedy, wait_status};
 }
 
 /* With NO_VAL, Slurm shows the job as cancelled. */
@@ -134,13 +130,10 @@ static int supervise(struct controller *controller, struct attempt *attempt,
     int effects = attempt_post(controller, attempt, &event, error);
     if (effects < 0)
         return -1;
-    /* With JOB_RUNNING, Slurm will not revive a job that was cancelled meanwhile. */
     if (effects & EFFECT_END_JOB)
-        add_request(requests, attempt, true, status_for_slurm(attempt));
-    else if (must_be_revived(controller, attempt))
-        add_request(requests, attempt, false, 0);
+        add_request(requests, attempt->job_id, REMEDY_END, status_for_slurm(attempt));
     else if (effects & EFFECT_REQUEUE)
-        add_request(requests, attempt, false, JOB_RUNNING);
+        add_request(requests, attempt->job_id, REMEDY_REQUEUE, 0);
     if (attempt->phase != PHASE_RETIRED)
         prepare_round(controller, attempt);
     return 0;
@@ -159,6 +152,19 @@ static void forget_retired(struct controller *controller)
     }
 }
 
+static void review_claims(struct controller *controller, struct slurm_requests *requests)
+{
+    HOLD(&controller->lock);
+    LIST_FOREACH (attempt, controller->attempts)
+        if (attempt_is_live(attempt) && attempt->standing != STANDING_FORGOTTEN)
+            claim_for_attempt(controller, attempt);
+    for (size_t i = 0; i < controller->queue.count; i++) {
+        struct job *job = &controller->queue.jobs[i];
+        add_request(requests, job->info->job_id, remedy_for(controller, job),
+                    W_EXITCODE(EX_OSERR, 0));
+    }
+}
+
 static int review(struct controller *controller, struct slurm_requests *requests,
                   struct error *error)
 {
@@ -167,18 +173,35 @@ static int review(struct controller *controller, struct slurm_requests *requests
     LIST_FOREACH (attempt, controller->attempts)
         if (attempt->phase != PHASE_RETIRED && !is_at_rest(attempt))
             status |= supervise(controller, attempt, requests, error);
+    review_claims(controller, requests);
     forget_retired(controller);
     return status;
 }
 
-static int ask_slurm(const struct slurm_request *request, struct error *error)
+static int release_job(const struct controller *controller, uint32_t job_id, struct error *error)
 {
-    if (!request->ends_job) {
-        if (slurm_requeue(request->job_id, request->argument) != SLURM_SUCCESS)
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    update.priority = INFINITE;
+    if (job_update(queue_find(&controller->queue, job_id)->info, &update, error) < 0)
+        return -1;
+    log_line("job %u: Slurm held it for its nodes' resets, and it is released", job_id);
+    return 0;
+}
+
+static int ask_slurm(const struct controller *controller, const struct slurm_request *request,
+                     struct error *error)
+{
+    if (request->remedy == REMEDY_RELEASE)
+        return release_job(controller, request->job_id, error);
+    if (request->remedy != REMEDY_END) {
+        /* With JOB_RUNNING, Slurm will not revive a job that was cancelled meanwhile. */
+        uint32_t flags = request->remedy == REMEDY_REQUEUE ? JOB_RUNNING : 0;
+        if (slurm_requeue(request->job_id, flags) != SLURM_SUCCESS)
             return fail_slurm(error, "requeue a job");
         return 0;
     }
-    if (complete_job(request->job_id, request->argument) != SLURM_SUCCESS)
+    if (complete_job(request->job_id, request->wait_status) != SLURM_SUCCESS)
         return fail_slurm(error, "end a job");
     log_line("job %u: Slurm has missed its end, and is told of it", request->job_id);
     return 0;
@@ -189,7 +212,7 @@ int supervise_attempts(struct controller *controller, struct error *error)
     struct slurm_requests requests = {0};
     int status = review(controller, &requests, error);
     for (int i = 0; i < requests.count; i++)
-        status |= ask_slurm(&requests.items[i], error);
+        status |= ask_slurm(controller, &requests.items[i], error);
     HOLD(&controller->lock);
     controller->has_work |= requests.count > 0 && status == 0;
     return status;

@@ -5,8 +5,8 @@
 
 #include "erosd/attempts/handlers.h"
 #include "erosd/attempts/post.h"
+#include "erosd/attempts/unclaimed.h"
 #include "lib/base/clock.h"
-#include "lib/base/log.h"
 #include "lib/base/text.h"
 
 static struct attempt *attempt_of_launcher(const struct controller *controller,
@@ -49,26 +49,22 @@ static int take_end(struct controller *controller, const struct request *request
  * A job whose attempts were all lost with the database would run for ever. Its nodes have stopped
  * it by now, and offer what it has committed to its next attempt. True if it must end instead.
  */
-static bool restart_orphan(struct controller *controller, const struct request *request)
+static bool disown_orphan(struct controller *controller, const struct request *request)
 {
     struct attempt_key key;
-    {
-        HOLD(&controller->lock);
-        if (!attempt_key_parse(&key, request->arguments[0]) ||
-            attempt_last_of(controller, key.job_id, key.token))
-            return false;
-        const struct job *job = queue_find(&controller->queue, key.job_id);
-        if (!job || !job->ours || job->info->user_id != request->sender ||
-            !job_is(job->info, JOB_RUNNING) || !job->info->std_out ||
-            !strstr(job->info->std_out, key.token))
-            return false;
-        attempts_note_lost(controller, &key);
-        if (!job->info->requeue)
-            return true;
-    }
-    if (slurm_requeue((uint32_t)key.job_id, JOB_RUNNING) == SLURM_SUCCESS)
-        log_line("job %lld: its attempt is lost, so it is requeued", (long long)key.job_id);
-    return false;
+    HOLD(&controller->lock);
+    if (!attempt_key_parse(&key, request->arguments[0]) ||
+        attempt_last_of(controller, key.job_id, key.token))
+        return false;
+    struct job *job = queue_find(&controller->queue, key.job_id);
+    if (!job || !job->ours || job->info->user_id != request->sender ||
+        !job_is(job->info, JOB_RUNNING) || !job->info->std_out ||
+        !strstr(job->info->std_out, key.token))
+        return false;
+    attempts_note_lost(controller, &key);
+    if (job->info->requeue)
+        claim_is_lost(controller, job);
+    return !job->info->requeue;
 }
 
 static void name_start_variant(json_object *reply, const struct attempt *attempt)
@@ -107,7 +103,7 @@ int handle_verdict(void *context, struct request *request, struct error *error)
     struct controller *controller = context;
     if (take_end(controller, request, error) == 0)
         return await_verdict(controller, request, error);
-    if (error->code != ESTALE || !restart_orphan(controller, request))
+    if (error->code != ESTALE || !disown_orphan(controller, request))
         return -1;
     json_set_text(request->reply, "verdict", VERDICT_EXIT);
     json_set_integer(request->reply, "wait_status", W_EXITCODE(128 + SIGTERM, 0));

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "erosd/attempts/move.h"
+#include "erosd/attempts/unclaimed.h"
 #include "lib/base/text.h"
 
 bool node_can_serve(const struct node *node)
@@ -26,6 +27,11 @@ static struct node_view look_at_node(const void *world, const char *name)
 static bool others_can_run(const void *world)
 {
     const struct attempt_view *seen = world;
+    for (int i = 0; i < seen->attempt->member_count; i++) {
+        const struct node *node = node_find(seen->controller, seen->attempt->members[i].name);
+        if (node && node_is_awaited(node))
+            return false;
+    }
     return seen->job && has_other_nodes_for(seen->controller, seen->attempt, seen->job);
 }
 
@@ -49,15 +55,18 @@ bool job_is_killed_by_mistake(const struct job *job, const struct attempt *attem
            job->info->restart_cnt == attempt->launcher.restart_count;
 }
 
-static enum standing standing_of(const struct attempt *attempt, const struct job *job)
+static enum standing standing_of(const struct controller *controller, const struct attempt *attempt,
+                                 const struct job *job)
 {
     if (!job)
         return STANDING_FORGOTTEN;
-    if (job_is_killed_by_mistake(job, attempt))
+    bool is_own_run = job->info->restart_cnt == attempt->launcher.restart_count;
+    if (job_is_killed_by_mistake(job, attempt) ||
+        (!is_own_run && job_awaits_relaunch(controller, job)))
         return STANDING_REQUEUED;
     if (job_has_ended(job->info))
         return STANDING_ENDED;
-    if (job_is(job->info, JOB_PENDING) || job->info->restart_cnt != attempt->launcher.restart_count)
+    if (job_is(job->info, JOB_PENDING) || !is_own_run)
         return STANDING_REQUEUED;
     return STANDING_CURRENT;
 }
@@ -103,7 +112,7 @@ const struct view *attempt_view(struct attempt_view *seen, const struct controll
         .attempt = attempt,
         .job = job_of(controller, attempt)};
     if (attempt->slurm_acted_at < controller->queue.loaded_at)
-        seen->view.standing = standing_of(attempt, seen->job);
+        seen->view.standing = standing_of(controller, attempt, seen->job);
     if (seen->job)
         look_at_job(&seen->view, seen->job);
     return &seen->view;

@@ -19,10 +19,14 @@
 #define LEAST_ATTEMPT_SECONDS 1
 #define REBOOT_NEWS_SECONDS 10
 #define EXIT_SECONDS 10 /* for a launcher to hear its verdict, and Slurm its exit */
+#define FORGOTTEN_REASON "Slurm has forgotten the job, as it may when slurmctld crashes"
 
 static void end_as_slurm_says(struct attempt *attempt, const struct view *view)
 {
+    bool is_forgotten = view->standing == STANDING_FORGOTTEN;
     if (attempt->phase == PHASE_REQUEUED) {
+        if (is_forgotten)
+            note(attempt, FORGOTTEN_REASON);
         results_close(attempt, view);
         return;
     }
@@ -32,7 +36,9 @@ static void end_as_slurm_says(struct attempt *attempt, const struct view *view)
     if (attempt->phase > PHASE_COLLECTING || attempt->ending == ENDING_FORCED ||
         attempt->is_delivered || is_being_ended)
         return;
-    if (view->outcome != OUTCOME_FAILED)
+    if (is_forgotten)
+        TEXT_PUT(attempt->reason, FORGOTTEN_REASON);
+    else if (view->outcome != OUTCOME_FAILED)
         *attempt->reason = '\0'; /* the signal was Slurm's own */
     if (*attempt->reason)
         note(attempt, "%s", attempt->reason);
@@ -100,7 +106,7 @@ static void take_script_end(struct attempt *attempt, const struct event *event, 
     if (event->kind == EVENT_TERMINATED)
         stop_begin(attempt, now, "the job was sent SIGTERM");
     else if (event->text && *event->text)
-        stop_blame(attempt, now, attempt->launcher.host, event->text, true);
+        stop_blame(attempt, now, attempt->launcher.host, event->text, !event->is_excused);
     attempt->wait_status =
         event->wait_status == NO_STATUS ? W_EXITCODE(0, SIGTERM) : event->wait_status;
     attempt->script_ended = now;
@@ -162,7 +168,8 @@ static void take_report(struct attempt *attempt, const struct event *event, int6
     bool has_results = outputs && outputs->part.is_clean;
     bool has_other_results = attempt->results_of && attempt->results_of != attempt->number;
     if (report && report->is_interrupted && !has_results && !has_other_results)
-        stop_blame(attempt, now, member->name, report->reason, report->is_launch_failure);
+        stop_blame(attempt, now, member->name, report->reason,
+                   report->is_launch_failure && !event->is_excused);
     else if (member->phase == MEMBER_GONE && attempt->phase == PHASE_RUNNING)
         stop_blame(attempt, now, member->name, "its scratch was lost", false);
     /* One that lost power after a peer had its outputs has nothing more to give than its log. */

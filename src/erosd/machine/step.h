@@ -90,6 +90,7 @@ struct event {
     enum obstacle obstacle;
     bool is_whole;
     bool keeps_rest;
+    bool is_excused; /* a launch that it says has failed was the node's fault, and costs no try */
 };
 
 enum effect {

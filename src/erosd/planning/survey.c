@@ -8,6 +8,7 @@
 #include "erosd/network/link_measure.h"
 #include "erosd/planning/node_use.h"
 #include "erosd/planning/outlook.h"
+#include "erosd/power/launch_faults.h"
 #include "erosd/power/node_sync.h"
 #include "erosd/state/links.h"
 #include "erosd/state/power_save.h"
@@ -157,6 +158,7 @@ static json_object *take_survey(struct controller *controller)
         if (!info)
             continue;
         node_note_admin_reason(controller, node, info);
+        launch_note_own_drain(node, info);
         add_node(document, controller, node, info, uses);
     }
     add_links(document, controller, places);

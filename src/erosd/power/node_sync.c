@@ -127,6 +127,22 @@ static bool has_requeued_job(const struct controller *controller, const struct n
     return false;
 }
 
+/* After slurmctld's start a busy node is UNKNOWN until it registers, and only the queue tells. */
+static bool has_running_job(const struct controller *controller, const struct node *node,
+                            const node_info_t *info)
+{
+    if ((info->node_state & NODE_STATE_BASE) != NODE_STATE_UNKNOWN)
+        return is_running_jobs(info);
+    const node_info_t *listed = node_in_slurm(controller, node);
+    for (size_t i = 0; i < controller->queue.count; i++) {
+        const slurm_job_info_t *job = controller->queue.jobs[i].info;
+        if (!job_is(job, JOB_PENDING) && !job_has_ended(job) &&
+            cluster_ranges_have(&controller->cluster, job->node_inx, listed))
+            return true;
+    }
+    return false;
+}
+
 /*
  * DOWN ends a node's jobs. A silent node keeps its own, since the silence may be the network's,
  * unless one of them has been requeued and waits for the node to let go of it.
@@ -139,7 +155,7 @@ static bool must_go_down(const struct controller *controller, const struct node 
         return false;
     if (completing && has_requeued_job(controller, node))
         return true;
-    if (!is_running_jobs(info))
+    if (!has_running_job(controller, node, info))
         return completing || !node_is_withheld(node, info);
     /* An agent that is merely restarted also says goodbye, and is back at once. */
     return node_is(node, PRESENCE_OFF) &&

@@ -98,6 +98,7 @@ static const char *usual_course(const char *state)
         {PRESENCE_TESTING, "It takes work once its GPU has passed the test."},
         {PRESENCE_DISK_FULL, "It returns once its scratch disk has room."},
         {PRESENCE_WRONG_VERSION, "It returns once it and the controller have the same release."},
+        {STATE_LAUNCH_FAULT, "It is tried again after a rest, of 16 minutes at most."},
         {STATE_MAINTENANCE, "It returns when its reservation for maintenance ends."},
         {"drained", "It returns when an admin resumes it."},
         {"registering", "It takes work once slurmd has registered."},

@@ -11,6 +11,8 @@
 #include "lib/base/text.h"
 
 #define DAY_SECONDS 86400
+#define BOOT_SECONDS 300
+#define TUNNEL_SECONDS 45 /* WireGuard's peers have taken 33 s to find a hub that had rebooted */
 
 static const struct field fields[] = {
     FIELD(struct node, name),
@@ -37,6 +39,13 @@ static const struct field fields[] = {
     {0},
 };
 
+static time_t boot_time(void)
+{
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return time(NULL) - uptime.tv_sec;
+}
+
 int nodes_load(struct controller *controller, struct error *error)
 {
     const struct config *config = &controller->config;
@@ -56,6 +65,7 @@ int nodes_load(struct controller *controller, struct error *error)
         node->heard_at = node->changed_at = node->needed_at = clock_seconds();
         node->orders_version = arc4random();
     }
+    bool has_just_booted = time(NULL) - boot_time() < BOOT_SECONDS;
     AUTO_JSON json_object *rows = store_nodes(controller->store, error);
     JSON_FOREACH (row, rows) {
         struct node *node = node_find(controller, json_text(row, "name"));
@@ -63,6 +73,8 @@ int nodes_load(struct controller *controller, struct error *error)
             continue;
         fields_from_json(fields, node, row);
         links_load(controller, node, row);
+        if (has_just_booted && node->since < boot_time() - 1 && !node_is_absent(node))
+            node->awaited_until = clock_seconds() + TUNNEL_SECONDS;
     }
     return rows ? 0 : -1;
 }
@@ -104,6 +116,7 @@ static void end_power_period(struct node *node)
     node->wake.ours = !node_is_absent(node) && node->wake.phase == WAKE_TRYING;
     *node->wake.failure = '\0';
     node->sleepy_since = 0;
+    node->launch_faults.rests_until = 0;
     node->sleep_ordered = node->has_worked = false;
     node->needed_at = clock_seconds();
 }
@@ -248,6 +261,11 @@ bool node_is_in_touch(const struct controller *controller, const struct node *no
     return clock_seconds() - node->heard_at < heartbeat_gap(controller->config.loss_timeout);
 }
 
+bool node_is_awaited(const struct node *node)
+{
+    return !node->heard && clock_seconds() < node->awaited_until;
+}
+
 bool node_is_limited(const struct node *node)
 {
     int64_t local_time = time(NULL) + node->utc_offset;
@@ -260,6 +278,11 @@ static bool is_on_but_cut_off(const struct node *node)
     return node->is_cut_off_from_slurm && node_is(node, PRESENCE_ON);
 }
 
+static bool is_on_but_resting(const struct node *node)
+{
+    return clock_seconds() < node->launch_faults.rests_until && node_is(node, PRESENCE_ON);
+}
+
 const char *node_label(const struct node *node)
 {
     if (node_is_absent(node))
@@ -268,6 +291,8 @@ const char *node_label(const struct node *node)
                                              : node->state;
     if (is_on_but_cut_off(node))
         return STATE_SLURMD_SILENT;
+    if (is_on_but_resting(node) && !node->sleepy_since)
+        return STATE_LAUNCH_FAULT;
     return node->sleepy_since ? "going_to_sleep" : node->state;
 }
 
@@ -276,6 +301,8 @@ const char *node_detail(const struct node *node)
     const struct wake *wake = &node->wake;
     if (is_on_but_cut_off(node))
         return "the path to its NodeAddr is down";
+    if (is_on_but_resting(node))
+        return node->launch_faults.cause;
     if (!node_is_absent(node))
         return node->detail;
     if (wake->phase == WAKE_TRYING && wake->method < node->config->wake.count)

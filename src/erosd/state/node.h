@@ -11,6 +11,7 @@
 #define STATE_WAKING "waking"
 #define STATE_MAINTENANCE "maintenance"
 #define STATE_SLURMD_SILENT "slurmd_silent"
+#define STATE_LAUNCH_FAULT "launch_fault"
 #define STATE_SIZE 24
 
 /* The numbers are stored. */
@@ -30,6 +31,15 @@ struct wake {
     char failure[REASON_SIZE]; /* of the last wake, until the node next comes or goes by itself */
     bool ours;                 /* the node is on because we woke it */
     bool put_to_sleep;         /* it is off because we said so */
+};
+
+struct launch_faults {
+    int in_a_row;
+    int rests; /* that it has been given for those */
+    double rests_until;
+    int64_t last_at;
+    int64_t drained_at; /* by slurmd, as last counted */
+    char cause[REASON_SIZE];
 };
 
 struct node {
@@ -60,6 +70,7 @@ struct node {
     bool has_worked;    /* since it came on */
     bool sleep_ordered; /* it is sleepy, and Slurm can give it no more jobs */
     struct steadiness steadiness;
+    struct launch_faults launch_faults;
     int64_t sleepy_since; /* it is being put to sleep; 0 if not */
     double needed_at;     /* when someone last had a use for it */
     double packet_sent_at;
@@ -68,6 +79,7 @@ struct node {
     double steps_ended_at;
     double unresponsive_since; /* its agent answers but its slurmd does not; 0 if it does */
     double changed_at;
+    double awaited_until; /* to be heard, after the controller's own boot */
     int64_t orders_version;
 };
 
@@ -90,6 +102,8 @@ bool node_is(const struct node *node, const char *state);
 bool node_is_absent(const struct node *node);
 /* Its last heartbeat is recent enough that the next may be on its way. */
 bool node_is_in_touch(const struct controller *controller, const struct node *node);
+/* The controller has just booted, and the node's tunnel may not have found it yet. */
+bool node_is_awaited(const struct node *node);
 /* A RateLimit holds for it now. */
 bool node_is_limited(const struct node *node);
 /* Its state for people, which says "waking" or "going_to_sleep" while that is so. */

@@ -5,6 +5,16 @@
 #include "lib/slurm/holders.h"
 #include "lib/slurm/jobdesc.h"
 
+/* Whether a launcher speaks for the job. Each start by Slurm is a run; 0 stands for none. */
+struct claim {
+    int64_t run;          /* of its latest attempt's launcher */
+    int64_t lost_run;     /* whose attempt was lost with the database */
+    int64_t judged_run;   /* that was found stranded, or failed to launch */
+    bool has_tries_left;  /* after that run */
+    double awaited_since; /* for the current run's launcher */
+    bool is_killed_by_mistake;
+};
+
 struct job {
     const slurm_job_info_t *info;
     bool ours;
@@ -23,6 +33,7 @@ struct job {
     bool awaits_results; /* its script has ended on a node that is away, so it must not run again */
     time_t kept_back_at; /* when it last could not have started, wherever there was room */
     time_t steering_failed_at;
+    struct claim claim;
 };
 
 struct queue {

@@ -352,6 +352,38 @@ TEST(a_checkpoint_is_kept_for_its_time)
     assert_int_equal(attempt->phase, PHASE_RETIRED);
 }
 
+TEST(a_running_job_that_slurm_forgets_says_so_and_keeps_its_checkpoint)
+{
+    struct part parts[2];
+    commit_twice(parts);
+    view.standing = STANDING_FORGOTTEN;
+    pass(1);
+    assert_contains(job_log, "Slurm has forgotten the job");
+    assert_non_null(catalogue_find(&attempt->catalogue, &parts[1]));
+}
+
+static void fail_launch_on_a(bool is_excused)
+{
+    stage_on("a");
+    reports[0] = (struct local_report){
+        .phase = LOCAL_STOPPED, .is_interrupted = true, .is_launch_failure = true};
+    post((struct event){
+        .kind = EVENT_REPORT, .node = "a", .report = reports, .is_excused = is_excused});
+}
+
+TEST(only_launches_that_are_not_excused_use_up_tries)
+{
+    begin_job("a");
+    lose_a();
+    presences[0] = NODE_PRESENT;
+    for (int i = 1; i < 3 * LAUNCH_TRIES; i++) {
+        fail_launch_on_a(i <= 2 * LAUNCH_TRIES);
+        assert_int_equal(attempt->phase, PHASE_REQUEUED);
+    }
+    fail_launch_on_a(false);
+    assert_contains(job_log, "giving up after 5 tries");
+}
+
 TEST(a_slow_node_finishes_the_round_that_a_fast_one_has_sent)
 {
     begin_job("ab");
@@ -400,6 +432,8 @@ int main(void)
         cmocka_unit_test(the_checkpoint_before_is_tried_once),
         cmocka_unit_test(a_job_continues_at_most_n_times),
         cmocka_unit_test(a_checkpoint_is_kept_for_its_time),
+        cmocka_unit_test(a_running_job_that_slurm_forgets_says_so_and_keeps_its_checkpoint),
+        cmocka_unit_test(only_launches_that_are_not_excused_use_up_tries),
         cmocka_unit_test(a_slow_node_finishes_the_round_that_a_fast_one_has_sent),
         cmocka_unit_test(the_last_two_are_kept),
     };
