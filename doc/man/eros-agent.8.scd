@@ -26,8 +26,8 @@ It stays in the foreground and logs to standard error.
 	_/etc/default/eros-agent_.
 
 *--check*
-	Only read _eros.conf_, and exit with 1 if it has a mistake. It also warns
-	if users can write to *ScratchDir* or *RunDir*.
+	Only read _eros.conf_, and exit with 1 if it has a mistake, or if users
+	could write to or replace *ScratchDir* or *RunDir*.
 
 # SIGNALS
 

@@ -20,7 +20,8 @@ before it is acted on, so it may be restarted or killed at any time.
 # OPTIONS
 
 *--check*
-	Only read *eros.conf*(5), and exit with 1 if it has a mistake.
+	Only read *eros.conf*(5), and exit with 1 if it has a mistake, or if users
+	could write to or replace *StateDir*.
 
 # SIGNALS
 
