@@ -60,7 +60,9 @@ EXTRA_DIST += tests/package
 
 # Takes some minutes, and needs root, a Debian mirror, debootstrap and lintian.
 PACKAGE_TESTS = deb systemd source
-.PHONY: check-packages
+run_package_tests = EROS_BUILD='$(abs_builddir)' bats --tap --timing --print-output-on-failure
+.PHONY: check-packages check-containers check-vm
 check-packages: deb tests/kg/tiny_model
-	EROS_BUILD='$(abs_builddir)' bats --tap --timing --print-output-on-failure \
-		$(PACKAGE_TESTS:%=$(srcdir)/tests/package/%.bats)
+	$(run_package_tests) $(PACKAGE_TESTS:%=$(srcdir)/tests/package/%.bats)
+check-containers check-vm: check-%: deb
+	$(run_package_tests) $(srcdir)/tests/package/$*.bats

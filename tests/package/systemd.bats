@@ -2,49 +2,24 @@
 # The manual's own commands and the hardened units under a real systemd, on a host that is both
 # controller and node. Each case goes on from the one before.
 
-load root
+load hosts
 
 setup_file() {
-    make_root
-    copy_packages
-    apt_install systemd dbus slurmctld slurmd slurm-client
-    in_root useradd --create-home user1
-    in_root sh -c 'apt-get install -qqy --no-install-recommends /srv/deb/*.deb' >/dev/null
-    printf '%s\n' ClusterName=desk SlurmctldHost=desk SlurmUser=slurm MailProg=/bin/true \
-        StateSaveLocation=/var/lib/slurm/slurmctld SlurmdSpoolDir=/var/lib/slurm/slurmd \
-        SlurmctldPidFile=/run/slurmctld.pid SlurmdPidFile=/run/slurmd.pid \
-        ProctrackType=proctrack/linuxproc SelectType=select/cons_tres GresTypes=gpu \
-        'NodeName=desk Gres=gpu:1' 'PartitionName=main Nodes=ALL Default=YES' \
-        >"$ROOT/etc/slurm/slurm.conf"
-    cp "$ROOT/etc/slurm/slurm.conf" "$BATS_FILE_TMPDIR"
-    echo 'Name=gpu File=/dev/null' >"$ROOT/etc/slurm/gres.conf"
-    echo CgroupPlugin=cgroup/v1 >"$ROOT/etc/slurm/cgroup.conf"
-    echo 'EROS_PLACEHOLDER_GPU="NVIDIA GeForce RTX 5060,8151"' |
-        tee "$ROOT"/etc/default/{slurmd,eros-agent} >/dev/null
-
-    rm "$ROOT/usr/sbin/policy-rc.d"
-    CGROUP=$(findmnt -fno TARGET -t cgroup2)$(sed -n 's/^0:://p' /proc/self/cgroup)/eros-test-$$
-    "$BATS_TEST_DIRNAME/boot" "$ROOT" "$CGROUP" &>"$BATS_FILE_TMPDIR/boot.log" 3>&- &
-    export CGROUP NAMESPACES=$!
-    wait_until 90 host sh -c 'sinfo -ho %t | grep -x idle' || { teardown && false; }
-}
-
-teardown_file() {
-    if [[ -d ${CGROUP-} ]]; then
-        echo 1 >"$CGROUP/cgroup.kill"
-        wait_until 30 find "$CGROUP" -depth -type d -delete
-    fi
-    remove_root
+    make_host_root
+    in_root sh -c 'dpkg -i /srv/deb/*.deb' >/dev/null
+    write_slurm_conf 'SlurmctldHost=desk(10.8.0.1)' 'NodeName=desk NodeAddr=10.8.0.1 Gres=gpu:1'
+    start_switch
+    add_host desk 10.8.0.1 slurmctld slurmd
+    power_on desk
+    wait_until 90 prints idle host sinfo -ho %t || { teardown && false; }
 }
 
 teardown() {
-    [[ ${BATS_TEST_COMPLETED-} ]] || host journalctl -n 25 --no-pager -u 'eros*' -u 'slurm*'
+    [[ ${BATS_TEST_COMPLETED-} ]] || show_journal desk
 }
 
 host() {
-    local init
-    init=$(pgrep -P "$NAMESPACES" -x systemd) &&
-        timeout 150 nsenter --target "$init" --all env -i PATH=/usr/sbin:/usr/bin "$@"
+    on desk "$@"
 }
 
 as_user() {
@@ -100,10 +75,10 @@ follow() {
     wait_until 60 prints RUNNING host squeue -hj "$job" -o %T
     before=$(property erosd MainPID && property eros-agent MainPID)
 
-    echo 'Colour = red' >>"$ROOT/etc/slurm/eros.conf"
+    echo 'Colour = red' >>"$HOSTS/desk/etc/slurm/eros.conf"
     run ! host systemctl reload erosd
     run ! host systemctl reload eros-agent
-    sed -i 's/^Colour.*/CountSockets = yes/' "$ROOT/etc/slurm/eros.conf"
+    sed -i 's/^Colour.*/CountSockets = yes/' "$HOSTS/desk/etc/slurm/eros.conf"
     host sh -c 'dpkg -i /srv/deb/slurm-eros-[cn]*.deb'
     wait_until 30 prints /usr/sbin/erosd host readlink "/proc/${before%$'\n'*}/exe"
     wait_until 30 prints /usr/sbin/eros-agent host readlink "/proc/${before#*$'\n'}/exe"
@@ -133,10 +108,10 @@ follow() {
     local probe='! touch /etc/probe && ! touch /usr/bin/probe && touch /var/tmp/probe'
     printf '%s\n' "GpuTest = $probe-gpu" 'Wake = command' \
         "WakeCommand = $probe-wake && systemd-run --wait --pipe systemctl start eros-agent" \
-        >>"$ROOT/etc/slurm/eros.conf"
+        >>"$HOSTS/desk/etc/slurm/eros.conf"
     host sh -c 'systemctl reload erosd && systemctl stop eros-agent && rm /run/eros/gpu-tested'
     wait_until 60 host eros wake --wait desk
-    ls "$ROOT"/var/tmp/probe-{gpu,wake}
+    ls "$HOSTS/desk"/var/tmp/probe-{gpu,wake}
 }
 
 @test "the watchdog restarts a daemon that hangs, and only that one" {
@@ -158,16 +133,16 @@ follow() {
 @test "the timer's service writes the metrics" {
     host mkdir -p /var/lib/prometheus/node-exporter
     host systemctl start eros-metrics.service
-    grep '^eros_' "$ROOT/var/lib/prometheus/node-exporter/eros.prom"
+    grep '^eros_' "$HOSTS/desk/var/lib/prometheus/node-exporter/eros.prom"
 }
 
 @test "after disable and a purge, Slurm is as it was and the results remain" {
     run -0 host eros disable --yes
     follow "$output"
-    cmp "$BATS_FILE_TMPDIR/slurm.conf" "$ROOT/etc/slurm/slurm.conf"
+    cmp "$ROOT/etc/slurm/slurm.conf" "$HOSTS/desk/etc/slurm/slurm.conf"
     host apt-get purge -qqy 'slurm-eros*'
     wait_until 60 prints idle host sinfo -ho %t
     as_user /home/user1 sbatch --wait --wrap true
     as_user /home/user1 test -s results/hello.txt
-    prints '' find "$ROOT/etc" "$ROOT/var/lib" "$ROOT/var/spool" -name 'eros*'
+    prints '' find "$HOSTS/desk/etc" "$HOSTS/desk/var/lib" "$HOSTS/desk/var/spool" -name 'eros*'
 }

@@ -1,0 +1,77 @@
+#!/usr/bin/env bats
+# Our packages on three hosts with real systemd, logind and WireGuard. Each case goes on from the
+# one before. Run by make check-containers.
+
+load site
+
+setup_file() {
+    start_site
+}
+
+@test "the manual's steps lead to a cluster that the doctor finds sound" {
+    install_and_enable
+    as_root eros doctor
+}
+
+@test "the manual's first job runs on both nodes, also a second time" {
+    for _ in 1 2; do
+        run -0 as_user user1 bash -e <<<"$(manual_block '^cat >first.sbatch')"
+        [[ ${lines[-1]} == 'pair on '* ]]
+    done
+}
+
+@test "systemctl poweroff keeps the last checkpoint of a job that needs 15 s to save" {
+    local node
+    write_counter
+    sed -i 's/{ save;/{ sleep 15; count=123456; save;/' counter.sbatch
+    start_counter
+    node=$(batch_host)
+    shut_down "$node"
+    wait_until 60 log_has '^attempt 2: single from 123456 of pair'
+    finishes_as single 2
+    power_on "$node"
+    nodes_are_on
+}
+
+@test "five reboots of the controller requeue nothing, ours or plain" {
+    local plain
+    start_counter
+    plain=$(as_user user1 sbatch --parsable --chdir=/ --output=/dev/null --wrap 'sleep 3600')
+    wait_until 30 job_is "$plain" RUNNING
+    for _ in 1 2 3 4 5; do
+        shut_down eros
+        power_on eros
+        wait_until 120 as_root eros doctor
+    done
+    prints 'RUNNING 0' as_root sh -c "squeue -h -j $plain -O state,restartcnt | xargs"
+    as_root scancel "$plain"
+    finishes_as pair 1
+}
+
+@test "ten hard resets of a job's only node need no admin" {
+    local attempt
+    shut_down cmg-cv16
+    wait_until 30 node_shows cmg-cv16 power_off
+    start_counter
+    for attempt in {2..11}; do
+        pull_plug hb5u
+        power_on hb5u
+        wait_until 90 attempt_runs '[0-9]*' "single from $(((attempt - 1) * 100))"
+    done
+    ask_to_finish
+    wait_until 60 job_is "$job" COMPLETED
+    power_on cmg-cv16
+    nodes_are_on
+}
+
+@test "the manual's removal leaves plain Slurm, and nothing of ours" {
+    follow_manual eros '^sudo eros disable$'
+    copy_to_nodes
+    follow_manual eros 'disable --now erosd .*# on the controller$'
+    follow_manual_on_nodes 'disable --now eros-agent .*# on each node$'
+    follow_manual eros '^sudo apt purge '
+    follow_manual_on_nodes '^sudo apt purge '
+    wait_until 60 prints idle as_root sinfo -ho %t
+    prints $'cmg-cv16\nhb5u' as_user user1 sh -c 'srun -N2 --chdir=/ hostname | sort'
+    prints '' find "$HOSTS"/*/{etc/slurm,var/lib,var/spool} -name 'eros*'
+}
