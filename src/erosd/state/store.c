@@ -191,7 +191,7 @@ static int migrate(struct store *store, const char *path, const struct schema *s
     if (version > schema->count)
         return fail(error, "%s has version %zu, from a later release; this one reads up to %zu",
                     sqlite3_db_filename(store->database, "main"), version, schema->count);
-    if (check_by(store, "SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check != 'ok'",
+    if (check_by(store, "SELECT 1 FROM pragma_integrity_check WHERE integrity_check != 'ok'",
                  "it fails SQLite's integrity check", error) < 0 ||
         check_tables(store, schema, version, error) < 0 ||
         apply(store, schema, version, schema->count, error) < 0 ||
