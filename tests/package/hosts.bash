@@ -61,15 +61,15 @@ start_switch() {
 
 # add_host NAME ADDRESS UNIT...
 add_host() {
-    local root=$HOSTS/$1
-    cp -a "$ROOT" "$root"
-    echo "$1" >"$root/etc/hostname"
-    tr -d - </proc/sys/kernel/random/uuid >"$root/etc/machine-id"
+    local host_root=$HOSTS/$1
+    cp -a "$ROOT" "$host_root"
+    echo "$1" >"$host_root/etc/hostname"
+    tr -d - </proc/sys/kernel/random/uuid >"$host_root/etc/machine-id"
     printf '%s\n' '[Match]' Name=eth0 '[Network]' "Address=$2/24" LinkLocalAddressing=no \
-        >"$root/etc/systemd/network/eth0.network"
-    "$SOURCE/tests/matrix/debian-root" enter "$root" systemctl --quiet enable "${@:3}"
-    printf '%s\n' '127.0.0.1 localhost' "127.0.1.1 $1" >"$root/etc/hosts"
-    rm "$root/usr/sbin/policy-rc.d"
+        >"$host_root/etc/systemd/network/eth0.network"
+    "$SOURCE/tests/matrix/debian-root" enter "$host_root" systemctl --quiet enable "${@:3}"
+    printf '%s\n' '127.0.0.1 localhost' "127.0.1.1 $1" >"$host_root/etc/hosts"
+    rm "$host_root/usr/sbin/policy-rc.d"
 }
 
 # The process id of a host's systemd, as the machine sees it.

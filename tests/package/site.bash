@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154 # counter.bash sets $job
 # The cluster of doc/admin.md: a controller and two desktops, joined by WireGuard. Its commands and
 # files are read from that page, so a mistake there fails a test.
 

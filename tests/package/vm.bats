@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # counter.bash sets $job
 # Real power events on an emulated desktop, which is the job's only node. Run by make check-vm.
 
 load vm
