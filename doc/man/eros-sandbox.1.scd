@@ -25,6 +25,9 @@ network as they are. It is a test bed, not a security boundary.
 	and 20 up, with a round trip of 40 ms, and the nodes share a LAN of
 	1 Gbit/s. With *--home=apart* they have no LAN.
 
+	With *--accounting*, the controller also runs MariaDB and *slurmdbd*(8),
+	and Slurm enforces limits.
+
 *down*
 	Stop it, and remove every trace.
 

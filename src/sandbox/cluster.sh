@@ -10,6 +10,7 @@ read_up_options() {
     while (($#)); do
         case $1 in
         --stock) stock=yes && shift && continue ;;
+        --accounting) accounting=yes && shift && continue ;;
         --wake) wake=yes && shift && continue ;;
         --wake-direct) wake=direct && shift && continue ;;
         --home) homes=together && shift && continue ;;
@@ -65,6 +66,7 @@ require_programs() {
             die "$program is missing: install munge, slurmctld, slurmd, slurm-client," \
                 "dbus-daemon, iproute2, procps and util-linux"
     done
+    [[ -z $accounting ]] || require_accounting_programs
     [[ -z $homes || -c /dev/net/tun ]] || die "--home needs /dev/net/tun: run modprobe tun"
     for program in erosd eros-agent; do
         [[ $stock || -x $STAGE$SBINDIR/$program ]] || die "$STAGE$SBINDIR/$program is missing"
@@ -108,6 +110,7 @@ write_sandbox() {
     for node in "${!cards[@]}"; do
         echo "${cards[$node]}" >"$SANDBOX/$node/placeholder"
     done
+    [[ -z $accounting ]] || slurm_lines=("$(write_accounting)" "${slurm_lines[@]}")
     write_slurm_conf "${slurm_lines[@]}" >"$conf/slurm.conf"
     write_gres_conf >"$conf/gres.conf"
     write_cgroup_conf >"$conf/cgroup.conf"
@@ -162,7 +165,7 @@ show_logs() {
 
 command_up() {
     local stock='' wake='' disk_mib='' left_off=() slurm_lines=() eros_lines=() booted=() host
-    local homes='' paths=1 more_nodes=() variables=()
+    local accounting='' homes='' paths=1 more_nodes=() variables=()
     local -A cards=()
     read_up_options "$@"
     require_programs

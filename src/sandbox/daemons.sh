@@ -6,12 +6,16 @@ readonly MUNGE_SOCKET=/run/munge/munge.socket.2 BUS_SOCKET=/run/dbus/system_bus_
 readonly LOGIND_READY=/run/sandbox/logind-ready
 # What each daemon needs of those before it. The agent would look for logind again only after 10 s.
 declare -rA NEEDS=([slurmctld]=$MUNGE_SOCKET [slurmd]=$MUNGE_SOCKET [logind]=$BUS_SOCKET
-    [eros-agent]="$MUNGE_SOCKET $LOGIND_READY")
+    [slurmdbd]=$MUNGE_SOCKET [eros-agent]="$MUNGE_SOCKET $LOGIND_READY")
 
 # In the order in which they start.
 daemons_of() {
     case $1 in
-    "$CONTROLLER") printf '%s\n' munged slurmctld erosd ;;
+    "$CONTROLLER")
+        echo munged
+        ! has_accounting || printf '%s\n' mariadbd slurmdbd
+        printf '%s\n' slurmctld erosd
+        ;;
     "$RELAY") printf '%s\n' dbus munged logind eros-agent ;;
     *) printf '%s\n' dbus munged logind slurmd eros-agent ;;
     esac
@@ -32,7 +36,8 @@ exec_daemon() {
     munged) set -- munged --foreground --seed-file=/run/munge/seed ;;
     dbus) set -- dbus-daemon --nofork --config-file="$LIBEXECDIR/sandbox/bus.conf" ;;
     logind) set -- "$LIBEXECDIR/sandbox/logind" "$LOGIND_READY" ;;
-    slurmctld | slurmd) exec &>"/run/sandbox/log/$1.stderr" && set -- "$1" -D ;;
+    mariadbd) exec_database ;;
+    slurmctld | slurmd | slurmdbd) exec &>"/run/sandbox/log/$1.stderr" && set -- "$1" -D ;;
     *) set -- "$SBINDIR/$1" ;;
     esac
     exec env --default-signal "${variables[@]}" "$@"
@@ -84,6 +89,7 @@ run_host() {
         for file in ${NEEDS[$daemon]-}; do
             poll 20 test -e "$file" || die "$daemon cannot start, since $file does not appear"
         done
+        ! is_among slurmdbd "${daemons[@]}" || prepare_accounting_for "$daemon"
         supervise "$daemon" &
     done
     touch /run/sandbox/daemons/booted

@@ -20,6 +20,7 @@ src/sandbox/eros-sandbox: src/sandbox/eros-sandbox.in Makefile
 
 sandboxdir = $(pkglibexecdir)/sandbox
 dist_sandbox_DATA = \
+	src/sandbox/accounting.sh \
 	src/sandbox/bus.conf \
 	src/sandbox/cgroups.sh \
 	src/sandbox/cluster.sh \

@@ -25,6 +25,7 @@ sandbox_up() {
     [[ -z $(reason_to_skip) ]] || return 0
     export EROS_SANDBOX=$BATS_FILE_TMPDIR/sandbox
     chmod 755 "$BATS_RUN_TMPDIR"
+    [[ ${EROS_TEST_ACCOUNTING-} != yes ]] || set -- --accounting "$@"
     if [[ ${EROS_TEST_ASAN-} ]]; then
         sanitized_sandbox_up "$@"
     else
