@@ -1,17 +1,25 @@
-# Neither links libslurm: the daemon that loads a plugin supplies Slurm's symbols. The export
+# None links libslurm: the daemon that loads a plugin supplies Slurm's symbols. The export
 # lists keep our names and the daemon's from standing in for each other. Unused parts of our
 # libraries are dropped, so that `nm -u` shows an admin all that a plugin can do.
-slurmplugin_LTLIBRARIES = job_submit_eros.la node_features_eros.la
+slurmplugin_LTLIBRARIES = job_submit_eros.la job_submit_eros_first.la node_features_eros.la
 plugin_ldflags = -module -avoid-version -Wl,--as-needed -Wl,--gc-sections
 
-job_submit_eros_la_SOURCES = \
+job_submit_shared_sources = \
+	plugins/job_submit/descriptor.c plugins/job_submit/descriptor.h \
+	plugins/job_submit/site.c plugins/job_submit/site.h \
+	plugins/job_submit/variables.c plugins/job_submit/variables.h
+job_submit_eros_la_SOURCES = $(job_submit_shared_sources) \
 	plugins/job_submit/files.c plugins/job_submit/files.h \
 	plugins/job_submit/plugin.c \
-	plugins/job_submit/rewrite.c plugins/job_submit/rewrite.h \
-	plugins/job_submit/variables.c plugins/job_submit/variables.h
+	plugins/job_submit/rewrite.c plugins/job_submit/rewrite.h
 job_submit_eros_la_LDFLAGS = $(plugin_ldflags) \
 	-export-symbols-regex '^(plugin_(name|type|version)|job_submit|job_modify|fini)$$'
 job_submit_eros_la_LIBADD = libjobdesc.la $(PLANNER_LIBS) libbase.la
+
+job_submit_eros_first_la_SOURCES = $(job_submit_shared_sources) plugins/job_submit/first.c
+job_submit_eros_first_la_LDFLAGS = $(plugin_ldflags) \
+	-export-symbols-regex '^(plugin_(name|type|version)|job_submit|job_modify)$$'
+job_submit_eros_first_la_LIBADD = $(job_submit_eros_la_LIBADD)
 
 node_features_eros_la_SOURCES = \
 	plugins/node_features/plugin.c \
@@ -19,6 +27,8 @@ node_features_eros_la_SOURCES = \
 node_features_eros_la_LDFLAGS = $(plugin_ldflags) \
 	-export-symbols-regex '^(plugin_(name|type|version)$$|node_features_p_)'
 node_features_eros_la_LIBADD = libgpu.la $(PLANNER_LIBS) libbase.la
+
+dist_doc_DATA += doc/policy.md
 
 check_PROGRAMS += tests/fuzz/submission
 TESTS += tests/fuzz/submission

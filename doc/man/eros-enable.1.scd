@@ -21,7 +21,7 @@ the reason for each. They are merged as follows.
 
 - A key that _slurm.conf_ lacks is added at its end.
 - A list keeps its items and gains ours: *JobSubmitPlugins=lua* becomes
-  *lua,eros*. A scheduler parameter that has a value keeps it.
+  *eros_first,lua,eros*. A scheduler parameter that has a value keeps it.
 - Any other value is replaced where it stands, also in an included file.
 
 Comments that start with *#eros-undo* record each change for

@@ -11,16 +11,12 @@
 #include "lib/slurm/holders.h"
 #include "lib/slurm/jobdesc.h"
 #include "lib/slurm/record_hash.h"
+#include "plugins/job_submit/descriptor.h"
 #include "plugins/job_submit/files.h"
+#include "plugins/job_submit/site.h"
 #include "plugins/job_submit/variables.h"
 
 #define PARTITIONS_LENGTH_MAX 1024 /* Slurm's own */
-
-void replace_string(char **field, const char *text)
-{
-    slurm_xfree((void **)field);
-    *field = *text ? slurm_xstrdup(text) : NULL;
-}
 
 /* Slurm checks these only after the plugin, and by then the paths are ours. */
 static int check_lengths(const job_desc_msg_t *job, struct error *error)
@@ -57,6 +53,7 @@ static int read_placement(struct placement *placement, const job_desc_msg_t *job
     *placement = (struct placement){.partitions = job->partition,
                                     .required_nodes = jobdesc_expand_nodes(job->req_nodes),
                                     .excluded_nodes = jobdesc_expand_nodes(job->exc_nodes),
+                                    .refused = variants_refused(variants),
                                     .patience = variants->wait};
     if ((!placement->required_nodes && !text_equal(job->req_nodes, "")) ||
         (!placement->excluded_nodes && !text_equal(job->exc_nodes, "")))
@@ -78,27 +75,39 @@ static int choose(struct plan *plan, const struct variants *variants,
                      "no variant could ever run on this cluster:\n  %s", reasons);
 }
 
-static void apply_variant(job_desc_msg_t *job, const struct variants *variants, int variant)
+/* Of variants that no known node suits, the last is the likeliest to be accepted. */
+static int last_permitted(const struct variants *variants)
 {
-    const struct shape *shape = &variants->items[variant].shape;
-    char gres[GRES_MAX] = "";
-    jobdesc_append_gres(gres, variants, variant);
-    jobdesc_write_counts(job, shape);
-    if (shape->cpus_per_task != UNSET)
-        job->bitflags |= JOB_CPUS_SET;
-    replace_string(&job->tres_per_node, gres);
-    replace_string(&job->tres_per_job, "");
-    replace_string(&job->tres_per_task, "");
-    replace_string(&job->cpus_per_tres, "");
-    replace_string(&job->mem_per_tres, "");
+    int variant = variants->count - 1;
+    while (variant > 0 && variants->items[variant].is_forbidden)
+        variant--;
+    return variant;
+}
+
+/*
+ * With DenyOnLimit Slurm rejects a job that is over a limit, though another variant may be within
+ * it. Only erosd knows the limits, so the job is submitted small, and parked until erosd shapes it.
+ */
+static bool must_wait_for_limits(const job_desc_msg_t *job, const struct variants *variants)
+{
+    return slurm_enforces_limits(&slurm_conf) && !job->deadline &&
+           variants->count - __builtin_popcount(variants_refused(variants)) > 1;
+}
+
+static void leave_to_erosd(job_desc_msg_t *job, const struct variants *variants)
+{
+    struct shape least = variants_least(variants);
+    descriptor_set_shape(job, &least, variants->other_gres);
+    replace_string(&job->features, "");
+    job->begin_time = PARKED_UNTIL;
 }
 
 static void apply_plan(job_desc_msg_t *job, const struct plan *plan,
                        const struct variants *variants, const struct files *files)
 {
     bool planned = plan->fallback != NO_VARIANT;
-    /* Of variants that no known node suits, the last is the likeliest to be accepted. */
-    apply_variant(job, variants, planned ? plan->fallback : variants->count - 1);
+    int variant = planned ? plan->fallback : last_permitted(variants);
+    descriptor_set_shape(job, &variants->items[variant].shape, variants->other_gres);
     /* Slurm refuses a feature that it does not know, and cancels a job parked past its deadline. */
     bool constrained = planned && (!files->predates_slurmctld || job->deadline);
     char constraint[PLAN_CONSTRAINT_MAX] = "";
@@ -131,7 +140,8 @@ static void delay_for_steering(job_desc_msg_t *job, const json_object *record,
 }
 
 static void describe_plan(char notice[NOTICE_MAX], const struct plan *plan,
-                          const struct variants *variants, const struct snapshot *snapshot)
+                          const struct variants *variants, const struct snapshot *snapshot,
+                          bool waits_for_limits)
 {
     if (!snapshot->document || snapshot->stale) {
         text_put(notice, NOTICE_MAX,
@@ -144,7 +154,9 @@ static void describe_plan(char notice[NOTICE_MAX], const struct plan *plan,
     if (!name)
         text_put(notice, NOTICE_MAX, "the job waits\n  %s", reasons);
     else if (variants->count > 1 || !text_equal(name, "default"))
-        text_put(notice, NOTICE_MAX, "chose variant %s%s%s", name, *reasons ? "\n  " : "", reasons);
+        text_put(notice, NOTICE_MAX, "chose variant %s%s%s%s", name,
+                 waits_for_limits ? ", if your limits allow it" : "", *reasons ? "\n  " : "",
+                 reasons);
 }
 
 static json_object *record_job(const job_desc_msg_t *job, const struct directives *directives)
@@ -179,19 +191,12 @@ static void move_to_scratch(job_desc_msg_t *job, const char *scratch_dir, const 
 }
 
 int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives *directives,
-                char notice[NOTICE_MAX], struct error *error)
+                uint32_t submitter, char notice[NOTICE_MAX], struct error *error)
 {
-    if (job->het_job_offset != NO_VAL)
-        return fail_code(error, ESLURM_NOT_SUPPORTED,
-                         "a heterogeneous job cannot have #EROS lines; submit its parts as "
-                         "separate jobs, or remove the lines");
     struct variants *variants = directives->variants;
-    struct shape base;
     if (check_lengths(job, error) < 0 || check_resume(job, error) < 0 ||
-        jobdesc_read(job, &base, variants, error) < 0)
-        return -1;
-    variants_resolve(variants, &base);
-    if (variants_narrow(variants, variable_of(job, "EROS_VARIANTS"), error) < 0)
+        descriptor_resolve(job, variants, error) < 0 ||
+        site_judge_variants(job, variants, submitter, error) < 0)
         return -1;
 
     AUTO(files_give_back) const struct files *files = files_borrow(error);
@@ -215,18 +220,23 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
     job_token_create(token, record);
     json_set_text(record, "token", token);
     AUTO_FREE char *wrapped = envelope_wrap(config->launcher, record, script);
-    AUTO_FREE char *comment = mark_write(
-        job->admin_comment, plan.chosen == NO_VARIANT ? "" : variants->items[plan.chosen].name);
+    bool waits_for_limits = must_wait_for_limits(job, variants);
+    bool has_variant = plan.chosen != NO_VARIANT && !waits_for_limits;
+    AUTO_FREE char *comment =
+        mark_write(job->admin_comment, has_variant ? variants->items[plan.chosen].name : "");
     if (!wrapped || !comment)
         return fail_memory(error);
     replace_string(&job->script, wrapped);
     replace_string(&job->admin_comment, comment);
     variables_drop_resume(job);
     move_to_scratch(job, config->scratch_dir, token);
-    apply_plan(job, &plan, variants, files);
-    if (plan.chosen != NO_VARIANT)
+    if (waits_for_limits)
+        leave_to_erosd(job, variants);
+    else
+        apply_plan(job, &plan, variants, files);
+    if (has_variant)
         delay_for_steering(job, record, &variants->items[plan.chosen].shape, &placement, files);
-    describe_plan(notice, &plan, variants, &files->snapshot);
+    describe_plan(notice, &plan, variants, &files->snapshot, waits_for_limits);
     /* --no-kill would let a job lose a node and still count as completed. */
     job->kill_on_node_fail = 1;
     return 0;

@@ -11,9 +11,6 @@
  * names none. An error's code is Slurm's, or 0.
  */
 int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives *directives,
-                char notice[NOTICE_MAX], struct error *error);
-
-/* Replaces a string that Slurm owns. An empty text leaves NULL. */
-void replace_string(char **field, const char *text);
+                uint32_t submitter, char notice[NOTICE_MAX], struct error *error);
 
 #endif

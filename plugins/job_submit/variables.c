@@ -16,25 +16,26 @@ const char *variable_of(const job_desc_msg_t *job, const char *name)
     return value;
 }
 
-static bool belongs_to_attempt(const char *entry)
+static bool belongs_to_attempt(const char *entry, const char *name)
 {
     const char *prolog = value_in(entry, TASK_PROLOG_VARIABLE);
-    return value_in(entry, ATTEMPT_VARIABLE) ||
+    return value_in(entry, name) ||
            (prolog && text_equal(strrchr(prolog, '/'), "/" TASK_PROLOG_NAME));
 }
 
-static bool is_resume(const char *entry)
+static bool has_name(const char *entry, const char *name)
 {
-    return value_in(entry, RESUME_VARIABLE);
+    return value_in(entry, name);
 }
 
-static void drop_entries(job_desc_msg_t *job, bool (*is_unwanted)(const char *entry))
+static void drop_entries(job_desc_msg_t *job, const char *name,
+                         bool (*is_unwanted)(const char *entry, const char *name))
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < job->env_size; i++) {
         char *entry = job->environment[i];
         job->environment[i] = NULL;
-        if (is_unwanted(entry))
+        if (is_unwanted(entry, name))
             slurm_xfree((void **)&entry);
         else
             job->environment[kept++] = entry;
@@ -42,17 +43,29 @@ static void drop_entries(job_desc_msg_t *job, bool (*is_unwanted)(const char *en
     job->env_size = kept;
 }
 
+void variables_add(job_desc_msg_t *job, const char *entry)
+{
+    resize_texts(&job->environment, job->env_size + 2);
+    job->environment[job->env_size++] = slurm_xstrdup(entry);
+    job->environment[job->env_size] = NULL;
+}
+
+void variables_drop(job_desc_msg_t *job, const char *name)
+{
+    drop_entries(job, name, has_name);
+}
+
 void variables_leave_attempt(job_desc_msg_t *job)
 {
     if (variable_of(job, ATTEMPT_VARIABLE))
-        drop_entries(job, belongs_to_attempt);
+        drop_entries(job, ATTEMPT_VARIABLE, belongs_to_attempt);
 }
 
 /* Empties the value that a list such as "ALL,EROS_RESUME=12" gives, in place. */
 static void empty_exported_resume(char *list)
 {
     for (char *item = list; *item; item += strspn(item, ",")) {
-        if (is_resume(item)) {
+        if (has_name(item, RESUME_VARIABLE)) {
             char *value = strchr(item, '=') + 1;
             const char *rest = strchrnul(value, ',');
             memmove(value, rest, strlen(rest) + 1);
@@ -63,7 +76,7 @@ static void empty_exported_resume(char *list)
 
 void variables_drop_resume(job_desc_msg_t *job)
 {
-    drop_entries(job, is_resume);
+    variables_drop(job, RESUME_VARIABLE);
     /* sbatch leaves its --export here, from where srun would give the variable to its tasks. */
     for (uint32_t i = 0; i < job->env_size; i++)
         if (value_in(job->environment[i], "SLURM_EXPORT_ENV"))

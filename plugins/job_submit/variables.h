@@ -18,4 +18,8 @@ void variables_leave_attempt(job_desc_msg_t *job);
 /* EROS_RESUME is meant for this job alone, so the jobs that it submits must not inherit it. */
 void variables_drop_resume(job_desc_msg_t *job);
 
+/* `entry` is "NAME=VALUE". */
+void variables_add(job_desc_msg_t *job, const char *entry);
+void variables_drop(job_desc_msg_t *job, const char *name);
+
 #endif

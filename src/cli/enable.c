@@ -130,6 +130,7 @@ static void show_steps(const struct proposal *proposal, const char *steps)
 static int check_plugins(struct error *error)
 {
     static const char *const plugins[] = {EROS_PLUGINDIR "/job_submit_eros.so",
+                                          EROS_PLUGINDIR "/job_submit_eros_first.so",
                                           EROS_PLUGINDIR "/node_features_eros.so"};
     for (size_t i = 0; i < COUNT_OF(plugins); i++)
         if (access(plugins[i], R_OK) < 0)

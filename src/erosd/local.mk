@@ -42,9 +42,13 @@ liberosd_la_SOURCES = \
 	src/erosd/network/paths.c src/erosd/network/paths.h \
 	src/erosd/network/traffic.c src/erosd/network/traffic.h \
 	src/erosd/planning/job_variants.c src/erosd/planning/job_variants.h \
+	src/erosd/planning/limits.c src/erosd/planning/limits.h \
+	src/erosd/planning/mail.c src/erosd/planning/mail.h \
 	src/erosd/planning/node_use.c src/erosd/planning/node_use.h \
 	src/erosd/planning/outlook.c src/erosd/planning/outlook.h \
+	src/erosd/planning/policy.c src/erosd/planning/policy.h \
 	src/erosd/planning/replan.c src/erosd/planning/replan.h \
+	src/erosd/planning/reservations.c src/erosd/planning/reservations.h \
 	src/erosd/planning/steer.c src/erosd/planning/steer.h \
 	src/erosd/planning/survey.c src/erosd/planning/survey.h \
 	src/erosd/power/launch_faults.c src/erosd/power/launch_faults.h \

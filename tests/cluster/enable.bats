@@ -45,7 +45,7 @@ answer() {
 
 @test "enable shows the change, and makes none without consent" {
     run -0 as_user user1 eros enable --dry-run hb5u 'cmg-cv[16]'
-    [[ $output == *$'\n+JobSubmitPlugins=require_timelimit,eros  # the site'* ]]
+    [[ $output == *$'\n+JobSubmitPlugins=eros_first,require_timelimit,eros  # the site'* ]]
     [[ $output == *$'\n+[node cmg-cv16]'* ]]
     run -1 as_root eros enable hb5u </dev/null
     [[ $output == *'give --yes'* ]]

@@ -49,6 +49,7 @@ JOB_TESTS = \
 	tests/cluster/peer.bats \
 	tests/cluster/cards.bats \
 	tests/cluster/credentials.bats \
+	tests/cluster/policy.bats \
 	tests/cluster/replan.bats \
 	tests/cluster/signals.bats \
 	tests/cluster/staging.bats \

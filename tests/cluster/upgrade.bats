@@ -30,6 +30,8 @@ install_on() {
         -name '*.so' ')' -perm -u+x -printf '%P\n')
     tar -C "$OURS" -cT - <<<"$files" | on_node "$1" tar -C /var/spool -x
     for file in $files; do
+        # The release's slurm.conf names no plugin that it lacks.
+        [[ -e $INSTALLED/$file ]] || continue
         on_node "$1" mount --bind "/var/spool/$file" "/$file"
     done
     kill -HUP "$(sandbox pid "$1" "$2")"

@@ -16,6 +16,8 @@
 int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message);
 void fini(void);
 
+slurm_conf_t slurm_conf;
+
 static char folder[] = "/tmp/eros-submission-XXXXXX";
 static char snapshot_path[PATH_MAX];
 
@@ -116,6 +118,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error;
     if ((!*snapshot_path && write_cluster(&error) < 0) || utime(snapshot_path, NULL) < 0)
         abort();
+    slurm_conf.accounting_storage_enforce = size % 2 ? UINT16_MAX : 0;
     char *environment[2] = {0};
     job_desc_msg_t job;
     slurm_init_job_desc_msg(&job);

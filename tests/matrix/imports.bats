@@ -10,7 +10,8 @@ setup() {
 }
 
 plugin() {
-    echo "${EROS_BUILD:?run make check}/.libs/${1}_eros.so"
+    local file=${1}_eros.so
+    echo "${EROS_BUILD:?run make check}/.libs/${file/first_eros/eros_first}"
 }
 
 # Those that every shared object asks for, weakly, are left out.
@@ -29,9 +30,21 @@ unbound() {
     comm -23 <(imports_of "$(plugin "$1")") <(exports_of "$(plugin "$1")" "$(command -v "$2")")
 }
 
-@test "slurmctld exports all that job_submit/eros imports" {
-    run -0 unbound job_submit slurmctld
-    [[ -z $output ]]
+@test "slurmctld exports all that job_submit/eros and job_submit/eros_first import" {
+    for name in job_submit job_submit_first; do
+        run -0 unbound $name slurmctld
+        [[ -z $output ]]
+    done
+}
+
+# One that a trial shared with the job would be freed twice, once a site's plugin replaced it.
+@test "a copy of a job's descriptor has each of its strings" {
+    read -ra flags < <(sed -n 's/^SLURM_CFLAGS = //p' "$EROS_BUILD/Makefile") || true
+    text=$(cpp -P "${flags[@]}" -include "$BATS_TEST_DIRNAME/../../src/lib/slurm/abi.h" - \
+        <<<'copied: JOB_DESC_TEXTS(job)')
+    declared=$(tr '\n' ' ' <<<"$text" | grep -oP '[^{]*\} *job_desc_msg_t;' | grep -oP '\bchar \*\K\w+' | sort)
+    grep -x script <<<"$declared"
+    diff <(echo "$declared") <(sed -n '/^copied:/,$p' <<<"$text" | grep -oP '\(job\)\.\K\w+' | sort)
 }
 
 @test "slurmctld and slurmd export all that node_features/eros imports" {
@@ -47,9 +60,9 @@ unbound() {
     done
 }
 
-@test "neither plugin can open a connection, start a thread or a program, or exit" {
+@test "no plugin can open a connection, start a thread or a program, or exit" {
     [[ -z ${EROS_TEST_ASAN-} ]] || skip 'the sanitizers add imports of their own'
-    for name in job_submit node_features; do
+    for name in job_submit job_submit_first node_features; do
         imports=$(imports_of "$(plugin $name)")
         grep -x slurm_xstrdup <<<"$imports"
         run -1 grep -xE 'socket|pthread_create|fork|posix_spawn|system|_?exit|abort' <<<"$imports"
@@ -57,7 +70,8 @@ unbound() {
 }
 
 @test "the plugins export only Slurm's entry points" {
-    exports=$(nm -Dj --defined-only "$(plugin job_submit)" "$(plugin node_features)" | grep '^[a-z_]')
+    exports=$(nm -Dj --defined-only "$(plugin job_submit)" "$(plugin job_submit_first)" \
+        "$(plugin node_features)" | grep '^[a-z_]')
     grep -x job_submit <<<"$exports"
     run -1 grep -vxE 'plugin_(name|type|version)|job_(submit|modify)|fini|node_features_p_\w+' \
         <<<"$exports"

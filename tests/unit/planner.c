@@ -124,6 +124,43 @@ TEST(nothing_is_hopeless_while_a_node_is_unknown)
     assert_false(plan.hopeless);
 }
 
+TEST(the_least_shape_is_within_what_any_permitted_variant_is)
+{
+    AUTO_FREE struct variants *variants =
+        variants_for("#EROS variant pair -N2 --gpus-per-node=2 -c2 --mem=0 -t30\n"
+                     "#EROS variant single -N1 --gpus-per-node=1 -c4 --mem=8G -t90\n"
+                     "#EROS variant cpu -N1 -c8 --mem=4G -t600\n"
+                     "#EROS variant quick -N1 -c1 --mem=1G -t1\n",
+                     shape_unset());
+    TEXT_PUT(variants->items[3].refusal, "too quick");
+    assert_int_equal(variants_refused(variants), 1U << 3);
+    struct shape least = variants_least(variants);
+    assert_int_equal(least.nodes, 1);
+    assert_int_equal(least.max_nodes, 1);
+    assert_int_equal(least.gpus_per_node, 1);
+    assert_int_equal(least.cpus_per_task, 2);
+    assert_int_equal(least.memory_mib, 4096);
+    assert_int_equal(least.minutes, 30);
+}
+
+TEST(only_a_forbidden_variant_keeps_its_refusal_in_the_record)
+{
+    AUTO_FREE struct variants *variants = variants_for(BY_COUNT, shape_unset());
+    TEXT_PUT(variants->items[0].refusal, "one node only");
+    TEXT_PUT(variants->items[1].refusal, "over a limit");
+    variants->items[0].is_forbidden = true;
+    AUTO_JSON json_object *record = variants_to_json(variants);
+    AUTO_FREE struct variants *read = variants_from_json(record, &error);
+    placement.refused = variants_refused(read);
+    plan_job(&plan, read, &placement, &cluster);
+    assert_int_equal(plan.chosen, 1);
+    assert_string_equal(plan.reasons[0], "one node only");
+    struct allocation two = {"main", "a,b", 2, 16, 1, 0, MINUTES_UNLIMITED, 0, false};
+    assert_int_equal(plan_allocation(read, &two, &cluster), NO_VARIANT);
+    read->items[0].is_forbidden = false;
+    assert_int_equal(plan_allocation(read, &two, &cluster), 0);
+}
+
 TEST(partitions_node_lists_and_refusals_limit_the_choice)
 {
     placement = (struct placement){.partitions = "short"};
@@ -374,6 +411,8 @@ int main(void)
         cmocka_unit_test_setup(cards_count_to_the_nearest_gibibyte, reset),
         cmocka_unit_test_setup(a_hopeless_job_is_explained_with_the_numbers, reset),
         cmocka_unit_test_setup(nothing_is_hopeless_while_a_node_is_unknown, reset),
+        cmocka_unit_test_setup(the_least_shape_is_within_what_any_permitted_variant_is, reset),
+        cmocka_unit_test_setup(only_a_forbidden_variant_keeps_its_refusal_in_the_record, reset),
         cmocka_unit_test_setup(partitions_node_lists_and_refusals_limit_the_choice, reset),
         cmocka_unit_test_setup(tasks_spread_over_as_many_nodes_as_they_need, reset),
         cmocka_unit_test_setup(brackets_want_nodes_alike_and_counts_want_a_mixture, reset),

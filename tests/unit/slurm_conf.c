@@ -124,7 +124,7 @@ TEST(every_spelling_keeps_lua_and_is_restored)
     put("site.conf", "JobSubmitPlugins=lua\nSelectType=select/cons_res");
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         load_and_enable(spellings[i]);
-        assert_string_equal(conf_value(&conf, "JobSubmitPlugins"), "lua,eros");
+        assert_string_equal(conf_value(&conf, "JobSubmitPlugins"), "eros_first,lua,eros");
         assert_string_equal(conf_value(&conf, "PluginDir"), "/lib/slurm:/lib/slurm-eros");
         assert_string_equal(conf_value(&conf, "ReturnToService"), "1");
         AUTO_FREE char *once = strdup(conf.files->text);
@@ -159,7 +159,7 @@ TEST(added_lines_end_as_the_files_do)
 TEST(edits_made_since_are_kept)
 {
     load_and_enable(SOUND "JobSubmitPlugins=lua\nReturnToService=2\n");
-    edit("=lua,eros", "=lua,eros,throttle");
+    edit(",lua,eros", ",lua,eros,throttle");
     edit("ReturnToService=1", "ReturnToService=0\nKillWait=5");
     edit("bf_interval=1\n", "bf_interval=1,defer\n");
     edit(":/lib/slurm-eros\n", ":/lib/slurm-eros:/site\n");
@@ -213,7 +213,7 @@ TEST(include_lines_count_as_enabled_and_are_removed)
     assert_string_equal(conf.files->text, SOUND "GresTypes=gpu\nA=1\n");
 
     load_and_enable(INCLUDES "JobSubmitPlugins=lua\n");
-    assert_string_equal(conf_value(&conf, "JobSubmitPlugins"), "lua,eros");
+    assert_string_equal(conf_value(&conf, "JobSubmitPlugins"), "eros_first,lua,eros");
     assert_int_equal(disable(), 0);
     assert_string_equal(conf.files->text, SOUND "GresTypes=gpu\nJobSubmitPlugins=lua\n");
     for (int i = 1; i < conf.file_count; i++)
@@ -231,7 +231,7 @@ TEST(an_include_of_an_uninstalled_copy_can_be_removed)
 TEST(values_merged_by_hand_are_removed)
 {
     assert_int_equal(
-        load("PluginDir=/a/slurm-eros/:/a/slurm\nJobSubmitPlugins=job_submit/eros,lua\n"
+        load("PluginDir=/a/slurm-eros/:/a/slurm\nJobSubmitPlugins=eros_first,job_submit/eros,lua\n"
              "NodeFeaturesPlugins=eros\nResumeProgram=/x/slurm-eros/eros-resume\n"
              "SuspendTime=1000000000\n"),
         0);

@@ -5,30 +5,39 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 
-/* Splices in `text`, with `mark` before each character that is among `marked`. */
-static int splice_marked(struct conf_files *conf, struct conf_file *file, size_t start, size_t end,
-                         const char *text, const char *marked, char mark, struct error *error)
+/* The start of `text`, with `mark` before each character that is among `marked`. Free it. */
+static char *with_marks(const char *text, size_t length, const char *marked, char mark)
 {
-    char *insert = calloc(2 * strlen(text) + 1, 1);
-    if (!insert)
-        return fail_memory(error);
-    for (char *out = insert; *text; *out++ = *text++)
+    char *copy = calloc(2 * length + 1, 1);
+    for (char *out = copy; copy && length-- > 0; *out++ = *text++)
         if (strchr(marked, *text))
             *out++ = mark;
-    int status = conf_splice(conf, file, start, end, insert, error);
-    free(insert);
-    return status;
+    return copy;
 }
 
+/* What the two values have in common stays, with any continuation lines and comments within it. */
 int conf_set(struct conf_files *conf, const struct conf_setting *setting, const char *value,
              struct error *error)
 {
-    /* The common start stays, with any continuation lines and comments within it. */
+    const char *old = setting->value;
+    const char *kept_old = *value && strstr(old, value) ? strstr(old, value) : old;
+    const char *kept_new = *old && strstr(value, old) ? strstr(value, old) : value;
     size_t kept = 0;
-    while (value[kept] && value[kept] == setting->value[kept])
+    while (kept_new[kept] && kept_new[kept] == kept_old[kept])
         kept++;
-    return splice_marked(conf, setting->file, setting->cuts[kept],
-                         setting->cuts[strlen(setting->value)], value + kept, "#\\", '\\', error);
+    size_t from = setting->cuts[kept_old - old];
+    size_t to = setting->cuts[kept_old - old + kept];
+    char *head = with_marks(value, (size_t)(kept_new - value), "#\\", '\\');
+    char *tail = with_marks(kept_new + kept, strlen(kept_new + kept), "#\\", '\\');
+    const char *middle = setting->file->text + from;
+    AUTO_FREE char *text =
+        head && tail ? text_format("%s%.*s%s", head, (int)(to - from), middle, tail) : NULL;
+    free(head);
+    free(tail);
+    if (!text)
+        return fail_memory(error);
+    return conf_splice(conf, setting->file, setting->cuts[0], setting->cuts[strlen(old)], text,
+                       error);
 }
 
 int conf_remove(struct conf_files *conf, const struct conf_setting *setting, struct error *error)
@@ -51,7 +60,10 @@ int conf_append(struct conf_files *conf, const char *lines, struct error *error)
 {
     bool crlf = strstr(conf->files->text, "\r\n");
     size_t end = strlen(conf->files->text);
-    return splice_marked(conf, conf->files, end, end, lines, crlf ? "\n" : "", '\r', error);
+    char *text = with_marks(lines, strlen(lines), crlf ? "\n" : "", '\r');
+    int status = text ? conf_splice(conf, conf->files, end, end, text, error) : fail_memory(error);
+    free(text);
+    return status;
 }
 
 const char *list_separator(const char *key)

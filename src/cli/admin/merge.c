@@ -43,6 +43,23 @@ static int check_select_type(const struct merge *merge, const char *before, stru
     return 0;
 }
 
+/* The site's own submit plugins must see a variant, which job_submit/eros_first shows them. */
+static int lead_with_first(char **plugins)
+{
+    AUTO_FREE char *theirs = list_without(*plugins, "eros", ",");
+    AUTO_FREE char *others = list_without(*plugins, "eros_first", ",");
+    if (!theirs || !others)
+        return -1;
+    if (!*theirs || strlen(others) < strlen(*plugins))
+        return 0;
+    char *led = text_format("eros_first,%s", *plugins);
+    if (!led)
+        return -1;
+    free(*plugins);
+    *plugins = led;
+    return 0;
+}
+
 static int merge_setting(struct merge *merge, const struct conf_setting *wanted,
                          struct error *error)
 {
@@ -55,7 +72,7 @@ static int merge_setting(struct merge *merge, const struct conf_setting *wanted,
         present && separator
             ? list_union(present->value, last_folder ? last_folder : wanted->value, separator)
             : text_format("%s", wanted->value);
-    if (!value)
+    if (!value || (conf_key_is(wanted, "JobSubmitPlugins") && lead_with_first(&value) < 0))
         return fail_memory(error);
     if (present && strcasecmp(present->value, value) == 0)
         return 0;

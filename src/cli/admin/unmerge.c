@@ -177,7 +177,7 @@ static int remove_if_ours(struct conf_files *conf, const struct conf_setting *se
     if (conf_key_is(setting, "Include") && conf_is_fragment(setting->value))
         return remove_include(conf, setting, error);
     if (conf_key_is(setting, "JobSubmitPlugins") || conf_key_is(setting, "NodeFeaturesPlugins"))
-        return take_items(conf, setting, "eros", error);
+        return take_items(conf, setting, "eros_first,eros", error);
     if (conf_key_is(setting, "PluginDir"))
         return remove_our_folders(conf, setting, error);
     return 0;

@@ -104,8 +104,11 @@ static void note_passed_over(const struct controller *controller, struct attempt
                              const struct launch *launch, int chosen)
 {
     const struct job *queued = queue_find(&controller->queue, attempt->job_id);
-    struct job job = {
-        .info = launch->job, .variants = launch->variants, .refused = queued ? queued->refused : 0};
+    /* Those in the queue have their refusals, unless they are of another job with this id. */
+    bool is_known =
+        queued && queued->variants && text_equal(queued->info->std_out, launch->job->std_out);
+    struct job job = {.info = launch->job,
+                      .variants = is_known ? queued->variants : launch->variants};
     for (int i = 0; i < chosen; i++) {
         char reason[PLAN_REASON_SIZE];
         if (variant_prospect(reason, &job, i, &controller->snapshot) == VARIANT_NOW)

@@ -5,17 +5,19 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "erosd/planning/policy.h"
 #include "erosd/planning/steer.h"
 #include "erosd/power/requeue.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/base/units.h"
+#include "lib/job/mark.h"
 #include "lib/slurm/exclusions.h"
 #include "lib/stage/identity.h"
 
 #define UPDATING_SECONDS 2.0 /* a long queue must not delay the notice of a lost node */
 #define TIMED_OUT_SECONDS 1.0
-#define REFUSAL_SECONDS 600 /* after this a refused variant is tried again: limits change */
 /* An update mostly waits, for munged and slurmctld in turn, so a long queue has several at once. */
 #define HELPERS_MAX 3
 #define JOBS_A_HELPER 100
@@ -46,6 +48,11 @@ static struct shape with_defaults(const struct job *job, int variant,
             *(partition->default_memory_per_cpu ? &shape.memory_per_cpu_mib : &shape.memory_mib) =
                 partition->default_memory_mib;
     }
+    /* As at a submission, a variant that names no time gets no more than its limits allow. */
+    int most = job->most_minutes[variant];
+    uint32_t minutes = shape.minutes == UNSET ? job->info->time_limit : (uint32_t)shape.minutes;
+    if (most < MINUTES_UNLIMITED && minutes > (uint32_t)most)
+        shape.minutes = most;
     /* An update gives every task a CPU, even with --overcommit. srun gets the count from us. */
     if (shape.overcommit == 1)
         shape.tasks = shape.nodes;
@@ -73,7 +80,7 @@ static int reshape(const struct job *job, int variant, char *constraint, char *e
     struct shape shape = with_defaults(job, variant, snapshot);
     char gres[GRES_MAX] = "";
     withdraw_other_gpus(gres, job, &shape);
-    jobdesc_append_gres(gres, job->variants, variant);
+    jobdesc_append_gres(gres, &shape, job->variants->other_gres);
     job_desc_msg_t update;
     slurm_init_job_desc_msg(&update);
     jobdesc_write_counts(&update, &shape);
@@ -85,38 +92,20 @@ static int reshape(const struct job *job, int variant, char *constraint, char *e
     return job_update(job->info, &update, error);
 }
 
-static bool is_refusal(int code)
+/* So that the next attempt is billed for what it gets. Failing that, the job still runs. */
+static void renew_billing(struct job *job)
 {
-    return code == ESLURM_ACCESS_DENIED || code == ESLURM_ACCOUNTING_POLICY ||
-           code == ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE || code == ESLURM_INVALID_GRES ||
-           code == ESLURM_INVALID_GRES_TYPE || code == ESLURM_INVALID_TIME_MIN_LIMIT;
-}
-
-/* Slurm accepts a shape that is over an account's or a QOS's limit, but never starts it. */
-static bool is_over_limit(const slurm_job_info_t *info)
-{
-    static const uint16_t reasons[] = {
-        WAIT_QOS_MAX_CPU_PER_JOB,    WAIT_QOS_MAX_NODE_PER_JOB,   WAIT_QOS_MAX_WALL_PER_JOB,
-        WAIT_QOS_MAX_MEM_PER_JOB,    WAIT_QOS_MAX_GRES_PER_JOB,   WAIT_QOS_MAX_CPU_PER_NODE,
-        WAIT_QOS_MAX_MEM_PER_NODE,   WAIT_QOS_MAX_GRES_PER_NODE,  WAIT_ASSOC_MAX_CPU_PER_JOB,
-        WAIT_ASSOC_MAX_NODE_PER_JOB, WAIT_ASSOC_MAX_WALL_PER_JOB, WAIT_ASSOC_MAX_MEM_PER_JOB,
-        WAIT_ASSOC_MAX_GRES_PER_JOB, WAIT_ASSOC_MAX_CPU_PER_NODE, WAIT_ASSOC_MAX_MEM_PER_NODE,
-        WAIT_ASSOC_MAX_GRES_PER_NODE};
-    for (size_t i = 0; i < COUNT_OF(reasons); i++)
-        if (info->state_reason == reasons[i])
-            return true;
-    return false;
-}
-
-static void update_refusals(struct controller *controller, struct job *job, int refused_variant)
-{
-    HOLD(&controller->lock);
-    if (clock_seconds() - job->refused_at > REFUSAL_SECONDS)
-        job->refused = 0;
-    if (refused_variant != NO_VARIANT && !(job->refused & 1U << refused_variant)) {
-        job->refused |= 1U << refused_variant;
-        job->refused_at = clock_seconds();
-    }
+    const slurm_job_info_t *info = job->info;
+    if (job->billed_restarts == info->restart_cnt || info->billable_tres >= (double)NO_VAL)
+        return;
+    char request[64];
+    TEXT_PUT(request, FORGET_BILLING "%f", info->billable_tres);
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    update.extra = request;
+    struct error ignored;
+    if (job_update(info, &update, &ignored) == 0)
+        job->billed_restarts = info->restart_cnt;
 }
 
 /* Slurm sets the submit time a moment after a start time is chosen, so maybe a second later. */
@@ -225,21 +214,29 @@ static int apply_plan(struct pass *pass, struct job *job, const struct plan *pla
 static int replan_job(struct pass *pass, struct job *job, double *deadline, struct error *error)
 {
     struct controller *controller = pass->controller;
-    update_refusals(controller, job,
-                    is_over_limit(job->info) ? variants_find(job->variants, job->variant)
-                                             : NO_VARIANT);
+    renew_billing(job);
+    if (is_over_limit(job->info))
+        note_refusal(controller, job, variants_find(job->variants, job->variant),
+                     job_reason_name(job->info));
     struct plan plan;
     for (;;) {
         plan.chosen = NO_VARIANT;
         if (!job->awaits_wake && !job->awaits_results)
             job_plan(&plan, job, &controller->snapshot, NULL);
+        bool was_misshapen = job->misshapen;
         if (apply_plan(pass, job, &plan, deadline, error) == 0)
             break;
         if (plan.chosen == NO_VARIANT || !job->misshapen || !is_refusal(error->code))
             return -1;
+        /* Only a plugin gives this code, and it does so before anything has changed. */
+        if (error->code == SLURM_ERROR)
+            job->misshapen = was_misshapen;
         log_line("passing over variant %s: %s", job->variants->items[plan.chosen].name,
                  error->text);
-        update_refusals(controller, job, plan.chosen);
+        note_refusal(controller, job, plan.chosen,
+                     error->code == SLURM_ERROR
+                         ? "a plugin of the site's will not let the job change"
+                         : slurm_strerror(error->code));
     }
     const char *variant = plan.chosen == NO_VARIANT ? "" : job->variants->items[plan.chosen].name;
     time_t begin = begin_time(controller, job, *variant);

@@ -168,6 +168,10 @@ static void explain_no_variant(struct story *story, const struct job *job, const
         story_reason(story, "no_nodes", "No variant can run on the nodes that can take work.");
         story_next(story, "It starts by itself once enough nodes are back. "
                           "'eros forecast SCRIPT' tells when that is likely.");
+    } else if (variants_refused(job->variants)) {
+        story_reason(story, "policy", "The site's rules leave it no variant that could run.");
+        story_next(story, "Cancel it and ask for less, unless an admin changes the limit or the "
+                          "reservation that is named above.");
     } else {
         story_reason(story, "impossible", "No variant can run on the nodes that are known.");
         story_next(story, "Cancel it and ask for less, unless a node has yet to be heard, or an "

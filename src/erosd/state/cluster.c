@@ -25,6 +25,9 @@ int cluster_load(struct cluster *fresh, const struct cluster *known, struct erro
     if (failed(slurm_load_partitions(since->partitions ? since->partitions->last_update : 0,
                                      &fresh->partitions, SHOW_ALL)))
         return fail_slurm(error, "load Slurm's partitions");
+    if (failed(slurm_load_reservations(since->reservations ? since->reservations->last_update : 0,
+                                       &fresh->reservations)))
+        return fail_slurm(error, "load Slurm's reservations");
     if (failed(slurm_load_node(since->nodes ? since->nodes->last_update : 0, &fresh->nodes,
                                SHOW_ALL | SHOW_DETAIL)))
         return fail_slurm(error, "load Slurm's nodes");
@@ -36,11 +39,13 @@ void cluster_adopt(struct cluster *known, struct cluster *fresh)
     struct cluster outdated = {
         .nodes = fresh->nodes ? known->nodes : NULL,
         .partitions = fresh->partitions ? known->partitions : NULL,
+        .reservations = fresh->reservations ? known->reservations : NULL,
         .settings = fresh->settings ? known->settings : NULL,
     };
     *known = (struct cluster){
         .nodes = fresh->nodes ? fresh->nodes : known->nodes,
         .partitions = fresh->partitions ? fresh->partitions : known->partitions,
+        .reservations = fresh->reservations ? fresh->reservations : known->reservations,
         .settings = fresh->settings ? fresh->settings : known->settings,
     };
     *fresh = (struct cluster){0};
@@ -51,6 +56,7 @@ void cluster_release(struct cluster *cluster)
 {
     slurm_free_node_info_msg(cluster->nodes);
     slurm_free_partition_info_msg(cluster->partitions);
+    slurm_free_reservation_info_msg(cluster->reservations);
     slurm_free_conf(cluster->settings);
 }
 

@@ -1,4 +1,4 @@
-/* Slurm's nodes, partitions and settings, as last loaded. */
+/* Slurm's nodes, partitions, reservations and settings, as last loaded. */
 #ifndef EROS_EROSD_STATE_CLUSTER_H
 #define EROS_EROSD_STATE_CLUSTER_H
 
@@ -10,6 +10,7 @@
 struct cluster {
     node_info_msg_t *nodes;
     partition_info_msg_t *partitions;
+    reserve_info_msg_t *reservations;
     slurm_conf_t *settings;
 };
 
@@ -20,7 +21,7 @@ void cluster_adopt(struct cluster *known, struct cluster *fresh);
 void cluster_release(struct cluster *cluster);
 
 const node_info_t *cluster_find_node(const struct cluster *cluster, const char *name);
-/* For the ranges of node indices that a job or a partition has. */
+/* For the ranges of node indices that a job, a partition or a reservation has. */
 bool cluster_ranges_have(const struct cluster *cluster, const int32_t *ranges,
                          const node_info_t *info);
 

@@ -126,7 +126,7 @@ struct placement job_placement(const struct job *job)
     return (struct placement){.partitions = job->info->partition,
                               .required_nodes = jobdesc_expand_nodes(job->info->req_nodes),
                               .excluded_nodes = jobdesc_expand_nodes(excluded),
-                              .refused = job->refused,
+                              .refused = job->variants ? variants_refused(job->variants) : 0,
                               .patience = job_patience(job)};
 }
 

@@ -22,12 +22,15 @@ struct job {
     struct variants *variants;      /* NULL until its script has been read */
     char inputs_key[HOLDERS_KEY_SIZE];
     bool unreadable;
-    unsigned refused; /* variants that Slurm would not give this user */
+    bool is_judged;   /* against its limits, at least once */
+    unsigned refused; /* variants that Slurm has lately refused this user */
     double refused_at;
-    bool awaits_wake;  /* it holds out for nodes that are being woken for it */
-    bool misshapen;    /* an update may have been applied in part */
-    time_t blocked_at; /* when a hold or a dependency last kept it back */
-    bool holds_out;    /* for a better variant, under #EROS wait */
+    int most_minutes[VARIANTS_MAX]; /* that its limits allow each variant */
+    int billed_restarts;            /* its count of restarts when its billing was last renewed */
+    bool awaits_wake;               /* it holds out for nodes that are being woken for it */
+    bool misshapen;                 /* an update may have been applied in part */
+    time_t blocked_at;              /* when a hold or a dependency last kept it back */
+    bool holds_out;                 /* for a better variant, under #EROS wait */
     char
         work_holders[4 * NODE_NAME_MAX]; /* of its newest checkpoint: comma-separated, best first */
     bool awaits_results; /* its script has ended on a node that is away, so it must not run again */

@@ -268,7 +268,8 @@ int directives_parse(struct directives *directives, const char *script, struct e
     text_printable(directives->warning);
     struct variants *variants = directives->variants;
     if (variants && variants->count == 0)
-        variants->items[variants->count++] = (struct variant){"default", shape_unset()};
+        variants->items[variants->count++] =
+            (struct variant){.name = "default", .shape = shape_unset()};
     return 0;
 }
 

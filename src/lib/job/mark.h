@@ -11,6 +11,8 @@
 
 /* In the `extra` field of root's update of a job: see erosd/power/requeue.h. */
 #define COMPLETE_REQUEUE "eros:complete-requeue"
+/* The same, followed by the billing of the job's last attempt: see forget_billing() in abi.h. */
+#define FORGET_BILLING "eros:forget-billing="
 
 /* False for a job that is not ours. `variant` becomes "" for a waiting job. */
 bool mark_read(const char *comment, char variant[VARIANT_NAME_MAX]);

@@ -18,6 +18,49 @@ int variants_find(const struct variants *variants, const char *name)
     return -1;
 }
 
+unsigned variants_refused(const struct variants *variants)
+{
+    unsigned refused = 0;
+    for (int i = 0; i < variants->count; i++)
+        refused |= (unsigned)(*variants->items[i].refusal != '\0') << i;
+    return refused;
+}
+
+/* UNSET is less than any count, and Slurm then picks what the limits allow. */
+static void lower_to(struct shape *least, const struct shape *other)
+{
+    least->nodes = MIN(least->nodes, other->nodes);
+    least->max_nodes = MIN(least->max_nodes, other->max_nodes);
+    least->tasks = MIN(least->tasks, other->tasks);
+    least->cpus_per_task = MIN(least->cpus_per_task, other->cpus_per_task);
+    least->min_cpus_per_node = MIN(least->min_cpus_per_node, other->min_cpus_per_node);
+    least->minutes = MIN(least->minutes, other->minutes);
+    if (other->memory_mib != 0 &&
+        (least->memory_mib == 0 ||
+         shape_memory_per_node(other, other->nodes) < shape_memory_per_node(least, least->nodes))) {
+        least->memory_mib = other->memory_mib;
+        least->memory_per_cpu_mib = other->memory_per_cpu_mib;
+    }
+    if (other->gpus_per_node > 0 &&
+        (least->gpus_per_node == 0 || other->gpus_per_node <= least->gpus_per_node)) {
+        least->gpus_per_node = other->gpus_per_node;
+        TEXT_PUT(least->gpu_type, "%s", other->gpu_type);
+    }
+}
+
+struct shape variants_least(const struct variants *variants)
+{
+    struct shape least = shape_unset();
+    for (int i = 0; i < variants->count; i++) {
+        if (*variants->items[i].refusal)
+            continue;
+        if (least.nodes == UNSET)
+            least = variants->items[i].shape;
+        lower_to(&least, &variants->items[i].shape);
+    }
+    return least;
+}
+
 void variants_resolve(struct variants *variants, const struct shape *submitted)
 {
     struct shape base = *submitted;
@@ -109,6 +152,8 @@ json_object *variants_to_json(const struct variants *variants)
     for (int i = 0; i < variants->count; i++) {
         json_object *variant = json_append(list, shape_to_json(&variants->items[i].shape));
         json_set_text(variant, "name", variants->items[i].name);
+        if (variants->items[i].is_forbidden)
+            json_set_text(variant, "forbidden", variants->items[i].refusal);
     }
     return object;
 }
@@ -133,6 +178,8 @@ struct variants *variants_from_json(const json_object *object, struct error *err
         struct variant *variant = &variants->items[variants->count++];
         TEXT_PUT(variant->name, "%s", json_text(entry, "name"));
         variant->shape = shape_from_json(entry);
+        TEXT_PUT(variant->refusal, "%s", json_text(entry, "forbidden"));
+        variant->is_forbidden = *variant->refusal;
     }
     return variants;
 }

@@ -8,12 +8,15 @@
 
 #define VARIANTS_MAX 16
 #define VARIANT_NAME_MAX 33
+#define REFUSAL_SIZE 160
 #define CONTINUES_DEFAULT 10
 #define CONTINUES_MAX 1000
 
 struct variant {
     char name[VARIANT_NAME_MAX];
     struct shape shape;
+    char refusal[REFUSAL_SIZE]; /* why the site rules it out, or "" */
+    bool is_forbidden;          /* by the site's submit plugins, and so for good */
 };
 
 /* One allocation: release it with free(). */
@@ -31,6 +34,13 @@ struct variants {
 struct variants *variants_create(int capacity);
 /* The variant's index, or -1. */
 int variants_find(const struct variants *variants, const char *name);
+/* A bit for each variant that has a refusal. */
+unsigned variants_refused(const struct variants *variants);
+/*
+ * A shape that is within every upper limit that one of the variants without a refusal is within. It
+ * has a GPU if any of them has, since sites also demand one.
+ */
+struct shape variants_least(const struct variants *variants);
 
 /* Completes every variant from the job as submitted. */
 void variants_resolve(struct variants *variants, const struct shape *submitted);

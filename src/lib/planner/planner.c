@@ -14,7 +14,7 @@ static void find_available(struct plan *plan, const struct variants *variants,
 {
     for (int i = 0; i < variants->count && plan->available == NO_VARIANT; i++) {
         if (placement->refused & 1U << i) {
-            TEXT_PUT(plan->reasons[i], "Slurm refuses it to this user");
+            TEXT_PUT(plan->reasons[i], "%s", variants->items[i].refusal);
             continue;
         }
         struct finding finding = {0};
@@ -85,7 +85,8 @@ int plan_allocation(const struct variants *variants, const struct allocation *al
                                   .only_nodes = allocation->nodes};
     for (int i = 0; i < variants->count; i++) {
         struct shape shape = variants->items[i].shape;
-        if (allocation->node_count < shape.nodes || allocation->node_count > shape.max_nodes ||
+        if (variants->items[i].is_forbidden || allocation->node_count < shape.nodes ||
+            allocation->node_count > shape.max_nodes ||
             allocation->gpus_per_node < shape.gpus_per_node)
             continue;
         /* A user may trim the time or memory of the variant that the job was shaped for. */

@@ -15,7 +15,7 @@ struct placement {
     const char *required_nodes;
     const char *excluded_nodes;
     const char *only_nodes; /* if given, exactly these count as usable */
-    unsigned refused;       /* a bit for each variant that Slurm has refused this user */
+    unsigned refused;       /* a bit for each variant to pass over, for its `refusal` */
     int patience;           /* seconds for which the job may still hold out */
     bool with_waking;       /* nodes that are waking count as usable */
 };

@@ -10,6 +10,8 @@
 
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
+#include <slurm/slurmdb.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -100,6 +102,96 @@ char *slurm_job_state_string(uint32_t state);
 char *slurm_xstrdup(const char *text);
 void slurm_xfree(void **pointer);
 void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clears, bool may_fail,
+                      const char *file, int line, const char *function);
+
+/* New entries are NULL. */
+static inline void resize_texts(char ***texts, size_t count)
+{
+    slurm_xrecalloc((void **)texts, count, sizeof **texts, true, false, __FILE__, __LINE__,
+                    __func__);
+}
+
+/* slurm.conf as the daemon has read it. Only the daemons export this. */
+extern slurm_conf_t slurm_conf;
+
+static inline bool slurm_enforces_limits(const slurm_conf_t *settings)
+{
+    return settings->accounting_storage_enforce & 1U << 1;
+}
+
+#if SLURM_FROM(23, 2, 0)
+typedef list_t *slurm_list_t;
+#else
+typedef List slurm_list_t;
+#endif
+
+/* The address of every string in a job_desc_msg_t. tests/matrix/imports.bats checks the list. */
+#define JOB_DESC_TEXTS(job)                                                                        \
+    &(job).account, &(job).acctg_freq, &(job).admin_comment, &(job).alloc_node, &(job).array_inx,  \
+        &(job).batch_features, &(job).burst_buffer, &(job).cluster_features, &(job).clusters,      \
+        &(job).comment, &(job).container, &(job).cpu_bind, &(job).cpus_per_tres,                   \
+        &(job).dependency, &(job).exc_nodes, &(job).extra, &(job).features, &(job).licenses,       \
+        &(job).mail_user, &(job).mcs_label, &(job).mem_bind, &(job).mem_per_tres, &(job).name,     \
+        &(job).network, &(job).origin_cluster, &(job).partition, &(job).prefer, &(job).qos,        \
+        &(job).req_context, &(job).req_nodes, &(job).reservation, &(job).resp_host, &(job).script, \
+        &(job).selinux_context, &(job).std_err, &(job).std_in, &(job).std_out, &(job).submit_line, \
+        &(job).tres_bind, &(job).tres_freq, &(job).tres_per_job, &(job).tres_per_node,             \
+        &(job).tres_per_socket, &(job).tres_per_task, &(job).wckey, &(job).work_dir,               \
+        &(job).x11_magic_cookie,                                                                   \
+        &(job).x11_target TEXTS_FROM_23_02(job) TEXTS_FROM_25_05(job) TEXTS_FROM_26_05(job)
+
+#if SLURM_FROM(23, 2, 0)
+#define TEXTS_FROM_23_02(job) , &(job).container_id, &(job).job_size_str, &(job).licenses_tot
+#else
+#define TEXTS_FROM_23_02(job)
+#endif
+
+#if SLURM_FROM(25, 5, 0)
+#define TEXTS_FROM_25_05(job) , &(job).alloc_tls_cert
+#else
+#define TEXTS_FROM_25_05(job)
+#endif
+
+#if SLURM_FROM(26, 5, 0)
+#define TEXTS_FROM_26_05(job) , &(job).container_type
+#else
+#define TEXTS_FROM_26_05(job)
+#endif
+
+/*
+ * slurmctld works out a job's billing at its first start, and keeps it through every requeue. No
+ * call makes it forget that, so we do, in its private record of the job. This is how that begins.
+ */
+struct job_record_start {
+#if SLURM_FROM(25, 11, 0)
+    slurm_step_id_t step_id;
+#endif
+    uint32_t magic;
+    void *texts[4 + SLURM_FROM(25, 5, 0)];
+    uint16_t port;
+    uint32_t ids[3];
+    void *array;
+    uint32_t association_id;
+    void *association;
+    char *batch_features;
+    uint16_t is_batch;
+    char *batch_host;
+    double billing;
+};
+
+/* A build of Slurm with another layout does not have `billing` there, and is left alone. */
+static inline bool forget_billing(void *job_record, double billing)
+{
+    struct job_record_start *record = job_record;
+    double difference = record->billing - billing;
+    if (record->magic != 0xf0b7392c || record->is_batch == 0 ||
+        !(difference > -0.001 && difference < 0.001))
+        return false;
+    record->billing = (double)NO_VAL;
+    return true;
+}
 
 /* Until some way into 23.02, libslurm forgets these fields, and each of our jobs has the first. */
 #if !SLURM_FROM(23, 11, 0)

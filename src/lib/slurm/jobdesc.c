@@ -143,14 +143,13 @@ void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape)
                                                       : NO_VAL64;
 }
 
-void jobdesc_append_gres(char gres[GRES_MAX], const struct variants *variants, int variant)
+void jobdesc_append_gres(char gres[GRES_MAX], const struct shape *shape, const char *other_gres)
 {
-    const struct shape *shape = &variants->items[variant].shape;
     if (shape->gpus_per_node > 0)
         text_append(gres, GRES_MAX, "%s" SLURM_GPU_TRES "%s%s:%d", *gres ? "," : "",
                     *shape->gpu_type ? ":" : "", shape->gpu_type, shape->gpus_per_node);
-    if (*variants->other_gres)
-        text_append(gres, GRES_MAX, "%s%s", *gres ? "," : "", variants->other_gres);
+    if (*other_gres)
+        text_append(gres, GRES_MAX, "%s%s", *gres ? "," : "", other_gres);
 }
 
 /* Drops the last "power_on" that is joined by "&". Nodes that lack it take no job anyway. */

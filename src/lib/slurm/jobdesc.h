@@ -27,7 +27,7 @@ int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct variants 
 void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape);
 
 /* Appends the TRES string for a variant's generic resources on each node. */
-void jobdesc_append_gres(char gres[GRES_MAX], const struct variants *variants, int variant);
+void jobdesc_append_gres(char gres[GRES_MAX], const struct shape *shape, const char *other_gres);
 
 /* plan_constraint(), in a form that means the same to this release of Slurm. */
 void jobdesc_constraint(char constraint[PLAN_CONSTRAINT_MAX], const struct shape *shape,
