@@ -24,6 +24,7 @@ liberosd_la_SOURCES = \
 	src/erosd/attempts/record.c src/erosd/attempts/record.h \
 	src/erosd/attempts/resume.c \
 	src/erosd/attempts/supervise.c src/erosd/attempts/supervise.h \
+	src/erosd/attempts/lost_steps.c src/erosd/attempts/lost_steps.h \
 	src/erosd/attempts/unclaimed.c src/erosd/attempts/unclaimed.h \
 	src/erosd/attempts/verdict.c \
 	src/erosd/attempts/view.c src/erosd/attempts/view.h \

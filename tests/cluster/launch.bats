@@ -121,3 +121,42 @@ has_run_for() {
     done
     await_log '^attempts: 1 2 3 4 5 6$'
 }
+
+open_requests_of_srun() {
+    on_node hb5u ss -Htnp state established dport 6817 | grep -c srun || true
+}
+
+# As slurmctld does when a step has ended. Otherwise srun waits two minutes before it asks again.
+wake_srun() {
+    local port
+    port=$(on_node hb5u ss -Htlnp | grep -oP ':\K\d+(?= .*"srun")')
+    on_node hb5u bash -c ": >/dev/tcp/127.0.0.1/$port"
+}
+
+@test "a job whose srun waits behind a step that it never heard of is requeued" {
+    local slurmctld srun
+    write_script <<EOF
+#EROS variant only
+((EROS_ATTEMPT == 1)) || exec srun echo resumed
+srun bash -c 'echo first; $GATE' &
+until squeue -hs -j \$SLURM_JOB_ID -o %i | grep -q '\\.0\$'; do sleep 0.1; done
+srun -J second echo never
+EOF
+    start -w hb5u job.sh
+    wait_until 30 as_root sh -c "scontrol show step $id | grep PENDING"
+    srun=$(on_node hb5u pgrep -of '^srun -J second')
+    on_node hb5u kill -STOP "$srun"
+    open_gate hb5u
+    wait_until 30 prints "$id.batch" as_root squeue -hs -j "$id" -o %i
+    slurmctld=$(sandbox pid eros slurmctld)
+    kill -STOP "$slurmctld"
+    on_node hb5u kill -CONT "$srun"
+    wait_until 10 prints 1 open_requests_of_srun
+    wait_until 30 prints 0 open_requests_of_srun
+    kill -CONT "$slurmctld"
+    wait_until 30 prints "$id.1 $id.batch" as_root sh -c "squeue -hs -j $id -o %i | sort | xargs"
+    wake_srun
+    await_log '^resumed$'
+    await_log "^eros: Slurm's answer to srun was lost; attempt 2"
+    await_job "$id" COMPLETED
+}

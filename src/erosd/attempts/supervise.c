@@ -90,14 +90,19 @@ static void prepare_round(struct controller *controller, const struct attempt *a
     name_work_holders(job, attempt, view);
 }
 
-static bool should_move_up(struct controller *controller, const struct attempt *attempt,
-                           char reason[REASON_SIZE])
+static bool should_interrupt(struct controller *controller, const struct attempt *attempt,
+                             char reason[REASON_SIZE])
 {
     struct attempt_view seen;
     HOLD(&controller->lock);
-    return attempt->phase == PHASE_RUNNING &&
-           attempt_view(&seen, controller, attempt)->standing == STANDING_CURRENT &&
-           can_move_up(controller, attempt, seen.job, reason);
+    if (attempt->phase != PHASE_RUNNING ||
+        attempt_view(&seen, controller, attempt)->standing != STANDING_CURRENT)
+        return false;
+    if (seen.job->has_lost_step && seen.job->info->requeue) {
+        text_put(reason, REASON_SIZE, "Slurm's answer to srun was lost");
+        return true;
+    }
+    return can_move_up(controller, attempt, seen.job, reason);
 }
 
 static void add_request(struct slurm_requests *requests, int64_t job_id, enum remedy remedy,
@@ -125,7 +130,7 @@ static int supervise(struct controller *controller, struct attempt *attempt,
     struct event event = {.kind = EVENT_LOOK, .text = reason};
     if (attempt->has_successor)
         event.kind = EVENT_SUCCEEDED;
-    else if (should_move_up(controller, attempt, reason))
+    else if (should_interrupt(controller, attempt, reason))
         event.kind = EVENT_INTERRUPT;
     int effects = attempt_post(controller, attempt, &event, error);
     if (effects < 0)

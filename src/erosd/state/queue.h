@@ -37,6 +37,7 @@ struct job {
     time_t kept_back_at; /* when it last could not have started, wherever there was room */
     time_t steering_failed_at;
     struct claim claim;
+    bool has_lost_step;
 };
 
 struct queue {

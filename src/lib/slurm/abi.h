@@ -91,6 +91,16 @@ static inline int complete_job(uint32_t job_id, uint32_t wait_status)
 #endif
 }
 
+static inline int load_steps(job_step_info_response_msg_t **steps)
+{
+#if SLURM_FROM(25, 11, 0)
+    slurm_step_id_t all = SLURM_STEP_ID_INITIALIZER;
+    return slurm_get_job_steps(&all, steps, SHOW_ALL | SHOW_LOCAL);
+#else
+    return slurm_get_job_steps(0, NO_VAL, NO_VAL, steps, SHOW_ALL | SHOW_LOCAL);
+#endif
+}
+
 /* libslurm exports these two. */
 #if !SLURM_FROM(24, 5, 0)
 #define slurm_job_state_reason_string slurm_job_reason_string
