@@ -47,6 +47,23 @@ fails_over_with_unwritable() {
     sandbox halt hb5u
 }
 
+@test "a node whose slurmstepd cannot load a plugin, which Slurm takes for the job's completion" {
+    write_counter '#EROS variant single --nodes=1'
+    as_root scontrol update nodename=cmg-cv16 weight=9
+    # shellcheck disable=SC2016
+    on_node hb5u sh -c 'for plugin in /usr/lib/*/slurm*/proctrack_*.so; do
+        mount --bind /dev/null "$plugin"
+    done'
+    submit_counter
+    ask_to_finish
+    wait_until 60 prints cmg-cv16 jq -r '.attempts[-1].nodes[0]' "eros-$job.json"
+    wait_until 60 job_is "$job" COMPLETED
+    [[ -s results/$job ]]
+    grep -E "JobId=$job on node.*hb5u" "$EROS_SANDBOX/eros/log/slurmctld.log"
+    as_root scontrol update nodename=cmg-cv16 weight=1
+    sandbox off hb5u
+}
+
 @test "a node whose driver is gone" {
     sandbox halt hb5u
     printf '%s\n' EROS_PLACEHOLDER_GPU= LD_LIBRARY_PATH=/var/tmp >"$EROS_SANDBOX/hb5u/environment/eros-agent"

@@ -91,12 +91,20 @@ static enum remedy remedy_for_stranded(const struct controller *controller, stru
     return job->info->requeue ? REMEDY_REQUEUE : REMEDY_END;
 }
 
+/* If slurmstepd cannot load a plugin, Slurm drains the node but takes the job for completed. */
+static bool has_ended_badly(const slurm_job_info_t *info, const struct node *host)
+{
+    return job_is(info, JOB_FAILED) ||
+           (job_is(info, JOB_COMPLETE) && host->launch_faults.drained_at >= info->start_time);
+}
+
 /* An earlier run's claim could have been lost with the database, and its script must not repeat. */
 static bool has_failed_to_launch(const struct controller *controller, const struct job *job)
 {
-    return job_is(job->info, JOB_FAILED) && job->claim.run < run_of(job) &&
-           job->claim.lost_run != run_of(job) && job->info->start_time > controller->started &&
-           job->info->batch_host && node_find(controller, job->info->batch_host);
+    const slurm_job_info_t *info = job->info;
+    const struct node *host = info->batch_host ? node_find(controller, info->batch_host) : NULL;
+    return host && has_ended_badly(info, host) && job->claim.run < run_of(job) &&
+           job->claim.lost_run != run_of(job) && info->start_time > controller->started;
 }
 
 bool job_awaits_relaunch(const struct controller *controller, const struct job *job)
