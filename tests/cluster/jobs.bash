@@ -78,3 +78,12 @@ is_idle() {
 status_of() {
     as_user user1 eros status --json | jq -r "$1"
 }
+
+# complete_with_failure ID: what slurmctld does after a refused launch, or when a crash has undone
+# a requeue. Each of those needs a race to be won.
+complete_with_failure() {
+    as_root python3 -c "import ctypes, ctypes.util
+slurm = ctypes.CDLL(ctypes.util.find_library('slurm'), ctypes.RTLD_GLOBAL)
+slurm.slurm_init(None)
+raise SystemExit(slurm.slurm_complete_job($1, 256))"
+}

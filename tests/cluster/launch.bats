@@ -11,14 +11,6 @@ setup_file() {
     sandbox_up --slurm-conf BatchStartTimeout=1
 }
 
-# What slurmctld then does. The refusal itself needs one of two retries to win a race.
-complete_with_failure() {
-    as_root python3 -c "import ctypes, ctypes.util
-slurm = ctypes.CDLL(ctypes.util.find_library('slurm'), ctypes.RTLD_GLOBAL)
-slurm.slurm_init(None)
-raise SystemExit(slurm.slurm_complete_job($id, 256))"
-}
-
 @test "a job that Slurm fails while its script runs goes on from its checkpoint" {
     command -v python3 || skip 'calling libslurm needs python3'
     write_script <<'EOF'
@@ -30,7 +22,7 @@ sleep 600
 EOF
     start job.sh
     await_log ^saved
-    complete_with_failure
+    complete_with_failure "$id"
     await_log '^resumed$'
     await_job "$id" COMPLETED
 }

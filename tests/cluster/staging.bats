@@ -426,3 +426,25 @@ EOF
     prints "eros: the job cannot start: $refusal" cat "slurm-$id.out"
     grep -F "erosd: job $id: $refusal" "$EROS_SANDBOX/eros/log/erosd.log"
 }
+
+@test "a job that Slurm fails while a full disk interrupts it is requeued" {
+    local id node
+    command -v python3 || skip 'calling libslurm needs python3'
+    write_script <<'EOF'
+#EROS variant only
+((EROS_ATTEMPT == 1)) || { echo resumed; exit; }
+trap '' TERM
+echo started
+until [[ -e /tmp/go ]]; do sleep 0.1; done
+EOF
+    id=$(submit job.sh)
+    wait_until 60 grep -x started "slurm-$id.out"
+    node=$(field "$id" batchhost)
+    sandbox fill "$node"
+    wait_until 30 grep "job $id: stopping .* disk is full" "$EROS_SANDBOX/eros/log/erosd.log"
+    sandbox free "$node"
+    complete_with_failure "$id"
+    on_node "$node" touch /tmp/go
+    wait_until 30 grep -x resumed "slurm-$id.out"
+    await_job "$id" COMPLETED
+}

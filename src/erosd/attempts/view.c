@@ -50,7 +50,7 @@ static const struct job *job_of(const struct controller *controller, const struc
 bool job_is_killed_by_mistake(const struct job *job, const struct attempt *attempt)
 {
     bool is_interrupted = attempt->phase == PHASE_STOPPING || attempt->phase == PHASE_REQUEUED;
-    return job && is_interrupted && attempt->failed_launches == 0 &&
+    return job && is_interrupted && attempt->failed_launches < LAUNCH_TRIES &&
            job_is(job->info, JOB_FAILED) && job->info->requeue &&
            job->info->restart_cnt == attempt->launcher.restart_count;
 }
