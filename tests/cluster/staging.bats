@@ -434,15 +434,12 @@ EOF
 #EROS variant only
 ((EROS_ATTEMPT == 1)) || { echo resumed; exit; }
 trap '' TERM
-echo started
-until [[ -e /tmp/go ]]; do sleep 0.1; done
+until [[ -e /tmp/go ]]; do cat /dev/zero >>filler 2>/dev/null; sleep 0.1; done
+rm filler
 EOF
     id=$(submit job.sh)
-    wait_until 60 grep -x started "slurm-$id.out"
+    wait_until 60 grep "job $id: stopping .* disk is full" "$EROS_SANDBOX/eros/log/erosd.log"
     node=$(field "$id" batchhost)
-    sandbox fill "$node"
-    wait_until 30 grep "job $id: stopping .* disk is full" "$EROS_SANDBOX/eros/log/erosd.log"
-    sandbox free "$node"
     complete_with_failure "$id"
     on_node "$node" touch /tmp/go
     wait_until 30 grep -x resumed "slurm-$id.out"
