@@ -9,7 +9,7 @@ load work
 
 # A sandbox runs the programs beside it, so ours is laid over a copy of the release.
 setup_file() {
-    [[ -d ${EROS_TEST_RELEASED-} ]] || skip 'EROS_TEST_RELEASED names no staged release'
+    [[ -d ${EROS_TEST_RELEASED-} ]] || return 0
     export OURS=$EROS_BUILD/stage INSTALLED=$BATS_FILE_TMPDIR/stage
     cp -a "$EROS_TEST_RELEASED" "$INSTALLED"
     env -C "$OURS" find . '(' -name eros-sandbox -o -path '*/sandbox/*' ')' -type f \
@@ -17,6 +17,18 @@ setup_file() {
     EROS_TEST_BINDIR=$(dirname "$(find "$INSTALLED" -type f -name eros-sandbox -perm -u+x)")
     export EROS_TEST_BINDIR
     sandbox_up --node third --eros-conf '[cluster]' --eros-conf 'Port = 6820'
+}
+
+setup() {
+    [[ -d ${EROS_TEST_RELEASED-} ]] || skip 'EROS_TEST_RELEASED names no staged release'
+    cluster_setup
+}
+
+# Bats runs these two after a skip as well.
+teardown() {
+    [[ ${EROS_SANDBOX-} ]] || return 0
+    cluster_teardown
+    cancel_jobs
 }
 
 teardown_file() {
