@@ -141,19 +141,19 @@ with_eros_conf() {
 }
 
 @test "network: a port that is closed in either direction" {
-    on_node hb5u ip rule add ipproto tcp sport 6818 blackhole
-    on_node cmg-cv16 ip rule add ipproto tcp dport 6817 prohibit
+    on_node hb5u ip rule add ipproto 6 sport 6818 blackhole
+    on_node cmg-cv16 ip rule add ipproto 6 dport 6817 prohibit
     names 'fail network hb5u: The controller cannot reach its slurmd on port 6818' \
         'fail network cmg-cv16: It cannot reach slurmctld on port 6817'
-    on_node hb5u ip rule delete ipproto tcp sport 6818 blackhole
-    on_node cmg-cv16 ip rule delete ipproto tcp dport 6817 prohibit
+    on_node hb5u ip rule delete ipproto 6 sport 6818 blackhole
+    on_node cmg-cv16 ip rule delete ipproto 6 dport 6817 prohibit
 
     sandbox stop hb5u eros-agent
-    on_node hb5u ip rule add ipproto tcp dport 290 prohibit
+    on_node hb5u ip rule add ipproto 6 dport 290 prohibit
     names 'fail network hb5u: Its slurmd answers, but erosd does not hear its agent'
     finds hb5u 'fail network hb5u: It cannot reach erosd on port 290' \
         'fail daemons hb5u: eros-agent does not answer'
-    on_node hb5u ip rule delete ipproto tcp dport 290 prohibit
+    on_node hb5u ip rule delete ipproto 6 dport 290 prohibit
     sandbox start hb5u eros-agent
     is_healthy
 }
