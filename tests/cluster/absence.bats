@@ -138,6 +138,29 @@ EOF
     cmp <(seq 3000000 | tr -d '\n') <(grep -hx '[0-9]*' "slurm-$id.out"{,.attempt-1} | tr -d '\n')
 }
 
+@test "a late log repeats nothing that erosd wrote just before it stopped" {
+    write_script <<EOF
+#EROS variant only
+((EROS_ATTEMPT == 1)) || exit 0
+sleep 3 && echo early
+$GATE
+echo late && touch /var/tmp/written && sleep 600
+EOF
+    start job.sh
+    await_log ^early
+    sandbox stop eros erosd
+    open_gate hb5u
+    wait_until 30 test -e "$EROS_SANDBOX/hb5u/var/tmp/written"
+    sandbox off hb5u
+    sandbox start eros erosd
+    switch_on cmg-cv16
+    await_job "$id" COMPLETED
+    come_back
+    wait_until 60 prints $'early\nlate' grep -shxE 'early|late' "slurm-$id.out"{,.attempt-1}
+    grep -E "^eros: the end of attempt 1's log is missing above.*\.attempt-1$" "slurm-$id.out"
+    switch_off cmg-cv16
+}
+
 @test "another node goes on from what is in reach, and the log says how much was left behind" {
     write_saver
     start job.sh 20

@@ -82,18 +82,18 @@ attempts_in() {
     grep -ahoP '^(task \d+ of )?attempt \K\d+' "$@"
 }
 
-# faults_of_log JOB LAST_ATTEMPT. The end of an earlier attempt's log, if it came late, is in a file
-# of its own.
+# faults_of_log JOB LAST_ATTEMPT. The end of an attempt's log, if it came late, is in a file of its
+# own, which the log names.
 faults_of_log() {
     local late
-    grep -qx "attempt $2 is done" "slurm-$1.out" || echo 'has a log without its end'
+    grep -qx "attempt $2 is done" "slurm-$1.out"* || echo 'has a log without its end'
     attempts_in "slurm-$1.out" | sort -Cn || echo 'has a log out of order'
     grep -ahE '^(task|attempt) ' "slurm-$1.out"* | sort | uniq -d | sed 's/^/has a line twice: /'
     grep -ah 'is damaged$' "slurm-$1.out"* || true
     for late in "slurm-$1.out".attempt-*; do
         [[ -e $late ]] || continue
-        ((${late##*-} < $2)) && ! attempts_in "$late" | grep -qvx "${late##*-}" ||
-            echo "has wrong lines in $late"
+        ! attempts_in "$late" | grep -qvx "${late##*-}" || echo "has wrong lines in $late"
+        grep -aq "^eros: .* missing .*\.${late##*.}$" "slurm-$1.out" || echo "does not name $late"
     done
 }
 

@@ -384,6 +384,7 @@ struct part local_new_part(const struct local_state *state, enum part_kind kind,
     if (kind == PART_OUTPUTS) {
         part.siblings = state->assignment.member_count;
         part.is_clean = state->end == END_FINISHED;
+        part.log_bytes = state->log_bytes;
     }
     return part;
 }

@@ -179,9 +179,17 @@ static int write_piece(const struct attempt_context *context, int fd, struct pie
         return 0;
     }
     if (!cursor.position || piece->offset > cursor.offset) {
-        cursor = (struct log_cursor){piece->offset, lseek(fd, 0, SEEK_END) + 1, piece->offset};
+        cursor = (struct log_cursor){.offset = piece->offset,
+                                     .position = lseek(fd, 0, SEEK_END) + 1,
+                                     .received = piece->offset,
+                                     .size = (int64_t)piece->size};
+        digest_of(cursor.digest, piece->data, piece->size);
         if (post_cursor(context, EVENT_LOG_PIECE, piece->stream, cursor, error) < 0)
             return -1;
+    } else if (cursor.size > 0 && (int64_t)piece->size > cursor.size) {
+        /* The log has grown since the first try, and the cursor speaks only of that one. */
+        piece->size = (size_t)cursor.size;
+        piece->next = piece->offset + cursor.size;
     }
     size_t written = count_already_written(fd, cursor.position - 1, piece->data, piece->size);
     if (write_log(context, fd, piece->data + written, piece->size - written, error) < 0 &&
@@ -224,11 +232,29 @@ static bool log_was_whole_at_completion(const struct attempt *attempt)
            attempt_log_backlog(attempt) == 0;
 }
 
+/* How much of a stream the log itself has. erosd may have been killed just after it wrote a piece.
+ */
+static int64_t bytes_in_log(const struct attempt_context *context, enum stream stream)
+{
+    const struct log_cursor *cursor = &context->attempt->logs[stream];
+    if (!cursor->position || cursor->received > cursor->offset)
+        return cursor->received;
+    struct error gone;
+    char digest[DIGEST_SIZE];
+    size_t size = (size_t)cursor->size;
+    AUTO_CLOSE int fd = identity_open(&context->user, path_of(context, stream), O_RDONLY, 0, &gone);
+    AUTO_FREE char *found = malloc(size + 1);
+    if (fd < 0 || !found || pread(fd, found, size, cursor->position - 1) != cursor->size)
+        return cursor->received;
+    digest_of(digest, found, size);
+    return cursor->received + (text_equal(digest, cursor->digest) ? cursor->size : 0);
+}
+
 static int append_late(const struct attempt_context *context, struct piece *piece,
                        struct error *error)
 {
     char path[PATH_MAX];
-    int64_t start = context->attempt->logs[piece->stream].received;
+    int64_t start = bytes_in_log(context, piece->stream);
     if (piece->offset < start)
         piece->next = start;
     if (piece->offset < start || piece->size == 0 ||

@@ -86,6 +86,9 @@ struct log_cursor {
     int64_t offset;   /* of the last piece that was begun */
     int64_t position; /* where that piece goes in the user's file, plus 1; 0 before the first */
     int64_t received;
+    /* Of that piece. They tell after a crash whether it was written. */
+    int64_t size;
+    char digest[DIGEST_SIZE];
 };
 
 /* The eros-launch that speaks for the job in Slurm. */

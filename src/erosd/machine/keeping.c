@@ -88,16 +88,20 @@ static bool exists(const struct listing *listing, const void *unused)
     return listing->is_home || listing->publication != UNPUBLISHED || listing_is_held(listing);
 }
 
-static void take_log_copy(struct attempt *attempt, const struct event *report)
+static void take_peers_news_of_log(struct attempt *attempt, const struct event *report)
 {
+    bool host_has_told_size = attempt->members[0].phase >= MEMBER_STOPPED;
     if (text_equal(attempt->log_carrier, report->node))
         *attempt->log_carrier = '\0';
     for (int i = 0; i < report->part_count; i++) {
         const struct part *part = &report->parts[i];
-        if (part->kind == PART_LOG_COPY && part->attempt == attempt->number &&
-            !text_equal(part->node, report->node)) {
+        if (part->attempt != attempt->number || text_equal(part->node, report->node))
+            continue;
+        if (part->kind == PART_LOG_COPY) {
             TEXT_PUT(attempt->log_carrier, "%s", report->node);
             attempt->log_bytes = MAX(attempt->log_bytes, part->bytes);
+        } else if (part->kind == PART_OUTPUTS && part->rank == 0 && !host_has_told_size) {
+            attempt->log_bytes = MAX(attempt->log_bytes, part->log_bytes);
         }
     }
 }
@@ -131,7 +135,7 @@ void keeping_note_holdings(struct attempt *attempt, const struct event *report)
             listing_add_holder(listing, report->node);
     }
     note_fenced_commit(attempt, report);
-    take_log_copy(attempt, report);
+    take_peers_news_of_log(attempt, report);
 }
 
 static bool is_all_home(const struct catalogue *catalogue, const struct selection *checkpoint)

@@ -13,10 +13,9 @@ static const struct field member_fields[] = {
 };
 
 static const struct field cursor_fields[] = {
-    FIELD(struct log_cursor, offset),
-    FIELD(struct log_cursor, position),
-    FIELD(struct log_cursor, received),
-    {0},
+    FIELD(struct log_cursor, offset),   FIELD(struct log_cursor, position),
+    FIELD(struct log_cursor, received), FIELD(struct log_cursor, size),
+    FIELD(struct log_cursor, digest),   {0},
 };
 
 static const struct field listing_fields[] = {

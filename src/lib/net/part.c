@@ -6,14 +6,23 @@
 #include "lib/base/text.h"
 
 static const struct field fields[] = {
-    FIELD(struct part, kind),     FIELD(struct part, attempt),
-    FIELD(struct part, rank),     FIELD(struct part, round),
-    FIELD(struct part, step),     FIELD(struct part, siblings),
-    FIELD(struct part, time),     FIELD(struct part, seconds),
-    FIELD(struct part, bytes),    FIELD(struct part, wait_status),
-    FIELD(struct part, is_clean), FIELD(struct part, is_incomplete),
-    FIELD(struct part, node),     FIELD(struct part, variant),
-    FIELD(struct part, manifest), {0},
+    FIELD(struct part, kind),
+    FIELD(struct part, attempt),
+    FIELD(struct part, rank),
+    FIELD(struct part, round),
+    FIELD(struct part, step),
+    FIELD(struct part, siblings),
+    FIELD(struct part, time),
+    FIELD(struct part, seconds),
+    FIELD(struct part, bytes),
+    FIELD(struct part, wait_status),
+    FIELD(struct part, is_clean),
+    FIELD(struct part, is_incomplete),
+    FIELD(struct part, node),
+    FIELD(struct part, variant),
+    FIELD(struct part, manifest),
+    FIELD(struct part, log_bytes),
+    {0},
 };
 
 static int ascending(int64_t left, int64_t right)

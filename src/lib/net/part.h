@@ -44,6 +44,7 @@ struct part {
     int64_t seconds; /* for which its attempt had run */
     int64_t bytes;
     int64_t wait_status; /* in the batch host's outputs, unless NO_STATUS */
+    int64_t log_bytes;   /* outputs: the size of their node's log, for when a peer brings them */
     bool is_clean;       /* outputs: nothing had stopped the attempt on that node */
     bool is_incomplete;  /* outputs: some are unreadable, or over a limit */
     char node[NODE_NAME_MAX];

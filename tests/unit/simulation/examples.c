@@ -274,6 +274,20 @@ TEST(results_are_not_awaited_from_a_node_that_lost_them_with_its_power)
     assert_int_equal(attempt->phase, PHASE_REQUEUED);
 }
 
+TEST(a_job_whose_results_came_from_a_peer_says_what_its_log_lacks)
+{
+    begin_job("a");
+    end_script(0);
+    presences[0] = NODE_OFF;
+    struct part results = outputs(0);
+    results.log_bytes = 5000;
+    report("c", &results, 1);
+    arrive(&results);
+    post((struct event){.kind = EVENT_PUBLISHED, .is_whole = true});
+    assert_int_equal(attempt->outcome, OUTCOME_COMPLETED);
+    assert_contains(job_log, "kB of attempt 1's log are missing here");
+}
+
 TEST(a_job_that_has_just_closed_is_not_run_again_at_once)
 {
     begin_job("a");
@@ -428,6 +442,7 @@ int main(void)
         cmocka_unit_test(results_are_awaited_while_no_other_node_is_free),
         cmocka_unit_test(results_are_awaited_from_a_present_node_when_its_peer_has_gone),
         cmocka_unit_test(results_are_not_awaited_from_a_node_that_lost_them_with_its_power),
+        cmocka_unit_test(a_job_whose_results_came_from_a_peer_says_what_its_log_lacks),
         cmocka_unit_test(a_job_that_has_just_closed_is_not_run_again_at_once),
         cmocka_unit_test(the_checkpoint_before_is_tried_once),
         cmocka_unit_test(a_job_continues_at_most_n_times),
