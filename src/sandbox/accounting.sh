@@ -55,6 +55,8 @@ create_database() {
     [[ ! -d $DATABASE/mysql ]] || return 0
     mariadb-install-db --no-defaults --user="$user" --auth-root-socket-user="$user" \
         --datadir="$DATABASE" --skip-test-db --skip-name-resolve --innodb-log-file-size=8M >/dev/null
+    # A slurmdbd that has to make its own database dies once, with the client of MariaDB 11.8.
+    install -d -o "$user" -m 700 "$DATABASE/slurm_acct_db"
 }
 
 create_accounts() {
