@@ -125,6 +125,15 @@ wake_srun() {
     on_node hb5u bash -c ": >/dev/tcp/127.0.0.1/$port"
 }
 
+request_is_discarded() {
+    grep 'discarding RPC REQUEST_JOB_STEP_CREATE' "$EROS_SANDBOX/eros/log/slurmctld.log"
+}
+
+request_is_dealt_with() {
+    request_is_discarded ||
+        prints "$id.1 $id.batch" as_root sh -c "squeue -hs -j $id -o %i | sort | xargs"
+}
+
 @test "a job whose srun waits behind a step that it never heard of is requeued" {
     local slurmctld srun
     write_script <<EOF
@@ -146,7 +155,8 @@ EOF
     wait_until 10 prints 1 open_requests_of_srun
     wait_until 30 prints 0 open_requests_of_srun
     kill -CONT "$slurmctld"
-    wait_until 30 prints "$id.1 $id.batch" as_root sh -c "squeue -hs -j $id -o %i | sort | xargs"
+    wait_until 30 request_is_dealt_with
+    ! request_is_discarded || skip 'this Slurm discards a request whose sender has given up'
     wake_srun
     await_log '^resumed$'
     await_log "^eros: Slurm's answer to srun was lost; attempt 2"
