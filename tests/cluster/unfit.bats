@@ -47,7 +47,9 @@ fails_over_with_unwritable() {
     sandbox halt hb5u
 }
 
-@test "a node whose slurmstepd cannot load a plugin, which Slurm takes for the job's completion" {
+# Slurm 22.05 takes that for the job's completion, and later releases requeue it to the same node.
+# bats test_tags=short
+@test "a node whose slurmstepd cannot load a plugin" {
     write_counter '#EROS variant single --nodes=1'
     as_root scontrol update nodename=cmg-cv16 weight=9
     # shellcheck disable=SC2016
@@ -59,7 +61,7 @@ fails_over_with_unwritable() {
     wait_until 60 prints cmg-cv16 jq -r '.attempts[-1].nodes[0]' "eros-$job.json"
     wait_until 60 job_is "$job" COMPLETED
     [[ -s results/$job ]]
-    grep -E "JobId=$job on node.*hb5u" "$EROS_SANDBOX/eros/log/slurmctld.log"
+    grep 'cannot create proctrack context' "$EROS_SANDBOX/hb5u/log/slurmd.log"
     as_root scontrol update nodename=cmg-cv16 weight=1
     sandbox off hb5u
 }

@@ -133,6 +133,48 @@ static enum remedy remedy_for_failed_launch(const struct controller *controller,
 }
 
 /*
+ * A requeue wipes the job's nodes and renews its submit time, in the second in which those nodes
+ * were last busy. NULL if other nodes have let go of a job since.
+ */
+static struct node *host_before_requeue(const struct controller *controller,
+                                        const slurm_job_info_t *info)
+{
+    if (info->batch_host)
+        return node_find(controller, info->batch_host);
+    const node_info_msg_t *nodes = controller->cluster.nodes;
+    const char *first = NULL;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < nodes->record_count; i++) {
+        const node_info_t *node = &nodes->node_array[i];
+        if (node->name && node->last_busy >= info->submit_time - 1 && count++ == 0)
+            first = node->name;
+    }
+    return first && count <= info->num_nodes ? node_find(controller, first) : NULL;
+}
+
+/* A slurmd whose slurmstepd dies may requeue the job within a round, and leave its node in. */
+static void blame_for_requeued_launch(const struct controller *controller, struct job *job)
+{
+    const slurm_job_info_t *info = job->info;
+    struct claim *claim = &job->claim;
+    int failures = info->batch_flag - 1;
+    bool is_news = failures > claim->failures_seen && job_is(info, JOB_PENDING) &&
+                   unclaimed_runs(job) > 0 && claim->judged_run != info->restart_cnt &&
+                   info->submit_time > controller->started;
+    struct node *host = is_news ? host_before_requeue(controller, info) : NULL;
+    if (is_news && !host)
+        return; /* the nodes are loaded before the jobs, so the next round may tell */
+    claim->failures_seen = failures;
+    /* A drain by slurmd is counted already, and a node that has gone off is not to blame. */
+    if (!host || !node_can_serve(host) || host->launch_faults.drained_at >= info->submit_time - 1)
+        return;
+    char cause[REASON_SIZE];
+    TEXT_PUT(cause, "job %u was requeued before its launcher was heard", info->job_id);
+    log_line("%s: %s; see slurmd's log there", host->name, cause);
+    launch_failed_on(host, cause, has_sound_nodes_for(controller, job, host));
+}
+
+/*
  * Slurm holds a job after five requeues of its own, however far apart, and counts a node's hard
  * reset as one. The hold stays if the job has really not been launched so many times in a row.
  */
@@ -148,6 +190,7 @@ enum remedy remedy_for(struct controller *controller, struct job *job)
     const slurm_job_info_t *info = job->info;
     if (!job->ours)
         return REMEDY_NONE;
+    blame_for_requeued_launch(controller, job);
     struct node *host = info->batch_host ? node_find(controller, info->batch_host) : NULL;
     if (job_is(info, JOB_RUNNING) && job->claim.lost_run == run_of(job))
         return REMEDY_REQUEUE;

@@ -13,6 +13,7 @@ struct claim {
     bool has_tries_left;  /* after that run */
     double awaited_since; /* for the current run's launcher */
     bool is_killed_by_mistake;
+    int failures_seen; /* of those that Slurm counts against the job */
 };
 
 struct job {
