@@ -54,6 +54,12 @@ static json_object *ask(struct client *client, const char *route, json_object *q
     }
 }
 
+static void exit_if_told(const json_object *reply)
+{
+    if (text_equal(json_text(reply, "verdict"), VERDICT_EXIT))
+        end_like((int)json_integer(reply, "wait_status"));
+}
+
 static json_object *begin_attempt(struct client *client, const char *launcher)
 {
     mode_t mask = umask(0);
@@ -65,7 +71,9 @@ static json_object *begin_attempt(struct client *client, const char *launcher)
     json_set_text(request, "node", getenv("SLURMD_NODENAME"));
     json_set_integer(request, "batch_step_pid", getppid());
     json_set_integer(request, "umask", mask);
-    return ask(client, "/v1/attempts", request, true);
+    json_object *reply = ask(client, "/v1/attempts", request, true);
+    exit_if_told(reply);
+    return reply;
 }
 
 static _Noreturn void follow_verdicts(struct client *client, const char *launcher,
@@ -78,10 +86,9 @@ static _Noreturn void follow_verdicts(struct client *client, const char *launche
     client->timeout = PROMPT_REPLY_SECONDS;
     for (;;) {
         AUTO_JSON json_object *reply = ask(client, route, report, false);
-        const char *verdict = json_text(reply, "verdict");
-        if (text_equal(verdict, VERDICT_EXIT))
-            end_like((int)json_integer(reply, "wait_status"));
-        if (!text_equal(verdict, VERDICT_RUN) || json_child(report, "wait_status"))
+        exit_if_told(reply);
+        if (!text_equal(json_text(reply, "verdict"), VERDICT_RUN) ||
+            json_child(report, "wait_status"))
             continue;
         client_release(client); /* the script is not to inherit the connection */
         struct error error;

@@ -67,6 +67,36 @@ EOF
     prints 2 grep -c 'Slurm has missed its end' "$EROS_SANDBOX/eros/log/erosd.log"
 }
 
+@test "array tasks whose start a crashed slurmctld has forgotten keep their own work under new ids" {
+    write_script <<'EOF'
+#SBATCH --mem=100M
+#EROS variant only
+cd "$EROS_CHECKPOINT_DIR"
+[[ ! -e task ]] || { echo "resumed $(cat task)"; exit; }
+echo "$SLURM_ARRAY_TASK_ID" >task && eros checkpoint --wait && echo "began $(cat task)"
+trap 'exit 0' TERM
+((SLURM_ARRAY_TASK_ID > 2)) || sleep 600
+exit $((SLURM_ARRAY_TASK_ID - 3))
+EOF
+    start --hold --array=1-4 job.sh
+    set_state_aside
+    as_root scontrol release "$id"
+    wait_until 60 prints $'began 1\nbegan 2' grep -sh ^began "slurm-${id}_"{1,2}.out
+    await_job "${id}_3" COMPLETED
+    await_job "${id}_4" FAILED
+    put_state_back
+    # This takes the first task's id, and each task but the last then gets that of the next.
+    prints $((id + 1)) submit --hold --wrap true
+    as_root scontrol release "$id"
+
+    for task in 1 2 3; do
+        await_job "${id}_$task" COMPLETED
+    done
+    await_job "${id}_4" FAILED
+    prints "$(printf '%s\n' {began,resumed}' 1' {began,resumed}' 2' 'began '{3,4})" \
+        grep -hE '^(began|resumed)' "slurm-${id}_"{1..4}.out
+}
+
 write_resumable_script() {
     write_script <<EOF
 #EROS variant only

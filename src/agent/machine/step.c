@@ -250,6 +250,15 @@ static void take_log(struct local_state *state, const struct local_event *event)
         drop_own(state, PART_LOG_COPY);
 }
 
+static void take_exit(struct local_state *state, int64_t wait_status)
+{
+    if (state->phase != LOCAL_STAGED)
+        return;
+    state->has_exited = true;
+    state->wait_status = wait_status;
+    stop(state, END_FINISHED);
+}
+
 static void take_quiet(struct local_state *state, const struct local_event *event)
 {
     if (state->phase != LOCAL_STOPPING)
@@ -284,8 +293,7 @@ static bool take_event(struct local_state *state, const struct local_event *even
         }
         break;
     case LOCAL_EVENT_EXITED:
-        if (state->phase == LOCAL_STAGED)
-            stop(state, END_FINISHED);
+        take_exit(state, event->wait_status);
         break;
     case LOCAL_EVENT_INTERRUPT:
         interrupt(state, event->text, event->is_launch_failure);
@@ -384,6 +392,8 @@ struct part local_new_part(const struct local_state *state, enum part_kind kind,
     if (kind == PART_OUTPUTS) {
         part.siblings = state->assignment.member_count;
         part.is_clean = state->end == END_FINISHED;
+        if (part.is_clean && state->has_exited)
+            part.wait_status = state->wait_status;
         part.log_bytes = state->log_bytes;
     }
     return part;

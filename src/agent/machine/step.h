@@ -41,6 +41,8 @@ struct local_state {
     int64_t end;
     char reason[REASON_SIZE];
     bool is_launch_failure;
+    bool has_exited;     /* the script, before anything here had stopped it */
+    int64_t wait_status; /* if so */
     int64_t round;       /* the last that this node took part in */
     int64_t whole_round; /* on the batch host, the last that every node took part in */
     int64_t sealed;      /* a bit for each kind of part that has been made of the job's files */
@@ -65,7 +67,7 @@ enum local_event_kind {
 
     LOCAL_EVENT_FETCHED_AHEAD,
     LOCAL_EVENT_STAGED,    /* `staging` */
-    LOCAL_EVENT_EXITED,    /* the script has ended, and nothing had signalled it */
+    LOCAL_EVENT_EXITED,    /* the script has ended by itself, with `wait_status` */
     LOCAL_EVENT_INTERRUPT, /* `text`, `is_launch_failure` */
     LOCAL_EVENT_QUIET,     /* no process is left; `log_bytes` */
     LOCAL_EVENT_ASTIR,     /* a process has turned up */
@@ -93,6 +95,7 @@ struct local_event {
     int64_t staging;
     int64_t round;
     int64_t whole_round;
+    int64_t wait_status;
     int64_t log_bytes;
     int64_t log_sent[STREAM_COUNT];
     bool is_launch_failure;

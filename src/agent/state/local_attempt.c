@@ -179,7 +179,7 @@ void local_attempt_interrupt(struct local_attempt *attempt, const char *reason,
                        &stored_later);
 }
 
-bool local_attempt_has_exited(const struct local_attempt *attempt, int64_t *wait_status)
+static bool has_exit_mark(const struct local_attempt *attempt, int64_t *wait_status)
 {
     char path[PATH_MAX];
     char text[16] = "";
@@ -194,14 +194,15 @@ bool local_attempt_has_exited(const struct local_attempt *attempt, int64_t *wait
 
 void local_attempt_notice_exit(struct local_attempt *attempt)
 {
-    int64_t wait_status;
+    struct local_event event = {.kind = LOCAL_EVENT_EXITED};
     {
         HOLD(&attempt->agent->lock);
         if (attempt->state.phase != LOCAL_STAGED || !attempt->state.assignment.batch_step_pid)
             return;
     }
-    if (local_attempt_has_exited(attempt, &wait_status))
-        local_attempt_tell(attempt, LOCAL_EVENT_EXITED);
+    struct error stored_later;
+    if (has_exit_mark(attempt, &event.wait_status))
+        local_attempt_post(attempt, &event, &stored_later);
 }
 
 json_object *local_attempt_details(struct local_attempt *attempt)

@@ -95,9 +95,10 @@ void local_attempt_tell(struct local_attempt *attempt, enum local_event_kind kin
 void local_attempt_interrupt(struct local_attempt *attempt, const char *reason,
                              bool is_launch_failure);
 
-/* Whether the launcher has marked the script as ended by itself. The status may be NO_STATUS. */
-bool local_attempt_has_exited(const struct local_attempt *attempt, int64_t *wait_status);
-/* Posts that, if it is so. Call it before anything that would stop the attempt. */
+/*
+ * Posts the script's end, if the launcher has marked one. Call it before anything that would stop
+ * the attempt, since an end that follows may be the work of our own signal.
+ */
 void local_attempt_notice_exit(struct local_attempt *attempt);
 
 /* A copy of the details, for the caller to release. */

@@ -23,6 +23,8 @@ static const struct field state_fields[] = {
     FIELD(struct local_state, end),
     FIELD(struct local_state, reason),
     FIELD(struct local_state, is_launch_failure),
+    FIELD(struct local_state, has_exited),
+    FIELD(struct local_state, wait_status),
     FIELD(struct local_state, round),
     FIELD(struct local_state, whole_round),
     FIELD(struct local_state, sealed),

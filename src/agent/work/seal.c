@@ -92,8 +92,6 @@ static int list_files(struct work *work, struct part *part, struct manifest *fil
         return survey_rest(work, files, error);
     if (part->kind != PART_OUTPUTS)
         return capture_log(work->attempt, files, error);
-    if (part->rank == 0 && part->is_clean)
-        local_attempt_has_exited(work->attempt, &part->wait_status);
     return survey_outputs(work, files, &part->is_incomplete, error);
 }
 

@@ -1,10 +1,13 @@
 /* A launcher asks to begin an attempt. Only what Slurm confirms is believed. */
 #include <string.h>
+#include <sys/param.h>
 
+#include "erosd/attempts/array_tasks.h"
 #include "erosd/attempts/handlers.h"
 #include "erosd/attempts/post.h"
 #include "erosd/attempts/record.h"
 #include "erosd/attempts/unclaimed.h"
+#include "erosd/attempts/view.h"
 #include "erosd/network/traffic.h"
 #include "erosd/state/attempt_store.h"
 #include "erosd/state/counters.h"
@@ -22,6 +25,7 @@ struct launch {
     char *nodes;
     char marked[VARIANT_NAME_MAX];
     json_object *record;
+    char token[TOKEN_SIZE];
     char record_digest[DIGEST_SIZE];
     char inputs_key[HOLDERS_KEY_SIZE];
     struct variants *variants;
@@ -159,8 +163,7 @@ static void describe(struct attempt *attempt, const struct launch *launch)
 {
     const slurm_job_info_t *job = launch->job;
     attempt->job_id = job->job_id;
-    if (job->array_task_id != NO_VAL)
-        TEXT_PUT(attempt->array_task, "%u_%u", job->array_job_id, job->array_task_id);
+    array_task_name(attempt->array_task, job);
     attempt->uid = job->user_id;
     attempt->gid = job->group_id;
     attempt->umask = json_integer(launch->request, "umask");
@@ -168,10 +171,11 @@ static void describe(struct attempt *attempt, const struct launch *launch)
     attempt->launcher = launch->launcher;
     attempt->started = time(NULL);
     attempt->slurm_acted_at = clock_seconds();
-    TEXT_PUT(attempt->token, "%s", json_text(launch->record, "token"));
+    TEXT_PUT(attempt->token, "%s", launch->token);
     TEXT_PUT(attempt->record, "%s", launch->record_digest);
     TEXT_PUT(attempt->inputs_key, "%s", launch->inputs_key);
-    TEXT_PUT(attempt->key, "%u.%lld.%.8s", job->job_id, (long long)attempt->number, attempt->token);
+    TEXT_PUT(attempt->key, "%u.%lld.%.*s", job->job_id, (long long)attempt->number,
+             KEY_TOKEN_LENGTH, attempt->token);
 }
 
 static int fill_in(struct attempt *attempt, struct controller *controller,
@@ -227,12 +231,55 @@ static int identify_launcher(struct controller *controller, struct launch *launc
     TEXT_PUT(launch->launcher.host, "%s", host->name);
     TEXT_PUT(launch->launcher.boot_id, "%s", host->boot_id);
     launch->launcher.restart_count = launch->job->restart_cnt;
+    token_for_job(launch->token, controller, launch->job, json_text(launch->record, "token"));
     return 0;
 }
 
 static bool is_launcher_of(const struct attempt *attempt, const struct launch *launch)
 {
     return text_equal(attempt->launcher.token, launch->launcher.token);
+}
+
+/* Results that a forgotten task is delivering decide whether it has to run again. */
+static bool must_end_first(const struct attempt *forgotten, const struct launch *launch,
+                           const struct view *view)
+{
+    if (forgotten->phase == PHASE_COLLECTING || forgotten->phase == PHASE_PUBLISHING)
+        return forgotten->obstacle == OBSTACLE_NONE &&
+               !attempt_node_away_with_results(forgotten, view);
+    return forgotten->phase != PHASE_CLOSED && forgotten->job_id != launch->job->job_id;
+}
+
+/*
+ * Returns 1 if the script has run to its end already, which the reply then tells. Otherwise a task
+ * that has a new id goes on from the checkpoint that it has under its old one.
+ */
+static int follow_forgotten_start(struct controller *controller, struct launch *launch,
+                                  json_object *reply, struct error *error)
+{
+    struct attempt_view seen;
+    HOLD(&controller->lock);
+    const struct attempt *last = array_task_forgotten(controller, launch->job, launch->token);
+    if (!last || is_launcher_of(last, launch))
+        return 0;
+    const struct view *view = attempt_view(&seen, controller, last);
+    if (must_end_first(last, launch, view))
+        return fail_code(error, EAGAIN, "the task's earlier start has not ended yet");
+    if (last->phase == PHASE_CLOSED && last->ending == ENDING_FINISHED && last->is_delivered) {
+        if (!claim_without_attempt(controller, launch->job))
+            return fail_code(error, EAGAIN, "erosd has not seen the job yet");
+        log_line("job %u: task %s has run as job %lld, and ends as it did then",
+                 launch->job->job_id, last->array_task, (long long)last->job_id);
+        json_set_text(reply, "verdict", VERDICT_EXIT);
+        json_set_integer(reply, "wait_status", last->wait_status);
+        return 1;
+    }
+    struct selection checkpoint;
+    catalogue_newest(&checkpoint, &last->catalogue, listing_is_in_reach, view);
+    if (checkpoint.newest && last->job_id != launch->job->job_id)
+        json_set_text(launch->record, "resume", last->key);
+    json_set_flag(launch->record, "append", true);
+    return 0;
 }
 
 /* Returns 1 if the launcher is to begin the next attempt, and 0 if it now speaks for this one. */
@@ -258,8 +305,7 @@ static int relaunch(struct controller *controller, struct attempt *last,
 static struct attempt *admit(struct controller *controller, const struct launch *launch,
                              struct error *error)
 {
-    struct attempt *last =
-        attempt_last_of(controller, launch->job->job_id, json_text(launch->record, "token"));
+    struct attempt *last = attempt_last_of(controller, launch->job->job_id, launch->token);
     if (last && is_launcher_of(last, launch))
         return last;
     int needs_attempt = last ? relaunch(controller, last, launch, error) : 1;
@@ -309,6 +355,9 @@ int handle_begin(void *context, struct request *request, struct error *error)
     if (confirm_with_slurm(&launch, request->sender, error) < 0 ||
         identify_launcher(controller, &launch, error) < 0)
         return -1;
+    int has_run = follow_forgotten_start(controller, &launch, request->reply, error);
+    if (has_run != 0)
+        return MIN(has_run, 0);
     holders_key(launch.inputs_key, launch.job->user_id, launch.record);
     if (record_complete(launch.record, launch.job, json_integer(request->json, "umask"),
                         controller->blobs, launch.record_digest, error) < 0 ||

@@ -36,6 +36,15 @@ void claim_for_attempt(struct controller *controller, const struct attempt *atte
         view->standing == STANDING_REQUEUED && job_is_killed_by_mistake(seen.job, attempt);
 }
 
+bool claim_without_attempt(struct controller *controller, const slurm_job_info_t *info)
+{
+    struct job *job = queue_find(&controller->queue, info->job_id);
+    if (!job || !text_equal(job->info->std_out, info->std_out))
+        return false;
+    job->claim.run = info->restart_cnt + 1;
+    return true;
+}
+
 void claim_is_sought(struct controller *controller, const json_object *request, uid_t sender)
 {
     struct job *job = queue_find(&controller->queue, json_integer(request, "job_id"));

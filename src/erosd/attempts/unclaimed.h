@@ -18,6 +18,8 @@ enum remedy {
 
 /* Each round, for each live attempt, before any job's remedy is asked for. */
 void claim_for_attempt(struct controller *controller, const struct attempt *attempt);
+/* Its launcher is told to exit without running anything. False if the queue lacks the job. */
+bool claim_without_attempt(struct controller *controller, const slurm_job_info_t *info);
 /* A launcher asks for an attempt, and may have to wait for it. */
 void claim_is_sought(struct controller *controller, const json_object *request, uid_t sender);
 /* Its launcher speaks of an attempt that erosd has lost, so there is no claim to wait for. */

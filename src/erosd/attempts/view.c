@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "erosd/attempts/array_tasks.h"
 #include "erosd/attempts/move.h"
 #include "erosd/attempts/unclaimed.h"
 #include "lib/base/text.h"
@@ -39,10 +40,10 @@ static bool others_can_run(const void *world)
 static const struct job *job_of(const struct controller *controller, const struct attempt *attempt)
 {
     const struct job *job = queue_find(&controller->queue, attempt->job_id);
-    if (!job || attempt->has_lost_its_id)
+    if (!job || attempt->has_lost_its_id || array_task_differs(attempt, job->info))
         return NULL;
     const char *log = job->info->std_out;
-    bool has_token = log && strstr(log, attempt->token);
+    bool has_token = log && strstr(log, token_end(attempt->token));
     /* A user can change the log's path, but only while the job is theirs and has not ended. */
     return has_token || (job->ours && attempt->standing < STANDING_ENDED) ? job : NULL;
 }

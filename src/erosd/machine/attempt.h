@@ -14,6 +14,7 @@
 
 #define LAUNCH_TRIES 5
 #define NOTES_SIZE 3072
+#define ARRAY_TASK_SIZE 24
 
 /* The numbers of all these enumerations are stored. */
 enum phase {
@@ -103,8 +104,8 @@ struct attempt {
     /* Fixed when it begins. */
     char key[ATTEMPT_KEY_MAX];
     int64_t job_id;
-    char array_task[24];    /* such as "12_3", or "" */
-    char token[TOKEN_SIZE]; /* tells jobs with one id apart */
+    char array_task[ARRAY_TASK_SIZE]; /* such as "12_3", or "" */
+    char token[TOKEN_SIZE];           /* tells jobs with one id apart */
     int64_t number;
     int64_t uid;
     int64_t gid;

@@ -242,9 +242,24 @@ static void fail_if_completed(struct attempt *attempt)
     attempt->wait_status = W_EXITCODE(EX_IOERR, 0);
 }
 
+/* Slurm has no end for a job that it has forgotten, so a script that had finished has its own. */
+static void take_own_end(struct attempt *attempt, const struct whereabouts *where)
+{
+    const struct listing *outputs =
+        catalogue_find_kind(&attempt->catalogue, PART_OUTPUTS, attempt->results_of, 0);
+    if (!text_equal(attempt->reason, FORGOTTEN_REASON) || where->away || where->spoilt ||
+        !outputs || outputs->part.wait_status == NO_STATUS)
+        return;
+    *attempt->reason = '\0';
+    attempt->ending = ENDING_FINISHED;
+    attempt->wait_status = outputs->part.wait_status;
+    attempt->outcome = attempt->wait_status == 0 ? OUTCOME_COMPLETED : OUTCOME_FAILED;
+}
+
 static void begin_publishing(struct attempt *attempt, const struct whereabouts *where,
                              const struct view *view)
 {
+    take_own_end(attempt, where);
     if (where->is_incomplete)
         fail_if_completed(attempt);
     attempt->keeps_rest |= where->is_incomplete;

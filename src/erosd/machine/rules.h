@@ -4,6 +4,8 @@
 
 #include "erosd/machine/step.h"
 
+#define FORGOTTEN_REASON "Slurm has forgotten the job, as it may when slurmctld crashes"
+
 /* The phases' rules, each of which does nothing unless it is due. */
 void start_choose_checkpoint(struct attempt *attempt, const struct view *view);
 void start_script_when_staged(struct attempt *attempt, const struct view *view);

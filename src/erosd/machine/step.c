@@ -19,7 +19,6 @@
 #define LEAST_ATTEMPT_SECONDS 1
 #define REBOOT_NEWS_SECONDS 10
 #define EXIT_SECONDS 10 /* for a launcher to hear its verdict, and Slurm its exit */
-#define FORGOTTEN_REASON "Slurm has forgotten the job, as it may when slurmctld crashes"
 
 static void end_as_slurm_says(struct attempt *attempt, const struct view *view)
 {

@@ -7,6 +7,11 @@
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 
+const char *token_end(const char *token)
+{
+    return token + strnlen(token, KEY_TOKEN_LENGTH);
+}
+
 void attempts_add(struct controller *controller, struct attempt *attempt)
 {
     struct attempt *previous = attempt_last_of(controller, attempt->job_id, NULL);
@@ -51,7 +56,8 @@ struct attempt *attempt_last_of_user(const struct controller *controller, const 
     int job_id = 0;
     parse_count(job, 1, INT_MAX, &job_id);
     LIST_FOREACH (attempt, controller->attempts)
-        if ((attempt->job_id == job_id || text_equal(attempt->array_task, job)) &&
+        if ((attempt->job_id == job_id || text_equal(attempt->array_task, job) ||
+             text_equal(attempt->key, job)) &&
             attempt_is_live(attempt) && (attempt->uid == user || user == 0))
             return attempt;
     error_set(error, ENOENT, "nothing is kept of a job %s of yours", job);

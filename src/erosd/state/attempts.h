@@ -11,6 +11,11 @@
 #define LIST_FOREACH(item, head)                                                                   \
     for (struct attempt * (item) = (head); (item); (item) = (item)->next)
 
+#define KEY_TOKEN_LENGTH 8
+
+/* What a key lacks of a token. An attempt always shares this with its job as it was submitted. */
+const char *token_end(const char *token);
+
 /* Makes it its job's last attempt. Call with both locks held. */
 void attempts_add(struct controller *controller, struct attempt *attempt);
 /* Any other is only waiting to be taken off the list, and the functions below pass it over. */
@@ -21,7 +26,7 @@ struct attempt *attempt_find(const struct controller *controller, const char *ke
 /* `token` may be NULL, or only the start of the job's, as in a key. */
 struct attempt *attempt_last_of(const struct controller *controller, int64_t job_id,
                                 const char *token);
-/* For a job as its user names it: "12", or "12_3". Fails with ENOENT, also for another user's. */
+/* For a job named as "12" or "12_3", or by a key. Fails with ENOENT, also for another user's. */
 struct attempt *attempt_last_of_user(const struct controller *controller, const char *job,
                                      uid_t user, struct error *error);
 

@@ -76,7 +76,9 @@ bool agent_holds(const struct node *node, const struct part *part)
 static bool heed_exit_mark(struct node *node, struct site *site)
 {
     return site->exit_mark == NO_STATUS || site->state.phase >= LOCAL_STOPPING ||
-           agent_post(node, site, (struct local_event){.kind = LOCAL_EVENT_EXITED});
+           agent_post(
+               node, site,
+               (struct local_event){.kind = LOCAL_EVENT_EXITED, .wait_status = site->exit_mark});
 }
 
 static void compose_report(struct node *node)

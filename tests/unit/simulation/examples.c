@@ -366,6 +366,19 @@ TEST(a_checkpoint_is_kept_for_its_time)
     assert_int_equal(attempt->phase, PHASE_RETIRED);
 }
 
+TEST(a_script_that_had_finished_completes_though_slurm_forgets_its_job)
+{
+    begin_job("a");
+    view.standing = STANDING_FORGOTTEN;
+    pass(1);
+    struct part results = outputs(0);
+    report_stopped("a", &results, 1);
+    arrive(&results);
+    post((struct event){.kind = EVENT_PUBLISHED, .is_whole = true});
+    assert_int_equal(attempt->phase, PHASE_CLOSED);
+    assert_int_equal(attempt->outcome, OUTCOME_COMPLETED);
+}
+
 TEST(a_running_job_that_slurm_forgets_says_so_and_keeps_its_checkpoint)
 {
     struct part parts[2];
@@ -447,6 +460,7 @@ int main(void)
         cmocka_unit_test(the_checkpoint_before_is_tried_once),
         cmocka_unit_test(a_job_continues_at_most_n_times),
         cmocka_unit_test(a_checkpoint_is_kept_for_its_time),
+        cmocka_unit_test(a_script_that_had_finished_completes_though_slurm_forgets_its_job),
         cmocka_unit_test(a_running_job_that_slurm_forgets_says_so_and_keeps_its_checkpoint),
         cmocka_unit_test(only_launches_that_are_not_excused_use_up_tries),
         cmocka_unit_test(a_slow_node_finishes_the_round_that_a_fast_one_has_sent),

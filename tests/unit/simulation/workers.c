@@ -52,10 +52,7 @@ static void seal(struct node *node, struct site *site, enum part_kind kind)
         TEXT_PUT(part.manifest, TORN_OUTPUTS);
     else if (has_files)
         TEXT_PUT(part.manifest, "v%d", site->outputs_version);
-    if (kind == PART_OUTPUTS) {
-        part.wait_status = site->exit_mark;
-        part.is_incomplete = world.setting.has_unreadable_output;
-    }
+    part.is_incomplete = kind == PART_OUTPUTS && world.setting.has_unreadable_output;
     agent_post_part(node, site, LOCAL_EVENT_MADE, &part);
 }
 
