@@ -34,6 +34,22 @@ void inboxes_follow_accounts(const char *scratch_dir)
         }
 }
 
+void inboxes_follow_waiting_users(const char *scratch_dir, json_object *ids)
+{
+    static json_object *served;
+    static struct error last;
+    if (json_object_equal(served, ids))
+        return;
+    struct error error;
+    JSON_FOREACH (id, ids)
+        if (inbox_create_own(scratch_dir, (uid_t)json_object_get_int64(id), &error) < 0) {
+            log_changed(&last, &error);
+            return;
+        }
+    json_object_put(served);
+    served = json_copy(ids);
+}
+
 void inboxes_visit(const char *scratch_dir,
                    void (*visit)(const char *scratch_dir, const char *name))
 {

@@ -1,5 +1,6 @@
 #include "agent/reporter.h"
 
+#include "agent/inboxes.h"
 #include <errno.h>
 
 #include "agent/peer_server.h"
@@ -115,6 +116,8 @@ static int exchange(struct agent *agent, struct client *client, struct error *er
     if (!reply)
         return -1;
     peer_server_listen(agent, json_text(reply, "address"));
+    if (!agent->node->relay_only)
+        inboxes_follow_waiting_users(agent->config.scratch_dir, json_child(reply, "users"));
     JSON_FOREACH (order, json_child(reply, "orders"))
         if (obey(agent, order, find_entry(report, json_text(order, "key")), error) < 0)
             return -1;

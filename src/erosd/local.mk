@@ -26,6 +26,7 @@ liberosd_la_SOURCES = \
 	src/erosd/attempts/supervise.c src/erosd/attempts/supervise.h \
 	src/erosd/attempts/lost_steps.c src/erosd/attempts/lost_steps.h \
 	src/erosd/attempts/array_tasks.c src/erosd/attempts/array_tasks.h \
+	src/erosd/attempts/waiting_users.c src/erosd/attempts/waiting_users.h \
 	src/erosd/attempts/unclaimed.c src/erosd/attempts/unclaimed.h \
 	src/erosd/attempts/verdict.c \
 	src/erosd/attempts/view.c src/erosd/attempts/view.h \

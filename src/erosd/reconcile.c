@@ -2,6 +2,7 @@
 
 #include "erosd/attempts/lost_steps.h"
 #include "erosd/attempts/supervise.h"
+#include "erosd/attempts/waiting_users.h"
 #include "erosd/network/link_measure.h"
 #include "erosd/planning/job_variants.h"
 #include "erosd/planning/mail.h"
@@ -76,11 +77,13 @@ static void rest(struct controller *controller, bool more_to_do)
 
 /* A step that fails does not hold up the next: a full disk must not keep a lost node in service. */
 static int (*const steps[])(struct controller *controller, struct error *error) = {
-    survey_cluster,   find_lost_steps,       apply_policy,  supervise_attempts,
-    advance_wakes,    wake_for_jobs,         advance_sleep, nodes_take_out,
-    publish_snapshot, requeues_complete,     spare_mails,   replan_jobs,
-    nodes_bring_in,   nodes_sync_power_save, set_paces,     look_up_slurm_addresses,
-    measure_links,    record_history,
+    survey_cluster,          find_lost_steps,       apply_policy,
+    supervise_attempts,      advance_wakes,         wake_for_jobs,
+    advance_sleep,           nodes_take_out,        publish_snapshot,
+    requeues_complete,       spare_mails,           replan_jobs,
+    nodes_bring_in,          nodes_sync_power_save, set_paces,
+    look_up_slurm_addresses, measure_links,         record_history,
+    announce_waiting_users,
 };
 
 static int prepare_round(struct controller *controller, struct error *error)

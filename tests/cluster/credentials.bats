@@ -340,13 +340,38 @@ has_few_threads() {
     prints mine cat "slurm-$id.out"
 }
 
+# unlist USER: as if cmg-cv16 knew them only from a directory service. Sets $own.
+unlist() {
+    own=/var/spool/eros/inboxes/$(as_root id -u "$1")
+    on_node cmg-cv16 sh -c "rm -r $own && ln -sfn ../../inbox ${own%/*}/after-${own##*/}/inbox"
+}
+
+@test "nor that of a user whom the node did not list, while their first job waits" {
+    unlist user2
+    write_script <<<$'#EROS variant only\ntrue'
+    id=$(as_user user2 sbatch --parsable --hold job.sh)
+    log=$(as_user user1 scontrol show job "$id" | grep -oP 'StdOut=\K.*')
+    wait_until 30 prints "$own" on_node cmg-cv16 realpath "${log%/*}"
+    run -1 on_node cmg-cv16 --user user1 touch "${log/\%j/$id}"
+    as_user user2 scancel "$id"
+}
+
 @test "a user whom the node did not list has an inbox after their first job" {
-    own=/var/spool/eros/inboxes/$(as_root id -u user1)
-    on_node cmg-cv16 sh -c "rmdir $own && ln -sfn ../../inbox ${own%/*}/after-${own##*/}/inbox"
+    unlist user1
     write_script <<<$'#EROS variant only\necho out; echo err >&2'
     id=$(submit --wait -w cmg-cv16 -e err job.sh)
     prints $'out\nerr' cat "slurm-$id.out" err
     prints user1 on_node cmg-cv16 stat -c %U "$own"
+}
+
+@test "and that job is launched again if its log cannot be made in the shared inbox" {
+    unlist user1
+    on_node cmg-cv16 chmod 700 /var/spool/eros/inbox
+    write_script <<<$'#EROS variant only\necho out'
+    id=$(submit -w cmg-cv16 job.sh)
+    wait_until 60 grep -sx out "slurm-$id.out"
+    on_node cmg-cv16 chmod 1733 /var/spool/eros/inbox
+    await_job "$id" COMPLETED
 }
 
 @test "a job does not start where its user id is someone else's" {

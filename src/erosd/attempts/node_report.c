@@ -4,6 +4,7 @@
 #include "erosd/attempts/handlers.h"
 #include "erosd/attempts/node_orders.h"
 #include "erosd/attempts/post.h"
+#include "erosd/attempts/waiting_users.h"
 #include "erosd/state/attempt_store.h"
 #include "erosd/state/contact.h"
 #include "lib/base/log.h"
@@ -145,6 +146,7 @@ static int admit(struct report *report, const struct request *request, struct er
     node->has_attempts = true;
     json_set_integer(request->reply, "orders_version", node->orders_version);
     json_set_text(request->reply, "address", node->contact->slurm_address);
+    name_waiting_users(request->reply, report->controller);
     return 0;
 }
 

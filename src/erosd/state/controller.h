@@ -47,7 +47,8 @@ struct controller {
     struct cluster cluster;
     struct queue queue;
     struct snapshot snapshot;
-    bool half_planned; /* the last round left some pending jobs with an outdated variant */
+    json_object *waiting_users; /* a set of the ids of those who have a pending job of ours */
+    bool half_planned;          /* the last round left some pending jobs with an outdated variant */
 };
 
 /* Call with the lock held. */
