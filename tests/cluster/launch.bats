@@ -67,6 +67,10 @@ EOF
     prints 2 grep -c 'Slurm has missed its end' "$EROS_SANDBOX/eros/log/erosd.log"
 }
 
+is_past() {
+    ((EPOCHSECONDS > $1))
+}
+
 @test "array tasks whose start a crashed slurmctld has forgotten keep their own work under new ids" {
     write_script <<'EOF'
 #SBATCH --mem=100M
@@ -87,6 +91,8 @@ EOF
     put_state_back
     # This takes the first task's id, and each task but the last then gets that of the next.
     prints $((id + 1)) submit --hold --wrap true
+    # erosd lets go of a forgotten job after ten seconds.
+    wait_until 30 is_past $((EPOCHSECONDS + 13))
     as_root scontrol release "$id"
 
     for task in 1 2 3; do

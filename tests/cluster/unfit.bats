@@ -66,6 +66,23 @@ fails_over_with_unwritable() {
     sandbox off hb5u
 }
 
+# bats test_tags=short
+@test "a node that runs a job, but can start no slurmstepd for another" {
+    write_counter '#EROS variant single --nodes=1'
+    as_root scontrol update nodename=cmg-cv16 weight=9
+    as_user user1 sbatch -Q -w hb5u --mem=100M -D / -o /dev/null --wrap 'touch /tmp/up; sleep 600'
+    wait_until 30 on_node hb5u test -e /tmp/up
+    # shellcheck disable=SC2016
+    on_node hb5u sh -c 'mount --bind /dev/null "$(command -v slurmstepd)"'
+    submit_counter --mem=100M
+    ask_to_finish
+    wait_until 60 job_is "$job" COMPLETED
+    record_has '.attempts[-1].nodes | join(",")' cmg-cv16
+    erosd_said 'launches fail on hb5u.*requeued before its launcher was heard'
+    as_root scontrol update nodename=cmg-cv16 weight=1
+    sandbox off hb5u
+}
+
 @test "a node whose driver is gone" {
     sandbox halt hb5u
     printf '%s\n' EROS_PLACEHOLDER_GPU= LD_LIBRARY_PATH=/var/tmp >"$EROS_SANDBOX/hb5u/environment/eros-agent"

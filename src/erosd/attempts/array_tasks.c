@@ -9,14 +9,25 @@ void array_task_name(char name[ARRAY_TASK_SIZE], const slurm_job_info_t *job)
         text_put(name, ARRAY_TASK_SIZE, "%u_%u", job->array_job_id, job->array_task_id);
 }
 
+static uint32_t array_of(const struct attempt *attempt)
+{
+    return (uint32_t)strtoul(attempt->array_task, NULL, 10);
+}
+
 bool array_task_differs(const struct attempt *attempt, const slurm_job_info_t *job)
 {
     char name[ARRAY_TASK_SIZE];
     array_task_name(name, job);
     /* The array's own id stands for the tasks that wait, and then goes to the last of them. */
-    bool stands_for_waiting_tasks = job->array_job_id && !*name;
+    bool stands_for_waiting_tasks = job->array_job_id == array_of(attempt) && !*name;
     return *attempt->array_task && !stands_for_waiting_tasks &&
            !text_equal(attempt->array_task, name);
+}
+
+bool array_of_task_is_known(const struct controller *controller, const struct attempt *attempt)
+{
+    const struct job *job = queue_find(&controller->queue, array_of(attempt));
+    return job && job->info->array_job_id == job->info->job_id;
 }
 
 static const struct attempt *last_of_task(const struct controller *controller,

@@ -13,6 +13,9 @@ void array_task_name(char name[ARRAY_TASK_SIZE], const slurm_job_info_t *job);
 /* Whether the attempt is of a task, and its id has since gone to something else. */
 bool array_task_differs(const struct attempt *attempt, const slurm_job_info_t *job);
 
+/* Whether the attempt is of a task, and Slurm still has its array. */
+bool array_of_task_is_known(const struct controller *controller, const struct attempt *attempt);
+
 /*
  * The tasks of an array share its token. One that gets the id of another has a token of its own,
  * which differs from the array's in the part that keys have.

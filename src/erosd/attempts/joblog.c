@@ -240,13 +240,13 @@ static int64_t bytes_in_log(const struct attempt_context *context, enum stream s
     if (!cursor->position || cursor->received > cursor->offset)
         return cursor->received;
     struct error gone;
-    char digest[DIGEST_SIZE];
+    char digest[DIGEST_SIZE] = "";
     size_t size = (size_t)cursor->size;
     AUTO_CLOSE int fd = identity_open(&context->user, path_of(context, stream), O_RDONLY, 0, &gone);
-    AUTO_FREE char *found = malloc(size + 1);
-    if (fd < 0 || !found || pread(fd, found, size, cursor->position - 1) != cursor->size)
-        return cursor->received;
-    digest_of(digest, found, size);
+    char *found = malloc(size + 1);
+    if (fd >= 0 && found && pread(fd, found, size, cursor->position - 1) == cursor->size)
+        digest_of(digest, found, size);
+    free(found);
     return cursor->received + (text_equal(digest, cursor->digest) ? cursor->size : 0);
 }
 

@@ -48,8 +48,10 @@ bool claim_without_attempt(struct controller *controller, const slurm_job_info_t
 void claim_is_sought(struct controller *controller, const json_object *request, uid_t sender)
 {
     struct job *job = queue_find(&controller->queue, json_integer(request, "job_id"));
-    if (job && job->info->user_id == sender &&
-        job->info->restart_cnt == json_integer(request, "restart_count") &&
+    if (!job || job->info->user_id != sender)
+        return;
+    job->claim.sought_run = json_integer(request, "restart_count") + 1;
+    if (job->claim.sought_run == run_of(job) &&
         text_equal(job->info->batch_host, json_text(request, "node")))
         job->claim.awaited_since = 0;
 }
@@ -142,23 +144,29 @@ static enum remedy remedy_for_failed_launch(const struct controller *controller,
 }
 
 /*
- * A requeue wipes the job's nodes and renews its submit time, in the second in which those nodes
- * were last busy. NULL if other nodes have let go of a job since.
+ * A requeue wipes the job's nodes and renews its submit time. In that second Slurm notes them as
+ * last busy, unless they run other jobs. NULL if that leaves a doubt.
  */
 static struct node *host_before_requeue(const struct controller *controller,
                                         const slurm_job_info_t *info)
 {
     if (info->batch_host)
         return node_find(controller, info->batch_host);
+    struct {
+        const char *first;
+        uint32_t count;
+    } freed = {0}, busy = {0};
     const node_info_msg_t *nodes = controller->cluster.nodes;
-    const char *first = NULL;
-    uint32_t count = 0;
     for (uint32_t i = 0; i < nodes->record_count; i++) {
         const node_info_t *node = &nodes->node_array[i];
-        if (node->name && node->last_busy >= info->submit_time - 1 && count++ == 0)
-            first = node->name;
+        if (node->name && llabs(node->last_busy - info->submit_time) <= 1 && freed.count++ == 0)
+            freed.first = node->name;
+        if (node->name && is_running_jobs(node) && busy.count++ == 0)
+            busy.first = node->name;
     }
-    return first && count <= info->num_nodes ? node_find(controller, first) : NULL;
+    if (freed.first)
+        return freed.count == info->num_nodes ? node_find(controller, freed.first) : NULL;
+    return busy.first && busy.count == info->num_nodes ? node_find(controller, busy.first) : NULL;
 }
 
 /* A slurmd whose slurmstepd dies may requeue the job within a round, and leave its node in. */
@@ -166,16 +174,15 @@ static void blame_for_requeued_launch(const struct controller *controller, struc
 {
     const slurm_job_info_t *info = job->info;
     struct claim *claim = &job->claim;
-    int failures = info->batch_flag - 1;
-    bool is_news = failures > claim->failures_seen && job_is(info, JOB_PENDING) &&
-                   unclaimed_runs(job) > 0 && claim->judged_run != info->restart_cnt &&
-                   info->submit_time > controller->started;
-    struct node *host = is_news ? host_before_requeue(controller, info) : NULL;
-    if (is_news && !host)
-        return; /* the nodes are loaded before the jobs, so the next round may tell */
-    claim->failures_seen = failures;
+    bool has_failed_anew = count_failed_launches(info) > claim->failures_seen;
+    claim->failures_seen = count_failed_launches(info);
+    if (!has_failed_anew || !job_is(info, JOB_PENDING) || unclaimed_runs(job) == 0 ||
+        claim->sought_run == info->restart_cnt || claim->judged_run == info->restart_cnt ||
+        info->submit_time < controller->started)
+        return;
+    struct node *host = host_before_requeue(controller, info);
     /* A drain by slurmd is counted already, and a node that has gone off is not to blame. */
-    if (!host || !node_can_serve(host) || host->launch_faults.drained_at >= info->submit_time - 1)
+    if (!host || !node_can_serve(host) || host->launch_faults.drained_at >= time(NULL) - 2)
         return;
     char cause[REASON_SIZE];
     TEXT_PUT(cause, "job %u was requeued before its launcher was heard", info->job_id);

@@ -114,6 +114,8 @@ const struct view *attempt_view(struct attempt_view *seen, const struct controll
         .job = job_of(controller, attempt)};
     if (attempt->slurm_acted_at < controller->queue.loaded_at)
         seen->view.standing = standing_of(controller, attempt, seen->job);
+    seen->view.may_start_again =
+        attempt->started <= seen->view.restarted_at && array_of_task_is_known(controller, attempt);
     if (seen->job)
         look_at_job(&seen->view, seen->job);
     return &seen->view;

@@ -379,7 +379,8 @@ static void move_on(struct attempt *attempt, const struct view *view)
     stop_finish(attempt, view);
     keeping_tidy(attempt, view);
     if (attempt->phase == PHASE_CLOSED && attempt->standing == STANDING_FORGOTTEN &&
-        keeping_is_over(attempt, view) && attempt->task == FILE_TASK_NONE && !*attempt->notes)
+        !view->may_start_again && keeping_is_over(attempt, view) &&
+        attempt->task == FILE_TASK_NONE && !*attempt->notes)
         retire(attempt, view->now);
 }
 

@@ -35,7 +35,8 @@ struct view {
     enum outcome outcome; /* of a job that has ended */
     bool is_completing;   /* Slurm is still ending its processes */
     bool may_requeue;
-    int continues; /* as in #EROS continue */
+    bool may_start_again; /* it is an array's task, whose start a crash may have undone */
+    int continues;        /* as in #EROS continue */
     int64_t start_time;
     int64_t end_time; /* by its time limit; 0 without one */
 

@@ -8,12 +8,13 @@
 /* Whether a launcher speaks for the job. Each start by Slurm is a run; 0 stands for none. */
 struct claim {
     int64_t run;          /* of its latest attempt's launcher */
+    int64_t sought_run;   /* whose launcher has asked for an attempt */
     int64_t lost_run;     /* whose attempt was lost with the database */
     int64_t judged_run;   /* that was found stranded, or failed to launch */
     bool has_tries_left;  /* after that run */
     double awaited_since; /* for the current run's launcher */
     bool is_killed_by_mistake;
-    int failures_seen; /* of those that Slurm counts against the job */
+    int failures_seen; /* as count_failed_launches() last gave them */
 };
 
 struct job {

@@ -220,7 +220,14 @@ static inline void free_jobs_wholly(job_info_msg_t *jobs)
 #define slurm_free_job_info_msg free_jobs_wholly
 #endif
 
-/* The fault in controller/power/requeue.h was mended in 23.11.11, 24.05.6 and 24.11.1. */
+/* How often a job's launch has failed at most. 22.05 counts those that slurmd requeues as any
+ * other. */
+static inline int count_failed_launches(const slurm_job_info_t *job)
+{
+    return SLURM_FROM(23, 2, 0) ? job->batch_flag - 1 : job->restart_cnt;
+}
+
+/* The fault in erosd/power/requeue.h was mended in 23.11.11, 24.05.6 and 24.11.1. */
 #define SLURM_HALF_DOES_REQUEUES                                                                   \
     (!SLURM_FROM(23, 11, 11) || (SLURM_FROM(24, 5, 0) && !SLURM_FROM(24, 5, 6)) ||                 \
      (SLURM_FROM(24, 11, 0) && !SLURM_FROM(24, 11, 1)))
