@@ -72,7 +72,7 @@ create_accounts() {
 prepare_accounting_for() {
     case $1 in
     mariadbd) create_database ;;
-    slurmdbd) poll 40 test -S "$DATABASE_SOCKET" || die "MariaDB does not start" ;;
+    slurmdbd) poll 40 is_usable "$DATABASE_SOCKET" || die "MariaDB does not start" ;;
     slurmctld) create_accounts ;;
     esac
 }

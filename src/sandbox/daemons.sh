@@ -68,6 +68,11 @@ supervise() {
     done
 }
 
+# A socket's file appears before it takes connections. The flags are those of one that listens.
+is_usable() {
+    [[ -f $1 ]] || grep -q " 00010000 .* $1\$" /proc/net/unix
+}
+
 run_host() {
     local daemons daemon file
     record_init "$1"
@@ -87,7 +92,7 @@ run_host() {
 
     for daemon in "${daemons[@]}"; do
         for file in ${NEEDS[$daemon]-}; do
-            poll 20 test -e "$file" || die "$daemon cannot start, since $file does not appear"
+            poll 20 is_usable "$file" || die "$daemon cannot start, since $file does not appear"
         done
         ! is_among slurmdbd "${daemons[@]}" || prepare_accounting_for "$daemon"
         supervise "$daemon" &

@@ -107,9 +107,15 @@ counter_processes_on() {
     on_node "$1" pgrep -u user1 -c || true
 }
 
+# A node that was still shutting down at the last try is off by the next.
+is_on_and_idle() {
+    sandbox on "$1" && node_is "$1" idle
+}
+
 # Leaves both nodes idle, and the logs that a case searches empty.
 restore_cluster() {
     local node
+    sandbox on eros
     as_root scancel -u user1
     for node in "${NODES[@]}"; do
         [[ ! -e $EROS_SANDBOX/$node/frozen ]] || sandbox thaw "$node"
@@ -117,7 +123,7 @@ restore_cluster() {
         sandbox on "$node"
     done
     for node in "${NODES[@]}"; do
-        wait_until 90 node_is "$node" idle
+        wait_until 90 is_on_and_idle "$node"
     done
     : >"$EROS_SANDBOX/eros/log/erosd.log"
 }

@@ -52,7 +52,7 @@ switch_off() {
 switch_on() {
     local node
     for node; do
-        has_feature "$node" power_on || sandbox on "$node"
+        sandbox on "$node"
     done
     for node; do
         wait_until 60 is_idle "$node"

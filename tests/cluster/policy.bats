@@ -27,10 +27,24 @@ EOF
 teardown() {
     cluster_teardown
     cancel_jobs
+    [[ ${BATS_TEST_COMPLETED-} || -n $(reason_to_skip) ]] || lift_limits
 }
 
+# sacctmgr returns before slurmctld has applied a change. It applies them in order, so a second one
+# that limits nothing shows when it has.
 account() {
+    local mark=$((1000 + $(date +%s%3N) % 100000000))
     as_root sacctmgr -i "$@" >/dev/null
+    as_root sacctmgr -i modify qos normal set GrpJobs=$mark >/dev/null
+    wait_until 30 as_root sh -c "scontrol show assoc_mgr flags=qos | grep -w GrpJobs=$mark"
+}
+
+# After a failure, which would otherwise fail the next cases too.
+lift_limits() {
+    as_root scontrol delete reservation=r || true
+    account modify account lab set GrpTRES=node=-1 || true
+    account modify qos normal set MaxTRESPerUser=gres/gpu=-1 MaxTRESPerJob=gres/gpu=-1 MaxWall=-1 \
+        Flags-=DenyOnLimit || true
 }
 
 # use_plugins LIST: standard input is the body of Lua's slurm_job_submit(). Any update is permitted.

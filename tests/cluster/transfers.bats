@@ -14,6 +14,7 @@ setup_file() {
 teardown() {
     cluster_teardown
     cancel_jobs
+    [[ -n $(reason_to_skip) ]] || sandbox start eros erosd
 }
 
 # throttle HOST: what it sends, so that there is time to interrupt.

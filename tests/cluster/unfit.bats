@@ -9,6 +9,11 @@ setup_file() {
     sandbox_up
 }
 
+teardown() {
+    cluster_teardown
+    [[ -n $(reason_to_skip) ]] || as_root scontrol delete reservation=fans 2>/dev/null || true
+}
+
 falls_back() {
     start_counter
     finishes_as single 1
@@ -16,9 +21,10 @@ falls_back() {
 
 @test "a node that is reserved for maintenance" {
     as_root scontrol create reservation=fans start=now duration=10 flags=maint nodes=hb5u users=root
+    # slurmctld notices a reservation's start only on its timer.
+    wait_until 60 node_is hb5u maint
     wait_until 10 status_has 'hb5u *maintenance'
     falls_back
-    as_root scontrol delete reservation=fans
 }
 
 # fails_over_with_unwritable FOLDER
