@@ -39,7 +39,7 @@ static const struct attempt *last_of_task(const struct controller *controller,
         return NULL;
     LIST_FOREACH (attempt, controller->attempts)
         if (attempt_is_live(attempt) && text_equal(attempt->array_task, name) &&
-            text_equal(token_end(attempt->token), token_end(submitted_token)))
+            attempt_is_of_submission(attempt, submitted_token))
             return attempt;
     return NULL;
 }

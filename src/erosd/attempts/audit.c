@@ -25,6 +25,9 @@ static void audit_record(struct controller *controller, const struct attempt *at
     if (record_make_again(controller->blobs, attempt, digest, &error) == 0)
         post(controller, attempt, &(struct event){.kind = EVENT_RECORD_MADE, .digest = digest},
              "its record");
+    else if (error.code != ESTALE)
+        log_line("job %lld: cannot make its record again: %s", (long long)attempt->job_id,
+                 error.text);
 }
 
 static void audit_attempt(struct controller *controller, const struct attempt *attempt)

@@ -83,7 +83,7 @@ int record_make_again(const char *store, const struct attempt *attempt, char dig
     AUTO_JSON json_object *record = job ? job_fetch_record(job->job_id, error) : NULL;
     if (!record)
         return -1;
-    if (!text_equal(token_end(json_text(record, "token")), token_end(attempt->token)))
+    if (!attempt_is_of_submission(attempt, json_text(record, "token")))
         return fail_code(error, ESTALE, "job %u is another job by now", job->job_id);
     slurm_job_info_t as_begun = *job;
     as_begun.batch_host = (char *)attempt->members[0].name;

@@ -12,6 +12,11 @@ const char *token_end(const char *token)
     return token + strnlen(token, KEY_TOKEN_LENGTH);
 }
 
+bool attempt_is_of_submission(const struct attempt *attempt, const char *token)
+{
+    return text_after(token_end(token), token_end(attempt->token));
+}
+
 void attempts_add(struct controller *controller, struct attempt *attempt)
 {
     struct attempt *previous = attempt_last_of(controller, attempt->job_id, NULL);

@@ -15,6 +15,8 @@
 
 /* What a key lacks of a token. An attempt always shares this with its job as it was submitted. */
 const char *token_end(const char *token);
+/* `token` is the job's as it was submitted, of which an attempt keeps only the start. */
+bool attempt_is_of_submission(const struct attempt *attempt, const char *token);
 
 /* Makes it its job's last attempt. Call with both locks held. */
 void attempts_add(struct controller *controller, struct attempt *attempt);
