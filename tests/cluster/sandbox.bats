@@ -5,7 +5,9 @@
 load helpers
 
 setup_file() {
+    # Without accounting, only backfill starts a batch job on Slurm 23.11.
     sandbox_up --stock --wake --disk 8 --slurm-conf MaxJobCount=4321 --eros-conf '# appended' \
+        --slurm-conf SchedulerParameters=bf_interval=1 \
         --gpu 'hb5u=NVIDIA GeForce RTX 5090,32607'
 }
 

@@ -35,6 +35,12 @@ static const struct slurm_reason slurm_reasons[] = {
     {"", "Slurm keeps it", "'man squeue' explains that reason, under JOB REASON CODES."},
 };
 
+/* Without accounting, the main scheduler of 23.11 gives this for any job, and backfill starts it.
+ */
+static const struct slurm_reason no_accounting = {
+    "InvalidAccount",
+    "Other jobs are using the nodes or are ahead of it, which this Slurm misnames", busy_next};
+
 static void explain_hold(struct story *story, const slurm_job_info_t *info)
 {
     const char *reason = job_reason_name(info);
@@ -94,6 +100,9 @@ static void explain_slurms_reason(struct story *story, const slurm_job_info_t *i
     const struct slurm_reason *known = slurm_reasons;
     while (!text_after(reason, known->name))
         known++;
+    if (text_equal(reason, no_accounting.name) &&
+        !story->controller->cluster.settings->accounting_storage_enforce)
+        known = &no_accounting;
     story_reason(story, "slurm", "%s (%s).", known->meaning,
                  info->state_desc ? info->state_desc : reason);
     story_next(story, "%s", known->next);

@@ -81,6 +81,11 @@ static int read_gres(const job_desc_msg_t *job, struct shape *base, struct varia
     if (!has_only_cpus(per_task))
         return fail(error, "of --tres-per-task only CPUs and GPUs can follow a change of variant; "
                            "use --gres or --licenses");
+    /* Early releases of 23.11 do not repeat "cpu=N" in the field of --cpus-per-task. */
+    const char *cpus = text_after(per_task, "cpu=");
+    if (cpus && base->cpus_per_task == UNSET &&
+        !parse_count(cpus, 1, NO_VAL16 - 1, &base->cpus_per_task))
+        return fail(error, "cannot read the CPUs of --tres-per-task; use --cpus-per-task");
     return 0;
 }
 
