@@ -32,6 +32,7 @@ static int load(struct controller *controller, struct error *error)
 {
     AUTO(cluster_release) struct cluster cluster = {0};
     struct queue queue;
+    time_t began_at = time(NULL);
     if (cluster_load(&cluster, &controller->cluster, error) < 0)
         return -1;
     bool force = atomic_exchange(&controller->wants_reasons, false) || cluster.settings;
@@ -40,6 +41,7 @@ static int load(struct controller *controller, struct error *error)
     HOLD(&controller->lock);
     cluster_adopt(&controller->cluster, &cluster);
     queue_adopt(&controller->queue, &queue);
+    controller->slurm_seen_at = began_at;
     return 0;
 }
 

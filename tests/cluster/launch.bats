@@ -67,16 +67,37 @@ EOF
     prints 2 grep -c 'Slurm has missed its end' "$EROS_SANDBOX/eros/log/erosd.log"
 }
 
+@test "a job whose srun fails while slurmctld is away goes on from its checkpoint" {
+    write_script <<EOF
+#EROS variant only
+cd "\$EROS_CHECKPOINT_DIR"
+[[ ! -e saved ]] || exec srun echo resumed
+touch saved && eros checkpoint && sleep 1 && echo saved
+$GATE
+srun true
+EOF
+    start -w hb5u job.sh
+    await_log ^saved
+    sandbox stop eros slurmctld
+    open_gate hb5u
+    await_log '^srun: error' 90
+    sandbox start eros slurmctld
+    await_log '^resumed$'
+    await_job "$id" COMPLETED
+}
+
 is_past() {
     ((EPOCHSECONDS > $1))
 }
 
 @test "array tasks whose start a crashed slurmctld has forgotten keep their own work under new ids" {
+    # Tasks 1 and 2 are cut short, and are requeued once more under their new ids.
     write_script <<'EOF'
 #SBATCH --mem=100M
 #EROS variant only
 cd "$EROS_CHECKPOINT_DIR"
-[[ ! -e task ]] || { echo "resumed $(cat task)"; exit; }
+[[ ! -e again ]] || { echo "resumed $(cat task)"; exit; }
+[[ ! -e task ]] || { touch again && eros checkpoint && scontrol requeue "$SLURM_JOB_ID"; exec sleep 600; }
 echo "$SLURM_ARRAY_TASK_ID" >task && eros checkpoint --wait && echo "began $(cat task)"
 trap 'exit 0' TERM
 ((SLURM_ARRAY_TASK_ID > 2)) || sleep 600
@@ -161,8 +182,10 @@ wake_srun() {
     on_node hb5u bash -c ": >/dev/tcp/127.0.0.1/$port"
 }
 
+# In later releases srun gives up instead of asking again, or slurmctld discards the first request.
 request_is_discarded() {
-    grep 'discarding RPC REQUEST_JOB_STEP_CREATE' "$EROS_SANDBOX/eros/log/slurmctld.log"
+    grep '^srun: error: Unable to create step' "slurm-$id.out" ||
+        grep 'discarding RPC REQUEST_JOB_STEP_CREATE' "$EROS_SANDBOX/eros/log/slurmctld.log"
 }
 
 request_is_dealt_with() {
@@ -192,7 +215,7 @@ EOF
     wait_until 30 prints 0 open_requests_of_srun
     kill -CONT "$slurmctld"
     wait_until 30 request_is_dealt_with
-    ! request_is_discarded || skip 'this Slurm discards a request whose sender has given up'
+    ! request_is_discarded || skip 'no step is lost so on this Slurm'
     wake_srun
     await_log '^resumed$'
     await_log "^eros: Slurm's answer to srun was lost; attempt 2"

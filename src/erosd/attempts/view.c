@@ -102,6 +102,8 @@ const struct view *attempt_view(struct attempt_view *seen, const struct controll
     *seen = (struct attempt_view){
         .view = {.now = time(NULL),
                  .restarted_at = MAX(controller->started, settings ? settings->boot_time : 0),
+                 .slurm_started_at = settings ? settings->boot_time : 0,
+                 .slurm_seen_at = controller->slurm_seen_at,
                  .stop_timeout = controller->config.stop_timeout,
                  .keep_for = controller->config.keep_for,
                  .standing = STANDING_UNKNOWN,

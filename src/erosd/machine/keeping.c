@@ -93,6 +93,9 @@ static void take_peers_news_of_log(struct attempt *attempt, const struct event *
     bool host_has_told_size = attempt->members[0].phase >= MEMBER_STOPPED;
     if (text_equal(attempt->log_carrier, report->node))
         *attempt->log_carrier = '\0';
+    /* The log has said by now what it lacks, and that figure decides what a late file needs. */
+    if (attempt->phase == PHASE_CLOSED && attempt_log_backlog(attempt) == 0)
+        return;
     for (int i = 0; i < report->part_count; i++) {
         const struct part *part = &report->parts[i];
         if (part->attempt != attempt->number || text_equal(part->node, report->node))

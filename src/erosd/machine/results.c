@@ -12,7 +12,9 @@
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 
-#define SOON_SECONDS 300     /* a script that fails within them may have met a bad checkpoint */
+#define SOON_SECONDS 300 /* a script that fails within them may have met a bad checkpoint */
+#define OUTAGE_SECONDS                                                                             \
+    30 /* after slurmctld's return, in which a call to it may yet be found lost */
 #define ROLL_CALL_SECONDS 10 /* after a restart, in which a node that is there may not be heard */
 
 /* Where the nodes' outputs are. */
@@ -166,6 +168,17 @@ static bool fall_back(struct attempt *attempt, const struct view *view)
     return true;
 }
 
+/* An srun fails if slurmctld goes away under it. True if the attempt is interrupted for that. */
+static bool excuse_for_outage(struct attempt *attempt, const struct view *view)
+{
+    if (!view->may_requeue || view->slurm_started_at <= attempt->script_started ||
+        attempt->script_ended > view->slurm_started_at + OUTAGE_SECONDS)
+        return false;
+    stop_begin(attempt, view->now,
+               "the script failed as slurmctld restarted, so it is tried again");
+    return true;
+}
+
 /* How long the script would take from the newest checkpoint in reach. */
 static int64_t seconds_to_redo(const struct attempt *attempt, const struct view *view)
 {
@@ -284,8 +297,12 @@ static bool check_finished(struct attempt *attempt, const struct whereabouts *wh
     attempt->waiting_since = 0;
     if (where->unreported)
         return false;
-    bool may_fall_back = attempt->wait_status != 0 && !attempt->ended;
-    return !may_fall_back || (view->standing != STANDING_UNKNOWN && !fall_back(attempt, view));
+    if (attempt->wait_status == 0 || attempt->ended)
+        return true;
+    /* Only a later answer from Slurm shows whether it was away. */
+    if (view->standing == STANDING_UNKNOWN || view->slurm_seen_at <= attempt->script_ended)
+        return false;
+    return !excuse_for_outage(attempt, view) && !fall_back(attempt, view);
 }
 
 /* A task that is under way may have read the outputs before they were damaged, so it decides. */

@@ -27,6 +27,8 @@ struct node_view {
 struct view {
     int64_t now;
     int64_t restarted_at; /* when erosd or slurmctld last started */
+    int64_t slurm_started_at;
+    int64_t slurm_seen_at; /* when Slurm was last asked and answered */
     int stop_timeout;
     int keep_for;
 

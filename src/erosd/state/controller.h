@@ -46,6 +46,7 @@ struct controller {
     /* Only the reconciler writes these, so it may read them without the lock. */
     struct cluster cluster;
     struct queue queue;
+    time_t slurm_seen_at; /* when loading those two began */
     struct snapshot snapshot;
     json_object *waiting_users; /* a set of the ids of those who have a pending job of ours */
     bool half_planned;          /* the last round left some pending jobs with an outdated variant */

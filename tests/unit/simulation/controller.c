@@ -50,6 +50,7 @@ struct view controller_view(void)
     const struct setting *setting = &world.setting;
     struct view view = {.now = world.now,
                         .restarted_at = erosd->restarted_at,
+                        .slurm_seen_at = world.now,
                         .stop_timeout = STOP_TIMEOUT,
                         .keep_for = setting->keep_for,
                         .standing = standing_in_queue(),

@@ -49,6 +49,7 @@ static unsigned post(struct event event)
 static unsigned pass(int seconds)
 {
     view.now += seconds;
+    view.slurm_seen_at = view.now;
     return post((struct event){.kind = EVENT_LOOK});
 }
 
@@ -311,6 +312,7 @@ static void fail_soon_on_b(void)
     end_script(1);
     struct part results = outputs(1);
     report_stopped("b", &results, 1);
+    pass(1);
 }
 
 TEST(the_checkpoint_before_is_tried_once)
@@ -331,6 +333,30 @@ TEST(the_checkpoint_before_is_tried_once)
     fail_soon_on_b();
     assert_int_equal(attempt->phase, PHASE_COLLECTING);
     assert_int_equal(attempt->outcome, OUTCOME_FAILED);
+}
+
+/* Returns the phase once the outputs are home, and Slurm has been heard again. */
+static int64_t fail_after_restart_of_slurm(int seconds)
+{
+    begin_job("a");
+    pass(1000);
+    int64_t restart = view.now;
+    pass(seconds);
+    end_script(1);
+    struct part results = outputs(1);
+    report_stopped("a", &results, 1);
+    arrive(&results);
+    assert_int_equal(attempt->phase, PHASE_COLLECTING);
+    view.slurm_started_at = restart;
+    pass(1);
+    return attempt->phase;
+}
+
+TEST(a_script_that_fails_as_slurmctld_restarts_is_tried_again)
+{
+    assert_int_equal(fail_after_restart_of_slurm(0), PHASE_REQUEUED);
+    assert_int_equal(fail_after_restart_of_slurm(30), PHASE_REQUEUED);
+    assert_int_equal(fail_after_restart_of_slurm(31), PHASE_PUBLISHING);
 }
 
 TEST(a_job_continues_at_most_n_times)
@@ -458,6 +484,7 @@ int main(void)
         cmocka_unit_test(a_job_whose_results_came_from_a_peer_says_what_its_log_lacks),
         cmocka_unit_test(a_job_that_has_just_closed_is_not_run_again_at_once),
         cmocka_unit_test(the_checkpoint_before_is_tried_once),
+        cmocka_unit_test(a_script_that_fails_as_slurmctld_restarts_is_tried_again),
         cmocka_unit_test(a_job_continues_at_most_n_times),
         cmocka_unit_test(a_checkpoint_is_kept_for_its_time),
         cmocka_unit_test(a_script_that_had_finished_completes_though_slurm_forgets_its_job),
