@@ -32,6 +32,7 @@ exec_daemon() {
     for file in /run/sandbox/environment/"$1"{.up,}; do
         [[ ! -e $file ]] || mapfile -t -O ${#variables[@]} variables <"$file"
     done
+    [[ $1 != slurmdbd ]] || variables+=("MYSQL_UNIX_PORT=$DATABASE_SOCKET")
     case $1 in
     munged) set -- munged --foreground --seed-file=/run/munge/seed ;;
     dbus) set -- dbus-daemon --nofork --config-file="$LIBEXECDIR/sandbox/bus.conf" ;;
