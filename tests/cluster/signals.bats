@@ -52,6 +52,18 @@ both_have_saved() {
     prints $'script saved\nchild saved' grep saved "slurm-$id.out"
 }
 
+@test "a job saves at a requeue, and at its time limit" {
+    start_saver
+    as_user user1 scontrol requeue "$id"
+    both_have_saved
+    await_job "$id" COMPLETED
+
+    start_saver
+    as_root scontrol update "job=$id" EndTime=now
+    await_job "$id" TIMEOUT
+    both_have_saved
+}
+
 @test "a job under proctrack/cgroup is in its node's own subtree, and saves at scancel" {
     [[ -e $EROS_SANDBOX/freezers ]] || skip 'this sandbox cannot run proctrack/cgroup'
     start_saver
