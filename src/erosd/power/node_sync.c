@@ -115,16 +115,26 @@ static int sync_features(struct controller *controller, const struct node *node,
 typedef uint32_t decision_t(const struct controller *controller, const struct node *node,
                             const node_info_t *info, char reason[2 * REASON_SIZE]);
 
-static bool has_requeued_job(const struct controller *controller, const struct node *node)
+static bool has_job(const struct controller *controller, const struct node *node,
+                    bool (*test)(const slurm_job_info_t *job))
 {
     const node_info_t *listed = node_in_slurm(controller, node);
     for (size_t i = 0; i < controller->queue.count; i++) {
         const slurm_job_info_t *job = controller->queue.jobs[i].info;
-        if (job_is(job, JOB_PENDING) && job->job_state & JOB_COMPLETING &&
-            cluster_ranges_have(&controller->cluster, job->node_inx, listed))
+        if (test(job) && cluster_ranges_have(&controller->cluster, job->node_inx, listed))
             return true;
     }
     return false;
+}
+
+static bool is_being_requeued(const slurm_job_info_t *job)
+{
+    return job_is(job, JOB_PENDING) && job->job_state & JOB_COMPLETING;
+}
+
+static bool is_under_way(const slurm_job_info_t *job)
+{
+    return !job_is(job, JOB_PENDING) && !job_has_ended(job);
 }
 
 /* After slurmctld's start a busy node is UNKNOWN until it registers, and only the queue tells. */
@@ -133,14 +143,7 @@ static bool has_running_job(const struct controller *controller, const struct no
 {
     if ((info->node_state & NODE_STATE_BASE) != NODE_STATE_UNKNOWN)
         return is_running_jobs(info);
-    const node_info_t *listed = node_in_slurm(controller, node);
-    for (size_t i = 0; i < controller->queue.count; i++) {
-        const slurm_job_info_t *job = controller->queue.jobs[i].info;
-        if (!job_is(job, JOB_PENDING) && !job_has_ended(job) &&
-            cluster_ranges_have(&controller->cluster, job->node_inx, listed))
-            return true;
-    }
-    return false;
+    return has_job(controller, node, is_under_way);
 }
 
 /*
@@ -153,7 +156,7 @@ static bool must_go_down(const struct controller *controller, const struct node 
     bool completing = info->node_state & NODE_STATE_COMPLETING;
     if (!node_is_absent(node))
         return false;
-    if (completing && has_requeued_job(controller, node))
+    if (completing && has_job(controller, node, is_being_requeued))
         return true;
     if (!has_running_job(controller, node, info))
         return completing || !node_is_withheld(node, info);
