@@ -133,9 +133,15 @@ EOF
     done
 }
 
+# With an empty "project" in it. The job before may still be writing its record to the last one.
+enter_new_folder() {
+    cd "$(as_user user1 mktemp -dp "$BATS_TEST_TMPDIR")" || return
+    as_user user1 mkdir project
+}
+
 @test "a submit directory that is moved or removed loses no log, nor does a log that cannot be written" {
     for change in 'mv project moved' 'rm -r project' 'chmod 0 project'; do
-        as_user user1 mkdir project
+        enter_new_folder
         write_script <<<$'#EROS variant only\necho first\n'"$GATE"$'\necho last'
         start -w hb5u -D project job.sh
         wait_until 60 grep -s first "project/slurm-$id.out"
@@ -147,20 +153,18 @@ EOF
             log=undelivered-$id/stdout
         fi
         wait_until 30 prints $'first\nlast' cat "$log"
-        rm -r project
     done
 }
 
 @test "a log that vanishes is whole again at the end, though the job prints nothing more" {
-    write_script <<<$'#EROS variant only\necho out; echo err >&2\n'"$GATE"
     for change in 'rm -r project' 'rm project/out project/err'; do
-        as_user user1 mkdir project
+        enter_new_folder
+        write_script <<<$'#EROS variant only\necho out; echo err >&2\n'"$GATE"
         start -w hb5u -D project -o out -e err job.sh
         wait_until 60 prints $'out\nerr' cat project/out project/err
         $change
         open_gate hb5u
         wait_until 30 prints $'out\nerr' cat project/out project/err
-        rm -r project
     done
 }
 
