@@ -64,7 +64,7 @@ metric() {
     comes_to_tell "$job" slurm 'Other jobs are using the nodes.*(Resources|InvalidAccount)'
     submit_counter --array=1-9:2
     comes_to_tell "${job}_5" slurm "Job ${job}_5 " 'ahead of it'
-    tells "${job}_[1-9:2]" slurm "eros why ${job}_TASK"
+    comes_to_tell "${job}_[1-9:2]" slurm "eros why ${job}_TASK"
     run -1 as_user user1 eros why "${job}_4"
     plain=$(as_user user1 sbatch --parsable -G 1 --wrap true)
     comes_to_tell "$plain" slurm 'no #EROS lines' 'ahead of it'
