@@ -126,6 +126,7 @@ struct attempt {
     bool has_lost_inputs; /* the store's copy is damaged, and must be made anew */
     int64_t staging;      /* as in struct order */
     int64_t script_started;
+    int64_t slurm_started_at; /* of the slurmctld under which the script started */
     int64_t script_ended;
     int64_t stopping_since;
 

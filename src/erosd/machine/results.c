@@ -171,7 +171,7 @@ static bool fall_back(struct attempt *attempt, const struct view *view)
 /* An srun fails if slurmctld goes away under it. True if the attempt is interrupted for that. */
 static bool excuse_for_outage(struct attempt *attempt, const struct view *view)
 {
-    if (!view->may_requeue || view->slurm_started_at <= attempt->script_started ||
+    if (!view->may_requeue || view->slurm_started_at == attempt->slurm_started_at ||
         attempt->script_ended > view->slurm_started_at + OUTAGE_SECONDS)
         return false;
     stop_begin(attempt, view->now,

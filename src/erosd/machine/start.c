@@ -173,5 +173,6 @@ void start_script_when_staged(struct attempt *attempt, const struct view *view)
     note_work_left_behind(attempt, view);
     raise_fence(attempt);
     attempt->script_started = view->now;
+    attempt->slurm_started_at = view->slurm_started_at;
     attempt->phase = PHASE_RUNNING;
 }

@@ -50,6 +50,7 @@ static const struct field attempt_fields[] = {
     FIELD(struct attempt, has_lost_inputs),
     FIELD(struct attempt, staging),
     FIELD(struct attempt, script_started),
+    FIELD(struct attempt, slurm_started_at),
     FIELD(struct attempt, script_ended),
     FIELD(struct attempt, stopping_since),
     FIELD(struct attempt, ending),

@@ -339,8 +339,7 @@ TEST(the_checkpoint_before_is_tried_once)
 static int64_t fail_after_restart_of_slurm(int seconds)
 {
     begin_job("a");
-    pass(1000);
-    int64_t restart = view.now;
+    int64_t restart = view.now; /* in the script's first second */
     pass(seconds);
     end_script(1);
     struct part results = outputs(1);
