@@ -65,6 +65,17 @@ setup_file() {
     nodes_are_on
 }
 
+@test "a slurmd that gave up on a late device is restarted, and takes jobs" {
+    on hb5u sed -i 's|File=.*|File=/var/lib/card0|' /etc/slurm/gres.conf
+    on hb5u systemctl restart --no-block slurmd
+    wait_until 60 on hb5u sh -c "journalctl -bu slurmd | grep 'fatal: .*/var/lib/card0'"
+    on hb5u ln -s /dev/null /var/lib/card0
+    wait_until 60 on hb5u scontrol show slurmd
+    nodes_are_on
+    start_counter
+    finishes_as pair 1
+}
+
 @test "the manual's removal leaves plain Slurm, and nothing of ours" {
     follow_manual eros '^sudo eros disable$'
     copy_to_nodes
