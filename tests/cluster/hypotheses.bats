@@ -44,6 +44,7 @@ setup() {
 teardown() {
     cancel_jobs
     cluster_teardown
+    [[ -n $(reason_to_skip) ]] || sandbox mend hb5u
 }
 
 @test "two nodes give the table of one process" {
@@ -86,6 +87,7 @@ teardown() {
     job=$(submit -o log -c 1 hypotheses.sbatch --peer-timeout 3 --checkpoint-every 0 \
         --checkpoint-command 'echo paused; until [ -e /var/tmp/go ]; do sleep 0.2; done')
     wait_until 60 grep -x paused log
+    wait_until 30 on_node hb5u sh -c 'ss -Htnp src 10.78.0.2 | grep eros-kg'
     sandbox cut hb5u 1
     sleep 4 # longer than the peer may be silent
     on_node cmg-cv16 touch /var/tmp/go

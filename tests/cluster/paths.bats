@@ -119,6 +119,23 @@ heartbeat() {
     prints 0 path_of cmg-cv16 2 failovers
 }
 
+announced_by() {
+    on_node "$1" ip mptcp endpoint show | grep signal | cut -d' ' -f1 | sort | xargs
+}
+
+@test "an address is announced though a connection has used it before the agent started" {
+    sandbox stop hb5u eros-agent
+    on_node hb5u ip mptcp endpoint flush
+    # shellcheck disable=SC2016
+    on_node hb5u timeout 30 perl -MSocket -e '
+        socket my $multipath, PF_INET, SOCK_STREAM, 262 or die;
+        connect $multipath, sockaddr_in(290, inet_aton("10.77.0.1")) or die;
+        syswrite $multipath, "GET";
+        select undef, undef, undef, 0.1 until `ip mptcp endpoint show`'
+    sandbox start hb5u eros-agent
+    wait_until 30 prints '10.77.0.2 10.78.0.2' announced_by hb5u
+}
+
 @test "a heartbeat that another has overtaken is ignored" {
     heartbeat leaving 20
     heartbeat owner_busy 10

@@ -19,13 +19,18 @@ struct offer {
     int join_port; /* 0 on the controller, where erosd's own listeners take the joins */
 };
 
-/* An endpoint that the address has already is an admin's, or ours from an earlier start. */
+/*
+ * An endpoint that the address has already is an admin's, or ours from an earlier start. But the
+ * kernel makes an implicit one as soon as a connection uses the address, and that announces
+ * nothing. The ip of Debian 12 shows that flag only by its number.
+ */
 static int announce(const struct offer *offer, const char *address, struct error *error)
 {
     char command[512];
     TEXT_PUT(command,
              "ip mptcp limits set subflows 8 %s && "
-             "{ ip mptcp endpoint show | grep -v implicit | cut -d' ' -f1 | grep -qxF %s || "
+             "{ ip mptcp endpoint show | grep -vE 'implicit|rawflags 10' | cut -d' ' -f1 | "
+             "grep -qxF %s || "
              "ip mptcp endpoint add %s signal",
              offer->join_port ? "add_addr_accepted 8" : "", address, address);
     TEXT_APPEND(command, offer->join_port ? " port %d; }" : "; }", offer->join_port);
