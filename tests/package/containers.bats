@@ -68,7 +68,7 @@ setup_file() {
 @test "a slurmd that gave up on a late device is restarted, and takes jobs" {
     on hb5u sed -i 's|File=.*|File=/var/lib/card0|' /etc/slurm/gres.conf
     on hb5u systemctl restart --no-block slurmd
-    wait_until 60 on hb5u sh -c "journalctl -bu slurmd | grep 'fatal: .*/var/lib/card0'"
+    wait_until 60 on hb5u sh -c 'systemctl show -P NRestarts slurmd | grep -vx 0'
     on hb5u ln -s /dev/null /var/lib/card0
     wait_until 60 on hb5u scontrol show slurmd
     nodes_are_on
