@@ -25,3 +25,19 @@ bool path_is_within(const char *path, const char *folder)
     const char *rest = text_after(path, folder);
     return strcmp(folder, ".") == 0 || (rest && (!*rest || *rest == '/'));
 }
+
+const char *path_below(const char *path, const char *folder)
+{
+    const char *rest = text_after(path, text_equal(folder, "/") ? "" : folder);
+    if (!rest || *folder != '/' || (*rest && *rest != '/'))
+        return NULL;
+    rest += strspn(rest, "/");
+    return *rest ? rest : ".";
+}
+
+bool path_join(char full[PATH_MAX], const char *folder, const char *path)
+{
+    if (text_equal(path, "."))
+        return text_put(full, PATH_MAX, "%s", folder);
+    return text_put(full, PATH_MAX, "%s/%s", text_equal(folder, "/") ? "" : folder, path);
+}

@@ -1,4 +1,4 @@
-/* Relative paths that stay inside their folder. These look only at the text. */
+/* Paths and the folders that they lie in. These look only at the text. */
 #ifndef EROS_BASE_PATH_H
 #define EROS_BASE_PATH_H
 
@@ -10,5 +10,11 @@ bool path_normalise(char normal[PATH_MAX], const char *path);
 
 /* Whether a normalised path is `folder` or lies below it. Everything lies below ".". */
 bool path_is_within(const char *path, const char *folder);
+
+/* What is left of a full path after a full `folder`: "." for the folder itself, NULL if outside. */
+const char *path_below(const char *path, const char *folder);
+
+/* Joins a full folder and a normalised path. False if that is too long. */
+bool path_join(char full[PATH_MAX], const char *folder, const char *path);
 
 #endif

@@ -4,6 +4,7 @@ libjob_la_SOURCES = \
 	src/lib/job/directives.c src/lib/job/directives.h \
 	src/lib/job/envelope.c src/lib/job/envelope.h \
 	src/lib/job/job_id.c src/lib/job/job_id.h \
+	src/lib/job/job_paths.c src/lib/job/job_paths.h \
 	src/lib/job/mark.c src/lib/job/mark.h \
 	src/lib/job/shape.c src/lib/job/shape.h \
 	src/lib/job/variants.c src/lib/job/variants.h
