@@ -1,7 +1,8 @@
 # None links libslurm: the daemon that loads a plugin supplies Slurm's symbols. The export
 # lists keep our names and the daemon's from standing in for each other. Unused parts of our
 # libraries are dropped, so that `nm -u` shows an admin all that a plugin can do.
-slurmplugin_LTLIBRARIES = job_submit_eros.la job_submit_eros_first.la node_features_eros.la
+slurmplugin_LTLIBRARIES = job_submit_eros.la job_submit_eros_first.la node_features_eros.la \
+	spank_eros.la
 plugin_ldflags = -module -avoid-version -Wl,--as-needed -Wl,--gc-sections
 
 job_submit_shared_sources = \
@@ -27,6 +28,13 @@ node_features_eros_la_SOURCES = \
 node_features_eros_la_LDFLAGS = $(plugin_ldflags) \
 	-export-symbols-regex '^(plugin_(name|type|version)$$|node_features_p_)'
 node_features_eros_la_LIBADD = libgpu.la $(PLANNER_LIBS) libbase.la
+
+spank_eros_la_SOURCES = \
+	plugins/spank/plugin.c \
+	plugins/spank/submit.c plugins/spank/submit.h
+spank_eros_la_LDFLAGS = $(plugin_ldflags) \
+	-export-symbols-regex '^(plugin_(name|type|version)$$|spank_plugin_version$$|slurm_spank_)'
+spank_eros_la_LIBADD = $(PLANNER_LIBS) libbase.la
 
 dist_doc_DATA += doc/policy.md
 

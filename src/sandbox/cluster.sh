@@ -112,6 +112,7 @@ write_sandbox() {
     done
     [[ -z $accounting ]] || slurm_lines=("$(write_accounting)" "${slurm_lines[@]}")
     write_slurm_conf "${slurm_lines[@]}" >"$conf/slurm.conf"
+    [[ $stock ]] || echo "optional $PLUGINDIR/spank_eros.so" >"$conf/plugstack.conf"
     write_gres_conf >"$conf/gres.conf"
     write_cgroup_conf >"$conf/cgroup.conf"
     [[ $stock && -z $wake && ${#eros_lines[@]} == 0 ]] ||
