@@ -11,5 +11,6 @@ SPANK_PLUGIN(eros, 1)
 
 int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
 {
+    (void)count, (void)arguments;
     return spank_context() == S_CTX_ALLOCATOR ? submit_prepare(spank) : 0;
 }

@@ -2,5 +2,6 @@
 
 int submit_prepare(spank_t spank)
 {
+    (void)spank;
     return 0;
 }
