@@ -5,6 +5,7 @@
 
 #include "cli/fetch.h"
 #include "lib/base/text.h"
+#include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/checkpoint.h"
 
@@ -118,17 +119,30 @@ static int add_apart(struct manifest *files, struct entry entry, const char *nod
     return manifest_add(files, &entry, error);
 }
 
-static int plan_undelivered(struct fetch_plan *plan, const struct kept_job *job,
-                            const json_object *parts, json_object *taken, struct error *error)
+/* A file outside the submit directory gets its full path, without the first slash. */
+static char *place_of(char shown[PATH_MAX], const json_object *item, char *path)
 {
-    JSON_FOREACH (part, parts) {
+    if (!json_child(item, "root"))
+        return path;
+    job_path_shown(shown, item, path);
+    return text_equal(shown, "/") ? path : shown + (*shown == '/');
+}
+
+static int plan_undelivered(struct fetch_plan *plan, const struct kept_job *job,
+                            const json_object *item, json_object *taken, struct error *error)
+{
+    JSON_FOREACH (part, json_child(item, "parts")) {
         AUTO_MANIFEST struct manifest manifest = {0};
         if (read_part(&manifest, plan, job, part, error) < 0)
             return -1;
-        for (size_t i = 0; i < manifest.count; i++)
-            if (!manifest.entries[i].link && add_apart(&plan->files, manifest.entries[i],
-                                                       json_text(part, "node"), taken, error) < 0)
+        for (size_t i = 0; i < manifest.count; i++) {
+            char shown[PATH_MAX];
+            struct entry entry = manifest.entries[i];
+            entry.path = place_of(shown, item, entry.path);
+            if (!entry.link &&
+                add_apart(&plan->files, entry, json_text(part, "node"), taken, error) < 0)
                 return -1;
+        }
     }
     manifest_sort(&plan->files);
     return 0;
@@ -143,7 +157,7 @@ int fetch_plan_make(struct fetch_plan *plan, const struct kept_job *job, const j
         return plan_checkpoint(plan, job, json_child(json_at(items, 0), "parts"), error);
     AUTO_JSON json_object *taken = json_object_new_object();
     JSON_FOREACH (item, items)
-        if (plan_undelivered(plan, job, json_child(item, "parts"), taken, error) < 0)
+        if (plan_undelivered(plan, job, item, taken, error) < 0)
             return -1;
     return 0;
 }

@@ -16,6 +16,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
+#include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/config/inbox.h"
 #include "lib/process/processes.h"
@@ -111,7 +112,10 @@ static _Noreturn void become_script(const struct script *script, char *path,
     relays_connect(relays);
     sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
     script->arguments[0] = path;
+    char travelled[PATH_MAX];
     const char *input = json_text(script->attempt, "stdin");
+    if (*input != '/' && path_join(travelled, work, input))
+        input = travelled;
     if (chdir(work) < 0)
         log_line("cannot enter %s: %s", work, strerror(errno));
     else if (!freopen(input, "r", stdin))

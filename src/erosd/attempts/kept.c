@@ -79,14 +79,15 @@ static void add_checkpoints(json_object *items, const struct attempt *attempt,
     }
 }
 
-int handle_kept_list(void *context, struct request *request, struct error *error)
+static int list_items(struct controller *controller, struct request *request,
+                      char record[DIGEST_SIZE], struct error *error)
 {
-    struct controller *controller = context;
     HOLD(&controller->lock);
     const struct attempt *attempt =
         attempt_last_of_user(controller, request->arguments[0], request->sender, error);
     if (!attempt)
         return -1;
+    text_put(record, DIGEST_SIZE, "%s", attempt->record);
     struct attempt_view seen;
     const struct view *view = attempt_view(&seen, controller, attempt);
     json_set_integer(request->reply, "job_id", attempt->job_id);
@@ -101,6 +102,24 @@ int handle_kept_list(void *context, struct request *request, struct error *error
         if (listing_is_undelivered(listing) && !is_shelved)
             add_item(items, part->kind == PART_LOG ? "log" : "undelivered", &attempt->catalogue,
                      &part, 1, view);
+    }
+    return 0;
+}
+
+int handle_kept_list(void *context, struct request *request, struct error *error)
+{
+    struct controller *controller = context;
+    char digest[DIGEST_SIZE];
+    if (list_items(controller, request, digest, error) < 0)
+        return -1;
+    /* Without the record, the files keep their paths below the root. */
+    struct error lost;
+    AUTO_JSON json_object *record = blobs_load_json(controller->blobs, digest, &lost);
+    JSON_FOREACH (item, json_child(request->reply, "items")) {
+        if (!json_child(record, "root") || !text_equal(json_text(item, "kind"), "undelivered"))
+            continue;
+        json_set_text(item, "root", json_text(record, "root"));
+        json_set_text(item, "submit_dir", json_text(record, "submit_dir"));
     }
     return 0;
 }

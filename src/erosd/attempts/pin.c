@@ -5,22 +5,25 @@
 #include "erosd/attempts/file_task.h"
 #include "erosd/attempts/joblog.h"
 #include "erosd/attempts/post.h"
+#include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/tree.h"
 #include "lib/stage/turn.h"
 
 #define ANNOUNCE_BYTES (32 << 20)
 
-/* A script that writes into a folder of the submit directory expects that folder to be there. */
-static int mirror_folder(const struct tree *tree, const char *output, struct manifest *inputs,
+/* A script expects the folders that it writes into to be there. Adds the deepest that exists. */
+static int mirror_folder(const struct tree *tree, const char *below_root, struct manifest *inputs,
                          struct error *error)
 {
     char path[PATH_MAX];
-    TEXT_PUT(path, "%s", output);
+    if (!below_root || !path_normalise(path, below_root))
+        return 0;
     for (char *folder = path; !text_equal(folder, "."); folder = dirname(folder)) {
         struct stat status;
-        AUTO_CLOSE int fd = tree_open(tree, folder, O_RDONLY | O_DIRECTORY, 0, error);
+        AUTO_CLOSE int fd = tree_open(tree, folder, O_PATH | O_DIRECTORY, 0, error);
         if (fd >= 0 && fstat(fd, &status) == 0)
             return manifest_add(inputs,
                                 &(struct entry){.path = folder,
@@ -31,18 +34,36 @@ static int mirror_folder(const struct tree *tree, const char *output, struct man
     return 0;
 }
 
+static int mirror_folders(const json_object *record, const struct tree *tree,
+                          struct manifest *inputs, struct error *error)
+{
+    static const char *const lists[] = {"outputs", "checkpoints", "live"};
+    const char *submit_dir = json_text(record, "submit_dir");
+    if (mirror_folder(tree, path_below(submit_dir, tree->root), inputs, error) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        JSON_FOREACH (path, json_child(record, lists[i]))
+            if (mirror_folder(tree, json_object_get_string(path), inputs, error) < 0)
+                return -1;
+    /* srun's own files are usually put beside the log. */
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        const char *log = json_text(record, stream_name(stream));
+        if ((path_below(log, submit_dir) || path_below(log, json_text(record, "project"))) &&
+            mirror_folder(tree, path_below(log, tree->root), inputs, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int survey_inputs(const struct attempt_context *context, const struct tree *tree,
                          struct manifest *inputs, struct error *error)
 {
-    json_object *paths = json_child(context->record, "inputs");
-    JSON_FOREACH (path, paths)
+    JSON_FOREACH (path, json_child(context->record, "inputs"))
         if (tree_survey(tree, json_object_get_string(path), context->controller->blobs, inputs,
                         error) < 0)
             return fail_in(error, "input");
-    paths = json_child(context->record, "outputs");
-    JSON_FOREACH (path, paths)
-        if (mirror_folder(tree, json_object_get_string(path), inputs, error) < 0)
-            return -1;
+    if (mirror_folders(context->record, tree, inputs, error) < 0)
+        return -1;
     manifest_sort(inputs);
     return 0;
 }
@@ -76,7 +97,7 @@ int pin_inputs(const struct attempt_context *context, char digest[DIGEST_SIZE], 
         return 0;
     }
     const char *store = context->controller->blobs;
-    struct tree tree = {.user = &context->user, .root = json_text(context->record, "submit_dir")};
+    struct tree tree = {.user = &context->user, .root = job_root(context->record)};
     char foreseen[DIGEST_SIZE];
     AUTO_MANIFEST struct manifest surveyed = {0};
     if (survey_inputs(context, &tree, &surveyed, error) < 0 ||

@@ -7,6 +7,7 @@
 #include "erosd/attempts/view.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/tree.h"
 
@@ -58,20 +59,23 @@ static int publish_entry(const struct attempt_context *context, struct results *
     /* An input that lies among the outputs must not overwrite what the user has made of it. */
     if (manifest_holds(&results->inputs, entry) || manifest_holds(&results->seen, entry))
         return 0;
+    char shown[PATH_MAX];
     char renamed[PATH_MAX];
     struct entry placed = *entry;
     if (manifest_find(&results->seen, entry->path)) {
         TEXT_PUT(renamed, "%s.%s", entry->path, node);
         placed.path = renamed;
-        joblog_note(context, "several nodes wrote %s; the copy from %s is %s", entry->path, node,
-                    renamed);
+        job_path_shown(shown, context->record, entry->path);
+        joblog_note(context, "several nodes wrote %s; the copy from %s is %s.%s", shown, node,
+                    shown, node);
     }
     char late[PATH_MAX];
     enum rival rival = find_rival(context, results, &placed);
     if (rival == RIVAL_DIFFERENT) {
         TEXT_PUT(late, "%s.job-%lld", placed.path, (long long)context->attempt->job_id);
-        joblog_note(context, "%s has changed since this attempt began; the job's copy is %s",
-                    placed.path, late);
+        job_path_shown(shown, context->record, placed.path);
+        joblog_note(context, "%s has changed since this attempt began; the job's copy is %s%s",
+                    shown, shown, late + strlen(placed.path));
         placed.path = late;
     }
     if (rival == RIVAL_SAME)
@@ -125,12 +129,14 @@ static bool find_missing_outputs(const struct attempt_context *context,
 {
     bool is_any_missing = false;
     JSON_FOREACH (item, json_child(context->record, "outputs")) {
+        char shown[PATH_MAX];
         const char *path = json_object_get_string(item);
         if (has_written(results, path))
             continue;
         is_any_missing = true;
         if (context->attempt->outcome == OUTCOME_COMPLETED)
-            joblog_note(context, "the job wrote no output '%s'", path);
+            joblog_note(context, "the job wrote no output '%s'",
+                        job_path_shown(shown, context->record, path));
     }
     return is_any_missing;
 }
@@ -149,9 +155,11 @@ static json_object *describe_job(const struct attempt_context *context,
     json_set_integer(record, "job_id", attempt->job_id);
     json_set(record, "attempts", attempts);
     json_object *digests = json_add_object(record, "input_sha256");
+    char shown[PATH_MAX];
     for (size_t i = 0; i < inputs->count; i++)
-        if (!inputs->entries[i].is_folder)
-            json_set_text(digests, inputs->entries[i].path, inputs->entries[i].digest);
+        if (entry_is_file(&inputs->entries[i]))
+            json_set_text(digests, job_path_shown(shown, context->record, inputs->entries[i].path),
+                          inputs->entries[i].digest);
     return record;
 }
 
@@ -159,7 +167,8 @@ static int publish_record(const struct attempt_context *context, const struct re
                           struct error *error)
 {
     char path[PATH_MAX];
-    TEXT_PUT(path, "%s/eros-%lld.json", results->tree.root, (long long)context->attempt->job_id);
+    TEXT_PUT(path, "%s/eros-%lld.json", json_text(context->record, "submit_dir"),
+             (long long)context->attempt->job_id);
     AUTO_JSON json_object *record = describe_job(context, &results->inputs, error);
     if (!record)
         return -1;
@@ -195,7 +204,7 @@ int publish_results(const struct attempt_context *context, struct event *publish
     const struct attempt *attempt = context->attempt;
     AUTO(results_release)
     struct results results = {
-        .tree = {.user = &context->user, .root = json_text(context->record, "submit_dir")},
+        .tree = {.user = &context->user, .root = job_root(context->record)},
         .batch = {.user = &context->user},
         /* Once Slurm has shown a job's end, its user may have run it again, with a better result.
          */

@@ -5,6 +5,7 @@
 #include "erosd/attempts/filename.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
 
 const slurm_job_info_t *job_load(job_info_msg_t **message, uint32_t job_id, struct error *error)
@@ -34,12 +35,14 @@ static int expand_path(json_object *record, const slurm_job_info_t *job, const c
     return 0;
 }
 
-/* A standard input under the submit directory travels as one more input. */
+/* A standard input below the root travels as one more input, unless it is one such as /dev/null. */
 static void stage_stdin(json_object *record)
 {
     char path[PATH_MAX];
-    const char *rest = text_after(json_text(record, "stdin"), json_text(record, "submit_dir"));
-    if (!rest || *rest != '/' || !path_normalise(path, rest + 1))
+    const char *full = json_text(record, "stdin");
+    const char *rest = path_below(full, job_root(record));
+    bool is_the_nodes = path_is_of_system(full) && text_equal(job_root(record), "/");
+    if (!rest || is_the_nodes || !path_normalise(path, rest))
         return;
     json_append(json_child(record, "inputs"), json_object_new_string(path));
     json_set_text(record, "stdin", path);

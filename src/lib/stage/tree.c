@@ -13,7 +13,7 @@
 
 int tree_path(char full[PATH_MAX], const struct tree *tree, const char *path, struct error *error)
 {
-    if (!text_put(full, PATH_MAX, "%s/%s", tree->root, path))
+    if (!text_put(full, PATH_MAX, "%s/%s", text_equal(tree->root, "/") ? "" : tree->root, path))
         return fail_code(error, ENAMETOOLONG, "the path is too long: %s", path);
     return 0;
 }
