@@ -20,6 +20,10 @@ remain.
 	that was enabled by hand, the *Include* lines, plugins, folder and
 	programs of slurm-eros are removed; *SelectType* and *GresTypes* stay.
 
+*plugstack.conf*
+	Each line for _spank_eros.so_ is taken out, also in an included file. If
+	*eros enable* made the file and it has no other line, it is removed.
+
 Nodes
 	Each node whose reason starts with *eros:* is resumed, also one that its
 	owner has paused. An administrator's drain stays, and so does a node

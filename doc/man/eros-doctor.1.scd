@@ -11,7 +11,7 @@ eros-doctor - find what is wrong with the cluster, and name the fix
 # DESCRIPTION
 
 Examines the controller and every node that is on: eros.conf, the daemons, the
-releases of the plugins and of Slurm, the settings in slurm.conf that defeat
+releases of the plugins and of Slurm, plugstack.conf, overlayfs, the settings in slurm.conf that defeat
 slurm-eros, munge keys, clocks, user ids, the network in both directions, the
 GPU's driver and self-test, what *eros-kg*(1) lacks, a desktop's link at a
 suspend, WSL2, and the way that a wake would take. It also names

@@ -10,8 +10,9 @@ eros-enable - add slurm-eros to slurm.conf
 
 # DESCRIPTION
 
-Run as root on the controller, it shows what it would change in _slurm.conf_
-and _eros.conf_, asks, and then writes both. It restarts nothing, and ends with
+Run as root on the controller, it shows what it would change in _slurm.conf_,
+_plugstack.conf_ and _eros.conf_, asks, and then writes them. It restarts
+nothing, and ends with
 the steps that remain. _NODES_ are the names or host lists, such as
 *node[1-4]*, of the nodes that slurm-eros is to manage. They may be left out if
 _eros.conf_ names some.
@@ -26,6 +27,10 @@ the reason for each. They are merged as follows.
 
 Comments that start with *#eros-undo* record each change for
 *eros-disable*(1). Leave them in.
+
+_plugstack.conf_, or the file that *PlugStackConfig* names, gains an *optional*
+line for _spank_eros.so_, and is made if it is missing. A line that it or an
+included file has already will do. One for another installation is replaced.
 
 A new _eros.conf_ gets other ports where *SlurmctldPort*, *SlurmdPort*,
 *AccountingStoragePort* or *SrunPortRange* covers a default of ours. One that
@@ -64,4 +69,4 @@ A file may have 16 MiB. There may be 256 files, included up to 16 deep, with
 
 # SEE ALSO
 
-*eros-disable*(1), *eros-doctor*(1), *eros.conf*(5), *slurm.conf*(5)
+*eros-disable*(1), *eros-doctor*(1), *eros.conf*(5), *slurm.conf*(5), *spank*(8)

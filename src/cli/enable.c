@@ -3,6 +3,7 @@
 #include "cli/admin/change.h"
 #include "cli/admin/first_conf.h"
 #include "cli/admin/merge.h"
+#include "cli/admin/plugstack.h"
 #include "cli/admin/release.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
@@ -11,10 +12,13 @@
 #include "lib/config/config.h"
 #include "lib/config/standby.h"
 
+#define SPANK_PLUGIN_PATH EROS_PLUGINDIR "/" SPANK_PLUGIN_FILE
+
 static const char enable_usage[] =
     "Usage: eros enable [OPTION]... NODES...\n"
-    "Adds slurm-eros to slurm.conf, and writes a first eros.conf for these nodes.\n"
-    "It shows the change and asks before it writes. It restarts nothing.\n\n"
+    "Adds slurm-eros to slurm.conf and plugstack.conf, and writes a first eros.conf\n"
+    "for these nodes. It shows the change and asks before it writes. It restarts\n"
+    "nothing.\n\n"
     "  --controller ADDRESS   where nodes reach this host (default: SlurmctldHost)\n"
     "  --power-save           also route Slurm's power saving through erosd\n"
     "  --replace-power-save   the same, in place of the programs in slurm.conf\n"
@@ -23,9 +27,9 @@ static const char enable_usage[] =
 
 static const char disable_usage[] =
     "Usage: eros disable [--dry-run] [--yes]\n"
-    "Takes slurm-eros out of slurm.conf, resumes the nodes that it took out, and\n"
-    "holds the #EROS jobs that still wait. Results and eros.conf stay.\n"
-    "It shows the change and asks before it acts. It restarts nothing.\n";
+    "Takes slurm-eros out of slurm.conf and plugstack.conf, resumes the nodes that\n"
+    "it took out, and holds the #EROS jobs that still wait. Results and eros.conf\n"
+    "stay. It shows the change and asks before it acts. It restarts nothing.\n";
 
 static const char steps_after_enable[] =
     "2. On this host:\n"
@@ -45,6 +49,7 @@ static const char steps_after_disable[] =
 struct proposal {
     enum consent consent;
     struct conf_files slurm;
+    struct plugstack spank;
     struct conf_file eros;
     char *notes;
     size_t notes_size;
@@ -54,6 +59,7 @@ struct proposal {
 static void proposal_release(struct proposal *proposal)
 {
     conf_release(&proposal->slurm);
+    plugstack_release(&proposal->spank);
     free(proposal->eros.path);
     free(proposal->eros.original);
     free(proposal->eros.text);
@@ -69,7 +75,9 @@ static int proposal_begin(struct proposal *proposal, struct error *error)
     proposal->note_stream = open_memstream(&proposal->notes, &proposal->notes_size);
     if (!proposal->eros.path || !proposal->note_stream)
         return fail_memory(error);
-    return conf_read(&proposal->slurm, conf_default_path(), error);
+    if (conf_read(&proposal->slurm, conf_default_path(), error) < 0)
+        return -1;
+    return plugstack_read(&proposal->spank, &proposal->slurm, error);
 }
 
 typedef int file_action_t(const struct conf_file *file, struct error *error);
@@ -81,6 +89,9 @@ static int for_each_file(const struct proposal *proposal, bool undoing, file_act
     int count = proposal->slurm.file_count;
     if (act(&proposal->eros, error) < 0)
         return -1;
+    for (int i = 0; i < proposal->spank.file_count; i++)
+        if (act(&proposal->spank.files[i], error) < 0)
+            return -1;
     for (int i = 0; i < count; i++)
         if (act(&proposal->slurm.files[undoing ? count - 1 - i : i], error) < 0)
             return -1;
@@ -92,6 +103,8 @@ static bool changes_files(const struct proposal *proposal)
     bool changes = change_is_made_to(&proposal->eros);
     for (int i = 0; i < proposal->slurm.file_count; i++)
         changes |= change_is_made_to(&proposal->slurm.files[i]);
+    for (int i = 0; i < proposal->spank.file_count; i++)
+        changes |= change_is_made_to(&proposal->spank.files[i]);
     return changes;
 }
 
@@ -115,7 +128,7 @@ static int name_file(const struct conf_file *file, struct error *error)
 {
     (void)error;
     if (change_is_made_to(file))
-        printf("     %s\n", file->path);
+        printf("     %s%s\n", file->path, file->text ? "" : " (is gone: remove it there too)");
     return 0;
 }
 
@@ -129,9 +142,9 @@ static void show_steps(const struct proposal *proposal, const char *steps)
 /* With its plugins missing, slurmctld would not start again. */
 static int check_plugins(struct error *error)
 {
-    static const char *const plugins[] = {EROS_PLUGINDIR "/job_submit_eros.so",
-                                          EROS_PLUGINDIR "/job_submit_eros_first.so",
-                                          EROS_PLUGINDIR "/node_features_eros.so"};
+    static const char *const plugins[] = {
+        EROS_PLUGINDIR "/job_submit_eros.so", EROS_PLUGINDIR "/job_submit_eros_first.so",
+        EROS_PLUGINDIR "/node_features_eros.so", SPANK_PLUGIN_PATH};
     for (size_t i = 0; i < COUNT_OF(plugins); i++)
         if (access(plugins[i], R_OK) < 0)
             return fail_errno(error, "slurm-eros is not fully installed: %s", plugins[i]);
@@ -157,6 +170,7 @@ static int enable(struct proposal *proposal, const struct wishes *wishes, struct
                          proposal->note_stream, error) < 0 ||
         conf_merge(&proposal->slurm, EROS_EXAMPLESDIR, wishes->power_save, proposal->note_stream,
                    error) < 0 ||
+        plugstack_add(&proposal->spank, SPANK_PLUGIN_PATH, error) < 0 ||
         for_each_file(proposal, false, change_show, error) < 0)
         return -1;
     show_notes(proposal);
@@ -208,8 +222,10 @@ static int release(struct error *error)
 
 static int disable(struct proposal *proposal, struct error *error)
 {
-    if (proposal_begin(proposal, error) < 0 ||
-        conf_unmerge(&proposal->slurm, proposal->note_stream, error) < 0 ||
+    if (proposal_begin(proposal, error) < 0)
+        return -1;
+    plugstack_remove(&proposal->spank);
+    if (conf_unmerge(&proposal->slurm, proposal->note_stream, error) < 0 ||
         for_each_file(proposal, false, change_show, error) < 0)
         return -1;
     bool answers = slurmctld_answers();

@@ -74,15 +74,21 @@ with_eros_conf() {
         jq -r '[.checks[] | select(.result == "ok") | .check] | join(" ")' <<<"$output"
 }
 
-@test "plugins: one that is stale, and one that is no plugin" {
+@test "plugins: one that is stale, one that is no plugin, and one that is missing or not listed" {
     plugins=$(as_root scontrol show config | grep -oP '^PluginDir.*:\K.*')
     replace eros "$plugins/job_submit_eros.so" <"$EROS_BUILD/tests/cluster/.libs/stale-plugin.so"
     echo text | replace hb5u "$plugins/node_features_eros.so"
+    echo '# nothing' | replace hb5u /etc/slurm/plugstack.conf
+    echo 'optional /gone/spank_eros.so' | replace cmg-cv16 /etc/slurm/plugstack.conf
     names 'fail plugins eros: .*job_submit_eros.so was built for Slurm .* is installed.*Rebuild' \
-        'fail plugins hb5u: .*node_features_eros.so is not a Slurm plugin'
+        'fail plugins hb5u: .*node_features_eros.so is not a Slurm plugin' \
+        'fail plugins hb5u: /etc/slurm/plugstack.conf does not list spank_eros.so.*eros enable' \
+        'fail plugins cmg-cv16: .*/gone/spank_eros.so, which is missing'
     run -1 as_user user1 eros doctor
     restore eros "$plugins/job_submit_eros.so"
     restore hb5u "$plugins/node_features_eros.so"
+    restore hb5u /etc/slurm/plugstack.conf
+    restore cmg-cv16 /etc/slurm/plugstack.conf
 }
 
 @test "slurm.conf: each setting that defeats us" {

@@ -35,7 +35,7 @@ apply() {
 }
 
 nothing_changed() {
-    cmp "$STOCK" "$CONF/slurm.conf" && [[ ! -e $CONF/eros.conf ]]
+    cmp "$STOCK" "$CONF/slurm.conf" && [[ ! -e $CONF/eros.conf && ! -e $CONF/plugstack.conf ]]
 }
 
 # answer TEXT COMMAND: on a terminal.
@@ -47,6 +47,7 @@ answer() {
     run -0 as_user user1 eros enable --dry-run hb5u 'cmg-cv[16]'
     [[ $output == *$'\n+JobSubmitPlugins=eros_first,require_timelimit,eros  # the site'* ]]
     [[ $output == *$'\n+[node cmg-cv16]'* ]]
+    [[ $output == *$'+++ /etc/slurm/plugstack.conf\n'*$'\n+optional /'*/spank_eros.so* ]]
     run -1 as_root eros enable hb5u </dev/null
     [[ $output == *'give --yes'* ]]
     run -1 answer n 'eros enable hb5u'
@@ -71,7 +72,7 @@ answer() {
     (umask 077 && answer y 'eros enable hb5u')
     as_root eros enable --yes hb5u cmg-cv16
     prints 'slurm-eros is enabled already.' as_root eros enable
-    prints 644 stat -c %a "$CONF/eros.conf"
+    prints $'644\n644' stat -c %a "$CONF"/{eros,plugstack}.conf
     apply start
     switch_on "${NODES[@]}"
 
@@ -82,6 +83,21 @@ answer() {
     grep -x 'pair on .*' results/hello.txt
     run ! as_user user1 env -u SBATCH_TIMELIMIT sbatch first.sbatch
     [[ $output == *'Time limit specification required'* ]]
+}
+
+@test "a site that an earlier release enabled gains only the SPANK plugin" {
+    rm "$CONF/plugstack.conf"
+    run -1 as_root eros doctor
+    run -0 as_root eros enable --yes
+    prints '+++ /etc/slurm/plugstack.conf' grep '^+++' <<<"$output"
+    wait_until 40 as_root eros doctor
+}
+
+@test "slurmd, sbatch and plain jobs outlast the loss of the SPANK plugin's file" {
+    sed -i.whole 's|/spank_eros|/gone&|' "$CONF/plugstack.conf"
+    restart hb5u slurmd
+    submit --wait -w hb5u -D /tmp --wrap 'srun true'
+    mv "$CONF/plugstack.conf"{.whole,}
 }
 
 @test "disable spares a running job, holds a waiting one, and releases only our nodes" {
@@ -101,6 +117,7 @@ answer() {
 
     as_root eros disable --yes
     cmp "$STOCK" "$CONF/slurm.conf"
+    [[ ! -e $CONF/plugstack.conf ]]
     prints 'slurm-eros is not enabled.' as_root eros disable
     prints JobHeldAdmin field "$job" reason
     prints JobHeldAdmin field "$array" reason

@@ -54,13 +54,22 @@ unbound() {
     done
 }
 
+@test "each program that loads SPANK plugins exports all that spank/eros imports" {
+    for program in sbatch salloc srun slurmd slurmstepd; do
+        command -v $program
+        run -0 unbound spank $program
+        [[ -z $output ]]
+    done
+}
+
 @test "the comparison notices a program that lacks Slurm's symbols" {
     for name in job_submit node_features; do
         unbound $name bash | grep -x slurm_xstrdup
     done
+    unbound spank bash | grep -x spank_context
 }
 
-@test "no plugin can open a connection, start a thread or a program, or exit" {
+@test "no plugin of slurmctld can open a connection, start a thread or a program, or exit" {
     [[ -z ${EROS_TEST_ASAN-} ]] || skip 'the sanitizers add imports of their own'
     for name in job_submit job_submit_first node_features; do
         imports=$(imports_of "$(plugin $name)")
@@ -69,7 +78,17 @@ unbound() {
     done
 }
 
-@test "the plugins export only Slurm's entry points" {
+@test "spank/eros can start no thread or program, and exports only Slurm's entry points" {
+    exports=$(nm -Dj --defined-only "$(plugin spank)")
+    grep -x slurm_spank_init_post_opt <<<"$exports"
+    run -1 grep -vxE 'plugin_(name|type|version)|spank_plugin_version|slurm_spank_\w+' <<<"$exports"
+    [[ -z ${EROS_TEST_ASAN-} ]] || return 0
+    imports=$(imports_of "$(plugin spank)")
+    grep -x spank_context <<<"$imports"
+    run -1 grep -xE 'pthread_create|posix_spawnp?|system|popen|exec[lv]\w*' <<<"$imports"
+}
+
+@test "the other plugins export only Slurm's entry points" {
     exports=$(nm -Dj --defined-only "$(plugin job_submit)" "$(plugin job_submit_first)" \
         "$(plugin node_features)" | grep '^[a-z_]')
     grep -x job_submit <<<"$exports"

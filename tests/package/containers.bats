@@ -85,5 +85,6 @@ setup_file() {
     follow_manual_on_nodes '^sudo apt purge '
     wait_until 60 prints idle as_root sinfo -ho %t
     prints $'cmg-cv16\nhb5u' as_user user1 sh -c 'srun -N2 --chdir=/ hostname | sort'
+    run -1 grep eros "$HOSTS"/*/etc/slurm/plugstack.conf
     prints '' find "$HOSTS"/*/{etc/slurm,var/lib,var/spool} -name 'eros*'
 }

@@ -45,6 +45,8 @@ teardown_file() {
     run ! in_root apt-get remove -qqy slurm-eros
     [[ $output == *"Run 'eros disable' first"* ]]
     in_root eros disable --yes
+    changed=$(in_root dpkg --verify slurm-wlm-basic-plugins)
+    [[ $changed != *plugstack.conf* ]]
 }
 
 @test "a purge leaves nothing" {

@@ -161,6 +161,26 @@ TEST(wsl2_is_named)
                  WARN, "eros pause");
 }
 
+#define STACKED(entries, facts)                                                                    \
+    "{'hosts':[" NODE(                                                                             \
+        "'facts':{" facts "'slurm':{'release':'24.11.5','plugins':{'node_features':"               \
+        "{'path':'n','release':'24.11.5'}},'plugstack':{'path':'P','entries':[" entries            \
+        "]}}}") "]}"
+#define SPANK(release) "{'path':'S','release':'" release "'}"
+
+TEST(the_spank_plugin_is_listed_once_and_of_slurms_major_release)
+{
+    assert_finds("plugins", STACKED(SPANK("24.11.1"), ""), OK, "");
+    assert_finds("plugins", STACKED(SPANK("24.05.5"), ""), FAIL, "S was built for Slurm 24.05.5");
+    assert_finds("plugins", STACKED("", ""), FAIL, "P does not list spank_eros.so");
+    assert_finds("plugins", STACKED(SPANK("24.11.5") "," SPANK("24.11.5"), ""), FAIL, "than once");
+    assert_finds("plugins", STACKED("{'listed_as':'S'}", ""), FAIL, "S, which is missing");
+    assert_finds("plugins", STACKED("{'path':'S','release':'24.11.5','is_required':true}", ""),
+                 WARN, "optional");
+    assert_finds("plugins", STACKED(SPANK("24.11.5"), "'lacks_overlayfs':true,"), FAIL,
+                 "overlayfs");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +197,7 @@ int main(void)
         cmocka_unit_test(a_gpu_fault_comes_with_its_cure),
         cmocka_unit_test(a_desktop_needs_one_link_that_outlasts_the_start_of_a_suspend),
         cmocka_unit_test(wsl2_is_named),
+        cmocka_unit_test(the_spank_plugin_is_listed_once_and_of_slurms_major_release),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,12 +49,13 @@ int change_show(const struct conf_file *file, struct error *error)
     if (!change_is_made_to(file))
         return 0;
     AUTO_CLOSE int text = memfd_create("text", MFD_CLOEXEC);
-    if (text < 0 || file_write_all(text, file->text, strlen(file->text)) < 0 ||
+    if (text < 0 || (file->text && file_write_all(text, file->text, strlen(file->text)) < 0) ||
         lseek(text, 0, SEEK_SET) < 0)
         return fail_errno(error, "cannot compare %s", file->path);
     const char *before = file->original ? file->path : "/dev/null";
-    const char *arguments[] = {"diff",     "-U1", "--label", before, "--label",
-                               file->path, "--",  before,    "-",    NULL};
+    const char *after = file->text ? file->path : "/dev/null";
+    const char *arguments[] = {"diff", "-U1", "--label", before, "--label",
+                               after,  "--",  before,    "-",    NULL};
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, text, STDIN_FILENO);
@@ -117,6 +118,8 @@ int change_write(const struct conf_file *file, struct error *error)
         return 0;
     char target[PATH_MAX];
     follow_links(target, file->path);
+    if (!file->text)
+        return unlink(target) < 0 ? fail_errno(error, "cannot remove %s", target) : 0;
     /* slurmctld and every user read these files, whatever the admin's umask. */
     struct stat status = {.st_mode = 0644, .st_uid = geteuid(), .st_gid = getegid()};
     if (file->original && stat(target, &status) < 0)

@@ -15,7 +15,7 @@ bool consent_read(enum consent *consent, const char *argument);
 /* Succeeds if the change may be made. Not for a dry run. */
 int consent_obtain(enum consent consent, struct error *error);
 
-/* A file that does not exist yet has NULL as its original. */
+/* A file that does not exist yet has NULL as its original, and one that is to go as its text. */
 bool change_is_made_to(const struct conf_file *file);
 /* Prints a unified diff, or nothing for an unchanged file. */
 int change_show(const struct conf_file *file, struct error *error);

@@ -1,4 +1,6 @@
 /* The files that every host needs. */
+#include <string.h>
+
 #include "cli/doctor/checks.h"
 #include "lib/base/text.h"
 #include "lib/net/protocol.h"
@@ -101,6 +103,64 @@ static void check_plugin(struct exam *exam, const json_object *host, const char 
     }
 }
 
+/* Slurm takes a SPANK plugin that was built for another micro release. */
+static bool differ_in_major_release(const char *left, const char *right)
+{
+    const char *micro = strrchr(left, '.');
+    return !micro || strncmp(left, right, (size_t)(micro - left) + 1) != 0;
+}
+
+static void check_spank_file(struct exam *exam, const json_object *host, const json_object *plugin)
+{
+    const char *installed = json_text(host_fact(host, "slurm"), "release");
+    if (!json_child(plugin, "path")) {
+        exam_fail(exam, host_name(host), "Its plugstack.conf lists %s, which is missing.",
+                  json_text(plugin, "listed_as"));
+        exam_advise(exam, "Install slurm-eros there, with the controller's prefix.");
+    } else if (*json_text(plugin, "error")) {
+        exam_fail(exam, host_name(host), "%s.", json_text(plugin, "error"));
+        exam_advise(exam, "Install slurm-eros there again.");
+    } else if (differ_in_major_release(json_text(plugin, "release"), installed)) {
+        exam_fail(exam, host_name(host),
+                  "%s was built for Slurm %s, but %s is installed, so Slurm does not load it.",
+                  json_text(plugin, "path"), json_text(plugin, "release"), installed);
+        exam_advise(exam, "Rebuild slurm-eros for this Slurm and install it.");
+    } else if (json_flag(plugin, "is_required")) {
+        exam_warn(exam, host_name(host),
+                  "Its plugstack.conf has spank_eros.so as required, so an upgrade of Slurm would "
+                  "stop sbatch and all jobs.");
+        exam_advise(exam, "Make that line optional.");
+    }
+}
+
+/* An agent of an earlier release says nothing of plugstack.conf. */
+static void check_spank(struct exam *exam, const json_object *host, const json_object *stack)
+{
+    const json_object *entries = json_child(stack, "entries");
+    if (*json_text(stack, "error")) {
+        exam_fail(exam, host_name(host), "%s.", json_text(stack, "error"));
+        exam_advise(exam, "Mend that file. Every user must be able to read it.");
+    } else if (json_count(entries) == 1) {
+        check_spank_file(exam, host, json_at(entries, 0));
+    } else if (entries) {
+        const char *loss = host_is(host, ROLE_NODE) ? "jobs there do not see their project's paths"
+                                                    : "sbatch there does not read .eros";
+        if (json_count(entries) == 0)
+            exam_fail(exam, host_name(host), "%s does not list spank_eros.so, so %s.",
+                      json_text(stack, "path"), loss);
+        else
+            exam_fail(exam, host_name(host), "%s loads spank_eros.so more than once.",
+                      json_text(stack, "path"));
+        exam_advise(exam, "Run 'eros enable' on the controller, and copy that file to every host.");
+    }
+    if (host_is(host, ROLE_NODE) && json_flag(json_child(host, "facts"), "lacks_overlayfs")) {
+        exam_fail(exam, host_name(host),
+                  "Its kernel lacks overlayfs, through which a job sees a cached environment.");
+        exam_advise(exam,
+                    "Install the modules of the kernel that runs, or reboot after an upgrade.");
+    }
+}
+
 void check_plugins_of(struct exam *exam, const json_object *host)
 {
     const json_object *slurm = host_fact(host, "slurm");
@@ -116,4 +176,5 @@ void check_plugins_of(struct exam *exam, const json_object *host)
     check_plugin(exam, host, "node_features");
     if (host_is(host, ROLE_CONTROLLER))
         check_plugin(exam, host, "job_submit");
+    check_spank(exam, host, json_child(slurm, "plugstack"));
 }

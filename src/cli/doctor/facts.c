@@ -1,6 +1,7 @@
 #include "cli/doctor/facts.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/utsname.h>
 
 #include "cli/doctor/probe.h"
@@ -34,6 +35,27 @@ static void describe_config(json_object *facts, const struct config *config)
     json_set_integer(facts, "first_user_port", first ? strtol(first, NULL, 10) : FIRST_USER_PORT);
 }
 
+static bool file_has(const char *path, const char *part)
+{
+    struct error error;
+    AUTO_FREE char *text = file_read(path, CONFIG_FILE_MAX, NULL, &error);
+    return text && strstr(text, part);
+}
+
+/* A filesystem that is a module is loaded by its first mount, and is not listed until then. */
+static void describe_kernel(json_object *facts)
+{
+    struct utsname kernel;
+    if (uname(&kernel) < 0)
+        return;
+    char modules[PATH_MAX];
+    TEXT_PUT(modules, "/lib/modules/%s/modules.dep", kernel.release);
+    json_set_text(facts, "kernel", kernel.release);
+    json_set_flag(facts, "lacks_overlayfs",
+                  !file_has("/proc/filesystems", "\toverlay\n") &&
+                      !file_has(modules, "/overlay.ko"));
+}
+
 static void add_probe(json_object *facts, json_object *probes, const char *daemon, const char *host,
                       int port)
 {
@@ -47,8 +69,7 @@ json_object *facts_gather(const struct config *config)
     json_object *slurm = facts_of_slurm();
     json_set_integer(facts, "version", FACTS_VERSION);
     json_set_text(facts, "release", PACKAGE_VERSION);
-    struct utsname kernel;
-    json_set_text(facts, "kernel", uname(&kernel) == 0 ? kernel.release : NULL);
+    describe_kernel(facts);
     json_set(facts, "interfaces", facts_of_interfaces());
     AUTO_JSON json_object *probes = json_object_new_array();
     add_probe(facts, probes, "slurmctld", json_text(slurm, "controller"),

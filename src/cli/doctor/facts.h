@@ -12,7 +12,10 @@
 /* Takes up to two seconds if the controller does not answer. `config` is NULL if there is none. */
 json_object *facts_gather(const struct config *config);
 
-/* slurm.conf: its "path", an "error" or the "settings" that matter to us, and the "plugins". */
+/*
+ * slurm.conf: its "path", an "error" or the "settings" that matter to us, the "plugins", and the
+ * "plugstack" with those of its "entries" that load spank/eros.
+ */
 json_object *facts_of_slurm(void);
 
 /*

@@ -2,7 +2,7 @@
 #include <netdb.h>
 #include <string.h>
 
-#include "cli/admin/slurm_conf.h"
+#include "cli/admin/plugstack.h"
 #include "cli/doctor/facts.h"
 #include "cli/doctor/plugin_file.h"
 #include "lib/base/text.h"
@@ -41,6 +41,34 @@ static void describe_plugins(json_object *facts, const char *folders)
     json_object *plugins = json_add_object(facts, "plugins");
     json_set(plugins, "job_submit", find_plugin(folders, "job_submit_eros", release));
     json_set(plugins, "node_features", find_plugin(folders, "node_features_eros", release));
+}
+
+/* A line of plugstack.conf names a file by its full path, or has it looked for in PluginDir. */
+static json_object *find_spank_plugin(const char *path, const char *folders)
+{
+    const char *slash = *path == '/' ? strrchr(path, '/') : NULL;
+    char folder[PATH_MAX];
+    TEXT_PUT(folder, "%.*s", slash ? (int)(slash - path) : 0, path);
+    return find_plugin(slash ? folder : folders, "spank_eros", NULL);
+}
+
+static void describe_plugstack(json_object *facts, const struct conf_files *conf)
+{
+    struct error error;
+    json_object *described = json_add_object(facts, "plugstack");
+    AUTO(plugstack_release) struct plugstack stack = {0};
+    if (plugstack_read(&stack, conf, &error) < 0) {
+        json_set_text(described, "error", error.text);
+        return;
+    }
+    json_set_text(described, "path", stack.files->path);
+    json_object *entries = json_add_array(described, "entries");
+    for (struct plugstack_entry entry = {0}; plugstack_next(&stack, &entry);) {
+        json_object *plugin =
+            json_append(entries, find_spank_plugin(entry.path, json_text(facts, "plugin_dir")));
+        json_set_text(plugin, "listed_as", entry.path);
+        json_set_flag(plugin, "is_required", entry.is_required);
+    }
 }
 
 static bool has_backup_controller(const struct conf_files *conf)
@@ -84,6 +112,7 @@ json_object *facts_of_slurm(void)
         json_set_text(settings, keys[i], conf_value(&conf, keys[i]));
     const char *folders = conf_value(&conf, "PluginDir");
     describe_plugins(facts, folders ? folders : SLURM_OWN_PLUGIN_DIR);
+    describe_plugstack(facts, &conf);
     describe_controller(facts, &conf);
     json_set_flag(facts, "has_backup", has_backup_controller(&conf));
     return facts;
