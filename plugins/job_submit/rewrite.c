@@ -7,6 +7,7 @@
 #include "lib/job/envelope.h"
 #include "lib/job/job_id.h"
 #include "lib/job/mark.h"
+#include "lib/job/resolve_paths.h"
 #include "lib/planner/steering.h"
 #include "lib/slurm/holders.h"
 #include "lib/slurm/jobdesc.h"
@@ -159,13 +160,13 @@ static void describe_plan(char notice[NOTICE_MAX], const struct plan *plan,
                  reasons);
 }
 
-static json_object *record_job(const job_desc_msg_t *job, const struct directives *directives)
+static int record_job(json_object *record, const job_desc_msg_t *job,
+                      const struct directives *directives, struct error *error)
 {
-    json_object *record = json_object_new_object();
+    struct job_folders folders = {.submit_dir = job->work_dir, .home = variable_of(job, "HOME")};
+    if (resolve_paths(record, directives, &folders, error) < 0)
+        return -1;
     json_set(record, "ladder", variants_to_json(directives->variants));
-    json_set(record, "inputs", json_object_get(directives->inputs));
-    json_set(record, "outputs", json_object_get(directives->outputs));
-    json_set_text(record, "submit_dir", job->work_dir);
     json_set_text(record, "stdin", job->std_in);
     json_set_text(record, "stdout", job->std_out);
     json_set_text(record, "stderr", job->std_err);
@@ -173,7 +174,7 @@ static json_object *record_job(const job_desc_msg_t *job, const struct directive
     const char *resume = variable_of(job, RESUME_VARIABLE);
     if (!text_equal(resume, ""))
         json_set_text(record, "resume", resume);
-    return record;
+    return 0;
 }
 
 /* The submit directory does not exist on the node, and Slurm fails a job whose paths do not. */
@@ -212,7 +213,9 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
         choose(&plan, variants, &placement, &files->snapshot, error) < 0)
         return -1;
 
-    AUTO_JSON json_object *record = record_job(job, directives);
+    AUTO_JSON json_object *record = json_object_new_object();
+    if (record_job(record, job, directives, error) < 0)
+        return -1;
     /* The launcher has the user's environment, where EROS_CONF may name any file. */
     json_set_text(record, "controller", config->controller);
     json_set_integer(record, "port", config->port);

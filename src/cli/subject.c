@@ -7,12 +7,14 @@
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/job/envelope.h"
+#include "lib/job/resolve_paths.h"
 
 #define SCRIPT_MAX (4U << 20) /* Slurm's default max_script_size */
 
 void subject_release(struct subject *subject)
 {
     directives_release(&subject->directives);
+    json_object_put(subject->record);
     submission_release(&subject->submission);
     snapshot_release(&subject->snapshot);
 }
@@ -41,7 +43,11 @@ static int read_script(struct subject *subject, const char *path, struct error *
     struct variants *variants = subject->directives.variants;
     if (!variants)
         return fail(error, "%s has no #EROS line, so Slurm would run it as it is", path);
-    if (variants_check_requeue(variants, !subject->submission.no_requeue, error) < 0)
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    struct job_folders folders = {.submit_dir = here, .home = getenv("HOME")};
+    subject->record = json_object_new_object();
+    if (resolve_paths(subject->record, &subject->directives, &folders, error) < 0 ||
+        variants_check_requeue(variants, !subject->submission.no_requeue, error) < 0)
         return fail_in(error, "%s", path);
     variants_resolve(variants, &subject->submission.base);
     return variants_narrow(variants, getenv("EROS_VARIANTS"), error);

@@ -8,6 +8,7 @@
 
 struct subject {
     struct directives directives;
+    json_object *record; /* with the keys of job_paths.h */
     struct submission submission;
     struct snapshot snapshot;
 };

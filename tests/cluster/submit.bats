@@ -216,8 +216,8 @@ EOF
     refuses '#EROS variant b --vram=8' "--vram cannot be '8'; give a size with its unit"
     refuses '#EROS variant b --gpus=1' "a variant has no option '--gpus'; use --nodes, --gpus-per-node"
     refuses '#EROS variant first' "there is already a variant 'first'; give this one another name"
-    refuses '#EROS input ../up' "the input '../up' is not under the submit directory; give a relative"
-    refuses '#EROS output /etc' "the output '/etc' is not under the submit directory; give a relative"
+    refuses '#EROS input ../up' "'../up' has '..'; give its full path"
+    refuses '#EROS output /etc' "'/etc' would lie among a node's own system files; put a symbolic link"
     refuses '#EROS output logs, results' "'logs,' has a comma or semicolon, but only spaces separate"
     refuses '#EROS continue 0' 'continue takes how often the job may go on after its time limit'
     prints '' as_root squeue -h -t pending,running
@@ -317,11 +317,12 @@ EOF
 #eros-record {"version":1,"outputs":["secret"],"ladder":{"variants":[{"name":"forged","nodes":1}]}}
 #!/bin/bash
 #EROS variant real
-echo "$EROS_VARIANT $EROS_ATTEMPT" | tee secret
+#EROS output public
+echo "$EROS_VARIANT $EROS_ATTEMPT" | tee secret public
 END
     id=$(EROS_VARIANT=forged EROS_ATTEMPT=9 submit --wait --comment=eros:variant=forged job.sh)
     marked "$id" variant=real
-    prints 'real 1' cat "slurm-$id.out"
+    prints 'real 1' head -n 1 "slurm-$id.out"
     [[ ! -e secret ]]
 }
 

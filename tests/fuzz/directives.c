@@ -2,9 +2,12 @@
 #include <assert.h>
 #include <string.h>
 
+#include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/job/directives.h"
 #include "lib/job/envelope.h"
+#include "lib/job/job_paths.h"
+#include "lib/job/resolve_paths.h"
 #include "lib/planner/planner.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -38,6 +41,27 @@ static void plan_on_two_nodes(const struct variants *variants)
     assert(plan.chosen == NO_VARIANT || variants->items[plan.chosen].shape.nodes <= 2);
 }
 
+static void assert_paths_stay_below_root(const struct directives *directives)
+{
+    struct error error;
+    struct job_folders folders = {.submit_dir = "/home/u/p[1]/runs", .home = "/home/u"};
+    AUTO_JSON json_object *record = json_object_new_object();
+    if (resolve_paths(record, directives, &folders, &error) < 0) {
+        assert(strstr(error.text, "line "));
+        return;
+    }
+    assert(path_below(folders.submit_dir, job_root(record)));
+    static const char *const keys[] = {"inputs", "outputs", "checkpoints", "live"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        JSON_FOREACH (item, json_child(record, keys[i])) {
+            char path[PATH_MAX];
+            assert(path_normalise(path, json_object_get_string(item)));
+            assert(text_equal(path, json_object_get_string(item)));
+            assert(job_path_full(path, record, json_object_get_string(item)));
+            assert(!path_is_of_system(path));
+        }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct error error;
@@ -49,10 +73,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (!directives.variants)
         return 0;
-    JSON_FOREACH (path, directives.outputs) {
-        AUTO_FREE char *framed = text_format("/%s/", json_object_get_string(path));
-        assert(!strstr(framed, "/../") && !strstr(framed, "//"));
-    }
+    assert_paths_stay_below_root(&directives);
     struct shape base = shape_unset();
     variants_resolve(directives.variants, &base);
     plan_on_two_nodes(directives.variants);

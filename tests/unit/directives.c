@@ -54,8 +54,9 @@ TEST(paths_are_normalised_and_may_be_quoted)
 {
     AUTO_DIRECTIVES directives =
         parse("#EROS input ./a//b/ 'c d' e\\ f#1\n#EROS output .\n#EROS promote\n");
-    assert_string_equal(json_line(directives.inputs), "[\"a/b\",\"c d\",\"e f#1\"]");
-    assert_string_equal(json_line(directives.outputs), "[\".\"]");
+    assert_string_equal(json_line(directives.declared[PATHS_INPUT].paths),
+                        "[\"a/b\",\"c d\",\"e f#1\"]");
+    assert_string_equal(json_line(directives.declared[PATHS_OUTPUT].paths), "[\".\"]");
     assert_true(directives.variants->promote);
     assert_string_equal(directives.variants->items[0].name, "default");
 }
@@ -63,7 +64,7 @@ TEST(paths_are_normalised_and_may_be_quoted)
 TEST(a_name_that_only_looks_like_a_pattern_is_a_name)
 {
     AUTO_DIRECTIVES directives = parse("#EROS input 'lr=1,bs=2' a%A1b {x}.csv [1] \uacb0\uacfc 5%");
-    assert_string_equal(json_line(directives.inputs),
+    assert_string_equal(json_line(directives.declared[PATHS_INPUT].paths),
                         "[\"lr=1,bs=2\",\"a%A1b\",\"{x}.csv\",\"[1]\",\"\uacb0\uacfc\",\"5%\"]");
     assert_string_equal(directives.warning, "");
 }
@@ -81,7 +82,9 @@ TEST(a_doubtful_name_is_kept_with_a_warning)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_FREE char *script = text_format("#EROS output %s", cases[i][0]);
         AUTO_DIRECTIVES directives = parse(script);
-        assert_string_equal(json_object_get_string(json_at(directives.outputs, 0)), cases[i][0]);
+        assert_string_equal(
+            json_object_get_string(json_at(directives.declared[PATHS_OUTPUT].paths, 0)),
+            cases[i][0]);
         assert_contains(directives.warning, cases[i][1]);
     }
 }
@@ -106,7 +109,8 @@ TEST(a_comma_between_paths_is_refused_and_a_quoted_one_is_kept)
     }
     assert_refused("#EROS output {a,b}.csv", "wildcards are not expanded");
     AUTO_DIRECTIVES quoted = parse("#EROS output 'a,' \"b;c\" d\\,e f # g, h");
-    assert_string_equal(json_line(quoted.outputs), "[\"a,\",\"b;c\",\"d,e\",\"f\"]");
+    assert_string_equal(json_line(quoted.declared[PATHS_OUTPUT].paths),
+                        "[\"a,\",\"b;c\",\"d,e\",\"f\"]");
     assert_string_equal(quoted.warning, "");
 }
 
@@ -165,6 +169,19 @@ TEST(comments_and_here_documents_are_not_directives)
     assert_null(directives.variants);
 }
 
+TEST(a_space_after_the_hash_gets_a_warning_and_prose_gets_none)
+{
+    static const char *const meant[] = {"# EROS variant a -N2", "#\teros Variant a",
+                                        "#  EROS input a\n#EROS output b", " # EROS promote"};
+    for (size_t i = 0; i < COUNT_OF(meant); i++) {
+        AUTO_DIRECTIVES directives = parse(meant[i]);
+        assert_contains(directives.warning, "line 1 is only a comment, for the space after its #");
+    }
+    AUTO_DIRECTIVES prose = parse("# EROS is the controller\n# eros checkpoint commits it\n# EROS\n"
+                                  "##EROS input a\n# #EROS input a\n# EROS inputs follow\n#");
+    assert_string_equal(prose.warning, "");
+}
+
 TEST(a_wrong_line_is_named_with_its_fix)
 {
     static const char *const cases[][2] = {
@@ -188,8 +205,17 @@ TEST(a_wrong_line_is_named_with_its_fix)
         {"#EROS variant a --max-latency=5", "give a round trip with its unit"},
         {"#EROS variant a -N1 --max-latency=5ms", "this one has a single node"},
         {"#EROS input", "the input has no path"},
-        {"#EROS input ~/data", "is not under the submit directory"},
-        {"#EROS output a/../../b", "is not under the submit directory"},
+        {"#EROS input ~kim/data", "~ can stand only for your own home"},
+        {"#EROS input ''", "a path is empty"},
+        {"#EROS input $HOME/data", "name the folder, with ~ for your home"},
+        {"#EROS live runs/*", "variables and wildcards are not expanded"},
+        {"#EROS exclude !keep", "cannot take back what another pattern leaves out"},
+        {"#EROS exclude a/**/b", "** cannot stand for several folders"},
+        {"#EROS exclude **/a/b", "** cannot stand for several folders"},
+        {"#EROS exclude *.{o,a}", "braces are not expanded"},
+        {"#EROS exclude .git, wandb", "only spaces separate paths"},
+        {"#EROS exclude ./", "would leave out everything"},
+        {"#EROS output a/../../b", "has '..'; give its full path"},
         {"#EROS input $DATA", "variables and wildcards are not expanded"},
         {"#EROS input *.csv", "variables and wildcards are not expanded"},
         {"#EROS input 'a", "a quote is never closed"},
@@ -222,7 +248,7 @@ TEST(the_limits_hold_exactly)
 
     TEXT_PUT(script, "#EROS input%*s", DIRECTIVE_MAX - (int)strlen(" input"), "a");
     AUTO_DIRECTIVES longest = parse(script);
-    assert_int_equal(json_count(longest.inputs), 1);
+    assert_int_equal(json_count(longest.declared[PATHS_INPUT].paths), 1);
     TEXT_APPEND(script, "a");
     assert_refused(script, "longer than 4096 characters");
 }
@@ -372,8 +398,10 @@ TEST(an_envelope_gives_back_the_script_and_its_variants)
     assert_shape(variants, 0, "vram_mib=7168 constraint=x|y");
 
     assert_null(envelope_record(script, &error));
-    assert_null(envelope_record("#!/launch\n#eros-record {\"version\":2}\n", &error));
-    assert_contains(error.text, "has version 2; this release reads version 1");
+    AUTO_JSON json_object *first = envelope_record("#!/l\n#eros-record {\"version\":1}\n", &error);
+    assert_non_null(first);
+    assert_null(envelope_record("#!/launch\n#eros-record {\"version\":3}\n", &error));
+    assert_contains(error.text, "has version 3; this release reads up to version 2");
 }
 
 TEST(the_mark_shares_a_comment_with_the_administrator)
@@ -403,6 +431,7 @@ int main(void)
         cmocka_unit_test(a_job_id_is_written_as_slurm_prints_it),
         cmocka_unit_test(only_the_first_lines_of_a_script_are_read),
         cmocka_unit_test(comments_and_here_documents_are_not_directives),
+        cmocka_unit_test(a_space_after_the_hash_gets_a_warning_and_prose_gets_none),
         cmocka_unit_test(a_wrong_line_is_named_with_its_fix),
         cmocka_unit_test(the_limits_hold_exactly),
         cmocka_unit_test(times_are_read_as_sbatch_reads_them),

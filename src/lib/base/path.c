@@ -41,3 +41,26 @@ bool path_join(char full[PATH_MAX], const char *folder, const char *path)
         return text_put(full, PATH_MAX, "%s", folder);
     return text_put(full, PATH_MAX, "%s/%s", text_equal(folder, "/") ? "" : folder, path);
 }
+
+bool path_tidy_full(char tidy[PATH_MAX], const char *path)
+{
+    *tidy = '\0';
+    if (!text_after(path, "/") || strlen(path) >= PATH_MAX)
+        return false;
+    text_put(tidy, PATH_MAX, "/");
+    while (*(path += strspn(path, "/"))) {
+        int length = (int)strcspn(path, "/");
+        if (length == 2 && text_after(path, ".."))
+            path_to_parent(tidy);
+        else if (length != 1 || *path != '.')
+            text_append(tidy, PATH_MAX, "%s%.*s", tidy[1] ? "/" : "", length, path);
+        path += length;
+    }
+    return true;
+}
+
+void path_to_parent(char *full)
+{
+    char *slash = strrchr(full, '/');
+    slash[slash == full] = '\0';
+}

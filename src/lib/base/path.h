@@ -17,4 +17,13 @@ const char *path_below(const char *path, const char *folder);
 /* Joins a full folder and a normalised path. False if that is too long. */
 bool path_join(char full[PATH_MAX], const char *folder, const char *path);
 
+/*
+ * Drops "." and spare slashes from a full path, and takes ".." as a shell's cd does. False, with
+ * `tidy` empty, if the path is NULL, relative or too long.
+ */
+bool path_tidy_full(char tidy[PATH_MAX], const char *path);
+
+/* Cuts the last name off a tidy full path. "/" stays as it is. */
+void path_to_parent(char *full);
+
 #endif

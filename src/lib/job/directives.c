@@ -81,49 +81,106 @@ static const char *doubt_about(const char *path)
     return has_odd_space(path) ? "it has a wide or hidden space" : NULL;
 }
 
-static int read_paths(struct directives *directives, json_object *paths, const struct words *words,
-                      struct error *error)
+/* In the form that struct declared_paths describes. */
+static int normalise_path(char path[PATH_MAX], const char *typed, struct error *error)
 {
-    const char *kind = words->items[0];
+    const char *start = *typed == '/' ? "/" : *typed == '~' ? "~/" : "";
+    if (*typed == '~' && typed[1] && typed[1] != '/')
+        return fail(error,
+                    "in '%s', ~ can stand only for your own home; write ~/PATH, a full path, "
+                    "or ./%s for a file of that name",
+                    typed, typed);
+    const char *rest = typed + (*typed == '~');
+    rest += strspn(rest, "/");
+    char normal[PATH_MAX];
+    if (!*typed)
+        return fail(error, "a path is empty; write . for the whole folder");
+    if (!path_normalise(normal, *rest ? rest : ".") || strlen(normal) + 2 >= PATH_MAX)
+        return fail(error,
+                    strstr(typed, "..")
+                        ? "'%.256s' has '..'; give its full path, or one that starts with ~/"
+                        : "'%.256s' is too long; name a folder above it",
+                    typed);
+    if (*start && text_equal(normal, "."))
+        text_put(path, PATH_MAX, "%c", *start);
+    else
+        text_put(path, PATH_MAX, "%s%s", !*start && *normal == '~' ? "./" : start, normal);
+    return 0;
+}
+
+/* As in .gitignore, a slash anchors a pattern unless it is the last character. */
+static int normalise_pattern(char pattern[PATH_MAX], const char *typed, struct error *error)
+{
+    if (*typed == '!')
+        return fail(error,
+                    "'%s' cannot take back what another pattern leaves out; make that one "
+                    "narrower",
+                    typed);
+    const char *at_any_depth = text_after(typed, "**/");
+    const char *rest = at_any_depth ? at_any_depth : typed;
+    const char *slash = strchr(rest, '/');
+    bool is_anchored = slash && slash[strspn(slash, "/")];
+    if ((at_any_depth && is_anchored) || strstr(rest, "**/"))
+        return fail(error,
+                    "in '%s', ** cannot stand for several folders; give a name without a "
+                    "slash, which matches at any depth, or one * for each folder",
+                    typed);
+    if (strstr(rest, "$") || has_brace_pattern(rest))
+        return fail(error, "variables and braces are not expanded in '%s'; write each pattern out",
+                    typed);
+    char normal[PATH_MAX];
+    if (*rest == '~' && !slash && rest[1])
+        TEXT_PUT(normal, "%s", rest);
+    else if (normalise_path(normal, rest, error) < 0)
+        return -1;
+    if (!normal[1] && strchr("./~", *normal))
+        return fail(error, "'%s' would leave out everything; name what to leave out", typed);
+    text_put(pattern, PATH_MAX, "%s%s", is_anchored && !strchr(normal, '/') ? "./" : "", normal);
+    return 0;
+}
+
+static int read_path(struct directives *directives, char path[PATH_MAX], const struct words *words,
+                     int at, struct error *error)
+{
+    const char *typed = words->items[at];
+    if (normalise_path(path, typed, error) < 0)
+        return -1;
+    if (strpbrk(typed, "$*") || (words->has_separator[at] && has_brace_pattern(typed)))
+        return fail(error, "variables and wildcards are not expanded in '%s'; name the folder%s",
+                    typed, strstr(typed, "HOME") ? ", with ~ for your home" : "");
+    if (!*directives->warning && doubt_about(typed))
+        TEXT_PUT(directives->warning, "the %s '%.128s' is taken as one name: %s", words->items[0],
+                 typed, doubt_about(typed));
+    return 0;
+}
+
+static int read_paths(struct directives *directives, enum path_kind kind, const struct words *words,
+                      int line_number, struct error *error)
+{
+    struct declared_paths *declared = &directives->declared[kind];
+    const char *keyword = words->items[0];
     if (words->count < 2)
-        return fail(error, "the %s has no path; write '#EROS %s PATH'", kind, kind);
+        return fail(error, "the %s has no path; write '#EROS %s PATH'", keyword, keyword);
     for (int i = 1; i < words->count; i++) {
         char path[PATH_MAX];
-        const char *typed = words->items[i];
-        if (typed[0] == '~' || !path_normalise(path, typed))
-            return fail(error,
-                        "the %s '%s' is not under the submit directory; give a relative path "
-                        "without '..' (a symbolic link there may point elsewhere)",
-                        kind, typed);
-        if (strpbrk(typed, "$*") || (words->has_separator[i] && has_brace_pattern(typed)))
-            return fail(error, "variables and wildcards are not expanded in '%s'; name the folder",
-                        typed);
+        if ((kind == PATHS_EXCLUDE ? normalise_pattern(path, words->items[i], error)
+                                   : read_path(directives, path, words, i, error)) < 0)
+            return -1;
         if (words->has_separator[i])
             return fail(error,
                         "'%s' has a comma or semicolon, but only spaces separate paths; write "
                         "'#EROS %s A B', or put quotes around a name that has one",
-                        typed, kind);
-        if (!*directives->warning && doubt_about(typed))
-            TEXT_PUT(directives->warning, "the %s '%.128s' is taken as one name: %s", kind, typed,
-                     doubt_about(typed));
-        if (json_count(paths) == DECLARED_PATHS_MAX)
+                        words->items[i], keyword);
+        if (json_count(declared->paths) == DECLARED_PATHS_MAX)
             return fail(error, "a job may name at most %d paths of a kind; name their folder",
                         DECLARED_PATHS_MAX);
-        if (!json_append(paths, json_object_new_string(path)))
+        declared->lines[json_count(declared->paths)] = line_number;
+        if (!declared->paths)
+            declared->paths = json_object_new_array();
+        if (!json_append(declared->paths, json_object_new_string(path)))
             return fail_memory(error);
     }
     return 0;
-}
-
-static int read_input(struct directives *directives, const struct words *words, struct error *error)
-{
-    return read_paths(directives, directives->inputs, words, error);
-}
-
-static int read_output(struct directives *directives, const struct words *words,
-                       struct error *error)
-{
-    return read_paths(directives, directives->outputs, words, error);
 }
 
 static int read_promote(struct directives *directives, const struct words *words,
@@ -164,9 +221,17 @@ static int read_continue(struct directives *directives, const struct words *word
 static const struct keyword {
     const char *name;
     int (*read)(struct directives *directives, const struct words *words, struct error *error);
+    enum path_kind kind; /* what it names, if it has no `read` */
 } keywords[] = {
-    {"variant", read_variant}, {"input", read_input}, {"output", read_output},
-    {"promote", read_promote}, {"wait", read_wait},   {"continue", read_continue},
+    {"variant", .read = read_variant},
+    {"promote", .read = read_promote},
+    {"wait", .read = read_wait},
+    {"continue", .read = read_continue},
+    {"input", .kind = PATHS_INPUT},
+    {"output", .kind = PATHS_OUTPUT},
+    {"checkpoint", .kind = PATHS_CHECKPOINT},
+    {"live", .kind = PATHS_LIVE},
+    {"exclude", .kind = PATHS_EXCLUDE},
 };
 
 static const char *after_spaces(const char *text)
@@ -176,10 +241,10 @@ static const char *after_spaces(const char *text)
     return text;
 }
 
-/* `prefix` points at the line's "#EROS". */
-static const struct keyword *keyword_of(const char *prefix)
+/* The keyword that a text starts with, after any spaces. */
+static const struct keyword *keyword_of(const char *text)
 {
-    const char *word = after_spaces(prefix + PREFIX_LENGTH);
+    const char *word = after_spaces(text);
     for (size_t i = 0; i < COUNT_OF(keywords); i++) {
         size_t length = strlen(keywords[i].name);
         if (strncasecmp(word, keywords[i].name, length) == 0 &&
@@ -198,7 +263,22 @@ static bool is_directive(const struct script_line *line)
     const char *after = prefix + PREFIX_LENGTH;
     if (*after && !isspace((unsigned char)*after) && *after != ':' && !odd_space_length(after))
         return false;
-    return keyword_of(prefix) || (!line->in_body && text_after(prefix, PREFIX));
+    return keyword_of(after) || (!line->in_body && text_after(prefix, PREFIX));
+}
+
+/* "# EROS input x" was meant as a directive, but "# eros checkpoint commits it" is a comment. */
+static void warn_of_space(struct directives *directives, const struct script_line *line)
+{
+    const char *name = *line->text == '#' ? after_spaces(line->text + 1) : "";
+    if (*directives->warning || strncasecmp(name, "EROS", 4) != 0 ||
+        !isblank((unsigned char)name[4]))
+        return;
+    const struct keyword *keyword = keyword_of(name + 4);
+    if (keyword && (text_after(name, "EROS") || keyword->read == read_variant))
+        TEXT_PUT(directives->warning,
+                 "line %d is only a comment, for the space after its #; write '#EROS %s', or "
+                 "'##EROS %s' to keep it off",
+                 line->number, keyword->name, keyword->name);
 }
 
 /* A line copied from a web page or a word processor looks right, but would be misread. */
@@ -220,15 +300,6 @@ static int refuse_lookalikes(const struct words *words, struct error *error)
     return 0;
 }
 
-static int start(struct directives *directives, struct error *error)
-{
-    directives->variants = variants_create(VARIANTS_MAX);
-    directives->inputs = json_object_new_array();
-    directives->outputs = json_object_new_array();
-    return directives->variants && directives->inputs && directives->outputs ? 0
-                                                                             : fail_memory(error);
-}
-
 static int read_line(struct directives *directives, const struct script_line *line,
                      struct error *error)
 {
@@ -241,15 +312,16 @@ static int read_line(struct directives *directives, const struct script_line *li
     if (words_split(&words, line->text + PREFIX_LENGTH, line->length - PREFIX_LENGTH, error) < 0 ||
         refuse_lookalikes(&words, error) < 0)
         return -1;
-    const struct keyword *keyword = keyword_of(line->text);
+    const struct keyword *keyword = keyword_of(line->text + PREFIX_LENGTH);
     if (!keyword)
         return fail(error,
-                    "'%s' is not a directive; write variant, input, output, promote, wait or "
-                    "continue after #EROS",
+                    "'%s' is not a directive; write variant, input, output, exclude, checkpoint, "
+                    "live, promote, wait or continue after #EROS",
                     words.count > 0 ? words.items[0] : "");
-    if (!directives->variants && start(directives, error) < 0)
-        return -1;
-    return keyword->read(directives, &words, error);
+    if (!directives->variants && !(directives->variants = variants_create(VARIANTS_MAX)))
+        return fail_memory(error);
+    return keyword->read ? keyword->read(directives, &words, error)
+                         : read_paths(directives, keyword->kind, &words, line->number, error);
 }
 
 int directives_parse(struct directives *directives, const char *script, struct error *error)
@@ -262,7 +334,9 @@ int directives_parse(struct directives *directives, const char *script, struct e
             break;
         if (line.number == 1 && memmem(line.text, line.length, "\r" PREFIX, PREFIX_LENGTH + 1))
             return fail(error, "line 1: the lines end in carriage returns; run mac2unix on it");
-        if (is_directive(&line) && read_line(directives, &line, error) < 0)
+        if (!is_directive(&line))
+            warn_of_space(directives, &line);
+        else if (read_line(directives, &line, error) < 0)
             return fail_in(error, "line %d", line.number);
     }
     text_printable(directives->warning);
@@ -276,6 +350,6 @@ int directives_parse(struct directives *directives, const char *script, struct e
 void directives_release(struct directives *directives)
 {
     free(directives->variants);
-    json_object_put(directives->inputs);
-    json_object_put(directives->outputs);
+    for (int kind = 0; kind < PATH_KIND_COUNT; kind++)
+        json_object_put(directives->declared[kind].paths);
 }

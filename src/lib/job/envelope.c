@@ -4,7 +4,7 @@
 
 #include "lib/base/text.h"
 
-#define RECORD_VERSION 1
+#define RECORD_VERSION 2 /* 1 lacks keys, for which job_paths.h has defaults */
 #define RECORD_PREFIX "\n#eros-record "
 
 char *envelope_wrap(const char *launcher, json_object *record, const char *script)
@@ -34,9 +34,10 @@ json_object *envelope_record(const char *stored, struct error *error)
         return NULL;
     }
     AUTO_JSON json_object *record = json_parse(line, strcspn(line, "\n"), error);
-    if (record && json_integer(record, "version") != RECORD_VERSION) {
-        error_set(error, 0, "the job's record has version %d; this release reads version %d",
-                  (int)json_integer(record, "version"), RECORD_VERSION);
+    int64_t version = json_integer(record, "version");
+    if (record && (version < 1 || version > RECORD_VERSION)) {
+        error_set(error, 0, "the job's record has version %d; this release reads up to version %d",
+                  (int)version, RECORD_VERSION);
         return NULL;
     }
     return json_object_get(record);

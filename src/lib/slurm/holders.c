@@ -5,6 +5,7 @@
 
 #include "lib/base/text.h"
 #include "lib/base/thread.h"
+#include "lib/job/job_paths.h"
 
 /* {"version": 1, "inputs": {KEY: {NODE: LAST_USE}}}, the key that was staged last at the end. */
 #define HOLDERS_VERSION 1
@@ -14,8 +15,7 @@
 void holders_key(char key[HOLDERS_KEY_SIZE], uid_t uid, const json_object *record)
 {
     json_object *inputs = json_child(record, "inputs");
-    uint64_t hash =
-        text_hash(TEXT_HASH_START ^ (uint64_t)uid << 8, json_text(record, "submit_dir"));
+    uint64_t hash = text_hash(TEXT_HASH_START ^ (uint64_t)uid << 8, job_root(record));
     *key = '\0';
     JSON_FOREACH (path, inputs)
         hash = text_hash(hash, json_object_get_string(path));
