@@ -30,7 +30,8 @@ def parse_options() -> argparse.Namespace:
 def commit() -> None:
     """Ends the program if it fails, since all further work could be lost."""
     status = subprocess.call(["eros", "checkpoint"])
-    if status == -signal.SIGTERM:  # the signal that asks a job to save reaches all its processes
+    # The signal that asks a job to save reaches all its processes, and torchrun repeats it.
+    while status == -signal.SIGTERM:
         status = subprocess.call(["eros", "checkpoint"])
     if status != 0:
         raise SystemExit(f"train.py: 'eros checkpoint' failed with status {status}")

@@ -31,7 +31,8 @@ node_features_eros_la_LIBADD = libgpu.la $(PLANNER_LIBS) libbase.la
 
 spank_eros_la_SOURCES = \
 	plugins/spank/plugin.c \
-	plugins/spank/submit.c plugins/spank/submit.h
+	plugins/spank/submit.c plugins/spank/submit.h \
+	plugins/spank/task.c
 spank_eros_la_LDFLAGS = $(plugin_ldflags) \
 	-export-symbols-regex '^(plugin_(name|type|version)$$|spank_plugin_version$$|slurm_spank_)'
 spank_eros_la_LIBADD = $(PLANNER_LIBS) libbase.la

@@ -2,6 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/config/scratch.h"
+#include "lib/job/meeting.h"
 
 static const char *value_in(const char *entry, const char *name)
 {
@@ -55,8 +56,25 @@ void variables_drop(job_desc_msg_t *job, const char *name)
     drop_entries(job, name, has_name);
 }
 
+static bool is_listed(const char *entry, const char *list)
+{
+    return text_list_has(list, entry);
+}
+
+static void leave_meeting(job_desc_msg_t *job)
+{
+    char *ours = slurm_xstrdup(variable_of(job, MEETING_OURS));
+    if (ours)
+        drop_entries(job, ours, is_listed);
+    slurm_xfree((void **)&ours);
+    variables_drop(job, MEETING_OURS);
+    variables_drop(job, MEETING_NODES);
+    variables_drop(job, MEETING_PORT);
+}
+
 void variables_leave_attempt(job_desc_msg_t *job)
 {
+    leave_meeting(job);
     if (variable_of(job, ATTEMPT_VARIABLE))
         drop_entries(job, ATTEMPT_VARIABLE, belongs_to_attempt);
 }

@@ -1,7 +1,10 @@
 #include "launch/environment.h"
 
+#include <unistd.h>
+
 #include "lib/base/text.h"
 #include "lib/config/scratch.h"
+#include "lib/job/meeting.h"
 #include "lib/job/shape.h"
 
 /* An empty value removes the variable. */
@@ -51,6 +54,19 @@ static void mend_slurm_variables(const struct shape *shape)
     unsetenv("SLURM_MEM_PER_GPU");
 }
 
+static void put_variable(void *context, const char *name, const char *value)
+{
+    (void)context;
+    set_text(name, value);
+}
+
+static void prepare_meeting(const json_object *attempt)
+{
+    set_text(MEETING_NODES, json_text(attempt, "addresses"));
+    set_number(MEETING_PORT, json_integer(attempt, "meeting_port"));
+    meeting_prepare_script(environ, put_variable, NULL);
+}
+
 void environment_prepare(const json_object *attempt, const char *work_dir)
 {
     struct shape shape = shape_from_json(json_child(attempt, "shape"));
@@ -74,4 +90,5 @@ void environment_prepare(const json_object *attempt, const char *work_dir)
     if (*json_text(attempt, "task_prolog"))
         setenv(TASK_PROLOG_VARIABLE, json_text(attempt, "task_prolog"), false);
     mend_slurm_variables(&shape);
+    prepare_meeting(attempt);
 }

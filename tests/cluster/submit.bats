@@ -81,6 +81,17 @@ refuses() {
     [[ $(grep -c '^Submitted' <<<"$output") == 100 ]]
 }
 
+@test "each task is told where to meet the others, and by which interface" {
+    write_script <<'END'
+#EROS variant pair --nodes=2
+srun bash -c 'ip -o address show "$GLOO_SOCKET_IFNAME" | grep -qw "$PET_LOCAL_ADDR" &&
+    echo "$PET_NODE_RANK of $PET_NNODES: $PET_LOCAL_ADDR to $PET_MASTER_ADDR"' | sort
+END
+    read -r first second < <(as_root getent hosts cmg-cv16 hb5u | cut -d' ' -f1 | xargs)
+    prints "0 of 1:2: $first to $first"$'\n'"1 of 1:2: $second to $first" \
+        cat "slurm-$(submit --wait job.sh).out"
+}
+
 @test "a variant's CPUs replace --cpus-per-task for srun too" {
     write_script <<<$'#EROS variant only --cpus-per-task=1\nsrun printenv SLURM_CPUS_PER_TASK'
     prints 1 cat "slurm-$(submit --wait -c 3 job.sh).out"
@@ -351,17 +362,17 @@ END
 @test "a job submitted from inside an attempt is not taken for one of its processes" {
     write_script child.sh <<'END'
 until [[ -e /var/tmp/parent-ended ]]; do sleep 0.1; done
-echo "<$SLURM_EROS_ATTEMPT$SLURM_TASK_PROLOG>"
+echo "<$SLURM_EROS_ATTEMPT$SLURM_TASK_PROLOG$SLURM_EROS_NODES$MASTER_PORT$MASTER_ADDR>"
 END
     write_script <<'END'
 #EROS input child.sh
-export SLURM_TASK_PROLOG=/usr/libexec/slurm-eros/eros-task-prolog
+export MASTER_ADDR=mine SLURM_TASK_PROLOG=/usr/libexec/slurm-eros/eros-task-prolog
 child=$(sbatch --parsable -w hb5u --mem=100 -D / -o /var/tmp/child.log child.sh)
 until [[ $(squeue -hj "$child" -o %T) == RUNNING && -e /var/tmp/child.log ]]; do sleep 0.1; done
 END
     await_job "$(submit -w hb5u --mem=100 job.sh)" COMPLETED
     on_node hb5u touch /var/tmp/parent-ended
-    wait_until 30 prints '<>' on_node hb5u cat /var/tmp/child.log
+    wait_until 30 prints '<mine>' on_node hb5u cat /var/tmp/child.log
 }
 
 @test "what is too long or too many is refused before it is planned" {

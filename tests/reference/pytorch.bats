@@ -11,12 +11,18 @@ setup_file() {
     for node in hb5u cmg-cv16; do
         cp -al "${packages[0]}" "$EROS_SANDBOX/$node/var/packages" ||
             cp -a "${packages[0]}" "$EROS_SANDBOX/$node/var/packages"
+        printf '#!/bin/sh\nexec /usr/bin/python3 -m torch.distributed.run "$@"\n' |
+            install -D /dev/stdin "$EROS_SANDBOX/$node/var/bin/torchrun"
     done
 }
 
+sbatch_with_torch() {
+    # shellcheck disable=SC2016
+    as_user user1 sh -c 'PATH=/var/bin:$PATH PYTHONPATH=/var/packages sbatch --parsable -o log "$@"' - "$@"
+}
+
 submit() {
-    as_user user1 env PYTHON=/usr/bin/python3 PYTHONPATH=/var/packages \
-        sbatch --parsable -o log -c 1 pytorch.sbatch --steps 4000 "$@"
+    sbatch_with_torch -c 1 pytorch.sbatch --steps 4000 "$@"
 }
 
 has_checkpoint() {
@@ -39,6 +45,34 @@ has_checkpoint() {
     wait_until 120 job_is "$job" COMPLETED
     "$REFERENCE_ENV/bin/python" -c 'import torch
 torch.testing.assert_close(torch.load("interrupted.pt"), torch.load("results/model.pt"), atol=1e-4, rtol=0)'
+}
+
+@test "torchrun's own options win over what the job exports" {
+    [[ -n ${EROS_TEST_LONG-} ]] || skip 'starts PyTorch twenty times; set EROS_TEST_LONG'
+    sandbox on hb5u
+    cat >sum.py <<'END'
+import sys, torch
+torch.distributed.init_process_group("gloo")
+total = torch.ones(1)
+torch.distributed.all_reduce(total)
+print(sys.argv[1], int(total))
+torch.distributed.destroy_process_group()
+END
+    cat >job.sh <<'END'
+#!/bin/bash -e
+#EROS variant pair --nodes=2
+#EROS input sum.py
+torchrun --nproc_per_node=1 sum.py direct
+srun torchrun --standalone sum.py standalone
+srun torchrun --nnodes=1 sum.py alone
+srun sh -c 'torchrun --nnodes=2 --master_addr=$MASTER_ADDR --node_rank=$SLURM_NODEID sum.py static'
+srun torchrun --nnodes=2 --rdzv_backend=c10d --rdzv_endpoint="$MASTER_ADDR:29500" sum.py c10d
+srun sh -c 'RANK=$SLURM_PROCID WORLD_SIZE=2 python3 sum.py env'
+END
+    job=$(sbatch_with_torch job.sh)
+    wait_until 400 job_is "$job" COMPLETED
+    diff <(grep -Ex '[a-z0-9]+ [0-9]' log) <(printf '%s\n' 'direct 1' 'standalone '{1,1} \
+        'alone '{1,1} 'static '{2,2} 'c10d '{2,2} 'env '{2,2})
 }
 
 # train_alone COMMANDS: runs train.py here, with an `eros` that is these shell commands.

@@ -10,12 +10,14 @@
 #include "erosd/attempts/view.h"
 #include "erosd/network/traffic.h"
 #include "erosd/state/attempt_store.h"
+#include "erosd/state/contact.h"
 #include "erosd/state/counters.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 #include "lib/job/mark.h"
+#include "lib/job/meeting.h"
 #include "lib/stage/blobs.h"
 
 struct launch {
@@ -322,6 +324,26 @@ static struct attempt *admit(struct controller *controller, const struct launch 
     return attempt;
 }
 
+/* Just after erosd's start a NodeAddr may not have been looked up yet, and is given as it stands.
+ */
+static void add_addresses(json_object *reply, const struct controller *controller,
+                          const struct attempt *attempt)
+{
+    size_t size = (size_t)attempt->member_count * (NODE_NAME_MAX + HOST_NAME_MAX + 2) + 1;
+    char *list = calloc(size, 1);
+    for (int i = 0; list && i < attempt->member_count; i++) {
+        const char *name = attempt->members[i].name;
+        const struct node *node = node_find(controller, name);
+        const node_info_t *info = node ? node_in_slurm(controller, node) : NULL;
+        const char *address = info && info->node_addr ? info->node_addr : name;
+        if (node && *node->contact->slurm_address)
+            address = node->contact->slurm_address;
+        text_append(list, size, "%s%s=%s", i ? "," : "", name, address);
+    }
+    json_set_text(reply, "addresses", list);
+    free(list);
+}
+
 static int answer(struct controller *controller, const struct launch *launch, json_object *reply,
                   struct error *error)
 {
@@ -339,6 +361,9 @@ static int answer(struct controller *controller, const struct launch *launch, js
     json_set_flag(reply, "real_gpu",
                   !node_find(controller, launch->launcher.host)->gpu_placeholder);
     json_set_text(reply, "task_prolog", traffic_task_prolog(controller, attempt));
+    add_addresses(reply, controller, attempt);
+    json_set_integer(reply, "meeting_port",
+                     meeting_port(launch->job->job_id, (int)attempt->number));
     json_set_text(reply, "scratch_dir", controller->config.scratch_dir);
     json_set_text(reply, "stdin", json_text(launch->record, "stdin"));
     return 0;

@@ -6,6 +6,7 @@ libjob_la_SOURCES = \
 	src/lib/job/job_id.c src/lib/job/job_id.h \
 	src/lib/job/job_paths.c src/lib/job/job_paths.h \
 	src/lib/job/mark.c src/lib/job/mark.h \
+	src/lib/job/meeting.c src/lib/job/meeting.h \
 	src/lib/job/resolve_paths.c src/lib/job/resolve_paths.h \
 	src/lib/job/shape.c src/lib/job/shape.h \
 	src/lib/job/variants.c src/lib/job/variants.h
@@ -13,3 +14,7 @@ libjob_la_SOURCES = \
 check_PROGRAMS += tests/unit/job_paths
 TESTS += tests/unit/job_paths
 tests_unit_job_paths_LDADD = libjob.la libconfig.la libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/rendezvous
+TESTS += tests/unit/rendezvous
+tests_unit_rendezvous_LDADD = libjob.la libbase.la $(CMOCKA_LIBS)
