@@ -7,6 +7,7 @@ plugin_ldflags = -module -avoid-version -Wl,--as-needed -Wl,--gc-sections
 
 job_submit_shared_sources = \
 	plugins/job_submit/descriptor.c plugins/job_submit/descriptor.h \
+	plugins/job_submit/origin.c plugins/job_submit/origin.h \
 	plugins/job_submit/site.c plugins/job_submit/site.h \
 	plugins/job_submit/variables.c plugins/job_submit/variables.h
 job_submit_eros_la_SOURCES = $(job_submit_shared_sources) \
@@ -31,11 +32,14 @@ node_features_eros_la_LIBADD = libgpu.la $(PLANNER_LIBS) libbase.la
 
 spank_eros_la_SOURCES = \
 	plugins/spank/plugin.c \
+	plugins/spank/sharing.c plugins/spank/sharing.h \
 	plugins/spank/submit.c plugins/spank/submit.h \
 	plugins/spank/task.c
+spank_eros_la_SOURCES += src/lib/net/address.c src/lib/net/claim.c src/lib/net/digest.c
 spank_eros_la_LDFLAGS = $(plugin_ldflags) \
 	-export-symbols-regex '^(plugin_(name|type|version)$$|spank_plugin_version$$|slurm_spank_)'
-spank_eros_la_LIBADD = $(PLANNER_LIBS) libbase.la
+spank_eros_la_CFLAGS = $(AM_CFLAGS) $(CRYPTO_CFLAGS)
+spank_eros_la_LIBADD = libcredential.la $(CRYPTO_LIBS) $(PLANNER_LIBS) libbase.la
 
 dist_doc_DATA += doc/policy.md
 

@@ -68,9 +68,10 @@ void descriptor_set_shape(job_desc_msg_t *job, const struct shape *shape, const 
 int descriptor_resolve(const job_desc_msg_t *job, struct variants *variants, struct error *error)
 {
     if (job->het_job_offset != NO_VAL)
-        return fail_code(error, ESLURM_NOT_SUPPORTED,
-                         "a heterogeneous job cannot have #EROS lines; submit its parts as "
-                         "separate jobs, or remove the lines");
+        return fail_code(
+            error, ESLURM_NOT_SUPPORTED,
+            "a heterogeneous job cannot have #EROS lines or a .eros; submit its parts as "
+            "separate jobs, or without those");
     struct shape base;
     if (jobdesc_read(job, &base, variants, error) < 0)
         return -1;

@@ -1,7 +1,6 @@
 /* job_submit/eros_first: runs before the site's own plugins. site.h says why. */
-#include "lib/job/directives.h"
-#include "lib/job/envelope.h"
 #include "plugins/job_submit/descriptor.h"
+#include "plugins/job_submit/origin.h"
 #include "plugins/job_submit/site.h"
 
 const char plugin_name[] = "Shows the site's plugins a variant of a job";
@@ -15,7 +14,7 @@ int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message)
     site_drop_handed_variants(job);
     struct error error;
     AUTO(directives_release) struct directives directives = {0};
-    if (directives_parse(&directives, envelope_script(job->script), &error) < 0)
+    if (origin_read_directives(&directives, job, &error) < 0)
         return refuse(job, &error, message);
     if (directives.variants &&
         (descriptor_resolve(job, directives.variants, &error) < 0 ||

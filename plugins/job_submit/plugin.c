@@ -5,6 +5,7 @@
 #include "lib/job/mark.h"
 #include "plugins/job_submit/descriptor.h"
 #include "plugins/job_submit/files.h"
+#include "plugins/job_submit/origin.h"
 #include "plugins/job_submit/rewrite.h"
 #include "plugins/job_submit/variables.h"
 
@@ -19,13 +20,14 @@ int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message)
     variables_leave_attempt(job);
     struct error error;
     char notice[NOTICE_MAX] = "";
-    /* A script from `scontrol write batch_script` is already in an envelope. */
-    const char *script = envelope_script(job->script);
     AUTO(directives_release) struct directives directives = {0};
-    if (directives_parse(&directives, script, &error) < 0 ||
-        (directives.variants &&
-         rewrite_job(job, script, &directives, submitter, notice, &error) < 0))
+    if (origin_read_directives(&directives, job, &error) < 0)
         return refuse(job, &error, message);
+    if (directives.variants && (origin_check_host(job, &error) < 0 ||
+                                rewrite_job(job, envelope_script(job->script), &directives,
+                                            submitter, notice, &error) < 0))
+        return refuse(job, &error, message);
+    variables_drop_handover(job);
     if (!directives.variants && !text_equal(variable_of(job, RESUME_VARIABLE), ""))
         tell_user(message, RESUME_VARIABLE " has no effect, because the script has no #EROS line");
     tell_user(message, directives.warning);

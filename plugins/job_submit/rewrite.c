@@ -7,13 +7,13 @@
 #include "lib/job/envelope.h"
 #include "lib/job/job_id.h"
 #include "lib/job/mark.h"
-#include "lib/job/resolve_paths.h"
 #include "lib/planner/steering.h"
 #include "lib/slurm/holders.h"
 #include "lib/slurm/jobdesc.h"
 #include "lib/slurm/record_hash.h"
 #include "plugins/job_submit/descriptor.h"
 #include "plugins/job_submit/files.h"
+#include "plugins/job_submit/origin.h"
 #include "plugins/job_submit/site.h"
 #include "plugins/job_submit/variables.h"
 
@@ -163,7 +163,7 @@ static void describe_plan(char notice[NOTICE_MAX], const struct plan *plan,
 static int record_job(json_object *record, const job_desc_msg_t *job,
                       const struct directives *directives, struct error *error)
 {
-    struct job_folders folders = {.submit_dir = job->work_dir, .home = variable_of(job, "HOME")};
+    struct job_folders folders = origin_folders(job);
     if (resolve_paths(record, directives, &folders, error) < 0)
         return -1;
     json_set(record, "ladder", variants_to_json(directives->variants));

@@ -2,6 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/config/scratch.h"
+#include "lib/job/handover.h"
 #include "lib/job/meeting.h"
 
 static const char *value_in(const char *entry, const char *name)
@@ -9,12 +10,22 @@ static const char *value_in(const char *entry, const char *name)
     return text_after(text_after(entry, name), "=");
 }
 
-const char *variable_of(const job_desc_msg_t *job, const char *name)
+static const char *value_among(char *const *entries, uint32_t count, const char *name)
 {
     const char *value = NULL;
-    for (uint32_t i = 0; i < job->env_size && !value; i++)
-        value = value_in(job->environment[i], name);
+    for (uint32_t i = 0; i < count && !value; i++)
+        value = value_in(entries[i], name);
     return value;
+}
+
+const char *variable_of(const job_desc_msg_t *job, const char *name)
+{
+    return value_among(job->environment, job->env_size, name);
+}
+
+const char *handed_over(const job_desc_msg_t *job, const char *name)
+{
+    return value_among(job->spank_job_env, job->spank_job_env_size, name);
 }
 
 static bool belongs_to_attempt(const char *entry, const char *name)
@@ -29,19 +40,30 @@ static bool has_name(const char *entry, const char *name)
     return value_in(entry, name);
 }
 
-static void drop_entries(job_desc_msg_t *job, const char *name,
+static bool has_prefix(const char *entry, const char *prefix)
+{
+    return text_after(entry, prefix);
+}
+
+static void drop_entries(char **entries, uint32_t *count, const char *name,
                          bool (*is_unwanted)(const char *entry, const char *name))
 {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < job->env_size; i++) {
-        char *entry = job->environment[i];
-        job->environment[i] = NULL;
+    for (uint32_t i = 0; i < *count; i++) {
+        char *entry = entries[i];
+        entries[i] = NULL;
         if (is_unwanted(entry, name))
             slurm_xfree((void **)&entry);
         else
-            job->environment[kept++] = entry;
+            entries[kept++] = entry;
     }
-    job->env_size = kept;
+    *count = kept;
+}
+
+void variables_drop_handover(job_desc_msg_t *job)
+{
+    drop_entries(job->spank_job_env, &job->spank_job_env_size, HANDOVER_PREFIX, has_prefix);
+    drop_entries(job->environment, &job->env_size, "SLURM_SPANK_" HANDOVER_PREFIX, has_prefix);
 }
 
 void variables_add(job_desc_msg_t *job, const char *entry)
@@ -53,7 +75,7 @@ void variables_add(job_desc_msg_t *job, const char *entry)
 
 void variables_drop(job_desc_msg_t *job, const char *name)
 {
-    drop_entries(job, name, has_name);
+    drop_entries(job->environment, &job->env_size, name, has_name);
 }
 
 static bool is_listed(const char *entry, const char *list)
@@ -65,7 +87,7 @@ static void leave_meeting(job_desc_msg_t *job)
 {
     char *ours = slurm_xstrdup(variable_of(job, MEETING_OURS));
     if (ours)
-        drop_entries(job, ours, is_listed);
+        drop_entries(job->environment, &job->env_size, ours, is_listed);
     slurm_xfree((void **)&ours);
     variables_drop(job, MEETING_OURS);
     variables_drop(job, MEETING_NODES);
@@ -76,7 +98,7 @@ void variables_leave_attempt(job_desc_msg_t *job)
 {
     leave_meeting(job);
     if (variable_of(job, ATTEMPT_VARIABLE))
-        drop_entries(job, ATTEMPT_VARIABLE, belongs_to_attempt);
+        drop_entries(job->environment, &job->env_size, ATTEMPT_VARIABLE, belongs_to_attempt);
 }
 
 /* Empties the value that a list such as "ALL,EROS_RESUME=12" gives, in place. */

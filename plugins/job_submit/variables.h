@@ -9,6 +9,11 @@
 /* Its value, or NULL. */
 const char *variable_of(const job_desc_msg_t *job, const char *name);
 
+/* One of those that lib/job/handover.h names, or NULL. */
+const char *handed_over(const job_desc_msg_t *job, const char *name);
+/* They are of no use after the submission, and sbatch has put them into the environment too. */
+void variables_drop_handover(job_desc_msg_t *job);
+
 /*
  * A job that is submitted from inside an attempt inherits that attempt's mark, and would be killed
  * with it as one of its processes. This drops the mark, and the task prolog that goes with it.

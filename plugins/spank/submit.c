@@ -1,7 +1,63 @@
 #include "plugins/spank/submit.h"
 
+#include <pwd.h>
+
+#include "lib/base/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/job/handover.h"
+#include "lib/job/project.h"
+#include "lib/slurm/abi.h"
+#include "plugins/spank/sharing.h"
+
+static void hand_over(spank_t spank, const char *name, const char *value)
+{
+    if (value && spank_job_control_setenv(spank, name, value, true) != ESPANK_SUCCESS)
+        slurm_error("eros: cannot hand %s to slurmctld", name);
+}
+
+/* With its links followed, as the submit directory has them: both must be spelt alike. */
+static void hand_over_home(spank_t spank)
+{
+    const char *home = getenv("HOME");
+    if (!text_after(home, "/")) {
+        const struct passwd *user = getpwuid(geteuid());
+        home = user ? user->pw_dir : NULL;
+    }
+    char real[PATH_MAX];
+    hand_over(spank, HANDOVER_HOME, home && realpath(home, real) ? real : home);
+}
+
+static void hand_over_project(spank_t spank, const char *submit_dir, const char *current_dir)
+{
+    struct error error;
+    AUTO(project_release) struct project project = {0};
+    if (project_find(&project, submit_dir, current_dir, &error) < 0) {
+        hand_over(spank, HANDOVER_REFUSAL, error.text);
+        return;
+    }
+    if (*project.warning)
+        slurm_info("eros: %s", project.warning);
+    if (project.text) {
+        hand_over(spank, HANDOVER_PROJECT, project.folder);
+        hand_over(spank, HANDOVER_DIRECTIVES, project.text);
+    }
+}
+
 int submit_prepare(spank_t spank)
 {
-    (void)spank;
+    char submit_dir[PATH_MAX];
+    if (!sbatch_option(submit_dir, sizeof submit_dir, "chdir"))
+        return 0;
+    char real[PATH_MAX];
+    if (strstr(submit_dir, "/..") && realpath(submit_dir, real)) {
+        TEXT_PUT(submit_dir, "%s", real);
+        hand_over(spank, HANDOVER_FOLDER, submit_dir);
+    }
+    AUTO_FREE char *current_dir = getcwd(NULL, 0);
+    hand_over_home(spank);
+    hand_over_project(spank, submit_dir, current_dir);
+    struct error doubt;
+    hand_over(spank, HANDOVER_SHARING,
+              sharing_check(submit_dir, &doubt) < 0 ? doubt.text : HANDOVER_SHARED);
     return 0;
 }

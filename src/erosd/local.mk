@@ -9,6 +9,7 @@ liberosd_la_SOURCES = \
 	src/erosd/attempts/context.c src/erosd/attempts/context.h \
 	src/erosd/attempts/file_task.c src/erosd/attempts/file_task.h \
 	src/erosd/attempts/filename.c src/erosd/attempts/filename.h \
+	src/erosd/attempts/folder_route.c \
 	src/erosd/attempts/handlers.h \
 	src/erosd/attempts/janitor.c src/erosd/attempts/janitor.h \
 	src/erosd/attempts/joblog.c src/erosd/attempts/joblog.h \

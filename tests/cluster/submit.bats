@@ -288,7 +288,7 @@ EOF
 @test "a heterogeneous job is refused only if it has #EROS lines" {
     write_script <<<$'#SBATCH -n1\n#SBATCH hetjob\n#SBATCH -n1\n#EROS variant only\ntrue'
     run -1 submit job.sh
-    [[ $output == *'a heterogeneous job cannot have #EROS lines; submit its parts as separate'* ]]
+    [[ $output == *'a heterogeneous job cannot have #EROS lines or a .eros; submit its parts'* ]]
     run -1 as_user user1 eros plan job.sh
     [[ $output == *'line 3: a job with #EROS lines cannot use hetjob'* ]]
     sed -i /EROS/d job.sh
@@ -320,6 +320,85 @@ EOF
     again=$(EROS_VARIANTS=small submit again.sh)
     await_job "$again" COMPLETED
     grep '^small, attempt 1, on' "slurm-$again.out"
+}
+
+# record_of ID QUERY: picks from the job's record with jq.
+record_of() {
+    as_root scontrol write batch_script "$1" - | sed -n '2s/^#eros-record //p' | jq -cr "$2"
+}
+
+@test ".eros applies to whatever is submitted in or below its folder, however it is exported" {
+    mkdir -m 777 runs
+    printf 'variant given\r\ninput data\r\n' >.eros
+    write_script <<<true
+    top=$PWD
+    for way in job.sh --wrap=true '--export=NONE job.sh' '--export-file=/dev/null job.sh' ''; do
+        # shellcheck disable=SC2086
+        id=$(submit --hold $way <job.sh)
+        marked "$id" variant=given
+        prints "$top /home/user1 data" record_of "$id" '[.project, .home] + .inputs | join(" ")'
+    done
+    as_user user1 scontrol write batch_script "$id" again.sh
+    marked "$(submit --hold again.sh)" variant=given
+    write_script runs/own.sh <<<$'#EROS variant own\n#EROS output out'
+    id=$(cd runs && submit --hold own.sh)
+    marked "$id" variant=own
+    prints "$top data runs/out" record_of "$id" '[.root] + .inputs + .outputs | join(" ")'
+    write_script <<<"#SBATCH --chdir=$top/runs"
+    prints "$top" record_of "$(cd / && submit --hold "$top/job.sh")" .project
+}
+
+# shellcheck disable=SC2016
+@test "a job of a project sees nothing of how .eros came, and salloc and srun do not read it" {
+    echo 'input data' >.eros
+    echo 21 >data
+    id=$(submit --wait --wrap 'cat data; env | grep EROS_SBATCH; srun env | grep EROS_SBATCH; true')
+    prints 21 grep -v ^eros: "slurm-$id.out"
+    echo 'inptu data' >.eros
+    run -1 submit --wrap true
+    [[ $output == *"$PWD/.eros: line 1: 'inptu' is not a directive"* ]]
+    run -0 as_user user1 salloc -Q srun -D / env
+    [[ $output == *SLURM_STEP_ID=* && $output != *EROS_SBATCH* ]]
+    iconv -t UTF-16 <<<'input data' >.eros
+    run -1 submit --wrap true
+    [[ $output == *"$PWD/.eros has NUL bytes, as UTF-16 does; save it as UTF-8"* ]]
+    as_root chown user2 .eros
+    run -0 submit --hold --wrap true
+    [[ ${lines[0]} == *"$PWD/.eros is ignored, because it belongs to another user" ]]
+    prints "$PWD" field "${lines[1]}" workdir
+}
+
+# submit_on_node FOLDER SBATCH_ARGUMENT...: as user1, on hb5u.
+submit_on_node() {
+    on_node hb5u --user user1 env -C "$1" sbatch --parsable --hold "${@:2}"
+}
+
+@test "from another host, sbatch takes our jobs only in a folder that the controller shares" {
+    write_script <<<$'#EROS input code\ntrue'
+    on_node hb5u install -d -o user1 "$PWD" /var/tmp/desktop
+    run -1 submit_on_node "$PWD" <job.sh
+    [[ $output == *"sbatch runs on hb5u, and $PWD here is not the controller's folder of that name; submit it on eros"* ]]
+    submit_on_node /var/tmp/desktop --wrap true
+    on_node hb5u touch /var/tmp/desktop/.eros
+    run -1 submit_on_node /var/tmp/desktop --wrap true
+    [[ $output == *'the controller has no folder /var/tmp/desktop'* ]]
+
+    # The controller sees the node's disk in the sandbox's folder. The node mounts it there too.
+    shared=$EROS_SANDBOX/hb5u/var/tmp/desktop
+    on_node hb5u mount --mkdir --bind /var/tmp/desktop "$shared"
+    marked "$(submit_on_node "$shared" --wrap true)" variant=default
+    { grep -v ^PlugStackConfig= "$EROS_SANDBOX/etc/slurm/slurm.conf" && echo PlugStackConfig=/dev/null; } \
+        >"$EROS_SANDBOX/etc/slurm/bare.conf"
+    run -1 on_node hb5u --user user1 env SLURM_CONF=/etc/slurm/bare.conf sbatch <job.sh
+    [[ $output == *'without spank/eros there nothing shows that they share files'* ]]
+}
+
+# shellcheck disable=SC2016
+@test "a job submits another of its project from the node, also without Slurm's variables" {
+    printf 'variant given\ninput .\n' >.eros
+    id=$(submit --wait --wrap 'env -i PATH="$PATH" sbatch --parsable --hold --wrap true')
+    child=$(grep -x '[0-9]*' "slurm-$id.out")
+    marked "$child" variant=given
 }
 
 @test "neither a hand-written record nor the environment decides the variant or the outputs" {

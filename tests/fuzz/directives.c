@@ -11,6 +11,8 @@
 #include "lib/planner/planner.h"
 #include "tests/fuzz/fuzz.h"
 
+#define PROJECT "/home/u/p[1]"
+
 static void plan_on_two_nodes(const struct variants *variants)
 {
     struct snapshot_node node = {.name = "a",
@@ -41,10 +43,11 @@ static void plan_on_two_nodes(const struct variants *variants)
     assert(plan.chosen == NO_VARIANT || variants->items[plan.chosen].shape.nodes <= 2);
 }
 
-static void assert_paths_stay_below_root(const struct directives *directives)
+static void assert_paths_stay_below_root(const struct directives *directives, const char *project)
 {
     struct error error;
-    struct job_folders folders = {.submit_dir = "/home/u/p[1]/runs", .home = "/home/u"};
+    struct job_folders folders = {
+        .submit_dir = PROJECT "/runs", .project = project, .home = "/home/u"};
     AUTO_JSON json_object *record = json_object_new_object();
     if (resolve_paths(record, directives, &folders, &error) < 0) {
         assert(strstr(error.text, "line "));
@@ -66,14 +69,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct error error;
     AUTO_FREE char *script = fuzz_text(data, size);
+    /* What follows a form feed is the project's .eros. */
+    char *project_text = script;
+    strsep(&project_text, "\f");
+    const char *project = project_text ? PROJECT : NULL;
     AUTO(directives_release) struct directives directives;
-    if (directives_parse(&directives, script, &error) < 0) {
-        assert(text_after(error.text, "line "));
+    if (directives_parse_over(&directives, script, project, project_text, &error) < 0) {
+        assert(text_after(error.text, "line ") || text_after(error.text, PROJECT "/.eros: "));
         return 0;
     }
     if (!directives.variants)
         return 0;
-    assert_paths_stay_below_root(&directives);
+    assert_paths_stay_below_root(&directives, project);
     struct shape base = shape_unset();
     variants_resolve(directives.variants, &base);
     plan_on_two_nodes(directives.variants);

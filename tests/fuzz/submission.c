@@ -1,6 +1,7 @@
 /*
  * A job goes through job_submit/eros itself. The input is sbatch's options, in the order of
- * describe() and each ended by "\f", and then the script.
+ * describe() and each ended by "\f", and then the script. After a "\v" may follow what spank/eros
+ * hands over, in the order of hand_over() and again each ended by "\f".
  */
 #include <assert.h>
 #include <utime.h>
@@ -9,6 +10,7 @@
 #include "lib/base/text.h"
 #include "lib/config/snapshot.h"
 #include "lib/job/envelope.h"
+#include "lib/job/handover.h"
 #include "lib/job/mark.h"
 #include "src/lib/slurm/abi.h"
 #include "tests/fuzz/fuzz.h"
@@ -101,6 +103,20 @@ static void describe(job_desc_msg_t *job, char *rest)
     job->script = slurm_xstrdup(rest);
 }
 
+static void hand_over(job_desc_msg_t *job, char *rest)
+{
+    static const char *const names[] = {HANDOVER_PROJECT, HANDOVER_DIRECTIVES, HANDOVER_HOME,
+                                        HANDOVER_FOLDER,  HANDOVER_SHARING,    HANDOVER_REFUSAL};
+    resize_texts(&job->spank_job_env, COUNT_OF(names));
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char *value = take_text(&rest);
+        AUTO_FREE char *entry = value ? text_format("%s=%s", names[i], value) : NULL;
+        if (entry)
+            job->spank_job_env[job->spank_job_env_size++] = slurm_xstrdup(entry);
+        slurm_xfree((void **)&value);
+    }
+}
+
 static void assert_readable(const job_desc_msg_t *job, const char *submitted)
 {
     struct error error;
@@ -127,7 +143,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     job.bitflags = JOB_NTASKS_SET;
     job.work_dir = slurm_xstrdup("/home");
     AUTO_FREE char *text = fuzz_text(data, size);
-    describe(&job, text);
+    char *handed = text;
+    describe(&job, strsep(&handed, "\v"));
+    hand_over(&job, handed);
     AUTO_FREE char *submitted = strdup(job.script);
     char *message = NULL;
     if (job_submit(&job, 1000, &message) != SLURM_SUCCESS)
@@ -143,5 +161,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                      job.admin_comment};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         slurm_xfree((void **)&texts[i]);
+    for (uint32_t i = 0; i < job.spank_job_env_size; i++)
+        slurm_xfree((void **)&job.spank_job_env[i]);
+    slurm_xfree((void **)&job.spank_job_env);
     return 0;
 }

@@ -18,4 +18,7 @@ int handle_kept_list(void *context, struct request *request, struct error *error
 int handle_kept_get(void *context, struct request *request, struct error *error);
 int handle_kept_check(void *context, struct request *request, struct error *error);
 
+/* From sbatch on another host; see lib/job/folder_stamp.h. */
+int handle_folder_stamp(void *context, struct request *request, struct error *error);
+
 #endif

@@ -7,6 +7,7 @@
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 #include "lib/base/words.h"
+#include "lib/job/project.h"
 
 #define PREFIX "#EROS"
 #define PREFIX_LENGTH (sizeof PREFIX - 1)
@@ -76,6 +77,8 @@ static const char *doubt_about(const char *path)
     for (const char *sign = path; (sign = strchr(sign, '%')); sign++)
         if (sign[1] && strchr(isxdigit((unsigned char)sign[2]) ? "jJx" : "jJxAa", sign[1]))
             return "%j and the like are not expanded";
+    if (text_equal(path, "="))
+        return "only a space follows the keyword";
     if (path[strlen(path) - 1] == '\\')
         return "a backslash does not continue the line";
     return has_odd_space(path) ? "it has a wide or hidden space" : NULL;
@@ -300,6 +303,25 @@ static int refuse_lookalikes(const struct words *words, struct error *error)
     return 0;
 }
 
+/* `text` is what follows any #EROS. */
+static int read_directive(struct directives *directives, const char *text, size_t length,
+                          int line_number, struct error *error)
+{
+    struct words words;
+    if (words_split(&words, text, length, error) < 0 || refuse_lookalikes(&words, error) < 0)
+        return -1;
+    const struct keyword *keyword = keyword_of(text);
+    if (!keyword || words.count == 0)
+        return fail(error,
+                    "'%s' is not a directive; write variant, input, output, exclude, checkpoint, "
+                    "live, promote, wait or continue",
+                    words.count > 0 ? words.items[0] : "");
+    if (!directives->variants && !(directives->variants = variants_create(VARIANTS_MAX)))
+        return fail_memory(error);
+    return keyword->read ? keyword->read(directives, &words, error)
+                         : read_paths(directives, keyword->kind, &words, line_number, error);
+}
+
 static int read_line(struct directives *directives, const struct script_line *line,
                      struct error *error)
 {
@@ -308,25 +330,13 @@ static int read_line(struct directives *directives, const struct script_line *li
     if (line->in_body)
         return fail(error, "this #EROS line stands after the first command; move it up, "
                            "beside the #SBATCH lines");
-    struct words words;
-    if (words_split(&words, line->text + PREFIX_LENGTH, line->length - PREFIX_LENGTH, error) < 0 ||
-        refuse_lookalikes(&words, error) < 0)
-        return -1;
-    const struct keyword *keyword = keyword_of(line->text + PREFIX_LENGTH);
-    if (!keyword)
-        return fail(error,
-                    "'%s' is not a directive; write variant, input, output, exclude, checkpoint, "
-                    "live, promote, wait or continue after #EROS",
-                    words.count > 0 ? words.items[0] : "");
-    if (!directives->variants && !(directives->variants = variants_create(VARIANTS_MAX)))
-        return fail_memory(error);
-    return keyword->read ? keyword->read(directives, &words, error)
-                         : read_paths(directives, keyword->kind, &words, line->number, error);
+    size_t prefix = *line->text == '#' ? PREFIX_LENGTH : 0;
+    return read_directive(directives, line->text + prefix, line->length - prefix, line->number,
+                          error);
 }
 
-int directives_parse(struct directives *directives, const char *script, struct error *error)
+static int read_script(struct directives *directives, const char *script, struct error *error)
 {
-    *directives = (struct directives){0};
     for (struct script_line line = {.next = script};
          line.number < LINES_READ_MAX && script_next_line(&line);) {
         /* What follows may be a here-document that holds another job's script. */
@@ -339,12 +349,94 @@ int directives_parse(struct directives *directives, const char *script, struct e
         else if (read_line(directives, &line, error) < 0)
             return fail_in(error, "line %d", line.number);
     }
+    return 0;
+}
+
+static int read_project_line(struct directives *directives, const struct script_line *line,
+                             struct error *error)
+{
+    if (after_spaces(line->text) >= line->text + line->length)
+        return 0;
+    if (*line->text != '#' || is_directive(line))
+        return read_line(directives, line, error);
+    warn_of_space(directives, line);
+    if (!*directives->warning && text_after(line->text, "#SBATCH"))
+        TEXT_PUT(directives->warning,
+                 "line %d is only a comment; #SBATCH lines count only in a script", line->number);
+    return 0;
+}
+
+/* Any editor may have saved it, so a line may end in LF, CR or both. */
+static int read_project(struct directives *directives, const char *text, struct error *error)
+{
+    if (strlen(text) > PROJECT_TEXT_MAX)
+        return fail(error, "it is larger than %d bytes", PROJECT_TEXT_MAX);
+    if (!(directives->variants = variants_create(VARIANTS_MAX)))
+        return fail_memory(error);
+    struct script_line line = {.next = text_after_mark(text)};
+    while (*line.next) {
+        line.number++;
+        line.text = line.next + strspn(line.next, " \t");
+        line.length = strcspn(line.text, "\r\n");
+        const char *end = line.text + line.length;
+        line.next = end + (text_after(end, "\r\n") ? 2 : *end != '\0');
+        if (read_project_line(directives, &line, error) < 0)
+            return fail_in(error, "line %d", line.number);
+    }
+    return 0;
+}
+
+static void inherit_variants(struct variants *own, const struct variants *given)
+{
+    if (own->count == 0) {
+        own->count = given->count;
+        memcpy(own->items, given->items, (size_t)given->count * sizeof *given->items);
+    }
+    own->promote |= given->promote;
+    own->wait = own->wait ? own->wait : given->wait;
+    own->continues = own->continues ? own->continues : given->continues;
+}
+
+static int inherit(struct directives *directives, const char *project, const char *text,
+                   struct error *error)
+{
+    AUTO(directives_release) struct directives given = {0};
+    if (read_project(&given, text, error) < 0)
+        return fail_in(error, "%.256s/" PROJECT_FILE, project);
+    if (!directives->variants && !(directives->variants = variants_create(VARIANTS_MAX)))
+        return fail_memory(error);
+    inherit_variants(directives->variants, given.variants);
+    for (int kind = 0; kind < PATH_KIND_COUNT; kind++) {
+        struct declared_paths *own = &directives->declared[kind];
+        if (own->paths)
+            continue;
+        *own = given.declared[kind];
+        own->of_project = true;
+        given.declared[kind].paths = NULL;
+    }
+    if (!*directives->warning && *given.warning)
+        TEXT_PUT(directives->warning, "%.256s/" PROJECT_FILE ": %s", project, given.warning);
+    return 0;
+}
+
+int directives_parse_over(struct directives *directives, const char *script, const char *project,
+                          const char *project_text, struct error *error)
+{
+    *directives = (struct directives){0};
+    if (read_script(directives, script, error) < 0 ||
+        (project && inherit(directives, project, project_text ? project_text : "", error) < 0))
+        return -1;
     text_printable(directives->warning);
     struct variants *variants = directives->variants;
     if (variants && variants->count == 0)
         variants->items[variants->count++] =
             (struct variant){.name = "default", .shape = shape_unset()};
     return 0;
+}
+
+int directives_parse(struct directives *directives, const char *script, struct error *error)
+{
+    return directives_parse_over(directives, script, NULL, NULL, error);
 }
 
 void directives_release(struct directives *directives)

@@ -1,4 +1,4 @@
-/* Reads a job script's #EROS lines. */
+/* Reads a job script's #EROS lines, and those of a project's .eros. */
 #ifndef EROS_JOB_DIRECTIVES_H
 #define EROS_JOB_DIRECTIVES_H
 
@@ -23,16 +23,24 @@ enum path_kind {
 struct declared_paths {
     json_object *paths;
     int lines[DECLARED_PATHS_MAX];
+    bool of_project; /* the lines are those of the .eros, and relative to its folder */
 };
 
 struct directives {
-    struct variants *variants; /* NULL when the script has no #EROS line */
+    struct variants *variants; /* NULL for a plain job: no #EROS line and no .eros */
     struct declared_paths declared[PATH_KIND_COUNT];
-    char warning[256]; /* on the first line that may not mean what it says, or "" */
+    char warning[512]; /* on the first line that may not mean what it says, or "" */
 };
 
 /* An error starts with "line N: " and says how to mend the line. */
 int directives_parse(struct directives *directives, const char *script, struct error *error);
+/*
+ * The same for a script that is submitted under the .eros in `project`, whose text is given. Of
+ * each kind of directive, the script's lines replace the file's. An error in the file starts with
+ * its path. Without a `project`, this is directives_parse().
+ */
+int directives_parse_over(struct directives *directives, const char *script, const char *project,
+                          const char *project_text, struct error *error);
 void directives_release(struct directives *directives);
 
 #endif

@@ -10,6 +10,7 @@
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/job/job_paths.h"
+#include "lib/job/project.h"
 
 struct resolver {
     /* Full paths. Each but the first may be "". */
@@ -17,6 +18,7 @@ struct resolver {
     char project[PATH_MAX];
     char home[PATH_MAX];
     char root[PATH_MAX];
+    const char *base;                       /* what the lines at hand are relative to */
     json_object *full_paths[PATHS_EXCLUDE]; /* of each kind but the patterns */
 };
 
@@ -41,7 +43,7 @@ static void widen_root(struct resolver *resolver, const char *full)
 static const char *start_of(const struct resolver *resolver, const char *path, const char **rest,
                             struct error *error)
 {
-    const char *start = *path == '/' ? "/" : *path == '~' ? resolver->home : resolver->submit_dir;
+    const char *start = *path == '/' ? "/" : *path == '~' ? resolver->home : resolver->base;
     *rest = *path == '~' || text_after(path, "./") ? path + 1 : path;
     *rest += **rest == '/';
     *rest = **rest ? *rest : ".";
@@ -202,28 +204,44 @@ static int record_paths(json_object *record, const struct resolver *resolver, st
     return 0;
 }
 
+/* The patterns must come last, since they need the root as it will stay. */
+static int add_kind(json_object *record, struct resolver *resolver, enum path_kind kind,
+                    const struct declared_paths *declared, struct error *error)
+{
+    resolver->base = declared->of_project ? resolver->project : resolver->submit_dir;
+    json_object *excludes = NULL;
+    if (kind == PATHS_EXCLUDE)
+        excludes = json_add_array(record, "excludes");
+    else
+        resolver->full_paths[kind] = json_object_new_array();
+    for (size_t i = 0; i < json_count(declared->paths); i++) {
+        const char *path = json_object_get_string(json_at(declared->paths, i));
+        if ((kind == PATHS_EXCLUDE ? add_exclude(excludes, resolver, path, error)
+                                   : add_path(resolver, kind, path, error)) == 0)
+            continue;
+        error_prefix(error, "line %d", declared->lines[i]);
+        return declared->of_project ? fail_in(error, "%.256s/" PROJECT_FILE, resolver->project)
+                                    : -1;
+    }
+    return 0;
+}
+
 int resolve_paths(json_object *record, const struct directives *directives,
                   const struct job_folders *folders, struct error *error)
 {
     AUTO(resolver_release) struct resolver resolver = {0};
     if (!path_tidy_full(resolver.submit_dir, folders->submit_dir))
         return fail(error, "the submit directory is no full path; give one with --chdir");
+    if (folders->project && !path_tidy_full(resolver.project, folders->project))
+        return fail(error, "the folder of its " PROJECT_FILE " is no full path");
     path_tidy_full(resolver.home, folders->home);
     TEXT_PUT(resolver.root, "%s", resolver.submit_dir);
+    if (folders->project)
+        widen_root(&resolver, resolver.project);
 
-    for (enum path_kind kind = 0; kind < PATHS_EXCLUDE; kind++) {
-        const struct declared_paths *declared = &directives->declared[kind];
-        resolver.full_paths[kind] = json_object_new_array();
-        JSON_FOREACH (path, declared->paths)
-            if (add_path(&resolver, kind, json_object_get_string(path), error) < 0)
-                return fail_in(error, "line %d", declared->lines[path_index]);
-    }
-    const struct declared_paths *patterns = &directives->declared[PATHS_EXCLUDE];
-    json_object *excludes = json_add_array(record, "excludes");
-    JSON_FOREACH (pattern, patterns->paths)
-        if (add_exclude(excludes, &resolver, json_object_get_string(pattern), error) < 0)
-            return fail_in(error, "line %d", patterns->lines[pattern_index]);
-
+    for (int kind = 0; kind < PATH_KIND_COUNT; kind++)
+        if (add_kind(record, &resolver, kind, &directives->declared[kind], error) < 0)
+            return -1;
     bool is_implicit = json_count(resolver.full_paths[PATHS_OUTPUT]) == 0;
     json_set_flag(record, "implicit_outputs", is_implicit);
     if (is_implicit && imply_outputs(&resolver, error) < 0)

@@ -6,7 +6,8 @@
 
 struct job_folders {
     const char *submit_dir;
-    const char *home; /* NULL, or anything but a full path, if it is not known */
+    const char *project; /* the folder of its .eros, or NULL */
+    const char *home;    /* NULL, or anything but a full path, if it is not known */
 };
 
 /* Looks at no file, so slurmctld may call it. An error names the line that is wrong. */

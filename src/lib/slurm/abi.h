@@ -8,10 +8,12 @@
 /* From 26.05 calls take a step id. With this, slurm.h lets them take a job's number as before. */
 #define SLURM_BACKWARD_COMPAT
 
+#include <dlfcn.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <slurm/slurmdb.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -115,6 +117,22 @@ void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clears, bool may_fail,
                       const char *file, int line, const char *function);
+
+/*
+ * One of sbatch's options as it stands after the command line, the environment and the #SBATCH
+ * lines. SPANK has no call for that, so this uses the one that cli_filter plugins do, on sbatch's
+ * own record. False in any other program, since only sbatch has `sbopt`, or if it does not fit.
+ */
+static inline bool sbatch_option(char *value, size_t size, const char *name)
+{
+    void *options = dlsym(RTLD_DEFAULT, "opt");
+    char *(*get)(void *options, const char *name);
+    *(void **)&get = dlsym(RTLD_DEFAULT, "slurm_option_get");
+    char *text = options && get && dlsym(RTLD_DEFAULT, "sbopt") ? get(options, name) : NULL;
+    bool fits = text && (size_t)snprintf(value, size, "%s", text) < size;
+    slurm_xfree((void **)&text);
+    return fits;
+}
 
 /* New entries are NULL. */
 static inline void resize_texts(char ***texts, size_t count)

@@ -1,0 +1,10 @@
+/* Inside sbatch: whether a folder of this host is the controller's folder of that name. */
+#ifndef EROS_PLUGINS_SPANK_SHARING_H
+#define EROS_PLUGINS_SPANK_SHARING_H
+
+#include "lib/base/error.h"
+
+/* Fails with the cause unless it is. On the controller and inside a job, it asks nobody. */
+int sharing_check(const char *folder, struct error *error);
+
+#endif
