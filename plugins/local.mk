@@ -31,10 +31,18 @@ node_features_eros_la_LDFLAGS = $(plugin_ldflags) \
 node_features_eros_la_LIBADD = libgpu.la $(PLANNER_LIBS) libbase.la
 
 spank_eros_la_SOURCES = \
+	plugins/spank/homes.c plugins/spank/homes.h \
+	plugins/spank/job_user.c plugins/spank/job_user.h \
+	plugins/spank/mount_point.c plugins/spank/mount_point.h \
+	plugins/spank/mounts.c plugins/spank/mounts.h \
+	plugins/spank/namespace.c plugins/spank/namespace.h \
 	plugins/spank/plugin.c \
 	plugins/spank/sharing.c plugins/spank/sharing.h \
+	plugins/spank/step.c plugins/spank/step.h \
 	plugins/spank/submit.c plugins/spank/submit.h \
-	plugins/spank/task.c
+	plugins/spank/task.c plugins/spank/task.h \
+	plugins/spank/view.c plugins/spank/view.h \
+	plugins/spank/view_socket.c plugins/spank/view_socket.h
 spank_eros_la_SOURCES += src/lib/net/address.c src/lib/net/claim.c src/lib/net/digest.c
 spank_eros_la_LDFLAGS = $(plugin_ldflags) \
 	-export-symbols-regex '^(plugin_(name|type|version)$$|spank_plugin_version$$|slurm_spank_)'

@@ -5,12 +5,35 @@
  */
 #include <slurm/spank.h>
 
+#include "lib/base/cleanup.h"
+#include "plugins/spank/step.h"
 #include "plugins/spank/submit.h"
+#include "plugins/spank/task.h"
 
 SPANK_PLUGIN(eros, 1)
 
-int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
+int slurm_spank_init(spank_t spank, UNUSED int count, UNUSED char **arguments)
 {
-    (void)count, (void)arguments;
+    if (spank_context() == S_CTX_REMOTE)
+        step_begin(spank);
+    return 0;
+}
+
+int slurm_spank_init_post_opt(spank_t spank, UNUSED int count, UNUSED char **arguments)
+{
     return spank_context() == S_CTX_ALLOCATOR ? submit_prepare(spank) : 0;
+}
+
+int slurm_spank_task_init(spank_t spank, UNUSED int count, UNUSED char **arguments)
+{
+    step_check_task();
+    task_prepare(spank);
+    return 0;
+}
+
+int slurm_spank_exit(UNUSED spank_t spank, UNUSED int count, UNUSED char **arguments)
+{
+    if (spank_context() == S_CTX_REMOTE)
+        step_end();
+    return 0;
 }

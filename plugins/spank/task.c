@@ -1,6 +1,4 @@
-/* Inside slurmstepd, as the user and just before a task starts: the variables that differ by node.
- */
-#include <slurm/spank.h>
+#include "plugins/spank/task.h"
 
 #include "lib/job/meeting.h"
 
@@ -12,15 +10,12 @@ static void put_variable(void *spank, const char *name, const char *value)
         spank_unsetenv(spank, name);
 }
 
-int slurm_spank_task_init(spank_t spank, int count, char **arguments)
+void task_prepare(spank_t spank)
 {
-    (void)count;
-    (void)arguments;
     char **environment;
     char **command;
     int words;
     if (spank_get_item(spank, S_JOB_ENV, &environment) == ESPANK_SUCCESS && environment &&
         spank_get_item(spank, S_JOB_ARGV, &words, &command) == ESPANK_SUCCESS && command)
         meeting_prepare_task(environment, command, put_variable, spank);
-    return 0;
 }

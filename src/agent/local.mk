@@ -34,6 +34,7 @@ eros_agent_SOURCES = \
 	src/agent/work/send.c \
 	src/agent/work/stage.c \
 	src/agent/work/tasks.h \
+	src/agent/work/view.c src/agent/work/view.h \
 	src/agent/work/workers.c
 eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(pkglibexecdir)/eros-gpu-test"' \
 	-DEROS_KG='"$(bindir)/eros-kg"'

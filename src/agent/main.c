@@ -101,7 +101,8 @@ static int start_hosting(struct agent *agent, struct error *error)
         return -1;
     return gpu_watch_start(agent) && thread_start(reaper_run, agent) &&
                    thread_start(logind_run, agent) && thread_start(reporter_run, agent) &&
-                   thread_start(held_sweeper_run, agent)
+                   thread_start(held_sweeper_run, agent) &&
+                   thread_start(cache_remover_run, agent->cache)
                ? 0
                : fail(error, "cannot start a thread");
 }

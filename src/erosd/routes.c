@@ -29,6 +29,7 @@ const struct route controller_routes[] = {
     {"POST", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_splice},
     {"POST", "/v1/checks/*", ROOT_ONLY, handle_blob_check},
     {"GET", "/v1/pieces/*", ROOT_ONLY, handle_pieces_get},
+    {"GET", "/v1/list-pieces/*", ROOT_ONLY, handle_list_pieces},
     {"PUT", "/v1/pieces/*", ROOT_ONLY, handle_pieces_put},
     {"POST", "/v1/bundles", ROOT_ONLY, handle_bundle_get},
     {"PUT", "/v1/bundles", ROOT_ONLY, handle_bundle_put},

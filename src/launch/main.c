@@ -24,7 +24,6 @@
 #include "lib/net/reach.h"
 
 #define RETRY_SECONDS 0.25
-#define SCRIPT_MAX (512U << 20) /* the most that Slurm's max_script_size allows */
 
 static const char usage[] = "Usage: eros-launch SCRIPT [ARGUMENT]...\n"
                             "Slurm starts this for a job with #EROS lines; it has no other use.\n";
@@ -114,7 +113,7 @@ int main(int argc, char **argv)
             fchmod(fd, 0600);
     }
     struct error error;
-    char *stored = file_read(argv[1], SCRIPT_MAX, NULL, &error);
+    char *stored = file_read(argv[1], ENVELOPE_BYTES_MAX, NULL, &error);
     json_object *record = stored ? envelope_record(stored, &error) : NULL;
     if (!record) {
         log_line("%s", error.text);
@@ -127,7 +126,7 @@ int main(int argc, char **argv)
     client_use_paths_of_host(&client);
     struct script script = {.text = envelope_script(stored),
                             .arguments = argv + 1,
-                            .token = json_text(record, "token"),
+                            .record = record,
                             .attempt = begin_attempt(&client, launcher)};
     follow_verdicts(&client, launcher, &script);
 }

@@ -9,9 +9,11 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 
 #include "launch/environment.h"
 #include "launch/relay.h"
+#include "launch/view.h"
 #include "launch/witness.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -76,7 +78,7 @@ static bool find_log(char path[PATH_MAX], const struct script *script, uid_t use
     struct stat named;
     struct stat opened;
     inbox_path(path, json_text(script->attempt, "scratch_dir"), user, getenv("SLURM_JOB_ID"),
-               script->token, stream);
+               json_text(script->record, "token"), stream);
     return lstat(path, &named) == 0 &&
            fstat(stream == STREAM_STDOUT ? STDOUT_FILENO : STDERR_FILENO, &opened) == 0 &&
            named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
@@ -107,17 +109,23 @@ static _Noreturn void become_script(const struct script *script, char *path,
                                     const struct relays *relays)
 {
     char work[PATH_MAX];
+    char start[PATH_MAX];
+    struct error error;
     place(work, script, SCRATCH_WORK);
-    environment_prepare(script->attempt, work);
     relays_connect(relays);
+    if (view_enter(start, script->record, script->attempt, &error) < 0) {
+        dprintf(STDERR_FILENO, "eros: %s\n", text_printable(error.text));
+        _exit(EX_CONFIG);
+    }
+    environment_prepare(script->attempt, start);
     sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
     script->arguments[0] = path;
     char travelled[PATH_MAX];
     const char *input = json_text(script->attempt, "stdin");
     if (*input != '/' && path_join(travelled, work, input))
         input = travelled;
-    if (chdir(work) < 0)
-        log_line("cannot enter %s: %s", work, strerror(errno));
+    if (chdir(start) < 0)
+        log_line("cannot enter %s: %s", start, strerror(errno));
     else if (!freopen(input, "r", stdin))
         log_line("cannot read the standard input %s: %s", input, strerror(errno));
     else if (execv(path, script->arguments) < 0)

@@ -7,7 +7,7 @@
 struct script {
     const char *text;
     char **arguments; /* the first is replaced by the script's path */
-    const char *token;
+    const json_object *record;
     json_object *attempt; /* erosd's reply to the launcher */
 };
 

@@ -52,6 +52,7 @@ JOB_TESTS = \
 	tests/cluster/policy.bats \
 	tests/cluster/replan.bats \
 	tests/cluster/signals.bats \
+	tests/cluster/view.bats \
 	tests/cluster/staging.bats \
 	tests/cluster/submit.bats \
 	tests/cluster/transfers.bats \

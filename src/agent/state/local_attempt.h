@@ -58,6 +58,7 @@ struct local_attempt {
 
     /* The files worker's own. */
     char staged_inputs[DIGEST_SIZE];
+    char environments[DIGEST_SIZE]; /* their folder in the cache, or "" */
     int64_t begun_staging;
 
     /* The reaper's own. */

@@ -32,12 +32,7 @@ void earlier_note(const struct local_attempt *attempt, const struct manifest *fi
     if (json_count(digests) == 0)
         return;
     const char *text = json_line(digests);
-    AUTO_LOAN struct loan loan = {0};
-    if (!cache_borrow(&loan, attempt->agent->cache, name, (int64_t)strlen(text), NULL))
-        return;
-    AUTO_CLOSE int fd = loan_open(&loan);
-    if (fd >= 0 && ftruncate(fd, 0) == 0)
-        file_write_all(fd, text, strlen(text));
+    cache_note(attempt->agent->cache, name, text, strlen(text));
 }
 
 static void find_last_commit(char manifest[DIGEST_SIZE], struct local_attempt *attempt)

@@ -1,22 +1,28 @@
 /* Makes an attempt's scratch, fills it with the inputs and the checkpoint, and clears it again. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/vfs.h>
 
 #include "agent/meter/traffic.h"
 #include "agent/work/account.h"
 #include "agent/work/earlier.h"
 #include "agent/work/held.h"
 #include "agent/work/tasks.h"
+#include "agent/work/view.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/config/inbox.h"
+#include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/checkpoint.h"
 #include "lib/stage/download.h"
+#include "lib/stage/environments.h"
 #include "lib/stage/fetch.h"
+#include "lib/stage/list_download.h"
 #include "lib/stage/stored.h"
 
 /* One of the user's folders in scratch. */
@@ -25,13 +31,52 @@ struct folder {
     struct tree tree;
 };
 
-static int load_manifest(struct work *work, const char *digest, struct manifest *manifest,
-                         struct error *error)
+/* A job's inputs, sorted by how they reach it. */
+struct inputs {
+    json_object *record;
+    struct manifest all;
+    struct manifest environments;
+    struct manifest rest;
+};
+
+static void inputs_release(struct inputs *inputs)
+{
+    json_object_put(inputs->record);
+    manifest_release(&inputs->all);
+    manifest_release(&inputs->environments);
+    manifest_release(&inputs->rest);
+}
+
+/* The record also names the outputs, which may have to be made safe with erosd out of reach. */
+static json_object *load_record(struct work *work, struct error *error)
 {
     const char *store = work->attempt->agent->store;
-    if (*digest && download_blob(&work->erosd, digest, store, error) < 0)
+    const char *digest = json_text(work->details, "record");
+    if (download_blob(&work->erosd, digest, store, error) < 0)
+        return NULL;
+    return blobs_load_json(store, digest, error);
+}
+
+static int load_inputs(struct work *work, const char *digest, struct inputs *inputs,
+                       struct error *error)
+{
+    const struct agent *agent = work->attempt->agent;
+    if (!(inputs->record = load_record(work, error)))
         return -1;
-    return blobs_load_manifest(store, digest, manifest, error);
+    char series[PATH_MAX + 32];
+    TEXT_PUT(series, "inputs 1 of %u in %s", work->attempt->user.uid, job_root(inputs->record));
+    if ((*digest &&
+         download_list(&work->erosd, digest, agent->store, agent->cache, series, error) < 0) ||
+        blobs_load_manifest(agent->store, digest, &inputs->all, error) < 0)
+        return -1;
+    /* A job may change its inputs, whatever their modes. */
+    for (size_t i = 0; i < inputs->all.count; i++) {
+        struct entry *entry = &inputs->all.entries[i];
+        entry->mode |= entry->is_folder ? S_IRWXU : S_IRUSR | S_IWUSR;
+    }
+    return environments_split(&inputs->all, job_root(inputs->record),
+                              json_child(inputs->record, "checkpoints"), &inputs->environments,
+                              &inputs->rest, error);
 }
 
 /* To find out by filling the disk would stop the node's other jobs. */
@@ -97,12 +142,61 @@ int task_fetch_ahead(struct work *work, struct error *error)
 {
     struct local_attempt *attempt = work->attempt;
     struct fetch fetch = {.client = &work->erosd, .cache = attempt->agent->cache};
-    AUTO_MANIFEST struct manifest inputs = {0};
+    AUTO(inputs_release) struct inputs inputs = {0};
     traffic_meter(&work->erosd, attempt, CARGO_INPUTS);
-    if (load_manifest(work, json_text(work->details, "foreseen"), &inputs, error) == 0)
-        fetch_ahead(&fetch, &inputs, &attempt->is_pinned, error);
+    if (load_inputs(work, json_text(work->details, "foreseen"), &inputs, error) == 0)
+        fetch_ahead(&fetch, &inputs.rest, &attempt->is_pinned, error);
     local_attempt_tell(attempt, LOCAL_EVENT_FETCHED_AHEAD);
     return 0;
+}
+
+static bool can_bear_overlay(const char *scratch_dir)
+{
+    struct statfs disk;
+    if (statfs(scratch_dir, &disk) < 0)
+        return false;
+    return disk.f_type == EXT4_SUPER_MAGIC || disk.f_type == XFS_SUPER_MAGIC ||
+           disk.f_type == BTRFS_SUPER_MAGIC || disk.f_type == F2FS_SUPER_MAGIC ||
+           disk.f_type == TMPFS_MAGIC;
+}
+
+static void release_environments(struct local_attempt *attempt)
+{
+    char pin[PATH_MAX];
+    local_attempt_path(pin, attempt, SCRATCH_ENVIRONMENTS_PIN);
+    cache_unpin(attempt->agent->cache, pin, false);
+    *attempt->environments = '\0';
+}
+
+/* Returns 1 if they must be copied like the rest. */
+static int provide_environments(struct local_attempt *attempt, struct fetch *fetch,
+                                const struct inputs *inputs, struct error *error)
+{
+    char pin[PATH_MAX];
+    char name[DIGEST_SIZE];
+    release_environments(attempt);
+    if (inputs->environments.count == 0 || !can_bear_overlay(attempt->agent->config.scratch_dir))
+        return 1;
+    local_attempt_path(pin, attempt, SCRATCH_ENVIRONMENTS_PIN);
+    int status =
+        environments_provide(fetch, &inputs->environments, &attempt->user, pin, name, error);
+    if (status == 0)
+        TEXT_PUT(attempt->environments, "%s", name);
+    return status;
+}
+
+static int fill_work(struct local_attempt *attempt, struct fetch *fetch,
+                     const struct inputs *inputs, struct error *error)
+{
+    int must_copy = provide_environments(attempt, fetch, inputs, error);
+    if (must_copy < 0)
+        return -1;
+    const struct manifest *copied = must_copy ? &inputs->all : &inputs->rest;
+    struct folder folder;
+    if (open_folder(&folder, attempt, SCRATCH_WORK, copied, error) < 0 ||
+        fetch_tree(fetch, copied, &folder.tree, error) < 0)
+        return -1;
+    return checkpoint_restore(&folder.tree, copied, error);
 }
 
 /* Also notes what erosd needs to send the next such job here. */
@@ -115,12 +209,10 @@ static int fetch_inputs(struct work *work, struct error *error)
     struct fetch fetch = {.client = &work->erosd, .cache = attempt->agent->cache};
     AUTO_JSON json_object *news = json_object_new_object();
     json_set_integer(news, "began", time(NULL));
-    AUTO_MANIFEST struct manifest inputs = {0};
-    struct folder folder;
+    AUTO(inputs_release) struct inputs inputs = {0};
     if ((*attempt->staged_inputs && remove_as_user(attempt, SCRATCH_WORK, error) < 0) ||
-        load_manifest(work, digest, &inputs, error) < 0 ||
-        open_folder(&folder, attempt, SCRATCH_WORK, &inputs, error) < 0 ||
-        fetch_tree(&fetch, &inputs, &folder.tree, error) < 0)
+        load_inputs(work, digest, &inputs, error) < 0 ||
+        fill_work(attempt, &fetch, &inputs, error) < 0)
         return -1;
     TEXT_PUT(attempt->staged_inputs, "%s", digest);
     json_set_integer(news, "kept_bytes", fetch.kept_bytes);
@@ -264,11 +356,10 @@ int task_stage(struct work *work, struct error *error)
     if (json_integer(work->details, "staging") != work->task.staging)
         return fail_code(error, EAGAIN, "its order is changing");
     traffic_meter(&work->erosd, attempt, CARGO_INPUTS);
-    /* The record names the outputs, which may have to be made safe with erosd out of reach. */
-    if (create_scratch(attempt, error) == 0 &&
-        download_blob(&work->erosd, json_text(work->details, "record"), agent->store, error) == 0 &&
+    AUTO_JSON json_object *record = NULL;
+    if (create_scratch(attempt, error) == 0 && (record = load_record(work, error)) &&
         account_check(work, error) == 0 && fetch_inputs(work, error) == 0 &&
-        fetch_checkpoint(work, error) == 0) {
+        fetch_checkpoint(work, error) == 0 && view_describe(attempt, record, error) == 0) {
         traffic_admit(attempt);
         struct local_event staged = {.kind = LOCAL_EVENT_STAGED, .staging = work->task.staging};
         if (local_attempt_post(attempt, &staged, error) == 0)
@@ -290,6 +381,8 @@ int task_clear(struct work *work, struct error *error)
     local_attempt_path(job, attempt, SCRATCH_JOB);
     HOLD(&attempt->committing);
     earlier_keep_last_commit(attempt);
+    view_withdraw(attempt);
+    release_environments(attempt);
     remove_as_user(attempt, SCRATCH_JOB, error);
     if (rmdir(job) < 0 && errno != ENOENT)
         log_line("cannot empty %s as its user; it stays", job);

@@ -11,6 +11,7 @@
 #define AUTO_CLOSE AUTO(release_descriptor)
 #define AUTO_FCLOSE AUTO(release_stream)
 
+#define UNUSED __attribute__((unused))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline void release_memory(void *variable)

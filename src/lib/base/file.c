@@ -144,6 +144,14 @@ int file_replace(const char *path, const void *data, size_t size, mode_t mode, s
     return draft_commit(&draft, error);
 }
 
+bool file_is_same(const char *first, const char *second)
+{
+    struct stat one;
+    struct stat other;
+    return stat(first, &one) == 0 && stat(second, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 int folder_create(const char *path, mode_t mode, struct error *error)
 {
     char prefix[PATH_MAX];

@@ -2,6 +2,7 @@
 #define EROS_BASE_FILE_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -38,6 +39,9 @@ void draft_discard(struct draft *draft);
 
 /* Writes a whole draft in one call. */
 int file_replace(const char *path, const void *data, size_t size, mode_t mode, struct error *error);
+
+/* Whether two paths lead to one file or folder. */
+bool file_is_same(const char *first, const char *second);
 
 /* Creates a folder and any missing parents. */
 int folder_create(const char *path, mode_t mode, struct error *error);

@@ -4,6 +4,7 @@ libconfig_la_SOURCES = \
 	src/lib/config/features.c src/lib/config/features.h \
 	src/lib/config/hours.c src/lib/config/hours.h \
 	src/lib/config/inbox.c src/lib/config/inbox.h \
+	src/lib/config/job_view.h \
 	src/lib/config/nodeset.c src/lib/config/nodeset.h \
 	src/lib/config/rates.c src/lib/config/rates.h \
 	src/lib/config/scratch.c src/lib/config/scratch.h \

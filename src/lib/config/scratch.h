@@ -1,12 +1,14 @@
 /*
  * The layout of ScratchDir on a node:
  *
- *   cache/       inputs and checkpoints by digest, which only root can read
+ *   cache/       inputs and checkpoints by digest, environments, and users' ~/.cache; only for root
+ *   cache.old/   folders that the cache has given up, until they are removed
  *   held/        the same for the parts that this node holds, which are flushed and never evicted
  *   inboxes/     with inbox/, where Slurm opens a job's log: see inbox.h
+ *   mount-points the folders that spank/eros has made on the node, for the agent to remove
  *   reserve      room for the agent's own files once a job has filled the disk
- *   KEY/         one attempt; its state.json is the agent's
- *   KEY/job/     the user's: script, stdout, stderr, eros-relay, exited, work/ and checkpoint/
+ *   KEY/         one attempt; its state.json, overlay/ and pins of cached folders are the agent's
+ *   KEY/job/     the user's: script, stdout, stderr, eros-relay, exited, work/, checkpoint/, home/
  */
 #ifndef EROS_CONFIG_SCRATCH_H
 #define EROS_CONFIG_SCRATCH_H
@@ -20,7 +22,12 @@
 #define SCRATCH_HELD "held"
 #define SCRATCH_INBOX "inbox"
 #define SCRATCH_INBOXES "inboxes"
+#define SCRATCH_MOUNT_POINTS "mount-points"
+#define SCRATCH_OVERLAY "overlay"
+#define SCRATCH_ENVIRONMENTS_PIN "environments.pin"
+#define SCRATCH_USER_CACHE_PIN "user-cache.pin"
 #define SCRATCH_JOB "job"
+#define SCRATCH_HOME SCRATCH_JOB "/home"
 #define SCRATCH_WORK SCRATCH_JOB "/work"
 #define SCRATCH_CHECKPOINT SCRATCH_JOB "/checkpoint"
 #define SCRATCH_SCRIPT SCRATCH_JOB "/script"

@@ -7,6 +7,8 @@
 
 #include "lib/base/json.h"
 
+#define ENVELOPE_BYTES_MAX (512U << 20) /* the most that Slurm's max_script_size allows */
+
 /* Adds the format's version to `record`. The caller frees the result. */
 char *envelope_wrap(const char *launcher, json_object *record, const char *script);
 

@@ -8,6 +8,12 @@ const char *job_root(const json_object *record)
     return json_text(record, json_child(record, "root") ? "root" : "submit_dir");
 }
 
+const char *job_start(const json_object *record)
+{
+    const char *start = path_below(json_text(record, "submit_dir"), job_root(record));
+    return start ? start : ".";
+}
+
 bool job_path_full(char full[PATH_MAX], const json_object *record, const char *path)
 {
     return path_join(full, job_root(record), path);

@@ -10,6 +10,7 @@
  *   "root"              a full path; without it, the root is the submit directory
  *   "project"           a full path: the folder of the job's .eros, if it has one
  *   "home"              a full path: the user's home on the controller
+ *   "real_home"         where that leads, if it has a link in it
  *   "inputs", "outputs", "checkpoints", "live"
  *                       normalised paths below the root, which is "." itself
  *   "implicit_outputs"  true if no directive names an output; "outputs" then has the submit
@@ -25,6 +26,8 @@
 #include "lib/base/json.h"
 
 const char *job_root(const json_object *record);
+/* The submit directory, relative to the root. */
+const char *job_start(const json_object *record);
 
 /* The full path of one that is relative to the root. False if it is too long. */
 bool job_path_full(char full[PATH_MAX], const json_object *record, const char *path);

@@ -11,6 +11,7 @@ libjob_la_SOURCES = \
 	src/lib/job/meeting.c src/lib/job/meeting.h \
 	src/lib/job/project.c src/lib/job/project.h \
 	src/lib/job/resolve_paths.c src/lib/job/resolve_paths.h \
+	src/lib/job/places.c src/lib/job/places.h \
 	src/lib/job/shape.c src/lib/job/shape.h \
 	src/lib/job/variants.c src/lib/job/variants.h
 

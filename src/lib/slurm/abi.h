@@ -1,6 +1,6 @@
 /*
  * Every difference between Slurm releases, and the host symbols that public headers leave out.
- * No other file includes Slurm's headers or tests its version.
+ * No other file tests Slurm's version, or includes any of its headers but spank.h.
  */
 #ifndef EROS_SLURM_ABI_H
 #define EROS_SLURM_ABI_H
@@ -17,6 +17,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/base/cleanup.h"
+
 #define SLURM_FROM(major, minor, micro)                                                            \
     (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, micro))
 
@@ -26,7 +28,6 @@
 #endif
 
 /* The parameters that entry points have gained. We use none of them. */
-#define UNUSED __attribute__((unused))
 
 #if SLURM_FROM(23, 2, 0)
 #define JOB_MODIFY_MORE , UNUSED char **message

@@ -114,6 +114,29 @@ int handle_pieces_get(void *context, struct request *request, struct error *erro
     return request->reply_fd < 0 ? -1 : 0;
 }
 
+static int reply_with_bytes(struct request *request, const void *data, size_t size,
+                            struct error *error)
+{
+    request->reply_size = (int64_t)size;
+    if ((request->reply_fd = memfd_create("reply", MFD_CLOEXEC)) < 0 ||
+        file_write_all(request->reply_fd, data, size) < 0)
+        return fail_errno(error, "cannot make the reply");
+    return 0;
+}
+
+int handle_list_pieces(void *context, struct request *request, struct error *error)
+{
+    (void)context;
+    int64_t size;
+    AUTO_PIECES struct pieces pieces = {0};
+    AUTO_CLOSE int fd = blobs_open(served.store, request->arguments[0], &size, error);
+    if (fd >= 0 && size > JSON_BLOB_MAX)
+        return fail_code(error, EINVAL, "it is too large for a manifest");
+    if (fd < 0 || pieces_cut_list(&pieces, fd, error) < 0)
+        return -1;
+    return reply_with_bytes(request, pieces.data, pieces.size, error);
+}
+
 int handle_pieces_put(void *context, struct request *request, struct error *error)
 {
     (void)context;
@@ -134,11 +157,7 @@ int handle_bundle_get(void *context, struct request *request, struct error *erro
         if (!bundle_add(&bundle, fd, size) && !bundle_add(&bundle, fd, 0))
             break;
     }
-    request->reply_size = (int64_t)bundle.size;
-    if ((request->reply_fd = memfd_create("bundle", MFD_CLOEXEC)) < 0 ||
-        file_write_all(request->reply_fd, bundle.data, bundle.size) < 0)
-        return fail_errno(error, "cannot make a bundle");
-    return 0;
+    return reply_with_bytes(request, bundle.data, bundle.size, error);
 }
 
 int handle_bundle_put(void *context, struct request *request, struct error *error)

@@ -27,6 +27,7 @@ int handle_blob_check(void *context, struct request *request, struct error *erro
 
 /* A blob's list of pieces, which is kept without being read. */
 int handle_pieces_get(void *context, struct request *request, struct error *error);
+int handle_list_pieces(void *context, struct request *request, struct error *error);
 int handle_pieces_put(void *context, struct request *request, struct error *error);
 
 /* The request is an array of digests. */

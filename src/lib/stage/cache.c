@@ -1,6 +1,7 @@
 #include "lib/stage/cache.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <search.h>
 #include <string.h>
@@ -10,9 +11,11 @@
 #include <sys/statvfs.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/base/thread.h"
+#include "lib/stage/cache_folder.h"
 
 #define BLOCK_BYTES 4096
 #define ITEMS_MAX 400000         /* twice the most that a job has; about 60 MB of memory */
@@ -22,7 +25,9 @@
 struct item {
     char digest[DIGEST_SIZE]; /* first, so that a digest can stand for an item in a search */
     bool lent;
-    int borrowers; /* with those that wait */
+    bool is_folder;
+    bool is_pinned;
+    int borrowers; /* with those that wait, and one for all pins */
     int64_t bytes; /* while it is lent, what it will grow to */
     int64_t used_at;
     TAILQ_ENTRY(item) order;
@@ -30,14 +35,18 @@ struct item {
 
 struct cache {
     int folder;
+    char path[PATH_MAX];
+    char discarded[PATH_MAX];
     int64_t most_bytes;
     pthread_mutex_t lock;
     pthread_cond_t returned;
+    pthread_cond_t has_discarded;
     void *by_digest;
     TAILQ_HEAD(, item) by_use; /* the least recent first */
     int64_t count;
     int64_t bytes;
     int64_t borrowed_bytes;
+    int64_t discarded_bytes; /* which will be free in a moment */
     int64_t horizon;
 };
 
@@ -82,7 +91,13 @@ static void resize(struct cache *cache, struct item *item, int64_t size)
 
 static void destroy(struct cache *cache, struct item *item)
 {
-    unlinkat(cache->folder, item->digest, 0);
+    if (item->is_folder) {
+        cache_folder_discard(cache->folder, item->digest, cache->discarded);
+        cache->discarded_bytes += MAX(item->bytes, 1);
+        pthread_cond_signal(&cache->has_discarded);
+    } else {
+        unlinkat(cache->folder, item->digest, 0);
+    }
     resize(cache, item, 0);
     cache->count--;
     tdelete(item, &cache->by_digest, compare_digests);
@@ -90,10 +105,13 @@ static void destroy(struct cache *cache, struct item *item)
     free(item);
 }
 
-static int64_t size_on_disk(const struct cache *cache, const char *digest)
+static int64_t size_on_disk(const struct cache *cache, const struct item *item)
 {
     struct stat status;
-    return fstatat(cache->folder, digest, &status, 0) == 0 ? status.st_size : 0;
+    struct label label;
+    if (item->is_folder)
+        return cache_folder_label(&label, cache->folder, item->digest) ? label.bytes : 0;
+    return fstatat(cache->folder, item->digest, &status, 0) == 0 ? status.st_size : 0;
 }
 
 /* The file's time keeps the order over a restart. */
@@ -111,7 +129,8 @@ static int64_t shared_bytes(const struct cache *cache)
     struct statvfs disk;
     if (fstatvfs(cache->folder, &disk) < 0)
         return 0;
-    return (int64_t)(disk.f_bavail * disk.f_frsize) - RESERVE_BYTES + cache->bytes;
+    return (int64_t)(disk.f_bavail * disk.f_frsize) - RESERVE_BYTES + cache->bytes +
+           cache->discarded_bytes;
 }
 
 static int64_t allowance(const struct cache *cache, int64_t about_to_be_taken)
@@ -147,7 +166,7 @@ int64_t cache_capacity(struct cache *cache)
 int64_t cache_size(struct cache *cache)
 {
     HOLD(&cache->lock);
-    return cache->bytes;
+    return cache->bytes - cache->borrowed_bytes + cache->discarded_bytes;
 }
 
 int64_t cache_horizon(struct cache *cache)
@@ -163,7 +182,7 @@ int64_t cache_touch(struct cache *cache, const char *digest)
     if (!item)
         return 0;
     use(cache, item);
-    return size_on_disk(cache, digest);
+    return size_on_disk(cache, item);
 }
 
 int cache_peek(struct cache *cache, const char *digest)
@@ -246,12 +265,109 @@ void cache_return(struct loan *loan)
     if (!item)
         return;
     HOLD(&cache->lock);
-    resize(cache, item, size_on_disk(cache, item->digest));
+    resize(cache, item, size_on_disk(cache, item));
     use(cache, item);
     item->lent = false;
     leave(cache, item);
     pthread_cond_broadcast(&cache->returned);
     *loan = (struct loan){0};
+}
+
+void cache_note(struct cache *cache, const char *name, const void *data, size_t size)
+{
+    AUTO_LOAN struct loan loan = {0};
+    if (!cache_borrow(&loan, cache, name, (int64_t)size, NULL))
+        return;
+    AUTO_CLOSE int fd = loan_open(&loan);
+    if (fd >= 0 && ftruncate(fd, 0) == 0)
+        file_write_all(fd, data, size);
+}
+
+void cache_drop(struct cache *cache, const char *name)
+{
+    HOLD(&cache->lock);
+    struct item *item = find(cache, name);
+    if (item && item->borrowers == 0)
+        destroy(cache, item);
+}
+
+static int64_t await_discarded(struct cache *cache, int64_t removed_bytes)
+{
+    HOLD(&cache->lock);
+    cache->discarded_bytes -= removed_bytes;
+    while (cache->discarded_bytes == 0)
+        pthread_cond_wait(&cache->has_discarded, &cache->lock);
+    return cache->discarded_bytes;
+}
+
+void *cache_remover_run(void *argument)
+{
+    struct cache *cache = argument;
+    for (int64_t bytes = 0;; bytes = await_discarded(cache, bytes))
+        cache_folders_remove(cache->discarded);
+    return NULL;
+}
+
+bool cache_borrow_folder(struct loan *loan, struct cache *cache, const char *name,
+                         const atomic_bool *give_up)
+{
+    if (!cache_borrow(loan, cache, name, 0, give_up))
+        return false;
+    HOLD(&cache->lock);
+    bool is_new = !loan->item->is_folder;
+    loan->item->is_folder = true;
+    return !is_new || cache_folder_set_size(cache->folder, name, BLOCK_BYTES) == 0;
+}
+
+void cache_path(char path[PATH_MAX], const struct cache *cache, const char *name, const char *entry)
+{
+    text_put(path, PATH_MAX, "%s/%s/%s", cache->path, name, entry);
+}
+
+bool loan_reserve(struct loan *loan, int64_t size)
+{
+    struct cache *cache = loan->cache;
+    HOLD(&cache->lock);
+    return make_room(cache, loan->item, size) &&
+           cache_folder_set_size(cache->folder, loan->item->digest, size) == 0;
+}
+
+/* The pins are on the disk, and this makes the item follow them. It may destroy the item. */
+static void count_pins(struct cache *cache, struct item *item)
+{
+    struct label label;
+    bool was_pinned = item->is_pinned;
+    item->is_pinned = cache_folder_label(&label, cache->folder, item->digest) && label.is_pinned;
+    if (item->is_pinned && !was_pinned)
+        join(cache, item);
+    else if (was_pinned && !item->is_pinned)
+        leave(cache, item);
+}
+
+int loan_pin(struct loan *loan, const char *pin, struct error *error)
+{
+    struct cache *cache = loan->cache;
+    HOLD(&cache->lock);
+    if (cache_folder_pin(cache->folder, loan->item->digest, pin) < 0 && errno != EEXIST)
+        return fail_errno(error, "cannot create %s", pin);
+    count_pins(cache, loan->item);
+    return 0;
+}
+
+void cache_unpin(struct cache *cache, const char *pin, bool has_changed)
+{
+    struct label label;
+    bool is_pin = label_read(&label, AT_FDCWD, pin);
+    int64_t bytes = is_pin && has_changed ? cache_folder_measure(cache->path, label.name) : 0;
+    HOLD(&cache->lock);
+    unlink(pin);
+    struct item *item = is_pin ? find(cache, label.name) : NULL;
+    if (!item)
+        return;
+    if (bytes > 0 && cache_folder_set_size(cache->folder, item->digest, bytes) == 0)
+        resize(cache, item, bytes);
+    use(cache, item);
+    count_pins(cache, item);
 }
 
 static int by_age(const void *left, const void *right)
@@ -276,24 +392,37 @@ static void restore_order(struct cache *cache)
     free(items);
 }
 
-static void take_stock(struct cache *cache, const char *path)
+static void take_up(struct cache *cache, const char *name)
 {
-    DIR *folder = opendir(path);
+    struct stat status;
+    if (fstatat(cache->folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return;
+    struct label label = {.bytes = S_ISREG(status.st_mode) ? status.st_size : 0};
+    bool is_folder = S_ISDIR(status.st_mode);
+    bool is_sound = is_folder ? cache_folder_label(&label, cache->folder, name) : label.bytes > 0;
+    struct item *item = is_sound ? create(cache, name) : NULL;
+    if (!item) {
+        if (is_folder)
+            cache_folder_discard(cache->folder, name, cache->discarded);
+        else
+            unlinkat(cache->folder, name, 0);
+        return;
+    }
+    resize(cache, item, label.bytes);
+    item->used_at = status.st_mtime;
+    item->is_folder = is_folder;
+    if (is_folder)
+        count_pins(cache, item);
+}
+
+static void take_stock(struct cache *cache)
+{
+    DIR *folder = opendir(cache->path);
     if (!folder)
         return;
-    for (const struct dirent *file; (file = readdir(folder));) {
-        struct stat status;
-        struct item *item = NULL;
-        if (fstatat(cache->folder, file->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISREG(status.st_mode) && status.st_size > 0)
-            item = create(cache, file->d_name);
-        if (!item) {
-            unlinkat(cache->folder, file->d_name, 0);
-            continue;
-        }
-        resize(cache, item, status.st_size);
-        item->used_at = status.st_mtime;
-    }
+    for (const struct dirent *file; (file = readdir(folder));)
+        if (!text_equal(file->d_name, ".") && !text_equal(file->d_name, ".."))
+            take_up(cache, file->d_name);
     closedir(folder);
     restore_order(cache);
 }
@@ -316,10 +445,13 @@ struct cache *cache_open(const char *folder, int64_t most_bytes)
     *cache = (struct cache){.folder = open_private_folder(folder),
                             .most_bytes = most_bytes,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .returned = PTHREAD_COND_INITIALIZER};
+                            .returned = PTHREAD_COND_INITIALIZER,
+                            .has_discarded = PTHREAD_COND_INITIALIZER};
     TAILQ_INIT(&cache->by_use);
-    if (cache->folder >= 0)
-        take_stock(cache, folder);
+    if (cache->folder >= 0 && realpath(folder, cache->path)) {
+        TEXT_PUT(cache->discarded, "%s.old", cache->path);
+        take_stock(cache);
+    }
     cache_give_way(cache);
     return cache;
 }

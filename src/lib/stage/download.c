@@ -154,12 +154,26 @@ int download_bundle(struct client *client, json_object *digests, struct bundle *
                               &bundle->data, &bundle->size, error);
 }
 
+static int get_pieces(struct client *client, const char *route, struct pieces *pieces,
+                      struct error *error)
+{
+    int status = download_to_memory(client, route, NULL, PIECES_BYTES_MAX, &pieces->data,
+                                    &pieces->size, error);
+    return status < 0 && error->code != EINVAL ? -1 : 0;
+}
+
 int download_pieces(struct client *client, const char *digest, struct pieces *pieces,
                     struct error *error)
 {
     char route[ROUTE_MAX];
     TEXT_PUT(route, "/v1/pieces/%s", digest);
-    int status = download_to_memory(client, route, NULL, PIECES_BYTES_MAX, &pieces->data,
-                                    &pieces->size, error);
-    return status < 0 && error->code != EINVAL ? -1 : 0;
+    return get_pieces(client, route, pieces, error);
+}
+
+int download_list_pieces(struct client *client, const char *digest, struct pieces *pieces,
+                         struct error *error)
+{
+    char route[ROUTE_MAX];
+    TEXT_PUT(route, "/v1/list-pieces/%s", digest);
+    return get_pieces(client, route, pieces, error);
 }

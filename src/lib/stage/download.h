@@ -45,5 +45,8 @@ int download_bundle(struct client *client, json_object *digests, struct bundle *
 /* Leaves the list empty if the source has none. */
 int download_pieces(struct client *client, const char *digest, struct pieces *pieces,
                     struct error *error);
+/* Those of a manifest, which erosd cuts when it is asked. */
+int download_list_pieces(struct client *client, const char *digest, struct pieces *pieces,
+                         struct error *error);
 
 #endif

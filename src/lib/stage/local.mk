@@ -5,15 +5,18 @@ libstage_la_SOURCES = \
 	src/lib/stage/blobs.c src/lib/stage/blobs.h \
 	src/lib/stage/bundle.c src/lib/stage/bundle.h \
 	src/lib/stage/cache.c src/lib/stage/cache.h \
+	src/lib/stage/cache_folder.c src/lib/stage/cache_folder.h \
 	src/lib/stage/capture.c \
 	src/lib/stage/checkpoint.c src/lib/stage/checkpoint.h \
 	src/lib/stage/checkpoint_merge.c \
 	src/lib/stage/cutter.c src/lib/stage/cutter.h \
 	src/lib/stage/digest_cache.c src/lib/stage/digest_cache.h \
 	src/lib/stage/download.c src/lib/stage/download.h \
+	src/lib/stage/environments.c src/lib/stage/environments.h \
 	src/lib/stage/fetch.c src/lib/stage/fetch.h \
 	src/lib/stage/identity.c src/lib/stage/identity.h \
 	src/lib/stage/links.c src/lib/stage/links.h \
+	src/lib/stage/list_download.c src/lib/stage/list_download.h \
 	src/lib/stage/listing.c src/lib/stage/listing.h \
 	src/lib/stage/manifest.c src/lib/stage/manifest.h \
 	src/lib/stage/offer.c src/lib/stage/offer.h \

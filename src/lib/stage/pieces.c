@@ -9,10 +9,16 @@
 /* The header, and all that decides where a cut falls, make up the version. */
 #define HEADER "eros pieces 1\n"
 #define HEADER_BYTES (sizeof HEADER - 1)
-#define LEAST_BYTES (128 << 10)
 #define MOST_BYTES (2 << 20)
-#define CUT_BITS 18 /* on average a piece is 2 to this power longer than the least */
 #define HASH_DIGITS 28
+
+struct grain {
+    size_t least_bytes;
+    int cut_bits; /* on average a piece is 2 to this power longer than the least */
+};
+
+static const struct grain for_files = {128 << 10, 18};
+static const struct grain for_lists = {4 << 10, 13};
 
 #define WINDOW_BYTES (2 * (size_t)MOST_BYTES)
 
@@ -45,13 +51,14 @@ static void fill_gears(uint64_t gears[256])
 }
 
 /* A gear hash, whose top bits depend on the last 64 bytes alone. */
-static size_t first_cut(const unsigned char *data, size_t size, const uint64_t gears[256])
+static size_t first_cut(const unsigned char *data, size_t size, const struct grain *grain,
+                        const uint64_t gears[256])
 {
     size = MIN(size, MOST_BYTES);
     uint64_t hash = UINT64_MAX;
-    for (size_t i = LEAST_BYTES; i < size; i++) {
+    for (size_t i = grain->least_bytes; i < size; i++) {
         hash = 2 * hash + gears[data[i]];
-        if (hash >> (64 - CUT_BITS) == 0)
+        if (hash >> (64 - grain->cut_bits) == 0)
             return i + 1;
     }
     return size;
@@ -67,7 +74,7 @@ static void add_piece(struct pieces *pieces, const unsigned char *data, size_t s
     pieces->size += sizeof piece;
 }
 
-static int cut_file(struct pieces *pieces, int fd, unsigned char *window,
+static int cut_file(struct pieces *pieces, int fd, const struct grain *grain, unsigned char *window,
                     bool (*goes_on)(void *watcher, int64_t bytes), void *watcher,
                     struct error *error)
 {
@@ -83,7 +90,7 @@ static int cut_file(struct pieces *pieces, int fd, unsigned char *window,
         for (size_t start = 0, size; start <= last_start; start += size) {
             if (pieces->size + sizeof(struct piece) > PIECES_BYTES_MAX)
                 return 0;
-            size = first_cut(window + start, (size_t)got - start, gears);
+            size = first_cut(window + start, (size_t)got - start, grain, gears);
             add_piece(pieces, window + start, size);
             offset += (off_t)size;
         }
@@ -91,20 +98,32 @@ static int cut_file(struct pieces *pieces, int fd, unsigned char *window,
     return 0;
 }
 
+static int cut(struct pieces *pieces, int fd, const struct grain *grain,
+               bool (*goes_on)(void *watcher, int64_t bytes), void *watcher, struct error *error)
+{
+    unsigned char *window = malloc(WINDOW_BYTES);
+    pieces->data = malloc(PIECES_BYTES_MAX);
+    int status = window && pieces->data
+                     ? cut_file(pieces, fd, grain, window, goes_on, watcher, error)
+                     : fail_memory(error);
+    free(window);
+    return status;
+}
+
 int pieces_cut(struct pieces *pieces, int fd, struct error *error)
 {
-    return pieces_cut_watched(pieces, fd, NULL, NULL, error);
+    return cut(pieces, fd, &for_files, NULL, NULL, error);
 }
 
 int pieces_cut_watched(struct pieces *pieces, int fd, bool (*goes_on)(void *watcher, int64_t bytes),
                        void *watcher, struct error *error)
 {
-    unsigned char *window = malloc(WINDOW_BYTES);
-    pieces->data = malloc(PIECES_BYTES_MAX);
-    int status = window && pieces->data ? cut_file(pieces, fd, window, goes_on, watcher, error)
-                                        : fail_memory(error);
-    free(window);
-    return status;
+    return cut(pieces, fd, &for_files, goes_on, watcher, error);
+}
+
+int pieces_cut_list(struct pieces *pieces, int fd, struct error *error)
+{
+    return cut(pieces, fd, &for_lists, NULL, NULL, error);
 }
 
 static size_t count_of(const struct pieces *pieces)
@@ -141,6 +160,14 @@ static struct piece piece_at(const struct pieces *pieces, size_t index)
     struct piece piece;
     memcpy(&piece, pieces->data + HEADER_BYTES + index * sizeof piece, sizeof piece);
     return piece;
+}
+
+int64_t pieces_covered(const struct pieces *pieces)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; i < count_of(pieces); i++)
+        bytes += le32toh(piece_at(pieces, i).size);
+    return bytes;
 }
 
 void stock_release(struct stock *stock)

@@ -28,6 +28,11 @@ int pieces_cut(struct pieces *pieces, int fd, struct error *error);
 int pieces_cut_watched(struct pieces *pieces, int fd, bool (*goes_on)(void *watcher, int64_t bytes),
                        void *watcher, struct error *error);
 
+/* Cuts a manifest, into pieces of about 12 KiB. */
+int pieces_cut_list(struct pieces *pieces, int fd, struct error *error);
+/* How many bytes of its file the list covers. */
+int64_t pieces_covered(const struct pieces *pieces);
+
 /* The list that lies beside a blob. False if there is none. */
 bool pieces_load(struct pieces *pieces, const char *store, const char *digest);
 int pieces_save(const struct pieces *pieces, const char *store, const char *digest,

@@ -1,0 +1,150 @@
+#include "plugins/spank/mount_point.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/job/job_paths.h"
+#include "plugins/spank/mounts.h"
+
+/* A path as the node has it, with its links resolved. */
+struct site {
+    char existing[PATH_MAX];
+    char missing[PATH_MAX]; /* what follows, or "." */
+    char whole[PATH_MAX];
+};
+
+static int locate(struct site *site, const char *path, const struct job_user *user,
+                  struct error *error)
+{
+    char start[PATH_MAX];
+    char normal[PATH_MAX];
+    if (*path != '/' || !path_normalise(normal, path + strspn(path, "/")) ||
+        !path_join(start, "/", normal))
+        return fail(error, "it is no plain full path");
+    TEXT_PUT(site->whole, "%s", start);
+    WITH_RIGHTS_OF(user);
+    while (!realpath(start, site->existing)) {
+        if (errno != ENOENT)
+            return fail_errno(error, "cannot look at the node's own");
+        char *slash = strrchr(start, '/');
+        slash[slash == start] = '\0';
+    }
+    TEXT_PUT(site->missing, "%s", path_below(site->whole, start));
+    if (!path_join(site->whole, site->existing, site->missing))
+        return fail(error, "the path is too long");
+    return 0;
+}
+
+static bool overlaps(const char *path, const char *folder)
+{
+    char real[PATH_MAX];
+    return realpath(folder, real) && (path_below(path, real) || path_below(real, path));
+}
+
+/* Slurm may be installed in a folder such as /apps, and looks for plugins and libraries there. */
+static bool is_beside_slurm(const char *path)
+{
+    char top[PATH_MAX];
+    if (!realpath("/proc/self/exe", top))
+        return true;
+    *strchrnul(top + 1, '/') = '\0';
+    return !text_equal(top, "/opt") && path_below(path, top);
+}
+
+static bool is_nodes_own(const struct site *site, const struct config *config)
+{
+    const char *package = path_below(site->existing, "/opt");
+    return path_is_of_system(site->whole) || text_equal(site->whole, "/opt") ||
+           (package && !text_equal(package, ".")) || is_beside_slurm(site->whole) ||
+           overlaps(site->whole, config->scratch_dir) || overlaps(site->whole, config->run_dir);
+}
+
+static bool is_empty(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    int count = 0;
+    while (count <= 2 && readdir(listing))
+        count++;
+    closedir(listing);
+    return count <= 2; /* "." and ".." */
+}
+
+static int open_existing(const struct site *site, const struct job_user *user, struct error *error)
+{
+    WITH_RIGHTS_OF(user);
+    AUTO_CLOSE int fd = open_folder_exactly(AT_FDCWD, site->whole, O_PATH);
+    if (fd < 0)
+        return fail_errno(error, "cannot use the node's own");
+    char opened[32];
+    TEXT_PUT(opened, "/proc/self/fd/%d", fd);
+    if (faccessat(fd, ".", W_OK, AT_EACCESS) < 0 && !is_empty(opened))
+        return fail(error, "the node has such a folder of its own, which you may not change");
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return copy < 0 ? fail_errno(error, "cannot use the node's own") : copy;
+}
+
+/* Opens the last of them, or sets errno. `made` is optional. */
+static int make_missing(const struct site *site, int parent, json_object *made)
+{
+    char rest[PATH_MAX];
+    char path[PATH_MAX];
+    TEXT_PUT(rest, "%s", site->missing);
+    TEXT_PUT(path, "%s", text_equal(site->existing, "/") ? "" : site->existing);
+    int folder = fcntl(parent, F_DUPFD_CLOEXEC, 0);
+    for (char *names = rest, *name; folder >= 0 && (name = strsep(&names, "/"));) {
+        AUTO_CLOSE int above = folder;
+        TEXT_APPEND(path, "/%s", name);
+        bool is_new = mkdirat(above, name, 0) == 0;
+        if (!is_new && errno != EEXIST)
+            return -1;
+        /* The step's umask must not shut out the user, nor others who have a job below it. */
+        if (is_new && fchmodat(above, name, 0755, AT_SYMLINK_NOFOLLOW) == 0)
+            json_append(made, json_object_new_string(path));
+        folder = open_folder_exactly(above, name, O_PATH);
+    }
+    return folder;
+}
+
+static int open_missing(const struct site *site, const struct job_user *user, json_object *made,
+                        struct error *error)
+{
+    AUTO_CLOSE int parent = -1;
+    {
+        WITH_RIGHTS_OF(user);
+        AUTO_CLOSE int existing = open_folder_exactly(AT_FDCWD, site->existing, O_PATH);
+        int point = existing < 0 ? -1 : make_missing(site, existing, made);
+        if (point >= 0)
+            return point;
+        /* To cover a folder that the user cannot list would let them replace what is in it. */
+        if (existing < 0 || (parent = open_folder_exactly(existing, ".", O_RDONLY)) < 0)
+            return fail_errno(error, "cannot read the node's %s", site->existing);
+    }
+    AUTO_CLOSE int cover = mount_cover(parent, site->existing, NULL, error);
+    if (cover < 0)
+        return -1;
+    /* What exists after all has been put there since we looked. */
+    char first[PATH_MAX];
+    TEXT_PUT(first, "%.*s", (int)strcspn(site->missing, "/"), site->missing);
+    if (faccessat(cover, first, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+        return fail(error, "the node has a '%s' of its own in %s", first, site->existing);
+    int point = make_missing(site, cover, NULL);
+    return point < 0 ? fail_errno(error, "cannot make it") : point;
+}
+
+int mount_point_open(const char *path, const struct job_user *user, const struct config *config,
+                     json_object *made, struct error *error)
+{
+    struct site site;
+    if (locate(&site, path, user, error) < 0)
+        return -1;
+    if (is_nodes_own(&site, config))
+        return fail(error, "it would lie among the node's own programs");
+    return text_equal(site.missing, ".") ? open_existing(&site, user, error)
+                                         : open_missing(&site, user, made, error);
+}
