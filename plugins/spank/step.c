@@ -30,12 +30,15 @@ static void leave_namespace(void)
     step.lock = -1;
 }
 
-/* Root could undo it, and an admin's plain jobs may be there to look after the homes. */
-static int enter_without_view(struct error *error)
+static int hide_homes(struct error *error)
 {
-    if (namespace_create(error) < 0)
-        return -1;
-    return step.user.uid == 0 ? 0 : homes_hide(step.user.uid, error);
+    return namespace_create(error) < 0 ? -1 : homes_hide(step.user.uid, error);
+}
+
+/* An admin's plain job may be there to look after the homes, or to mount something. */
+static int begin_plain(struct error *error)
+{
+    return step.user.uid == 0 ? 0 : hide_homes(error);
 }
 
 static int build_for_launcher(char note[VIEW_NOTE_SIZE], struct error *error)
@@ -74,10 +77,10 @@ static bool has_envelope(spank_t spank)
 static int begin_batch(spank_t spank, struct error *error)
 {
     spank_unsetenv(spank, VIEW_SOCKET_VARIABLE);
-    if (enter_without_view(error) < 0)
-        return -1;
     if (!has_envelope(spank))
-        return 0;
+        return begin_plain(error);
+    if (hide_homes(error) < 0)
+        return -1;
     step.socket = (struct view_socket){.user = step.user.uid, .answer = answer_launcher};
     if (config_load(&step.config, error) < 0 || view_socket_open(&step.socket, error) < 0)
         return -1;
@@ -92,8 +95,8 @@ static int enter_view(const json_object *view, char note[VIEW_NOTE_SIZE], struct
     int has_joined = step.lock < 0 ? -1 : namespace_join(step.lock, error);
     if (has_joined < 0)
         return -1;
-    if (!has_joined && (enter_without_view(error) < 0 ||
-                        view_build(view, &step.config, &step.user, note, error) < 0))
+    if (!has_joined &&
+        (hide_homes(error) < 0 || view_build(view, &step.config, &step.user, note, error) < 0))
         return -1;
     return namespace_share(step.lock, error);
 }
@@ -110,10 +113,10 @@ static int begin_srun(spank_t spank, struct error *error)
     bool is_from_script = variable_is(spank, ATTEMPT_VARIABLE, NULL);
     /* A mistake in eros.conf is not to stop plain jobs. */
     if (config_load(&step.config, error) < 0)
-        return is_from_script ? -1 : enter_without_view(error);
+        return is_from_script ? -1 : begin_plain(error);
     AUTO_JSON json_object *view = view_load(&step.config, step.job_id, step.user.uid, error);
     if (!view)
-        return error->code == ENOENT ? enter_without_view(error) : -1;
+        return error->code == ENOENT ? begin_plain(error) : -1;
     char note[VIEW_NOTE_SIZE] = "";
     if (enter_view(view, note, error) < 0)
         return -1;

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What a job's steps see of the files on a node, through spank/eros.
-# shellcheck disable=SC2154,SC2016 # work.bash sets $id
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031 # work.bash sets $id
 # bats file_tags=short
 
 load helpers

@@ -9,6 +9,7 @@
 #include "lib/base/thread.h"
 #include "lib/slurm/holders.h"
 #include "lib/stage/cache.h"
+#include "lib/stage/cache_folder.h"
 #include "lib/stage/pieces.h"
 
 #define BLOCK 4096L
@@ -139,6 +140,50 @@ TEST(a_restart_keeps_the_order_and_takes_up_a_smaller_cap)
     assert_false(put('a', 1));
 }
 
+/* Leaves it pinned, with a file of this size in it. */
+static void put_folder(char name, const char *pin, size_t size)
+{
+    static const atomic_bool never;
+    static const char zeros[4 * BLOCK];
+    char path[PATH_MAX];
+    AUTO_LOAN struct loan loan = {0};
+    assert_true(cache_borrow_folder(&loan, cache, digest(name), &never));
+    cache_path(path, cache, digest(name), "data");
+    assert_int_equal(file_replace(path, zeros, size, 0600, &error), 0);
+    assert_int_equal(loan_pin(&loan, pin, &error), 0);
+}
+
+TEST(a_folder_stays_until_its_last_pin_is_gone_also_over_a_restart)
+{
+    put_folder('a', "first", 1);
+    put_folder('a', "second", 1);
+    cache_close(cache);
+    cache = cache_open("cache", 3 * BLOCK);
+    assert_true(put('b', BLOCK) && put('c', BLOCK) && put('d', BLOCK));
+    assert_held("acd");
+    assert_false(put('e', 3 * BLOCK));
+    cache_unpin(cache, "first", false);
+    cache_drop(cache, digest('a'));
+    assert_held("acd");
+    cache_unpin(cache, "second", false);
+    assert_true(put('e', 3 * BLOCK));
+    assert_held("e");
+}
+
+TEST(a_folder_that_a_job_has_filled_counts_with_what_it_holds)
+{
+    assert_true(put('b', BLOCK));
+    put_folder('a', "pin", 4 * BLOCK);
+    cache_give_way(cache);
+    assert_held("ab");
+    cache_unpin(cache, "pin", true);
+    cache_give_way(cache);
+    assert_held("");
+    assert_int_equal(rmdir("cache.old"), -1);
+    cache_folders_remove("cache.old");
+    assert_int_equal(rmdir("cache.old"), 0);
+}
+
 TEST(a_link_is_not_taken_for_the_folder)
 {
     cache_close(cache);
@@ -235,6 +280,8 @@ int main(void)
         IN_FOLDER(what_is_lent_stays_and_has_one_writer),
         IN_FOLDER(of_many_that_ask_at_once_one_fetches),
         IN_FOLDER(a_restart_keeps_the_order_and_takes_up_a_smaller_cap),
+        IN_FOLDER(a_folder_stays_until_its_last_pin_is_gone_also_over_a_restart),
+        IN_FOLDER(a_folder_that_a_job_has_filled_counts_with_what_it_holds),
         IN_FOLDER(a_link_is_not_taken_for_the_folder),
         IN_FOLDER(an_insertion_and_a_change_cost_only_the_pieces_around_them),
         IN_FOLDER(holders_are_named_until_they_have_evicted_the_inputs),

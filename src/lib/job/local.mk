@@ -23,3 +23,7 @@ tests_unit_project_LDADD = $(tests_unit_job_paths_LDADD)
 check_PROGRAMS += tests/unit/rendezvous
 TESTS += tests/unit/rendezvous
 tests_unit_rendezvous_LDADD = libjob.la libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/places
+TESTS += tests/unit/places
+tests_unit_places_LDADD = $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)

@@ -1,7 +1,9 @@
-"""Measures staging: its share of a shaped link, small files, and the copies that an array moves."""
+"""Measures staging: its share of a shaped link, small files, an array's copies, and a venv."""
 
 import argparse
 import re
+import statistics
+import subprocess
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -119,8 +121,49 @@ def array(arguments: argparse.Namespace) -> Rows:
     )
 
 
+def seconds_to_start(cluster: Cluster, inputs: str, work: str) -> tuple[float, int]:
+    """From sbatch to the script's start, and the bytes that its node receives for the job."""
+    agent = process_of(cluster, NODES[0], "eros-agent")
+    directives = f"#SBATCH -o ../log -w {NODES[0]}\n#EROS input {inputs}"
+    write_script(cluster, f"{directives}\necho $EPOCHREALTIME; {work}")
+    before = bytes_on_link(agent, RECEIVED)
+    submitted = shell(cluster, "cd project; echo $EPOCHREALTIME; sbatch -Q ../job.sh")
+    await_value(lambda: not shell(cluster, "squeue -h"), PATIENCE_SECONDS, pause=0.5)
+    started, *said = shell(cluster, "cat log").split()
+    assert said == shell(cluster, "cat project/said").split(), said
+    return float(started) - float(submitted), bytes_on_link(agent, RECEIVED) - before
+
+
+def environment(arguments: argparse.Namespace) -> Rows:
+    if not arguments.venv:
+        return
+    with running(()) as cluster:
+        shell(cluster, "mkdir project")
+        venv = cluster.folder / "eros/home/user1/project/.venv"
+        subprocess.run(["cp", "-al", arguments.venv, venv], check=True)
+        sizes = [path.lstat().st_size for path in venv.rglob("*") if not path.is_dir()]
+
+        def run(number: int, inputs: str, python: str) -> tuple[float, int]:
+            shell(cluster, f"cd project; echo {number} >said; echo 'print({number})' >train.py")
+            return seconds_to_start(cluster, inputs, f"{python} train.py")
+
+        first, _ = run(0, ".", ".venv/bin/python -c 'import torch' && .venv/bin/python")
+        turns = [
+            (run(2 * turn + 1, "train.py", "python3"), run(2 * turn + 2, ".", ".venv/bin/python"))
+            for turn in range(arguments.turns)
+        ]
+    alone, beside = (statistics.median(turn[side][0] for turn in turns) for side in (0, 1))
+    least, most = (statistics.median(turn[side][1] for turn in turns) for side in (0, 1))
+    yield f"First start with a venv of {len(sizes)} files and {sum(sizes) / 1e9:.1f} GB", f"{first:.1f} s"
+    yield (
+        "Start after a change of train.py: alone; beside the cached venv",
+        f"{alone:.1f} s; {beside:.1f} s ({beside / alone:.1f} times)",
+    )
+    yield "Received by the node for those jobs", f"{least / 1e3:.0f} kB; {most / 1e3:.0f} kB"
+
+
 MEASUREMENTS: dict[str, Callable[[argparse.Namespace], Rows]] = {
-    measure.__name__: measure for measure in (link, small, array)
+    measure.__name__: measure for measure in (link, small, array, environment)
 }
 
 
@@ -131,6 +174,8 @@ def main() -> None:
     parser.add_argument("--files", nargs="+", type=int, default=[2000, 20000], help="small ones")
     parser.add_argument("--tasks", type=int, default=100, help="of the array")
     parser.add_argument("--megabytes", type=int, default=200, help="of the array's input")
+    parser.add_argument("--venv", help="one with PyTorch, on the disk of $TMPDIR")
+    parser.add_argument("--turns", type=int, default=5, help="of jobs with the venv and without")
     arguments = parser.parse_args()
     stop_on_signals()
     rows = [row for name in arguments.only for row in MEASUREMENTS[name](arguments)]
