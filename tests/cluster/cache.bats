@@ -74,6 +74,7 @@ crosses() {
     chmod 600 in && as_root chown user1: in
     write_script <<EOF
 #EROS input in
+#EROS output none
 echo spoilt | dd of=in conv=notrunc && ! ls $CACHE && ! cat $CACHE/$(as_root sha256sum in | cut -c-64)
 EOF
     run_job -w hb5u job.sh

@@ -334,12 +334,12 @@ EOF
 }
 
 @test "another user cannot look into a job's scratch" {
-    write_script <<<$'#EROS variant only\necho "$PWD"\n'"$GATE"
+    write_script <<<$'#EROS variant only\necho "$EROS_CHECKPOINT_DIR"\n'"$GATE"
     id=$(submit -w hb5u job.sh)
     wait_until 60 test -s "slurm-$id.out"
-    work=$(<"slurm-$id.out")
-    on_node hb5u --user user1 cat "$work/../stdout"
-    run -1 on_node hb5u --user user2 cat "$work/../stdout"
+    folder=$(<"slurm-$id.out")
+    on_node hb5u --user user1 cat "$folder/../stdout"
+    run -1 on_node hb5u --user user2 cat "$folder/../stdout"
     [[ $output == *'Permission denied' ]]
     prints 600 on_node hb5u --user user1 sh -c 'cd /var/spool/eros/inbox; : >new; stat -c %a new'
     open_gate "$id"

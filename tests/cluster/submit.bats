@@ -160,7 +160,7 @@ EOF
     echo typed >stdin.txt
     write_script <<'EOF'
 #EROS variant only --gpus-per-node=1
-[[ $PWD == /var/spool/eros/* && $SLURM_SUBMIT_DIR == "$PWD" && -w $EROS_CHECKPOINT_DIR ]] || exit
+[[ $PWD == "$EROS_SUBMIT_DIR" && $SLURM_SUBMIT_DIR == "$PWD" && -w $EROS_CHECKPOINT_DIR ]] || exit
 echo "$EROS_SUBMIT_DIR <$EROS_CHECKPOINT_VARIANT> $KEPT $(cat)"
 EOF
     id=$(KEPT=kept submit -i stdin.txt job.sh)
