@@ -49,7 +49,7 @@ spank_eros_la_LDFLAGS = $(plugin_ldflags) \
 spank_eros_la_CFLAGS = $(AM_CFLAGS) $(CRYPTO_CFLAGS)
 spank_eros_la_LIBADD = libcredential.la $(CRYPTO_LIBS) $(PLANNER_LIBS) libbase.la
 
-dist_doc_DATA += doc/policy.md
+dist_doc_DATA += doc/policy.md doc/view.md
 
 check_PROGRAMS += tests/fuzz/submission
 TESTS += tests/fuzz/submission
