@@ -10,8 +10,9 @@ eros-checkpoint - commit a job's checkpoint folder
 
 # DESCRIPTION
 
-Inside a job with *#EROS* lines, commits *$EROS_CHECKPOINT_DIR*, so that the
-job's next attempt starts with it on whichever nodes it gets. In a task of
+Inside a job with *#EROS* lines, commits *$EROS_CHECKPOINT_DIR* and what
+*#EROS checkpoint* names, so that the job's next attempt starts with them on
+whichever nodes it gets. In a task of
 *srun*(1) it commits that node's folder; in the script, every node's.
 
 It returns once a copy of the folder is flushed to the node's disk, so the job
@@ -20,6 +21,9 @@ Modes, times and symbolic links are kept.
 
 A job gets SIGTERM when it is to leave a node. It should then write its state,
 run *eros checkpoint*, and exit within *StopTimeout*.
+
+A job that has *#EROS checkpoint*, or never runs this command, has each save
+committed for it once its folders have been quiet for *SettleTime*.
 
 # OPTIONS
 

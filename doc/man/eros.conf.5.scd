@@ -87,6 +87,10 @@ Each key is followed here by its default, if it has one.
 	From SIGTERM to SIGKILL: a job's time to checkpoint. At a shutdown the owner
 	waits for that, and up to 10 s more for a copy.
 
+*SettleTime* = 10s
+	How long a job's checkpoint folders must be quiet before a save is committed
+	for it. It must be longer than any pause within one save.
+
 *ResetConnections* = yes
 	When a job's batch host is lost, its other nodes shut down that job's
 	connections to it, which spares them Slurm's time-outs.

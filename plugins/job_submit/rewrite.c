@@ -7,6 +7,7 @@
 #include "lib/job/envelope.h"
 #include "lib/job/job_id.h"
 #include "lib/job/mark.h"
+#include "lib/job/own_commits.h"
 #include "lib/planner/steering.h"
 #include "lib/slurm/holders.h"
 #include "lib/slurm/jobdesc.h"
@@ -171,6 +172,10 @@ static int record_job(json_object *record, const job_desc_msg_t *job,
     json_set_text(record, "stdout", job->std_out);
     json_set_text(record, "stderr", job->std_err);
     json_set_flag(record, "append", job->open_mode == OPEN_MODE_APPEND);
+    if (job->warn_signal) {
+        json_set_integer(record, "signal", job->warn_signal);
+        json_set_flag(record, "signals_shell", job->warn_flags & KILL_JOB_BATCH);
+    }
     const char *resume = variable_of(job, RESUME_VARIABLE);
     if (!text_equal(resume, ""))
         json_set_text(record, "resume", resume);
@@ -216,6 +221,7 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
     AUTO_JSON json_object *record = json_object_new_object();
     if (record_job(record, job, directives, error) < 0)
         return -1;
+    json_set_flag(record, "never_commits", !script_names_commit(script));
     /* The launcher has the user's environment, where EROS_CONF may name any file. */
     json_set_text(record, "controller", config->controller);
     json_set_integer(record, "port", config->port);

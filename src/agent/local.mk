@@ -11,6 +11,7 @@ eros_agent_SOURCES = \
 	src/agent/peer_server.c src/agent/peer_server.h \
 	src/agent/reaper.c src/agent/reaper.h \
 	src/agent/reporter.c src/agent/reporter.h \
+	src/agent/warning.c src/agent/warning.h \
 	src/agent/host/logins.c src/agent/host/logins.h \
 	src/agent/host/reset.c src/agent/host/reset.h \
 	src/agent/host/steps.c src/agent/host/steps.h \
@@ -30,10 +31,13 @@ eros_agent_SOURCES = \
 	src/agent/work/earlier.c src/agent/work/earlier.h \
 	src/agent/work/held.c src/agent/work/held.h \
 	src/agent/work/log.c src/agent/work/log.h \
+	src/agent/work/saves.c src/agent/work/saves.h \
 	src/agent/work/seal.c \
 	src/agent/work/send.c \
+	src/agent/work/site.c src/agent/work/site.h \
 	src/agent/work/stage.c \
 	src/agent/work/tasks.h \
+	src/agent/work/tell.c src/agent/work/tell.h \
 	src/agent/work/view.c src/agent/work/view.h \
 	src/agent/work/workers.c
 eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(pkglibexecdir)/eros-gpu-test"' \

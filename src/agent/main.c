@@ -15,6 +15,7 @@
 #include "agent/reporter.h"
 #include "agent/work/commit.h"
 #include "agent/work/held.h"
+#include "agent/work/saves.h"
 #include "agent/work/tasks.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
@@ -36,6 +37,7 @@ static const char usage[] =
 
 static const struct route routes[] = {
     {"POST", "/v1/checkpoint", ANY_USER, handle_commit},
+    {"POST", "/v1/script", ANY_USER, handle_script_news},
     {"POST", "/v1/tasks", ANY_USER, handle_task},
     {"POST", "/v1/pause", ANY_USER, handle_pause},
     {"POST", "/v1/resume", ANY_USER, handle_resume},

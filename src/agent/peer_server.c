@@ -6,6 +6,7 @@
 
 #include "agent/work/commit.h"
 #include "agent/work/held.h"
+#include "agent/work/saves.h"
 #include "agent/work/tasks.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
@@ -86,6 +87,7 @@ static int handle_offer(void *context, struct request *request, struct error *er
 
 static const struct route routes[] = {
     {"POST", "/v1/attempts/*/rounds", ROOT_ONLY, handle_round},
+    {"POST", "/v1/attempts/*/looks", ROOT_ONLY, handle_look},
     {"POST", "/v1/attempts/*/parts", ROOT_ONLY, handle_offer},
     {"GET", "/v1/blobs/*/*", ROOT_ONLY, handle_blob_get},
     {"PUT", "/v1/blobs/*/*/*", ROOT_UPLOADS, handle_blob_put},

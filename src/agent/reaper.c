@@ -10,7 +10,9 @@
 #include "agent/inboxes.h"
 #include "agent/owner/pause.h"
 #include "agent/state/local_attempt.h"
+#include "agent/warning.h"
 #include "agent/work/log.h"
+#include "agent/work/saves.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/process/processes.h"
@@ -22,6 +24,7 @@
 #define OLD_FILE_SECONDS (7L * 24 * 3600)
 /* The job cannot go on without the lost node, so its survivors get only a moment. */
 #define GRACE_AFTER_LOSS_SECONDS 2
+#define SHARE_FOR_WARNING (2.0 / 3) /* of the grace; SIGTERM gets the rest */
 
 /* The state is stored before any signal, lest a restarted agent take the job's exit for a finish.
  */
@@ -62,31 +65,85 @@ enum remains {
     REMAINS_WORK,
 };
 
-static enum remains signal_processes(struct local_attempt *attempt, const struct order *order)
+static enum remains remains_of(const struct processes *processes, const struct order *order)
+{
+    enum remains remains = REMAINS_NONE;
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process *process = &processes->items[i];
+        bool is_needless = process_carries_output(process) && order->has_lost_member;
+        if (process->in_attempt)
+            remains = MAX(remains, is_needless ? REMAINS_CARRIERS : REMAINS_WORK);
+    }
+    return remains;
+}
+
+static void kill_processes(struct local_attempt *attempt, const struct processes *processes)
+{
+    {
+        HOLD(&attempt->agent->lock);
+        attempt->stop_news.was_killed = true;
+    }
+    for (size_t i = 0; i < processes->count; i++)
+        if (processes->items[i].in_attempt)
+            kill(processes->items[i].pid, SIGKILL);
+}
+
+/* A second SIGTERM would kill whatever saves the job's work. */
+static bool is_due_sigterm(const struct local_attempt *attempt, const struct process *process)
+{
+    return process->in_attempt && !process_carries_output(process) &&
+           !(attempt->warning.signal == SIGTERM && warning_was_for(attempt, process));
+}
+
+static void terminate_processes(struct local_attempt *attempt, const struct processes *processes)
+{
+    attempt->is_signalled = true;
+    bool is_any_due = false;
+    for (size_t i = 0; i < processes->count; i++)
+        is_any_due |= is_due_sigterm(attempt, &processes->items[i]);
+    if (!is_any_due)
+        return;
+    saves_note_signal(attempt, attempt->warning.signal && !warning_is_pending(attempt, processes));
+    for (size_t i = 0; i < processes->count; i++)
+        if (is_due_sigterm(attempt, &processes->items[i]))
+            kill(processes->items[i].pid, SIGTERM);
+}
+
+static enum remains signal_processes(struct local_attempt *attempt, const struct order *order,
+                                     bool has_finished)
 {
     AUTO(processes_release) struct processes processes;
     processes_list(&processes, attempt->user.uid, attempt->key);
-    if (attempt->stopping_since == 0)
+    enum remains remains = remains_of(&processes, order);
+    bool is_first_look = attempt->stopping_since == 0;
+    if (is_first_look)
         attempt->stopping_since = clock_seconds();
-    bool is_out_of_time =
-        clock_seconds() - attempt->stopping_since >= grace_for(attempt->agent, order);
-    /* A second SIGTERM would kill whatever saves the job's work. */
+    double waited = clock_seconds() - attempt->stopping_since;
+    int grace = grace_for(attempt->agent, order);
     attempt->is_signalled |= order->is_signalled;
-    enum remains remains = REMAINS_NONE;
-    for (size_t i = 0; i < processes.count; i++) {
-        const struct process *process = &processes.items[i];
-        if (!process->in_attempt)
-            continue;
-        bool carries_output = process_carries_output(process);
-        if (is_out_of_time)
-            kill(process->pid, SIGKILL);
-        else if (!attempt->is_signalled && !carries_output)
-            kill(process->pid, SIGTERM);
-        remains = MAX(remains,
-                      carries_output && order->has_lost_member ? REMAINS_CARRIERS : REMAINS_WORK);
+    if (remains != REMAINS_NONE && waited >= grace) {
+        kill_processes(attempt, &processes);
+    } else if (remains == REMAINS_WORK && !attempt->is_signalled) {
+        /* Without one of its nodes a job can commit nothing more, so it has no use for a warning.
+         */
+        bool has_time = !has_finished && !order->has_lost_member;
+        if (is_first_look && has_time)
+            warning_send(attempt, &processes);
+        if (!has_time || waited >= SHARE_FOR_WARNING * grace ||
+            !warning_is_pending(attempt, &processes))
+            terminate_processes(attempt, &processes);
     }
-    attempt->is_signalled |= remains == REMAINS_WORK;
     return remains;
+}
+
+/* Tells the threads that follow the script, and says whether all have done their last work. */
+static bool let_followers_finish(struct local_attempt *attempt)
+{
+    HOLD(&attempt->agent->lock);
+    if (!attempt->stop_news.is_quiet)
+        pthread_cond_broadcast(&attempt->agent->changed);
+    attempt->stop_news.is_quiet = true;
+    return attempt->stop_news.followers == 0;
 }
 
 static bool step_has_ended(const struct assignment *assignment)
@@ -103,22 +160,24 @@ static bool end_processes(struct local_attempt *attempt)
     struct order order;
     struct assignment assignment;
     int64_t phase;
+    bool has_finished;
     {
         HOLD(&agent->lock);
         order = attempt->state.order;
         assignment = attempt->state.assignment;
         phase = attempt->state.phase;
+        has_finished = attempt->state.end == END_FINISHED;
         attempt->is_vacated |= phase == LOCAL_CLEARED && assignment.member_count == 0;
         if (phase < LOCAL_STOPPING || (phase != LOCAL_STOPPING && attempt->is_vacated))
             return false;
     }
     if (order.has_lost_member)
         reset_lost_connections(attempt);
-    enum remains remains = signal_processes(attempt, &order);
+    enum remains remains = signal_processes(attempt, &order, has_finished);
     struct error stored_later;
     if (remains == REMAINS_WORK)
         local_attempt_tell(attempt, LOCAL_EVENT_ASTIR);
-    else if (phase == LOCAL_STOPPING)
+    else if (phase == LOCAL_STOPPING && let_followers_finish(attempt))
         local_attempt_post(
             attempt,
             &(struct local_event){.kind = LOCAL_EVENT_QUIET, .log_bytes = log_size(attempt)},
@@ -135,6 +194,7 @@ static bool tend_attempts(struct agent *agent)
 {
     bool is_urgent = false;
     LOCAL_ATTEMPTS_FOREACH (attempt, agent) {
+        saves_tend(attempt);
         local_attempt_notice_exit(attempt);
         apply_condition(attempt);
         is_urgent |= end_processes(attempt);

@@ -14,6 +14,7 @@ const struct route controller_routes[] = {
     /* From eros-launch. */
     {"POST", "/v1/attempts", ANY_USER, handle_begin},
     {"POST", "/v1/attempts/*/verdict", ANY_USER, handle_verdict},
+    {"POST", "/v1/standing", ANY_USER, handle_standing},
 
     /* From eros-agent. */
     {"POST", "/v1/nodes/*/heartbeat", ROOT_ONLY, handle_heartbeat},
@@ -23,6 +24,7 @@ const struct route controller_routes[] = {
     {"POST", "/v1/nodes/*/report", ROOT_ONLY, handle_report},
     {"POST", "/v1/attempts/*/parts", ROOT_ONLY, handle_offer},
     {"PUT", "/v1/attempts/*/log/*/*", ROOT_ONLY, handle_log},
+    {"POST", "/v1/attempts/*/notes", ROOT_ONLY, handle_note},
     {"GET", "/v1/blobs/*/*", ROOT_ONLY, handle_blob_get},
     {"PUT", "/v1/blobs/*/*/*", ROOT_UPLOADS, handle_blob_put},
     {"GET", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_range},

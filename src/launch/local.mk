@@ -1,6 +1,7 @@
 pkglibexec_PROGRAMS += eros-launch
 eros_launch_SOURCES = \
 	src/launch/environment.c src/launch/environment.h \
+	src/launch/inquiry.c src/launch/inquiry.h \
 	src/launch/main.c \
 	src/launch/relay.c src/launch/relay.h \
 	src/launch/script.c src/launch/script.h \

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <sysexits.h>
 
+#include "launch/inquiry.h"
 #include "launch/script.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -27,12 +28,6 @@
 
 static const char usage[] = "Usage: eros-launch SCRIPT [ARGUMENT]...\n"
                             "Slurm starts this for a job with #EROS lines; it has no other use.\n";
-
-static int64_t number_in(const char *variable)
-{
-    const char *text = getenv(variable);
-    return text ? strtoll(text, NULL, 10) : 0;
-}
 
 /* Asks until there is an answer. */
 static json_object *ask(struct client *client, const char *route, json_object *question,
@@ -119,6 +114,7 @@ int main(int argc, char **argv)
         log_line("%s", error.text);
         return EX_CONFIG;
     }
+    expect_warning(record);
     char launcher[TOKEN_SIZE];
     token_create(launcher);
     struct client client =

@@ -12,6 +12,7 @@
 #include <sysexits.h>
 
 #include "launch/environment.h"
+#include "launch/inquiry.h"
 #include "launch/relay.h"
 #include "launch/view.h"
 #include "launch/witness.h"
@@ -24,10 +25,12 @@
 #include "lib/process/processes.h"
 
 #define EXIT_CANNOT_RUN 127
-#define SKEW_SECONDS 0.5 /* between Slurm's signals on two nodes */
+#define REQUEUE_SECONDS 10 /* from `scontrol requeue` to Slurm's SIGTERM */
+#define SKEW_SECONDS 0.5   /* between Slurm's signals on two nodes */
 
 static sigset_t inherited_mask;
 static bool terminated;
+static const json_object *warned_job; /* the record, if it has a --signal */
 
 void hold_signals(void)
 {
@@ -43,6 +46,22 @@ static bool is_from_job(const siginfo_t *signal)
            signal->si_pid != getppid();
 }
 
+void expect_warning(const json_object *record)
+{
+    warned_job = json_child(record, "signal") ? record : NULL;
+}
+
+/* Slurm sends SIGCONT first in both cases, so only its queue tells a warning from the job's end. */
+static enum standing_in_slurm meaning_of_sigterm(void)
+{
+    if (terminated || !warned_job)
+        return JOB_IS_ENDING;
+    enum standing_in_slurm standing = ask_for_standing(warned_job);
+    bool may_be_warning =
+        json_integer(warned_job, "signal") == SIGTERM && json_flag(warned_job, "signals_shell");
+    return standing == JOB_RUNS_ON && !may_be_warning ? JOB_IS_ENDING : standing;
+}
+
 static void await_termination(double seconds)
 {
     sigset_t only;
@@ -53,7 +72,7 @@ static void await_termination(double seconds)
         double rest = MAX(deadline - clock_seconds(), 0);
         struct timespec wait = {(time_t)rest, (long)((rest - (double)(time_t)rest) * 1e9)};
         if (sigtimedwait(&only, &received, &wait) == SIGTERM)
-            terminated = !is_from_job(&received);
+            terminated = !is_from_job(&received) && meaning_of_sigterm() != JOB_RUNS_ON;
         else if (rest == 0)
             return;
     }
@@ -163,7 +182,8 @@ static void terminate_descendants(pid_t script)
     AUTO(processes_release) struct processes processes;
     processes_list(&processes, EVERY_USER, NULL);
     processes_mark_descendants(&processes, getpid());
-    kill(script, SIGTERM);
+    if (script)
+        kill(script, SIGTERM);
     for (size_t i = 0; i < processes.count; i++) {
         const struct process *process = &processes.items[i];
         if (process->in_attempt && process->pid != script && !process_carries_output(process))
@@ -171,7 +191,16 @@ static void terminate_descendants(pid_t script)
     }
 }
 
-static int await_child(pid_t child, pid_t *witness)
+/* `child` is 0 once the script has ended. */
+static void pass_on_slurms_end(const struct script *script, pid_t child, pid_t *witness,
+                               enum standing_in_slurm standing)
+{
+    tell_agent_of_signal(script->attempt, standing);
+    if (!witness_ask(witness))
+        terminate_descendants(child);
+}
+
+static int await_child(const struct script *script, pid_t child, pid_t *witness)
 {
     bool is_ending = false;
     sigset_t all;
@@ -188,15 +217,29 @@ static int await_child(pid_t child, pid_t *witness)
         int received = sigwaitinfo(&all, &signal);
         if (received < 0 || received == SIGCHLD || received == SIGPIPE || is_from_job(&signal))
             continue;
-        terminated |= received == SIGTERM;
-        if (seconds_left_of_slurms_end(received) <= 0 || received != SIGTERM) {
+        bool follows_sigcont = seconds_left_of_slurms_end(received) > 0;
+        enum standing_in_slurm standing = received == SIGTERM ? meaning_of_sigterm() : JOB_RUNS_ON;
+        bool is_termination = standing != JOB_RUNS_ON;
+        terminated |= is_termination;
+        if (!follows_sigcont || !is_termination) {
+            if (received != SIGCONT)
+                tell_agent_of_signal(script->attempt, standing);
             kill(child, received);
         } else if (!is_ending) {
             is_ending = true;
-            if (!witness_ask(witness))
-                terminate_descendants(child);
+            pass_on_slurms_end(script, child, witness, standing);
         }
     }
+}
+
+/* A script that answers its warning with `scontrol requeue` often exits before the SIGTERM. */
+static void await_own_requeue(const struct script *script, pid_t *witness)
+{
+    if (!warned_job || terminated || ask_for_standing(warned_job) != JOB_IS_REQUEUED)
+        return;
+    await_termination(REQUEUE_SECONDS);
+    if (terminated)
+        pass_on_slurms_end(script, 0, witness, JOB_IS_REQUEUED);
 }
 
 /* Slurm's SIGTERM may end the script, or its tasks on another node, just before it reaches us. */
@@ -207,15 +250,15 @@ static bool has_ended_by_itself(void)
     return !terminated;
 }
 
-/* By this the agent knows to make the results safe, also while erosd is out of reach. */
-static void mark_exit(const struct script *script, int status)
+/* For the agent, which acts on it also while erosd is out of reach. */
+static void leave_mark(const struct script *script, const char *name, int number)
 {
     char path[PATH_MAX];
     char text[16];
-    struct error told_by_erosd;
-    place(path, script, SCRATCH_EXITED);
-    TEXT_PUT(text, "%d\n", status);
-    file_replace(path, text, strlen(text), 0600, &told_by_erosd);
+    struct error managed_without;
+    place(path, script, name);
+    TEXT_PUT(text, "%d\n", number);
+    file_replace(path, text, strlen(text), 0600, &managed_without);
 }
 
 int script_run(const struct script *script, bool *has_finished, struct error *error)
@@ -233,11 +276,15 @@ int script_run(const struct script *script, bool *has_finished, struct error *er
     pid_t child = start_script(script, path, error);
     if (child < 0)
         return -1;
-    int status = await_child(child, &witness);
+    if (warned_job)
+        leave_mark(script, SCRATCH_SHELL, child);
+    int status = await_child(script, child, &witness);
+    tell_agent_of_end(script->attempt, status);
     if (status != 0 && scratch_is_full(json_text(script->attempt, "scratch_dir")))
         return fail(error, SCRATCH_FULL_REASON);
+    await_own_requeue(script, &witness);
     if ((*has_finished = has_ended_by_itself()))
-        mark_exit(script, status);
+        leave_mark(script, SCRATCH_EXITED, status);
     return status;
 }
 

@@ -15,6 +15,8 @@ struct script {
  * Those that the job sends itself are neither. */
 void hold_signals(void);
 bool was_terminated(void);
+/* If the job's record has a --signal, its SIGTERM is no termination while Slurm lets it run on. */
+void expect_warning(const json_object *record);
 
 /* Returns the script's wait status. It `has_finished` unless Slurm's SIGTERM came first. */
 int script_run(const struct script *script, bool *has_finished, struct error *error);

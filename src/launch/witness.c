@@ -5,10 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launch/inquiry.h"
 #include "lib/base/clock.h"
 
 /* The kernel hands out a real-time signal only after the others that are pending. */
 #define QUESTION SIGRTMAX
+#define WITNESS_SECONDS (CONTINUED_SECONDS + EROSD_SECONDS + AGENT_SECONDS)
 
 static _Noreturn void watch(pid_t launcher, pid_t slurmstepd)
 {
@@ -18,7 +20,7 @@ static _Noreturn void watch(pid_t launcher, pid_t slurmstepd)
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCONT);
     sigaddset(&awaited, QUESTION);
-    double continued_at = -CONTINUED_SECONDS;
+    double continued_at = -WITNESS_SECONDS;
     while (getppid() == launcher) {
         siginfo_t signal;
         int received = sigwaitinfo(&awaited, &signal);
@@ -27,7 +29,7 @@ static _Noreturn void watch(pid_t launcher, pid_t slurmstepd)
         else if (received == QUESTION && signal.si_pid == launcher)
             break;
     }
-    _exit(clock_seconds() - continued_at < CONTINUED_SECONDS ? 0 : 1);
+    _exit(clock_seconds() - continued_at < WITNESS_SECONDS ? 0 : 1);
 }
 
 pid_t witness_start(void)

@@ -23,6 +23,7 @@ CLUSTER_TESTS = \
 	tests/cluster/failover.bats \
 	tests/cluster/owner.bats \
 	tests/cluster/reload.bats \
+	tests/cluster/saves.bats \
 	tests/cluster/silence.bats \
 	tests/cluster/sleep.bats \
 	tests/cluster/unfit.bats \

@@ -295,12 +295,10 @@ EOF
     submit --hold job.sh
 }
 
-@test "--prefer and --signal=B:TERM, which would misplace or restart the job, are refused" {
+@test "--prefer, which would misplace the job, is refused" {
     write_two_variants
     run -1 submit --prefer=rtx5060 job.sh
     [[ $output == *'--prefer cannot be used with #EROS lines'* ]]
-    run -1 submit --signal=B:TERM@60 job.sh
-    [[ $output == *'give --signal another, such as B:USR1'* ]]
 }
 
 @test "a job with no #EROS line is not touched" {

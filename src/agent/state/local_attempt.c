@@ -9,6 +9,7 @@
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/stage/blobs.h"
 
 /* Keeps the making of an attempt's folder apart from the removal of one with the same key. */
 static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
@@ -79,6 +80,8 @@ static struct local_attempt *allocate(struct agent *agent, const char *key, stru
     attempt->number = parsed.number;
     pthread_mutex_init(&attempt->committing, NULL);
     pthread_mutex_init(&attempt->posting, NULL);
+    pthread_mutex_init(&attempt->watching, NULL);
+    attempt->watch.settle_time = agent->config.settle_time;
     return attempt;
 }
 
@@ -86,6 +89,9 @@ static void destroy(struct local_attempt *attempt)
 {
     json_object_put(attempt->details);
     json_object_put(attempt->cache_news);
+    json_object_put(attempt->record);
+    save_watch_release(&attempt->watch);
+    pthread_mutex_destroy(&attempt->watching);
     pthread_mutex_destroy(&attempt->committing);
     pthread_mutex_destroy(&attempt->posting);
     free(attempt);
@@ -209,6 +215,34 @@ json_object *local_attempt_details(struct local_attempt *attempt)
 {
     HOLD(&attempt->agent->lock);
     return attempt->details ? json_copy(attempt->details) : NULL;
+}
+
+json_object *local_attempt_record(struct local_attempt *attempt, struct error *error)
+{
+    char digest[DIGEST_SIZE];
+    {
+        HOLD(&attempt->agent->lock);
+        if (attempt->record)
+            return json_copy(attempt->record);
+        TEXT_PUT(digest, "%s", json_text(attempt->details, "record"));
+    }
+    if (!*digest)
+        return json_object_new_object();
+    json_object *record = blobs_load_json(attempt->agent->store, digest, error);
+    HOLD(&attempt->agent->lock);
+    if (record && !attempt->record)
+        attempt->record = json_copy(record);
+    return record;
+}
+
+bool local_attempt_follow(struct local_attempt *attempt, void *(*run)(void *attempt))
+{
+    const struct local_state *state = &attempt->state;
+    if (state->phase != LOCAL_STAGED || !state->started || !thread_start(run, attempt))
+        return false;
+    attempt->users++;
+    attempt->stop_news.followers++;
+    return true;
 }
 
 static void recover(struct agent *agent, const char *key)

@@ -3,8 +3,8 @@
  *
  * Everything that happens to it is posted as an event. local_attempt_post() has the machine work
  * out the next state on a copy, stores that, swaps it in, and then starts and stops workers until
- * they do what the state calls for. The locks are taken in this order: `committing`, `posting`,
- * the agent's. Unless noted, call these without any.
+ * they do what the state calls for. The locks are taken in this order: `committing`, `watching`,
+ * `posting`, the agent's. Unless noted, call these without any.
  */
 #ifndef EROS_AGENT_STATE_LOCAL_ATTEMPT_H
 #define EROS_AGENT_STATE_LOCAL_ATTEMPT_H
@@ -12,6 +12,7 @@
 #include "agent/machine/step.h"
 #include "agent/state/agent.h"
 #include "lib/stage/identity.h"
+#include "lib/stage/save_watch.h"
 #include "lib/stage/transfer.h"
 
 /* A worker's thread, while it has a task. */
@@ -28,6 +29,23 @@ struct worker_slot {
     int slow_samples;
 };
 
+/* How its processes end, for the threads that follow its script. */
+struct stop_news {
+    bool is_ended_by_slurm;
+    bool was_killed; /* by the reaper */
+    bool is_quiet;   /* none is left */
+    pid_t launcher;  /* once the script has ended, with `wait_status` */
+    int wait_status;
+    int followers; /* it has not stopped until these have done their last work */
+};
+
+/* The job's own signal, which it has had ahead of SIGTERM. */
+struct warning {
+    int signal; /* 0 if none was sent */
+    bool is_for_shell;
+    pid_t shell;
+};
+
 struct local_attempt {
     /* Fixed at creation. */
     struct agent *agent;
@@ -38,13 +56,19 @@ struct local_attempt {
 
     pthread_mutex_t committing; /* the checkpoint folder is being read, filled or removed */
     pthread_mutex_t posting;
+    pthread_mutex_t watching;
+    struct save_watch watch;
 
-    /* The agent's lock guards these. The first four are stored together. */
+    /* The agent's lock guards these. The first five are stored together. */
     struct local_state state;
     json_object *details; /* of erosd's last order, for the tasks */
     char peer_address[ADDRESS_SIZE];
     char base[DIGEST_SIZE]; /* the checkpoint that was staged */
+    bool commits_itself;    /* the job has called `eros checkpoint` */
     bool is_unstored;
+    json_object *record; /* once it has been read */
+    struct stop_news stop_news;
+    bool has_saver;
     json_object *cache_news; /* for the next report */
     time_t committing_since;
     struct worker_slot workers[WORKER_COUNT];
@@ -60,9 +84,11 @@ struct local_attempt {
     char staged_inputs[DIGEST_SIZE];
     char environments[DIGEST_SIZE]; /* their folder in the cache, or "" */
     int64_t begun_staging;
+    int64_t placed_staging; /* whose checkpoint has replaced some inputs */
 
     /* The reaper's own. */
     double stopping_since;
+    struct warning warning;
     bool is_signalled;
     bool has_reset_connections;
 };
@@ -104,6 +130,13 @@ void local_attempt_notice_exit(struct local_attempt *attempt);
 
 /* A copy of the details, for the caller to release. */
 json_object *local_attempt_details(struct local_attempt *attempt);
+/* The same for the job's record. It is empty if the attempt's order has not named one. */
+json_object *local_attempt_record(struct local_attempt *attempt, struct error *error);
+/*
+ * Starts a follower if the script runs, and says whether it did. `run` gets the attempt, held, and
+ * must count itself out. Call with the agent's lock held.
+ */
+bool local_attempt_follow(struct local_attempt *attempt, void *(*run)(void *attempt));
 void local_attempt_path(char path[PATH_MAX], const struct local_attempt *attempt, const char *part);
 
 /* Takes up what an earlier run of the agent left, before there are other threads. */

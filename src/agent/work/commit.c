@@ -1,8 +1,10 @@
 #include "agent/work/commit.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "agent/work/log.h"
+#include "agent/work/site.h"
 #include "agent/work/tasks.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
@@ -21,6 +23,7 @@ struct commit {
     int64_t member_count;
     char base[DIGEST_SIZE];
     bool is_unchanged;
+    bool is_unasked;
 };
 
 static int commit_begin(struct commit *commit, struct local_attempt *attempt, struct error *error)
@@ -63,19 +66,19 @@ static int64_t number_after(int64_t last)
 
 static int capture(struct commit *commit, struct error *error)
 {
-    const struct local_attempt *attempt = commit->attempt;
+    struct local_attempt *attempt = commit->attempt;
     const char *store = attempt->agent->store;
-    char root[PATH_MAX];
-    char scratch[PATH_MAX];
-    local_attempt_path(root, attempt, SCRATCH_CHECKPOINT);
-    local_attempt_path(scratch, attempt, SCRATCH_JOB);
+    AUTO_SITE struct attempt_site site = {0};
     AUTO_MANIFEST struct manifest base = {0};
     AUTO_MANIFEST struct manifest files = {0};
     /* Only a merge needs to know what has changed. */
     if ((commit->member_count > 1 && blobs_load_manifest(store, commit->base, &base, error) < 0) ||
-        checkpoint_capture(&(struct tree){&attempt->user, .root = root}, scratch, &base, store,
-                           &files, error) < 0)
+        attempt_site_open(&site, attempt, error) < 0 ||
+        site_capture(&site.site, &base, store, &files, error) < 0)
         return -1;
+    /* A checkpoint without a note tells the next attempt that the job commits for itself. */
+    if (commit->is_unasked && !files.note && !(files.note = strdup("[]")))
+        return fail_memory(error);
     commit->is_unchanged = checkpoint_is_unchanged(&files, &base);
     commit->part.bytes = manifest_bytes(&files);
     log_flush(attempt);
@@ -145,6 +148,12 @@ static int commit_round(struct commit *commit, struct error *error)
     return status;
 }
 
+static void note_own_commit(struct local_attempt *attempt)
+{
+    HOLD(&attempt->agent->lock);
+    attempt->commits_itself = true;
+}
+
 /* Gives the part that it has made. */
 static int commit_here(struct local_attempt *attempt, bool is_from_task, struct part *part,
                        struct error *error)
@@ -152,6 +161,7 @@ static int commit_here(struct local_attempt *attempt, bool is_from_task, struct 
     AUTO(commit_end) struct commit commit = {0};
     if (commit_begin(&commit, attempt, error) < 0)
         return -1;
+    note_own_commit(attempt);
     bool is_step = commit.member_count > 1 && (is_from_task || commit.part.rank > 0);
     if (is_step)
         commit.part.step = number_after(0);
@@ -162,6 +172,34 @@ static int commit_here(struct local_attempt *attempt, bool is_from_task, struct 
     }
     *part = commit.part;
     return 0;
+}
+
+/* A second copy would displace the checkpoint before it. */
+static bool repeats_last_commit(const struct commit *commit)
+{
+    const struct local_state *state = &commit->attempt->state;
+    HOLD(&commit->attempt->agent->lock);
+    for (const struct copy *copy = state->copies; copy < state->copies + state->copy_count; copy++)
+        if (copy->part.kind == PART_CHECKPOINT)
+            return commit->member_count == 1 &&
+                   text_equal(copy->part.manifest, commit->part.manifest);
+    return false;
+}
+
+int commit_for_job(struct local_attempt *attempt, commit_guard_t *guard, void *context,
+                   struct error *error)
+{
+    AUTO(commit_end) struct commit commit = {.is_unasked = true};
+    if (commit_begin(&commit, attempt, error) < 0)
+        return -1;
+    int status = commit_round(&commit, error);
+    /* A copy may fail just because its files have changed. */
+    if (!guard(context))
+        return 0;
+    if (status < 0 || (!repeats_last_commit(&commit) &&
+                       post_part(attempt, LOCAL_EVENT_MADE, &commit.part, error) < 0))
+        return -1;
+    return 1;
 }
 
 static bool is_home(const struct order *order, const struct part *part)

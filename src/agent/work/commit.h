@@ -5,7 +5,17 @@
 #ifndef EROS_AGENT_WORK_COMMIT_H
 #define EROS_AGENT_WORK_COMMIT_H
 
+#include "agent/state/local_attempt.h"
 #include "lib/net/server.h"
+
+typedef bool commit_guard_t(void *context);
+
+/*
+ * A round that the job has not asked for. It counts only if the guard agrees once every node has
+ * its copy. Returns 1 if it counts, and 0 if it does not.
+ */
+int commit_for_job(struct local_attempt *attempt, commit_guard_t *guard, void *context,
+                   struct error *error);
 
 /* The context is the struct agent. From `eros checkpoint`: */
 int handle_commit(void *context, struct request *request, struct error *error);

@@ -10,6 +10,8 @@
 #include "agent/work/account.h"
 #include "agent/work/earlier.h"
 #include "agent/work/held.h"
+#include "agent/work/saves.h"
+#include "agent/work/site.h"
 #include "agent/work/tasks.h"
 #include "agent/work/view.h"
 #include "lib/base/file.h"
@@ -204,7 +206,8 @@ static int fetch_inputs(struct work *work, struct error *error)
 {
     struct local_attempt *attempt = work->attempt;
     const char *digest = json_text(work->details, "inputs");
-    if (text_equal(attempt->staged_inputs, digest))
+    bool are_spoilt = attempt->placed_staging && attempt->placed_staging != work->task.staging;
+    if (text_equal(attempt->staged_inputs, digest) && !are_spoilt)
         return 0;
     struct fetch fetch = {.client = &work->erosd, .cache = attempt->agent->cache};
     AUTO_JSON json_object *news = json_object_new_object();
@@ -215,6 +218,7 @@ static int fetch_inputs(struct work *work, struct error *error)
         fill_work(attempt, &fetch, &inputs, error) < 0)
         return -1;
     TEXT_PUT(attempt->staged_inputs, "%s", digest);
+    attempt->placed_staging = attempt->begun_staging = 0;
     json_set_integer(news, "kept_bytes", fetch.kept_bytes);
     json_set_integer(news, "horizon", cache_horizon(fetch.cache));
     HOLD(&attempt->agent->lock);
@@ -227,7 +231,7 @@ static int fetch_inputs(struct work *work, struct error *error)
 struct share {
     const json_object *part;
     const struct manifest *files; /* NULL for the manifest */
-    const struct tree *tree;
+    const struct checkpoint_site *site;
 };
 
 static int fetch_share_from(struct work *work, const struct share *share, struct client *client,
@@ -241,7 +245,12 @@ static int fetch_share_from(struct work *work, const struct share *share, struct
         return download_blob(client, manifest, agent->store, error);
     AUTO_JSON json_object *earlier = earlier_files(work->attempt);
     struct fetch fetch = {client, agent->cache, earlier, .store = agent->store};
-    return fetch_tree(&fetch, share->files, share->tree, error);
+    AUTO_MANIFEST struct manifest own = {0};
+    AUTO_MANIFEST struct manifest placed = {0};
+    if (site_split(&own, &placed, share->site, share->files, error) < 0 ||
+        fetch_tree(&fetch, &own, &share->site->own, error) < 0)
+        return -1;
+    return placed.count > 0 ? fetch_tree(&fetch, &placed, &share->site->work, error) : 0;
 }
 
 static bool is_sources_fault(const struct error *error)
@@ -281,8 +290,8 @@ static int take_share(struct manifest *share, const struct manifest *wanted, boo
     return 0;
 }
 
-static int fetch_files(struct work *work, const struct manifest *merged, const struct tree *tree,
-                       struct error *error)
+static int fetch_files(struct work *work, const struct manifest *merged,
+                       const struct checkpoint_site *site, struct error *error)
 {
     const char *store = work->attempt->agent->store;
     bool *is_taken = calloc(merged->count + 1, sizeof *is_taken);
@@ -295,7 +304,7 @@ static int fetch_files(struct work *work, const struct manifest *merged, const s
         held_await_arrival(work->attempt->agent, json_text(part, "manifest"), &work->slot->abandon);
         if (blobs_load_manifest(store, json_text(part, "manifest"), &listed, error) < 0 ||
             take_share(&files, merged, is_taken, &listed, error) < 0 ||
-            fetch_share(work, &(struct share){part, &files, tree}, error) < 0) {
+            fetch_share(work, &(struct share){part, &files, site}, error) < 0) {
             status = -1;
             break;
         }
@@ -315,14 +324,29 @@ static int merge_start(struct work *work, struct manifest *merged, struct error 
     return stored_parts_merge(merged, work->attempt->agent->store, digests, error);
 }
 
-/* A commit tells by it what this node has changed. */
-static int keep_base(struct local_attempt *attempt, const struct manifest *merged,
-                     struct error *error)
+static bool is_one_of_several(struct local_attempt *attempt)
 {
-    char digest[DIGEST_SIZE] = "";
-    if (merged->count > 0 && blobs_add_manifest(attempt->agent->store, merged, digest, error) < 0)
-        return -1;
     HOLD(&attempt->agent->lock);
+    return attempt->state.assignment.member_count > 1;
+}
+
+/* A commit tells by it what this node has changed, so it has the inputs that lie in a place. */
+static int keep_base(struct work *work, const struct checkpoint_site *site,
+                     const struct manifest *merged, struct error *error)
+{
+    struct local_attempt *attempt = work->attempt;
+    const char *store = attempt->agent->store;
+    char digest[DIGEST_SIZE] = "";
+    AUTO_MANIFEST struct manifest found = {0};
+    bool has_inputs = is_one_of_several(attempt) && !site_is_covered(site, merged);
+    const struct manifest *base = has_inputs ? &found : merged;
+    if ((has_inputs && site_capture(site, NULL, store, &found, error) < 0) ||
+        (base->count > 0 && blobs_add_manifest(store, base, digest, error) < 0))
+        return -1;
+    /* With EROS_RESUME the start is of attempt 0, and says nothing of this job's ways. */
+    const json_object *start = json_at(json_child(work->details, "start"), 0);
+    HOLD(&attempt->agent->lock);
+    attempt->commits_itself = json_integer(start, "attempt") > 0 && !merged->note;
     TEXT_PUT(attempt->base, "%s", digest);
     return 0;
 }
@@ -333,20 +357,27 @@ static int fetch_checkpoint(struct work *work, struct error *error)
     traffic_meter(&work->erosd, attempt, CARGO_CHECKPOINT);
     AUTO_MANIFEST struct manifest merged = {0};
     struct folder folder;
+    AUTO_SITE struct attempt_site site = {0};
     HOLD(&attempt->committing);
+    if (attempt_site_open(&site, attempt, error) < 0 ||
+        attempt_site_follow_no_links(&site, attempt, error) < 0 ||
+        merge_start(work, &merged, error) < 0)
+        return -1;
+    if (merged.count > 0 && attempt_site_has_places(&site))
+        attempt->placed_staging = work->task.staging;
     if (attempt->begun_staging != work->task.staging &&
-        remove_as_user(attempt, SCRATCH_CHECKPOINT, error) < 0)
+        (remove_as_user(attempt, SCRATCH_CHECKPOINT, error) < 0 ||
+         site_clear(&site.site, &merged, error) < 0))
         return -1;
     attempt->begun_staging = work->task.staging;
-    if (merge_start(work, &merged, error) < 0 ||
-        open_folder(&folder, attempt, SCRATCH_CHECKPOINT, &merged, error) < 0 ||
-        fetch_files(work, &merged, &folder.tree, error) < 0)
+    if (open_folder(&folder, attempt, SCRATCH_CHECKPOINT, &merged, error) < 0 ||
+        fetch_files(work, &merged, &site.site, error) < 0)
         return -1;
     attempt->begun_staging = 0; /* from here on, its modes may keep a second try out */
-    if (checkpoint_restore(&folder.tree, &merged, error) < 0)
+    if (site_restore(&site.site, &merged, error) < 0)
         return -1;
     earlier_note(attempt, &merged);
-    return keep_base(attempt, &merged, error);
+    return keep_base(work, &site.site, &merged, error) < 0 ? -1 : saves_begin(attempt, error);
 }
 
 int task_stage(struct work *work, struct error *error)

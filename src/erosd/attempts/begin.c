@@ -365,6 +365,7 @@ static int answer(struct controller *controller, const struct launch *launch, js
     json_set_integer(reply, "meeting_port",
                      meeting_port(launch->job->job_id, (int)attempt->number));
     json_set_text(reply, "scratch_dir", controller->config.scratch_dir);
+    json_set_text(reply, "run_dir", controller->config.run_dir);
     json_set_text(reply, "stdin", json_text(launch->record, "stdin"));
     return 0;
 }

@@ -7,11 +7,13 @@
 /* From eros-launch. */
 int handle_begin(void *context, struct request *request, struct error *error);
 int handle_verdict(void *context, struct request *request, struct error *error);
+int handle_standing(void *context, struct request *request, struct error *error);
 
 /* From eros-agent. See lib/net/order.h for the first. */
 int handle_report(void *context, struct request *request, struct error *error);
 int handle_offer(void *context, struct request *request, struct error *error);
 int handle_log(void *context, struct request *request, struct error *error);
+int handle_note(void *context, struct request *request, struct error *error);
 
 /* From `eros fetch`. The last two take the job, a manifest, and that or one of its files. */
 int handle_kept_list(void *context, struct request *request, struct error *error);

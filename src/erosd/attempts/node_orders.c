@@ -54,6 +54,7 @@ static void add_start(json_object *details, const struct controller *controller,
     for (int i = 0; i < count; i++) {
         json_object *item = json_append(list, json_object_new_object());
         json_set_text(item, "manifest", parts[i]->manifest);
+        json_set_integer(item, "attempt", parts[i]->attempt);
         json_set(item, "sources",
                  peer_sources(controller, catalogue_find(catalogue, parts[i]), node));
     }

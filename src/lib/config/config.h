@@ -59,6 +59,7 @@ struct config {
     char launcher[SETTING_MAX];
     int loss_timeout;
     int stop_timeout;
+    int settle_time;
     int keep_for;
     int promote_after;
     bool reset_connections;

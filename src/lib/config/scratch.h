@@ -8,7 +8,8 @@
  *   mount-points the folders that spank/eros has made on the node, for the agent to remove
  *   reserve      room for the agent's own files once a job has filled the disk
  *   KEY/         one attempt; its state.json, overlay/ and pins of cached folders are the agent's
- *   KEY/job/     the user's: script, stdout, stderr, eros-relay, exited, work/, checkpoint/, home/
+ *   KEY/job/     the user's: script, stdout, stderr, eros-relay, shell, exited, and the folders
+ *                work/, checkpoint/ and home/
  */
 #ifndef EROS_CONFIG_SCRATCH_H
 #define EROS_CONFIG_SCRATCH_H
@@ -32,6 +33,7 @@
 #define SCRATCH_CHECKPOINT SCRATCH_JOB "/checkpoint"
 #define SCRATCH_SCRIPT SCRATCH_JOB "/script"
 #define SCRATCH_RELAY SCRATCH_JOB "/" RELAY_NAME
+#define SCRATCH_SHELL SCRATCH_JOB "/shell" /* holds the script's process id */
 /* Holds the wait status of a script that has ended without a SIGTERM from Slurm. */
 #define SCRATCH_EXITED SCRATCH_JOB "/exited"
 

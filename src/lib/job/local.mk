@@ -9,6 +9,7 @@ libjob_la_SOURCES = \
 	src/lib/job/job_paths.c src/lib/job/job_paths.h \
 	src/lib/job/mark.c src/lib/job/mark.h \
 	src/lib/job/meeting.c src/lib/job/meeting.h \
+	src/lib/job/own_commits.c src/lib/job/own_commits.h \
 	src/lib/job/project.c src/lib/job/project.h \
 	src/lib/job/resolve_paths.c src/lib/job/resolve_paths.h \
 	src/lib/job/places.c src/lib/job/places.h \

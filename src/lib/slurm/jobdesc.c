@@ -120,9 +120,6 @@ int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct variants 
     if (job->prefer && *job->prefer)
         return fail(error, "--prefer cannot be used with #EROS lines; give the first variant that "
                            "--constraint instead");
-    if (job->warn_signal == SIGTERM && job->warn_flags & KILL_JOB_BATCH)
-        return fail(error, "SIGTERM restarts a job with #EROS lines, so it would never end; give "
-                           "--signal another, such as B:USR1");
     variants->begin = job->begin_time;
     if (variants_note_submission(variants, job->exc_nodes, job->deadline != 0, error) < 0 ||
         variants_check_requeue(variants, job->requeue != 0, error) < 0)

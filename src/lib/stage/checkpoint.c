@@ -19,16 +19,21 @@ static bool is_as_in(const struct manifest *base, const struct entry *entry)
            (entry->is_folder || !old->has_time || old->modified_ns == entry->modified_ns);
 }
 
+void checkpoint_mark_inherited(struct manifest *part, const struct manifest *base)
+{
+    for (size_t i = 0; i < part->count; i++)
+        part->entries[i].is_inherited = is_as_in(base, &part->entries[i]);
+}
+
 int checkpoint_capture(const struct tree *tree, const char *scratch, const struct manifest *base,
                        const char *store, struct manifest *part, struct error *error)
 {
     struct tree strict = {.user = tree->user, .root = tree->root};
     AUTO_MANIFEST struct manifest listed = {0};
-    if (listing_make_exact(&listed, &strict, scratch, error) < 0 ||
+    if (listing_make_exact(&listed, &strict, ".", scratch, error) < 0 ||
         tree_capture_surveyed(&strict, &listed, store, part, error) < 0)
         return -1;
-    for (size_t i = 0; i < part->count; i++)
-        part->entries[i].is_inherited = is_as_in(base, &part->entries[i]);
+    checkpoint_mark_inherited(part, base);
     return 0;
 }
 

@@ -22,6 +22,8 @@
 int checkpoint_capture(const struct tree *tree, const char *scratch, const struct manifest *base,
                        const char *store, struct manifest *part, struct error *error);
 
+void checkpoint_mark_inherited(struct manifest *part, const struct manifest *base);
+
 /* A folder's time alone is no change, and an empty root is the same as no checkpoint. */
 bool checkpoint_is_unchanged(const struct manifest *part, const struct manifest *base);
 

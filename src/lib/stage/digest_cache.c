@@ -1,5 +1,6 @@
 #include "lib/stage/digest_cache.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <signal.h>
@@ -38,16 +39,17 @@ static bool dates_every_change(int fd)
             disk.f_type == BTRFS_SUPER_MAGIC);
 }
 
-/* A writer may have dirty pages mapped, and change them unseen. It also rules a lease out. */
-static bool has_writer(int fd)
+/* A writer rules a lease out. */
+enum writer file_writer_of(int fd)
 {
     /* To break a lease sends a signal, and SIGIO would end this process. */
     if (fcntl(fd, F_SETSIG, SIGURG) < 0 || fcntl(fd, F_SETLEASE, F_RDLCK) < 0)
-        return true;
+        return errno == EAGAIN ? WRITER_PRESENT : WRITER_UNKNOWN;
     fcntl(fd, F_SETLEASE, F_UNLCK);
-    return false;
+    return WRITER_NONE;
 }
 
+/* A writer may have dirty pages mapped, and change them unseen. */
 bool digest_cache_is_settled(int fd, const struct stat *status)
 {
     struct timespec now;
@@ -56,7 +58,7 @@ bool digest_cache_is_settled(int fd, const struct stat *status)
                  (double)(now.tv_nsec - status->st_ctim.tv_nsec) / 1e9;
     return status->st_size >= LEAST_BYTES &&
            age > (status->st_ctim.tv_nsec ? FINE_TICK_SECONDS : COARSE_TICK_SECONDS) &&
-           dates_every_change(fd) && !has_writer(fd);
+           dates_every_change(fd) && file_writer_of(fd) == WRITER_NONE;
 }
 
 /* A user can set the time of modification back, but not that of change. */

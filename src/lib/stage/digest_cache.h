@@ -6,6 +6,15 @@
 
 #include "lib/net/digest.h"
 
+enum writer {
+    WRITER_NONE,
+    WRITER_PRESENT,
+    WRITER_UNKNOWN, /* the filesystem has no leases */
+};
+
+/* Whether any process has the file open or mapped for writing. `fd` must be only for reading. */
+enum writer file_writer_of(int fd);
+
 /* Whether any change to the file from now on will alter `status`. Ask before reading it. */
 bool digest_cache_is_settled(int fd, const struct stat *status);
 

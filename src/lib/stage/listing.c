@@ -228,11 +228,11 @@ int listing_make(struct manifest *found, const struct tree *tree, const char *pa
     return walk_from(&walk, path, error);
 }
 
-int listing_make_exact(struct manifest *found, const struct tree *tree, const char *scratch,
-                       struct error *error)
+int listing_make_exact(struct manifest *found, const struct tree *tree, const char *path,
+                       const char *scratch, struct error *error)
 {
     struct link_rules links;
     if (link_rules_make(&links, tree, scratch, error) < 0)
         return -1;
-    return walk_from(&(struct walk){.tree = tree, .found = found, .links = &links}, ".", error);
+    return walk_from(&(struct walk){.tree = tree, .found = found, .links = &links}, path, error);
 }

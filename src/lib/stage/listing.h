@@ -10,9 +10,9 @@
  */
 int listing_make(struct manifest *found, const struct tree *tree, const char *path,
                  const struct manifest *earlier, struct error *error);
-/* Lists a whole tree with its links and times, as checkpoint.h describes. */
-int listing_make_exact(struct manifest *found, const struct tree *tree, const char *scratch,
-                       struct error *error);
+/* The same with links and times, as checkpoint.h describes. */
+int listing_make_exact(struct manifest *found, const struct tree *tree, const char *path,
+                       const char *scratch, struct error *error);
 
 /* How much of the limits is used. A zeroed one is ready. */
 struct listing_size {

@@ -9,11 +9,13 @@ libstage_la_SOURCES = \
 	src/lib/stage/capture.c \
 	src/lib/stage/checkpoint.c src/lib/stage/checkpoint.h \
 	src/lib/stage/checkpoint_merge.c \
+	src/lib/stage/checkpoint_site.c src/lib/stage/checkpoint_site.h \
 	src/lib/stage/cutter.c src/lib/stage/cutter.h \
 	src/lib/stage/digest_cache.c src/lib/stage/digest_cache.h \
 	src/lib/stage/download.c src/lib/stage/download.h \
 	src/lib/stage/environments.c src/lib/stage/environments.h \
 	src/lib/stage/fetch.c src/lib/stage/fetch.h \
+	src/lib/stage/file_sample.c src/lib/stage/file_sample.h \
 	src/lib/stage/identity.c src/lib/stage/identity.h \
 	src/lib/stage/links.c src/lib/stage/links.h \
 	src/lib/stage/list_download.c src/lib/stage/list_download.h \
@@ -22,6 +24,8 @@ libstage_la_SOURCES = \
 	src/lib/stage/offer.c src/lib/stage/offer.h \
 	src/lib/stage/pieces.c src/lib/stage/pieces.h \
 	src/lib/stage/rest.c \
+	src/lib/stage/save_watch.c src/lib/stage/save_watch.h \
+	src/lib/stage/settle.c src/lib/stage/settle.h \
 	src/lib/stage/stored.c src/lib/stage/stored.h \
 	src/lib/stage/transfer.c src/lib/stage/transfer.h \
 	src/lib/stage/tree.c src/lib/stage/tree.h \
@@ -37,6 +41,10 @@ TESTS += tests/unit/checkpoint tests/unit/transfer
 EXTRA_DIST += tests/unit/folder.h tests/unit/loopback.h
 tests_unit_checkpoint_LDADD = $(tests_unit_stage_LDADD)
 tests_unit_transfer_LDADD = $(tests_unit_stage_LDADD)
+
+check_PROGRAMS += tests/unit/saves
+TESTS += tests/unit/saves
+tests_unit_saves_LDADD = libjob.la $(tests_unit_stage_LDADD)
 
 dist_doc_DATA += doc/cache.md
 

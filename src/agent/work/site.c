@@ -1,0 +1,79 @@
+#include "agent/work/site.h"
+
+#include "lib/base/path.h"
+#include "lib/base/text.h"
+#include "lib/job/job_paths.h"
+
+/*
+ * A place's name does not depend on the job's root, so a job with other inputs, or in a copy of the
+ * project, can resume from it.
+ */
+static bool name_place(char name[PATH_MAX], const json_object *record, const char *path)
+{
+    char full[PATH_MAX];
+    char joined[2 * PATH_MAX];
+    if (!job_path_full(full, record, path))
+        return false;
+    const char *project = json_text(record, "project");
+    const char *inner = path_below(full, *project ? project : json_text(record, "submit_dir"));
+    TEXT_PUT(joined, "%s/%s", inner ? "project" : "elsewhere", inner ? inner : full);
+    return path_normalise(name, joined);
+}
+
+static bool lies_in_another(const char *path, const json_object *paths)
+{
+    JSON_FOREACH (item, paths) {
+        const char *other = json_object_get_string(item);
+        if (!text_equal(other, path) && path_is_within(path, other))
+            return true;
+    }
+    return false;
+}
+
+int attempt_site_open(struct attempt_site *site, struct local_attempt *attempt, struct error *error)
+{
+    local_attempt_path(site->own, attempt, SCRATCH_CHECKPOINT);
+    local_attempt_path(site->work, attempt, SCRATCH_WORK);
+    local_attempt_path(site->scratch, attempt, SCRATCH_JOB);
+    site->site = (struct checkpoint_site){.own = {&attempt->user, .root = site->own},
+                                          .work = {&attempt->user, .root = site->work},
+                                          .scratch = site->scratch,
+                                          .places = json_object_new_object()};
+    if (!site->site.places)
+        return fail_memory(error);
+    AUTO_JSON json_object *record = local_attempt_record(attempt, error);
+    if (!record)
+        return -1;
+    const json_object *paths = json_child(record, "checkpoints");
+    JSON_FOREACH (item, paths) {
+        char name[PATH_MAX];
+        const char *path = json_object_get_string(item);
+        if (!name_place(name, record, path))
+            return fail(error, "the path is too long: %s", path);
+        if (!lies_in_another(path, paths))
+            json_set_text(site->site.places, name, path);
+    }
+    return 0;
+}
+
+int attempt_site_follow_no_links(struct attempt_site *site, const struct local_attempt *attempt,
+                                 struct error *error)
+{
+    char scratch[PATH_MAX];
+    if (!realpath(attempt->agent->config.scratch_dir, scratch))
+        return fail_errno(error, "cannot use %s", attempt->agent->config.scratch_dir);
+    scratch_path(site->own, scratch, attempt->key, SCRATCH_CHECKPOINT);
+    scratch_path(site->work, scratch, attempt->key, SCRATCH_WORK);
+    site->site.own.follows_no_links = site->site.work.follows_no_links = true;
+    return 0;
+}
+
+bool attempt_site_has_places(const struct attempt_site *site)
+{
+    return json_object_object_length(site->site.places) > 0;
+}
+
+void attempt_site_release(struct attempt_site *site)
+{
+    json_object_put(site->site.places);
+}

@@ -1,0 +1,328 @@
+/* When a save has settled: real files, looked at once a second by a clock that the test moves. */
+#include "tests/unit/folder.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "lib/job/own_commits.h"
+#include "lib/stage/checkpoint.h"
+#include "lib/stage/fetch.h"
+#include "lib/stage/save_watch.h"
+
+#define SETTLE_TIME 10
+#define OUT "work/out"
+#define WATCHED(test) cmocka_unit_test_setup_teardown(test, begin, end)
+
+static struct checkpoint_site site;
+static struct save_watch watch;
+static struct settling settling;
+static double now;
+static bool is_ending;
+static int commits;
+
+static int begin(void **state)
+{
+    if (enter_folder(state) || folder_create(OUT, 0777, &error) || mkdir("own", 0777))
+        return -1;
+    site =
+        (struct checkpoint_site){{.root = "own"}, {.root = "work"}, NULL, json_object_new_object()};
+    json_set_text(site.places, "project/out", "out");
+    watch = (struct save_watch){.settle_time = SETTLE_TIME};
+    settling = (struct settling){.settle_time = SETTLE_TIME};
+    now = 1000;
+    is_ending = false;
+    commits = 0;
+    return save_watch_begin(&watch, &site, now, &error);
+}
+
+static int end(void **state)
+{
+    save_watch_release(&watch);
+    json_object_put(site.places);
+    return remove_folder(state);
+}
+
+/* Returns how many commits these seconds have had. */
+static int pass(int seconds)
+{
+    int before = commits;
+    for (int i = 0; i < seconds; i++) {
+        assert_int_equal(save_watch_look(&watch, &site, ++now, &error), 0);
+        settling_look(&settling, &watch.signs, 1);
+        if (settling_state(&settling, is_ending) == SAVE_SETTLED) {
+            settling_note_commit(&settling);
+            commits++;
+        }
+    }
+    return commits - before;
+}
+
+static int open_to_write(const char *path, int flags)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | flags, 0644);
+    assert_true(fd >= 0);
+    return fd;
+}
+
+/* Each call writes other bytes, and one more of them. */
+static void put(int fd)
+{
+    static int count;
+    count++;
+    assert_true(dprintf(fd, "%*d\n", count, count) > 0);
+}
+
+static void save(const char *path)
+{
+    AUTO_CLOSE int fd = open_to_write(path, O_TRUNC);
+    put(fd);
+}
+
+static void append(const char *path)
+{
+    AUTO_CLOSE int fd = open_to_write(path, O_APPEND);
+    put(fd);
+}
+
+static void send_signal(bool may_follow_answer)
+{
+    assert_int_equal(save_watch_signal(&watch, &site, now, may_follow_answer, &error), 0);
+    is_ending = true;
+}
+
+static bool is_clean(struct stop_facts stop)
+{
+    pass(1);
+    return settling_is_clean_stop(&settling, &stop);
+}
+
+static const struct stop_facts terminated = {.wait_status = SIGTERM};
+
+TEST(a_save_with_pauses_is_committed_once_when_it_is_quiet)
+{
+    assert_int_equal(pass(30), 0);
+    mkdir(OUT "/checkpoint-1", 0777);
+    assert_int_equal(pass(30), 0);
+    save(OUT "/checkpoint-1/model");
+    assert_int_equal(pass(SETTLE_TIME - 1), 0);
+    save("own/optimizer");
+    assert_int_equal(pass(SETTLE_TIME - 1), 0);
+    unlink("own/optimizer");
+    assert_int_equal(pass(SETTLE_TIME), 0);
+    assert_int_equal(pass(1), 1);
+    assert_int_equal(pass(200), 0);
+}
+
+TEST(a_removal_alone_is_no_save)
+{
+    save(OUT "/model");
+    assert_int_equal(pass(20), 1);
+    unlink(OUT "/model");
+    assert_int_equal(pass(60), 0);
+}
+
+TEST(a_file_that_is_open_holds_a_save_up_however_slowly_it_is_written)
+{
+    for (int round = 0; round < 2; round++) {
+        save(OUT "/step");
+        int fd = open_to_write(OUT "/model", round ? 0 : O_TRUNC);
+        for (int i = 0; i < 10; i++) {
+            put(fd);
+            assert_int_equal(pass(20), 0);
+            if (round > 0)
+                save(OUT "/step");
+        }
+        assert_string_equal(watch.open_path, "out/model");
+        close(fd);
+        assert_int_equal(pass(SETTLE_TIME), 0);
+        assert_int_equal(pass(1), 1);
+    }
+}
+
+TEST(logs_neither_hold_up_a_save_nor_count_as_one)
+{
+    AUTO_CLOSE int events = open_to_write(OUT "/events.out.tfevents.1.host", 0);
+    AUTO_CLOSE int unnamed = open_to_write(OUT "/history", 0);
+    for (int second = 0; second < 300; second++) {
+        put(events);
+        put(unnamed);
+        append(OUT "/metrics.csv");
+        if (second % 100 == 50)
+            write_file(OUT "/last.ckpt", "renamed in", 0644);
+        assert_int_equal(pass(1), second % 100 == 50 + SETTLE_TIME);
+    }
+}
+
+TEST(a_file_that_grows_fast_is_no_log)
+{
+    AUTO_CLOSE int fd = open_to_write(OUT "/model", 0);
+    pass(1);
+    assert_int_equal(ftruncate(fd, 10 << 20), 0);
+    pass(20);
+    save(OUT "/config");
+    assert_int_equal(pass(60), 0);
+}
+
+TEST(a_job_that_is_never_quiet_is_committed_between_its_saves)
+{
+    for (int round = 0; round < 20; round++) {
+        save(OUT "/a");
+        assert_int_equal(pass(3), 0);
+        save(OUT "/b");
+        pass(6);
+    }
+    assert_in_range(commits, 4, 6);
+}
+
+TEST(one_long_save_is_not_taken_for_many)
+{
+    for (int shard = 0; shard < 30; shard++) {
+        char path[32];
+        TEXT_PUT(path, OUT "/shard-%d", shard);
+        save(path);
+        assert_int_equal(pass(3), 0);
+    }
+    assert_int_equal(pass(SETTLE_TIME), 1);
+}
+
+TEST(a_save_that_a_signal_cuts_short_is_never_committed)
+{
+    save(OUT "/a");
+    pass(1);
+    int fd = open_to_write(OUT "/b", 0);
+    put(fd);
+    send_signal(false);
+    put(fd); /* as when a handler exits, and the buffers are flushed */
+    close(fd);
+    assert_int_equal(pass(60), 0);
+    assert_false(is_clean(terminated));
+    assert_false(is_clean((struct stop_facts){.wait_status = 0}));
+}
+
+TEST(a_save_that_answers_a_signal_is_committed_unless_the_job_is_killed_or_crashes)
+{
+    save(OUT "/a");
+    pass(2);
+    send_signal(false);
+    save(OUT "/a");
+    assert_true(is_clean(terminated));
+    assert_true(is_clean((struct stop_facts){.wait_status = W_EXITCODE(143, 0)}));
+    assert_false(is_clean((struct stop_facts){.was_forced = true}));
+    assert_false(is_clean((struct stop_facts){.wait_status = W_EXITCODE(1, 0)}));
+    assert_false(is_clean((struct stop_facts){.wait_status = W_EXITCODE(128 + SIGKILL, 0)}));
+    assert_false(is_clean((struct stop_facts){.wait_status = SIGSEGV}));
+}
+
+TEST(an_answer_to_a_warning_outlasts_only_a_sigterm_that_the_job_has_brought_about)
+{
+    send_signal(false);
+    save(OUT "/a");
+    send_signal(true);
+    assert_true(is_clean(terminated));
+    send_signal(false);
+    assert_false(is_clean(terminated));
+}
+
+TEST(what_logs_have_gained_is_committed_at_a_clean_stop)
+{
+    save(OUT "/done.jsonl");
+    assert_int_equal(pass(20), 1);
+    send_signal(false);
+    assert_false(is_clean(terminated));
+    append(OUT "/done.jsonl");
+    assert_false(is_clean((struct stop_facts){.has_finished = true}));
+    assert_true(is_clean(terminated));
+}
+
+static void put_back(const struct manifest *checkpoint)
+{
+    AUTO_MANIFEST struct manifest own = {0};
+    AUTO_MANIFEST struct manifest work = {0};
+    struct fetch fetch = {.cache = cache_open("cache", 0), .store = STORE};
+    bool failed = site_clear(&site, checkpoint, &error) < 0 ||
+                  site_split(&own, &work, &site, checkpoint, &error) < 0 ||
+                  fetch_tree(&fetch, &own, &site.own, &error) < 0 ||
+                  fetch_tree(&fetch, &work, &site.work, &error) < 0 ||
+                  site_restore(&site, checkpoint, &error) < 0;
+    cache_close(fetch.cache);
+    assert_string_equal(failed ? error.text : "", "");
+}
+
+TEST(places_come_back_over_the_inputs_with_their_times)
+{
+    json_set_text(site.places, "project/state.pt", "state.pt");
+    json_set_text(site.places, "project/gone", "gone");
+    write_file(OUT "/model", "trained", 0644);
+    write_file("work/state.pt", "state", 0644);
+    write_file("own/step", "7", 0644);
+    assert_int_equal(symlink("model", OUT "/last"), 0);
+    assert_int_equal(utimensat(AT_FDCWD, OUT "/model", (struct timespec[]){{5, 0}, {5, 0}}, 0), 0);
+    AUTO_MANIFEST struct manifest checkpoint = {0};
+    assert_int_equal(site_capture(&site, NULL, STORE, &checkpoint, &error), 0);
+    assert_non_null(manifest_find(&checkpoint, "project/out/model"));
+
+    site.own.root = "new-own";
+    site.work.root = "new";
+    json_set_text(site.places, "project/other", "other");
+    static const char *const folders[] = {"new-own", "new/out/old", "new/out/last", "new/gone",
+                                          "new/other"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        assert_int_equal(folder_create(folders[i], 0777, &error), 0);
+    write_file("new/out/model", "an input that is longer", 0444);
+    write_file("new/other/input", "stays", 0644);
+    assert_false(site_is_covered(&site, &checkpoint));
+    put_back(&checkpoint);
+    assert_file("new/out/last", "trained");
+    assert_file("new/state.pt", "state");
+    assert_file("new/other/input", "stays");
+    assert_file("new-own/step", "7");
+    struct stat status;
+    assert_int_equal(stat("new/out/model", &status), 0);
+    assert_int_equal(status.st_mtime, 5);
+    assert_int_equal(access("new/out/old", F_OK) + access("new/gone", F_OK), -2);
+    assert_int_equal(access("new-own/project", F_OK), -1);
+
+    json_object_object_del(site.places, "project/out");
+    put_back(&checkpoint);
+    assert_file("new-own/project/out/model", "trained");
+}
+
+TEST(the_own_folder_cannot_have_a_places_name)
+{
+    AUTO_MANIFEST struct manifest part = {0};
+    write_file("own/project", "x", 0644);
+    assert_fails(site_capture(&site, NULL, STORE, &part, &error), error,
+                 "rename $EROS_CHECKPOINT_DIR/project");
+}
+
+TEST(a_script_that_commits_is_known_by_its_text)
+{
+    assert_true(script_names_commit("#!/bin/sh\nsave && eros checkpoint"));
+    assert_true(script_names_commit("train --command '/usr/bin/eros  checkpoint'\n"));
+    assert_true(script_names_commit("run([\"eros\", \"checkpoint\"])\n"));
+    assert_false(script_names_commit("#eros checkpoint out\n  # no eros checkpoint\ntrue\n"));
+    assert_false(script_names_commit("ls eros checkpoints eros-checkpoint\n"));
+    assert_false(script_names_commit(""));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WATCHED(a_save_with_pauses_is_committed_once_when_it_is_quiet),
+        WATCHED(a_removal_alone_is_no_save),
+        WATCHED(a_file_that_is_open_holds_a_save_up_however_slowly_it_is_written),
+        WATCHED(logs_neither_hold_up_a_save_nor_count_as_one),
+        WATCHED(a_file_that_grows_fast_is_no_log),
+        WATCHED(a_job_that_is_never_quiet_is_committed_between_its_saves),
+        WATCHED(one_long_save_is_not_taken_for_many),
+        WATCHED(a_save_that_a_signal_cuts_short_is_never_committed),
+        WATCHED(a_save_that_answers_a_signal_is_committed_unless_the_job_is_killed_or_crashes),
+        WATCHED(an_answer_to_a_warning_outlasts_only_a_sigterm_that_the_job_has_brought_about),
+        WATCHED(what_logs_have_gained_is_committed_at_a_clean_stop),
+        WATCHED(places_come_back_over_the_inputs_with_their_times),
+        WATCHED(the_own_folder_cannot_have_a_places_name),
+        cmocka_unit_test(a_script_that_commits_is_known_by_its_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
