@@ -21,6 +21,38 @@ setup_file() {
     done
 }
 
+mounts_of_nodes() {
+    local node
+    for node in "${NODES[@]}"; do
+        on "$node" findmnt --task 1 --raw --output target,source,propagation
+    done
+}
+
+# systemd makes every mount shared, so one that a job made carelessly would show on the host.
+@test "a job sees its project and not the owner's home, and the hosts see none of its mounts" {
+    local before node
+    for node in "${NODES[@]}"; do
+        on "$node" sh -c 'useradd --create-home owner && chmod 755 ~owner && echo secret >~owner/diary'
+        on "$node" setpriv --reuid=user1 cat /home/owner/diary
+    done
+    before=$(mounts_of_nodes)
+    grep -x '/ .* shared' <<<"$before"
+    as_user user1 bash -e <<'END'
+mkdir -p project/venv && cd project && touch venv/pyvenv.cfg venv/file
+printf '%s\n' 'variant pair --nodes=2' 'input .' >.eros
+sbatch --parsable -o log >../id --wrap 'srun sh -c "test ! -e /home/owner/diary && ls \$PWD/venv/file"
+    grep -c " - overlay " /proc/self/mountinfo; until test -e /var/tmp/finish-$SLURM_JOB_ID; do sleep 0.2; done'
+END
+    job=$(<id)
+    wait_until 60 grep -Ex '[0-9]+' project/log
+    grep -x '[1-9]' project/log
+    prints 2 grep -cx /home/user1/project/venv/file project/log
+    prints "$before" mounts_of_nodes
+    ask_to_finish
+    wait_until 60 job_is "$job" COMPLETED
+    prints "$before" mounts_of_nodes
+}
+
 @test "systemctl poweroff keeps the last checkpoint of a job that needs 15 s to save" {
     local node
     write_counter
