@@ -31,6 +31,7 @@ eros_agent_SOURCES = \
 	src/agent/work/earlier.c src/agent/work/earlier.h \
 	src/agent/work/held.c src/agent/work/held.h \
 	src/agent/work/log.c src/agent/work/log.h \
+	src/agent/work/log_namesake.c src/agent/work/log_namesake.h \
 	src/agent/work/saves.c src/agent/work/saves.h \
 	src/agent/work/seal.c \
 	src/agent/work/send.c \
@@ -39,6 +40,7 @@ eros_agent_SOURCES = \
 	src/agent/work/tasks.h \
 	src/agent/work/tell.c src/agent/work/tell.h \
 	src/agent/work/view.c src/agent/work/view.h \
+	src/agent/work/work_tree.c src/agent/work/work_tree.h \
 	src/agent/work/workers.c
 eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(pkglibexecdir)/eros-gpu-test"' \
 	-DEROS_KG='"$(bindir)/eros-kg"'

@@ -20,6 +20,7 @@ liberosd_la_SOURCES = \
 	src/erosd/attempts/offers.c \
 	src/erosd/attempts/peers.c src/erosd/attempts/peers.h \
 	src/erosd/attempts/pin.c \
+	src/erosd/attempts/place.c src/erosd/attempts/place.h \
 	src/erosd/attempts/post.c src/erosd/attempts/post.h \
 	src/erosd/attempts/publish.c \
 	src/erosd/attempts/record.c src/erosd/attempts/record.h \

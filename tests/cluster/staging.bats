@@ -64,7 +64,8 @@ cp -r "my data" results/
 EOF
     id=$(submit --wait job.sh)
     diff -r 'my data' 'results/my data'
-    prints tool cat "slurm-$id.out"
+    prints "tool"$'\n'"eros: not among the outputs, and left on $(field "$id" batchhost): undeclared" \
+        cat "slurm-$id.out"
     prints $'old\ntool' cat results/kept results/replaced
     prints 'user1 755' as_root stat -c '%U %a' 'results/my data/tool'
     prints 'user1 600' as_root stat -c '%U %a' results/$'two\nlines'
@@ -137,7 +138,7 @@ EOF
     sandbox mend hb5u
     wait_until 60 test -e "eros-$id.json"
     prints $'good\npartial' cat model "model.job-$id"
-    grep "model has changed since this attempt began; the job's copy is model.job-$id" "slurm-$id.out"
+    grep "model has changed since the job began; the job's copy is model.job-$id" "slurm-$id.out"
     switch_on hb5u
 }
 
@@ -160,6 +161,72 @@ EOF
     open_gate "$id"
     await_job "$id" COMPLETED
     prints $'edited\nstarted\nstarted' cat notes made "slurm-$id.out"
+}
+
+@test "without an output line all that the job changed comes home, but replaces no edit" {
+    as_user user1 sh -c 'mkdir .git && echo old | tee .git/HEAD same changed edited >results'
+    as_user user1 ln -s nobody@nowhere '.#lock'
+    as_user user1 ln -s same alias
+    write_script <<EOF
+#EROS input .
+#EROS exclude .git *.tmp
+[[ -L alias && -L '.#lock' && ! -e .git ]] || exit
+mkdir -p step-100 __pycache__ && mkfifo pipe && ln -s "\$PWD/step-100" latest
+echo job | tee changed edited new step-100/model __pycache__/a.pyc b.tmp
+$GATE
+EOF
+    stamp=$(stat -c %z same)
+    id=$(submit job.sh)
+    wait_until 60 grep -s job "slurm-$id.out"
+    echo user | as_user user1 tee edited new
+    open_gate "$id"
+    await_job "$id" COMPLETED
+    prints 'job user job user job job' xargs <<<"$(cat changed {edited,new}{,".job-$id"} latest/model)"
+    prints "$stamp" stat -c %z same
+    prints "$PWD/step-100" readlink latest
+    [[ ! -e __pycache__ && ! -e b.tmp && ! -e pipe && ! -e eros-$id.json ]]
+    prints 2 grep -c '^eros: ' "slurm-$id.out"
+    run -1 as_user user1 eros fetch "$id" --undelivered
+}
+
+@test "of two jobs that run at once and write one name, the later to end wins" {
+    write_script <<<$'#EROS output model\necho "$1" | tee model\n[[ $1 == quick ]] || '"$GATE"
+    id=$(submit -w hb5u job.sh slow)
+    wait_until 60 grep -s slow "slurm-$id.out"
+    submit --wait -w cmg-cv16 job.sh quick
+    open_gate "$id"
+    await_job "$id" COMPLETED
+    prints slow cat model*
+}
+
+@test "a job's files outside the submit directory travel, and are named by their full paths" {
+    as_user user1 mkdir project data
+    echo given | tee data/in >data/stdin
+    base=$PWD
+    cd project
+    write_script <<<"#EROS input $base/data/in"$'\n#EROS output absent\n'"cat - $base/data/in | tee a >$base/data/b"
+    id=$(submit -i "$base/data/stdin" job.sh)
+    wait_until 60 grep -s -- --undelivered "slurm-$id.out"
+    grep "not among the outputs, and left on .*: $base/data/b, a$" "slurm-$id.out"
+    prints "$base/data/in $base/data/stdin" jq -r '.input_sha256 | keys | join(" ")' "eros-$id.json"
+    as_user user1 eros fetch "$id" --undelivered rest
+    prints $'given\ngiven\ngiven\ngiven' cat rest/a "rest$base/data/b"
+}
+
+@test "what srun appends to the log's own file is in the log once, from every attempt" {
+    write_script <<EOF
+#SBATCH --open-mode=append --output=runs/%j/0.out
+#EROS input .
+echo "script \$EROS_ATTEMPT"
+srun --open-mode=append --output=runs/%j/%t.out echo "task \$EROS_ATTEMPT"
+((EROS_ATTEMPT > 1)) || $GATE
+EOF
+    id=$(submit -w hb5u job.sh)
+    wait_until 60 grep -s 'task 1' "runs/$id/0.out"
+    as_user user1 scontrol requeue "$id"
+    await_job "$id" COMPLETED
+    prints $'script 1\ntask 1\nscript 2\ntask 2' grep -E '^(script|task) ' "runs/$id/0.out"
+    prints 0.out ls "runs/$id"
 }
 
 @test "a missing input fails the job by name, and a missing output is noted" {
@@ -418,11 +485,11 @@ EOF
 }
 
 @test "a path stays text in the logs" {
-    mkdir in && mkfifo in/$'a\neros: forged\e[2J'
+    mkdir in && install -m 0 /dev/null in/$'a\neros: forged\e[2J'
     write_script <<<$'#EROS input in\necho ran'
     id=$(submit job.sh)
     await_job "$id" FAILED
-    refusal="input: $PWD/in/a?eros: forged?[2J: neither a file nor a folder"
+    refusal="input: $PWD/in/a?eros: forged?[2J: Permission denied"
     prints "eros: the job cannot start: $refusal" cat "slurm-$id.out"
     grep -F "erosd: job $id: $refusal" "$EROS_SANDBOX/eros/log/erosd.log"
 }

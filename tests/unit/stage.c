@@ -236,33 +236,6 @@ TEST(only_what_cannot_be_read_counts_as_unreadable)
     }
 }
 
-TEST(the_rest_is_what_the_job_wrote_beside_its_outputs)
-{
-    need_root();
-    AUTO_MANIFEST struct manifest inputs = {0};
-    AUTO_MANIFEST struct manifest outputs = {0};
-    AUTO_MANIFEST struct manifest rest = {0};
-    write_file("home/same", "abc", 0644);
-    write_file("home/changed", "abc", 0644);
-    assert_int_equal(tree_survey(&home, ".", NULL, &inputs, &error), 0);
-    write_file("home/output", "abc", 0644);
-    assert_int_equal(tree_survey(&home, "output", NULL, &outputs, &error), 0);
-    write_file("home/changed", "new", 0644);
-    write_file("home/roots", "secret", 0600);
-    {
-        ACT_AS(&user);
-        assert_int_equal(mkdir("home/shut", 0700), 0);
-        write_file("home/shut/in", "abc", 0);
-        assert_false(chmod("home/shut", 0) || symlink("changed", "home/link"));
-    }
-    assert_int_equal(tree_survey_rest(&home, &inputs, &outputs, &rest, &error), 0);
-    assert_int_equal(rest.count, 2);
-    assert_non_null(manifest_find(&rest, "changed"));
-    assert_string_equal(manifest_find(&rest, "shut/in")->digest, DIGEST_OF_ABC);
-    AUTO_CLOSE int fd = tree_open(&home, "shut/in", O_RDONLY, 0, &error);
-    assert_true(fd >= 0);
-}
-
 TEST(a_user_removes_folders_that_shut_them_out)
 {
     need_root();
@@ -501,7 +474,6 @@ int main(void)
         IN_FOLDER(a_damaged_blob_leaves_the_old_file),
         IN_FOLDER(what_is_no_readable_file_is_an_error_or_a_note),
         IN_FOLDER(only_what_cannot_be_read_counts_as_unreadable),
-        IN_FOLDER(the_rest_is_what_the_job_wrote_beside_its_outputs),
         IN_FOLDER(a_user_removes_folders_that_shut_them_out),
         IN_FOLDER(a_rotten_blob_is_set_aside_by_whoever_finds_it),
         IN_FOLDER(a_large_blob_is_checked_as_it_is_published),

@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 
 #include "agent/meter/traffic.h"
+#include "agent/work/log_namesake.h"
 #include "agent/work/tasks.h"
+#include "agent/work/work_tree.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -26,31 +28,17 @@ struct sender {
     bool is_refused;
 };
 
-/* -1 unless it is a plain file. */
 static int open_log(const struct local_attempt *attempt, enum stream stream, int64_t *size)
 {
-    char path[PATH_MAX];
-    struct stat status;
-    struct error absent;
-    scratch_log_path(path, attempt->agent->config.scratch_dir, attempt->key, stream);
-    int fd = identity_open(&attempt->user, path, O_RDONLY, 0, &absent);
-    bool is_plain = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    *size = is_plain ? status.st_size : 0;
-    if (!is_plain)
-        release_descriptor(&fd);
-    return is_plain ? fd : -1;
+    return log_file_open(attempt, stream, O_RDONLY, size);
 }
 
-int64_t log_size(const struct local_attempt *attempt)
+int64_t log_size(struct local_attempt *attempt)
 {
-    int64_t total = 0;
-    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
-        int64_t size;
-        int fd = open_log(attempt, stream, &size);
-        release_descriptor(&fd);
-        total += size;
-    }
-    return total;
+    AUTO_JSON json_object *details = local_attempt_details(attempt);
+    AUTO_WORK_TREE struct work_tree folder;
+    work_tree_open(&folder, attempt, details);
+    return namesakes_count_with_log(attempt, &folder.tree);
 }
 
 void log_flush(const struct local_attempt *attempt)
@@ -154,8 +142,15 @@ int task_send_log(struct work *work, struct error *error)
     traffic_meter(&work->erosd, attempt, CARGO_LOG);
     double level_at = clock_seconds();
     bool is_flushed = false;
+    AUTO_WORK_TREE struct work_tree folder;
+    work_tree_open(&folder, attempt, work->details);
     for (struct error last = {0}; !work->slot->abandon;) {
         bool was_stopped = has_stopped(attempt, 0);
+        /* A namesake that grows without a pause must not keep the log from being sent. */
+        double taking_until = clock_seconds() + LOOK_SECONDS;
+        while (namesakes_take(attempt, &folder.tree) &&
+               (was_stopped || clock_seconds() < taking_until) && !work->slot->abandon)
+            ;
         int64_t bytes;
         double began_at = clock_seconds();
         int64_t waiting = send_some(&sender, was_stopped, &bytes, error);

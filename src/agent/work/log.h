@@ -5,7 +5,7 @@
 #include "agent/state/local_attempt.h"
 
 /* Of both streams. */
-int64_t log_size(const struct local_attempt *attempt);
+int64_t log_size(struct local_attempt *attempt);
 void log_flush(const struct local_attempt *attempt);
 
 #endif

@@ -6,13 +6,32 @@
 #include <fcntl.h>
 
 #include "agent/meter/traffic.h"
+#include "agent/work/log_namesake.h"
 #include "agent/work/tasks.h"
+#include "agent/work/work_tree.h"
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/download.h"
+#include "lib/stage/travel.h"
 
 /* Past this many, one flush of the whole disk is quicker than one for each file. */
 #define FLUSHED_SINGLY_MAX 64
+
+/* What the job's files are compared with. A list that is lost only makes more count as changed. */
+static struct travel travel_home(const struct work *work, const struct work_tree *folder,
+                                 struct manifest *inputs)
+{
+    struct local_attempt *attempt = work->attempt;
+    struct error lost;
+    blobs_load_manifest(attempt->agent->store, json_text(work->details, "inputs"), inputs, &lost);
+    struct travel travel = {.tree = &folder->tree,
+                            .record = folder->record,
+                            .inputs = inputs,
+                            .staged = work_tree_staged_at(attempt)};
+    HOLD(&attempt->agent->lock);
+    travel.has_log = attempt->state.assignment.batch_step_pid != 0;
+    return travel;
+}
 
 static int survey_outputs(struct work *work, struct manifest *outputs, bool *is_incomplete,
                           struct error *error)
@@ -21,23 +40,27 @@ static int survey_outputs(struct work *work, struct manifest *outputs, bool *is_
     const char *store = attempt->agent->store;
     const char *digest = json_text(work->details, "record");
     traffic_meter(&work->erosd, attempt, CARGO_OUTPUTS);
-    AUTO_JSON json_object *record = download_blob(&work->erosd, digest, store, error) < 0
-                                        ? NULL
-                                        : blobs_load_json(store, digest, error);
-    if (!record)
+    if (download_blob(&work->erosd, digest, store, error) < 0)
         return -1;
-    char root[PATH_MAX];
+    AUTO_WORK_TREE struct work_tree folder;
+    work_tree_open(&folder, attempt, work->details);
+    if (!folder.record)
+        return fail_code(error, ENODATA, "the job's record is damaged");
     char skipped[2 * REASON_SIZE] = "";
-    local_attempt_path(root, attempt, SCRATCH_WORK);
-    struct tree tree = {&attempt->user, root, skipped, sizeof skipped,
-                        .has_unreadable = is_incomplete};
-    JSON_FOREACH (path, json_child(record, "outputs")) {
-        if (tree_survey(&tree, json_object_get_string(path), NULL, outputs, error) == 0)
-            continue;
+    char rest[1024] = "";
+    folder.tree.skipped = skipped;
+    folder.tree.skipped_size = sizeof skipped;
+    folder.tree.has_unreadable = is_incomplete;
+    AUTO_MANIFEST struct manifest inputs = {0};
+    AUTO_TRAVEL struct travel travel = travel_home(work, &folder, &inputs);
+    if (outputs_survey(outputs, &travel, error) < 0) {
         *is_incomplete = true;
         TEXT_APPEND(skipped, "%s%s", *skipped ? "; " : "", error->text);
     }
-    if (*skipped && !(outputs->note = text_format("%s", skipped)))
+    if (!json_flag(folder.record, "implicit_outputs") && travel_named(&travel, 0))
+        outputs_name_rest(rest, sizeof rest, &travel);
+    if ((*skipped && !(outputs->note = text_format("%s", skipped))) ||
+        (*rest && !(outputs->rest = text_format("%s", rest))))
         return fail_memory(error);
     return 0;
 }
@@ -55,30 +78,31 @@ static void find_outputs(char manifest[DIGEST_SIZE], struct local_attempt *attem
     }
 }
 
-/* A list that is lost only makes more files count as the rest. */
 static int survey_rest(struct work *work, struct manifest *rest, struct error *error)
 {
     struct local_attempt *attempt = work->attempt;
-    const char *store = attempt->agent->store;
-    char root[PATH_MAX];
     char delivered[DIGEST_SIZE];
     AUTO_MANIFEST struct manifest inputs = {0};
     AUTO_MANIFEST struct manifest outputs = {0};
-    local_attempt_path(root, attempt, SCRATCH_WORK);
+    AUTO_WORK_TREE struct work_tree folder;
+    work_tree_open(&folder, attempt, work->details);
     find_outputs(delivered, attempt, PART_OUTPUTS);
-    blobs_load_manifest(store, json_text(work->details, "inputs"), &inputs, error);
-    blobs_load_manifest(store, delivered, &outputs, error);
-    return tree_survey_rest(&(struct tree){&attempt->user, .root = root}, &inputs, &outputs, rest,
-                            error);
+    blobs_load_manifest(attempt->agent->store, delivered, &outputs, error);
+    AUTO_TRAVEL struct travel travel = travel_home(work, &folder, &inputs);
+    return outputs_survey_rest(rest, &travel, &outputs, error);
 }
 
-static int capture_log(const struct local_attempt *attempt, struct manifest *log,
-                       struct error *error)
+static int capture_log(const struct work *work, struct manifest *log, struct error *error)
 {
+    const struct local_attempt *attempt = work->attempt;
     char root[PATH_MAX];
     char skipped[REASON_SIZE] = ""; /* most jobs have one log for both streams */
-    local_attempt_path(root, attempt, SCRATCH_JOB);
-    struct tree tree = {&attempt->user, root, skipped, .skipped_size = sizeof skipped};
+    AUTO_WORK_TREE struct work_tree folder;
+    work_tree_open(&folder, attempt, work->details);
+    while (namesakes_take(attempt, &folder.tree))
+        ;
+    tree_scratch(root, &folder.tree);
+    struct tree tree = {&attempt->user, root, skipped, sizeof skipped, .follows_no_links = true};
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
         if (tree_capture(&tree, stream_name(stream), attempt->agent->store, log, error) < 0)
             return -1;
@@ -91,7 +115,7 @@ static int list_files(struct work *work, struct part *part, struct manifest *fil
     if (part->kind == PART_REST)
         return survey_rest(work, files, error);
     if (part->kind != PART_OUTPUTS)
-        return capture_log(work->attempt, files, error);
+        return capture_log(work, files, error);
     return survey_outputs(work, files, &part->is_incomplete, error);
 }
 
@@ -109,7 +133,7 @@ int task_seal(struct work *work, struct error *error)
     if (list_files(work, &part, &files, error) < 0)
         return -1;
     part.bytes = manifest_bytes(&files);
-    if ((files.count > 0 || files.note) &&
+    if ((files.count > 0 || files.note || files.rest) &&
         blobs_add_manifest(agent->store, &files, part.manifest, error) < 0)
         return -1;
     return post_part(attempt, LOCAL_EVENT_MADE, &part, error);
@@ -129,18 +153,17 @@ static int flush_path(const struct tree *tree, const char *path, bool whole_disk
 int task_flush(struct work *work, struct error *error)
 {
     struct local_attempt *attempt = work->attempt;
-    char root[PATH_MAX];
     char manifest[DIGEST_SIZE];
     AUTO_MANIFEST struct manifest outputs = {0};
-    local_attempt_path(root, attempt, SCRATCH_WORK);
+    AUTO_WORK_TREE struct work_tree folder;
+    work_tree_open(&folder, attempt, work->details);
     find_outputs(manifest, attempt, PART_OUTPUTS);
-    struct tree tree = {&attempt->user, .root = root};
     bool whole_disk = blobs_load_manifest(attempt->agent->store, manifest, &outputs, error) < 0 ||
                       outputs.count > FLUSHED_SINGLY_MAX;
     for (size_t i = 0; !whole_disk && i < outputs.count; i++)
-        if (flush_path(&tree, outputs.entries[i].path, false, error) < 0)
+        if (flush_path(&folder.tree, outputs.entries[i].path, false, error) < 0)
             return -1;
-    if ((whole_disk || outputs.count > 0) && flush_path(&tree, ".", whole_disk, error) < 0)
+    if ((whole_disk || outputs.count > 0) && flush_path(&folder.tree, ".", whole_disk, error) < 0)
         return -1;
     local_attempt_tell(attempt, LOCAL_EVENT_FLUSHED);
     return 0;

@@ -4,6 +4,7 @@
 #include "agent/meter/traffic.h"
 #include "agent/work/held.h"
 #include "agent/work/tasks.h"
+#include "agent/work/work_tree.h"
 #include "lib/base/text.h"
 
 /* A part whose files have changed or rotted is discarded, and made anew if it can be. */
@@ -11,16 +12,15 @@ static int offer(struct work *work, struct client *client, bool is_own, struct e
 {
     struct local_attempt *attempt = work->attempt;
     const struct part *part = &work->task.part;
-    char root[PATH_MAX];
     char route[ROUTE_MAX];
-    local_attempt_path(root, attempt, SCRATCH_WORK);
     TEXT_PUT(route, "/v1/attempts/%s/parts", attempt->key);
-    struct tree tree = {&attempt->user, .root = root};
+    AUTO_WORK_TREE struct work_tree folder;
+    work_tree_open(&folder, attempt, work->details);
     bool is_in_scratch = copy_is_in_scratch(&(struct copy){*part, .is_own = is_own});
     AUTO_JSON json_object *message = part_to_json(part);
     json_set_integer(message, "uid", attempt->user.uid);
-    if (transfer_offer(client, route, message, attempt->agent->store, is_in_scratch ? &tree : NULL,
-                       &work->slot->progress, error) == 0)
+    if (transfer_offer(client, route, message, attempt->agent->store,
+                       is_in_scratch ? &folder.tree : NULL, &work->slot->progress, error) == 0)
         return 0;
     struct error ignored;
     if (error->code == ENODATA)

@@ -14,6 +14,7 @@
 #include "agent/work/site.h"
 #include "agent/work/tasks.h"
 #include "agent/work/view.h"
+#include "agent/work/work_tree.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -391,6 +392,7 @@ int task_stage(struct work *work, struct error *error)
     if (create_scratch(attempt, error) == 0 && (record = load_record(work, error)) &&
         account_check(work, error) == 0 && fetch_inputs(work, error) == 0 &&
         fetch_checkpoint(work, error) == 0 && view_describe(attempt, record, error) == 0) {
+        work_tree_note_staged(attempt, work->details);
         traffic_admit(attempt);
         struct local_event staged = {.kind = LOCAL_EVENT_STAGED, .staging = work->task.staging};
         if (local_attempt_post(attempt, &staged, error) == 0)

@@ -12,6 +12,9 @@ bool file_task_start(struct controller *controller, const char *key);
 int pin_inputs(const struct attempt_context *context, char digest[DIGEST_SIZE],
                struct error *error);
 
+/* When the job's inputs were read, by the clock of the files. */
+struct timespec pinned_at(const struct attempt_context *context);
+
 /* For EROS_RESUME: waits until the other job's checkpoint is home, and makes one part of it. */
 int resume_checkpoint(const struct attempt_context *context, struct part *part,
                       struct error *error);

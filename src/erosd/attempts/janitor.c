@@ -8,6 +8,7 @@
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
+#include "lib/stage/digest_cache.h"
 
 #define ROUND_SECONDS 30
 #define WATCH_SECONDS 5
@@ -51,6 +52,7 @@ static int sweep(struct controller *controller, struct error *error)
         if (blobs_keep_manifest(kept, controller->blobs, digest, error) < 0)
             return -1;
     }
+    blobs_give_way(controller->blobs, kept);
     blobs_sweep(controller->blobs, kept, cutoff);
     return store_prune(controller->store, time(NULL) - HISTORY_SECONDS, error);
 }
@@ -69,10 +71,13 @@ static void watch_store(const struct controller *controller, int seconds)
 
 void *janitor_run(void *controller)
 {
+    char digests[PATH_MAX];
+    TEXT_PUT(digests, "%s/../digests", ((struct controller *)controller)->blobs);
+    digest_cache_load(digests);
     audit_store(controller);
     for (struct error error, last = {0};;) {
         watch_store(controller, ROUND_SECONDS);
-        if (sweep(controller, &error) < 0)
+        if (sweep(controller, &error) < 0 || digest_cache_save(digests, &error) < 0)
             log_changed(&last, &error);
     }
     return NULL;

@@ -22,13 +22,12 @@ static int open_file(const struct attempt_context *context, const char *path, in
                          (mode_t)json_integer(context->record, "file_mode"), error);
 }
 
-/* A folder that was moved or removed while the job lived is made again, as it is for outputs. */
-static int open_log(const struct attempt_context *context, const char *path, struct error *error)
+/* Its folder may be named after the job's id, or have been moved or removed while the job lived. */
+static int open_log(const struct attempt_context *context, const char *path, int flags,
+                    struct error *error)
 {
-    int fd = open_file(context, path, 0, error);
-    /* One that never was there is a mistake, for which the job fails. */
-    bool has_begun = *context->attempt->inputs;
-    if (fd >= 0 || error->code != ENOENT || !has_begun)
+    int fd = open_file(context, path, flags, error);
+    if (fd >= 0 || error->code != ENOENT)
         return fd;
     char folder[PATH_MAX];
     TEXT_PUT(folder, "%s", path);
@@ -37,7 +36,7 @@ static int open_log(const struct attempt_context *context, const char *path, str
         if (folder_create(dirname(folder), (mode_t)(0777 & ~context->attempt->umask), error) < 0)
             return -1;
     }
-    return open_file(context, path, 0, error);
+    return open_file(context, path, flags, error);
 }
 
 static const char *path_of(const struct attempt_context *context, enum stream stream)
@@ -71,11 +70,26 @@ int joblog_prepare(const struct attempt_context *context, struct error *error)
 {
     int flags = json_flag(context->record, "append") ? 0 : O_TRUNC;
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
-        AUTO_CLOSE int fd = open_file(context, path_of(context, stream), flags, error);
+        AUTO_CLOSE int fd = open_log(context, path_of(context, stream), flags, error);
         if (fd < 0)
             return -1;
     }
     return 0;
+}
+
+bool joblog_is_at(const struct attempt_context *context, const char *path)
+{
+    struct stat file;
+    ACT_AS(&context->user);
+    bool exists = lstat(path, &file) == 0;
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        struct stat log;
+        if (text_equal(path, path_of(context, stream)) ||
+            (exists && stat(path_of(context, stream), &log) == 0 && log.st_ino == file.st_ino &&
+             log.st_dev == file.st_dev))
+            return true;
+    }
+    return false;
 }
 
 void joblog_note(const struct attempt_context *context, const char *format, ...)
@@ -87,7 +101,7 @@ void joblog_note(const struct attempt_context *context, const char *format, ...)
     va_end(arguments);
     struct error error;
     AUTO_CLOSE int fd =
-        context->record ? open_log(context, path_of(context, STREAM_STDERR), &error) : -1;
+        context->record ? open_log(context, path_of(context, STREAM_STDERR), 0, &error) : -1;
     HOLD(lock_of(fd));
     char last = '\n';
     bool mid_line = fd >= 0 && pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1 && last != '\n';
@@ -202,7 +216,7 @@ static int write_piece(const struct attempt_context *context, int fd, struct pie
 
 static int append(const struct attempt_context *context, struct piece *piece, struct error *error)
 {
-    AUTO_CLOSE int fd = open_log(context, path_of(context, piece->stream), error);
+    AUTO_CLOSE int fd = open_log(context, path_of(context, piece->stream), 0, error);
     if (fd >= 0)
         return write_piece(context, fd, piece, error);
     error_prefix(error, CANNOT_WRITE);
@@ -263,7 +277,7 @@ static int append_late(const struct attempt_context *context, struct piece *piec
         return 0;
     if ((piece->is_refused = !name_late_file(path, context, piece->stream)))
         return 0;
-    AUTO_CLOSE int fd = open_log(context, path, error);
+    AUTO_CLOSE int fd = open_log(context, path, 0, error);
     if (fd < 0)
         return refuse(piece, error);
     if (piece->offset == start && lseek(fd, 0, SEEK_END) == 0 &&

@@ -1,87 +1,46 @@
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "erosd/attempts/file_task.h"
 #include "erosd/attempts/joblog.h"
+#include "erosd/attempts/place.h"
 #include "erosd/attempts/view.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
-#include "lib/stage/tree.h"
+#include "lib/stage/travel.h"
 
 #define RESULT_RECORD_VERSION 1
 
 struct results {
-    struct manifest inputs;
-    struct manifest seen; /* what the nodes before this one delivered */
-    struct tree tree;
-    bool may_have_rivals;
-    bool lacks_some; /* a node has left a file out, such as a dangling link */
-    struct batch batch;
+    struct placing placing;
+    json_object *written; /* a set: the outputs at or below which some node has written */
+    bool lacks_some;      /* a node has left a file out, such as a dangling link */
 };
 
 static void results_release(struct results *results)
 {
-    manifest_release(&results->inputs);
-    manifest_release(&results->seen);
-    batch_discard(&results->batch);
+    placing_release(&results->placing);
+    json_object_put(results->written);
 }
 
-enum rival {
-    RIVAL_NONE,
-    RIVAL_SAME,
-    RIVAL_DIFFERENT,
-};
-
-static enum rival find_rival(const struct attempt_context *context, const struct results *results,
-                             const struct entry *entry)
+/* A folder that is there only because the controller has it, and is still empty, does not count. */
+static void note_written(const json_object *record, struct results *results,
+                         const struct manifest *outputs)
 {
-    if (!results->may_have_rivals || entry->is_folder)
-        return RIVAL_NONE;
-    struct error absent;
-    struct stat status;
-    AUTO_CLOSE int fd = tree_open(&results->tree, entry->path, O_RDONLY, 0, &absent);
-    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
-        status.st_ctime <= context->attempt->started)
-        return RIVAL_NONE;
-    char digest[DIGEST_SIZE];
-    return status.st_size == entry->size && digest_file(digest, fd, entry->size, NO_COPY) >= 0 &&
-                   text_equal(digest, entry->digest)
-               ? RIVAL_SAME
-               : RIVAL_DIFFERENT;
-}
-
-static int publish_entry(const struct attempt_context *context, struct results *results,
-                         const char *node, const struct entry *entry, struct error *error)
-{
-    /* An input that lies among the outputs must not overwrite what the user has made of it. */
-    if (manifest_holds(&results->inputs, entry) || manifest_holds(&results->seen, entry))
-        return 0;
-    char shown[PATH_MAX];
-    char renamed[PATH_MAX];
-    struct entry placed = *entry;
-    if (manifest_find(&results->seen, entry->path)) {
-        TEXT_PUT(renamed, "%s.%s", entry->path, node);
-        placed.path = renamed;
-        job_path_shown(shown, context->record, entry->path);
-        joblog_note(context, "several nodes wrote %s; the copy from %s is %s.%s", shown, node,
-                    shown, node);
+    const struct manifest *inputs = &results->placing.inputs;
+    JSON_FOREACH (item, json_child(record, "outputs")) {
+        const char *path = json_object_get_string(item);
+        const struct entry *input = manifest_find(inputs, path);
+        bool is_written = input && !input->is_folder;
+        for (size_t i = 0; !is_written && i < outputs->count; i++) {
+            const struct entry *entry = &outputs->entries[i];
+            is_written = path_is_within(entry->path, path) &&
+                         (entry->is_inherited || !manifest_holds(inputs, entry));
+        }
+        if (is_written)
+            json_set_flag(results->written, path, true);
     }
-    char late[PATH_MAX];
-    enum rival rival = find_rival(context, results, &placed);
-    if (rival == RIVAL_DIFFERENT) {
-        TEXT_PUT(late, "%s.job-%lld", placed.path, (long long)context->attempt->job_id);
-        job_path_shown(shown, context->record, placed.path);
-        joblog_note(context, "%s has changed since this attempt began; the job's copy is %s%s",
-                    shown, shown, late + strlen(placed.path));
-        placed.path = late;
-    }
-    if (rival == RIVAL_SAME)
-        return 0;
-    return tree_publish(&results->tree, &placed, context->controller->blobs, &results->batch,
-                        error);
 }
 
 static int publish_outputs(const struct attempt_context *context, struct results *results,
@@ -93,34 +52,27 @@ static int publish_outputs(const struct attempt_context *context, struct results
     if (blobs_load_manifest(context->controller->blobs, listing->part.manifest, &outputs, error) <
         0)
         return is_due ? -1 : 0;
-    int status = 0;
-    for (size_t i = 0; status == 0 && i < outputs.count && is_due; i++)
-        status = publish_entry(context, results, node, &outputs.entries[i], error);
-    /* Those before a file that fails are delivered all the same. */
-    if (batch_commit(&results->batch, error) < 0 || status < 0)
+    if (is_due && place_outputs(&results->placing, node, &outputs, error) < 0)
         return -1;
     results->lacks_some |= outputs.note != NULL;
     if (outputs.note && is_due)
         joblog_note(context, "left on %s: %s", node, outputs.note);
-    struct manifest parts[] = {results->seen, outputs};
-    struct manifest seen = {0};
-    status = manifest_merge(&seen, &results->inputs, parts, COUNT_OF(parts), error);
-    manifest_release(&results->seen);
-    results->seen = seen;
-    return status;
+    if (outputs.rest && is_due)
+        joblog_note(context, "not among the outputs, and left on %s: %s", node, outputs.rest);
+    note_written(context->record, results, &outputs);
+    return placing_remember(&results->placing, &outputs, error);
 }
 
-/* A folder that is there only because the submit directory has it, and is still empty, is none. */
-static bool has_written(const struct results *results, const char *path)
+/* The job's log may be the only thing that it writes into an output's folder. */
+static bool holds_log(const json_object *record, const char *output)
 {
-    const struct entry *input = manifest_find(&results->inputs, path);
-    if (!input)
-        return manifest_find(&results->seen, path);
-    for (size_t i = 0; input->is_folder && i < results->seen.count; i++)
-        if (!text_equal(results->seen.entries[i].path, path) &&
-            path_is_within(results->seen.entries[i].path, path))
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        char log[PATH_MAX];
+        if (job_log_path(log, record, stream_name(stream)) && path_is_within(log, output) &&
+            !text_equal(output, "."))
             return true;
-    return !input->is_folder;
+    }
+    return false;
 }
 
 /* True if there are any. A job that has failed is not expected to have written them. */
@@ -131,7 +83,7 @@ static bool find_missing_outputs(const struct attempt_context *context,
     JSON_FOREACH (item, json_child(context->record, "outputs")) {
         char shown[PATH_MAX];
         const char *path = json_object_get_string(item);
-        if (has_written(results, path))
+        if (json_flag(results->written, path) || holds_log(context->record, path))
             continue;
         is_any_missing = true;
         if (context->attempt->outcome == OUTCOME_COMPLETED)
@@ -139,6 +91,61 @@ static bool find_missing_outputs(const struct attempt_context *context,
                         job_path_shown(shown, context->record, path));
     }
     return is_any_missing;
+}
+
+/* Python environments, by their paths. Each gets "" for a start. */
+static json_object *find_environments(const struct manifest *inputs)
+{
+    json_object *environments = json_object_new_object();
+    for (size_t i = 0; i < inputs->count; i++) {
+        char folder[PATH_MAX];
+        const char *path = inputs->entries[i].path;
+        const char *name = basename(path);
+        if (name > path && name_marks_environment(name) &&
+            TEXT_PUT(folder, "%.*s", (int)(name - path) - 1, path))
+            json_set_text(environments, folder, "");
+    }
+    return environments;
+}
+
+/* Folds a file into the digest of the outermost environment that holds it, if there is one. */
+static bool fold_into_environment(json_object *environments, const struct entry *entry)
+{
+    char folder[PATH_MAX];
+    TEXT_PUT(folder, "%s", entry->path);
+    for (char *slash = folder; (slash = strchr(slash, '/')); *slash++ = '/') {
+        *slash = '\0';
+        if (!json_child(environments, folder))
+            continue;
+        char line[PATH_MAX + 2 * DIGEST_SIZE];
+        char digest[DIGEST_SIZE];
+        TEXT_PUT(line, "%s%s%s", json_text(environments, folder), entry->digest, slash + 1);
+        digest_of(digest, line, strlen(line));
+        json_set_text(environments, folder, digest);
+        return true;
+    }
+    return false;
+}
+
+/* An environment has tens of thousands of files, and gets one digest for them all. */
+static void describe_inputs(json_object *described, const json_object *record,
+                            const struct manifest *inputs)
+{
+    char shown[PATH_MAX];
+    AUTO_JSON json_object *environments = find_environments(inputs);
+    json_object *files = json_add_object(described, "input_sha256");
+    for (size_t i = 0; environments && i < inputs->count; i++) {
+        const struct entry *entry = &inputs->entries[i];
+        if (entry_is_file(entry) && !fold_into_environment(environments, entry))
+            json_set_text(files, job_path_shown(shown, record, entry->path), entry->digest);
+    }
+    json_object *folders = json_add_object(described, "environments");
+    if (!environments)
+        return;
+    json_object_object_foreach (environments, folder, digest)
+        if (*json_object_get_string(digest))
+            json_set_text(folders, job_path_shown(shown, record, folder),
+                          json_object_get_string(digest));
 }
 
 static json_object *describe_job(const struct attempt_context *context,
@@ -154,12 +161,7 @@ static json_object *describe_job(const struct attempt_context *context,
     json_set_integer(record, "version", RESULT_RECORD_VERSION);
     json_set_integer(record, "job_id", attempt->job_id);
     json_set(record, "attempts", attempts);
-    json_object *digests = json_add_object(record, "input_sha256");
-    char shown[PATH_MAX];
-    for (size_t i = 0; i < inputs->count; i++)
-        if (entry_is_file(&inputs->entries[i]))
-            json_set_text(digests, job_path_shown(shown, context->record, inputs->entries[i].path),
-                          inputs->entries[i].digest);
+    describe_inputs(record, context->record, inputs);
     return record;
 }
 
@@ -169,7 +171,7 @@ static int publish_record(const struct attempt_context *context, const struct re
     char path[PATH_MAX];
     TEXT_PUT(path, "%s/eros-%lld.json", json_text(context->record, "submit_dir"),
              (long long)context->attempt->job_id);
-    AUTO_JSON json_object *record = describe_job(context, &results->inputs, error);
+    AUTO_JSON json_object *record = describe_job(context, &results->placing.inputs, error);
     if (!record)
         return -1;
     ACT_AS(&context->user);
@@ -201,27 +203,16 @@ static int publish_all(const struct attempt_context *context, struct results *re
 int publish_results(const struct attempt_context *context, struct event *published,
                     struct error *error)
 {
-    const struct attempt *attempt = context->attempt;
-    AUTO(results_release)
-    struct results results = {
-        .tree = {.user = &context->user, .root = job_root(context->record)},
-        .batch = {.user = &context->user},
-        /* Once Slurm has shown a job's end, its user may have run it again, with a better result.
-         */
-        .may_have_rivals = attempt->standing >= STANDING_ENDED};
-    /* Without the list of inputs, one that the user has edited cannot be told from an output. */
-    if (blobs_load_manifest(context->controller->blobs, attempt->inputs, &results.inputs, error) <
-        0) {
-        if (error->code != ENODATA)
-            return -1;
-        results.may_have_rivals = true;
-    }
+    AUTO(results_release) struct results results = {.written = json_object_new_object()};
+    bool is_named = !json_flag(context->record, "implicit_outputs");
+    if (placing_begin(&results.placing, context, error) < 0)
+        return -1;
     published->is_whole = has_all_results(context);
     if (publish_all(context, &results, error) < 0 ||
-        (json_count(json_child(context->record, "outputs")) > 0 &&
+        (is_named && json_count(json_child(context->record, "outputs")) > 0 &&
          publish_record(context, &results, error) < 0))
         return -1;
-    published->keeps_rest =
-        published->is_whole && (find_missing_outputs(context, &results) || results.lacks_some);
+    published->keeps_rest = is_named && published->is_whole &&
+                            (find_missing_outputs(context, &results) || results.lacks_some);
     return 0;
 }

@@ -28,6 +28,15 @@ const char *job_path_shown(char shown[PATH_MAX], const json_object *record, cons
     return shown;
 }
 
+const char *job_log_path(char path[PATH_MAX], const json_object *record, const char *stream)
+{
+    char full[PATH_MAX];
+    path_tidy_full(full, json_text(record, stream));
+    const char *rest =
+        *full && !text_equal(full, "/dev/null") ? path_below(full, job_root(record)) : NULL;
+    return rest && text_put(path, PATH_MAX, "%s", rest) ? path : NULL;
+}
+
 bool path_is_of_system(const char *full)
 {
     static const char *const folders[] = {"/bin",   "/boot",  "/dev",    "/etc",  "/lib",

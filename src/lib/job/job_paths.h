@@ -35,6 +35,9 @@ bool job_path_full(char full[PATH_MAX], const json_object *record, const char *p
 /* The same as its user would write it: relative if it is below the submit directory, else full. */
 const char *job_path_shown(char shown[PATH_MAX], const json_object *record, const char *path);
 
+/* Where the log of "stdout" or "stderr" is below the root. NULL if it lies elsewhere. */
+const char *job_log_path(char path[PATH_MAX], const json_object *record, const char *stream);
+
 /*
  * Whether a full path belongs to a node's own system, as /etc and /usr do. No file of a job may
  * appear there, since programs that run as root trust what they find in those folders.

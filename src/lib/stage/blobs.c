@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -16,10 +18,14 @@
 #define RESERVE_BYTES (8 << 20)
 #define LARGE_ENTRIES 5000
 #define LARGE_BYTES (1 << 20)
+#define HOUR 3600
+#define INPUT_KEPT_HOURS (INPUT_KEPT_SECONDS / HOUR)
+#define BYTES_AN_INODE 16384 /* ext4's default, so that small files do not use them all up */
 
 /* Keeps a claim from falling between a sweep's look at a blob and its removal. */
 static pthread_mutex_t ageing = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t converting = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool has_lacked_room;
 
 int blobs_path(char path[PATH_MAX], const char *store, const char *digest, struct error *error)
 {
@@ -38,18 +44,33 @@ int blobs_check_room(const char *store, int64_t size, struct error *error)
     int64_t capacity = (int64_t)(disk.f_blocks * disk.f_frsize) - RESERVE_BYTES;
     if (size <= room || disk.f_blocks == 0)
         return 0;
+    if (size <= capacity)
+        has_lacked_room = true;
     return fail_code(error, size > capacity ? EFBIG : ENOSPC,
                      "no room for %lld MiB in %s, which has %lld MiB to spare",
                      (long long)(size >> 20), store, (long long)(room > 0 ? room >> 20 : 0));
 }
 
-bool blobs_claim(const char *store, const char *digest)
+static bool claim(const char *store, const char *digest, const struct timespec *times)
 {
     char path[PATH_MAX];
     struct error ignored;
     HOLD(&ageing);
     return blobs_path(path, store, digest, &ignored) == 0 &&
-           utimensat(AT_FDCWD, path, NULL, 0) == 0;
+           utimensat(AT_FDCWD, path, times, 0) == 0;
+}
+
+bool blobs_claim(const char *store, const char *digest)
+{
+    return claim(store, digest, NULL);
+}
+
+/* Its time lies in the future, so the store needs no list of its inputs. */
+bool blobs_claim_input(const char *store, const char *digest)
+{
+    return claim(
+        store, digest,
+        (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {time(NULL) + INPUT_KEPT_SECONDS, 0}});
 }
 
 int blobs_note_path(char path[PATH_MAX], const char *store, const char *digest, const char *suffix,
@@ -263,6 +284,57 @@ void blobs_sweep(const char *store, const json_object *kept, time_t cutoff)
         if (!json_flag(kept, digest) && fstatat(dirfd(folder), file->d_name, &status, 0) == 0 &&
             S_ISREG(status.st_mode) && status.st_mtime < cutoff)
             unlinkat(dirfd(folder), file->d_name, 0);
+    }
+    closedir(folder);
+}
+
+/* How many hours ago a spared input was claimed. -1 for any other file. */
+static int input_age(DIR *folder, const char *name, const json_object *kept, struct stat *status)
+{
+    if (json_flag(kept, name) || !digest_is_valid(name) ||
+        fstatat(dirfd(folder), name, status, 0) < 0)
+        return -1;
+    time_t left = status->st_mtime - time(NULL);
+    return left > 0 ? (int)(MAX(INPUT_KEPT_SECONDS - left, 0) / HOUR) : -1;
+}
+
+/* Returns the age from which inputs must go, or INPUT_KEPT_HOURS if none has to. */
+static int find_age_limit(DIR *folder, const json_object *kept)
+{
+    int64_t bytes[INPUT_KEPT_HOURS] = {0};
+    struct statvfs disk;
+    if (atomic_exchange(&has_lacked_room, false) || fstatvfs(dirfd(folder), &disk) < 0)
+        return 0;
+    int64_t space = (int64_t)(disk.f_bavail * disk.f_frsize);
+    for (const struct dirent *file; (file = readdir(folder));) {
+        struct stat status;
+        int age = input_age(folder, file->d_name, kept, &status);
+        if (age >= 0) {
+            bytes[age] += MAX(status.st_size, BYTES_AN_INODE);
+            space += status.st_blocks * DEV_BSIZE;
+        }
+    }
+    int age = 0;
+    for (int64_t room = space / 2; age < INPUT_KEPT_HOURS && bytes[age] <= room; age++)
+        room -= bytes[age];
+    return age;
+}
+
+void blobs_give_way(const char *store, const json_object *kept)
+{
+    DIR *folder = opendir(store);
+    if (!folder)
+        return;
+    int limit = find_age_limit(folder, kept);
+    rewinddir(folder);
+    for (const struct dirent *file; limit < INPUT_KEPT_HOURS && (file = readdir(folder));) {
+        struct stat status;
+        HOLD(&ageing);
+        int age = input_age(folder, file->d_name, kept, &status);
+        if (age < 0 || age < limit)
+            continue;
+        struct timespec claimed = {status.st_mtime - INPUT_KEPT_SECONDS, 0};
+        utimensat(dirfd(folder), file->d_name, (struct timespec[]){claimed, claimed}, 0);
     }
     closedir(folder);
 }

@@ -13,15 +13,20 @@
 
 #define JSON_BLOB_MAX (128U << 20)
 #define DAMAGED_FOLDER "damaged"
+#define INPUT_KEPT_SECONDS (7L * 24 * 3600)
 
 int blobs_path(char path[PATH_MAX], const char *store, const char *digest, struct error *error);
 /* Also renews the blob's age, so that a sweep under way spares it. */
 bool blobs_claim(const char *store, const char *digest);
+/* The same for an input. Sweeps spare it for INPUT_KEPT_SECONDS, unless it has to give way. */
+bool blobs_claim_input(const char *store, const char *digest);
 int blobs_open(const char *store, const char *digest, int64_t *size, struct error *error);
 
 /* Files beside a blob, which a sweep keeps with it. Nothing vouches for their content. */
-#define NOTE_PARTIAL ".part"  /* what has arrived of an upload */
-#define NOTE_EARLY ".early"   /* what blobs_add_file() has copied so far of a large file */
+#define NOTE_PARTIAL ".part" /* what has arrived of an upload */
+#define NOTE_EARLY ".early"  /* what blobs_add_file() has copied so far of a large file */
+#define NOTE_PINNED                                                                                \
+    ".pinned" /* beside a job's record: it has the time at which its inputs were read */
 #define NOTE_PIECES ".pieces" /* see pieces.h */
 int blobs_note_path(char path[PATH_MAX], const char *store, const char *digest, const char *suffix,
                     struct error *error);
@@ -67,5 +72,11 @@ int blobs_keep_manifest(json_object *kept, const char *store, const char *digest
                         struct error *error);
 /* Removes what is not kept and was last claimed or written before `cutoff`. */
 void blobs_sweep(const char *store, const json_object *kept, time_t cutoff);
+
+/*
+ * Inputs that are spared only for a later job take no more than they leave free, and nothing if a
+ * file has lacked room since the last call. This leaves the others to the next sweep, oldest first.
+ */
+void blobs_give_way(const char *store, const json_object *kept);
 
 #endif

@@ -62,7 +62,8 @@ static int capture_entry(struct capture *capture, struct entry entry, struct err
 {
     const struct tree *tree = capture->tree;
     struct stat status;
-    if (!entry_is_file(&entry) || (*entry.digest && blobs_claim(capture->store, entry.digest)))
+    if (!entry_is_file(&entry) ||
+        (*entry.digest && (!capture->copies || blobs_claim(capture->store, entry.digest))))
         return manifest_add(capture->manifest, &entry, error);
     AUTO_CLOSE int fd = tree_open(tree, entry.path, O_RDONLY, 0, error);
     if (fd < 0 && error->code == ENOENT)
@@ -76,7 +77,8 @@ static int capture_entry(struct capture *capture, struct entry entry, struct err
     entry.size = take_in(capture, fd, &status, &entry, error);
     if (entry.size < 0 && error->code == EIO && tree->has_unreadable)
         *tree->has_unreadable = true;
-    return entry.size < 0 ? fail_in(error, "%s", entry.path)
+    char shown[PATH_MAX];
+    return entry.size < 0 ? fail_in(error, "%s", listing_shown(shown, tree, entry.path))
                           : manifest_add(capture->manifest, &entry, error);
 }
 
@@ -106,6 +108,13 @@ int tree_survey(const struct tree *tree, const char *path, const char *store,
 {
     struct capture capture = {.tree = tree, .store = store, .manifest = manifest};
     return capture_path(&capture, path, error);
+}
+
+int tree_survey_listed(const struct tree *tree, const struct manifest *listed, const char *store,
+                       struct manifest *manifest, struct error *error)
+{
+    struct capture capture = {.tree = tree, .store = store, .manifest = manifest};
+    return capture_listed(&capture, listed, 0, error);
 }
 
 int tree_capture(const struct tree *tree, const char *path, const char *store,

@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "lib/base/error.h"
 #include "lib/net/digest.h"
 
 enum writer {
@@ -21,5 +22,9 @@ bool digest_cache_is_settled(int fd, const struct stat *status);
 /* For a file that was settled with this status. It may be forgotten at any time. */
 void digest_cache_remember(const struct stat *status, const char *digest);
 bool digest_cache_recall(const struct stat *status, char digest[DIGEST_SIZE]);
+
+/* The first writes the file only if there is news. The second ignores one that is damaged. */
+int digest_cache_save(const char *path, struct error *error);
+void digest_cache_load(const char *path);
 
 #endif

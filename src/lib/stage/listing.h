@@ -2,7 +2,7 @@
 #ifndef EROS_STAGE_LISTING_H
 #define EROS_STAGE_LISTING_H
 
-#include "lib/stage/tree.h"
+#include "lib/stage/travel.h"
 
 /*
  * Fills `found` with the paths and modes at or below `path`, following symbolic links. What
@@ -13,6 +13,8 @@ int listing_make(struct manifest *found, const struct tree *tree, const char *pa
 /* The same with links and times, as checkpoint.h describes. */
 int listing_make_exact(struct manifest *found, const struct tree *tree, const char *path,
                        const char *scratch, struct error *error);
+/* Lists what travels of a job's named paths, as travel.h describes. It is not sorted. */
+int listing_make_travelling(struct manifest *found, struct travel *travel, struct error *error);
 
 /* How much of the limits is used. A zeroed one is ready. */
 struct listing_size {
@@ -23,6 +25,8 @@ struct listing_size {
 /* Counts a path in, and fails if that is one too many. */
 int listing_count(struct listing_size *size, const char *path, struct error *error);
 
+/* The path as a message should have it. */
+const char *listing_shown(char shown[PATH_MAX], const struct tree *tree, const char *path);
 /* Notes that a path is left out or, if the tree takes no notes, fails. */
 int listing_skip(const struct tree *tree, const char *path, const char *cause, struct error *error);
 /* The same for a path that could not be read, with errno's value. */

@@ -17,24 +17,34 @@ libstage_la_SOURCES = \
 	src/lib/stage/fetch.c src/lib/stage/fetch.h \
 	src/lib/stage/file_sample.c src/lib/stage/file_sample.h \
 	src/lib/stage/identity.c src/lib/stage/identity.h \
+	src/lib/stage/inputs.c \
 	src/lib/stage/links.c src/lib/stage/links.h \
 	src/lib/stage/list_download.c src/lib/stage/list_download.h \
 	src/lib/stage/listing.c src/lib/stage/listing.h \
 	src/lib/stage/manifest.c src/lib/stage/manifest.h \
 	src/lib/stage/offer.c src/lib/stage/offer.h \
+	src/lib/stage/outputs.c \
 	src/lib/stage/pieces.c src/lib/stage/pieces.h \
+	src/lib/stage/resolve.c \
 	src/lib/stage/rest.c \
+	src/lib/stage/rival.c src/lib/stage/rival.h \
 	src/lib/stage/save_watch.c src/lib/stage/save_watch.h \
 	src/lib/stage/settle.c src/lib/stage/settle.h \
 	src/lib/stage/stored.c src/lib/stage/stored.h \
 	src/lib/stage/transfer.c src/lib/stage/transfer.h \
+	src/lib/stage/travel.c src/lib/stage/travel.h \
+	src/lib/stage/travel_links.c \
 	src/lib/stage/tree.c src/lib/stage/tree.h \
 	src/lib/stage/turn.c src/lib/stage/turn.h \
 	src/lib/stage/upload.c src/lib/stage/upload.h
 
 check_PROGRAMS += tests/unit/stage
 TESTS += tests/unit/stage
-tests_unit_stage_LDADD = libstage.la libnet.la libbase.la $(CMOCKA_LIBS)
+tests_unit_stage_LDADD = libstage.la libnet.la libjob.la libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/travel
+TESTS += tests/unit/travel
+tests_unit_travel_LDADD = $(tests_unit_stage_LDADD)
 
 check_PROGRAMS += tests/unit/checkpoint tests/unit/transfer
 TESTS += tests/unit/checkpoint tests/unit/transfer
@@ -53,4 +63,4 @@ TESTS += tests/unit/cache tests/fuzz/manifest tests/cluster/cache.bats
 EXTRA_DIST += tests/cluster/cache.bats tests/bench/scheduler/staging.py
 tests_unit_cache_LDADD = \
 	libstage.la libnet.la libjobdesc.la $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
-tests_fuzz_manifest_LDADD = libfuzz.la libstage.la libnet.la libbase.la
+tests_fuzz_manifest_LDADD = libfuzz.la libstage.la libnet.la libjob.la libbase.la

@@ -9,6 +9,11 @@
 #define MANIFEST_VERSION 2 /* version 1 is the same without links, times and notes */
 #define FILE_BYTES_MAX (INT64_MAX / 2 / MANIFEST_ENTRIES_MAX) /* 20 TiB, so that sums are safe */
 
+bool time_is_before(struct timespec early, struct timespec late)
+{
+    return early.tv_sec != late.tv_sec ? early.tv_sec < late.tv_sec : early.tv_nsec < late.tv_nsec;
+}
+
 bool entry_is_file(const struct entry *entry)
 {
     return !entry->is_folder && !entry->link;
@@ -25,6 +30,7 @@ void manifest_release(struct manifest *manifest)
     for (size_t i = 0; i < manifest->count; i++)
         entry_release(&manifest->entries[i]);
     free(manifest->note);
+    free(manifest->rest);
     free(manifest->entries);
     *manifest = (struct manifest){0};
 }
@@ -170,6 +176,7 @@ json_object *manifest_to_json(const struct manifest *manifest)
     json_object *object = json_object_new_object();
     json_set_integer(object, "version", MANIFEST_VERSION);
     json_set_text(object, "note", manifest->note);
+    json_set_text(object, "rest", manifest->rest);
     json_object *entries = json_add_array(object, "entries");
     for (size_t i = 0; i < manifest->count; i++)
         write_entry(json_append(entries, json_object_new_object()), &manifest->entries[i]);
@@ -206,6 +213,15 @@ static int read_entry(struct manifest *manifest, const json_object *item, struct
     return manifest_add(manifest, &entry, error);
 }
 
+static int read_text(char **text, const json_object *object, const char *key, struct error *error)
+{
+    if (!json_child(object, key))
+        return 0;
+    free(*text);
+    *text = strdup(json_text(object, key));
+    return *text ? 0 : fail_memory(error);
+}
+
 int manifest_from_json(struct manifest *manifest, const json_object *object, struct error *error)
 {
     int64_t version = json_integer(object, "version");
@@ -218,9 +234,7 @@ int manifest_from_json(struct manifest *manifest, const json_object *object, str
         if (read_entry(manifest, item, error) < 0)
             return -1;
     manifest_sort(manifest);
-    if (!json_child(object, "note"))
-        return 0;
-    free(manifest->note);
-    manifest->note = strdup(json_text(object, "note"));
-    return manifest->note ? 0 : fail_memory(error);
+    return read_text(&manifest->note, object, "note", error) < 0
+               ? -1
+               : read_text(&manifest->rest, object, "rest", error);
 }

@@ -18,13 +18,14 @@ struct entry {
     mode_t mode;
     int64_t size;
     char digest[DIGEST_SIZE];
-    /* Only checkpoints have these. See checkpoint.h. */
     char *link;          /* what a symbolic link says; NULL for a file or a folder */
     bool link_is_rooted; /* it was a full path into the tree, and `link` is relative to the root */
-    bool is_inherited;
+    bool is_inherited;   /* it is as the job found it; see checkpoint.h and travel.h */
     bool has_time;
     int64_t modified_ns;
 };
+
+bool time_is_before(struct timespec early, struct timespec late);
 
 /* Whether it has a blob. */
 bool entry_is_file(const struct entry *entry);
@@ -35,6 +36,7 @@ struct manifest {
     size_t count;
     size_t capacity;
     char *note; /* optional: any text, which is stored and freed with the manifest */
+    char *rest; /* the same, for outputs: what else the job wrote, in words */
 };
 
 #define AUTO_MANIFEST AUTO(manifest_release)

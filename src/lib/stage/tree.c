@@ -9,7 +9,9 @@
 
 #include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "lib/base/token.h"
 #include "lib/stage/blobs.h"
+#include "lib/stage/rival.h"
 
 int tree_path(char full[PATH_MAX], const struct tree *tree, const char *path, struct error *error)
 {
@@ -29,7 +31,15 @@ int tree_open(const struct tree *tree, const char *path, int flags, mode_t mode,
     char full[PATH_MAX];
     if (tree_path(full, tree, path, error) < 0)
         return -1;
-    return identity_open(tree->user, full, flags | link_rule(tree), mode, error);
+    if (!tree->seen_at || tree->follows_no_links)
+        return identity_open(tree->user, full, flags | link_rule(tree), mode, error);
+    ACT_AS(tree->user);
+    int fd = identity_open(NULL, full, flags | O_NOFOLLOW, mode, error);
+    if (fd >= 0 || error->code != ELOOP)
+        return fd;
+    if (tree_resolve(full, tree, path) < 0)
+        return fail_errno(error, "cannot read %s", path);
+    return identity_open(NULL, full, flags | O_NOFOLLOW, mode, error);
 }
 
 /* Opens a folder, after making what is missing of it. */
@@ -99,12 +109,14 @@ static int write_draft(struct draft *draft, const struct tree *tree, const struc
     ACT_AS(tree->user);
     if (draft_open(draft, full, entry->mode, error) < 0)
         return -1;
-    if (copy_and_digest(digest, blob, size, draft->fd) < 0)
+    if (copy_and_digest(digest, blob, size, draft->fd) < 0) {
         error_set_errno(error, "cannot write %s", full);
-    else if (!text_equal(digest, entry->digest))
+    } else if (!text_equal(digest, entry->digest)) {
         error_set(error, EIO, "the copy of %s has another digest", entry->path);
-    else
+    } else {
+        rival_mark(draft->temporary, full, tree->marks_for);
         return 0;
+    }
     draft_discard(draft);
     return -1;
 }
@@ -127,4 +139,30 @@ int tree_publish(const struct tree *tree, const struct entry *entry, const char 
     if (error->code == EIO && blobs_check(store, entry->digest, &rot) < 0 && rot.code == ENODATA)
         return fail_code(error, ENODATA, "the stored copy of %s is damaged", entry->path);
     return -1;
+}
+
+int tree_publish_link(const struct tree *tree, const struct entry *entry, struct error *error)
+{
+    char full[PATH_MAX];
+    char draft[PATH_MAX];
+    char unique[TOKEN_SIZE];
+    if (tree_path(full, tree, entry->path, error) < 0 || tree_make_room(tree, entry, error) < 0)
+        return -1;
+    token_create(unique);
+    int folder_length = (int)(strrchr(full, '/') - full);
+    ACT_AS(tree->user);
+    errno = ENAMETOOLONG;
+    if (!TEXT_PUT(draft, "%.*s/.eros-draft-%s", folder_length, full, unique) ||
+        symlink(entry->link, draft) < 0)
+        return fail_errno(error, "cannot write %s", full);
+    rival_mark(draft, full, tree->marks_for);
+    if (rename(draft, full) < 0) {
+        error_set_errno(error, "cannot write %s", full);
+        unlink(draft);
+        return -1;
+    }
+    AUTO_CLOSE int folder = open(dirname(draft), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0)
+        fsync(folder);
+    return 0;
 }

@@ -20,6 +20,15 @@ struct tree {
     /* Optional: set if something could not be read. A dangling link, loop or pipe does not count.
      */
     bool *has_unreadable;
+    /*
+     * Optional, on a node: the full path at which a job sees the root. Links are then followed as
+     * the job would, and into nobody else's home. The root must be a real path, in the job's
+     * scratch folder.
+     */
+    const char *seen_at;
+    const json_object
+        *record;       /* optional: the job's, by which notes name paths as its user would */
+    int64_t marks_for; /* tree_publish() marks files for this job; see rival.h */
 };
 
 /*
@@ -34,14 +43,17 @@ int tree_capture(const struct tree *tree, const char *path, const char *store,
 /* Copies what the store lacks of a survey. A file that has changed since is taken as it is now. */
 int tree_capture_surveyed(const struct tree *tree, const struct manifest *surveyed,
                           const char *store, struct manifest *manifest, struct error *error);
-/*
- * Lists and digests the regular files that are neither unchanged inputs nor among the outputs. It
- * follows no link, and first lets the user read their own files and folders. What still cannot be
- * read, or is past a limit, is left out without an error.
- */
-int tree_survey_rest(const struct tree *tree, const struct manifest *inputs,
-                     const struct manifest *outputs, struct manifest *rest, struct error *error);
+/* Digests those files of a listing that have no digest yet. `store` is as in tree_survey(). */
+int tree_survey_listed(const struct tree *tree, const struct manifest *listed, const char *store,
+                       struct manifest *manifest, struct error *error);
 
+/*
+ * Finds where a path ends, with the thread's rights. The root must be a full path. Returns -1 with
+ * errno set.
+ */
+int tree_resolve(char real[PATH_MAX], const struct tree *tree, const char *path);
+/* The folder that holds the root, which on a node is all that the job has of scratch. */
+const char *tree_scratch(char scratch[PATH_MAX], const struct tree *tree);
 int tree_path(char full[PATH_MAX], const struct tree *tree, const char *path, struct error *error);
 int tree_open(const struct tree *tree, const char *path, int flags, mode_t mode,
               struct error *error);
@@ -53,5 +65,7 @@ int tree_make_room(const struct tree *tree, const struct entry *entry, struct er
  */
 int tree_publish(const struct tree *tree, const struct entry *entry, const char *store,
                  struct batch *batch, struct error *error);
+/* Puts a link in place by rename, at once. */
+int tree_publish_link(const struct tree *tree, const struct entry *entry, struct error *error);
 
 #endif

@@ -1,0 +1,175 @@
+#include "erosd/attempts/place.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "erosd/attempts/file_task.h"
+#include "erosd/attempts/joblog.h"
+#include "lib/base/text.h"
+#include "lib/job/job_paths.h"
+#include "lib/stage/blobs.h"
+
+#define RENAMES_TOLD_MAX 10
+
+int placing_begin(struct placing *placing, const struct attempt_context *context,
+                  struct error *error)
+{
+    const struct attempt *attempt = context->attempt;
+    placing->context = context;
+    placing->tree = (struct tree){.user = &context->user, .root = job_root(context->record)};
+    placing->batch.user = &context->user;
+    placing->rivalry = (struct rivalry){.tree = &placing->tree,
+                                        .inputs = &placing->inputs,
+                                        .pinned = pinned_at(context),
+                                        .job_id = attempt->job_id,
+                                        .is_late = attempt->standing >= STANDING_ENDED};
+    /* Without the list of inputs, more files count as edited. */
+    if (blobs_load_manifest(context->controller->blobs, attempt->inputs, &placing->inputs, error) <
+        0)
+        return error->code == ENODATA ? 0 : -1;
+    return 0;
+}
+
+void placing_release(struct placing *placing)
+{
+    manifest_release(&placing->inputs);
+    manifest_release(&placing->seen);
+    batch_discard(&placing->batch);
+}
+
+int placing_remember(struct placing *placing, const struct manifest *outputs, struct error *error)
+{
+    struct manifest parts[] = {placing->seen, *outputs};
+    struct manifest seen = {0};
+    int status = manifest_merge(&seen, &placing->inputs, parts, COUNT_OF(parts), error);
+    manifest_release(&placing->seen);
+    placing->seen = seen;
+    return status;
+}
+
+/* Puts the suffix after the first `length` bytes of the path. The log has that name amid the words.
+ */
+static void rename_entry(struct placing *placing, char path[PATH_MAX], size_t length,
+                         const char *suffix, const char *before, const char *after)
+{
+    char name[PATH_MAX];
+    char rest[PATH_MAX];
+    char shown[PATH_MAX];
+    TEXT_PUT(name, "%.*s", (int)length, path);
+    TEXT_PUT(rest, "%s", path + length);
+    text_put(path, PATH_MAX, "%s.%s%s", name, suffix, rest);
+    job_path_shown(shown, placing->context->record, name);
+    /* What lies below a folder that was renamed needs no line of its own. */
+    if (!*rest && ++placing->renamed_count <= RENAMES_TOLD_MAX)
+        joblog_note(placing->context, "%s%s%s is %s.%s", before, shown, after, shown, suffix);
+}
+
+/* The length of the start of the path at which an earlier node has delivered something else, or 0.
+ */
+static size_t find_clash(const struct placing *placing, const struct entry *entry)
+{
+    char folder[PATH_MAX];
+    TEXT_PUT(folder, "%s", entry->path);
+    /* This is also why nothing is written through a link that the job has delivered. */
+    for (char *slash = folder; (slash = strchr(slash, '/')); *slash++ = '/') {
+        *slash = '\0';
+        const struct entry *above = manifest_find(&placing->seen, folder);
+        if (above && !above->is_folder)
+            return (size_t)(slash - folder);
+    }
+    return manifest_find(&placing->seen, entry->path) ? strlen(entry->path) : 0;
+}
+
+/* The job has written an input again as it was, so only its time is news. */
+static void renew_time(struct placing *placing, const struct entry *entry, const char *full)
+{
+    struct stat status;
+    if (rival_find(&placing->rivalry, entry) == RIVAL_EDITED)
+        return;
+    ACT_AS(placing->tree.user);
+    if (lstat(full, &status) == 0 && S_ISREG(status.st_mode) &&
+        utimensat(AT_FDCWD, full, NULL, AT_SYMLINK_NOFOLLOW) == 0)
+        rival_mark(full, full, ANY_JOB);
+}
+
+/* The job has put a folder in the place of an input's link, which must not lead its files away. */
+static void remove_replaced_link(struct placing *placing, const struct entry *folder,
+                                 const char *full)
+{
+    char text[PATH_MAX];
+    const struct entry *input = manifest_find(&placing->inputs, folder->path);
+    if (!input || !input->link)
+        return;
+    ACT_AS(placing->tree.user);
+    if (readlink(full, text, sizeof text) >= 0)
+        unlink(full);
+}
+
+/* False if there is nothing to write. */
+static bool choose_name(struct placing *placing, const char *node, struct entry *entry)
+{
+    char full[PATH_MAX];
+    char words[NODE_NAME_MAX + 64];
+    const struct attempt_context *context = placing->context;
+    size_t clash = find_clash(placing, entry);
+    job_path_full(full, context->record, entry->path);
+    if (clash) {
+        TEXT_PUT(words, "; the copy from %s", node);
+        rename_entry(placing, entry->path, clash, node, "several nodes wrote ", words);
+    } else if (entry->is_folder) {
+        remove_replaced_link(placing, entry, full);
+    } else if (joblog_is_at(context, full)) {
+        TEXT_PUT(words, " is the job's log; what %s wrote under that name", node);
+        rename_entry(placing, entry->path, strlen(entry->path), node, "", words);
+    }
+    enum rival rival = rival_find(&placing->rivalry, entry);
+    TEXT_PUT(words, "job-%lld", (long long)context->attempt->job_id);
+    if (rival == RIVAL_EDITED || rival == RIVAL_FOLDER)
+        rename_entry(placing, entry->path, strlen(entry->path), words, "",
+                     rival == RIVAL_FOLDER ? " is a folder; the job's link"
+                                           : " has changed since the job began; the job's copy");
+    return rival != RIVAL_SAME;
+}
+
+static int place_entry(struct placing *placing, const char *node, struct entry entry,
+                       struct error *error)
+{
+    char path[PATH_MAX];
+    if (entry.is_inherited && job_path_full(path, placing->context->record, entry.path))
+        renew_time(placing, &entry, path);
+    if (entry.is_inherited || manifest_holds(&placing->inputs, &entry) ||
+        manifest_holds(&placing->seen, &entry))
+        return 0;
+    TEXT_PUT(path, "%s", entry.path);
+    entry.path = path;
+    if (!choose_name(placing, node, &entry))
+        return 0;
+    if (entry.link)
+        return tree_publish_link(&placing->tree, &entry, error);
+    return tree_publish(&placing->tree, &entry, placing->context->controller->blobs,
+                        &placing->batch, error);
+}
+
+static int place_some(struct placing *placing, const char *node, const struct manifest *outputs,
+                      bool links, struct error *error)
+{
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < outputs->count; i++)
+        if ((outputs->entries[i].link != NULL) == links)
+            status = place_entry(placing, node, outputs->entries[i], error);
+    return batch_commit(&placing->batch, error) < 0 ? -1 : status;
+}
+
+/* Links come last, so that whoever follows one finds its target. */
+int place_outputs(struct placing *placing, const char *node, const struct manifest *outputs,
+                  struct error *error)
+{
+    placing->renamed_count = 0;
+    if (place_some(placing, node, outputs, false, error) < 0 ||
+        place_some(placing, node, outputs, true, error) < 0)
+        return -1;
+    if (placing->renamed_count > RENAMES_TOLD_MAX)
+        joblog_note(placing->context, "%d more of the outputs from %s have got such a suffix",
+                    placing->renamed_count - RENAMES_TOLD_MAX, node);
+    return 0;
+}
