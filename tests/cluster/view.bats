@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # What a job's steps see of the files on a node, through spank/eros.
 # shellcheck disable=SC2154,SC2016,SC2030,SC2031 # work.bash sets $id
-# bats file_tags=short
 
 load helpers
 load jobs
@@ -51,6 +50,7 @@ make_environment() {
     chown -hR --reference=. "$1"
 }
 
+# bats test_tags=short
 @test "every step on every node has the project, its data and a home at their own paths, and no mount outlives the job" {
     mounts=$(mounts_of hb5u)
     in_home bash -c 'mkdir -p ~/sets/toy logs && echo 7 >~/sets/toy/n && echo code >code'
@@ -78,6 +78,7 @@ EOF
     prints "$mounts" mounts_of hb5u
 }
 
+# bats test_tags=short
 @test "no job reads another's home, wherever it is, while an admin's folder and the user's own home stay" {
     on_node hb5u bash -c 'set -e
         for home in /home/owner /home/LAB/user2 /var/tmp/far; do
@@ -98,6 +99,7 @@ EOF
     [[ $seen == 'own shared' ]]
 }
 
+# bats test_tags=short
 @test "a folder appears where the node has none, and what was made for it is removed" {
     as_root install -d -o user1 /eros-test-data # the controller's root folder is the sandbox's own
     as_user user1 bash -c 'mkdir /eros-test-data/set && echo 5 >/eros-test-data/set/n'
@@ -133,6 +135,7 @@ EOF
     run -1 grep -x ran "slurm-$id.out"
 }
 
+# bats test_tags=short
 @test "an environment is kept once, a job's changes to it reach no other, and only what has changed crosses" {
     make_environment .venv 10
     echo one >train.py
