@@ -1,5 +1,6 @@
 #include "plugins/spank/job_user.h"
 
+#include <errno.h>
 #include <sys/fsuid.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -19,8 +20,10 @@ struct own_rights rights_take(const struct job_user *user)
 
 void rights_give_back(struct own_rights *own)
 {
+    int code = errno;
     setfsuid(geteuid());
     setfsgid(getegid());
     syscall(SYS_setgroups, own->group_count, own->groups);
     free(own->groups);
+    errno = code;
 }

@@ -63,7 +63,29 @@ static bool is_nodes_own(const struct site *site, const struct config *config)
            overlaps(site->whole, config->scratch_dir) || overlaps(site->whole, config->run_dir);
 }
 
-static bool is_empty(const char *folder)
+bool folder_is_everybodys(const struct stat *status)
+{
+    return status->st_uid == 0 && status->st_mode & S_ISVTX && status->st_mode & S_IWOTH;
+}
+
+/* In a folder such as /tmp anyone can take a name first, and later put other files in its place. */
+static bool is_squatted(const struct site *site, uid_t user)
+{
+    char path[PATH_MAX];
+    TEXT_PUT(path, "%s", site->existing);
+    struct stat below = {0};
+    for (struct stat status; lstat(path, &status) == 0; below = status) {
+        if (folder_is_everybodys(&status) && below.st_uid != 0 && below.st_uid != user)
+            return true;
+        char *slash = strrchr(path, '/');
+        if (!slash[1])
+            break;
+        slash[slash == path] = '\0';
+    }
+    return false;
+}
+
+bool folder_is_empty(const char *folder)
 {
     DIR *listing = opendir(folder);
     if (!listing)
@@ -83,7 +105,7 @@ static int open_existing(const struct site *site, const struct job_user *user, s
         return fail_errno(error, "cannot use the node's own");
     char opened[32];
     TEXT_PUT(opened, "/proc/self/fd/%d", fd);
-    if (faccessat(fd, ".", W_OK, AT_EACCESS) < 0 && !is_empty(opened))
+    if (faccessat(fd, ".", W_OK, AT_EACCESS) < 0 && !folder_is_empty(opened))
         return fail(error, "the node has such a folder of its own, which you may not change");
     int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     return copy < 0 ? fail_errno(error, "cannot use the node's own") : copy;
@@ -99,52 +121,80 @@ static int make_missing(const struct site *site, int parent, json_object *made)
     int folder = fcntl(parent, F_DUPFD_CLOEXEC, 0);
     for (char *names = rest, *name; folder >= 0 && (name = strsep(&names, "/"));) {
         AUTO_CLOSE int above = folder;
+        struct stat status;
         TEXT_APPEND(path, "/%s", name);
-        bool is_new = mkdirat(above, name, 0) == 0;
-        if (!is_new && errno != EEXIST)
+        if (mkdirat(above, name, 0755) < 0 ||
+            fstatat(above, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
             return -1;
-        /* The step's umask must not shut out the user, nor others who have a job below it. */
-        if (is_new && fchmodat(above, name, 0755, AT_SYMLINK_NOFOLLOW) == 0)
-            json_append(made, json_object_new_string(path));
+        json_object *entry = json_append(made, json_object_new_object());
+        json_set_text(entry, "path", path);
+        json_set_integer(entry, "uid", status.st_uid);
+        json_set_integer(entry, "gid", status.st_gid);
         folder = open_folder_exactly(above, name, O_PATH);
     }
     return folder;
 }
 
+/* In /tmp they are root's, so that jobs of several users can share them and none can remove them.
+ */
+static int make_real(const struct site *site, int parent, const struct job_user *user,
+                     json_object *made)
+{
+    struct stat status;
+    if (fstat(parent, &status) == 0 && folder_is_everybodys(&status))
+        return make_missing(site, parent, made);
+    WITH_RIGHTS_OF(user);
+    return make_missing(site, parent, made);
+}
+
+static int open_as(const struct job_user *user, int from, const char *path, int flags)
+{
+    WITH_RIGHTS_OF(user);
+    return open_folder_exactly(from, path, flags);
+}
+
+/* Fails with EEXIST if someone has made it since we looked. */
 static int open_missing(const struct site *site, const struct job_user *user, json_object *made,
                         struct error *error)
 {
-    AUTO_CLOSE int parent = -1;
-    {
-        WITH_RIGHTS_OF(user);
-        AUTO_CLOSE int existing = open_folder_exactly(AT_FDCWD, site->existing, O_PATH);
-        int point = existing < 0 ? -1 : make_missing(site, existing, made);
-        if (point >= 0)
-            return point;
-        /* To cover a folder that the user cannot list would let them replace what is in it. */
-        if (existing < 0 || (parent = open_folder_exactly(existing, ".", O_RDONLY)) < 0)
-            return fail_errno(error, "cannot read the node's %s", site->existing);
-    }
-    AUTO_CLOSE int cover = mount_cover(parent, site->existing, NULL, error);
+    AUTO_CLOSE int parent = open_as(user, AT_FDCWD, site->existing, O_PATH);
+    int point = parent < 0 ? -1 : make_real(site, parent, user, made);
+    if (point >= 0)
+        return point;
+    if (errno != EACCES && errno != EPERM && errno != EROFS)
+        return fail_errno(error, "cannot make it in the node's %s", site->existing);
+    /* To cover a folder that the user cannot list would let them replace what is in it. */
+    AUTO_CLOSE int listable = open_as(user, AT_FDCWD, site->existing, O_RDONLY);
+    if (listable < 0)
+        return fail_errno(error, "cannot read the node's %s", site->existing);
+    AUTO_CLOSE int cover = mount_cover(listable, site->existing, NULL, error);
     if (cover < 0)
         return -1;
-    /* What exists after all has been put there since we looked. */
-    char first[PATH_MAX];
-    TEXT_PUT(first, "%.*s", (int)strcspn(site->missing, "/"), site->missing);
-    if (faccessat(cover, first, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
-        return fail(error, "the node has a '%s' of its own in %s", first, site->existing);
-    int point = make_missing(site, cover, NULL);
-    return point < 0 ? fail_errno(error, "cannot make it") : point;
+    point = make_missing(site, cover, NULL);
+    return point < 0 ? fail_errno(error, "cannot make it in the node's %s", site->existing) : point;
 }
 
-int mount_point_open(const char *path, const struct job_user *user, const struct config *config,
-                     json_object *made, struct error *error)
+static int try_to_open(const char *path, const struct job_user *user, const struct config *config,
+                       json_object *made, struct error *error)
 {
     struct site site;
     if (locate(&site, path, user, error) < 0)
         return -1;
     if (is_nodes_own(&site, config))
         return fail(error, "it would lie among the node's own programs");
+    if (is_squatted(&site, user->uid))
+        return fail(error, "another user has made %s on the node", site.existing);
     return text_equal(site.missing, ".") ? open_existing(&site, user, error)
                                          : open_missing(&site, user, made, error);
+}
+
+/* Jobs that start together race to make the same folders. Each race lost brings us one deeper. */
+int mount_point_open(const char *path, const struct job_user *user, const struct config *config,
+                     json_object *made, struct error *error)
+{
+    int point = try_to_open(path, user, config, made, error);
+    for (const char *slash = path; point < 0 && error->code == EEXIST && slash;
+         slash = strchr(slash + 1, '/'))
+        point = try_to_open(path, user, config, made, error);
+    return point;
 }

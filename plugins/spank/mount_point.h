@@ -12,12 +12,18 @@
 #ifndef EROS_PLUGINS_SPANK_MOUNT_POINT_H
 #define EROS_PLUGINS_SPANK_MOUNT_POINT_H
 
+#include <sys/stat.h>
+
 #include "lib/base/json.h"
 #include "lib/config/config.h"
 #include "plugins/spank/job_user.h"
 
-/* Returns a descriptor. The paths of the folders that it really makes are appended to `made`. */
+/* Returns a descriptor. Each folder that it really makes goes into `made`: "path", "uid", "gid". */
 int mount_point_open(const char *path, const struct job_user *user, const struct config *config,
                      json_object *made, struct error *error);
+
+/* As /tmp is. */
+bool folder_is_everybodys(const struct stat *status);
+bool folder_is_empty(const char *folder);
 
 #endif

@@ -47,7 +47,7 @@ static int build_for_launcher(char note[VIEW_NOTE_SIZE], struct error *error)
     if (!view)
         return error->code == ENOENT ? 0 : -1;
     step.lock = namespace_take_turn(&step.config, json_text(view, "key"), error);
-    if (step.lock < 0 || view_build(view, &step.config, &step.user, note, error) < 0)
+    if (step.lock < 0 || view_build(view, &step.config, &step.user, false, note, error) < 0)
         return -1;
     return namespace_share(step.lock, error);
 }
@@ -89,15 +89,23 @@ static int begin_batch(spank_t spank, struct error *error)
     return 0;
 }
 
-static int enter_view(const json_object *view, char note[VIEW_NOTE_SIZE], struct error *error)
+static int enter_view(const json_object *view, bool needs_submit_dir, struct error *error)
 {
+    char note[VIEW_NOTE_SIZE] = "";
     step.lock = namespace_take_turn(&step.config, json_text(view, "key"), error);
     int has_joined = step.lock < 0 ? -1 : namespace_join(step.lock, error);
     if (has_joined < 0)
         return -1;
-    if (!has_joined &&
-        (hide_homes(error) < 0 || view_build(view, &step.config, &step.user, note, error) < 0))
+    /* The batch step can join no other, and would mount a second overlay. */
+    if (!has_joined && json_flag(view, "is_batch_host") && json_child(view, "environment"))
+        return fail(error, "the job's script is not running yet, or no longer");
+    if (!has_joined && (hide_homes(error) < 0 || view_build(view, &step.config, &step.user,
+                                                            needs_submit_dir, note, error) < 0))
         return -1;
+    /* Slurm would run the tasks in whatever the node has at that path, or in /tmp. */
+    if (needs_submit_dir && !view_shows_submit_dir(view, &step.config))
+        return fail(error, "this node cannot show the submit directory%s%s", *note ? ": " : "",
+                    note);
     return namespace_share(step.lock, error);
 }
 
@@ -117,17 +125,11 @@ static int begin_srun(spank_t spank, struct error *error)
     AUTO_JSON json_object *view = view_load(&step.config, step.job_id, step.user.uid, error);
     if (!view)
         return error->code == ENOENT ? begin_plain(error) : -1;
-    char note[VIEW_NOTE_SIZE] = "";
-    if (enter_view(view, note, error) < 0)
-        return -1;
     /* A step that is started from outside the job ends with the attempt as well. */
     spank_setenv(spank, ATTEMPT_VARIABLE, json_text(view, "key"), true);
-    /* Slurm would run the tasks in whatever the node has at that path, or in /tmp. */
-    if (is_from_script && variable_is(spank, "SLURM_SUBMIT_DIR", json_text(view, "submit_dir")) &&
-        !view_shows_submit_dir(view, &step.config))
-        return fail(error, "this node cannot show the submit directory%s%s", *note ? ": " : "",
-                    note);
-    return 0;
+    bool needs_submit_dir =
+        is_from_script && variable_is(spank, "SLURM_SUBMIT_DIR", json_text(view, "submit_dir"));
+    return enter_view(view, needs_submit_dir, error);
 }
 
 static int begin(spank_t spank, struct error *error)

@@ -58,68 +58,102 @@ static int show_environment(const json_object *view, const struct config *config
     return 0;
 }
 
-/* The agent removes them when the node has no job left. Those in the job's own folders go with it.
- */
-static void list_for_removal(const json_object *made, const json_object *shown,
-                             const struct config *config, const struct job_user *user)
+struct building {
+    const struct config *config;
+    const struct job_user *user;
+    const char *needed; /* a path that must be shown even where it could yield, or NULL */
+    json_object *shown; /* the paths of the places so far */
+};
+
+static bool lies_in_shown(const struct building *building, const char *path)
+{
+    JSON_FOREACH (place, building->shown)
+        if (path_below(path, json_object_get_string(place)))
+            return true;
+    return false;
+}
+
+/* The agent removes them when the node has no job left. Those in the job's folders go with it. */
+static void list_for_removal(const struct building *building, const json_object *made)
 {
     char list[PATH_MAX];
-    TEXT_PUT(list, "%s/" SCRATCH_MOUNT_POINTS, config->scratch_dir);
-    JSON_FOREACH (path, made) {
-        bool is_jobs_own = false;
-        JSON_FOREACH (place, shown)
-            is_jobs_own |=
-                path_below(json_object_get_string(path), json_object_get_string(place)) != NULL;
-        if (is_jobs_own)
+    TEXT_PUT(list, "%s/" SCRATCH_MOUNT_POINTS, building->config->scratch_dir);
+    JSON_FOREACH (folder, made) {
+        if (lies_in_shown(building, json_text(folder, "path")))
             continue;
-        AUTO_JSON json_object *entry = json_object_new_object();
-        json_set_integer(entry, "uid", user->uid);
-        json_set_integer(entry, "gid", user->gid);
-        json_set(entry, "path", json_object_get(path));
-        AUTO_FREE char *line = entry ? text_format("%s\n", json_line(entry)) : NULL;
+        AUTO_FREE char *line = text_format("%s\n", json_line(folder));
         AUTO_CLOSE int fd = open(list, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
         if (line && fd >= 0)
             file_write_all(fd, line, strlen(line));
     }
 }
 
-static bool is_users_own(const char *path, const struct job_user *user)
-{
-    struct stat status;
-    WITH_RIGHTS_OF(user);
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == user->uid;
-}
-
-/* `shown` has the paths of the places before this one. */
-static int show_place(const json_object *place, json_object *shown, const struct config *config,
-                      const struct job_user *user, struct error *error)
+/* An empty one may be only another job's mount point. */
+static bool yields(const struct building *building, const json_object *place)
 {
     const char *path = json_text(place, "path");
-    if (json_flag(place, "unless_own") && is_users_own(path, user))
+    if (!json_flag(place, "unless_own") || text_equal(path, building->needed) ||
+        lies_in_shown(building, path))
+        return false;
+    struct stat status;
+    WITH_RIGHTS_OF(building->user);
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+           status.st_uid == building->user->uid && !folder_is_empty(path);
+}
+
+/* Programs that run as root trust /tmp to be root's, and sticky. So must the job's own be. */
+static int match_if_shared(int source, int target, const json_object *place, struct error *error)
+{
+    struct stat status;
+    if (fstat(target, &status) < 0 || !folder_is_everybodys(&status))
         return 0;
-    AUTO_JSON json_object *made = json_object_new_array();
-    AUTO_CLOSE int target = mount_point_open(path, user, config, made, error);
-    list_for_removal(made, shown, config, user);
-    /* Only now, since the mount point may have cost us our root folder. */
-    AUTO_CLOSE int source =
-        target < 0 ? -1 : open_in_scratch(config, json_text(place, "source"), error);
-    if (source < 0)
-        return -1;
-    if (mount_bind(source, target) < 0)
-        return fail_errno(error, "cannot mount it");
-    json_append(shown, json_object_new_string(path));
+    if (!json_flag(place, "required"))
+        return fail(error, "all of the node's programs share that folder");
+    AUTO_CLOSE int folder = open_folder_exactly(source, ".", O_RDONLY);
+    if (folder < 0 || fchown(folder, 0, 0) < 0 || fchmod(folder, S_ISVTX | ACCESSPERMS) < 0)
+        return fail_errno(error, "cannot give it to root");
     return 0;
 }
 
+static int show_place(const struct building *building, const json_object *place,
+                      struct error *error)
+{
+    const struct config *config = building->config;
+    const char *path = json_text(place, "path");
+    if (yields(building, place))
+        return 0;
+    AUTO_JSON json_object *made = json_object_new_array();
+    AUTO_CLOSE int target = mount_point_open(path, building->user, config, made, error);
+    list_for_removal(building, made);
+    /* Only now, since the mount point may have cost us our root folder. */
+    AUTO_CLOSE int source =
+        target < 0 ? -1 : open_in_scratch(config, json_text(place, "source"), error);
+    if (source < 0 || match_if_shared(source, target, place, error) < 0)
+        return -1;
+    if (mount_bind(source, target) < 0)
+        return fail_errno(error, "cannot mount it");
+    json_append(building->shown, json_object_new_string(path));
+    return 0;
+}
+
+static void restore_umask(const mode_t *mask)
+{
+    umask(*mask);
+}
+
 int view_build(const json_object *view, const struct config *config, const struct job_user *user,
-               char note[VIEW_NOTE_SIZE], struct error *error)
+               bool needs_submit_dir, char note[VIEW_NOTE_SIZE], struct error *error)
 {
     *note = '\0';
+    /* The job's umask must not shut its user out of a mount point, nor others who share that. */
+    AUTO(restore_umask) mode_t mask = umask(0);
     if (json_child(view, "environment") && show_environment(view, config, error) < 0)
         return -1;
     AUTO_JSON json_object *shown = json_object_new_array();
+    struct building building = {config, user,
+                                needs_submit_dir ? json_text(view, "submit_dir") : NULL, shown};
     JSON_FOREACH (place, json_child(view, "places")) {
-        if (show_place(place, shown, config, user, error) == 0)
+        if (show_place(&building, place, error) == 0)
             continue;
         error_prefix(error, "the job's %s cannot be shown at that path", json_text(place, "path"));
         if (json_flag(place, "required"))

@@ -12,9 +12,12 @@
 json_object *view_load(const struct config *config, uint32_t job_id, uid_t user,
                        struct error *error);
 
-/* In the thread's own mount namespace. `note` names the places that it had to leave out. */
+/*
+ * In the thread's own mount namespace. It `needs_submit_dir` if the script has started there on
+ * another node. `note` names the places that it had to leave out.
+ */
 int view_build(const json_object *view, const struct config *config, const struct job_user *user,
-               char note[VIEW_NOTE_SIZE], struct error *error);
+               bool needs_submit_dir, char note[VIEW_NOTE_SIZE], struct error *error);
 
 /* Whether the job's folder is at the path of its submit directory. */
 bool view_shows_submit_dir(const json_object *view, const struct config *config);

@@ -135,6 +135,31 @@ EOF
     run -1 grep -x ran "slurm-$id.out"
 }
 
+@test "a real home and its .cache stay in reach of a job that is submitted from the home" {
+    on_node hb5u bash -c 'mkdir -p /home/user1/.cache && cd /home/user1 && echo tool >tool &&
+        echo token >.cache/token && chown -R user1 .'
+    write_script <<<$'#EROS input given\ncat given ~/tool ~/.cache/token'
+    id=$(as_user user1 bash -c 'cd && echo given >given && sbatch --parsable -w hb5u -o "$1/slurm-%j.out" "$1/job.sh"' - "$PWD")
+    await_job "$id" COMPLETED
+    on_node hb5u rm -r /home/user1
+    prints $'given\ntool\ntoken' cat "slurm-$id.out"
+}
+
+@test "a job is not shown below another user's folder in /tmp, and a /tmp of its own is root's" {
+    wait_until 30 on_node hb5u test ! -e "$BATS_RUN_TMPDIR"
+    on_node hb5u --user user2 mkdir -m 777 "$BATS_RUN_TMPDIR"
+    write_script <<<$'#EROS variant only\npwd'
+    run_job -w hb5u job.sh
+    on_node hb5u rmdir "$BATS_RUN_TMPDIR"
+    grep "another user has made $BATS_RUN_TMPDIR on the node; the job runs in" "slurm-$id.out"
+
+    loose=$(as_user user1 mktemp -p /var/tmp) && echo loose >"$loose"
+    write_script <<<"#EROS input $loose"$'\n'"cat $loose; stat -c '%a %U' /var/tmp"
+    run_job -w hb5u job.sh
+    rm "$loose"
+    prints $'loose\n1777 root' cat "slurm-$id.out"
+}
+
 # bats test_tags=short
 @test "an environment is kept once, a job's changes to it reach no other, and only what has changed crosses" {
     make_environment .venv 10

@@ -8,7 +8,8 @@ static bool is_listed(const void *folders, const char *path)
     return text_list_has(folders, path);
 }
 
-/* A place reads PATH=SOURCE, with a ! if it is required. The record has ' for ". */
+/* A place reads PATH=SOURCE, with a ! if it is required and a ? if work yields. The record has '
+ * for ". */
 static void assert_places(const char *record_text, const char *folders, const char *expected)
 {
     static const char *const kinds[] = {[PLACE_OF_HOME] = "(home)", [PLACE_OF_CACHE] = "(cache)"};
@@ -23,9 +24,10 @@ static void assert_places(const char *record_text, const char *folders, const ch
     assert_int_equal(places_find(&places, record, is_listed, folders, &error), 0);
     *text = '\0';
     for (const struct place *place = places.items; place < places.items + places.count; place++)
-        TEXT_APPEND(text, "%s%s=%s%s", *text ? " " : "", place->path,
+        TEXT_APPEND(text, "%s%s=%s%s%s", *text ? " " : "", place->path,
                     place->kind == PLACE_OF_WORK ? place->source : kinds[place->kind],
-                    place->is_required ? "!" : "");
+                    place->is_required ? "!" : "",
+                    place->kind == PLACE_OF_WORK && place->yields ? "?" : "");
     assert_string_equal(text, expected);
 }
 
@@ -57,7 +59,7 @@ TEST(the_cache_hides_no_input)
                   ".cache,.cache/models",
                   "/home/u=.! /home/u/.cache=(cache) /home/u/.cache/models=.cache/models!");
     assert_places("'submit_dir':'/home/u','home':'/home/u','inputs':['.cache/models']",
-                  ".cache,.cache/models", "/home/u=.");
+                  ".cache,.cache/models", "/home/u=.?");
 }
 
 TEST(a_home_that_is_a_link_leads_to_the_project_too)

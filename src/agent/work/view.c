@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -86,7 +87,7 @@ static int add_place(json_object *view, const struct describing *describing,
     json_set_text(item, "path", place->path);
     json_set_text(item, "source", source);
     json_set_flag(item, "required", place->is_required);
-    json_set_flag(item, "unless_own", place->kind == PLACE_OF_HOME);
+    json_set_flag(item, "unless_own", place->yields);
     return 0;
 }
 
@@ -119,6 +120,12 @@ static int publish(json_object *view, const struct local_attempt *attempt, struc
     return json_save(path, view, 0600, error);
 }
 
+static bool is_batch_host(struct local_attempt *attempt)
+{
+    HOLD(&attempt->agent->lock);
+    return attempt->state.assignment.rank == 0;
+}
+
 int view_describe(struct local_attempt *attempt, const json_object *record, struct error *error)
 {
     struct describing describing = {.attempt = attempt};
@@ -138,6 +145,7 @@ int view_describe(struct local_attempt *attempt, const json_object *record, stru
     json_set_integer(view, "uid", attempt->user.uid);
     json_set_text(view, "submit_dir", json_text(record, "submit_dir"));
     json_set_text(view, "start", start);
+    json_set_flag(view, "is_batch_host", is_batch_host(attempt));
     json_add_array(view, "places");
     for (size_t i = 0; i < places.count; i++)
         if (add_place(view, &describing, &places.items[i], error) < 0)
@@ -152,6 +160,20 @@ static bool has_views(const struct config *config)
     return rmdir(path) < 0 && errno != ENOENT;
 }
 
+static void remove_mount_point(const json_object *made)
+{
+    char parent[PATH_MAX];
+    struct error gone;
+    struct identity owner;
+    const char *path = json_text(made, "path");
+    TEXT_PUT(parent, "%s", path);
+    identity_load(&owner, (uid_t)json_integer(made, "uid"), (gid_t)json_integer(made, "gid"));
+    ACT_AS(&owner);
+    AUTO_CLOSE int fd = identity_open(NULL, dirname(parent), O_PATH | O_NOFOLLOW, 0, &gone);
+    if (fd >= 0)
+        unlinkat(fd, strrchr(path, '/') + 1, AT_REMOVEDIR);
+}
+
 /* The last come first, since they may lie in the others. One that is no longer empty stays. */
 static void remove_mount_points(const struct config *config)
 {
@@ -163,12 +185,8 @@ static void remove_mount_points(const struct config *config)
         char *before = memrchr(list, '\n', (size_t)(line - list) - 1);
         line = before ? before + 1 : list;
         AUTO_JSON json_object *made = json_parse(line, strcspn(line, "\n"), &error);
-        if (!made)
-            continue;
-        struct identity user;
-        identity_load(&user, (uid_t)json_integer(made, "uid"), (gid_t)json_integer(made, "gid"));
-        ACT_AS(&user);
-        rmdir(json_text(made, "path"));
+        if (made)
+            remove_mount_point(made);
     }
     unlink(path);
 }

@@ -4,6 +4,7 @@
  *
  *   "version"      JOB_VIEW_VERSION
  *   "key", "uid"   the attempt, and its user
+ *   "is_batch_host"
  *   "submit_dir"   where the script is to start
  *   "start"        the folder that should appear there
  *   "environment"  optional: the cached folder that lies below the attempt's work folder
@@ -11,7 +12,7 @@
  *     "path"         where it is to appear
  *     "source"
  *     "required"     the job must not run without it
- *     "unless_own"   a folder that the user has at that path is to stay
+ *     "unless_own"   a folder of the user's at that path is to stay, unless it is empty
  *
  * "start", "environment" and each "source" are relative to ScratchDir.
  */

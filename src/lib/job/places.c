@@ -41,8 +41,10 @@ static int add_work(struct places *places, const json_object *record, const char
     const char *source = path_below(full, job_root(record));
     if (!source)
         return 0;
-    return add(places, (struct place){PLACE_OF_WORK, (char *)full, (char *)source, is_required},
-               error);
+    return add(
+        places,
+        (struct place){PLACE_OF_WORK, (char *)full, (char *)source, .is_required = is_required},
+        error);
 }
 
 static bool is_in_project(const char *full, const json_object *record)
@@ -145,6 +147,15 @@ static void drop_repeats(struct places *places)
     places->count = kept;
 }
 
+/* A script that is only submitted from the home may need what its user has installed in theirs. */
+static bool yields(const struct place *place, const json_object *record)
+{
+    if (place->kind != PLACE_OF_WORK)
+        return true;
+    return text_equal(place->path, json_text(record, "home")) && !place->is_required &&
+           !json_child(record, "project");
+}
+
 int places_find(struct places *places, const json_object *record,
                 bool (*is_folder)(const void *context, const char *path), const void *context,
                 struct error *error)
@@ -158,5 +169,7 @@ int places_find(struct places *places, const json_object *record,
     if (places->count > 0)
         qsort(places->items, places->count, sizeof *places->items, by_path);
     drop_repeats(places);
+    for (size_t i = 0; i < places->count; i++)
+        places->items[i].yields = yields(&places->items[i], record);
     return 0;
 }

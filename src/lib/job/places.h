@@ -19,6 +19,7 @@ struct place {
     char *path;
     char *source;     /* of work: below the job's root */
     bool is_required; /* the script can reach it in no other way */
+    bool yields;      /* to a folder that the user has on the node */
 };
 
 /* Each comes before those that lie in it. */

@@ -283,6 +283,18 @@ void cache_note(struct cache *cache, const char *name, const void *data, size_t 
         file_write_all(fd, data, size);
 }
 
+void cache_demote(struct cache *cache, const char *digest)
+{
+    HOLD(&cache->lock);
+    struct item *item = find(cache, digest);
+    if (!item)
+        return;
+    utimensat(cache->folder, item->digest, (struct timespec[2]){{0}}, 0);
+    item->used_at = 0;
+    TAILQ_REMOVE(&cache->by_use, item, order);
+    TAILQ_INSERT_HEAD(&cache->by_use, item, order);
+}
+
 void cache_drop(struct cache *cache, const char *name)
 {
     HOLD(&cache->lock);

@@ -44,6 +44,8 @@ void cache_adopt(struct cache *cache, const char *store, const char *digest);
 
 /* Keeps a few bytes under a name that is not their digest, if there is room, for cache_peek(). */
 void cache_note(struct cache *cache, const char *name, const void *data, size_t size);
+/* Makes a file the next to be evicted. */
+void cache_demote(struct cache *cache, const char *digest);
 /* Evicts a file or folder now, unless it is in use. */
 void cache_drop(struct cache *cache, const char *name);
 /* Removes evicted folders from the disk, for ever. The argument is the cache. */

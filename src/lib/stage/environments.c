@@ -179,6 +179,10 @@ static int build(struct building *building, struct error *error)
     if (fetch_tree(building->fetch, &missing, &tree, error) < 0 ||
         checkpoint_restore(&tree, &missing, error) < 0)
         return -1;
+    /* The cache has them twice now. Another environment may want them, but nothing yields to them.
+     */
+    for (size_t i = 0; i < missing.count; i++)
+        cache_demote(cache, missing.entries[i].digest);
     return complete(building, &missing, error);
 }
 
