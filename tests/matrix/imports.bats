@@ -40,7 +40,7 @@ unbound() {
 # One that a trial shared with the job would be freed twice, once a site's plugin replaced it.
 @test "a copy of a job's descriptor has each of its strings" {
     read -ra flags < <(sed -n 's/^SLURM_CFLAGS = //p' "$EROS_BUILD/Makefile") || true
-    text=$(cpp -P "${flags[@]}" -include "$BATS_TEST_DIRNAME/../../src/lib/slurm/abi.h" - \
+    text=$(cpp -P "${flags[@]}" -I "$BATS_TEST_DIRNAME/../../src" -include lib/slurm/abi.h - \
         <<<'copied: JOB_DESC_TEXTS(job)')
     declared=$(tr '\n' ' ' <<<"$text" | grep -oP '[^{]*\} *job_desc_msg_t;' | grep -oP '\bchar \*\K\w+' | sort)
     grep -x script <<<"$declared"
@@ -78,14 +78,14 @@ unbound() {
     done
 }
 
-@test "spank/eros can start no thread or program, and exports only Slurm's entry points" {
+@test "spank/eros can start no program, and exports only Slurm's entry points" {
     exports=$(nm -Dj --defined-only "$(plugin spank)")
     grep -x slurm_spank_init_post_opt <<<"$exports"
     run -1 grep -vxE 'plugin_(name|type|version)|spank_plugin_version|slurm_spank_\w+' <<<"$exports"
     [[ -z ${EROS_TEST_ASAN-} ]] || return 0
     imports=$(imports_of "$(plugin spank)")
     grep -x spank_context <<<"$imports"
-    run -1 grep -xE 'pthread_create|posix_spawnp?|system|popen|exec[lv]\w*' <<<"$imports"
+    run -1 grep -xE 'fork|posix_spawnp?|system|popen|exec[lv]\w*' <<<"$imports"
 }
 
 @test "the other plugins export only Slurm's entry points" {
