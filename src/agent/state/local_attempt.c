@@ -226,8 +226,10 @@ json_object *local_attempt_record(struct local_attempt *attempt, struct error *e
             return json_copy(attempt->record);
         TEXT_PUT(digest, "%s", json_text(attempt->details, "record"));
     }
-    if (!*digest)
-        return json_object_new_object();
+    if (!*digest) {
+        error_set(error, EAGAIN, "erosd has not named the job's record yet");
+        return NULL;
+    }
     json_object *record = blobs_load_json(attempt->agent->store, digest, error);
     HOLD(&attempt->agent->lock);
     if (record && !attempt->record)

@@ -59,11 +59,12 @@ struct local_attempt {
     pthread_mutex_t watching;
     struct save_watch watch;
 
-    /* The agent's lock guards these. The first five are stored together. */
+    /* The agent's lock guards these. The first six are stored together. */
     struct local_state state;
     json_object *details; /* of erosd's last order, for the tasks */
     char peer_address[ADDRESS_SIZE];
     char base[DIGEST_SIZE]; /* the checkpoint that was staged */
+    bool has_places;        /* that checkpoint lies partly in the work folder */
     bool commits_itself;    /* the job has called `eros checkpoint` */
     bool is_unstored;
     json_object *record; /* once it has been read */
@@ -130,7 +131,7 @@ void local_attempt_notice_exit(struct local_attempt *attempt);
 
 /* A copy of the details, for the caller to release. */
 json_object *local_attempt_details(struct local_attempt *attempt);
-/* The same for the job's record. It is empty if the attempt's order has not named one. */
+/* The same for the job's record. */
 json_object *local_attempt_record(struct local_attempt *attempt, struct error *error);
 /*
  * Starts a follower if the script runs, and says whether it did. `run` gets the attempt, held, and

@@ -79,6 +79,7 @@ int state_file_save(struct local_attempt *attempt, const struct local_state *sta
         HOLD(&attempt->agent->lock);
         json_set_text(file, "peer_address", attempt->peer_address);
         json_set_text(file, "base", attempt->base);
+        json_set_flag(file, "has_places", attempt->has_places);
         json_set_flag(file, "commits_itself", attempt->commits_itself);
     }
     char path[PATH_MAX];
@@ -105,6 +106,7 @@ static int read_state(struct local_attempt *attempt, const json_object *file, st
     attempt->details = json_object_get(json_child(file, "details"));
     TEXT_PUT(attempt->peer_address, "%s", json_text(file, "peer_address"));
     TEXT_PUT(attempt->base, "%s", json_text(file, "base"));
+    attempt->has_places = json_flag(file, "has_places");
     attempt->commits_itself = json_flag(file, "commits_itself");
     return 0;
 }

@@ -42,8 +42,10 @@ int attempt_site_open(struct attempt_site *site, struct local_attempt *attempt, 
     if (!site->site.places)
         return fail_memory(error);
     AUTO_JSON json_object *record = local_attempt_record(attempt, error);
+    /* An earlier release did not keep the record on the node, and most jobs do not need it. */
+    HOLD(&attempt->agent->lock);
     if (!record)
-        return -1;
+        return attempt->has_places || attempt->state.phase == LOCAL_NEW ? -1 : 0;
     const json_object *paths = json_child(record, "checkpoints");
     JSON_FOREACH (item, paths) {
         char name[PATH_MAX];
@@ -53,6 +55,7 @@ int attempt_site_open(struct attempt_site *site, struct local_attempt *attempt, 
         if (!lies_in_another(path, paths))
             json_set_text(site->site.places, name, path);
     }
+    attempt->has_places = attempt_site_has_places(site);
     return 0;
 }
 
