@@ -29,6 +29,9 @@ srun eros bind -- python3 data/train.py --as "$EROS_VARIANT"
 
 Each has a page of its own, such as *eros-status*(1).
 
+*init*
+	For users: write a _.eros_, whose lines apply to all of a project's jobs.
+
 *status*, *why*, *plan*, *forecast*, *fit*, *wake*
 	For users: what runs, why a job waits, what would run, when nodes are
 	likely to be on, what a variant needs, and waking a node.

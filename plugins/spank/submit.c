@@ -1,7 +1,5 @@
 #include "plugins/spank/submit.h"
 
-#include <pwd.h>
-
 #include "lib/base/cleanup.h"
 #include "lib/base/text.h"
 #include "lib/job/handover.h"
@@ -13,18 +11,6 @@ static void hand_over(spank_t spank, const char *name, const char *value)
 {
     if (value && spank_job_control_setenv(spank, name, value, true) != ESPANK_SUCCESS)
         slurm_error("eros: cannot hand %s to slurmctld", name);
-}
-
-/* With its links followed, as the submit directory has them: both must be spelt alike. */
-static void hand_over_home(spank_t spank)
-{
-    const char *home = getenv("HOME");
-    if (!text_after(home, "/")) {
-        const struct passwd *user = getpwuid(geteuid());
-        home = user ? user->pw_dir : NULL;
-    }
-    char real[PATH_MAX];
-    hand_over(spank, HANDOVER_HOME, home && realpath(home, real) ? real : home);
 }
 
 static void hand_over_project(spank_t spank, const char *submit_dir, const char *current_dir)
@@ -54,7 +40,8 @@ int submit_prepare(spank_t spank)
         hand_over(spank, HANDOVER_FOLDER, submit_dir);
     }
     AUTO_FREE char *current_dir = getcwd(NULL, 0);
-    hand_over_home(spank);
+    char home[PATH_MAX];
+    hand_over(spank, HANDOVER_HOME, project_home(home));
     hand_over_project(spank, submit_dir, current_dir);
     struct error doubt;
     hand_over(spank, HANDOVER_SHARING,

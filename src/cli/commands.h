@@ -7,6 +7,7 @@ int command_why(int argc, char **argv);
 int command_fetch(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_metrics(int argc, char **argv);
+int command_init(int argc, char **argv);
 int command_plan(int argc, char **argv);
 int command_forecast(int argc, char **argv);
 int command_fit(int argc, char **argv);

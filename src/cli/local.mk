@@ -20,11 +20,13 @@ eros_SOURCES = \
 	src/cli/forecast.c src/cli/forecast.h \
 	src/cli/forecast_print.c \
 	src/cli/forecast_report.c \
+	src/cli/init.c \
 	src/cli/main.c \
 	src/cli/metrics.c \
 	src/cli/paths.c \
 	src/cli/pause.c \
 	src/cli/plan.c \
+	src/cli/plan_files.c src/cli/plan_files.h \
 	src/cli/sbatch_lines.c src/cli/sbatch_lines.h \
 	src/cli/show.c src/cli/show.h \
 	src/cli/status.c \

@@ -1,5 +1,6 @@
 #include "cli/ask.h"
 #include "cli/commands.h"
+#include "cli/plan_files.h"
 #include "cli/subject.h"
 #include "cli/table.h"
 #include "lib/base/program.h"
@@ -10,9 +11,10 @@
 #define REPORT_VERSION 1
 
 static const char usage[] =
-    "Usage: eros plan [--json] SCRIPT\n"
-    "Checks a script's #EROS lines, and shows which variant would run now and with\n"
-    "each number of nodes on. EROS_VARIANTS applies, as it does for sbatch.\n";
+    "Usage: eros plan [--json] [SCRIPT]\n"
+    "Checks a script's #EROS lines and the project's .eros. Shows which variant would\n"
+    "run now and with each number of nodes on, and which files would travel.\n"
+    "EROS_VARIANTS applies, as it does for sbatch.\n";
 
 static void add_choice(json_object *entry, const struct variants *variants, int chosen)
 {
@@ -136,6 +138,8 @@ static void print_plan(const json_object *report)
     if (continues && !json_flag(now, "rejected"))
         printf("At its time limit it checkpoints and is requeued, at most %d time%s.\n", continues,
                continues == 1 ? "" : "s");
+    if (!json_flag(now, "rejected"))
+        plan_files_print(report);
 }
 
 int command_plan(int argc, char **argv)
@@ -151,16 +155,15 @@ int command_plan(int argc, char **argv)
         else
             path = argv[i];
     }
-    if (!path)
-        return program_explain(NULL, usage);
     struct error error;
     AUTO(subject_release) struct subject subject = {0};
-    if (subject_read(&subject, path, &error) < 0)
+    if (subject_read_job(&subject, path, &error) < 0)
         return complain(&error);
     AUTO_JSON json_object *report = json_object_new_object();
     json_set_integer(report, "version", REPORT_VERSION);
     plan_now(report, &subject);
     plan_by_count(report, &subject);
+    plan_files(report, subject.record);
     if (as_json)
         puts(json_pretty(report));
     else

@@ -68,6 +68,8 @@ static bool read_option(struct submission *submission, const struct option_word 
         return read_gres(base, value);
     if (is(option, "--partition,-p"))
         return replace(&submission->partitions, strdup(value));
+    if (is(option, "--chdir,-D"))
+        return replace(&submission->chdir, strdup(value));
     if (is(option, "--nodelist,-w"))
         return replace(&submission->required_nodes, jobdesc_expand_nodes(value));
     if (is(option, "--exclude,-x"))
@@ -106,6 +108,7 @@ int sbatch_lines_parse(struct submission *submission, const char *script, struct
 
 void submission_release(struct submission *submission)
 {
+    free(submission->chdir);
     free(submission->partitions);
     free(submission->required_nodes);
     free(submission->excluded_nodes);

@@ -9,6 +9,7 @@ struct submission {
     char *partitions;
     char *required_nodes;
     char *excluded_nodes;
+    char *chdir; /* as it was typed */
     bool no_requeue;
 };
 

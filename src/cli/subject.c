@@ -7,6 +7,7 @@
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/job/envelope.h"
+#include "lib/job/project.h"
 #include "lib/job/resolve_paths.h"
 
 #define SCRIPT_MAX (4U << 20) /* Slurm's default max_script_size */
@@ -19,46 +20,87 @@ void subject_release(struct subject *subject)
     snapshot_release(&subject->snapshot);
 }
 
-static int read_script(struct subject *subject, const char *path, struct error *error)
+static int check_script(const char *path, const char *text, size_t size, struct error *error)
 {
-    size_t size;
-    AUTO_FREE char *text = file_read(path, SCRIPT_MAX, &size, error);
-    if (!text)
-        return -1;
     if (strlen(text) < size)
         return fail(error, "%s has NUL bytes, as UTF-16 does; save it as UTF-8", path);
     bool marked = text_after_mark(text) != text;
-    const char *script = envelope_script(text_after_mark(text));
     if (marked || strstr(text, "\r\n"))
         log_line("%s: sbatch will refuse it for its %s; run dos2unix on it", path,
                  marked ? "byte-order mark" : "Windows line ends");
     else if (!text_after(text, "#!"))
         log_line("%s: sbatch will refuse it unless line 1 names an interpreter, as in #!/bin/bash",
                  path);
-    if (directives_parse(&subject->directives, script, error) < 0 ||
-        sbatch_lines_parse(&subject->submission, script, error) < 0)
-        return fail_in(error, "%s", path);
-    if (*subject->directives.warning)
-        log_line("%s: %s", path, subject->directives.warning);
-    struct variants *variants = subject->directives.variants;
-    if (!variants)
-        return fail(error, "%s has no #EROS line, so Slurm would run it as it is", path);
-    AUTO_FREE char *here = getcwd(NULL, 0);
-    struct job_folders folders = {.submit_dir = here, .home = getenv("HOME")};
+    return 0;
+}
+
+/* Reads the directives and their paths as the plugins would, if sbatch ran in this folder. */
+static int read_directives(struct subject *subject, const char *script, struct error *error)
+{
+    char here[PATH_MAX];
+    if (!getcwd(here, sizeof here))
+        return fail_errno(error, "cannot find the current folder");
+    const char *named = subject->submission.chdir ? subject->submission.chdir : here;
+    char submit_dir[PATH_MAX];
+    if (!TEXT_PUT(submit_dir, "%s/%s", *named == '/' ? "" : here, named))
+        return fail(error, "the submit directory is longer than %d characters", PATH_MAX - 1);
+    AUTO(project_release) struct project project = {0};
+    if (project_find(&project, submit_dir, here, error) < 0)
+        return -1;
+    if (*project.warning)
+        log_line("%s", project.warning);
+
+    char home[PATH_MAX];
+    struct job_folders folders = {.submit_dir = submit_dir,
+                                  .project = project.text ? project.folder : NULL,
+                                  .home = project_home(home)};
     subject->record = json_object_new_object();
-    if (resolve_paths(subject->record, &subject->directives, &folders, error) < 0 ||
-        variants_check_requeue(variants, !subject->submission.no_requeue, error) < 0)
+    if (directives_parse_over(&subject->directives, script, folders.project, project.text, error) <
+        0)
+        return -1;
+    return resolve_paths(subject->record, &subject->directives, &folders, error);
+}
+
+static int read_job(struct subject *subject, const char *path, struct error *error)
+{
+    size_t size = 0;
+    AUTO_FREE char *text = path ? file_read(path, SCRIPT_MAX, &size, error) : NULL;
+    if (path && (!text || check_script(path, text, size, error) < 0))
+        return -1;
+    const char *script = path ? envelope_script(text_after_mark(text)) : "";
+    if (sbatch_lines_parse(&subject->submission, script, error) < 0 ||
+        read_directives(subject, script, error) < 0)
+        return path ? fail_in(error, "%s", path) : -1;
+    if (*subject->directives.warning)
+        log_line("%s%s%s", path ? path : "", path ? ": " : "", subject->directives.warning);
+    struct variants *variants = subject->directives.variants;
+    if (!variants && !path)
+        return fail(error, "no .eros applies here; name a script, or run 'eros init'");
+    if (!variants)
+        return fail(error,
+                    "%s has no #EROS line and no .eros applies here, so Slurm would run it "
+                    "as it is; 'eros init' writes one",
+                    path);
+    if (path && variants_check_requeue(variants, !subject->submission.no_requeue, error) < 0)
         return fail_in(error, "%s", path);
     variants_resolve(variants, &subject->submission.base);
     return variants_narrow(variants, getenv("EROS_VARIANTS"), error);
 }
 
-int subject_read(struct subject *subject, const char *path, struct error *error)
+static int read_snapshot(struct subject *subject, struct error *error)
 {
-    if (path && read_script(subject, path, error) < 0)
-        return -1;
     AUTO_JSON json_object *reply = ask_erosd("/v1/snapshot", NULL, error);
     return reply ? snapshot_open(&subject->snapshot, json_child(reply, "snapshot"), error) : -1;
+}
+
+int subject_read_job(struct subject *subject, const char *path, struct error *error)
+{
+    return read_job(subject, path, error) < 0 ? -1 : read_snapshot(subject, error);
+}
+
+int subject_read(struct subject *subject, const char *path, struct error *error)
+{
+    return path ? subject_read_job(subject, path, error) : read_snapshot(subject, error);
 }
 
 struct placement subject_placement(const struct subject *subject)

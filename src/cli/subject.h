@@ -15,6 +15,8 @@ struct subject {
 
 /* Start with it zeroed. Without a `path` it has only the snapshot. */
 int subject_read(struct subject *subject, const char *path, struct error *error);
+/* The same, but without a `path` it is any script that has no directive of its own. */
+int subject_read_job(struct subject *subject, const char *path, struct error *error);
 void subject_release(struct subject *subject);
 
 struct placement subject_placement(const struct subject *subject);

@@ -74,6 +74,7 @@ liberosd_la_SOURCES = \
 	src/erosd/reports/turn.c src/erosd/reports/turn.h \
 	src/erosd/reports/why.c \
 	src/erosd/reports/why_attempt.c \
+	src/erosd/reports/why_plain.c \
 	src/erosd/reports/why_pending.c \
 	src/erosd/state/attempt_migrate.c \
 	src/erosd/state/attempt_row.c src/erosd/state/attempt_row.h \

@@ -325,6 +325,7 @@ record_of() {
     as_root scontrol write batch_script "$1" - | sed -n '2s/^#eros-record //p' | jq -cr "$2"
 }
 
+# bats test_tags=short
 @test ".eros applies to whatever is submitted in or below its folder, however it is exported" {
     mkdir -m 777 runs
     printf 'variant given\r\ninput data\r\n' >.eros
@@ -366,6 +367,41 @@ record_of() {
     prints "$PWD" field "${lines[1]}" workdir
 }
 
+@test "eros why explains a plain job that lacks its folder, and eros init mends that" {
+    mkdir -p .git runs/.git
+    echo 21 >data
+    echo history | tee .git/HEAD >runs/.git/HEAD
+    write_script <<<'cat data >copy'
+    # From 23.02 Slurm makes a log's folder where the user may, as in /tmp but not in /home.
+    on_node hb5u install -d -o root -m 755 "${PWD%/*}"
+    id=$(submit -w hb5u job.sh)
+    await_job "$id" FAILED
+    run -0 as_user user1 eros why "$id" --json
+    prints no_folder jq -r .cause <<<"$output"
+    [[ $output == *"Run 'eros init' in $PWD"* ]]
+    run -1 as_user user1 eros plan
+    [[ $output == *"no .eros applies here; name a script, or run 'eros init'" ]]
+
+    as_user user1 eros init
+    prints $'input .\nexclude .git' grep '^[a-z]' .eros
+    submit --wait job.sh
+    prints 21 cat copy
+    echo 'input data absent' >>.eros
+    run -1 as_user user1 eros init
+    [[ $output == *'there is already a .eros here'* ]]
+    run -1 as_user user1 env -C /home/user1 eros init
+    [[ $output == *'every job would take all of your home along'* ]]
+
+    # Each suggestion is a valid line.
+    sed -i 's/^#\([a-z]\)/\1/' .eros
+    run -0 as_user user1 eros plan
+    [[ $output == *'Now: pair'*'The input absent is missing.'*'Checkpoint: checkpoints'*'Live: runs' ]]
+    run -0 as_user user1 eros plan --json job.sh
+    sizes=$(find . -name .git -prune -o -type f -printf '%s\n' | jq -sc '[length, add]')
+    prints "$sizes" jq -c '.files.total | [.files, .bytes]' <<<"$output"
+    prints '[1,3]' jq -c '.files.inputs[] | select(.path == "data") | [.files, .bytes]' <<<"$output"
+}
+
 # submit_on_node FOLDER SBATCH_ARGUMENT...: as user1, on hb5u.
 submit_on_node() {
     on_node hb5u --user user1 env -C "$1" sbatch --parsable --hold "${@:2}"
@@ -397,6 +433,7 @@ submit_on_node() {
     id=$(submit --wait --wrap 'env -i PATH="$PATH" sbatch --parsable --hold --wrap true')
     child=$(grep -x '[0-9]*' "slurm-$id.out")
     marked "$child" variant=given
+    prints "$PWD" record_of "$child" .project
 }
 
 @test "neither a hand-written record nor the environment decides the variant or the outputs" {

@@ -62,6 +62,13 @@ unbound() {
     done
 }
 
+@test "sbatch exports what spank/eros looks up by name, and salloc is not taken for it" {
+    for name in opt sbopt slurm_option_get; do
+        exports_of "$(command -v sbatch)" | grep -x $name
+    done
+    run -1 grep -x sbopt < <(exports_of "$(command -v salloc)")
+}
+
 @test "the comparison notices a program that lacks Slurm's symbols" {
     for name in job_submit node_features; do
         unbound $name bash | grep -x slurm_xstrdup

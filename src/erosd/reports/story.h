@@ -30,6 +30,8 @@ void story_node(struct story *story, const struct node *node);
 void explain_pending(struct story *story, const struct job *job);
 /* `job` is NULL once Slurm has forgotten it. */
 void explain_attempt(struct story *story, const struct attempt *attempt, const struct job *job);
+/* For a job that has ended. It adds nothing unless that was for want of its folder. */
+void explain_missing_folder(struct story *story, const struct job *job);
 
 /* A number of seconds for a sentence. It lasts until the end of the block. */
 #define SPAN(seconds) duration_text((char[QUANTITY_SIZE]){0}, MAX(seconds, 1))

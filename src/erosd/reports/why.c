@@ -98,6 +98,7 @@ static void explain_without_attempt(struct story *story, const struct job *job)
 {
     const slurm_job_info_t *info = job->info;
     if (job_has_ended(info)) {
+        explain_missing_folder(story, job);
         story_reason(story, "ended", "It ended %s ago as %s%s.", SPAN(time(NULL) - info->end_time),
                      job_state_name(info), job->ours ? ", without an attempt" : "");
     } else if (!job->ours) {

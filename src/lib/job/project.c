@@ -133,3 +133,13 @@ void project_release(struct project *project)
 {
     free(project->text);
 }
+
+const char *project_home(char home[PATH_MAX])
+{
+    const char *named = getenv("HOME");
+    if (!text_after(named, "/")) {
+        const struct passwd *user = getpwuid(geteuid());
+        named = user ? user->pw_dir : NULL;
+    }
+    return named && (realpath(named, home) || text_put(home, PATH_MAX, "%s", named)) ? home : NULL;
+}

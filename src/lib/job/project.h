@@ -24,4 +24,10 @@ int project_find(struct project *project, const char *submit_dir, const char *cu
                  struct error *error);
 void project_release(struct project *project);
 
+/*
+ * What ~ stands for, or NULL. Its links are followed, as they are in the name of a current folder:
+ * a project in the home must be seen to lie there.
+ */
+const char *project_home(char home[PATH_MAX]);
+
 #endif
