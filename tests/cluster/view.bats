@@ -135,6 +135,24 @@ EOF
     run -1 grep -x ran "slurm-$id.out"
 }
 
+@test "a checkpoint keeps what its links lead to in the project, and no link fetches another's home" {
+    on_node hb5u bash -c 'install -d -o user2 /home/owner/sub && chown user2 /home/owner &&
+        echo secret >/home/owner/sub/diary'
+    write_script <<'EOF'
+#EROS checkpoint saves/sub
+#EROS output taken
+mkdir model && echo weights >model/file && ln -s "$PWD/model/file" model/inner
+ln -s "$PWD/model" "$EROS_CHECKPOINT_DIR/latest" && ln -s /home/owner saves && ln -s /home/owner taken
+eros checkpoint --wait; exit 1
+EOF
+    start -w hb5u job.sh
+    await_job "$id" FAILED
+    as_user user1 eros fetch "$id" kept
+    on_node hb5u rm -r /home/owner
+    prints $'weights\nweights' cat kept/latest/{file,inner}
+    prints '' find . -name diary
+}
+
 @test "a real home and its .cache stay in reach of a job that is submitted from the home" {
     on_node hb5u bash -c 'mkdir -p /home/user1/.cache && cd /home/user1 && echo tool >tool &&
         echo token >.cache/token && chown -R user1 .'

@@ -32,13 +32,17 @@ static bool lies_in_another(const char *path, const json_object *paths)
 
 int attempt_site_open(struct attempt_site *site, struct local_attempt *attempt, struct error *error)
 {
+    char scratch[PATH_MAX];
+    if (!realpath(attempt->agent->config.scratch_dir, scratch))
+        return fail_errno(error, "cannot use %s", attempt->agent->config.scratch_dir);
     local_attempt_path(site->own, attempt, SCRATCH_CHECKPOINT);
-    local_attempt_path(site->work, attempt, SCRATCH_WORK);
+    scratch_path(site->work, scratch, attempt->key, SCRATCH_WORK);
     local_attempt_path(site->scratch, attempt, SCRATCH_JOB);
-    site->site = (struct checkpoint_site){.own = {&attempt->user, .root = site->own},
-                                          .work = {&attempt->user, .root = site->work},
-                                          .scratch = site->scratch,
-                                          .places = json_object_new_object()};
+    site->site = (struct checkpoint_site){
+        .own = {&attempt->user, .root = site->own, .beside = &site->site.work},
+        .work = {&attempt->user, .root = site->work, .seen_at = site->seen_at},
+        .scratch = site->scratch,
+        .places = json_object_new_object()};
     if (!site->site.places)
         return fail_memory(error);
     AUTO_JSON json_object *record = local_attempt_record(attempt, error);
@@ -46,6 +50,7 @@ int attempt_site_open(struct attempt_site *site, struct local_attempt *attempt, 
     HOLD(&attempt->agent->lock);
     if (!record)
         return attempt->has_places || attempt->state.phase == LOCAL_NEW ? -1 : 0;
+    TEXT_PUT(site->seen_at, "%s", job_root(record));
     const json_object *paths = json_child(record, "checkpoints");
     JSON_FOREACH (item, paths) {
         char name[PATH_MAX];
@@ -66,7 +71,6 @@ int attempt_site_follow_no_links(struct attempt_site *site, const struct local_a
     if (!realpath(attempt->agent->config.scratch_dir, scratch))
         return fail_errno(error, "cannot use %s", attempt->agent->config.scratch_dir);
     scratch_path(site->own, scratch, attempt->key, SCRATCH_CHECKPOINT);
-    scratch_path(site->work, scratch, attempt->key, SCRATCH_WORK);
     site->site.own.follows_no_links = site->site.work.follows_no_links = true;
     return 0;
 }

@@ -9,6 +9,7 @@ struct attempt_site {
     struct checkpoint_site site;
     char own[PATH_MAX];
     char work[PATH_MAX];
+    char seen_at[PATH_MAX];
     char scratch[PATH_MAX];
 };
 

@@ -28,7 +28,7 @@ void checkpoint_mark_inherited(struct manifest *part, const struct manifest *bas
 int checkpoint_capture(const struct tree *tree, const char *scratch, const struct manifest *base,
                        const char *store, struct manifest *part, struct error *error)
 {
-    struct tree strict = {.user = tree->user, .root = tree->root};
+    struct tree strict = {.user = tree->user, .root = tree->root, .beside = tree->beside};
     AUTO_MANIFEST struct manifest listed = {0};
     if (listing_make_exact(&listed, &strict, ".", scratch, error) < 0 ||
         tree_capture_surveyed(&strict, &listed, store, part, error) < 0)

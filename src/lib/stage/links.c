@@ -9,6 +9,7 @@
 int link_rules_make(struct link_rules *rules, const struct tree *tree, const char *scratch,
                     struct error *error)
 {
+    rules->tree = tree;
     TEXT_PUT(rules->root, "%s", tree->root);
     for (size_t end = strlen(rules->root); end > 1 && rules->root[end - 1] == '/'; end--)
         rules->root[end - 1] = '\0';
@@ -25,12 +26,11 @@ static bool lies_in(const char *path, const char *folder)
     return *folder == '/' && path_is_within(path, folder);
 }
 
-/* Leaves `real` empty if the link dangles. realpath() alone would look into /proc/self/fd. */
-static void resolve(char real[PATH_MAX], const char *path)
+static void resolve(char real[PATH_MAX], const struct link_rules *rules, const char *path)
 {
-    struct error dangling;
-    AUTO_CLOSE int fd = identity_open(NULL, path, O_PATH, 0, &dangling);
-    if (fd < 0 || !realpath(path, real))
+    struct tree tree = *rules->tree;
+    tree.root = rules->real_root;
+    if (tree_resolve(real, &tree, path) < 0)
         *real = '\0';
 }
 
@@ -45,21 +45,18 @@ static bool set_rooted(struct link *link, const char *target, const char *root)
     return true;
 }
 
-int link_read(struct link *link, const struct link_rules *rules, const char *path,
-              bool is_displaced, struct error *error)
+int link_read(struct link *link, const struct link_rules *rules, int folder, const char *name,
+              const char *path, bool is_displaced, struct error *error)
 {
-    char full[PATH_MAX];
     char written[PATH_MAX] = "";
-    char real[PATH_MAX];
-    if (tree_path(full, &(struct tree){.root = rules->root}, path, error) < 0)
-        return -1;
-    if (readlink(full, written, sizeof written - 1) < 0)
-        return fail_errno(error, "cannot read %s", full);
-    resolve(real, full);
+    if (readlinkat(folder, name, written, sizeof written - 1) < 0)
+        return fail_errno(error, "cannot read %s/%s", rules->root, path);
+    *link = (struct link){0};
+    resolve(link->real, rules, path);
+    const char *real = link->real;
     /* To follow a link to a folder above the root would lead to the root again. */
-    *link = (struct link){.target_vanishes = lies_in(real, rules->real_scratch) &&
-                                             !lies_in(real, rules->real_root) &&
-                                             !lies_in(rules->real_root, real)};
+    link->target_vanishes = lies_in(real, rules->real_scratch) &&
+                            !lies_in(real, rules->real_root) && !lies_in(rules->real_root, real);
     const char *target = is_displaced && *written != '/' && *real ? real : written;
     if (set_rooted(link, target, rules->root) || set_rooted(link, target, rules->real_root))
         return 0;

@@ -11,6 +11,7 @@ struct link_rules {
     char root[PATH_MAX]; /* as the job knows it */
     char real_root[PATH_MAX];
     char real_scratch[PATH_MAX]; /* empty if there is none */
+    const struct tree *tree;
 };
 
 /* `scratch` may be NULL. */
@@ -19,15 +20,16 @@ int link_rules_make(struct link_rules *rules, const struct tree *tree, const cha
 
 struct link {
     char text[PATH_MAX];
+    char real[PATH_MAX];  /* where it ends; empty if it dangles */
     bool is_rooted;       /* `text` is what is left of a full path after the root */
     bool target_vanishes; /* so the target must be kept in the link's place */
 };
 
 /*
- * Reads the link at `path` below the root, with the thread's rights. It `is_displaced` if the
- * folder that it lies in is itself kept in the place of a link.
+ * Reads the link `name` of an open folder, which is at `path` below the root, with the thread's
+ * rights. It `is_displaced` if the folder that it lies in is itself kept in the place of a link.
  */
-int link_read(struct link *link, const struct link_rules *rules, const char *path,
-              bool is_displaced, struct error *error);
+int link_read(struct link *link, const struct link_rules *rules, int folder, const char *name,
+              const char *path, bool is_displaced, struct error *error);
 
 #endif

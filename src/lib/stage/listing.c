@@ -208,10 +208,10 @@ static int visit_link(struct walk *walk, int folder, const char *name, const str
 {
     struct link link;
     struct stat target;
-    if (link_read(&link, walk->links, walk->path, walk->links_followed > 0, error) < 0)
+    if (link_read(&link, walk->links, folder, name, walk->path, walk->links_followed > 0, error) <
+        0)
         return error->code == ENOENT ? 0 : -1;
-    if (link.target_vanishes && fstatat(folder, name, &target, 0) == 0 &&
-        !is_above(walk, &target)) {
+    if (link.target_vanishes && lstat(link.real, &target) == 0 && !is_above(walk, &target)) {
         walk->links_followed++;
         int result = visit_target(walk, &target, error);
         walk->links_followed--;
@@ -311,7 +311,8 @@ static int walk_from(struct walk *walk, const char *path, struct error *error)
         return -1;
     if (!path_normalise(walk->path, path))
         return fail_code(error, EINVAL, "the path '%s' leaves its folder", path);
-    walk->as_is.root = walk->tree->root;
+    walk->as_is = (struct tree){
+        .root = walk->tree->root, .seen_at = walk->tree->seen_at, .beside = walk->tree->beside};
     ACT_AS(walk->tree->user);
     return visit(walk, AT_FDCWD, full, error);
 }

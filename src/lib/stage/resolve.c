@@ -108,10 +108,11 @@ int tree_resolve(char real[PATH_MAX], const struct tree *tree, const char *path)
 {
     char seen[PATH_MAX] = "/";
     char rest[PATH_MAX];
+    const struct tree *view = tree->beside ? tree->beside : tree;
     if (!path_join(rest, tree->seen_at ? tree->seen_at : tree->root, path))
         errno = ENAMETOOLONG;
-    else if ((errno = follow(seen, tree, rest)) == 0 &&
-             (!locate(real, tree, seen) || is_hidden(tree, real)))
+    else if ((errno = follow(seen, view, rest)) == 0 &&
+             (!locate(real, view, seen) || is_hidden(view, real)))
         errno = ENOENT;
     return errno ? -1 : 0;
 }

@@ -31,11 +31,11 @@ int tree_open(const struct tree *tree, const char *path, int flags, mode_t mode,
     char full[PATH_MAX];
     if (tree_path(full, tree, path, error) < 0)
         return -1;
-    if (!tree->seen_at || tree->follows_no_links)
+    if ((!tree->seen_at && !tree->beside) || tree->follows_no_links)
         return identity_open(tree->user, full, flags | link_rule(tree), mode, error);
     ACT_AS(tree->user);
     int fd = identity_open(NULL, full, flags | O_NOFOLLOW, mode, error);
-    if (fd >= 0 || error->code != ELOOP)
+    if (fd >= 0 || (error->code != ELOOP && error->code != ENOTDIR))
         return fd;
     if (tree_resolve(full, tree, path) < 0)
         return fail_errno(error, "cannot read %s", path);

@@ -26,8 +26,10 @@ struct tree {
      * scratch folder.
      */
     const char *seen_at;
-    const json_object
-        *record;       /* optional: the job's, by which notes name paths as its user would */
+    /* Optional, for another folder of that scratch: the tree by whose rules links are followed. */
+    const struct tree *beside;
+    /* Optional: the job's, by which notes name paths as its user would. */
+    const json_object *record;
     int64_t marks_for; /* tree_publish() marks files for this job; see rival.h */
 };
 
