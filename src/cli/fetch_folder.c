@@ -183,14 +183,16 @@ static void remove_waiting_room(struct fetch_folder *folder)
     *folder->waiting = '\0';
 }
 
-/* A folder that the user had already keeps its own mode. */
-static int restore(const struct fetch_folder *folder, const struct manifest *files,
+/* A folder that the user had already keeps its own mode. Undelivered files only get their links. */
+static int restore(const struct fetch_folder *folder, const struct fetch_plan *plan,
                    struct error *error)
 {
+    const struct manifest *files = &plan->files;
     struct tree tree = tree_of(folder);
     AUTO_MANIFEST struct manifest restored = {0};
     for (size_t i = 0; i < files->count; i++)
-        if ((folder->is_new || !text_equal(files->entries[i].path, ".")) &&
+        if ((plan->is_checkpoint || files->entries[i].link) &&
+            (folder->is_new || !text_equal(files->entries[i].path, ".")) &&
             manifest_add(&restored, &files->entries[i], error) < 0)
             return -1;
     return checkpoint_restore(&tree, &restored, error);
@@ -212,7 +214,7 @@ int fetch_folder_fill(struct fetch_folder *folder, const struct fetch_plan *plan
         place_absent(folder, &still_absent, uses, error) < 0)
         return -1;
     remove_waiting_room(folder);
-    if (plan->is_checkpoint && restore(folder, &plan->files, error) < 0)
+    if (restore(folder, plan, error) < 0)
         return -1;
     folder->is_new = false; /* so that it stays, even if it is empty */
     return 0;

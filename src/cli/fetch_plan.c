@@ -107,6 +107,8 @@ static int add_apart(struct manifest *files, struct entry entry, const char *nod
                      json_object *taken, struct error *error)
 {
     char path[PATH_MAX] = "";
+    if (entry.link)
+        digest_of(entry.digest, entry.link, strlen(entry.link) + 1);
     for (const char *rest = entry.path; *rest; rest += strspn(rest, "/")) {
         int length = (int)strcspn(rest, "/");
         const char *content = rest[length] || entry.is_folder ? A_FOLDER : entry.digest;
@@ -139,8 +141,7 @@ static int plan_undelivered(struct fetch_plan *plan, const struct kept_job *job,
             char shown[PATH_MAX];
             struct entry entry = manifest.entries[i];
             entry.path = place_of(shown, item, entry.path);
-            if (!entry.link &&
-                add_apart(&plan->files, entry, json_text(part, "node"), taken, error) < 0)
+            if (add_apart(&plan->files, entry, json_text(part, "node"), taken, error) < 0)
                 return -1;
         }
     }

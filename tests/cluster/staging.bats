@@ -361,6 +361,26 @@ EOF
     prints rest/real find rest ! -type d
 }
 
+@test "nor what lies in a home that the job does not see" {
+    on_node hb5u sh -c 'install -d -o user2 /home/owner && echo secret >/home/owner/diary'
+    write_script <<<$'#EROS output out\nmkdir out; ln -s /home/owner/diary /home/owner /home out/'
+    id=$(submit --wait -w hb5u job.sh)
+    on_node hb5u rm -r /home/owner
+    grep '^eros: left on hb5u: .*out/diary: a symbolic link leads to nothing' "slurm-$id.out"
+    run -1 grep -R secret out
+}
+
+@test "a link that one node delivers does not lead another node's files away" {
+    as_user user1 mkdir elsewhere
+    write_script <<'EOF'
+#EROS variant both --nodes=2
+srun bash -c 'if ((SLURM_NODEID == 0)); then ln -s elsewhere out; else mkdir out; touch out/file; fi'
+EOF
+    submit --wait job.sh
+    prints elsewhere readlink out
+    prints ./out.hb5u/file find . -name file
+}
+
 @test "outputs do not reach another user's files by a link, and are delivered once it is gone" {
     make_victim
     ln -s public out

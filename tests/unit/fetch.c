@@ -201,7 +201,9 @@ TEST(undelivered_files_of_several_parts_are_kept_apart)
 {
     char digests[3][DIGEST_SIZE];
     write_file("home/same", "same", 0644);
+    assert_int_equal(symlink("same", "home/latest"), 0);
     commit(digests[0], "0");
+    assert_false(unlink("home/latest") || symlink("step", "home/latest"));
     commit(digests[1], "1");
     assert_false(unlink("home/step") || mkdir("home/step", 0755));
     write_file("home/step/in", "2", 0644);
@@ -214,6 +216,8 @@ TEST(undelivered_files_of_several_parts_are_kept_apart)
     assert_file("out/step.b", "1");
     assert_file("out/step.b.2/in", "2");
     assert_file("out/same", "same");
+    assert_file("out/latest", "same");
+    assert_file("out/latest.b", "0");
     assert_int_equal(access("out/same.b", F_OK), -1);
     AUTO_JSON json_object *list = kept_list(&(struct kept_job){&client, "12_3"}, &error);
     kept_print(list);

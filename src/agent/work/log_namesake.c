@@ -9,12 +9,17 @@
 
 #define PIECE_BYTES (512 << 10)
 #define TAIL_BYTES 256
+#define CURSOR_SUFFIX ".taken"
 
 /* Held for one piece, so that it counts once, either here or in the log. */
 static pthread_mutex_t moving = PTHREAD_MUTEX_INITIALIZER;
 
-/* How far the log has taken a namesake. It lies in a file beside the log. */
+/*
+ * How far the log has taken a namesake. It lies in a file beside the log, from the staging on. The
+ * two are not flushed together, so after a reboot nothing more is taken, lest it come twice.
+ */
 struct cursor {
+    char boot_id[BOOT_ID_SIZE];
     int64_t offset;
     char tail[TAIL_BYTES]; /* what precedes the offset, which tells if the file was begun anew */
 };
@@ -64,13 +69,12 @@ int log_file_open(const struct local_attempt *attempt, enum stream stream, int f
     return open_beside_log(attempt, stream, "", flags, size);
 }
 
-static struct cursor cursor_at(int fd, int64_t offset)
+static void read_tail(char tail[TAIL_BYTES], int fd, int64_t offset)
 {
-    struct cursor cursor = {.offset = offset};
-    int64_t length = MIN(offset, TAIL_BYTES);
-    if (offset < 0 || pread(fd, cursor.tail, (size_t)length, offset - length) != length)
-        return (struct cursor){0};
-    return cursor;
+    int64_t length = MAX(MIN(offset, TAIL_BYTES), 0);
+    memset(tail, 0, TAIL_BYTES);
+    if (pread(fd, tail, (size_t)length, offset - length) != length)
+        memset(tail, 0, TAIL_BYTES);
 }
 
 /* A link to the log is no namesake, or the log would feed on itself. */
@@ -88,11 +92,10 @@ static bool is_own_file(const struct local_attempt *attempt, int fd)
     return true;
 }
 
-static bool namesake_open(struct namesake *namesake, const struct local_attempt *attempt,
-                          const struct tree *work, enum stream stream)
+/* False if the stream can have none. The file itself may be absent. */
+static bool namesake_open(struct namesake *namesake, const struct tree *work, enum stream stream)
 {
     char path[PATH_MAX];
-    int64_t size;
     struct error absent;
     *namesake = (struct namesake){.fd = -1, .cursor_fd = -1};
     if (!job_log_path(path, work->record, stream_name(stream)) ||
@@ -100,30 +103,52 @@ static bool namesake_open(struct namesake *namesake, const struct local_attempt 
          text_equal(json_text(work->record, "stdout"), json_text(work->record, "stderr"))))
         return false;
     namesake->fd = keep_if_plain(tree_open(work, path, O_RDONLY, 0, &absent), &namesake->size);
-    if (namesake->fd < 0 || !is_own_file(attempt, namesake->fd))
-        return false;
-    namesake->cursor_fd = open_beside_log(attempt, stream, ".taken", O_RDWR | O_CREAT, &size);
-    struct cursor stored = {0};
-    if (pread(namesake->cursor_fd, &stored, sizeof stored, 0) == sizeof stored) {
-        struct cursor present = cursor_at(namesake->fd, stored.offset);
-        namesake->taken = memcmp(&present, &stored, sizeof stored) == 0 ? stored.offset : 0;
-    }
-    return namesake->cursor_fd >= 0;
+    return true;
 }
 
-static bool store_cursor(const struct namesake *namesake, int64_t offset)
+/* True if the namesake has bytes that the log has yet to take. */
+static bool namesake_find_news(struct namesake *namesake, const struct local_attempt *attempt,
+                               const struct tree *work, enum stream stream)
 {
-    struct cursor cursor = cursor_at(namesake->fd, offset);
+    int64_t size;
+    struct cursor cursor;
+    char tail[TAIL_BYTES];
+    if (!namesake_open(namesake, work, stream) || namesake->fd < 0 ||
+        !is_own_file(attempt, namesake->fd))
+        return false;
+    namesake->cursor_fd = open_beside_log(attempt, stream, CURSOR_SUFFIX, O_RDWR, &size);
+    if (pread(namesake->cursor_fd, &cursor, sizeof cursor, 0) != sizeof cursor ||
+        strncmp(cursor.boot_id, attempt->agent->boot_id, sizeof cursor.boot_id) != 0)
+        return false;
+    read_tail(tail, namesake->fd, cursor.offset);
+    bool is_same = cursor.offset >= 0 && cursor.offset <= namesake->size &&
+                   memcmp(tail, cursor.tail, sizeof tail) == 0;
+    namesake->taken = is_same ? cursor.offset : 0;
+    return namesake->size > namesake->taken;
+}
+
+static bool store_cursor(const struct namesake *namesake, const struct local_attempt *attempt,
+                         int64_t offset)
+{
+    struct cursor cursor;
+    memset(&cursor, 0, sizeof cursor);
+    cursor.offset = offset;
+    TEXT_PUT(cursor.boot_id, "%s", attempt->agent->boot_id);
+    read_tail(cursor.tail, namesake->fd, offset);
     return pwrite(namesake->cursor_fd, &cursor, sizeof cursor, 0) == sizeof cursor;
 }
 
-void namesakes_pass_over(const struct local_attempt *attempt, const struct tree *work)
+void namesakes_begin(const struct local_attempt *attempt, const struct tree *work)
 {
     HOLD(&moving);
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        int64_t size;
         AUTO_NAMESAKE struct namesake namesake;
-        if (namesake_open(&namesake, attempt, work, stream))
-            store_cursor(&namesake, namesake.size);
+        if (!namesake_open(&namesake, work, stream))
+            continue;
+        namesake.cursor_fd =
+            open_beside_log(attempt, stream, CURSOR_SUFFIX, O_RDWR | O_CREAT, &size);
+        store_cursor(&namesake, attempt, namesake.size);
     }
 }
 
@@ -133,17 +158,15 @@ static bool take_piece(const struct local_attempt *attempt, const struct tree *w
     int64_t log_size;
     HOLD(&moving);
     AUTO_NAMESAKE struct namesake namesake;
-    if (!namesake_open(&namesake, attempt, work, stream) || namesake.size <= namesake.taken)
+    if (!namesake_find_news(&namesake, attempt, work, stream))
         return false;
     AUTO_CLOSE int log = log_file_open(attempt, stream, O_WRONLY | O_APPEND, &log_size);
     static char piece[PIECE_BYTES]; /* guarded by `moving` */
     ssize_t size = log >= 0 ? pread(namesake.fd, piece, PIECE_BYTES, namesake.taken) : -1;
     ACT_AS(&attempt->user);
-    /* On a full disk the cursor must have its room first, or the piece would be added again. */
-    if (size <= 0 || !store_cursor(&namesake, namesake.taken))
-        return false;
-    size = write(log, piece, (size_t)size);
-    return size > 0 && store_cursor(&namesake, namesake.taken + size);
+    if (size > 0)
+        size = write(log, piece, (size_t)size);
+    return size > 0 && store_cursor(&namesake, attempt, namesake.taken + size);
 }
 
 bool namesakes_take(const struct local_attempt *attempt, const struct tree *work)
@@ -165,8 +188,8 @@ int64_t namesakes_count_with_log(const struct local_attempt *attempt, const stru
             continue;
         AUTO_NAMESAKE struct namesake namesake;
         total += size;
-        if (namesake_open(&namesake, attempt, work, stream))
-            total += MAX(namesake.size - namesake.taken, 0);
+        if (namesake_find_news(&namesake, attempt, work, stream))
+            total += namesake.size - namesake.taken;
     }
     return total;
 }

@@ -11,8 +11,8 @@
 
 /* `work` is as in work_tree.h. */
 
-/* Leaves out what they hold now, which can only be an earlier attempt's, from a checkpoint. */
-void namesakes_pass_over(const struct local_attempt *attempt, const struct tree *work);
+/* Call before the job runs. What they hold then is an earlier attempt's, from a checkpoint. */
+void namesakes_begin(const struct local_attempt *attempt, const struct tree *work);
 /* Adds a piece of each to the log. False if there was nothing to add. */
 bool namesakes_take(const struct local_attempt *attempt, const struct tree *work);
 /* How many bytes the log has, with those that it has yet to take. */

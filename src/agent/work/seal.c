@@ -29,7 +29,8 @@ static struct travel travel_home(const struct work *work, const struct work_tree
                             .inputs = inputs,
                             .staged = work_tree_staged_at(attempt)};
     HOLD(&attempt->agent->lock);
-    travel.has_log = attempt->state.assignment.batch_step_pid != 0;
+    /* An attempt that the last release staged has had no namesake added to its log. */
+    travel.has_log = attempt->state.assignment.batch_step_pid != 0 && travel.staged.tv_sec != 0;
     return travel;
 }
 

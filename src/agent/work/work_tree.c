@@ -34,7 +34,7 @@ void work_tree_note_staged(struct local_attempt *attempt, const json_object *det
     char path[PATH_MAX];
     AUTO_WORK_TREE struct work_tree work;
     work_tree_open(&work, attempt, details);
-    namesakes_pass_over(attempt, &work.tree);
+    namesakes_begin(attempt, &work.tree);
     local_attempt_path(path, attempt, STAGED_STAMP);
     ACT_AS(&attempt->user);
     unlink(path);

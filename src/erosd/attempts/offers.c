@@ -59,7 +59,8 @@ static bool is_declared(const json_object *record, const char *path)
     JSON_FOREACH (output, json_child(record, "outputs"))
         if (path_is_within(path, json_object_get_string(output)))
             return true;
-    return false;
+    /* The standard input may lie outside all else. */
+    return json_flag(record, "implicit_outputs") && text_equal(path, json_text(record, "stdin"));
 }
 
 static int check_outputs(const struct offer *offer, struct error *error)

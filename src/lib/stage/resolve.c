@@ -32,6 +32,13 @@ static bool locate(char real[PATH_MAX], const struct tree *tree, const char *see
     return path_join(real, tree->root, rest);
 }
 
+static bool is_home_of(const struct passwd *account, const char *real, uid_t owner)
+{
+    char home[PATH_MAX];
+    return account && account->pw_uid == owner && realpath(account->pw_dir, home) &&
+           text_equal(home, real);
+}
+
 static bool is_anothers_home(const char *real)
 {
     struct stat status;
@@ -40,13 +47,18 @@ static bool is_anothers_home(const char *real)
     const char *name = path_below(real, "/home");
     if (name && !strchr(name, '/'))
         return true;
+    if (status.st_uid < FIRST_PERSON)
+        return false;
     struct passwd entry;
     struct passwd *found = NULL;
     char storage[16384];
-    char home[PATH_MAX];
     getpwuid_r(status.st_uid, &entry, storage, sizeof storage, &found);
-    return found && status.st_uid >= FIRST_PERSON && realpath(found->pw_dir, home) &&
-           text_equal(home, real);
+    /* One id may have several accounts. */
+    AUTO_FCLOSE FILE *accounts = fopen("/etc/passwd", "re");
+    while (!is_home_of(found, real, status.st_uid))
+        if (!accounts || fgetpwent_r(accounts, &entry, storage, sizeof storage, &found) != 0)
+            return false;
+    return true;
 }
 
 /* A link must not bring home what spank/eros has hidden from the job. */
