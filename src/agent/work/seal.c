@@ -58,7 +58,9 @@ static int survey_outputs(struct work *work, struct manifest *outputs, bool *is_
         *is_incomplete = true;
         TEXT_APPEND(skipped, "%s%s", *skipped ? "; " : "", error->text);
     }
-    if (!json_flag(folder.record, "implicit_outputs") && travel_named(&travel, 0))
+    /* Without the list, as after an upgrade, the inputs would be named as the job's work. */
+    bool knows_inputs = inputs.count > 0 || json_count(json_child(folder.record, "inputs")) == 0;
+    if (knows_inputs && !json_flag(folder.record, "implicit_outputs") && travel_named(&travel, 0))
         outputs_name_rest(rest, sizeof rest, &travel);
     if ((*skipped && !(outputs->note = text_format("%s", skipped))) ||
         (*rest && !(outputs->rest = text_format("%s", rest))))
