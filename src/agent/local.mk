@@ -30,6 +30,7 @@ eros_agent_SOURCES = \
 	src/agent/work/commit.c src/agent/work/commit.h \
 	src/agent/work/earlier.c src/agent/work/earlier.h \
 	src/agent/work/held.c src/agent/work/held.h \
+	src/agent/work/live.c src/agent/work/live.h \
 	src/agent/work/log.c src/agent/work/log.h \
 	src/agent/work/log_namesake.c src/agent/work/log_namesake.h \
 	src/agent/work/saves.c src/agent/work/saves.h \

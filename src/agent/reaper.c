@@ -11,6 +11,7 @@
 #include "agent/owner/pause.h"
 #include "agent/state/local_attempt.h"
 #include "agent/warning.h"
+#include "agent/work/live.h"
 #include "agent/work/log.h"
 #include "agent/work/saves.h"
 #include "lib/base/clock.h"
@@ -24,6 +25,7 @@
 #define OLD_FILE_SECONDS (7L * 24 * 3600)
 /* The job cannot go on without the lost node, so its survivors get only a moment. */
 #define GRACE_AFTER_LOSS_SECONDS 2
+#define LAST_WORD_SECONDS 3         /* for the last changes of live files */
 #define SHARE_FOR_WARNING (2.0 / 3) /* of the grace; SIGTERM gets the rest */
 
 /* The state is stored before any signal, lest a restarted agent take the job's exit for a finish.
@@ -140,9 +142,12 @@ static enum remains signal_processes(struct local_attempt *attempt, const struct
 static bool let_followers_finish(struct local_attempt *attempt)
 {
     HOLD(&attempt->agent->lock);
-    if (!attempt->stop_news.is_quiet)
+    if (!attempt->stop_news.is_quiet) {
+        attempt->stop_news.is_quiet = true;
+        attempt->quiet_since = clock_seconds();
         pthread_cond_broadcast(&attempt->agent->changed);
-    attempt->stop_news.is_quiet = true;
+    }
+    attempt->has_had_last_word = clock_seconds() - attempt->quiet_since >= LAST_WORD_SECONDS;
     return attempt->stop_news.followers == 0;
 }
 
@@ -195,6 +200,7 @@ static bool tend_attempts(struct agent *agent)
     bool is_urgent = false;
     LOCAL_ATTEMPTS_FOREACH (attempt, agent) {
         saves_tend(attempt);
+        live_tend(attempt);
         local_attempt_notice_exit(attempt);
         apply_condition(attempt);
         is_urgent |= end_processes(attempt);

@@ -14,6 +14,7 @@ liberosd_la_SOURCES = \
 	src/erosd/attempts/janitor.c src/erosd/attempts/janitor.h \
 	src/erosd/attempts/joblog.c src/erosd/attempts/joblog.h \
 	src/erosd/attempts/kept.c \
+	src/erosd/attempts/live_files.c src/erosd/attempts/live_files.h \
 	src/erosd/attempts/move.c src/erosd/attempts/move.h \
 	src/erosd/attempts/node_orders.c src/erosd/attempts/node_orders.h \
 	src/erosd/attempts/node_report.c \

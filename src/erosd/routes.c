@@ -25,6 +25,7 @@ const struct route controller_routes[] = {
     {"POST", "/v1/attempts/*/parts", ROOT_ONLY, handle_offer},
     {"PUT", "/v1/attempts/*/log/*/*", ROOT_ONLY, handle_log},
     {"POST", "/v1/attempts/*/notes", ROOT_ONLY, handle_note},
+    {"PUT", "/v1/attempts/*/live", ROOT_ONLY, handle_live},
     {"GET", "/v1/blobs/*/*", ROOT_ONLY, handle_blob_get},
     {"PUT", "/v1/blobs/*/*/*", ROOT_UPLOADS, handle_blob_put},
     {"GET", "/v1/blobs/*/*/*", ROOT_ONLY, handle_blob_range},

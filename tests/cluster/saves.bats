@@ -111,3 +111,33 @@ EOF
     prints "found ${saved[*]} 5" grep ^found "slurm-$id.out"
     prints trained cat out/checkpoint-1/model
 }
+
+@test "live files come home from every node while the job runs, and keep an earlier attempt's lines" {
+    write_script <<'EOF'
+#EROS variant pair --nodes=2
+#EROS output none
+#EROS live runs
+#EROS checkpoint runs/events.out.tfevents.1
+mkdir -p runs && cd runs
+echo "attempt $EROS_ATTEMPT" >metrics.csv
+((EROS_ATTEMPT == 1)) || { echo "found $(cat events.*)"; exit; }
+echo early >events.out.tfevents.1 && eros checkpoint
+srun sh -c 'mkdir -p $SLURM_SUBMIT_DIR/runs; hostname >$SLURM_SUBMIT_DIR/runs/rank-$SLURM_PROCID'
+trap 'echo late >>events.out.tfevents.1; exit 1' TERM
+echo ready 1
+sleep 600
+EOF
+    switch_on hb5u cmg-cv16
+    start job.sh
+    wait_until 30 prints $'cmg-cv16\nhb5u' sort runs/rank-0 runs/rank-1
+    wait_until 30 prints early cat runs/events.out.tfevents.1
+    inode=$(stat -c %i runs/events.out.tfevents.1)
+    as_user user1 scontrol requeue "$id"
+    await_job "$id" COMPLETED
+    await_log '^found early$'
+    prints $'early\nlate' cat runs/events.out.tfevents.1
+    prints "$inode $(as_root id -u user1)" stat -c '%i %u' runs/events.out.tfevents.1
+    prints $'attempt 1\nattempt 2' cat runs/metrics.csv.attempt-1 runs/metrics.csv
+    run -0 ls runs
+    [[ ${lines[*]} == 'events.out.tfevents.1 metrics.csv metrics.csv.attempt-1 rank-0 rank-1' ]]
+}

@@ -296,6 +296,14 @@ TEST(the_own_folder_cannot_have_a_places_name)
                  "rename $EROS_CHECKPOINT_DIR/project");
 }
 
+TEST(a_place_behind_a_link_is_refused)
+{
+    AUTO_MANIFEST struct manifest part = {0};
+    assert_int_equal(symlink("out", "work/link"), 0);
+    json_set_text(site.places, "project/link/run", "link/run");
+    assert_fails(site_capture(&site, NULL, STORE, &part, &error), error, "link is a symbolic link");
+}
+
 TEST(a_script_that_commits_is_known_by_its_text)
 {
     assert_true(script_names_commit("#!/bin/sh\nsave && eros checkpoint"));
@@ -322,6 +330,7 @@ int main(void)
         WATCHED(what_logs_have_gained_is_committed_at_a_clean_stop),
         WATCHED(places_come_back_over_the_inputs_with_their_times),
         WATCHED(the_own_folder_cannot_have_a_places_name),
+        WATCHED(a_place_behind_a_link_is_refused),
         cmocka_unit_test(a_script_that_commits_is_known_by_its_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "agent/state/state_file.h"
+#include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -245,6 +246,24 @@ bool local_attempt_follow(struct local_attempt *attempt, void *(*run)(void *atte
     attempt->users++;
     attempt->stop_news.followers++;
     return true;
+}
+
+void local_attempt_unfollow(struct local_attempt *attempt)
+{
+    HOLD(&attempt->agent->lock);
+    attempt->stop_news.followers--;
+    attempt->users--;
+    pthread_cond_broadcast(&attempt->agent->changed);
+}
+
+bool local_attempt_rest(struct local_attempt *attempt, double seconds)
+{
+    double deadline = clock_seconds() + seconds;
+    HOLD(&attempt->agent->lock);
+    while (!attempt->stop_news.is_quiet &&
+           thread_wait_until(&attempt->agent->changed, &attempt->agent->lock, deadline))
+        ;
+    return !attempt->stop_news.is_quiet;
 }
 
 static void recover(struct agent *agent, const char *key)

@@ -70,6 +70,7 @@ struct local_attempt {
     json_object *record; /* once it has been read */
     struct stop_news stop_news;
     bool has_saver;
+    bool has_live_sender;
     json_object *cache_news; /* for the next report */
     time_t committing_since;
     struct worker_slot workers[WORKER_COUNT];
@@ -77,9 +78,10 @@ struct local_attempt {
     bool is_vacated; /* it is released, and its processes and its batch step are gone */
     int users;       /* threads that may still touch it */
 
-    atomic_bool is_pinned;  /* erosd has all the inputs, so fetching ahead can end */
-    atomic_bool is_over;    /* its job's id may be another attempt's by now */
-    atomic_bool is_cut_off; /* no commit of all its nodes can succeed any more */
+    atomic_bool is_pinned;         /* erosd has all the inputs, so fetching ahead can end */
+    atomic_bool is_over;           /* its job's id may be another attempt's by now */
+    atomic_bool is_cut_off;        /* no commit of all its nodes can succeed any more */
+    atomic_bool has_had_last_word; /* its stop waits no longer for live files */
 
     /* The files worker's own. */
     char staged_inputs[DIGEST_SIZE];
@@ -89,6 +91,7 @@ struct local_attempt {
 
     /* The reaper's own. */
     double stopping_since;
+    double quiet_since;
     struct warning warning;
     bool is_signalled;
     bool has_reset_connections;
@@ -135,9 +138,12 @@ json_object *local_attempt_details(struct local_attempt *attempt);
 json_object *local_attempt_record(struct local_attempt *attempt, struct error *error);
 /*
  * Starts a follower if the script runs, and says whether it did. `run` gets the attempt, held, and
- * must count itself out. Call with the agent's lock held.
+ * ends with local_attempt_unfollow(). Call with the agent's lock held.
  */
 bool local_attempt_follow(struct local_attempt *attempt, void *(*run)(void *attempt));
+void local_attempt_unfollow(struct local_attempt *attempt);
+/* A follower's pause. False, and at once, when the attempt's processes on this node are gone. */
+bool local_attempt_rest(struct local_attempt *attempt, double seconds);
 void local_attempt_path(char path[PATH_MAX], const struct local_attempt *attempt, const char *part);
 
 /* Takes up what an earlier run of the agent left, before there are other threads. */

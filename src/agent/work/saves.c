@@ -238,18 +238,6 @@ static void tell_of_open_file(struct saver *saver)
     tell_of_failure(saver, &error);
 }
 
-/* False once the attempt's processes on this node are gone. */
-static bool rest(const struct saver *saver)
-{
-    struct local_attempt *attempt = saver->attempt;
-    double deadline = clock_seconds() + pace_of(saver);
-    HOLD(&attempt->agent->lock);
-    while (!attempt->stop_news.is_quiet &&
-           thread_wait_until(&attempt->agent->changed, &attempt->agent->lock, deadline))
-        ;
-    return !attempt->stop_news.is_quiet;
-}
-
 static enum save_state state_of(const struct saver *saver)
 {
     const struct sight *sight = &saver->sight;
@@ -272,7 +260,7 @@ static bool goes_on_to_settle(void *context)
     while (has_stayed_still(saver)) {
         if (had_settled || state_of(saver) == SAVE_SETTLED)
             return !saver->sight.commits_itself;
-        if (state_of(saver) != SAVE_LIKELY || !rest(saver))
+        if (state_of(saver) != SAVE_LIKELY || !local_attempt_rest(saver->attempt, pace_of(saver)))
             return false;
     }
     saver->settling.was_overtaken = true;
@@ -336,7 +324,7 @@ static void commit_after_stop(struct saver *saver)
 
 static void follow_saves(struct saver *saver)
 {
-    while (rest(saver)) {
+    while (local_attempt_rest(saver->attempt, pace_of(saver))) {
         look(saver);
         if (saver->sight.commits_itself)
             return;
@@ -349,7 +337,7 @@ static void follow_saves(struct saver *saver)
 
 static void *run(void *argument)
 {
-    AUTO_LOCAL_ATTEMPT struct local_attempt *attempt = argument;
+    struct local_attempt *attempt = argument;
     struct agent *agent = attempt->agent;
     AUTO_JSON json_object *details = local_attempt_details(attempt);
     const json_object *members = json_child(details, "members");
@@ -370,9 +358,7 @@ static void *run(void *argument)
     for (size_t rank = 1; saver.members && rank < saver.member_count; rank++)
         client_release(&saver.members[rank]);
     free(saver.members);
-    HOLD(&agent->lock);
-    attempt->stop_news.followers--;
-    pthread_cond_broadcast(&agent->changed);
+    local_attempt_unfollow(attempt);
     return NULL;
 }
 

@@ -14,6 +14,7 @@ int handle_report(void *context, struct request *request, struct error *error);
 int handle_offer(void *context, struct request *request, struct error *error);
 int handle_log(void *context, struct request *request, struct error *error);
 int handle_note(void *context, struct request *request, struct error *error);
+int handle_live(void *context, struct request *request, struct error *error);
 
 /* From `eros fetch`. The last two take the job, a manifest, and that or one of its files. */
 int handle_kept_list(void *context, struct request *request, struct error *error);

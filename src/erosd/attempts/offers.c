@@ -6,8 +6,8 @@
 #include "erosd/attempts/context.h"
 #include "erosd/attempts/handlers.h"
 #include "erosd/attempts/post.h"
-#include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/offer.h"
 #include "lib/stage/upload.h"
@@ -56,9 +56,8 @@ static int find_listed(struct offer *offer, const char *key, struct error *error
 
 static bool is_declared(const json_object *record, const char *path)
 {
-    JSON_FOREACH (output, json_child(record, "outputs"))
-        if (path_is_within(path, json_object_get_string(output)))
-            return true;
+    if (job_list_covers(record, "outputs", path) || job_list_covers(record, "live", path))
+        return true;
     /* The standard input may lie outside all else. */
     return json_flag(record, "implicit_outputs") && text_equal(path, json_text(record, "stdin"));
 }

@@ -14,6 +14,14 @@ const char *job_start(const json_object *record)
     return start ? start : ".";
 }
 
+bool job_list_covers(const json_object *record, const char *list, const char *path)
+{
+    JSON_FOREACH (item, json_child(record, list))
+        if (path_is_within(path, json_object_get_string(item)))
+            return true;
+    return false;
+}
+
 bool job_path_full(char full[PATH_MAX], const json_object *record, const char *path)
 {
     return path_join(full, job_root(record), path);

@@ -29,6 +29,9 @@ const char *job_root(const json_object *record);
 /* The submit directory, relative to the root. */
 const char *job_start(const json_object *record);
 
+/* Whether a path lies within one of a list, such as "outputs". */
+bool job_list_covers(const json_object *record, const char *list, const char *path);
+
 /* The full path of one that is relative to the root. False if it is too long. */
 bool job_path_full(char full[PATH_MAX], const json_object *record, const char *path);
 

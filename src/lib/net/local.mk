@@ -15,6 +15,7 @@ libnet_la_SOURCES = \
 	src/lib/net/endpoints.c src/lib/net/endpoints.h \
 	src/lib/net/idle_connections.c src/lib/net/idle_connections.h \
 	src/lib/net/listen.c src/lib/net/listen.h \
+	src/lib/net/live_piece.h \
 	src/lib/net/magic.c src/lib/net/magic.h \
 	src/lib/net/multipath.h \
 	src/lib/net/order.c src/lib/net/order.h \

@@ -48,6 +48,25 @@ static int list_place(struct manifest *listed, const struct tree *work, const ch
     return listing_make_exact(listed, work, path, NULL, error);
 }
 
+/* Only the link would be kept, and none of the saves. */
+static int check_no_link(const struct tree *work, const char *path, struct error *error)
+{
+    char full[PATH_MAX];
+    struct stat status;
+    if (tree_path(full, work, path, error) < 0)
+        return -1;
+    ACT_AS(work->user);
+    if (stat(full, &status) == 0 && S_ISREG(status.st_mode))
+        path_to_parent(full);
+    for (size_t root = strlen(work->root); strlen(full) > root; path_to_parent(full))
+        if (lstat(full, &status) == 0 && S_ISLNK(status.st_mode))
+            return fail_code(
+                error, ELOOP,
+                "%s is a symbolic link; give '#EROS checkpoint' the folder that it leads to",
+                full + root + 1);
+    return 0;
+}
+
 static int add_place(struct manifest *checkpoint, const struct manifest *files, const char *path,
                      const char *place, struct error *error)
 {
@@ -81,7 +100,8 @@ static int add_places(struct manifest *checkpoint, const struct checkpoint_site 
         const char *path = json_object_get_string(where);
         AUTO_MANIFEST struct manifest listed = {0};
         AUTO_MANIFEST struct manifest copied = {0};
-        if (list_place(&listed, &site->work, path, error) < 0 ||
+        if (check_no_link(&site->work, path, error) < 0 ||
+            list_place(&listed, &site->work, path, error) < 0 ||
             (store && tree_capture_surveyed(&site->work, &listed, store, &copied, error) < 0) ||
             add_place(checkpoint, store ? &copied : &listed, path, place, error) < 0)
             return -1;

@@ -28,7 +28,7 @@ void rival_mark(const char *path, const char *final_path, int64_t job_id)
               AT_SYMLINK_NOFOLLOW);
 }
 
-static bool is_marked(const struct stat *status, const char *path, int64_t job_id)
+bool rival_is_marked(const struct stat *status, const char *path, int64_t job_id)
 {
     return status->st_mtim.tv_nsec == marked_nanoseconds(status, path, job_id);
 }
@@ -60,8 +60,8 @@ enum rival rival_find(const struct rivalry *rivalry, const struct entry *entry)
     if (S_ISDIR(status.st_mode))
         return entry->link ? RIVAL_FOLDER : RIVAL_NONE;
     if (!time_is_before(rivalry->pinned, status.st_ctim) ||
-        is_marked(&status, full, rivalry->job_id) ||
-        (!rivalry->is_late && is_marked(&status, full, ANY_JOB)))
+        rival_is_marked(&status, full, rivalry->job_id) ||
+        (!rivalry->is_late && rival_is_marked(&status, full, ANY_JOB)))
         return RIVAL_NONE;
     if (has_content(full, &status, entry))
         return RIVAL_SAME;

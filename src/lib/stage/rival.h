@@ -19,6 +19,7 @@
  * Any job may replace what is marked for ANY_JOB, and only that one job what is marked with an id.
  */
 void rival_mark(const char *path, const char *final_path, int64_t job_id);
+bool rival_is_marked(const struct stat *status, const char *path, int64_t job_id);
 
 struct rivalry {
     const struct tree *tree;

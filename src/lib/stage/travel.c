@@ -17,13 +17,16 @@ void travel_release(struct travel *travel)
 /* Implicit outputs leave out an input that lies in another, but it wins over a pattern too. */
 const char *travel_named(const struct travel *travel, size_t index)
 {
-    const json_object *outputs = travel->inputs ? json_child(travel->record, "outputs") : NULL;
-    if (index < json_count(outputs))
-        return json_object_get_string(json_at(outputs, index));
-    if (travel->inputs && !json_flag(travel->record, "implicit_outputs"))
-        return NULL;
-    return json_object_get_string(
-        json_at(json_child(travel->record, "inputs"), index - json_count(outputs)));
+    bool is_home = travel->inputs;
+    bool has_inputs = !is_home || json_flag(travel->record, "implicit_outputs");
+    const json_object *lists[] = {
+        is_home && !travel->is_live ? json_child(travel->record, "outputs") : NULL,
+        has_inputs && !travel->is_live ? json_child(travel->record, "inputs") : NULL,
+        is_home ? json_child(travel->record, "live") : NULL};
+    for (size_t i = 0; i < COUNT_OF(lists); index -= json_count(lists[i++]))
+        if (index < json_count(lists[i]))
+            return json_object_get_string(json_at(lists[i], index));
+    return NULL;
 }
 
 bool travel_names(const struct travel *travel, const char *path)
@@ -83,7 +86,8 @@ bool travel_is_log(const struct travel *travel, const char *path)
 bool travel_is_untouched(const struct travel *travel, const char *path, const struct stat *status)
 {
     const struct entry *input = travel->inputs ? manifest_find(travel->inputs, path) : NULL;
-    if (!input || !entry_is_file(input) || !S_ISREG(status->st_mode))
+    if (!input || !entry_is_file(input) || !S_ISREG(status->st_mode) ||
+        job_list_covers(travel->record, "checkpoints", path))
         return false;
     struct entry present = {0};
     listing_set_time(&present, status);

@@ -24,6 +24,7 @@ struct travel {
     const json_object *record;
     /* For outputs. Inputs have NULL. */
     const struct manifest *inputs;
+    bool is_live; /* only what `#EROS live` names, which otherwise counts among the outputs */
     bool has_log; /* this node adds to the log whatever the job writes to the log's own path */
     struct timespec staged; /* the job has changed no file before this time */
 
