@@ -14,7 +14,7 @@
 #define LEAST_PACE_SECONDS 0.05
 #define REST_FOR_EACH_SECOND_OF_LOOKING 20
 #define MOST_REST_SECONDS 30
-#define MEMBER_REPLY_SECONDS 20
+#define MEMBER_REPLY_SECONDS 5
 #define LAUNCHER_NEWS_SECONDS 1
 #define FAILURE_SETTLE_TIMES 3 /* until a commit that has failed is tried again */
 #define STUCK_SETTLE_TIMES 60  /* until the user is told of a file that stays open */
@@ -159,6 +159,7 @@ struct saver {
     struct sight sight; /* of the last look */
     double looked_at;
     double look_seconds;
+    double seen_at; /* the last look that reached every node */
     double writing_since;
     double retry_at;
     struct error told;
@@ -217,13 +218,18 @@ static void look(struct saver *saver)
     if (look_everywhere(&saver->sight, saver, &error) < 0) {
         saver->sight = (struct sight){.signs = saver->settling.seen};
         saver->sight.signs.is_writing = true;
-        tell_of_failure(saver, &error);
+        /* A job may remove a folder and make it anew. */
+        if (began_at - saver->seen_at > saver->settling.settle_time + pace_of(saver))
+            tell_of_failure(saver, &error);
+    } else {
+        saver->seen_at = began_at;
     }
     /* While this thread was kept from running, as in a suspend, the job may have been too. */
     double elapsed = MIN(began_at - saver->looked_at, 2 * pace_of(saver));
     settling_look(&saver->settling, &saver->sight.signs, elapsed);
     saver->looked_at = began_at;
-    saver->look_seconds = clock_seconds() - began_at;
+    if (saver->seen_at == began_at)
+        saver->look_seconds = clock_seconds() - began_at;
 }
 
 static void tell_of_open_file(struct saver *saver)
@@ -346,6 +352,7 @@ static void *run(void *argument)
                           .members = calloc(json_count(members) + 1, sizeof(struct client)),
                           .settling.settle_time = agent->config.settle_time,
                           .looked_at = clock_seconds(),
+                          .seen_at = clock_seconds(),
                           .writing_since = clock_seconds()};
     for (size_t rank = 1; saver.members && rank < saver.member_count; rank++) {
         struct client *client = &saver.members[rank];
