@@ -120,7 +120,12 @@ EOF
 #EROS checkpoint runs/events.out.tfevents.1
 mkdir -p runs && cd runs
 echo "attempt $EROS_ATTEMPT" >metrics.csv
-((EROS_ATTEMPT == 1)) || { echo "found $(cat events.*)"; exit; }
+if ((EROS_ATTEMPT == 2)); then
+    srun -r1 -N1 -n1 sh -c 'hostname >both'
+    until [[ -e /var/tmp/gate-$SLURM_JOB_ID ]]; do sleep 0.1; done
+    hostname >both && echo "found $(cat events.*)"
+    exit
+fi
 echo early >events.out.tfevents.1 && eros checkpoint
 srun sh -c 'mkdir -p $SLURM_SUBMIT_DIR/runs; hostname >$SLURM_SUBMIT_DIR/runs/rank-$SLURM_PROCID'
 trap 'echo late >>events.out.tfevents.1; exit 1' TERM
@@ -133,11 +138,16 @@ EOF
     wait_until 30 prints early cat runs/events.out.tfevents.1
     inode=$(stat -c %i runs/events.out.tfevents.1)
     as_user user1 scontrol requeue "$id"
+    wait_until 60 test -e runs/both
+    host=$(batch_host)
+    open_gate "$host"
     await_job "$id" COMPLETED
     await_log '^found early$'
     prints $'early\nlate' cat runs/events.out.tfevents.1
     prints "$inode $(as_root id -u user1)" stat -c '%i %u' runs/events.out.tfevents.1
     prints $'attempt 1\nattempt 2' cat runs/metrics.csv.attempt-1 runs/metrics.csv
     run -0 ls runs
-    [[ ${lines[*]} == 'events.out.tfevents.1 metrics.csv metrics.csv.attempt-1 rank-0 rank-1' ]]
+    names=(both "both.$(other_than "$host")" events.out.tfevents.1 metrics.csv{,.attempt-1} rank-{0,1})
+    [[ ${lines[*]} == "${names[*]}" ]]
+    prints "$host" cat runs/both
 }

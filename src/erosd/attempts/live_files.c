@@ -87,16 +87,31 @@ static bool agrees_with(const struct attempt_context *context, const struct home
            digest_file(output, blob, size, NO_COPY) == size && text_equal(at_home, output);
 }
 
+/* A node that was the second to send a name live may be the first to deliver it. */
+static void remove_own_copy(const struct attempt_context *context, const char *node,
+                            const char *path)
+{
+    char suffixed[PATH_MAX];
+    struct home_file copy = {0};
+    if (TEXT_PUT(suffixed, "%s.%s", path, node))
+        look_at(&copy, context, suffixed);
+    ACT_AS(&context->user);
+    if (copy.attempt == context->attempt->results_of)
+        unlink(copy.full);
+}
+
 enum rival live_make_way(const struct attempt_context *context, const struct rivalry *rivalry,
-                         const struct entry *entry)
+                         const char *node, const struct entry *entry)
 {
     struct home_file file = {0};
     if (entry_is_file(entry) && json_count(json_child(context->record, "live")) > 0)
         look_at(&file, context, entry->path);
     if (!file.attempt)
         return rival_find(rivalry, entry);
-    if (file.attempt == context->attempt->results_of)
+    if (file.attempt == context->attempt->results_of) {
+        remove_own_copy(context, node, entry->path);
         return RIVAL_NONE;
+    }
     /* A checkpoint has brought back an older state of the file, and the job has left it so. */
     if (agrees_with(context, &file, entry))
         return entry->size < file.status.st_size ? RIVAL_SAME : RIVAL_NONE;

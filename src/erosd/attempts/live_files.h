@@ -14,6 +14,6 @@
  * it.
  */
 enum rival live_make_way(const struct attempt_context *context, const struct rivalry *rivalry,
-                         const struct entry *entry);
+                         const char *node, const struct entry *entry);
 
 #endif

@@ -123,7 +123,7 @@ static bool choose_name(struct placing *placing, const char *node, struct entry 
         TEXT_PUT(words, " is the job's log; what %s wrote under that name", node);
         rename_entry(placing, entry->path, strlen(entry->path), node, "", words);
     }
-    enum rival rival = live_make_way(context, &placing->rivalry, entry);
+    enum rival rival = live_make_way(context, &placing->rivalry, node, entry);
     TEXT_PUT(words, "job-%lld", (long long)context->attempt->job_id);
     if (rival == RIVAL_EDITED || rival == RIVAL_FOLDER)
         rename_entry(placing, entry->path, strlen(entry->path), words, "",
