@@ -93,8 +93,8 @@ srun sh -c 'sleep $SLURM_PROCID; mkdir out/checkpoint-1; echo rng >out/checkpoin
 echo trained >out/checkpoint-1/model && touch -d @5 out/checkpoint-1/model
 rm -r out/checkpoint-0
 until [[ -e /var/tmp/gate-$SLURM_JOB_ID ]]; do sleep 0.1; done
-srun sh -c 'mkdir out/checkpoint-2; exec 3>out/checkpoint-2/rng-$SLURM_PROCID
-    [ $SLURM_PROCID = 0 ] || { echo writing; sleep 600; }'
+srun -r1 -N1 -n1 sh -c 'mkdir out/checkpoint-2; exec 3>out/checkpoint-2/rng-1; echo open; sleep 600' |
+    { read -r && mkdir out/checkpoint-2 && echo half >out/checkpoint-2/model && sleep 4 && echo writing && cat; }
 EOF
     chown -R "$(as_root id -u user1)" out
     wait_until 60 is_idle hb5u
