@@ -38,6 +38,7 @@ spank_eros_la_SOURCES = \
 	plugins/spank/namespace.c plugins/spank/namespace.h \
 	plugins/spank/plugin.c \
 	plugins/spank/sharing.c plugins/spank/sharing.h \
+	plugins/spank/srun.c plugins/spank/srun.h \
 	plugins/spank/step.c plugins/spank/step.h \
 	plugins/spank/submit.c plugins/spank/submit.h \
 	plugins/spank/task.c plugins/spank/task.h \

@@ -57,6 +57,7 @@ void descriptor_set_shape(job_desc_msg_t *job, const struct shape *shape, const 
     job->bitflags &= ~(uint64_t)JOB_CPUS_SET;
     if (shape->cpus_per_task != UNSET)
         job->bitflags |= JOB_CPUS_SET;
+    job->ntasks_per_tres = NO_VAL16;
     replace_string(&job->features, shape->constraint);
     replace_string(&job->tres_per_node, gres);
     replace_string(&job->tres_per_job, "");

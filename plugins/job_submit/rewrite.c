@@ -212,6 +212,7 @@ int rewrite_job(job_desc_msg_t *job, const char *script, const struct directives
         return fail_in(error, "tell the administrator");
     }
     const struct config *config = &files->config;
+    variants_spread(variants, &files->snapshot);
     struct plan plan;
     AUTO(placement_release) struct placement placement = {0};
     if (read_placement(&placement, job, variants, error) < 0 ||

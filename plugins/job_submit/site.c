@@ -100,6 +100,9 @@ static int read_shape(struct shape *shape, const job_desc_msg_t *job, const stru
         return -1;
     *shape = shape_unset();
     shape_resolve(shape, &base, MAX(base.nodes, 1));
+    TEXT_PUT(shape->asked_as, "%s", variant->asked_as);
+    if (shape->nodes == variant->nodes && shape->max_nodes == variant->max_nodes)
+        shape->spreads_to = variant->spreads_to;
     shape->vram_mib = variant->vram_mib;
     shape->min_bandwidth_kbit = variant->min_bandwidth_kbit;
     shape->max_latency_us = variant->max_latency_us;

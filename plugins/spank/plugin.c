@@ -6,6 +6,7 @@
 #include <slurm/spank.h>
 
 #include "lib/base/cleanup.h"
+#include "plugins/spank/srun.h"
 #include "plugins/spank/step.h"
 #include "plugins/spank/submit.h"
 #include "plugins/spank/task.h"
@@ -16,11 +17,14 @@ int slurm_spank_init(spank_t spank, UNUSED int count, UNUSED char **arguments)
 {
     if (spank_context() == S_CTX_REMOTE)
         step_begin(spank);
+    else if (spank_context() == S_CTX_LOCAL)
+        srun_hide_gpus();
     return 0;
 }
 
 int slurm_spank_init_post_opt(spank_t spank, UNUSED int count, UNUSED char **arguments)
 {
+    srun_restore_gpus();
     return spank_context() == S_CTX_ALLOCATOR ? submit_prepare(spank) : 0;
 }
 

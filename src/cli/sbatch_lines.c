@@ -48,6 +48,8 @@ static bool read_option(struct submission *submission, const struct option_word 
         return parse_count(value, 1, INT_MAX, &base->tasks);
     if (is(option, "--ntasks-per-node"))
         return parse_count(value, 1, INT_MAX, &base->tasks_per_node);
+    if (is(option, "--ntasks-per-gpu"))
+        return parse_count(value, 1, INT_MAX, &base->tasks_per_gpu);
     if (is(option, "--mem-per-cpu"))
         return parse_mebibytes(value, &base->memory_per_cpu_mib);
     if (is(option, "--mem-per-gpu"))
@@ -91,7 +93,7 @@ int sbatch_lines_parse(struct submission *submission, const char *script, struct
         for (int at = 0; at < words.count;) {
             struct option_word option;
             words_take_option(&words, &at, &option);
-            if (is(&option, "hetjob,packjob,--prefer,--gpus-per-socket,--ntasks-per-gpu"))
+            if (is(&option, "hetjob,packjob,--prefer,--gpus-per-socket"))
                 return fail(error, "line %d: a job with #EROS lines cannot use %s", line.number,
                             option.name);
             if (!read_option(submission, &option))

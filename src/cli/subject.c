@@ -90,7 +90,11 @@ static int read_job(struct subject *subject, const char *path, struct error *err
 static int read_snapshot(struct subject *subject, struct error *error)
 {
     AUTO_JSON json_object *reply = ask_erosd("/v1/snapshot", NULL, error);
-    return reply ? snapshot_open(&subject->snapshot, json_child(reply, "snapshot"), error) : -1;
+    if (!reply || snapshot_open(&subject->snapshot, json_child(reply, "snapshot"), error) < 0)
+        return -1;
+    if (subject->directives.variants)
+        variants_spread(subject->directives.variants, &subject->snapshot);
+    return 0;
 }
 
 int subject_read_job(struct subject *subject, const char *path, struct error *error)

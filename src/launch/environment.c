@@ -1,5 +1,6 @@
 #include "launch/environment.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/base/text.h"
@@ -24,34 +25,73 @@ static void set_number(const char *name, int64_t number)
     set_text(name, text);
 }
 
+static void set_gpus(const char *name, const struct shape *shape, int count)
+{
+    char text[GPU_TYPE_MAX + 16] = "";
+    if (count > 0)
+        TEXT_PUT(text, "%s%s%d", shape->gpu_type, *shape->gpu_type ? ":" : "", count);
+    set_text(name, text);
+}
+
+/* srun takes each for an option, so it is set only where sbatch would have set it. */
+static void mend_gpu_variables(const struct shape *shape, const struct shape *shares)
+{
+    /* From Slurm 26.05, `srun --gres=gpu` stops if this is set. */
+    if (getenv("SLURM_GPUS_PER_NODE") || !shape_was_asked_as(shape, ASKED_IN_HEADER))
+        set_gpus("SLURM_GPUS_PER_NODE", shape, shape->gpus_per_node);
+    set_gpus("SLURM_GPUS", shape, shares->gpus_per_job);
+    set_gpus(GPUS_VARIABLE, shape, shares->tasks_per_gpu == UNSET ? shares->gpus_per_job : UNSET);
+    set_gpus("SLURM_GPUS_PER_TASK", shape, shares->gpus_per_task);
+    set_number("SLURM_NTASKS_PER_GPU", shares->tasks_per_gpu);
+    unsetenv("SLURM_NTASKS_PER_TRES");
+    if (shape->gpus_per_node <= 0)
+        unsetenv("SLURM_GPUS_ON_NODE");
+    /* Later releases repeat the counts for each task in these, and srun stops if they differ. */
+    const char *per_task = getenv("SLURM_TRES_PER_TASK");
+    const char *binding = getenv("SLURM_TRES_BIND");
+    if (per_task && strstr(per_task, "gres/gpu") && text_after(binding, "gres/gpu:per_task:"))
+        unsetenv("SLURM_TRES_BIND");
+    unsetenv("SLURM_TRES_PER_TASK");
+}
+
+/* srun stops if CPUs or memory are given in two ways. */
+static void mend_cpu_and_memory_variables(const struct shape *shape, const struct shape *shares)
+{
+    int cpus_per_task = shares->cpus_per_gpu == UNSET ? shape->cpus_per_task : UNSET;
+    set_number("SLURM_CPUS_PER_GPU", shares->cpus_per_gpu);
+    set_number("SLURM_CPUS_PER_TASK", cpus_per_task);
+    /* In Slurm 22.05 srun does not inherit --cpus-per-task from the job. */
+    set_number("SRUN_CPUS_PER_TASK", cpus_per_task);
+
+    set_number("SLURM_MEM_PER_GPU", shares->memory_per_gpu_mib);
+    if (shape->memory_mib != UNSET)
+        unsetenv("SLURM_MEM_PER_CPU");
+    if (getenv("SLURM_MEM_PER_CPU") || getenv("SLURM_MEM_PER_GPU"))
+        unsetenv("SLURM_MEM_PER_NODE");
+}
+
+/* A job that takes a range of nodes has its --ntasks-per-node on each that it got. */
+static int64_t count_tasks(const struct shape *shape)
+{
+    const char *nodes = getenv("SLURM_JOB_NUM_NODES");
+    bool counts_by_node = shape->tasks_per_node != UNSET &&
+                          shape->tasks == (int64_t)shape->tasks_per_node * shape->nodes;
+    return counts_by_node && nodes ? shape->tasks_per_node * strtoll(nodes, NULL, 10)
+                                   : shape->tasks;
+}
+
 /* sbatch wrote these for the job as submitted, and srun believes them. */
 static void mend_slurm_variables(const struct shape *shape)
 {
-    set_number("SLURM_NTASKS", shape->tasks);
-    set_number("SLURM_NPROCS", shape->tasks);
+    set_number("SLURM_NTASKS", count_tasks(shape));
+    set_number("SLURM_NPROCS", count_tasks(shape));
     set_text("SLURM_NNODES", getenv("SLURM_JOB_NUM_NODES"));
     /* `eros checkpoint` tells a task of srun from the script by this, which 26.05 gives to both. */
     unsetenv("SLURM_STEP_ID");
     unsetenv("SLURM_STEPID");
-    set_number("SLURM_CPUS_PER_TASK", shape->cpus_per_task);
-    /* In Slurm 22.05 srun does not inherit --cpus-per-task from the job. */
-    set_number("SRUN_CPUS_PER_TASK", shape->cpus_per_task);
-    /* Later releases repeat the count here, and srun stops if the two differ. */
-    unsetenv("SLURM_TRES_PER_TASK");
-    if (shape->memory_mib != UNSET)
-        unsetenv("SLURM_MEM_PER_CPU");
-    else if (getenv("SLURM_MEM_PER_CPU"))
-        unsetenv("SLURM_MEM_PER_NODE");
-
-    char gpus[GPU_TYPE_MAX + 16] = "";
-    if (shape->gpus_per_node > 0)
-        TEXT_PUT(gpus, "%s%s%d", shape->gpu_type, *shape->gpu_type ? ":" : "",
-                 shape->gpus_per_node);
-    set_text("SLURM_GPUS_PER_NODE", gpus);
-    unsetenv("SLURM_GPUS");
-    unsetenv("SLURM_GPUS_PER_TASK");
-    unsetenv("SLURM_CPUS_PER_GPU");
-    unsetenv("SLURM_MEM_PER_GPU");
+    struct shape shares = shape_shares(shape);
+    mend_gpu_variables(shape, &shares);
+    mend_cpu_and_memory_variables(shape, &shares);
 }
 
 static void put_variable(void *context, const char *name, const char *value)

@@ -122,12 +122,15 @@ runs_as() {
     switch_off cmg-cv16
     two=$(submit --hold -n2 job.sh)
     each=$(submit --hold --ntasks-per-node=2 job.sh)
+    sed 's/--cpus-per-task=2//' job.sh >thin.sh
+    spread=$(submit --hold -N1 -n2 thin.sh)
     switch_off hb5u
     range=$(submit --hold -N1-2 range.sh)
     switch_on hb5u cmg-cv16
     wait_until 30 marked "$each" variant=pair
     runs_as "$two" 'pair on cmg-cv16 hb5u'
     runs_as "$each" 'pair on cmg-cv16 cmg-cv16 hb5u hb5u'
+    runs_as "$spread" 'pair on cmg-cv16 cmg-cv16 hb5u hb5u'
     wait_until 30 is_idle hb5u
     wait_until 30 is_idle cmg-cv16
     runs_as "$range" 'default on cmg-cv16 hb5u'

@@ -121,10 +121,37 @@ END
 #SBATCH --gpus-per-node=1 --cpus-per-gpu=3 --mem-per-gpu=5G
 #EROS variant own --cpus-per-task=2 --mem=2G
 #EROS variant plain
-srun printenv SLURM_CPUS_PER_TASK SLURM_MEM_PER_NODE
+srun env | grep -E '^SLURM_(CPUS|MEM)_PER_' | sort | xargs
+echo "$SLURM_CPUS_ON_NODE CPUs, $(squeue -hj "$SLURM_JOB_ID" -o %m)"
 EOF
-    prints $'2\n2048' cat "slurm-$(submit --wait job.sh).out"
-    prints $'3\n5120' cat "slurm-$(EROS_VARIANTS=plain submit --wait job.sh).out"
+    prints $'SLURM_CPUS_PER_TASK=2 SLURM_MEM_PER_NODE=2048\n2 CPUs, 2G' \
+        cat "slurm-$(submit --wait job.sh).out"
+    prints $'SLURM_CPUS_PER_GPU=3 SLURM_MEM_PER_GPU=5120\n3 CPUs, 5G' \
+        cat "slurm-$(EROS_VARIANTS=plain submit --wait job.sh).out"
+}
+
+# header_gives OPTIONS VARIABLES NODES: with the node of each task.
+header_gives() {
+    local options id
+    read -ra options <<<"$1"
+    id=$(submit "${options[@]}" job.sh)
+    await_job "$id" COMPLETED
+    prints "$2"$'\n'"$3" cat "slurm-$id.out"
+}
+
+@test "a header's GPU variables are set as sbatch sets them, and tasks are spread evenly" {
+    write_script <<'EOF'
+#EROS variant pair --nodes=2
+env | grep -E '^SLURM_(GPUS|NTASKS)' | grep -v ON_NODE | cut -c7- | LC_ALL=C sort | xargs
+srun printenv SLURM_NODEID | sort | xargs
+[[ $SLURM_NTASKS_PER_GPU ]] || srun -N1 -n1 true
+EOF
+    header_gives '-N1 --gpus=1' GPUS=2 '0 1'
+    header_gives '-N1 -n1 --gpus-per-task=1' 'GPUS_PER_TASK=1 NTASKS=2' '0 1'
+    header_gives '-N1 -n2 --ntasks-per-gpu=2' 'NTASKS=4 NTASKS_PER_GPU=2' '0 0 1 1'
+    header_gives '-N2 -n5 --gres=gpu:1' NTASKS=5 '0 0 0 1 1'
+    sed -i 's/pair --nodes=2/any/' job.sh
+    header_gives '-n2 --gpus-per-task=1' 'GPUS_PER_TASK=1 NTASKS=2' '0 1'
 }
 
 @test "the constraint, comment, arguments, interpreter line and exit code survive" {

@@ -353,7 +353,7 @@ TEST(a_variant_overrides_the_job_and_takes_the_rest_from_it)
                  "nodes=2 max_nodes=2 gpus_per_node=2 memory_mib=3072 minutes=30 constraint=x");
     assert_shape(directives.variants, 1,
                  "nodes=1 max_nodes=1 gpus_per_node=1 memory_per_cpu_mib=100 minutes=5 "
-                 "gpu_type=big constraint=y");
+                 "asked_as=header gpu_type=big constraint=y");
 }
 
 TEST(counts_for_the_whole_job_scale_with_the_nodes)
@@ -365,9 +365,59 @@ TEST(counts_for_the_whole_job_scale_with_the_nodes)
     base.memory_per_gpu_mib = 1000;
     variants_resolve(directives.variants, &base);
     assert_shape(directives.variants, 0,
-                 "nodes=2 max_nodes=2 tasks=4 cpus_per_task=3 gpus_per_node=2 memory_mib=2000");
+                 "nodes=2 max_nodes=2 tasks=4 cpus_per_task=3 gpus_per_node=2 memory_mib=2000 "
+                 "asked_as=gpus,header,cpus-per-gpu,mem-per-gpu");
     assert_shape(directives.variants, 1,
-                 "nodes=1 max_nodes=1 tasks=2 cpus_per_task=3 gpus_per_node=2 memory_mib=2000");
+                 "nodes=1 max_nodes=1 tasks=2 cpus_per_task=3 gpus_per_node=2 memory_mib=2000 "
+                 "asked_as=gpus,header,cpus-per-gpu,mem-per-gpu");
+}
+
+TEST(tasks_follow_the_gpus_that_they_are_counted_by)
+{
+    AUTO_DIRECTIVES directives =
+        parse("#EROS variant a -N2\n#EROS variant b -N1 --gpus-per-node=3\n"
+              "#EROS variant c -N1 --gpus-per-node=0\n");
+    struct shape base = shape_unset();
+    base.tasks = 4;
+    base.tasks_per_gpu = 2;
+    variants_resolve(directives.variants, &base);
+    assert_shape(directives.variants, 0,
+                 "nodes=2 max_nodes=2 tasks=4 gpus_per_node=1 asked_as=header,ntasks-per-gpu");
+    assert_shape(directives.variants, 1,
+                 "nodes=1 max_nodes=1 tasks=6 gpus_per_node=3 asked_as=ntasks-per-gpu");
+    assert_shape(directives.variants, 2, "nodes=1 max_nodes=1 tasks=2 gpus_per_node=0");
+}
+
+static struct shape spread(struct shape base, int most_gpus)
+{
+    AUTO_DIRECTIVES directives = parse("#EROS promote\n");
+    variants_resolve(directives.variants, &base);
+    shape_spread(&directives.variants->items[0].shape, most_gpus);
+    return directives.variants->items[0].shape;
+}
+
+TEST(gpus_for_the_whole_job_go_on_as_few_nodes_as_hold_them)
+{
+    struct shape base = shape_unset();
+    base.gpus_per_job = 4;
+    base.memory_per_gpu_mib = 1000;
+    assert_int_equal(spread(base, 8).nodes, 1);
+    struct shape shape = spread(base, 3);
+    assert_int_equal(shape.nodes, 2);
+    assert_int_equal(shape.memory_mib, 2000);
+    assert_int_equal(shape_shares(&shape).gpus_per_job, 4);
+    base.tasks = 1;
+    assert_int_equal(spread(base, 3).nodes, 1);
+    base.tasks = UNSET;
+    base.nodes = 1;
+    assert_int_equal(spread(base, 3).nodes, 1);
+
+    base = shape_unset();
+    base.tasks = 3;
+    base.gpus_per_task = 2;
+    shape = spread(base, 3);
+    assert_int_equal(shape.nodes, 3);
+    assert_int_equal(shape_shares(&shape).gpus_per_task, 2);
 }
 
 TEST(narrowing_keeps_the_order_of_the_script)
@@ -441,6 +491,8 @@ int main(void)
         cmocka_unit_test(links_and_the_wait_are_recorded_with_the_job),
         cmocka_unit_test(a_variant_overrides_the_job_and_takes_the_rest_from_it),
         cmocka_unit_test(counts_for_the_whole_job_scale_with_the_nodes),
+        cmocka_unit_test(tasks_follow_the_gpus_that_they_are_counted_by),
+        cmocka_unit_test(gpus_for_the_whole_job_go_on_as_few_nodes_as_hold_them),
         cmocka_unit_test(narrowing_keeps_the_order_of_the_script),
         cmocka_unit_test(an_envelope_gives_back_the_script_and_its_variants),
         cmocka_unit_test(the_mark_shares_a_comment_with_the_administrator),

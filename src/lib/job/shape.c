@@ -29,6 +29,7 @@ static const struct field {
     {"minutes", offsetof(struct shape, minutes)},
     {"min_bandwidth_kbit", offsetof(struct shape, min_bandwidth_kbit)},
     {"max_latency_us", offsetof(struct shape, max_latency_us)},
+    {"spreads_to", offsetof(struct shape, spreads_to)},
 };
 
 static int *field_in(const struct shape *shape, const struct field *field)
@@ -160,32 +161,73 @@ static void resolve_size(struct shape *variant, const struct shape *base, int ba
     }
 }
 
+int shape_tasks_per_node(const struct shape *shape, int nodes)
+{
+    return divide_up(MAX(shape->tasks, 1), nodes);
+}
+
+bool shape_was_asked_as(const struct shape *shape, const char *name)
+{
+    return text_list_has(shape->asked_as, name);
+}
+
+static void note_asked_as(struct shape *variant, const char *name, bool holds)
+{
+    if (holds && variant->gpus_per_node > 0)
+        TEXT_APPEND(variant->asked_as, "%s%s", *variant->asked_as ? "," : "", name);
+}
+
 static void resolve_gpus(struct shape *variant, const struct shape *base, int base_nodes)
 {
-    if (variant->gpus_per_node == UNSET && base->gpus_per_job != UNSET)
-        variant->gpus_per_node = divide_up(base->gpus_per_job, base_nodes);
     if (variant->gpus_per_node == UNSET && base->gpus_per_task != UNSET)
         variant->gpus_per_node = clamp_count((int64_t)base->gpus_per_task *
-                                             divide_up(MAX(variant->tasks, 1), variant->nodes));
+                                             shape_tasks_per_node(variant, variant->nodes));
+    if (variant->gpus_per_node == UNSET && base->gpus_per_job != UNSET)
+        variant->gpus_per_node = divide_up(base->gpus_per_job, base_nodes);
     if (variant->gpus_per_node == UNSET)
         variant->gpus_per_node = variant->vram_mib != UNSET;
+    note_asked_as(variant, ASKED_GPUS, base->gpus_per_job != UNSET && !base->implies_gpus);
+    note_asked_as(variant, ASKED_GPUS_PER_TASK, base->gpus_per_task != UNSET);
+}
+
+/* Gives the shape what `shares` has of tasks, CPUs and memory for each GPU. */
+static void apply_shares(struct shape *shape, const struct shape *shares)
+{
+    int64_t gpus = shape->gpus_per_node;
+    if (shares->tasks_per_gpu != UNSET) {
+        shape->tasks =
+            clamp_count((int64_t)clamp_count(gpus * shape->nodes) * shares->tasks_per_gpu);
+        shape->max_nodes = shape->nodes;
+    }
+    if (shares->cpus_per_gpu != UNSET)
+        shape->cpus_per_task = MIN(COUNT_MAX, divide_up(gpus * shares->cpus_per_gpu,
+                                                        shape_tasks_per_node(shape, shape->nodes)));
+    if (shares->memory_per_gpu_mib != UNSET)
+        shape->memory_mib = clamp_count(gpus * shares->memory_per_gpu_mib);
 }
 
 static void resolve_shares_of_gpus(struct shape *variant, const struct shape *base)
 {
-    int64_t gpus = variant->gpus_per_node;
-    if (gpus > 0 && base->cpus_per_gpu != UNSET && variant->cpus_per_task == UNSET)
-        variant->cpus_per_task =
-            MIN(COUNT_MAX, divide_up(gpus * base->cpus_per_gpu,
-                                     divide_up(MAX(variant->tasks, 1), variant->nodes)));
-    if (gpus > 0 && base->memory_per_gpu_mib != UNSET && variant->memory_mib == UNSET)
-        variant->memory_mib = clamp_count(gpus * base->memory_per_gpu_mib);
+    if (variant->gpus_per_node <= 0)
+        return;
+    struct shape shares = *base;
+    if (variant->cpus_per_task != UNSET)
+        shares.cpus_per_gpu = UNSET;
+    if (variant->memory_mib != UNSET)
+        shares.memory_per_gpu_mib = UNSET;
+    note_asked_as(variant, ASKED_NTASKS_PER_GPU, shares.tasks_per_gpu != UNSET);
+    note_asked_as(variant, ASKED_CPUS_PER_GPU, shares.cpus_per_gpu != UNSET);
+    note_asked_as(variant, ASKED_MEM_PER_GPU, shares.memory_per_gpu_mib != UNSET);
+    apply_shares(variant, &shares);
 }
 
 void shape_resolve(struct shape *variant, const struct shape *base, int base_nodes)
 {
+    bool own_nodes = variant->nodes != UNSET;
     bool own_memory = variant->memory_mib != UNSET;
-    if (variant->gpus_per_node == UNSET)
+    bool own_gpus = variant->gpus_per_node != UNSET;
+    bool counts_for_job = base->gpus_per_job != UNSET || base->gpus_per_task != UNSET;
+    if (!own_gpus)
         TEXT_PUT(variant->gpu_type, "%s", base->gpu_type);
     if (!*variant->constraint)
         TEXT_PUT(variant->constraint, "%s", base->constraint);
@@ -193,17 +235,68 @@ void shape_resolve(struct shape *variant, const struct shape *base, int base_nod
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++)
         if (*field_in(variant, field) == UNSET)
             *field_in(variant, field) = *field_in(base, field);
+    if (!own_nodes && variant->gpus_per_node == UNSET && counts_for_job)
+        variant->spreads_to =
+            base->nodes == UNSET && base->tasks == UNSET ? COUNT_MAX : variant->max_nodes;
     if (variant->tasks == UNSET && variant->tasks_per_node != UNSET)
         variant->tasks = clamp_count((int64_t)variant->tasks_per_node * variant->nodes);
+    if (variant->tasks == UNSET && base->gpus_per_task != UNSET &&
+        variant->nodes == variant->max_nodes)
+        variant->tasks = variant->nodes;
     if (own_memory)
         variant->memory_per_cpu_mib = UNSET;
     resolve_gpus(variant, base, base_nodes);
+    note_asked_as(variant, ASKED_IN_HEADER,
+                  !own_gpus && (counts_for_job || base->gpus_per_node != UNSET));
     resolve_shares_of_gpus(variant, base);
+}
+
+struct shape shape_shares(const struct shape *shape)
+{
+    struct shape shares = shape_unset();
+    int gpus = shape->gpus_per_node;
+    if (gpus <= 0)
+        return shares;
+    int tasks = shape_tasks_per_node(shape, shape->nodes);
+    if (shape_was_asked_as(shape, ASKED_GPUS_PER_TASK) && gpus >= tasks)
+        shares.gpus_per_task = gpus / tasks;
+    if (shape_was_asked_as(shape, ASKED_GPUS))
+        shares.gpus_per_job = clamp_count(shares.gpus_per_task != UNSET && shape->tasks != UNSET
+                                              ? (int64_t)shares.gpus_per_task * shape->tasks
+                                              : (int64_t)gpus * shape->nodes);
+    if (shape_was_asked_as(shape, ASKED_NTASKS_PER_GPU) && tasks % gpus == 0)
+        shares.tasks_per_gpu = tasks / gpus;
+    if (shape_was_asked_as(shape, ASKED_CPUS_PER_GPU) && shape->cpus_per_task != UNSET)
+        shares.cpus_per_gpu = clamp_count(MAX((int64_t)tasks * shape->cpus_per_task / gpus, 1));
+    if (shape_was_asked_as(shape, ASKED_MEM_PER_GPU) && shape->memory_mib >= gpus)
+        shares.memory_per_gpu_mib = shape->memory_mib / gpus;
+    return shares;
+}
+
+void shape_spread(struct shape *shape, int most_gpus)
+{
+    struct shape shares = shape_shares(shape);
+    int64_t total = (int64_t)shape->gpus_per_node * shape->nodes;
+    int most_nodes = shape->spreads_to;
+    shape->spreads_to = UNSET;
+    if (most_nodes == UNSET || most_gpus < MAX(shares.gpus_per_task, 1) ||
+        shape->gpus_per_node <= most_gpus)
+        return;
+    int unit = MAX(shares.gpus_per_task, 1); /* a task's GPUs share its node */
+    int units = divide_up(total, unit);
+    int nodes = divide_up(units, most_gpus / unit);
+    if (nodes > most_nodes)
+        return;
+    shape->nodes = shape->max_nodes = nodes;
+    shape->gpus_per_node = divide_up(units, nodes) * unit;
+    if (shape->tasks_per_node != UNSET)
+        shape->tasks = clamp_count((int64_t)shape->tasks_per_node * nodes);
+    apply_shares(shape, &shares);
 }
 
 int shape_cpus_per_node(const struct shape *shape, int nodes)
 {
-    int64_t tasks = shape->overcommit == 1 ? 1 : divide_up(MAX(shape->tasks, 1), nodes);
+    int64_t tasks = shape->overcommit == 1 ? 1 : shape_tasks_per_node(shape, nodes);
     return clamp_count(MAX(tasks * MAX(shape->cpus_per_task, 1), shape->min_cpus_per_node));
 }
 
@@ -241,6 +334,7 @@ json_object *shape_to_json(const struct shape *shape)
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++)
         if (*field_in(shape, field) != UNSET)
             json_set_integer(object, field->key, *field_in(shape, field));
+    json_set_text(object, "asked_as", *shape->asked_as ? shape->asked_as : NULL);
     json_set_text(object, "gpu_type", *shape->gpu_type ? shape->gpu_type : NULL);
     json_set_text(object, "constraint", *shape->constraint ? shape->constraint : NULL);
     return object;
@@ -251,10 +345,12 @@ struct shape shape_from_json(const json_object *object)
     struct shape shape = {.gpus_per_job = UNSET,
                           .gpus_per_task = UNSET,
                           .cpus_per_gpu = UNSET,
-                          .memory_per_gpu_mib = UNSET};
+                          .memory_per_gpu_mib = UNSET,
+                          .tasks_per_gpu = UNSET};
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++)
         *field_in(&shape, field) =
             json_child(object, field->key) ? (int)json_integer(object, field->key) : UNSET;
+    TEXT_PUT(shape.asked_as, "%s", json_text(object, "asked_as"));
     TEXT_PUT(shape.gpu_type, "%s", json_text(object, "gpu_type"));
     TEXT_PUT(shape.constraint, "%s", json_text(object, "constraint"));
     return shape;

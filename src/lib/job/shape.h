@@ -8,6 +8,14 @@
 #define CONSTRAINT_MAX 256
 #define GPU_TYPE_MAX 48
 
+/* How the job's own options asked for what its variant has. Its script expects their variables. */
+#define ASKED_IN_HEADER "header" /* the variant says nothing of GPUs */
+#define ASKED_GPUS "gpus"
+#define ASKED_GPUS_PER_TASK "gpus-per-task"
+#define ASKED_CPUS_PER_GPU "cpus-per-gpu"
+#define ASKED_MEM_PER_GPU "mem-per-gpu"
+#define ASKED_NTASKS_PER_GPU "ntasks-per-gpu"
+
 struct shape {
     int nodes;
     int max_nodes;
@@ -23,6 +31,8 @@ struct shape {
     int minutes;
     int min_bandwidth_kbit; /* this and the next hold between every two of its nodes */
     int max_latency_us;
+    int spreads_to;    /* the most nodes over which shape_spread() may lay its GPUs */
+    char asked_as[80]; /* the ASKED_ names that hold, comma-separated */
     char gpu_type[GPU_TYPE_MAX];
     char constraint[CONSTRAINT_MAX];
 
@@ -31,6 +41,8 @@ struct shape {
     int gpus_per_task;
     int cpus_per_gpu;
     int memory_per_gpu_mib;
+    int tasks_per_gpu;
+    int implies_gpus; /* 1 when gpus_per_job only follows from tasks_per_gpu */
 };
 
 struct shape shape_unset(void);
@@ -47,7 +59,19 @@ bool shape_parse_gpus(struct shape *shape, const char *text, int *count);
  */
 void shape_resolve(struct shape *variant, const struct shape *base, int base_nodes);
 
+/*
+ * GPUs that are counted for the whole job go on as few nodes as can hold them, as Slurm has it.
+ * `most_gpus` is the most that any node has.
+ */
+void shape_spread(struct shape *shape, int most_gpus);
+
+bool shape_was_asked_as(const struct shape *shape, const char *name);
+/* The reverse of resolving: a base shape with the counts that this one was asked as, as it has
+ * them. */
+struct shape shape_shares(const struct shape *shape);
+
 /* For a resolved shape spread over this many nodes. */
+int shape_tasks_per_node(const struct shape *shape, int nodes);
 int shape_cpus_per_node(const struct shape *shape, int nodes);
 int shape_total_cpus(const struct shape *shape);
 int64_t shape_memory_per_node(const struct shape *shape, int nodes);

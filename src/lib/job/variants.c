@@ -68,11 +68,29 @@ void variants_resolve(struct variants *variants, const struct shape *submitted)
     if (base.tasks_per_node != UNSET &&
         base.tasks == (int64_t)base.tasks_per_node * MAX(base.nodes, 1))
         base.tasks = UNSET;
+    /* Slurm takes the tasks from the GPUs, or the GPUs from the tasks. */
+    if (base.tasks == UNSET && base.tasks_per_node == UNSET && base.gpus_per_task > 0 &&
+        base.gpus_per_job > 0)
+        base.tasks = MAX(base.gpus_per_job / base.gpus_per_task, 1);
+    if (base.tasks_per_gpu > 0 && base.tasks != UNSET && base.gpus_per_job == UNSET &&
+        base.gpus_per_node == UNSET) {
+        base.gpus_per_job = MAX(base.tasks / base.tasks_per_gpu, 1);
+        base.implies_gpus = 1;
+    }
     int base_nodes = base.nodes;
     for (int i = 0; i < variants->count && base_nodes < 1; i++)
         base_nodes = variants->items[i].shape.nodes;
     for (int i = 0; i < variants->count; i++)
         shape_resolve(&variants->items[i].shape, &base, MAX(base_nodes, 1));
+}
+
+void variants_spread(struct variants *variants, const struct snapshot *snapshot)
+{
+    int most_gpus = 0;
+    for (int i = 0; i < snapshot->node_count; i++)
+        most_gpus = MAX(most_gpus, snapshot->nodes[i].gpus);
+    for (int i = 0; i < variants->count; i++)
+        shape_spread(&variants->items[i].shape, most_gpus);
 }
 
 static int fail_unknown(const struct variants *variants, const char *name, struct error *error)

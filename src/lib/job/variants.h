@@ -4,6 +4,7 @@
 
 #include <time.h>
 
+#include "lib/config/snapshot.h"
 #include "lib/job/shape.h"
 
 #define VARIANTS_MAX 16
@@ -44,6 +45,8 @@ struct shape variants_least(const struct variants *variants);
 
 /* Completes every variant from the job as submitted. */
 void variants_resolve(struct variants *variants, const struct shape *submitted);
+/* shape_spread() for each, once they are resolved. */
+void variants_spread(struct variants *variants, const struct snapshot *snapshot);
 /* Keeps the variants that EROS_VARIANTS names, in the script's order. NULL or "" keeps all. */
 int variants_narrow(struct variants *variants, const char *names, struct error *error);
 

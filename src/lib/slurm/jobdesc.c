@@ -66,9 +66,10 @@ static bool has_only_cpus(const char *tres)
 static int read_gres(const job_desc_msg_t *job, struct shape *base, struct variants *variants,
                      struct error *error)
 {
-    if (job->tres_per_socket || given(job->ntasks_per_tres, NO_VAL16) != UNSET)
-        return fail(error, "--gpus-per-socket and --ntasks-per-gpu cannot follow a change of "
-                           "variant; use --gpus-per-node");
+    if (job->tres_per_socket)
+        return fail(error,
+                    "--gpus-per-socket cannot follow a change of variant; use --gpus-per-node");
+    base->tasks_per_gpu = positive(given(job->ntasks_per_tres, NO_VAL16));
     char per_task[GRES_MAX] = "";
     if (!read_share_of_gpu(job->cpus_per_tres, &base->cpus_per_gpu) ||
         !read_share_of_gpu(job->mem_per_tres, &base->memory_per_gpu_mib) ||
@@ -78,6 +79,9 @@ static int read_gres(const job_desc_msg_t *job, struct shape *base, struct varia
         !jobdesc_split_gres(job->tres_per_node, base, &base->gpus_per_node, variants->other_gres,
                             sizeof variants->other_gres))
         return fail(error, "cannot read the job's generic resources; use --gpus-per-node=[TYPE:]N");
+    /* sbatch makes a --cpus-per-task out of these two. */
+    if (base->cpus_per_gpu != UNSET && base->gpus_per_task != UNSET)
+        base->cpus_per_task = UNSET;
     if (!has_only_cpus(per_task))
         return fail(error, "of --tres-per-task only CPUs and GPUs can follow a change of variant; "
                            "use --gres or --licenses");
@@ -127,6 +131,20 @@ int jobdesc_read(const job_desc_msg_t *job, struct shape *base, struct variants 
     return read_gres(job, base, variants, error);
 }
 
+/*
+ * Slurm would put all tasks but one a node on the first node, and only an operator may update a
+ * job's tasks a node. So each node must have CPUs for its share, and Slurm deals the tasks out.
+ */
+static uint16_t least_cpus_per_node(const struct shape *shape)
+{
+    int64_t tasks = 1;
+    if (shape->nodes > 1 && shape->nodes == shape->max_nodes && shape->tasks > shape->nodes &&
+        shape->overcommit != 1)
+        tasks = shape->tasks / shape->nodes + (shape->tasks % shape->nodes > 1);
+    return (uint16_t)MIN(MAX(tasks * MAX(shape->cpus_per_task, 1), shape->min_cpus_per_node),
+                         NO_VAL16 - 1);
+}
+
 void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape)
 {
     job->min_nodes = shape->nodes;
@@ -134,7 +152,7 @@ void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape)
     job->num_tasks = shape->tasks == UNSET ? NO_VAL : (uint32_t)shape->tasks;
     job->cpus_per_task = shape->cpus_per_task == UNSET ? NO_VAL16 : shape->cpus_per_task;
     job->min_cpus = shape_total_cpus(shape);
-    job->pn_min_cpus = MAX(MAX(shape->cpus_per_task, shape->min_cpus_per_node), 1);
+    job->pn_min_cpus = least_cpus_per_node(shape);
 
     job->time_limit = shape->minutes == UNSET               ? NO_VAL
                       : shape->minutes == MINUTES_UNLIMITED ? INFINITE
