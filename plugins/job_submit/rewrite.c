@@ -56,7 +56,10 @@ static int read_placement(struct placement *placement, const job_desc_msg_t *job
                                     .required_nodes = jobdesc_expand_nodes(job->req_nodes),
                                     .excluded_nodes = jobdesc_expand_nodes(job->exc_nodes),
                                     .refused = variants_refused(variants),
-                                    .patience = variants->wait};
+                                    .patience = variants->wait,
+                                    .is_exclusive = job->shared == JOB_SHARED_NONE,
+                                    .is_due = job->begin_time <= time(NULL) && job->priority != 0 &&
+                                              text_equal(job->dependency, "") && !job->deadline};
     if ((!placement->required_nodes && !text_equal(job->req_nodes, "")) ||
         (!placement->excluded_nodes && !text_equal(job->exc_nodes, "")))
         return fail_code(error, ESLURM_INVALID_NODE_NAME,

@@ -28,6 +28,7 @@ static void plan_now(json_object *report, const struct subject *subject)
 {
     const struct variants *variants = subject->directives.variants;
     struct placement placement = subject_placement(subject);
+    placement.is_due = !variants->wait;
     struct plan plan;
     plan_job(&plan, variants, &placement, &subject->snapshot);
     json_object *now = json_add_object(report, "now");

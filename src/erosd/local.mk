@@ -49,15 +49,17 @@ liberosd_la_SOURCES = \
 	src/erosd/network/paths.c src/erosd/network/paths.h \
 	src/erosd/network/traffic.c src/erosd/network/traffic.h \
 	src/erosd/planning/job_variants.c src/erosd/planning/job_variants.h \
+	src/erosd/planning/keep_nodes.c src/erosd/planning/keep_nodes.h \
 	src/erosd/planning/limits.c src/erosd/planning/limits.h \
 	src/erosd/planning/mail.c src/erosd/planning/mail.h \
-	src/erosd/planning/node_use.c src/erosd/planning/node_use.h \
 	src/erosd/planning/outlook.c src/erosd/planning/outlook.h \
 	src/erosd/planning/policy.c src/erosd/planning/policy.h \
 	src/erosd/planning/replan.c src/erosd/planning/replan.h \
+	src/erosd/planning/request.c src/erosd/planning/request.h \
 	src/erosd/planning/reservations.c src/erosd/planning/reservations.h \
 	src/erosd/planning/steer.c src/erosd/planning/steer.h \
 	src/erosd/planning/survey.c src/erosd/planning/survey.h \
+	src/erosd/planning/wake_for_jobs.c src/erosd/planning/wake_for_jobs.h \
 	src/erosd/power/launch_faults.c src/erosd/power/launch_faults.h \
 	src/erosd/power/node_sync.c src/erosd/power/node_sync.h \
 	src/erosd/power/pace.c src/erosd/power/pace.h \
@@ -65,7 +67,6 @@ liberosd_la_SOURCES = \
 	src/erosd/power/requeue.c src/erosd/power/requeue.h \
 	src/erosd/power/sleep.c src/erosd/power/sleep.h \
 	src/erosd/power/wake.c src/erosd/power/wake.h \
-	src/erosd/power/wake_for_jobs.c src/erosd/power/wake_for_jobs.h \
 	src/erosd/reports/checkup.c src/erosd/reports/checkup.h \
 	src/erosd/reports/handlers.h \
 	src/erosd/reports/history_routes.c \
@@ -89,6 +90,7 @@ liberosd_la_SOURCES = \
 	src/erosd/state/history.c src/erosd/state/history.h \
 	src/erosd/state/links.c src/erosd/state/links.h \
 	src/erosd/state/node.c src/erosd/state/node.h \
+	src/erosd/state/node_use.c src/erosd/state/node_use.h \
 	src/erosd/state/power_save.c src/erosd/state/power_save.h \
 	src/erosd/state/queue.c src/erosd/state/queue.h \
 	src/erosd/state/slurm_address.c src/erosd/state/slurm_address.h \

@@ -1,20 +1,23 @@
 #include "erosd/reconcile.h"
 
+#include <sys/param.h>
+
 #include "erosd/attempts/lost_steps.h"
 #include "erosd/attempts/supervise.h"
 #include "erosd/attempts/waiting_users.h"
 #include "erosd/network/link_measure.h"
 #include "erosd/planning/job_variants.h"
+#include "erosd/planning/keep_nodes.h"
 #include "erosd/planning/mail.h"
 #include "erosd/planning/policy.h"
 #include "erosd/planning/replan.h"
 #include "erosd/planning/survey.h"
+#include "erosd/planning/wake_for_jobs.h"
 #include "erosd/power/node_sync.h"
 #include "erosd/power/pace.h"
 #include "erosd/power/requeue.h"
 #include "erosd/power/sleep.h"
 #include "erosd/power/wake.h"
-#include "erosd/power/wake_for_jobs.h"
 #include "erosd/state/history.h"
 #include "erosd/state/slurm_address.h"
 #include "lib/base/clock.h"
@@ -26,7 +29,29 @@
 #define HURRIED_SECONDS 0.2
 #define FRESH_REQUEUE_SECONDS 3 /* most requeues are done by then, and the job waits for us */
 #define LEAST_SECONDS 0.05      /* however much happens, slurmctld gets a rest */
-#define STUCK_SECONDS 300       /* far more than any round, even against a slurmctld that hangs */
+#define REASONS_SECONDS_MAX 60.0
+#define STUCK_SECONDS 300 /* far more than any round, even against a slurmctld that hangs */
+
+/*
+ * Slurm does not count a job's new reason as a change, and gives it a moment after the change that
+ * led to it. So while a job waits, the queue is read again after each change, ever less often.
+ */
+static double reasons_rest;
+static double reasons_due_at;
+
+static bool are_reasons_due(const struct queue *queue)
+{
+    for (size_t i = 0; i < queue->count && clock_seconds() >= reasons_due_at; i++)
+        if (job_is(queue->jobs[i].info, JOB_PENDING) && !job_is_blocked(queue->jobs[i].info))
+            return true;
+    return false;
+}
+
+static void note_reading(bool only_for_reasons)
+{
+    reasons_rest = only_for_reasons ? MIN(2 * reasons_rest, REASONS_SECONDS_MAX) : IDLE_SECONDS;
+    reasons_due_at = clock_seconds() + reasons_rest;
+}
 
 static int load(struct controller *controller, struct error *error)
 {
@@ -38,6 +63,11 @@ static int load(struct controller *controller, struct error *error)
     bool force = atomic_exchange(&controller->wants_reasons, false) || cluster.settings;
     if (queue_load(&queue, &controller->queue, force, error) < 0)
         return -1;
+    bool rereads = !queue.message && are_reasons_due(&controller->queue);
+    if (rereads && queue_load(&queue, &controller->queue, true, error) < 0)
+        return -1;
+    if (queue.message)
+        note_reading(rereads);
     HOLD(&controller->lock);
     cluster_adopt(&controller->cluster, &cluster);
     queue_adopt(&controller->queue, &queue);
@@ -79,12 +109,25 @@ static void rest(struct controller *controller, bool more_to_do)
 
 /* A step that fails does not hold up the next: a full disk must not keep a lost node in service. */
 static int (*const steps[])(struct controller *controller, struct error *error) = {
-    survey_cluster,          find_lost_steps,       apply_policy,
-    supervise_attempts,      advance_wakes,         wake_for_jobs,
-    advance_sleep,           nodes_take_out,        publish_snapshot,
-    requeues_complete,       spare_mails,           replan_jobs,
-    nodes_bring_in,          nodes_sync_power_save, set_paces,
-    look_up_slurm_addresses, measure_links,         record_history,
+    survey_cluster,
+    find_lost_steps,
+    apply_policy,
+    supervise_attempts,
+    advance_wakes,
+    wake_for_jobs,
+    advance_sleep,
+    nodes_take_out,
+    publish_snapshot,
+    requeues_complete,
+    spare_mails,
+    replan_jobs,
+    keep_nodes,
+    nodes_bring_in,
+    nodes_sync_power_save,
+    set_paces,
+    look_up_slurm_addresses,
+    measure_links,
+    record_history,
     announce_waiting_users,
 };
 

@@ -161,6 +161,38 @@ runs_as() {
     prints 'pair on cmg-cv16 hb5u' cat "slurm-$id.out"
 }
 
+@test "with promote a job starts in the best variant that is free" {
+    blocker=$(submit -w hb5u --gpus=1 -D / -o /dev/null --wrap 'sleep 600')
+    await_job "$blocker" RUNNING
+    sed -i '1a#EROS promote' job.sh
+    id=$(submit job.sh)
+    await_job "$id" COMPLETED
+    prints 'single on cmg-cv16' cat "slurm-$id.out"
+}
+
+reservations() {
+    as_root scontrol -o show reservations | sed -nE 's/^ReservationName=(eros_job[0-9]+).*/\1/p' | sort -u
+}
+
+@test "later jobs without --time do not pass one of two nodes, and a short one still does" {
+    plain() { submit --gpus=1 -D / -o /dev/null "$@"; }
+    blocker=$(plain -w hb5u --wrap 'sleep 600')
+    await_job "$blocker" RUNNING
+    sed -i 's/--time=2:00:00//' job.sh
+    pair=$(submit job.sh)
+    wait_until 30 prints "eros_job$pair" reservations
+    others=("$(plain --wrap 'sleep 600')" "$(EROS_VARIANTS=single submit job.sh)")
+    await_job "$(plain --time=60 --wrap true)" COMPLETED
+    job_is "${others[0]}" PENDING
+    job_is "${others[1]}" PENDING
+    as_user user1 eros why --json "$pair" | grep 'keeps cmg-cv16,hb5u for it'
+
+    as_user user1 scancel "$blocker"
+    await_job "$pair" COMPLETED
+    await_job "${others[1]}" COMPLETED
+    prints '' reservations
+}
+
 @test "a job that cannot run is parked, not held, and lets the job behind it pass" {
     switch_off hb5u
     stuck=$(EROS_VARIANTS=pair submit job.sh)

@@ -47,6 +47,18 @@ setup_file() {
     prints 1 grep -c booting "$EROS_SANDBOX/rack/power.log"
 }
 
+@test "a plain job that waits for a GPU wakes a node, whether the others are off or busy" {
+    plain() { as_user user1 sbatch --parsable -D / -o /dev/null "$@"; }
+    halt_both
+    plain --gpus=1 --hold --wrap true
+    plain --gpus=1 --begin=now+1hour --wrap true
+    first=$(plain --gres=gpu:1 --wrap 'sleep 600')
+    wait_until 60 job_is "$first" RUNNING
+    prints 1 grep -c booting "$EROS_SANDBOX/rack/power.log"
+    wait_until 60 job_is "$(plain --gpus=1 --wrap true)" COMPLETED
+    job_is "$first" RUNNING
+}
+
 @test "methods are tried in order, and the node's name reaches the command" {
     # shellcheck disable=SC2016
     configure '[cluster]' 'WakeTimeout = 6s' '[node hb5u]' 'Wake = direct, command' \

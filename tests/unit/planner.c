@@ -78,7 +78,7 @@ TEST(the_choice_follows_the_nodes_that_are_on)
     assert_int_equal(choice_for(BY_COUNT), 0);
     switch_off(1);
     assert_int_equal(choice_for(BY_COUNT), 1);
-    assert_string_equal(plan.reasons[0], "needs 2 nodes, 1 can take work (a is off)");
+    assert_string_equal(plan.reasons[0], "needs 2 nodes, 1 can take work (a and b are off)");
     switch_off(2);
     assert_int_equal(choice_for(BY_COUNT), NO_VARIANT);
     assert_int_equal(plan.fallback, 1);

@@ -118,7 +118,8 @@ static void note_passed_over(const struct controller *controller, struct attempt
     for (int i = 0; i < chosen; i++) {
         char reason[PLAN_REASON_SIZE];
         if (variant_prospect(reason, &job, i, &controller->snapshot) == VARIANT_NOW)
-            TEXT_PUT(reason, "it needs more than Slurm had allocated");
+            TEXT_PUT(reason, job.variants->promote ? "its nodes were not all free"
+                                                   : "it needs more than Slurm had allocated");
         TEXT_APPEND(attempt->passed_over, "%s %s\n", launch->variants->items[i].name,
                     text_printable(reason));
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "erosd/power/launch_faults.h"
+#include "erosd/state/node_use.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 
@@ -14,6 +15,7 @@ struct move {
     const struct attempt *attempt;
     const struct job *job;
     const struct node *shunned;
+    bool needs_room; /* beside the other jobs on its nodes */
 };
 
 typedef bool offer_t(const struct move *move, const struct node *node, const node_info_t *info);
@@ -29,8 +31,18 @@ static int best_variant_on(const struct move *move, offer_t *is_on_offer)
         if (snapshot->nodes[i].usable && info && is_on_offer(move, node, info))
             TEXT_APPEND(nodes, "%s,", node->name);
     }
+    AUTO(placement_release) struct placement placement = job_placement(move->job);
+    placement.only_nodes = nodes;
+    struct snapshot without_job = *snapshot;
+    struct use_filter others = {.except_job = move->job->info->job_id};
+    AUTO_FREE struct snapshot_node *used =
+        move->needs_room ? nodes_with_use(controller, others, NULL) : NULL;
+    if (used) {
+        without_job.nodes = used;
+        placement.counts_jobs = true;
+    }
     struct plan plan;
-    job_plan(&plan, move->job, snapshot, nodes);
+    plan_job(&plan, move->job->variants, &placement, &without_job);
     return plan.chosen;
 }
 
@@ -60,7 +72,7 @@ bool has_other_nodes_for(const struct controller *controller, const struct attem
                          const struct job *job)
 {
     return job->variants && job->info->requeue &&
-           best_variant_on(&(struct move){controller, attempt, job, NULL}, can_take_over) !=
+           best_variant_on(&(struct move){controller, attempt, job, NULL, false}, can_take_over) !=
                NO_VARIANT;
 }
 
@@ -73,8 +85,8 @@ static bool is_sound(const struct move *move, const struct node *node, const nod
 bool has_sound_nodes_for(const struct controller *controller, const struct job *job,
                          const struct node *shunned)
 {
-    return job->variants &&
-           best_variant_on(&(struct move){controller, NULL, job, shunned}, is_sound) != NO_VARIANT;
+    return job->variants && best_variant_on(&(struct move){controller, NULL, job, shunned, false},
+                                            is_sound) != NO_VARIANT;
 }
 
 /* An idle node is promised to the job that was last stopped for it, until that job is back. */
@@ -106,7 +118,8 @@ bool can_move_up(const struct controller *controller, const struct attempt *atte
     int current = variants_find(job->variants, attempt->variant);
     if (current <= 0 || another_job_is_moving(controller))
         return false;
-    int best = best_variant_on(&(struct move){controller, attempt, job, NULL}, is_settled);
+    /* Without room it would start again in the variant that it has. */
+    int best = best_variant_on(&(struct move){controller, attempt, job, NULL, true}, is_settled);
     if (best == NO_VARIANT || best >= current)
         return false;
     text_put(reason, REASON_SIZE, "moving up to variant %s", job->variants->items[best].name);

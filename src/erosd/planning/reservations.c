@@ -56,6 +56,15 @@ static char *list_barred_nodes(const char **reservation, const struct cluster *c
     return NULL;
 }
 
+char *reservations_bar_nodes(const struct cluster *cluster, const slurm_job_info_t *job,
+                             const char *excluded)
+{
+    const char *reservation;
+    return cluster->reservations->record_count == 0
+               ? NULL
+               : list_barred_nodes(&reservation, cluster, job, excluded, job->time_limit);
+}
+
 /* Returns the variant's verdict on the nodes that are left, and sets `obstacle` if that is worse.
  */
 static enum verdict judge(const char **obstacle, const struct controller *controller,

@@ -34,20 +34,6 @@ static bool may_be_steered(const struct job *job)
            now - job->steering_failed_at >= REST_AFTER_FAILURE_SECONDS;
 }
 
-/* With ranges, for the caller to free. NULL if there are none. */
-static char *name_nodes(const struct nodeset *nodes, const struct snapshot *snapshot)
-{
-    AUTO_FREE char *list = NULL;
-    size_t size;
-    FILE *out = nodeset_count(nodes) > 0 ? open_memstream(&list, &size) : NULL;
-    if (!out)
-        return NULL;
-    NODESET_FOREACH (node, nodes)
-        fprintf(out, "%s,", snapshot->nodes[node].name);
-    release_stream(&out);
-    return jobdesc_compress_nodes(list);
-}
-
 char *steer_exclusions(struct job *job, const struct plan *plan, const json_object *holders,
                        const struct snapshot *snapshot)
 {
@@ -69,7 +55,7 @@ char *steer_exclusions(struct job *job, const struct plan *plan, const json_obje
                                   .excluded_nodes = jobdesc_expand_nodes(own)};
     struct nodeset avoided = steering_nodes_to_avoid(
         &steering, &job->variants->items[plan->chosen].shape, &placement, snapshot);
-    AUTO_FREE char *names = name_nodes(&avoided, snapshot);
+    AUTO_FREE char *names = jobdesc_name_nodes(&avoided, snapshot);
     char *exclusions = exclusions_with_steering(own, names);
     free(own);
     return exclusions;

@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 
 #include "erosd/network/link_measure.h"
-#include "erosd/planning/node_use.h"
 #include "erosd/planning/outlook.h"
 #include "erosd/power/launch_faults.h"
 #include "erosd/power/node_sync.h"
 #include "erosd/state/links.h"
+#include "erosd/state/node_use.h"
 #include "erosd/state/power_save.h"
 #include "erosd/state/withheld.h"
 #include "lib/base/clock.h"
@@ -146,7 +146,8 @@ static json_object *take_survey(struct controller *controller)
 {
     const struct cluster *cluster = &controller->cluster;
     json_object *document = snapshot_document_create();
-    AUTO_FREE struct node_use *uses = node_uses_count(cluster, &controller->queue);
+    AUTO_FREE struct node_use *uses =
+        node_uses_count(cluster, &controller->queue, (struct use_filter){0});
     HOLD(&controller->lock);
     nodes_notice_silence(controller);
     int places[NODES_MAX];

@@ -136,7 +136,9 @@ static json_object *describe_job(const struct controller *controller, const stru
         char note[VARIANTS_MAX * (PLAN_REASON_SIZE + VARIANT_NAME_MAX)];
         job_plan(&plan, job, &controller->snapshot, NULL);
         plan_explain(note, sizeof note, &plan, job->variants, "; ");
-        json_set_text(entry, "note", job->awaits_wake ? "nodes are being woken for it" : note);
+        if (job->awaits_wake || job->awaits_room)
+            TEXT_APPEND(note, "%snodes are being woken for it", *note ? "; " : "");
+        json_set_text(entry, "note", note);
     }
     if (last)
         describe_attempt(entry, controller, last);

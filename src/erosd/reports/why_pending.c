@@ -1,8 +1,11 @@
 /* Why a job has not started. Several things can keep it at once, and each is told. */
+#include "erosd/planning/keep_nodes.h"
+#include "erosd/planning/request.h"
+#include "erosd/planning/wake_for_jobs.h"
 #include "erosd/power/requeue.h"
-#include "erosd/power/wake_for_jobs.h"
 #include "erosd/reports/story.h"
 #include "lib/base/text.h"
+#include "lib/planner/match.h"
 
 #define YEAR_SECONDS (360L * 86400) /* Slurm's guess behind a job that has no time limit */
 
@@ -88,11 +91,34 @@ static void explain_own_terms(struct story *story, const struct job *job)
     }
 }
 
+/* Slurm takes the nodes that erosd keeps for unavailable, even to the job that they are kept for.
+ */
+static bool explain_kept_nodes(struct story *story, const slurm_job_info_t *info)
+{
+    const reserve_info_t *kept = kept_nodes(&story->controller->cluster);
+    if (!kept || !job_waits_for_nodes(info))
+        return false;
+    if (kept_for(kept) == info->job_id) {
+        story_reason(story, "slurm", "Other jobs are using the nodes that it needs.");
+        story_next(story, "It starts when they end. Reservation %s keeps %s for it.", kept->name,
+                   kept->node_list);
+        return true;
+    }
+    if (!text_list_has("ReqNodeNotAvail,Reservation", job_reason_name(info)))
+        return false;
+    story_reason(story, "slurm", "Job %u is ahead of it, and has %s kept for it.", kept_for(kept),
+                 kept->node_list);
+    story_next(story, "%s Until then those nodes take only jobs with a --time under %s.", busy_next,
+               SPAN(kept->start_time - time(NULL)));
+    return true;
+}
+
 static void explain_slurms_reason(struct story *story, const slurm_job_info_t *info)
 {
     const char *reason = job_reason_name(info);
-    /* Slurm gives its last reason until it looks again, and these have passed. */
-    if (text_list_has("None,BeginTime,Cleaning,Dependency,JobHeldUser,JobHeldAdmin", reason)) {
+    if (explain_kept_nodes(story, info))
+        return;
+    if (!job_has_been_tried(info)) {
         story_reason(story, "due", "Nothing is known to keep it.");
         story_next(story, "Slurm considers it in its next round of scheduling.");
         return;
@@ -136,7 +162,8 @@ static size_t add_missing_nodes(struct story *story, const struct job *job)
 }
 
 /* Returns whether a better variant than `chosen` may yet become possible. */
-static bool add_variants(struct story *story, const struct job *job, int chosen)
+static bool add_variants(struct story *story, const struct job *job, const struct plan *plan,
+                         int chosen)
 {
     bool wants_nodes = false;
     for (int i = 0; i < job->variants->count; i++) {
@@ -145,6 +172,10 @@ static bool add_variants(struct story *story, const struct job *job, int chosen)
             variant_prospect(reason, job, i, &story->controller->snapshot);
         bool better = chosen == NO_VARIANT || i < chosen;
         wants_nodes |= better && prospect == VARIANT_LATER;
+        if (plan->settles && i < plan->available && prospect == VARIANT_NOW) {
+            TEXT_PUT(reason, "%s", plan->reasons[i]);
+            prospect = VARIANT_LATER;
+        }
         if (i == chosen)
             TEXT_PUT(reason, "the best that can run now");
         else if (prospect == VARIANT_NOW)
@@ -188,16 +219,24 @@ static void explain_no_variant(struct story *story, const struct job *job, const
     }
 }
 
+static void explain_waking(struct story *story)
+{
+    story_reason(story, "waking", "Nodes are being woken for it.");
+    story_next(story, "It starts when they are up, or when others have room.");
+}
+
 static void explain_ours(struct story *story, const struct job *job)
 {
     struct plan plan;
     job_plan(&plan, job, &story->controller->snapshot, NULL);
     int chosen = job->awaits_wake ? NO_VARIANT : plan.chosen;
-    bool wants_nodes = add_variants(story, job, chosen);
-    if (wants_nodes || (chosen == NO_VARIANT && !plan.hopeless))
+    bool wants_nodes = add_variants(story, job, &plan, chosen);
+    if (wants_nodes || job->awaits_room || (chosen == NO_VARIANT && !plan.hopeless))
         add_missing_nodes(story, job);
     if (chosen == NO_VARIANT)
         explain_no_variant(story, job, &plan);
+    else if (job->awaits_room)
+        explain_waking(story);
     else if (!story_has_reason(story))
         explain_slurms_reason(story, job->info);
     if (*plan.outlook)
@@ -210,18 +249,23 @@ static void explain_plain(struct story *story, const struct job *job)
 {
     bool has_own_terms = story_has_reason(story);
     size_t missing = has_own_terms ? 0 : add_missing_nodes(story, job);
-    if (job->awaits_wake) {
-        story_reason(story, "waking", "Nodes are being woken for it.");
-        story_next(story, "It starts when they are up.");
-    } else if (missing > 0 && !snapshot_any_usable(&story->controller->snapshot)) {
-        story_reason(story, "no_nodes", "None of the nodes in eros.conf can take work.");
+    AUTO(job_request_release) struct job_request request;
+    bool is_read = job_request_read(&request, story->controller, job->info);
+    struct finding finding = {0};
+    /* Slurm may say "Resources" of a job whose nodes are off. */
+    bool lacks_nodes = missing > 0 && is_read &&
+                       judge_variant(&finding, &request.shape, &request.placement,
+                                     &story->controller->snapshot) == LATER;
+    if (job->awaits_room) {
+        explain_waking(story);
+    } else if (lacks_nodes) {
+        story_reason(story, "no_nodes", "Of the nodes in eros.conf it %s.", finding.reason);
         story_next(story, "Slurm starts it once enough nodes are back.");
     } else if (!has_own_terms) {
         explain_slurms_reason(story, job->info);
     }
-    AUTO_FREE struct variants *asks_for_power = plain_variants(job->info);
-    if (missing > 0 && !asks_for_power)
-        story_next(story, "Without #EROS lines or '-C power_on', a job wakes no node.");
+    if (missing > 0 && !shape_wakes_nodes(&request.shape, false))
+        story_next(story, "Without a GPU, #EROS lines or '-C power_on', a job wakes no node.");
 }
 
 void explain_pending(struct story *story, const struct job *job)

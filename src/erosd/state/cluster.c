@@ -8,6 +8,7 @@
 #include "lib/config/features.h"
 #include "lib/job/shape.h"
 
+#define DEFAULT_WINDOW_MINUTES 1440
 #define DEFAULT_CREDENTIAL_SECONDS 120
 
 static bool failed(int status)
@@ -132,4 +133,10 @@ int cluster_requeue_delay(const struct cluster *cluster)
     if (SLURM_HAS_REQUEUE_DELAY)
         seconds = number_among(settings->sched_params, "requeue_delay=", seconds);
     return seconds + 1;
+}
+
+time_t cluster_backfill_window(const struct cluster *cluster)
+{
+    return 60L *
+           number_among(cluster->settings->sched_params, "bf_window=", DEFAULT_WINDOW_MINUTES);
 }

@@ -35,6 +35,8 @@ int count_gpus(const char *gres);
 
 /* How long Slurm keeps a requeued job from starting. */
 int cluster_requeue_delay(const struct cluster *cluster);
+/* How many seconds ahead its backfill plans. */
+time_t cluster_backfill_window(const struct cluster *cluster);
 
 /* For a libslurm call that has just failed. The error's code is Slurm's. */
 #define fail_slurm(error, action)                                                                  \

@@ -127,7 +127,8 @@ struct placement job_placement(const struct job *job)
                               .required_nodes = jobdesc_expand_nodes(job->info->req_nodes),
                               .excluded_nodes = jobdesc_expand_nodes(excluded),
                               .refused = job->variants ? variants_refused(job->variants) : 0,
-                              .patience = job_patience(job)};
+                              .patience = job_patience(job),
+                              .is_exclusive = job->info->shared == JOB_SHARED_NONE};
 }
 
 void job_plan(struct plan *plan, const struct job *job, const struct snapshot *snapshot,
@@ -135,6 +136,9 @@ void job_plan(struct plan *plan, const struct job *job, const struct snapshot *s
 {
     AUTO(placement_release) struct placement placement = job_placement(job);
     placement.only_nodes = only_nodes;
+    placement.is_due = !only_nodes && job_is(job->info, JOB_PENDING) &&
+                       !job_is_blocked(job->info) && job->variants->begin <= time(NULL);
+    placement.shaped_for = job->variant;
     plan_job(plan, job->variants, &placement, snapshot);
 }
 

@@ -30,6 +30,7 @@ struct job {
     int most_minutes[VARIANTS_MAX]; /* that its limits allow each variant */
     int billed_restarts;            /* its count of restarts when its billing was last renewed */
     bool awaits_wake;               /* it holds out for nodes that are being woken for it */
+    bool awaits_room;               /* as it stands it can start on a node that is being woken */
     bool misshapen;                 /* an update may have been applied in part */
     time_t blocked_at;              /* when a hold or a dependency last kept it back */
     bool holds_out;                 /* for a better variant, under #EROS wait */

@@ -266,6 +266,15 @@ bool snapshot_node_is_expected(const struct snapshot_node *node)
     return node->usable || node->waking || node->away;
 }
 
+int snapshot_most_gpus(const struct snapshot *snapshot)
+{
+    int most = 0;
+    for (int i = 0; i < snapshot->node_count; i++)
+        if (snapshot->nodes[i].gpus > most)
+            most = snapshot->nodes[i].gpus;
+    return most;
+}
+
 bool snapshot_any_usable(const struct snapshot *snapshot)
 {
     for (int i = 0; i < snapshot->node_count; i++)

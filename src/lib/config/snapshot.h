@@ -98,6 +98,7 @@ const struct snapshot_outlook *snapshot_find_outlook(const struct snapshot *snap
 bool need_equal(const struct need *left, const struct need *right);
 /* It can take work, or is kept from it by nothing but its owner or its start. */
 bool snapshot_node_is_expected(const struct snapshot_node *node);
+int snapshot_most_gpus(const struct snapshot *snapshot);
 bool snapshot_any_usable(const struct snapshot *snapshot);
 /* Whether a job that names these partitions, or none, may use this one. */
 bool partition_is_among(const struct snapshot_partition *partition, const char *names);

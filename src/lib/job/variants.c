@@ -86,9 +86,7 @@ void variants_resolve(struct variants *variants, const struct shape *submitted)
 
 void variants_spread(struct variants *variants, const struct snapshot *snapshot)
 {
-    int most_gpus = 0;
-    for (int i = 0; i < snapshot->node_count; i++)
-        most_gpus = MAX(most_gpus, snapshot->nodes[i].gpus);
+    int most_gpus = snapshot_most_gpus(snapshot);
     for (int i = 0; i < variants->count; i++)
         shape_spread(&variants->items[i].shape, most_gpus);
 }

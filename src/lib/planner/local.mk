@@ -1,10 +1,12 @@
 noinst_LTLIBRARIES += libplanner.la
 libplanner_la_SOURCES = \
+	src/lib/planner/absence.c src/lib/planner/absence.h \
 	src/lib/planner/clique.c src/lib/planner/clique.h \
 	src/lib/planner/demand.c src/lib/planner/demand.h \
 	src/lib/planner/holdout.c src/lib/planner/holdout.h \
 	src/lib/planner/match.c src/lib/planner/match.h \
 	src/lib/planner/planner.c src/lib/planner/planner.h \
+	src/lib/planner/room.c src/lib/planner/room.h \
 	src/lib/planner/steadiness.c src/lib/planner/steadiness.h \
 	src/lib/planner/steering.c src/lib/planner/steering.h
 # The planner, and the two that it stands on.
@@ -34,3 +36,8 @@ tests_unit_worst_job_LDADD = $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
 
 TESTS += tests/cluster/linked.bats
 EXTRA_DIST += tests/cluster/linked.bats
+
+check_PROGRAMS += tests/unit/reasons tests/unit/room
+TESTS += tests/unit/reasons tests/unit/room
+tests_unit_reasons_LDADD = $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
+tests_unit_room_LDADD = $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)

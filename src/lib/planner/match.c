@@ -4,6 +4,7 @@
 
 #include "lib/base/text.h"
 #include "lib/base/units.h"
+#include "lib/planner/absence.h"
 #include "lib/planner/clique.h"
 
 /* Partitions times numbers of nodes times readings: each is tried under slurmctld's locks. */
@@ -27,6 +28,7 @@ struct trial {
     const struct snapshot *snapshot;
     struct match match;
     struct nodeset allowed;  /* known, and not excluded */
+    struct nodeset unheard;  /* not known, and not excluded */
     struct nodeset typed;    /* with the type of GPU that it asks for */
     struct nodeset usable;   /* now */
     struct nodeset expected; /* and those that their owners may bring back */
@@ -49,6 +51,7 @@ struct layout {
 
 struct node_match {
     struct nodeset equipped; /* their hardware suits */
+    struct nodeset roomy;    /* and, if that counts, their jobs leave room */
     enum fit furthest;
     int most;                /* of the resource that stopped the nodes that got furthest */
     struct nodeset suitable; /* the constraint admits them too */
@@ -63,17 +66,19 @@ static void prepare(struct trial *trial)
     const struct placement *placement = trial->placement;
     const struct snapshot *snapshot = trial->snapshot;
     struct nodeset excluded = snapshot_select(snapshot, placement->excluded_nodes);
-    trial->usable = snapshot_select(snapshot, placement->only_nodes);
+    trial->usable =
+        placement->usable ? *placement->usable : snapshot_select(snapshot, placement->only_nodes);
     trial->required = snapshot_select(snapshot, placement->required_nodes);
     trial->required_count = text_list_length(placement->required_nodes);
     for (int i = 0; i < snapshot->node_count; i++) {
         const struct snapshot_node *node = &snapshot->nodes[i];
         nodeset_put(&trial->allowed, i, node->known && !nodeset_has(&excluded, i));
+        nodeset_put(&trial->unheard, i, !node->known && !nodeset_has(&excluded, i));
         nodeset_put(&trial->typed, i,
                     shape->gpus_per_node <= 0 || !*shape->gpu_type ||
                         text_list_has(node->gpu_types, shape->gpu_type));
         nodeset_put(&trial->expected, i, snapshot_node_is_expected(node));
-        if (!placement->only_nodes)
+        if (!placement->only_nodes && !placement->usable)
             nodeset_put(&trial->usable, i,
                         node->usable || (node->waking && placement->with_waking));
         trial->most_cpus = MAX(trial->most_cpus, node->cpus);
@@ -101,6 +106,21 @@ static enum fit fit_of(const struct layout *layout, int place, int *has)
     return FIT_HARDWARE;
 }
 
+static bool has_room(const struct layout *layout, int place)
+{
+    const struct trial *trial = layout->trial;
+    const struct shape *shape = trial->shape;
+    const struct snapshot_node *node = &trial->snapshot->nodes[place];
+    if (!trial->placement->counts_jobs || node->used_cpus <= 0)
+        return true;
+    int64_t memory = shape->memory_mib == 0 ? node->memory_mib
+                                            : MAX(shape_memory_per_node(shape, layout->nodes), 1);
+    return !trial->placement->is_exclusive &&
+           node->cpus - node->used_cpus >= shape_cpus_per_node(shape, layout->nodes) &&
+           node->memory_mib - node->used_memory_mib >= memory &&
+           MAX(node->gpus - node->used_gpus, 0) >= shape->gpus_per_node;
+}
+
 /* This part is the same for every reading. */
 static struct node_match count_hardware(const struct layout *layout)
 {
@@ -113,6 +133,7 @@ static struct node_match count_hardware(const struct layout *layout)
             matched.furthest = fit;
         }
         nodeset_put(&matched.equipped, place, fit == FIT_HARDWARE);
+        nodeset_put(&matched.roomy, place, fit == FIT_HARDWARE && has_room(layout, place));
     }
     return matched;
 }
@@ -131,6 +152,7 @@ static void count_reading(struct node_match *matched, const struct layout *layou
     const struct trial *trial = layout->trial;
     matched->suitable = nodeset_common(&matched->equipped, &trial->match.admitted[layout->reading]);
     matched->at_hand = nodeset_common(&matched->suitable, &trial->usable);
+    matched->at_hand = nodeset_common(&matched->at_hand, &matched->roomy);
     matched->possible = trial->required_count <= layout->nodes &&
                         has_enough(layout, &matched->suitable) &&
                         match_shortfall(&trial->match, &trial->required) <=
@@ -181,27 +203,62 @@ static void explain_unsuitable(char *reason, const struct layout *layout,
     }
 }
 
-/* A suitable node that is not usable: a required one if there is any. */
-static const struct snapshot_node *find_missed(const struct trial *trial,
-                                               const struct node_match *matched)
+/* Why a node of the partition is of no use to the job now, or NULL if it is or may not be used. */
+static const char *name_absence(const struct layout *layout, const struct node_match *matched,
+                                int place)
 {
-    const struct snapshot_node *missed = NULL;
-    NODESET_FOREACH (place, &matched->suitable)
-        if (!nodeset_has(&trial->usable, place) &&
-            (!missed || nodeset_has(&trial->required, place)))
-            missed = &trial->snapshot->nodes[place];
-    return missed;
+    const struct trial *trial = layout->trial;
+    const struct snapshot_node *node = &trial->snapshot->nodes[place];
+    if (nodeset_has(&trial->unheard, place))
+        return text_list_has(node->partitions, layout->partition->name) ? node->state : NULL;
+    if (!nodeset_has(&layout->members, place) || nodeset_has(&matched->at_hand, place))
+        return NULL;
+    if (!nodeset_has(&matched->suitable, place))
+        return "unsuitable";
+    if (nodeset_has(&trial->usable, place))
+        return "running other jobs";
+    return node->usable ? "left out" : node->state;
+}
+
+/* For a layout that only the nodes' states keep from running. */
+static void explain_absences(char *reason, const struct layout *layout,
+                             const struct node_match *matched)
+{
+    const struct trial *trial = layout->trial;
+    int at_hand = nodeset_count(&matched->at_hand);
+    struct nodeset required = nodeset_common(&matched->at_hand, &trial->required);
+    const char *are_ready = !trial->placement->counts_jobs ? "can take work"
+                            : at_hand == 1                 ? "is free"
+                                                           : "are free";
+    if (at_hand < layout->nodes)
+        text_put(reason, PLAN_REASON_SIZE, "needs %d node%s, %d %s", layout->nodes,
+                 plural(layout->nodes), at_hand, are_ready);
+    else if (nodeset_count(&required) < trial->required_count)
+        text_put(reason, PLAN_REASON_SIZE, "needs every node of its --nodelist");
+    else
+        text_put(reason, PLAN_REASON_SIZE, "needs more nodes of a kind that its constraint counts");
+    const char *states[NODES_MAX];
+    for (int i = 0; i < trial->snapshot->node_count; i++)
+        states[i] = name_absence(layout, matched, i);
+    absences_append(reason, PLAN_REASON_SIZE, states, trial->snapshot);
+}
+
+/* A node that has yet to be heard may be what a variant lacks. */
+static void name_unheard(char *reason, const struct trial *trial)
+{
+    const char *states[NODES_MAX];
+    for (int i = 0; i < trial->snapshot->node_count; i++)
+        states[i] = nodeset_has(&trial->unheard, i) ? trial->snapshot->nodes[i].state : NULL;
+    absences_append(reason, PLAN_REASON_SIZE, states, trial->snapshot);
 }
 
 static void explain(char *reason, const struct layout *layout, const struct node_match *matched)
 {
     const struct trial *trial = layout->trial;
-    const struct snapshot_node *missed = matched->possible ? find_missed(trial, matched) : NULL;
     int nodes = layout->nodes;
     int suitable = nodeset_count(&matched->suitable);
-    if (missed)
-        text_put(reason, PLAN_REASON_SIZE, "needs %d node%s, %d can take work (%s is %s)", nodes,
-                 plural(nodes), nodeset_count(&matched->at_hand), missed->name, missed->state);
+    if (matched->possible)
+        explain_absences(reason, layout, matched);
     else if (suitable > 0 && suitable < nodes)
         text_put(reason, PLAN_REASON_SIZE, "needs %d nodes; the cluster has %d that suit it", nodes,
                  suitable);
@@ -283,6 +340,8 @@ static enum verdict judge_layout(struct finding *finding, const struct layout *l
                        &trial->explaining);
     else if (explains)
         explain(finding->reason, layout, matched);
+    if (explains)
+        finding->at_hand = matched->at_hand;
     if (matched->possible && finding->needs)
         add_needs(finding->needs, layout, matched);
     /* Links are measured again, so a poor one rules nothing out for good. */
@@ -331,6 +390,8 @@ enum verdict judge_variant(struct finding *finding, const struct shape *shape,
     }
     if (verdict == NEVER && trial.layouts > LAYOUTS_MAX)
         TEXT_PUT(finding->reason, "can be laid out in over %d ways; give it --nodes", LAYOUTS_MAX);
+    else if (verdict == NEVER && nodeset_count(&trial.unheard) > 0)
+        name_unheard(finding->reason, &trial);
     return verdict;
 }
 

@@ -22,7 +22,7 @@ struct needs {
 struct finding {
     char reason[PLAN_REASON_SIZE]; /* unless the verdict is NOW */
     struct nodeset group;          /* where a variant that needs links may run */
-    struct nodeset at_hand;        /* for NOW: the nodes among which Slurm may choose */
+    struct nodeset at_hand;        /* the nodes among which Slurm may choose, even if too few */
     int unmeasured[2];             /* as in struct plan */
     struct needs *needs;           /* added to, if given */
 };

@@ -32,19 +32,54 @@ static void find_available(struct plan *plan, const struct variants *variants,
     }
 }
 
+/*
+ * A job that can move up later does not wait for busy nodes. While none of its variants has room it
+ * keeps the one that it has, or each job that ends would have a whole queue reshaped twice.
+ */
+static void settle_for_free_nodes(struct plan *plan, const struct variants *variants,
+                                  const struct placement *placement,
+                                  const struct snapshot *snapshot)
+{
+    struct placement crowded = *placement;
+    crowded.counts_jobs = true;
+    struct plan roomy = {.available = NO_VARIANT};
+    find_available(&roomy, variants, &crowded, snapshot);
+    int current = placement->shaped_for ? variants_find(variants, placement->shaped_for) : -1;
+    if (roomy.available == NO_VARIANT && current > 0 && current > plan->available &&
+        !(placement->refused & 1U << current)) {
+        struct finding finding = {0};
+        if (judge_variant(&finding, &variants->items[current].shape, placement, snapshot) == NOW) {
+            roomy.available = current;
+            roomy.group = finding.group;
+        }
+    }
+    if (roomy.available <= plan->available)
+        return;
+    for (int i = plan->available; i < roomy.available; i++)
+        memcpy(plan->reasons[i], roomy.reasons[i], PLAN_REASON_SIZE);
+    plan->available = plan->fallback = roomy.available;
+    plan->group = roomy.group;
+    plan->settles = true;
+}
+
 void plan_job(struct plan *plan, const struct variants *variants, const struct placement *placement,
               const struct snapshot *snapshot)
 {
     plan->available = plan->awaited = plan->fallback = NO_VARIANT;
     plan->unmeasured[0] = plan->unmeasured[1] = 0;
     *plan->outlook = '\0';
+    plan->settles = false;
     find_available(plan, variants, placement, snapshot);
+    if (variants->promote && placement->is_due && placement->patience == 0 &&
+        plan->available != NO_VARIANT && plan->available < variants->count - 1)
+        settle_for_free_nodes(plan, variants, placement, snapshot);
     if (placement->patience > 0 && !placement->only_nodes)
         consider_holding_out(plan, variants, placement, snapshot);
     bool holds_out = plan->awaited != NO_VARIANT;
     plan->chosen = holds_out ? NO_VARIANT : plan->available;
-    plan->needs_erosd = holds_out || (plan->fallback != NO_VARIANT &&
-                                      shape_needs_links(&variants->items[plan->fallback].shape));
+    plan->needs_erosd =
+        holds_out || plan->settles ||
+        (plan->fallback != NO_VARIANT && shape_needs_links(&variants->items[plan->fallback].shape));
     plan->hopeless = plan->fallback == NO_VARIANT && snapshot->node_count > 0;
     for (int i = 0; i < snapshot->node_count; i++)
         plan->hopeless &= snapshot->nodes[i].known;

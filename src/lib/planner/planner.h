@@ -6,7 +6,7 @@
 #include "lib/job/variants.h"
 
 #define PLAN_CONSTRAINT_MAX 1024
-#define PLAN_REASON_SIZE 192
+#define PLAN_REASON_SIZE 256
 #define NO_VARIANT (-1)
 
 /* Where the job may go. The lists are comma-separated, and NULL when the job has none. */
@@ -14,10 +14,15 @@ struct placement {
     const char *partitions;
     const char *required_nodes;
     const char *excluded_nodes;
-    const char *only_nodes; /* if given, exactly these count as usable */
-    unsigned refused;       /* a bit for each variant to pass over, for its `refusal` */
-    int patience;           /* seconds for which the job may still hold out */
-    bool with_waking;       /* nodes that are waking count as usable */
+    const char *only_nodes;       /* if given, exactly these count as usable */
+    unsigned refused;             /* a bit for each variant to pass over, for its `refusal` */
+    int patience;                 /* seconds for which the job may still hold out */
+    bool with_waking;             /* nodes that are waking count as usable */
+    const struct nodeset *usable; /* as only_nodes */
+    bool counts_jobs;             /* a node is of use only if its jobs leave room */
+    bool is_exclusive;            /* the job shares no node */
+    bool is_due;            /* nothing else keeps it, so that #EROS promote takes what is free */
+    const char *shaped_for; /* the variant that it has in Slurm's queue */
 };
 
 struct plan {
@@ -28,6 +33,7 @@ struct plan {
     int available;                                /* the best variant that can run now */
     int awaited;                                  /* the better one for which the job holds out */
     char outlook[PLAN_REASON_SIZE]; /* sentences on why it does or does not; "" if it may not */
+    bool settles;                   /* a better variant could run, but for other jobs */
     bool needs_erosd;     /* left alone, Slurm might start it too soon or on the wrong nodes */
     struct nodeset group; /* where `available` may run, if it needs links */
     int unmeasured[2];    /* if they differ, the ends of a link that may allow a better variant */

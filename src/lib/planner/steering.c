@@ -6,23 +6,6 @@
 #include "lib/base/text.h"
 #include "lib/planner/match.h"
 
-/* A copy of the nodes with only what their jobs leave over, for the caller to free. */
-static struct snapshot_node *copy_nodes(const struct snapshot *snapshot, bool counts_jobs)
-{
-    struct snapshot_node *nodes = calloc(snapshot->node_count + 1, sizeof *nodes);
-    for (int i = 0; nodes && i < snapshot->node_count; i++) {
-        struct snapshot_node *node = &nodes[i];
-        *node = snapshot->nodes[i];
-        if (!counts_jobs || node->used_cpus <= 0)
-            continue;
-        node->cpus -= node->used_cpus;
-        node->memory_mib -= node->used_memory_mib;
-        node->gpus = MAX(node->gpus - node->used_gpus, 0);
-        node->usable &= node->cpus > 0 && node->memory_mib > 0;
-    }
-    return nodes;
-}
-
 struct choice {
     const struct snapshot *snapshot;
     struct nodeset candidates;
@@ -115,11 +98,10 @@ struct nodeset steering_nodes_to_avoid(const struct steering *steering, const st
     /* A job that takes a range of nodes would get fewer of them. */
     if (!has_holders || shape->max_nodes > shape->nodes)
         return none;
-    AUTO_FREE struct snapshot_node *nodes = copy_nodes(snapshot, !steering->starts_later);
-    struct snapshot left_over = *snapshot;
-    left_over.nodes = nodes;
+    struct placement crowded = *placement;
+    crowded.counts_jobs = !steering->starts_later;
     struct finding finding = {0};
-    if (!nodes || judge_variant(&finding, shape, placement, &left_over) != NOW)
+    if (judge_variant(&finding, shape, &crowded, snapshot) != NOW)
         return none;
 
     struct choice choice = {.snapshot = snapshot,
@@ -134,10 +116,10 @@ struct nodeset steering_nodes_to_avoid(const struct steering *steering, const st
         return none;
 
     struct nodeset avoided = {0};
-    for (int i = 0; i < snapshot->node_count; i++) {
+    for (int i = 0; i < snapshot->node_count; i++)
         nodeset_put(&avoided, i, !nodeset_has(&choice.picked, i));
-        nodes[i].usable &= nodeset_has(&choice.picked, i);
-    }
+    struct nodeset usable = nodeset_common(&choice.picked, &choice.candidates);
+    crowded.usable = &usable;
     /* Counts in a constraint, and links, are met by some sets of nodes and not by others. */
-    return judge_variant(&finding, shape, placement, &left_over) == NOW ? avoided : none;
+    return judge_variant(&finding, shape, &crowded, snapshot) == NOW ? avoided : none;
 }

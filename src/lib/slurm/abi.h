@@ -150,6 +150,12 @@ static inline bool slurm_enforces_limits(const slurm_conf_t *settings)
     return settings->accounting_storage_enforce & 1U << 1;
 }
 
+/* The bit is CR_MEMORY, or later SELECT_MEMORY. */
+static inline bool slurm_shares_out_memory(const slurm_conf_t *settings)
+{
+    return settings->select_type_param & 1U << 4;
+}
+
 #if SLURM_FROM(23, 2, 0)
 typedef list_t *slurm_list_t;
 #else

@@ -233,3 +233,16 @@ char *jobdesc_compress_nodes(const char *list)
     slurm_hostlist_destroy(hosts);
     return ranged;
 }
+
+char *jobdesc_name_nodes(const struct nodeset *nodes, const struct snapshot *snapshot)
+{
+    AUTO_FREE char *list = NULL;
+    size_t size;
+    FILE *out = nodeset_count(nodes) > 0 ? open_memstream(&list, &size) : NULL;
+    if (!out)
+        return NULL;
+    NODESET_FOREACH (node, nodes)
+        fprintf(out, "%s,", snapshot->nodes[node].name);
+    release_stream(&out);
+    return jobdesc_compress_nodes(list);
+}

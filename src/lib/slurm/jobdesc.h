@@ -41,6 +41,8 @@ bool jobdesc_split_gres(const char *tres, struct shape *shape, int *gpus, char *
 char *jobdesc_expand_nodes(const char *ranged);
 /* The reverse, sorted. */
 char *jobdesc_compress_nodes(const char *list);
+/* The same for some of the snapshot's nodes. NULL if there are none. */
+char *jobdesc_name_nodes(const struct nodeset *nodes, const struct snapshot *snapshot);
 /* For a placement whose required and excluded nodes are from jobdesc_expand_nodes(). */
 static inline void placement_release(struct placement *placement)
 {

@@ -1,13 +1,14 @@
-#include "erosd/power/wake_for_jobs.h"
+#include "erosd/planning/wake_for_jobs.h"
 
 #include <string.h>
-#include <sys/param.h>
 
+#include "erosd/planning/request.h"
 #include "erosd/power/wake.h"
 #include "lib/base/text.h"
 #include "lib/config/features.h"
-#include "lib/job/constraint.h"
-#include "lib/planner/demand.h"
+#include "lib/planner/room.h"
+
+#define ROOM_SEEKERS_MAX 1000 /* a round, from the head of the queue */
 
 /* Whether nothing but the want of nodes keeps it from starting. */
 static bool is_due(const struct job *job)
@@ -20,35 +21,11 @@ static bool is_due(const struct job *job)
            info->state_reason != WAIT_PART_INACTIVE;
 }
 
-struct variants *plain_variants(const slurm_job_info_t *info)
-{
-    if (!info->features || !strstr(info->features, FEATURE_POWER_ON) ||
-        !constraint_is_valid(info->features))
-        return NULL;
-    struct shape base = shape_unset();
-    base.nodes = (int)MAX(info->num_nodes, 1);
-    base.max_nodes = (int)MAX(info->max_nodes, 1U * base.nodes);
-    base.tasks = (int)info->num_cpus;
-    base.min_cpus_per_node = info->pn_min_cpus;
-    *(info->pn_min_memory & MEM_PER_CPU ? &base.memory_per_cpu_mib : &base.memory_mib) =
-        (int)MIN(info->pn_min_memory & ~MEM_PER_CPU, INT_MAX);
-    jobdesc_split_gres(info->tres_per_node, &base, &base.gpus_per_node, NULL, 0);
-    jobdesc_split_gres(info->tres_per_job, &base, &base.gpus_per_job, NULL, 0);
-    TEXT_PUT(base.constraint, "%s", info->features);
-    struct variants *variants = variants_create(1);
-    if (variants) {
-        variants->items[variants->count++].shape = shape_unset();
-        variants_resolve(variants, &base);
-    }
-    return variants;
-}
-
 /* True if the job should wait for wakes. */
 static bool wake_for_job(const struct job *job, const struct snapshot *snapshot,
                          enum prospect *prospects)
 {
-    AUTO_FREE struct variants *plain = job->ours ? NULL : plain_variants(job->info);
-    const struct variants *variants = job->ours ? job->variants : plain;
+    const struct variants *variants = job->variants;
     if (!variants)
         return false;
     AUTO(placement_release) struct placement placement = job_placement(job);
@@ -58,6 +35,46 @@ static bool wake_for_job(const struct job *job, const struct snapshot *snapshot,
     if (now.available != NO_VARIANT && !holds_out)
         return false;
     return plan_wakes(variants, &placement, snapshot, prospects) != now.available;
+}
+
+/* Each of our jobs has power_on in its constraint, whatever its user asked for. */
+bool shape_wakes_nodes(const struct shape *shape, bool is_ours)
+{
+    return shape->gpus_per_node > 0 || (!is_ours && strstr(shape->constraint, FEATURE_POWER_ON));
+}
+
+/* True if the job will start on a node that is waking. It keeps its place in Slurm's queue. */
+static bool wake_for_room(const struct controller *controller, const struct job *job,
+                          struct snapshot *room, enum prospect *prospects)
+{
+    AUTO(job_request_release) struct job_request request;
+    if (!job_request_read(&request, controller, job->info) ||
+        !shape_wakes_nodes(&request.shape, job->ours))
+        return false;
+    enum room found = room_wake(&request.shape, &request.placement, room, prospects);
+    const struct variants *variants = job->variants;
+    for (int i = 0; variants && variants->promote && i < variants->count && found == ROOM_NONE; i++)
+        if (!*variants->items[i].refusal && !shape_needs_links(&variants->items[i].shape))
+            found = room_wake(&variants->items[i].shape, &request.placement, room, prospects);
+    return found == ROOM_WAKING;
+}
+
+static void wake_for_queue(struct controller *controller, enum prospect *prospects, bool any)
+{
+    struct snapshot room = controller->snapshot;
+    AUTO_FREE struct snapshot_node *nodes = any ? calloc(room.node_count + 1, sizeof *nodes) : NULL;
+    if (nodes)
+        room.nodes = memcpy(nodes, room.nodes, room.node_count * sizeof *nodes);
+    int seekers = 0;
+    for (size_t i = 0; i < controller->queue.count; i++) {
+        struct job *job = &controller->queue.jobs[i];
+        bool awaits = nodes && !job->awaits_wake && job_waits_for_nodes(job->info) &&
+                      job_has_been_tried(job->info) && (!job->ours || *job->variant) &&
+                      seekers++ < ROOM_SEEKERS_MAX &&
+                      wake_for_room(controller, job, &room, prospects);
+        HOLD(&controller->lock);
+        job->awaits_room = awaits;
+    }
 }
 
 /* False if no node is waking or could be woken. */
@@ -87,6 +104,7 @@ int wake_for_jobs(struct controller *controller, struct error *error)
         HOLD(&controller->lock);
         job->awaits_wake = awaits;
     }
+    wake_for_queue(controller, prospects, any);
     HOLD(&controller->lock);
     for (int i = 0; any && i < controller->snapshot.node_count; i++) {
         struct node *node = node_find(controller, controller->snapshot.nodes[i].name);
