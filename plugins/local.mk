@@ -48,7 +48,7 @@ spank_eros_la_SOURCES += src/lib/net/address.c src/lib/net/claim.c src/lib/net/d
 spank_eros_la_LDFLAGS = $(plugin_ldflags) \
 	-export-symbols-regex '^(plugin_(name|type|version)$$|spank_plugin_version$$|slurm_spank_)'
 spank_eros_la_CFLAGS = $(AM_CFLAGS) $(CRYPTO_CFLAGS)
-spank_eros_la_LIBADD = libcredential.la $(CRYPTO_LIBS) $(PLANNER_LIBS) libbase.la
+spank_eros_la_LIBADD = libprocess.la libcredential.la $(CRYPTO_LIBS) $(PLANNER_LIBS) libbase.la
 
 dist_doc_DATA += doc/policy.md doc/view.md
 

@@ -1,5 +1,6 @@
 #include "plugins/job_submit/origin.h"
 
+#include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/job/envelope.h"
 #include "lib/job/handover.h"
@@ -27,6 +28,23 @@ struct job_folders origin_folders(const job_desc_msg_t *job)
                                 .home = home ? home : variable_of(job, "HOME")};
 }
 
+static void record_alias(json_object *record, const char *alias, const char *real)
+{
+    char tidy_alias[PATH_MAX];
+    char tidy_real[PATH_MAX];
+    if (!path_tidy_full(tidy_alias, alias) || !path_tidy_full(tidy_real, real) ||
+        text_equal(tidy_alias, tidy_real))
+        return;
+    json_object *aliases = json_child(record, "aliases");
+    json_set_text(aliases ? aliases : json_add_object(record, "aliases"), tidy_alias, tidy_real);
+}
+
+void origin_record_aliases(json_object *record, const job_desc_msg_t *job)
+{
+    record_alias(record, handed_over(job, HANDOVER_HOME_ALIAS), handed_over(job, HANDOVER_HOME));
+    record_alias(record, handed_over(job, HANDOVER_ALIAS), handed_over(job, HANDOVER_ALIASED));
+}
+
 /*
  * sbatch names its host by the same call as we do, so no alias or domain can come between. The
  * job's alloc_node would not do: it is looked up from an address, which on Debian is 127.0.1.1
@@ -38,7 +56,7 @@ int origin_check_host(const job_desc_msg_t *job, struct error *error)
     const char *sharing = handed_over(job, HANDOVER_SHARING);
     char controller[HOST_NAME_MAX + 1] = "";
     gethostname(controller, sizeof controller - 1);
-    bool is_from_job = variable_of(job, "SLURM_TASK_PID");
+    bool is_from_job = !sharing && variable_of(job, "SLURM_TASK_PID");
     if (!host || text_equal(host, controller) || is_from_job ||
         text_equal(sharing, HANDOVER_SHARED))
         return 0;

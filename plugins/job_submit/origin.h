@@ -11,6 +11,8 @@ int origin_read_directives(struct directives *directives, const job_desc_msg_t *
 
 /* They point into the job. */
 struct job_folders origin_folders(const job_desc_msg_t *job);
+/* Adds the "aliases" of job_paths.h. */
+void origin_record_aliases(json_object *record, const job_desc_msg_t *job);
 
 /* Fails if sbatch ran among other files than the controller's, which are those that travel. */
 int origin_check_host(const job_desc_msg_t *job, struct error *error);

@@ -168,6 +168,7 @@ static int record_job(json_object *record, const job_desc_msg_t *job,
                       const struct directives *directives, struct error *error)
 {
     struct job_folders folders = origin_folders(job);
+    origin_record_aliases(record, job);
     if (resolve_paths(record, directives, &folders, error) < 0)
         return -1;
     json_set(record, "ladder", variants_to_json(directives->variants));

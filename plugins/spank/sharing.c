@@ -13,33 +13,37 @@
 #include <string.h>
 
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/config/config.h"
+#include "lib/config/scratch.h"
 #include "lib/config/snapshot.h"
 #include "lib/job/folder_stamp.h"
 #include "lib/net/address.h"
 #include "lib/net/claim.h"
 #include "lib/net/credential.h"
+#include "lib/process/processes.h"
 
 #define ANSWER_SECONDS 2.0 /* a plain job waits for it too, since a plugin sees no script */
 #define ANCESTORS_MAX 64
 
-/* Not by its variables, which submitit and Snakemake clear before they submit. */
-static bool is_inside_job(void)
+enum surroundings {
+    NO_JOB,
+    PLAIN_JOB,
+    ATTEMPT
+};
+
+/* Not by our own variables, which submitit and Snakemake clear before they submit. */
+static enum surroundings find_surroundings(void)
 {
-    long pid = getppid();
-    for (int i = 0; i < ANCESTORS_MAX && pid > 1; i++) {
-        char path[64];
-        struct error gone;
-        TEXT_PUT(path, "/proc/%ld/status", pid);
-        AUTO_FREE char *status = file_read(path, 1 << 20, NULL, &gone);
-        if (text_after(status, "Name:\tslurmstepd\n"))
-            return true;
-        const char *parent = status ? text_after(strstr(status, "\nPPid:"), "\nPPid:") : NULL;
-        pid = parent ? strtol(parent, NULL, 10) : 0;
+    struct process process = {.parent = getpid()};
+    for (int i = 0;
+         i < ANCESTORS_MAX && process.parent > 1 && process_read(&process, process.parent); i++) {
+        if (process_has_variable(process.pid, ATTEMPT_VARIABLE, NULL))
+            return ATTEMPT;
+        if (text_equal(process.name, "slurmstepd"))
+            return PLAIN_JOB;
     }
-    return false;
+    return NO_JOB;
 }
 
 /* Host names would not tell: eros.conf may give the controller by any alias or address. */
@@ -106,7 +110,9 @@ static json_object *ask_erosd(const struct config *config, const char *folder, s
 
 int sharing_check(const char *folder, struct error *error)
 {
-    if (is_inside_job())
+    /* An attempt's files are the controller's. A plain job may name a folder that only that has. */
+    enum surroundings surroundings = find_surroundings();
+    if (surroundings == ATTEMPT || (surroundings == PLAIN_JOB && access(folder, F_OK) < 0))
         return 0;
     AUTO(config_release) struct config config = {0};
     if (config_load(&config, error) < 0)

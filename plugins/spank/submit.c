@@ -1,6 +1,10 @@
 #include "plugins/spank/submit.h"
 
+#include <sys/stat.h>
+
 #include "lib/base/cleanup.h"
+#include "lib/base/file.h"
+#include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/job/handover.h"
 #include "lib/job/project.h"
@@ -29,6 +33,25 @@ static void hand_over_project(spank_t spank, const char *submit_dir, const char 
     }
 }
 
+/* A script knows its project by the shell's name for it, and Slurm by the real one. */
+static void hand_over_alias(spank_t spank, const char *current_dir)
+{
+    char alias[PATH_MAX];
+    char real[PATH_MAX];
+    if (!path_tidy_full(alias, getenv("PWD")) || !path_tidy_full(real, current_dir) ||
+        text_equal(alias, real) || !file_is_same(alias, real))
+        return;
+    /* The folders above, as far up as the link, have such names too. */
+    for (struct stat status; lstat(alias, &status) == 0 && !S_ISLNK(status.st_mode) && alias[1];) {
+        path_to_parent(alias);
+        path_to_parent(real);
+    }
+    if (!file_is_same(alias, real) || text_equal(alias, real))
+        return;
+    hand_over(spank, HANDOVER_ALIAS, alias);
+    hand_over(spank, HANDOVER_ALIASED, real);
+}
+
 int submit_prepare(spank_t spank)
 {
     char submit_dir[PATH_MAX];
@@ -42,6 +65,9 @@ int submit_prepare(spank_t spank)
     AUTO_FREE char *current_dir = getcwd(NULL, 0);
     char home[PATH_MAX];
     hand_over(spank, HANDOVER_HOME, project_home(home));
+    if (!text_equal(getenv("HOME"), project_home(home)))
+        hand_over(spank, HANDOVER_HOME_ALIAS, getenv("HOME"));
+    hand_over_alias(spank, current_dir);
     hand_over_project(spank, submit_dir, current_dir);
     struct error doubt;
     hand_over(spank, HANDOVER_SHARING,

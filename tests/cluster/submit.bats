@@ -439,6 +439,8 @@ submit_on_node() {
     on_node hb5u install -d -o user1 "$PWD" /var/tmp/desktop
     run -1 submit_on_node "$PWD" <job.sh
     [[ $output == *"sbatch runs on hb5u, and $PWD here is not the controller's folder of that name; submit it on eros"* ]]
+    run -1 as_user user1 timeout 30 srun -w hb5u sbatch <job.sh
+    [[ $output == *"$PWD here is not the controller's folder of that name"* ]]
     submit_on_node /var/tmp/desktop --wrap true
     on_node hb5u touch /var/tmp/desktop/.eros
     run -1 submit_on_node /var/tmp/desktop --wrap true

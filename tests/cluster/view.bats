@@ -153,6 +153,14 @@ EOF
     prints '' find . -name diary
 }
 
+@test "a project that is reached by a link has that path too" {
+    mkdir -p store/sub && echo code >store/code && echo 'input code' >store/.eros && chown -R --reference=. store
+    as_user user1 ln -s "$PWD/store" /home/user1/linked
+    id=$(as_user user1 bash -c 'cd ~/linked/sub && sbatch --parsable -o "$1/slurm-%j.out" --wrap "cd ~/linked && cat code"' - "$PWD")
+    await_job "$id" COMPLETED
+    prints code cat "slurm-$id.out"
+}
+
 @test "a real home and its .cache stay in reach of a job that is submitted from the home" {
     on_node hb5u bash -c 'mkdir -p /home/user1/.cache && cd /home/user1 && echo tool >tool &&
         echo token >.cache/token && chown -R user1 .'

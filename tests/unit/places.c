@@ -62,10 +62,13 @@ TEST(the_cache_hides_no_input)
                   ".cache,.cache/models", "/home/u=.?");
 }
 
-TEST(a_home_that_is_a_link_leads_to_the_project_too)
+TEST(the_users_links_lead_to_the_project_too)
 {
-    assert_places("'submit_dir':'/export/u/p','home':'/home/u','real_home':'/export/u'", "",
-                  "/export/u/p=. /home/u=(home) /home/u/.cache=(cache) /home/u/p=.");
+    assert_places("'submit_dir':'/export/u/p','home':'/export/u','aliases':{'/home/u':'/export/u'}",
+                  "", "/export/u=(home) /export/u/.cache=(cache) /export/u/p=. /home/u/p=.");
+    assert_places(
+        "'root':'/s','project':'/s','submit_dir':'/s/p/x','aliases':{'/u/p':'/s/p','/s/l':'/s/p'}",
+        "", "/s=. /u/p=p");
 }
 
 TEST(nothing_is_shown_among_the_systems_folders)
@@ -81,7 +84,7 @@ int main(void)
         cmocka_unit_test(a_folder_is_shown_by_itself_and_a_file_with_its_parent),
         cmocka_unit_test(a_file_in_the_home_makes_the_home_part_of_the_work),
         cmocka_unit_test(the_cache_hides_no_input),
-        cmocka_unit_test(a_home_that_is_a_link_leads_to_the_project_too),
+        cmocka_unit_test(the_users_links_lead_to_the_project_too),
         cmocka_unit_test(nothing_is_shown_among_the_systems_folders),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

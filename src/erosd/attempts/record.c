@@ -57,16 +57,6 @@ static void name_user(json_object *record, uid_t user)
         json_set_text(record, "user", name);
 }
 
-static void resolve_home(json_object *record, const slurm_job_info_t *job)
-{
-    char real[PATH_MAX];
-    const char *home = json_text(record, "home");
-    struct identity user = {.uid = job->user_id, .gid = job->group_id};
-    ACT_AS(&user);
-    if (realpath(home, real) && !text_equal(real, home))
-        json_set_text(record, "real_home", real);
-}
-
 int record_complete(json_object *record, const slurm_job_info_t *job, int64_t mask,
                     const char *store, char digest[DIGEST_SIZE], struct error *error)
 {
@@ -78,7 +68,6 @@ int record_complete(json_object *record, const slurm_job_info_t *job, int64_t ma
         expand_path(record, job, "stderr", log, error) < 0)
         return -1;
     stage_stdin(record);
-    resolve_home(record, job);
     name_user(record, job->user_id);
     json_set_integer(record, "file_mode", 0666 & ~mask);
     return blobs_add_json(store, record, digest, error);

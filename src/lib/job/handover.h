@@ -11,6 +11,10 @@
 #define HANDOVER_HOME HANDOVER_PREFIX "HOME"
 /* The submit directory, if a ".." in --chdir had to be followed through the filesystem. */
 #define HANDOVER_FOLDER HANDOVER_PREFIX "FOLDER"
+/* $HOME and the start of $PWD, where they go through a link, and the folder that the second is. */
+#define HANDOVER_HOME_ALIAS HANDOVER_PREFIX "HOME_ALIAS"
+#define HANDOVER_ALIAS HANDOVER_PREFIX "ALIAS"
+#define HANDOVER_ALIASED HANDOVER_PREFIX "ALIASED"
 /* The folder of the job's .eros, and that file's text. */
 #define HANDOVER_PROJECT HANDOVER_PREFIX "PROJECT"
 #define HANDOVER_DIRECTIVES HANDOVER_PREFIX "DIRECTIVES"

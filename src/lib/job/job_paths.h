@@ -10,7 +10,8 @@
  *   "root"              a full path; without it, the root is the submit directory
  *   "project"           a full path: the folder of the job's .eros, if it has one
  *   "home"              a full path: the user's home on the controller
- *   "real_home"         where that leads, if it has a link in it
+ *   "aliases"           for each path through a link by which the user knows the home or the
+ *                       project, the folder that it leads to
  *   "inputs", "outputs", "checkpoints", "live"
  *                       normalised paths below the root, which is "." itself
  *   "implicit_outputs"  true if no directive names an output; "outputs" then has the submit

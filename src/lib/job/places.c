@@ -72,20 +72,31 @@ static int add_named(struct places *places, const json_object *record,
     return 0;
 }
 
-/* A home may be reached by a link, and the submit directory's path then does not begin with it. */
-static int add_through_home(struct places *places, const json_object *record, struct error *error)
+/* Shows once more, by way of the alias, as much of a place as lies in the `real` folder. */
+static int add_alias(struct places *places, struct place place, const json_object *record,
+                     const char *alias, const char *real, struct error *error)
 {
-    for (size_t i = 0, count = places->count; i < count; i++) {
-        struct place place = places->items[i];
-        const char *rest = path_below(place.path, json_text(record, "real_home"));
-        char full[PATH_MAX];
-        if (!rest || !path_join(full, json_text(record, "home"), rest))
-            continue;
-        place.path = full;
-        place.is_required = false;
-        if (add(places, place, error) < 0)
-            return -1;
-    }
+    const char *shared = path_below(real, place.path) ? real : place.path;
+    const char *rest = path_below(shared, real);
+    char full[PATH_MAX];
+    /* A link in the project travels with it. */
+    if (!rest || !path_join(full, alias, rest) || is_in_project(full, record))
+        return 0;
+    char *source = (char *)path_below(shared, job_root(record));
+    return add(places, (struct place){PLACE_OF_WORK, full, .source = source}, error);
+}
+
+static int add_aliases(struct places *places, const json_object *record, struct error *error)
+{
+    size_t count = places->count;
+    json_object *aliases = json_child(record, "aliases");
+    if (!json_object_is_type(aliases, json_type_object))
+        return 0;
+    json_object_object_foreach (aliases, alias, real)
+        for (size_t i = 0; i < count; i++)
+            if (add_alias(places, places->items[i], record, alias, json_object_get_string(real),
+                          error) < 0)
+                return -1;
     return 0;
 }
 
@@ -163,7 +174,7 @@ int places_find(struct places *places, const json_object *record,
     if (add_work(places, record, json_text(record, "submit_dir"), false, error) < 0 ||
         add_work(places, record, json_text(record, "project"), false, error) < 0 ||
         add_named(places, record, is_folder, context, error) < 0 ||
-        add_through_home(places, record, error) < 0 ||
+        add_aliases(places, record, error) < 0 ||
         add_home(places, record, is_folder, context, error) < 0)
         return -1;
     if (places->count > 0)

@@ -32,8 +32,7 @@ bool process_read(struct process *process, pid_t pid)
     return true;
 }
 
-/* Whether its environment has the variable, with this value or, given NULL, with any. */
-static bool carries(pid_t pid, const char *variable, const char *wanted)
+bool process_has_variable(pid_t pid, const char *variable, const char *wanted)
 {
     size_t size;
     AUTO_FREE char *environment = read_proc_file(pid, "environ", &size);
@@ -48,7 +47,7 @@ static bool carries(pid_t pid, const char *variable, const char *wanted)
 bool process_is_foreign(pid_t pid)
 {
     struct process process;
-    if (!process_read(&process, pid) || carries(pid, "SLURM_JOB_ID", NULL))
+    if (!process_read(&process, pid) || process_has_variable(pid, "SLURM_JOB_ID", NULL))
         return false;
     while (process.parent > 1 && process_read(&process, process.parent))
         if (text_equal(process.name, "slurmstepd"))
@@ -123,7 +122,7 @@ void processes_list(struct processes *processes, uid_t user, const char *key)
             reallocarray(processes->items, processes->count + 1, sizeof process);
         if (!items)
             break;
-        process.in_attempt = key && carries(pid, ATTEMPT_VARIABLE, key);
+        process.in_attempt = key && process_has_variable(pid, ATTEMPT_VARIABLE, key);
         items[processes->count++] = process;
         processes->items = items;
     }

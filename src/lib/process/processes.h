@@ -32,6 +32,8 @@ void processes_release(struct processes *processes);
 
 /* False for a process that has ended. */
 bool process_read(struct process *process, pid_t pid);
+/* Whether it was started with the variable, with this value or, given NULL, with any. */
+bool process_has_variable(pid_t pid, const char *variable, const char *wanted);
 /* Whether it is alive and belongs to no Slurm job. */
 bool process_is_foreign(pid_t pid);
 /* srun and the log's relays get no SIGTERM: srun would kill its tasks, which need time to save. */
