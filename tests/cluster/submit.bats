@@ -374,6 +374,12 @@ record_of() {
     prints "$top" record_of "$(cd / && submit --hold "$top/job.sh")" .project
 }
 
+@test "a project's job that names its log leaves its submitter time to put files in place" {
+    echo 'input .' >.eros
+    id=$(submit --wait --output log --wrap 'date +%s')
+    (($(<log) >= $(date -d "$(field "$id" submittime)" +%s) + 2))
+}
+
 # shellcheck disable=SC2016
 @test "a job of a project sees nothing of how .eros came, and salloc and srun do not read it" {
     echo 'input data' >.eros

@@ -1,9 +1,13 @@
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "erosd/attempts/file_task.h"
 #include "erosd/attempts/joblog.h"
 #include "erosd/attempts/post.h"
+#include "erosd/attempts/record.h"
+#include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
@@ -108,6 +112,17 @@ static int take_inputs(const struct attempt_context *context, struct manifest *i
     return lacking.count > 0 ? copy_lacking(store, &tree, &lacking, inputs, error) : 0;
 }
 
+/* No longer than the record can have meant, in case the clock has been set back. */
+static void wait_for_submitter(const json_object *record)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double left =
+        (double)(json_integer(record, "inputs_ready_at") - now.tv_sec) - (double)now.tv_nsec / 1e9;
+    if (left > 0)
+        clock_sleep(MIN(left, SUBMITTER_SECONDS));
+}
+
 int pin_inputs(const struct attempt_context *context, char digest[DIGEST_SIZE], struct error *error)
 {
     const struct attempt *attempt = context->attempt;
@@ -118,6 +133,7 @@ int pin_inputs(const struct attempt_context *context, char digest[DIGEST_SIZE], 
         text_put(digest, DIGEST_SIZE, "%s", attempt->inputs);
         return 0;
     }
+    wait_for_submitter(context->record);
     note_time(context);
     AUTO_MANIFEST struct manifest inputs = {0};
     if (take_inputs(context, &inputs, error) < 0)

@@ -57,10 +57,22 @@ static void name_user(json_object *record, uid_t user)
         json_set_text(record, "user", name);
 }
 
+/*
+ * A tool that submits from a project may put the job's own files in place only once sbatch has told
+ * it the job's id, as submitit does. Such a tool names the log, so that it can find it. Slurm's
+ * time is in whole seconds, which makes this from one second to two.
+ */
+static void leave_time_to_submitter(json_object *record, const slurm_job_info_t *job)
+{
+    if (*json_text(record, "project") && *json_text(record, "stdout"))
+        json_set_integer(record, "inputs_ready_at", job->submit_time + SUBMITTER_SECONDS);
+}
+
 int record_complete(json_object *record, const slurm_job_info_t *job, int64_t mask,
                     const char *store, char digest[DIGEST_SIZE], struct error *error)
 {
     const char *log = job->array_task_id == NO_VAL ? "slurm-%j.out" : "slurm-%A_%a.out";
+    leave_time_to_submitter(record, job);
     if (!*json_text(record, "stderr"))
         json_set_text(record, "stderr", json_text(record, "stdout"));
     if (expand_path(record, job, "stdin", "/dev/null", error) < 0 ||

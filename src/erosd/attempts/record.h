@@ -4,6 +4,9 @@
 
 #include "erosd/state/attempts.h"
 
+/* For some jobs, "inputs_ready_at" is this long after their submission. */
+#define SUBMITTER_SECONDS 2
+
 /* Completes the record that the job was submitted with, and puts it in the store. */
 int record_complete(json_object *record, const slurm_job_info_t *job, int64_t mask,
                     const char *store, char digest[DIGEST_SIZE], struct error *error);
