@@ -57,6 +57,7 @@ include src/kg/local.mk
 include src/kg/text/local.mk
 include tests/kg/local.mk
 include tests/reference/local.mk
+include tests/frameworks/local.mk
 include tests/bench/workloads.mk
 endif
 
