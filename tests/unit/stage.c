@@ -11,7 +11,7 @@
 #include "lib/net/claim.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/digest_cache.h"
-#include "lib/stage/tree.h"
+#include "lib/stage/listing.h"
 #include "lib/stage/upload.h"
 
 #define DIGEST_OF_ABC "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
@@ -47,6 +47,15 @@ static int64_t finish(struct upload *upload)
 static int64_t receive(int64_t offset, const char *data)
 {
     return finish(start_upload(offset, data));
+}
+
+static int survey(const struct tree *tree, const char *path, const char *store,
+                  struct manifest *manifest)
+{
+    AUTO_MANIFEST struct manifest listed = {0};
+    return listing_make(&listed, tree, path, manifest, &error) < 0
+               ? -1
+               : tree_survey_listed(tree, &listed, store, manifest, &error);
 }
 
 static int publish(const struct tree *tree, const struct entry *entry)
@@ -208,7 +217,7 @@ TEST(what_is_no_readable_file_is_an_error_or_a_note)
 
     char skipped[512] = "";
     struct tree lenient = {&user, "home", skipped, .skipped_size = sizeof skipped};
-    assert_int_equal(tree_survey(&lenient, ".", NULL, &manifest, &error), 0);
+    assert_int_equal(survey(&lenient, ".", NULL, &manifest), 0);
     assert_int_equal(manifest.count, 2);
     assert_string_equal(manifest_find(&manifest, "open")->digest, DIGEST_OF_ABC);
     assert_contains(skipped, "loop: a symbolic link leads back");
@@ -224,14 +233,14 @@ TEST(only_what_cannot_be_read_counts_as_unreadable)
     struct tree tree = {&user, "home", skipped, sizeof skipped, .has_unreadable = &has_unreadable};
     assert_false(mkfifo("home/pipe", 0666) || symlink(".", "home/loop") ||
                  symlink("absent", "home/dangling") || symlink("self", "home/self"));
-    assert_int_equal(tree_survey(&tree, ".", NULL, &manifest, &error), 0);
-    assert_int_equal(tree_survey(&tree, "absent", NULL, &manifest, &error), 0);
+    assert_int_equal(survey(&tree, ".", NULL, &manifest), 0);
+    assert_int_equal(survey(&tree, "absent", NULL, &manifest), 0);
     assert_false(has_unreadable);
     write_file("home/file", "abc", 0600);
     assert_false(mkdir("home/folder", 0700) || symlink("folder/a", "home/link"));
     for (const char **path = (const char *[]){"file", "folder", "link", NULL}; *path; path++) {
         has_unreadable = false;
-        assert_int_equal(tree_survey(&tree, *path, NULL, &manifest, &error), 0);
+        assert_int_equal(survey(&tree, *path, NULL, &manifest), 0);
         assert_true(has_unreadable);
     }
 }
@@ -270,7 +279,7 @@ TEST(a_large_blob_is_checked_as_it_is_published)
     struct tree copy = {.user = &user, .root = "home/copy"};
     AUTO_MANIFEST struct manifest published = {0};
     assert_int_equal(publish(&copy, manifest.entries), 0);
-    assert_int_equal(tree_survey(&copy, "a", NULL, &published, &error), 0);
+    assert_int_equal(survey(&copy, "a", NULL, &published), 0);
     assert_true(manifest_holds(&published, manifest.entries));
     AUTO_FREE char *blob = text_format(STORE "/%s", manifest.entries[0].digest);
     assert_int_equal(truncate(blob, BATCH_BYTES + 4), 0);
@@ -284,11 +293,11 @@ TEST(a_tree_has_a_greatest_depth)
     AUTO_MANIFEST struct manifest manifest = {0};
     char path[PATH_MAX] = "home";
     for (int i = 0; i <= TREE_DEPTH_MAX; i++) {
-        assert_int_equal(tree_survey(&home, ".", NULL, &manifest, &error), 0);
+        assert_int_equal(survey(&home, ".", NULL, &manifest), 0);
         TEXT_APPEND(path, "/d");
         assert_int_equal(mkdir(path, 0755), 0);
     }
-    assert_fails(tree_survey(&home, ".", NULL, &manifest, &error), error, "64 folders deep");
+    assert_fails(survey(&home, ".", NULL, &manifest), error, "64 folders deep");
 }
 
 /* Each level has two links to the next, so a few inodes make a tree of any size. */
@@ -310,7 +319,7 @@ TEST(the_paths_of_a_tree_have_a_limit_together)
     need_root();
     AUTO_MANIFEST struct manifest manifest = {0};
     make_doubling_tree(15, 250);
-    assert_fails(tree_survey(&home, "0", NULL, &manifest, &error), error, "over 32 MiB together");
+    assert_fails(survey(&home, "0", NULL, &manifest), error, "over 32 MiB together");
 }
 
 TEST(what_is_left_out_counts_towards_the_limit_on_files)
@@ -324,7 +333,7 @@ TEST(what_is_left_out_counts_towards_the_limit_on_files)
     }
     char skipped[64] = "";
     struct tree lenient = {&user, "home", skipped, .skipped_size = sizeof skipped};
-    assert_fails(tree_survey(&lenient, "0", NULL, &manifest, &error), error, "more than 200000");
+    assert_fails(survey(&lenient, "0", NULL, &manifest), error, "more than 200000");
 }
 
 TEST(a_link_shows_no_folder_that_the_daemon_has_open)
@@ -335,7 +344,7 @@ TEST(a_link_shows_no_folder_that_the_daemon_has_open)
     AUTO_CLOSE int fd = open(STORE "/open", O_RDONLY);
     AUTO_FREE char *descriptor = text_format("/proc/self/fd/%d", fd);
     assert_int_equal(symlink(descriptor, "home/ours"), 0);
-    assert_int_equal(tree_survey(&home, "ours", NULL, &manifest, &error), -1);
+    assert_int_equal(survey(&home, "ours", NULL, &manifest), -1);
     assert_int_equal(manifest.count, 0);
 }
 
@@ -391,7 +400,7 @@ TEST(a_file_that_changes_after_the_survey_is_taken_as_it_is)
     AUTO_MANIFEST struct manifest captured = {0};
     write_file("home/changes", "old one", 0644);
     write_file("home/goes", "old", 0644);
-    assert_int_equal(tree_survey(&home, ".", STORE, &surveyed, &error), 0);
+    assert_int_equal(survey(&home, ".", STORE, &surveyed), 0);
     write_file("home/changes", "abc", 0644);
     unlink("home/goes");
     assert_int_equal(tree_capture_surveyed(&home, &surveyed, STORE, &captured, &error), 0);
@@ -417,7 +426,7 @@ static const char *surveyed_digest(const char *path)
 {
     static char digest[DIGEST_SIZE];
     AUTO_MANIFEST struct manifest manifest = {0};
-    if (tree_survey(&home, path, NULL, &manifest, &error) < 0)
+    if (survey(&home, path, NULL, &manifest) < 0)
         return error.text;
     TEXT_PUT(digest, "%s", manifest.entries[0].digest);
     return digest;

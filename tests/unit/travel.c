@@ -188,8 +188,11 @@ static void stage(struct node *node, const char *script, const char *keys)
                                .record = record_of(all_keys)};
     assert_false(inputs_list(&listed, whole, NULL, &error) ||
                  tree_survey_listed(&node->tree, &listed, NULL, &node->inputs, &error));
-    node->travel =
-        (struct travel){&node->tree, node->tree.record, &node->inputs, true, .staged = next_tick()};
+    node->travel = (struct travel){.tree = &node->tree,
+                                   .record = node->tree.record,
+                                   .inputs = &node->inputs,
+                                   .has_log = true,
+                                   .staged = next_tick()};
 }
 
 static const char *outputs_of(struct node *node)
@@ -298,11 +301,12 @@ TEST(an_output_replaces_old_files_and_deliveries_but_no_edit)
     struct tree tree = {.root = "home"};
     AUTO_MANIFEST struct manifest inputs = {0};
     run("cd home; echo old | tee old input >edited");
-    assert_int_equal(tree_survey(&tree, "input", NULL, &inputs, &error), 0);
+    assert_int_equal(tree_capture(&tree, "input", STORE, &inputs, &error), 0);
     struct rivalry rivalry = {&tree, &inputs, next_tick(), .job_id = 7};
     deliver(&tree, "others", "new");
     deliver(&tree, "reworked", "new");
-    deliver(&(struct tree){.root = "home", .marks_for = 7}, "live", "new");
+    run("echo new >home/live");
+    rival_mark("home/live", "home/live", 7);
     assert_int_equal(tree_publish_link(&tree, &(struct entry){"latest", .link = "old"}, &error), 0);
     run("cd home; echo new | tee edited >made; printf NEW 1<>reworked; printf abc >same; "
         "chmod 600 input; ln -s old link; mkdir folder");

@@ -96,20 +96,6 @@ static int capture_listed(struct capture *capture, const struct manifest *listed
     return status;
 }
 
-static int capture_path(struct capture *capture, const char *path, struct error *error)
-{
-    AUTO_MANIFEST struct manifest listed = {0};
-    int status = listing_make(&listed, capture->tree, path, capture->manifest, error);
-    return capture_listed(capture, &listed, status, error);
-}
-
-int tree_survey(const struct tree *tree, const char *path, const char *store,
-                struct manifest *manifest, struct error *error)
-{
-    struct capture capture = {.tree = tree, .store = store, .manifest = manifest};
-    return capture_path(&capture, path, error);
-}
-
 int tree_survey_listed(const struct tree *tree, const struct manifest *listed, const char *store,
                        struct manifest *manifest, struct error *error)
 {
@@ -121,7 +107,9 @@ int tree_capture(const struct tree *tree, const char *path, const char *store,
                  struct manifest *manifest, struct error *error)
 {
     struct capture capture = {.tree = tree, .store = store, .copies = true, .manifest = manifest};
-    return capture_path(&capture, path, error);
+    AUTO_MANIFEST struct manifest listed = {0};
+    int status = listing_make(&listed, tree, path, manifest, error);
+    return capture_listed(&capture, &listed, status, error);
 }
 
 int tree_capture_surveyed(const struct tree *tree, const struct manifest *surveyed,

@@ -36,7 +36,7 @@ void travel_release(struct travel *travel);
 
 /*
  * Lists and digests what the job has made or changed among its outputs. An input that it wrote anew
- * with the same content is marked as inherited. The tree must take notes: as in tree_survey(), a
+ * with the same content is marked as inherited. The tree must take notes: as tree.h says, a
  * limit is an error but leaves all that fits.
  */
 int outputs_survey(struct manifest *outputs, struct travel *travel, struct error *error);

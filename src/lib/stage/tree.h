@@ -30,22 +30,18 @@ struct tree {
     const struct tree *beside;
     /* Optional: the job's, by which notes name paths as its user would. */
     const json_object *record;
-    int64_t marks_for; /* tree_publish() marks files for this job; see rival.h */
 };
 
-/*
- * Adds everything at or below `path` to the manifest, following symbolic links. A file that `store`
- * could never hold is an error, unless that is NULL.
- */
-int tree_survey(const struct tree *tree, const char *path, const char *store,
-                struct manifest *manifest, struct error *error);
-/* The same, and copies the files into the store. */
+/* Adds everything at or below `path` to the manifest and the store, following symbolic links. */
 int tree_capture(const struct tree *tree, const char *path, const char *store,
                  struct manifest *manifest, struct error *error);
 /* Copies what the store lacks of a survey. A file that has changed since is taken as it is now. */
 int tree_capture_surveyed(const struct tree *tree, const struct manifest *surveyed,
                           const char *store, struct manifest *manifest, struct error *error);
-/* Digests those files of a listing that have no digest yet. `store` is as in tree_survey(). */
+/*
+ * Digests those files of a listing that have no digest yet. A file that `store` could never hold is
+ * an error, unless that is NULL.
+ */
 int tree_survey_listed(const struct tree *tree, const struct manifest *listed, const char *store,
                        struct manifest *manifest, struct error *error);
 
