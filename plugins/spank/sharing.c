@@ -24,6 +24,7 @@
 #include "lib/process/processes.h"
 
 #define ANSWER_SECONDS 2.0 /* a plain job waits for it too, since a plugin sees no script */
+#define FOLDER_STAMP_ROUTE "/v1/folder"
 #define ANCESTORS_MAX 64
 
 enum surroundings {

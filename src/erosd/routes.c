@@ -7,7 +7,6 @@
 #include "erosd/network/traffic.h"
 #include "erosd/power/power_routes.h"
 #include "erosd/reports/handlers.h"
-#include "lib/job/folder_stamp.h"
 #include "lib/stage/blob_routes.h"
 
 const struct route controller_routes[] = {
@@ -43,7 +42,7 @@ const struct route controller_routes[] = {
     {"POST", "/v1/nodes/*/suspend", ANY_USER, handle_suspend_hook},
 
     /* From spank/eros, inside sbatch. */
-    {"POST", FOLDER_STAMP_ROUTE, ANY_USER, handle_folder_stamp},
+    {"POST", "/v1/folder", ANY_USER, handle_folder_stamp},
 
     /* From the eros command. */
     {"POST", "/v1/nodes/*/wake", ANY_USER, handle_wake},

@@ -129,9 +129,11 @@ finish_job() {
 answer_to_user2() {
     case $1 in
     'eros POST /v1/attempts') echo "403 *job $id is not an #EROS job of yours*" ;;
-    'eros POST /v1/attempts/1/verdict' | 'hb5u POST /v1/'@(checkpoint|tasks))
+    'eros POST /v1/attempts/1/verdict' | 'hb5u POST /v1/'@(checkpoint|script|tasks))
         echo "403 *this attempt is another user's*"
         ;;
+    'eros POST /v1/standing') echo "403 *job $id is not yours*" ;;
+    'eros POST /v1/folder') echo "400 *path is not a full one*" ;;
     'eros POST /v1/nodes/1/'@(resume|resume-fail|suspend)) echo '403 *only root and SlurmUser*' ;;
     'hb5u POST /v1/'@(pause|resume)) echo "403 *only hb5u's owners (user1)*" ;;
     'eros POST /v1/'@(nodes/1/wake|checkup|traffic) | 'hb5u GET /v1/facts') echo '200 *' ;;

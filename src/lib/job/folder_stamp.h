@@ -1,11 +1,8 @@
-/* What tells a folder from a copy of it, also through NFS. sbatch and erosd compare theirs. */
+/* What tells a folder from a copy of it, also through NFS. sbatch asks erosd for its own. */
 #ifndef EROS_JOB_FOLDER_STAMP_H
 #define EROS_JOB_FOLDER_STAMP_H
 
 #include "lib/base/json.h"
-
-/* Takes {"path": FOLDER}, and gives the stamp as the sender would find it on the controller. */
-#define FOLDER_STAMP_ROUTE "/v1/folder"
 
 struct folder_stamp {
     bool exists;
