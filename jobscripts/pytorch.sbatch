@@ -14,4 +14,4 @@
 #EROS output results
 
 echo "variant $EROS_VARIANT, attempt $EROS_ATTEMPT"
-srun --label torchrun train.py --device "$EROS_DEVICE" --out results "$@"
+srun --label eros bind -- torchrun train.py --device "$EROS_DEVICE" --out results "$@"
