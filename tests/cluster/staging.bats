@@ -189,6 +189,28 @@ EOF
     run -1 as_user user1 eros fetch "$id" --undelivered
 }
 
+@test "implicit outputs spare what did not travel, go through links, and give way to folders" {
+    as_user user1 sh -ec 'mkdir -p p/d2f p/runs/x && echo old | tee cfg p/f2d p/d2f/a >p/runs/x/all
+        ln -s ../cfg p/cfg && printf "input .\nexclude runs\n" >p/.eros'
+    cd p/runs/x
+    id=$(submit --wait --wrap 'echo 1 | tee -a all res ../../cfg; cd ../..; rm -r d2f f2d
+        mkdir f2d; echo 1 | tee d2f f2d/a zz')
+    prints 'old 1 1' xargs <<<"$(cat all "all.job-$id" res)"
+    grep "all did not travel, .*output.*; the job's copy is all.job-$id" "slurm-$id.out"
+    submit --wait --wrap 'echo 2 >res'
+    prints 2 cat res*
+    cd ../..
+    [[ -L cfg ]]
+    prints 'old 1 old old 1 1 1' xargs <<<"$(cat ../cfg d2f/a f2d "d2f.job-$id" "f2d.job-$id/a" zz)"
+    write_script <<<$'#EROS live cfg\necho 2 >>cfg\n'"$GATE"
+    id=$(submit job.sh)
+    wait_until 60 grep -s 2 "cfg.job-$id"
+    open_gate "$id"
+    await_job "$id" COMPLETED
+    [[ -L cfg ]]
+    prints $'old\n1\n2' cat ../cfg
+}
+
 @test "of two jobs that run at once and write one name, the later to end wins" {
     write_script <<<$'#EROS output model\necho "$1" | tee model\n[[ $1 == quick ]] || '"$GATE"
     id=$(submit -w hb5u job.sh slow)

@@ -100,7 +100,7 @@ TEST(each_path_is_relative_to_where_its_line_stands)
     assert_key(below, "inputs", "[\"a\"]");
     assert_key(below, "live", "[\"runs/log\"]");
     assert_key(below, "excludes", "[\"/b\"]");
-    assert_key(below, "outputs", "[\".\"]");
+    assert_key(below, "outputs", "[\".\",\"runs\"]");
     AUTO_JSON json_object *beside = record_in("/q", "", "");
     assert_key(beside, "outputs", "[\"q\",\"p\"]");
 }

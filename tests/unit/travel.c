@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "lib/base/clock.h"
+#include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/digest_cache.h"
 #include "lib/stage/rival.h"
@@ -188,10 +189,7 @@ static void stage(struct node *node, const char *script, const char *keys)
                                .record = record_of(all_keys)};
     assert_false(inputs_list(&listed, whole, NULL, &error) ||
                  tree_survey_listed(&node->tree, &listed, NULL, &node->inputs, &error));
-    node->travel = (struct travel){.tree = &node->tree,
-                                   .record = node->tree.record,
-                                   .inputs = &node->inputs,
-                                   .has_log = true,
+    node->travel = (struct travel){&node->tree, node->tree.record, &node->inputs, .has_log = true,
                                    .staged = next_tick()};
 }
 
@@ -231,6 +229,33 @@ TEST(an_input_that_the_job_left_alone_is_not_read)
     assert_int_equal(stat("home/work/f", &status), 0);
     node.travel.staged = status.st_ctim;
     assert_string_equal(outputs_of(&node), "f");
+}
+
+TEST(a_renamed_folder_is_an_output_though_its_files_look_the_same)
+{
+    AUTO_NODE struct node node = {0};
+    stage(&node,
+          "mkdir -p best/d last/d data; echo 1 >best/d/w; echo 2 >last/d/w; echo 3 >data/twin; "
+          "echo alone >best/a; echo other >last/a; touch -d @5 */d/w data/twin; "
+          "touch -d @7.1 best/a; touch -d @7.2 last/a; echo unique >data/f",
+          IMPLICIT);
+    run("cd home/work; rm -r best; mv last best; touch data/new");
+    assert_string_equal(outputs_of(&node), "best/a best/d/w data/new");
+    struct stat status;
+    assert_int_equal(stat("home/work/data/f", &status), 0);
+    assert_true(travel_is_untouched(&node.travel, "data/f", &status));
+}
+
+TEST(the_dotfiles_of_the_home_are_outputs_only_if_named)
+{
+    AUTO_NODE struct node node = {0};
+    stage(&node, "mkdir u",
+          IMPLICIT ",'home':'/link','real_home':'" SEEN_AT "/u','inputs':['u/.given'],"
+                   "'checkpoints':['u/.saves']");
+    run("cd home/work; mkdir u/.ssh u/p; touch .a u/.bashrc u/.ssh/b u/p/.c u/.given u/.saves");
+    assert_string_equal(outputs_of(&node), ".a u/.given u/.saves u/p/ u/p/.c");
+    json_set_flag((json_object *)node.tree.record, "implicit_outputs", false);
+    assert_contains(outputs_of(&node), "u/.bashrc");
 }
 
 TEST(links_among_outputs_are_followed_as_the_job_saw_them)
@@ -296,32 +321,157 @@ static enum rival rival_at(const struct rivalry *rivalry, const char *path)
     return rival_find(rivalry, &(struct entry){(char *)path, .size = 3, .digest = DIGEST_OF_ABC});
 }
 
+/* A job as the controller knows it, whose root is "home". */
+struct job {
+    struct tree tree;
+    struct manifest inputs;
+    struct rivalry rivalry;
+};
+
+static void job_release(struct job *job)
+{
+    json_object_put((json_object *)job->rivalry.record);
+    manifest_release(&job->inputs);
+}
+
+#define AUTO_JOB AUTO(job_release)
+#define NAMED "'outputs':['.']"
+#define ALL_IN IN_HOME "'inputs':['.'],"
+
+static void begin(struct job *job, const char *keys)
+{
+    AUTO_MANIFEST struct manifest listed = {0};
+    json_object *record = record_of(keys);
+    job->tree.root = job_root(record);
+    job->rivalry = (struct rivalry){&job->tree, &job->inputs, next_tick(), .record = record};
+    assert_false(inputs_list(&listed, record, NULL, &error) ||
+                 tree_survey_listed(&job->tree, &listed, NULL, &job->inputs, &error));
+}
+
+static void replace(const struct job *job, const char *path, const char *text)
+{
+    struct entry entry = {.path = (char *)path};
+    struct tree tree = {.root = "home", .mark = rival_next_mark(&job->rivalry, &entry)};
+    assert_int_equal(rival_at(&job->rivalry, path), RIVAL_NONE);
+    deliver(&tree, path, text);
+}
+
 TEST(an_output_replaces_old_files_and_deliveries_but_no_edit)
 {
-    struct tree tree = {.root = "home"};
-    AUTO_MANIFEST struct manifest inputs = {0};
+    AUTO_JOB struct job job = {0};
     run("cd home; echo old | tee old input >edited");
-    assert_int_equal(tree_capture(&tree, "input", STORE, &inputs, &error), 0);
-    struct rivalry rivalry = {&tree, &inputs, next_tick(), .job_id = 7};
-    deliver(&tree, "others", "new");
-    deliver(&tree, "reworked", "new");
-    run("echo new >home/live");
-    rival_mark("home/live", "home/live", 7);
-    assert_int_equal(tree_publish_link(&tree, &(struct entry){"latest", .link = "old"}, &error), 0);
+    begin(&job, IN_HOME "'inputs':['input']," NAMED);
+    deliver(&job.tree, "others", "new");
+    deliver(&job.tree, "reworked", "new");
+    assert_false(tree_publish_link(&job.tree, &(struct entry){"latest", .link = "old"}, &error));
     run("cd home; echo new | tee edited >made; printf NEW 1<>reworked; printf abc >same; "
-        "chmod 600 input; ln -s old link; mkdir folder");
-    for (const char **path =
-             (const char *[]){"absent", "old", "input", "others", "live", "latest", NULL};
+        "chmod 600 input; ln -s old link");
+    for (const char **path = (const char *[]){"absent", "old", "input", "others", "latest", NULL};
          *path; path++)
-        assert_int_equal(rival_at(&rivalry, *path), RIVAL_NONE);
+        assert_int_equal(rival_at(&job.rivalry, *path), RIVAL_NONE);
     for (const char **path = (const char *[]){"edited", "made", "reworked", "link", NULL}; *path;
          path++)
-        assert_int_equal(rival_at(&rivalry, *path), RIVAL_EDITED);
-    assert_int_equal(rival_at(&rivalry, "same"), RIVAL_SAME);
-    assert_int_equal(rival_find(&rivalry, &(struct entry){"folder", .link = "a"}), RIVAL_FOLDER);
-    rivalry.is_late = true;
-    assert_int_equal(rival_at(&rivalry, "others"), RIVAL_EDITED);
-    assert_int_equal(rival_at(&rivalry, "live"), RIVAL_NONE);
+        assert_int_equal(rival_at(&job.rivalry, *path), RIVAL_EDITED);
+    assert_int_equal(rival_at(&job.rivalry, "same"), RIVAL_SAME);
+    job.rivalry.is_late = true;
+    assert_int_equal(rival_at(&job.rivalry, "others"), RIVAL_EDITED);
+}
+
+TEST(an_implicit_output_replaces_what_did_not_travel_only_if_it_is_all_of_jobs)
+{
+    AUTO_JOB struct job first = {0};
+    AUTO_JOB struct job second = {0};
+    run("cd home; echo old | tee own extended watched >given; printf abc >same");
+    deliver(&(struct tree){.root = "home"}, "rerun", "first");
+    begin(&first, ALL_IN IMPLICIT);
+    replace(&first, "extended", "old and more");
+    replace(&first, "rerun", "second");
+    replace(&first, "result", "first");
+    replace(&first, "reworked", "first");
+    run("echo more >>home/reworked");
+    begin(&second, IN_HOME "'inputs':['given'],'live':['watched']," IMPLICIT);
+    for (const char **path = (const char *[]){"own", "extended", "reworked", NULL}; *path; path++)
+        assert_int_equal(rival_at(&second.rivalry, *path), RIVAL_UNSEEN);
+    for (const char **path = (const char *[]){"given", "watched", "rerun", "result", NULL}; *path;
+         path++)
+        assert_int_equal(rival_at(&second.rivalry, *path), RIVAL_NONE);
+    assert_int_equal(rival_at(&second.rivalry, "same"), RIVAL_SAME);
+}
+
+TEST(another_jobs_delivery_hides_no_edit)
+{
+    AUTO_JOB struct job implicit = {0};
+    AUTO_JOB struct job named = {0};
+    AUTO_JOB struct job blind = {0};
+    AUTO_JOB struct job later = {0};
+    run("cd home; echo old | tee extended >touched");
+    begin(&implicit, ALL_IN IMPLICIT);
+    begin(&named, ALL_IN NAMED);
+    begin(&blind, IN_HOME NAMED);
+    run("cd home; echo edit | tee -a extended touched >made");
+    begin(&later, ALL_IN IMPLICIT);
+    replace(&later, "extended", "old, edit and more");
+    replace(&later, "made", "edit and more");
+    rival_renew_time(&later.rivalry, manifest_find(&later.inputs, "touched"));
+    run("test home/touched -nt stamp");
+    for (const char **path = (const char *[]){"extended", "touched", "made", NULL}; *path; path++) {
+        assert_int_equal(rival_at(&implicit.rivalry, *path), RIVAL_EDITED);
+        assert_int_equal(rival_at(&named.rivalry, *path), RIVAL_EDITED);
+        assert_int_equal(rival_at(&blind.rivalry, *path), RIVAL_EDITED);
+    }
+}
+
+TEST(among_its_inputs_only_a_named_output_replaces_that_of_a_job_beside_it)
+{
+    AUTO_JOB struct job quick = {0};
+    AUTO_JOB struct job implicit = {0};
+    AUTO_JOB struct job named = {0};
+    run("echo head >home/users");
+    deliver(&(struct tree){.root = "home"}, "jobs", "head");
+    begin(&quick, ALL_IN IMPLICIT);
+    begin(&implicit, ALL_IN IMPLICIT);
+    begin(&named, ALL_IN NAMED);
+    for (const char **path = (const char *[]){"users", "jobs", "new", NULL}; *path; path++) {
+        replace(&quick, *path, "a row");
+        assert_int_equal(rival_at(&implicit.rivalry, *path), RIVAL_EDITED);
+        assert_int_equal(rival_at(&named.rivalry, *path), RIVAL_NONE);
+    }
+}
+
+TEST(a_followed_link_is_judged_by_its_file)
+{
+    need_root();
+    char full[PATH_MAX];
+    AUTO_JOB struct job job = {0};
+    run("mkdir -m 755 out; for f in cfg edited; do echo old >out/$f; ln -s ../out/$f home; done");
+    begin(&job, ALL_IN IMPLICIT);
+    run("echo edit >>home/edited");
+    assert_int_equal(rival_at(&job.rivalry, "edited"), RIVAL_EDITED);
+    assert_int_equal(rival_at(&job.rivalry, "cfg"), RIVAL_NONE);
+    assert_true(rival_locate(full, &job.rivalry, &(struct entry){.path = "cfg"}));
+    assert_contains(full, "/out/cfg");
+    assert_false(rival_locate(full, &job.rivalry, &(struct entry){"cfg", .link = "other"}));
+    job.tree.user = &user;
+    assert_int_equal(rival_at(&job.rivalry, "cfg"), RIVAL_CLOSED);
+}
+
+static size_t blocked_at(const struct job *job, const char *path, bool is_folder)
+{
+    return rival_of_folder(&job->rivalry, &(struct entry){(char *)path, .is_folder = is_folder});
+}
+
+TEST(a_folder_and_a_file_do_not_replace_each_other)
+{
+    AUTO_JOB struct job job = {0};
+    run("cd home; mkdir d; touch d/file; ln -s d link; ln -s absent lost");
+    begin(&job, ALL_IN IMPLICIT);
+    assert_int_equal(rival_at(&job.rivalry, "d"), RIVAL_FOLDER);
+    assert_int_equal(rival_find(&job.rivalry, &(struct entry){"d", .link = "a"}), RIVAL_FOLDER);
+    assert_int_equal(blocked_at(&job, "d/file", true), strlen("d/file"));
+    assert_int_equal(blocked_at(&job, "d/file/a/b", false), strlen("d/file"));
+    assert_int_equal(blocked_at(&job, "lost/a", false), strlen("lost"));
+    assert_int_equal(blocked_at(&job, "d/file", false), 0);
+    assert_int_equal(blocked_at(&job, "link/new/a", true), 0);
 }
 
 TEST(a_remembered_digest_is_listed_only_for_one_who_may_read_the_file)
@@ -407,10 +557,17 @@ int main(void)
         IN_FOLDER(folders_to_write_into_travel_and_the_log_does_not),
         IN_FOLDER(implicit_outputs_are_what_the_job_made_or_changed),
         IN_FOLDER(an_input_that_the_job_left_alone_is_not_read),
+        IN_FOLDER(a_renamed_folder_is_an_output_though_its_files_look_the_same),
+        IN_FOLDER(the_dotfiles_of_the_home_are_outputs_only_if_named),
         IN_FOLDER(links_among_outputs_are_followed_as_the_job_saw_them),
         IN_FOLDER(the_rest_is_what_the_job_wrote_beside_its_outputs),
         IN_FOLDER(a_few_of_the_rest_are_named_and_the_others_counted),
         IN_FOLDER(an_output_replaces_old_files_and_deliveries_but_no_edit),
+        IN_FOLDER(an_implicit_output_replaces_what_did_not_travel_only_if_it_is_all_of_jobs),
+        IN_FOLDER(another_jobs_delivery_hides_no_edit),
+        IN_FOLDER(among_its_inputs_only_a_named_output_replaces_that_of_a_job_beside_it),
+        IN_FOLDER(a_followed_link_is_judged_by_its_file),
+        IN_FOLDER(a_folder_and_a_file_do_not_replace_each_other),
         IN_FOLDER(a_remembered_digest_is_listed_only_for_one_who_may_read_the_file),
         IN_FOLDER(digests_of_a_whole_project_are_remembered_and_saved),
         IN_FOLDER(inputs_outlast_their_job_until_room_is_lacking),

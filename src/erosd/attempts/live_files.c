@@ -12,11 +12,12 @@
 #include "lib/base/text.h"
 #include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
+#include "lib/stage/travel.h"
 #include "lib/stage/turn.h"
 
 #define EARLIER_RANKS_TRIED 16 /* an earlier attempt may have had more nodes than this one */
 
-/* Negative, so that it is no job's id. */
+/* Negative, so that it is no output's mark. */
 static int64_t mark_of(const struct attempt *attempt, int64_t number, int64_t rank)
 {
     char facts[64];
@@ -145,8 +146,12 @@ static bool is_users(const struct piece *piece)
 {
     const struct attempt_context *context = piece->context;
     struct rivalry rivalry = {&piece->tree, &(struct manifest){0}, pinned_at(context),
-                              context->attempt->job_id, .is_late = true};
+                              context->record, .is_late = true};
     struct entry unlike_any = {(char *)piece->path, .size = -1};
+    /* A link that may have travelled as its file must stay, for the output to go through it. */
+    struct travel outward = {.tree = &piece->tree, .record = context->record};
+    if (S_ISLNK(piece->file.status.st_mode) && travel_covers(&outward, piece->path))
+        return true;
     return !piece->file.attempt && rival_find(&rivalry, &unlike_any) != RIVAL_NONE;
 }
 

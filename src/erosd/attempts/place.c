@@ -1,6 +1,5 @@
 #include "erosd/attempts/place.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "erosd/attempts/file_task.h"
@@ -22,7 +21,7 @@ int placing_begin(struct placing *placing, const struct attempt_context *context
     placing->rivalry = (struct rivalry){.tree = &placing->tree,
                                         .inputs = &placing->inputs,
                                         .pinned = pinned_at(context),
-                                        .job_id = attempt->job_id,
+                                        .record = context->record,
                                         .is_late = attempt->standing >= STANDING_ENDED};
     /* Without the list of inputs, more files count as edited. */
     if (blobs_load_manifest(context->controller->blobs, attempt->inputs, &placing->inputs, error) <
@@ -81,18 +80,6 @@ static size_t find_clash(const struct placing *placing, const struct entry *entr
     return manifest_find(&placing->seen, entry->path) ? strlen(entry->path) : 0;
 }
 
-/* The job has written an input again as it was, so only its time is news. */
-static void renew_time(struct placing *placing, const struct entry *entry, const char *full)
-{
-    struct stat status;
-    if (rival_find(&placing->rivalry, entry) == RIVAL_EDITED)
-        return;
-    ACT_AS(placing->tree.user);
-    if (lstat(full, &status) == 0 && S_ISREG(status.st_mode) &&
-        utimensat(AT_FDCWD, full, NULL, AT_SYMLINK_NOFOLLOW) == 0)
-        rival_mark(full, full, ANY_JOB);
-}
-
 /* The job has put a folder in the place of an input's link, which must not lead its files away. */
 static void remove_replaced_link(struct placing *placing, const struct entry *folder,
                                  const char *full)
@@ -104,6 +91,28 @@ static void remove_replaced_link(struct placing *placing, const struct entry *fo
     ACT_AS(placing->tree.user);
     if (readlink(full, text, sizeof text) >= 0)
         unlink(full);
+}
+
+/* Gives the entry the job's suffix if something is in its way. False if there is nothing to write.
+ */
+static bool give_way(struct placing *placing, const char *node, struct entry *entry)
+{
+    static const char *const causes[] = {
+        [RIVAL_EDITED] = " has changed since the job began; the job's copy",
+        [RIVAL_UNSEEN] = " did not travel, so only `#EROS output` would replace it; the job's copy",
+        [RIVAL_FOLDER] = " is a folder; what the job wrote under that name",
+        [RIVAL_CLOSED] = " leads to a file that you may not replace; the job's copy"};
+    char suffix[32];
+    TEXT_PUT(suffix, "job-%lld", (long long)placing->context->attempt->job_id);
+    size_t blocked = rival_of_folder(&placing->rivalry, entry);
+    if (blocked)
+        rename_entry(placing, entry->path, blocked, suffix, "", " is no folder; the job's folder");
+    enum rival rival = live_make_way(placing->context, &placing->rivalry, node, entry);
+    if (rival == RIVAL_SAME)
+        rival_renew_time(&placing->rivalry, entry);
+    if (causes[rival])
+        rename_entry(placing, entry->path, strlen(entry->path), suffix, "", causes[rival]);
+    return rival != RIVAL_SAME;
 }
 
 /* False if there is nothing to write. */
@@ -123,32 +132,40 @@ static bool choose_name(struct placing *placing, const char *node, struct entry 
         TEXT_PUT(words, " is the job's log; what %s wrote under that name", node);
         rename_entry(placing, entry->path, strlen(entry->path), node, "", words);
     }
-    enum rival rival = live_make_way(context, &placing->rivalry, node, entry);
-    TEXT_PUT(words, "job-%lld", (long long)context->attempt->job_id);
-    if (rival == RIVAL_EDITED || rival == RIVAL_FOLDER)
-        rename_entry(placing, entry->path, strlen(entry->path), words, "",
-                     rival == RIVAL_FOLDER ? " is a folder; the job's link"
-                                           : " has changed since the job began; the job's copy");
-    return rival != RIVAL_SAME;
+    return give_way(placing, node, entry);
+}
+
+static int write_entry(struct placing *placing, struct entry entry, struct error *error)
+{
+    char real[PATH_MAX];
+    const char *store = placing->context->controller->blobs;
+    struct tree tree = placing->tree;
+    tree.mark = rival_next_mark(&placing->rivalry, &entry);
+    if (entry.link)
+        return tree_publish_link(&tree, &entry, error);
+    if (!rival_locate(real, &placing->rivalry, &entry))
+        return tree_publish(&tree, &entry, store, &placing->batch, error);
+    tree.root = "/";
+    entry.path = real + 1;
+    /* At once, since another link may lead to the same file. */
+    return tree_publish(&tree, &entry, store, &placing->batch, error) < 0
+               ? -1
+               : batch_commit(&placing->batch, error);
 }
 
 static int place_entry(struct placing *placing, const char *node, struct entry entry,
                        struct error *error)
 {
     char path[PATH_MAX];
-    if (entry.is_inherited && job_path_full(path, placing->context->record, entry.path))
-        renew_time(placing, &entry, path);
+    /* The job has written an input again as it was, so only its time is news. */
+    if (entry.is_inherited)
+        rival_renew_time(&placing->rivalry, &entry);
     if (entry.is_inherited || manifest_holds(&placing->inputs, &entry) ||
         manifest_holds(&placing->seen, &entry))
         return 0;
     TEXT_PUT(path, "%s", entry.path);
     entry.path = path;
-    if (!choose_name(placing, node, &entry))
-        return 0;
-    if (entry.link)
-        return tree_publish_link(&placing->tree, &entry, error);
-    return tree_publish(&placing->tree, &entry, placing->context->controller->blobs,
-                        &placing->batch, error);
+    return choose_name(placing, node, &entry) ? write_entry(placing, entry, error) : 0;
 }
 
 static int place_some(struct placing *placing, const char *node, const struct manifest *outputs,

@@ -1,6 +1,6 @@
 /*
  * Puts the nodes' outputs among the user's files. What must not be replaced keeps its name: the
- * job's log, another node's output, and whatever the user has changed since the inputs were read.
+ * job's log, another node's output, and the user's own work, as rival.h tells it.
  * The job's copy then gets a suffix, and the log says so.
  */
 #ifndef EROS_EROSD_ATTEMPTS_PLACE_H

@@ -169,16 +169,27 @@ static int add_outermost(json_object *list, const char *full, struct error *erro
     return append_text(list, full, error);
 }
 
+static int add_once(json_object *list, const char *full, struct error *error)
+{
+    JSON_FOREACH (other, list)
+        if (text_equal(json_object_get_string(other), full))
+            return 0;
+    return append_text(list, full, error);
+}
+
 static int imply_outputs(struct resolver *resolver, struct error *error)
 {
     json_object *outputs = resolver->full_paths[PATHS_OUTPUT];
+    const char *project = *resolver->project ? resolver->project : resolver->submit_dir;
     if (add_outermost(outputs, resolver->submit_dir, error) < 0 ||
-        (*resolver->project && add_outermost(outputs, resolver->project, error) < 0))
+        add_outermost(outputs, project, error) < 0)
         return -1;
     JSON_FOREACH (input, resolver->full_paths[PATHS_INPUT])
         if (add_outermost(outputs, json_object_get_string(input), error) < 0)
             return -1;
-    return 0;
+    /* These stay named even within another, so that no pattern for a folder above hides them. */
+    return add_once(outputs, project, error) < 0 ? -1
+                                                 : add_once(outputs, resolver->submit_dir, error);
 }
 
 static int record_paths(json_object *record, const struct resolver *resolver, struct error *error)

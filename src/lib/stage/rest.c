@@ -13,7 +13,7 @@
 
 struct search {
     struct tree tree; /* it always takes notes */
-    const struct travel *travel;
+    struct travel *travel;
     const struct manifest *outputs; /* NULL if the files are only named, and not read */
     struct manifest *rest;
     struct listing_size size;
@@ -101,7 +101,7 @@ static int visit(struct search *search, int folder, const char *name, int depth,
                  struct error *error)
 {
     struct stat status;
-    const struct travel *travel = search->travel;
+    struct travel *travel = search->travel;
     if (!search->outputs && needs_no_mention(travel, search->path))
         return 0;
     if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
@@ -123,7 +123,7 @@ static int visit(struct search *search, int folder, const char *name, int depth,
     return is_wanted ? take_file(search, fd, &status, error) : visit_each(search, fd, depth, error);
 }
 
-int outputs_survey_rest(struct manifest *rest, const struct travel *travel,
+int outputs_survey_rest(struct manifest *rest, struct travel *travel,
                         const struct manifest *outputs, struct error *error)
 {
     char unread_notes[1] = "";
@@ -137,7 +137,7 @@ int outputs_survey_rest(struct manifest *rest, const struct travel *travel,
     return status;
 }
 
-void outputs_name_rest(char *text, size_t size, const struct travel *travel)
+void outputs_name_rest(char *text, size_t size, struct travel *travel)
 {
     AUTO_MANIFEST struct manifest rest = {0};
     struct error cut_short;

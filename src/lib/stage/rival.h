@@ -5,7 +5,10 @@
  * gets a mark: the digits of its time of modification below the millisecond are a hash of the rest
  * of that time, its name, inode and size. An edit undoes the mark. It needs no record that erosd
  * could lose, and no extended attributes, which NFS lacks. On a disk with coarser times every new
- * file counts as an edit, which is the safe side.
+ * file counts as the user's, which is the safe side.
+ *
+ * What a job made of a user's file may hold that user's work. Its mark is therefore not for any
+ * job, but names the input that it came from.
  */
 #ifndef EROS_STAGE_RIVAL_H
 #define EROS_STAGE_RIVAL_H
@@ -14,18 +17,15 @@
 
 #define ANY_JOB 0
 
-/*
- * Marks the file or link at `path`, with the thread's rights, for the name that it is about to get.
- * Any job may replace what is marked for ANY_JOB, and only that one job what is marked with an id.
- */
-void rival_mark(const char *path, const char *final_path, int64_t job_id);
-bool rival_is_marked(const struct stat *status, const char *path, int64_t job_id);
+/* Marks the file or link at `path`, with the thread's rights, for the name that it is to get. */
+void rival_mark(const char *path, const char *final_path, int64_t mark);
+bool rival_is_marked(const struct stat *status, const char *path, int64_t mark);
 
 struct rivalry {
     const struct tree *tree;
     const struct manifest *inputs;
     struct timespec pinned; /* what has not changed since then is nobody's work in progress */
-    int64_t job_id;
+    const json_object *record;
     bool is_late; /* Slurm has shown the job's end, so its user may have run it again */
 };
 
@@ -33,9 +33,23 @@ enum rival {
     RIVAL_NONE,
     RIVAL_SAME,   /* somebody has put just this there */
     RIVAL_EDITED, /* or something else */
-    RIVAL_FOLDER, /* a link cannot replace a folder */
+    RIVAL_UNSEEN, /* the user's own file, which the job neither had nor named */
+    RIVAL_FOLDER,
+    RIVAL_CLOSED, /* a followed link, to a file that the user may not replace */
 };
 
+/* What stands in the way of a file or a link. */
 enum rival rival_find(const struct rivalry *rivalry, const struct entry *entry);
+/*
+ * The full path of what the entry would replace. True if that is the end of a link which travelled
+ * as its file.
+ */
+bool rival_locate(char full[PATH_MAX], const struct rivalry *rivalry, const struct entry *entry);
+/* The mark for an entry that is about to replace what is there. */
+int64_t rival_next_mark(const struct rivalry *rivalry, const struct entry *entry);
+/* Gives the file there a new time, if the entry has its content or might replace it. */
+void rival_renew_time(const struct rivalry *rivalry, const struct entry *entry);
+/* The length of the start of the path at which the entry needs a folder but finds none, or 0. */
+size_t rival_of_folder(const struct rivalry *rivalry, const struct entry *entry);
 
 #endif

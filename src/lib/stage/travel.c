@@ -12,6 +12,7 @@
 void travel_release(struct travel *travel)
 {
     json_object_put(travel->real_paths);
+    json_object_put(travel->looks);
 }
 
 /* Implicit outputs leave out an input that lies in another, but it wins over a pattern too. */
@@ -38,11 +39,28 @@ bool travel_names(const struct travel *travel, const char *path)
     return false;
 }
 
+/* Tools write their settings there, and on a node they begin with none of the user's. */
+static bool is_dotfile_of_home(const json_object *record, const char *path)
+{
+    char folder[PATH_MAX];
+    if (*basename(path) != '.' || text_equal(path, ".") || !job_path_full(folder, record, path))
+        return false;
+    JSON_FOREACH (checkpoint, json_child(record, "checkpoints"))
+        if (path_is_within(json_object_get_string(checkpoint), path))
+            return false;
+    path_to_parent(folder);
+    return text_equal(folder, json_text(record, "home")) ||
+           text_equal(folder, json_text(record, "real_home"));
+}
+
 bool travel_excludes(const struct travel *travel, const char *path)
 {
     const char *name = basename(path);
     /* Bytecode holds its source's time of modification, which an output does not keep. */
     if (travel->inputs && text_equal(name, "__pycache__"))
+        return true;
+    if (travel->inputs && json_flag(travel->record, "implicit_outputs") &&
+        is_dotfile_of_home(travel->record, path))
         return true;
     JSON_FOREACH (item, json_child(travel->record, "excludes")) {
         const char *pattern = json_object_get_string(item);
@@ -82,18 +100,75 @@ bool travel_is_log(const struct travel *travel, const char *path)
     return false;
 }
 
+#define LOOK_SIZE 48
+
+static const char *look_of(char look[LOOK_SIZE], const struct entry *input)
+{
+    text_put(look, LOOK_SIZE, "%jd %jd", (intmax_t)input->size,
+             (intmax_t)(input->modified_ns / NANOSECONDS));
+    return look;
+}
+
+static void note_looks(struct travel *travel)
+{
+    char look[LOOK_SIZE];
+    travel->looks = json_object_new_object();
+    for (size_t i = 0; i < travel->inputs->count; i++) {
+        const struct entry *input = &travel->inputs->entries[i];
+        if (!entry_is_file(input))
+            continue;
+        const char *digest = json_text(travel->looks, look_of(look, input));
+        if (!*digest)
+            json_set_text(travel->looks, look, input->digest);
+        else if (!text_equal(digest, input->digest))
+            json_set_text(travel->looks, look, "several");
+    }
+}
+
+/* Whether an input with other content has the same size and time. */
+static bool has_twin(struct travel *travel, const struct entry *input)
+{
+    char look[LOOK_SIZE];
+    if (!travel->looks)
+        note_looks(travel);
+    return !text_equal(json_text(travel->looks, look_of(look, input)), input->digest);
+}
+
+/* A folder that is renamed gets a new time of change, but its files do not. */
+static bool may_have_moved(const struct travel *travel, const char *path)
+{
+    char full[PATH_MAX];
+    struct stat status;
+    struct error too_long;
+    if (tree_path(full, travel->tree, path, &too_long) < 0)
+        return true;
+    char *part = full + strlen(full) - strlen(path);
+    for (char *end = strchr(part, '\0'); end; end = strrchr(part, '/')) {
+        *end = '\0';
+        if (lstat(full, &status) < 0 || !time_is_before(status.st_ctim, travel->staged))
+            return true;
+    }
+    return false;
+}
+
+/* A node's disk may keep only whole seconds. */
+static bool has_time_of(const struct entry *input, const struct stat *status)
+{
+    struct entry present = {0};
+    listing_set_time(&present, status);
+    int64_t unit = status->st_mtim.tv_nsec ? 1 : NANOSECONDS;
+    return !input->has_time || input->modified_ns / unit == present.modified_ns / unit;
+}
+
 /* A write in the very tick of `staged` has that time, so only an earlier one counts. */
-bool travel_is_untouched(const struct travel *travel, const char *path, const struct stat *status)
+bool travel_is_untouched(struct travel *travel, const char *path, const struct stat *status)
 {
     const struct entry *input = travel->inputs ? manifest_find(travel->inputs, path) : NULL;
     if (!input || !entry_is_file(input) || !S_ISREG(status->st_mode) ||
         job_list_covers(travel->record, "checkpoints", path))
         return false;
-    struct entry present = {0};
-    listing_set_time(&present, status);
     return input->size == status->st_size && time_is_before(status->st_ctim, travel->staged) &&
-           (!input->has_time ||
-            input->modified_ns / NANOSECONDS == present.modified_ns / NANOSECONDS);
+           has_time_of(input, status) && !(has_twin(travel, input) && may_have_moved(travel, path));
 }
 
 bool name_marks_environment(const char *name)

@@ -29,6 +29,7 @@ struct travel {
     struct timespec staged; /* the job has changed no file before this time */
 
     json_object *real_paths; /* of the named paths, once a link has needed them */
+    json_object *looks;      /* the inputs' digests by size and time, once a file has needed them */
 };
 
 #define AUTO_TRAVEL AUTO(travel_release)
@@ -46,11 +47,11 @@ int outputs_survey(struct manifest *outputs, struct travel *travel, struct error
  * follows no link, and first lets the user read their own files and folders. What still cannot be
  * read, or is past a limit, is left out without an error.
  */
-int outputs_survey_rest(struct manifest *rest, const struct travel *travel,
+int outputs_survey_rest(struct manifest *rest, struct travel *travel,
                         const struct manifest *outputs, struct error *error);
 
 /* Names a few of the files that the job wrote outside its outputs, and counts them. Reads none. */
-void outputs_name_rest(char *text, size_t size, const struct travel *travel);
+void outputs_name_rest(char *text, size_t size, struct travel *travel);
 
 /* The rest is for those who walk the tree. Paths are below the root. */
 
@@ -64,7 +65,7 @@ bool travel_covers(const struct travel *travel, const char *path);
 /* Whether it is the job's log, which has a way of its own. */
 bool travel_is_log(const struct travel *travel, const char *path);
 /* Whether this is an input that the job has certainly left alone. */
-bool travel_is_untouched(const struct travel *travel, const char *path, const struct stat *status);
+bool travel_is_untouched(struct travel *travel, const char *path, const struct stat *status);
 
 enum link_fate {
     LINK_STAYS,

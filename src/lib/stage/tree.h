@@ -30,6 +30,7 @@ struct tree {
     const struct tree *beside;
     /* Optional: the job's, by which notes name paths as its user would. */
     const json_object *record;
+    int64_t mark; /* what tree_publish() gives a file; see rival.h */
 };
 
 /* Adds everything at or below `path` to the manifest and the store, following symbolic links. */
