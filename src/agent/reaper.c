@@ -105,7 +105,8 @@ static void terminate_processes(struct local_attempt *attempt, const struct proc
         is_any_due |= is_due_sigterm(attempt, &processes->items[i]);
     if (!is_any_due)
         return;
-    saves_note_signal(attempt, attempt->warning.signal && !warning_is_pending(attempt, processes));
+    bool is_answered = attempt->warning.signal && !warning_is_pending(attempt, processes);
+    saves_note_signal(attempt, &(struct signal_news){.may_follow_answer = is_answered});
     for (size_t i = 0; i < processes->count; i++)
         if (is_due_sigterm(attempt, &processes->items[i]))
             kill(processes->items[i].pid, SIGTERM);

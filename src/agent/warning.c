@@ -40,16 +40,16 @@ void warning_send(struct local_attempt *attempt, const struct processes *process
         return;
     attempt->warning =
         (struct warning){signal, json_flag(record, "signals_shell"), .shell = read_shell(attempt)};
-    saves_note_signal(attempt, false);
+    saves_note_signal(attempt, &(struct signal_news){0});
     for (size_t i = 0; i < processes->count; i++)
         if (warning_was_for(attempt, &processes->items[i]))
             kill(processes->items[i].pid, signal);
 }
 
-/* Another node cannot see the shell, so it leaves its tasks the time to be told by that. */
+/* The shell may pass it on and exit, and another node cannot even see the shell. */
 bool warning_is_pending(const struct local_attempt *attempt, const struct processes *processes)
 {
-    if (attempt->warning.is_for_shell && !attempt->warning.shell)
+    if (attempt->warning.is_for_shell)
         return true;
     for (size_t i = 0; i < processes->count; i++)
         if (warning_was_for(attempt, &processes->items[i]))

@@ -7,7 +7,7 @@
 
 /* Sends it, if the job has one, and sets the attempt's `warning`. */
 void warning_send(struct local_attempt *attempt, const struct processes *processes);
-/* Whether a process that it was meant for still runs. */
+/* Whether any of the attempt's processes that are left may still be answering it. */
 bool warning_is_pending(const struct local_attempt *attempt, const struct processes *processes);
 bool warning_was_for(const struct local_attempt *attempt, const struct process *process);
 

@@ -16,18 +16,24 @@ static void tell_agent(const json_object *attempt, json_object *news)
     json_object_put(client_post(&agent, "/v1/script", news, &no_last_commit));
 }
 
-void tell_agent_of_signal(const json_object *attempt, enum standing_in_slurm standing)
+void tell_agent_of_signal(const json_object *attempt, enum standing_in_slurm standing,
+                          double received_at)
 {
     AUTO_JSON json_object *news = json_object_new_object();
+    json_set_real(news, "received_at", received_at);
     json_set_flag(news, "is_slurms_end", standing != JOB_RUNS_ON);
     json_set_flag(news, "is_requeue", standing == JOB_IS_REQUEUED);
     tell_agent(attempt, news);
 }
 
-void tell_agent_of_end(const json_object *attempt, int wait_status)
+void tell_agent_of_end(const json_object *attempt, const struct script_end *end)
 {
     AUTO_JSON json_object *news = json_object_new_object();
-    json_set_integer(news, "wait_status", wait_status);
+    json_set_integer(news, "wait_status", end->wait_status);
+    json_set_flag(news, "precedes_signal", !end->follows_signal);
+    json_set_integer(news, "orphan_status", end->orphan_status);
+    json_set_real(news, "orphan_ended_at", end->orphan_ended_at);
+    json_set_integer(news, "restart_count", number_in("SLURM_RESTART_COUNT"));
     json_set_integer(news, "launcher", getpid());
     tell_agent(attempt, news);
 }

@@ -20,8 +20,17 @@ enum standing_in_slurm {
 /* By way of erosd, since the launcher has no libslurm. */
 enum standing_in_slurm ask_for_standing(const json_object *record);
 
+struct script_end {
+    int wait_status;
+    bool follows_signal; /* Slurm has begun to end the job */
+    /* The last program to fail after its parent had gone, and before the script ended. */
+    int orphan_status;
+    double orphan_ended_at;
+};
+
 /* By these the agent knows whether a save answers a signal, or was cut short by it. */
-void tell_agent_of_signal(const json_object *attempt, enum standing_in_slurm standing);
-void tell_agent_of_end(const json_object *attempt, int wait_status);
+void tell_agent_of_signal(const json_object *attempt, enum standing_in_slurm standing,
+                          double received_at);
+void tell_agent_of_end(const json_object *attempt, const struct script_end *end);
 
 #endif

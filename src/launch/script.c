@@ -193,41 +193,57 @@ static void terminate_descendants(pid_t script)
 
 /* `child` is 0 once the script has ended. */
 static void pass_on_slurms_end(const struct script *script, pid_t child, pid_t *witness,
-                               enum standing_in_slurm standing)
+                               enum standing_in_slurm standing, double received_at)
 {
-    tell_agent_of_signal(script->attempt, standing);
+    tell_agent_of_signal(script->attempt, standing, received_at);
     if (!witness_ask(witness))
         terminate_descendants(child);
 }
 
-static int await_child(const struct script *script, pid_t child, pid_t *witness)
+/* Those that end after the script are left unreaped, and the agent reads their statuses. */
+static void note_orphan(struct script_end *end, int status)
 {
+    if (status == 0 || status == SIGTERM || status == W_EXITCODE(128 + SIGTERM, 0))
+        return;
+    end->orphan_status = status;
+    end->orphan_ended_at = clock_seconds();
+}
+
+static struct script_end await_child(const struct script *script, pid_t child, pid_t *witness)
+{
+    struct script_end end = {0};
     bool is_ending = false;
     sigset_t all;
     sigfillset(&all);
     for (;;) {
         int status;
         for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-            if (ended == child)
-                return status;
+            if (ended == child) {
+                end.wait_status = status;
+                end.follows_signal = terminated || seconds_left_of_slurms_end(0) > 0;
+                return end;
+            }
             if (ended == *witness)
                 *witness = 0;
+            else
+                note_orphan(&end, status);
         }
         siginfo_t signal;
         int received = sigwaitinfo(&all, &signal);
         if (received < 0 || received == SIGCHLD || received == SIGPIPE || is_from_job(&signal))
             continue;
+        double received_at = clock_seconds();
         bool follows_sigcont = seconds_left_of_slurms_end(received) > 0;
         enum standing_in_slurm standing = received == SIGTERM ? meaning_of_sigterm() : JOB_RUNS_ON;
         bool is_termination = standing != JOB_RUNS_ON;
         terminated |= is_termination;
         if (!follows_sigcont || !is_termination) {
             if (received != SIGCONT)
-                tell_agent_of_signal(script->attempt, standing);
+                tell_agent_of_signal(script->attempt, standing, received_at);
             kill(child, received);
         } else if (!is_ending) {
             is_ending = true;
-            pass_on_slurms_end(script, child, witness, standing);
+            pass_on_slurms_end(script, child, witness, standing, received_at);
         }
     }
 }
@@ -239,7 +255,7 @@ static void await_own_requeue(const struct script *script, pid_t *witness)
         return;
     await_termination(REQUEUE_SECONDS);
     if (terminated)
-        pass_on_slurms_end(script, 0, witness, JOB_IS_REQUEUED);
+        pass_on_slurms_end(script, 0, witness, JOB_IS_REQUEUED, clock_seconds());
 }
 
 /* Slurm's SIGTERM may end the script, or its tasks on another node, just before it reaches us. */
@@ -278,13 +294,18 @@ int script_run(const struct script *script, bool *has_finished, struct error *er
         return -1;
     if (warned_job)
         leave_mark(script, SCRATCH_SHELL, child);
-    int status = await_child(script, child, &witness);
-    tell_agent_of_end(script->attempt, status);
+    struct script_end end = await_child(script, child, &witness);
+    int status = end.wait_status;
+    double ended_at = clock_seconds();
+    tell_agent_of_end(script->attempt, &end);
     if (status != 0 && scratch_is_full(json_text(script->attempt, "scratch_dir")))
         return fail(error, SCRATCH_FULL_REASON);
     await_own_requeue(script, &witness);
+    bool has_told_of_signal = terminated;
     if ((*has_finished = has_ended_by_itself()))
         leave_mark(script, SCRATCH_EXITED, status);
+    else if (!has_told_of_signal)
+        tell_agent_of_signal(script->attempt, JOB_IS_ENDING, ended_at);
     return status;
 }
 

@@ -41,6 +41,40 @@ EOF
     prints $'found 1:\nfound 2: one one\nfound 3: one one' grep ^found "slurm-$id.out"
 }
 
+@test "a program that the script warns may finish its save, and one that fails in it is not committed" {
+    write_script <<'EOF'
+#SBATCH --signal=B:USR1@90 --time=60
+#EROS checkpoint out
+mkdir -p out && cd out
+echo "found $EROS_ATTEMPT:" $(cat a b 2>/dev/null)
+((EROS_ATTEMPT < 3)) || exit 0
+bash -c 'save() { echo $EROS_ATTEMPT >a; sleep 1; ((EROS_ATTEMPT == 1)) && echo 1 >b; exit; }
+    trap save USR1; echo ready $EROS_ATTEMPT; while :; do sleep 0.1; done' &
+trap 'kill -USR1 $!' USR1
+wait
+EOF
+    start job.sh
+    evict 1
+    evict 2
+    await_job "$id" COMPLETED
+    prints $'found 1:\nfound 2: 1 1\nfound 3: 1 1' grep ^found "slurm-$id.out"
+    prints 1 grep -c 'is not kept: the script or one of its programs failed' "slurm-$id.out"
+}
+
+@test "a script that saves, requeues its job and exits goes on from that save" {
+    write_script <<'EOF'
+#EROS checkpoint state
+[[ ! -e state ]] || { echo "found $(cat state)"; exit; }
+((EROS_ATTEMPT < 4)) || exit # Slurm's SIGTERM may come before the exit below, and then nothing is kept
+echo saved >state
+scontrol requeue "$SLURM_JOB_ID"
+exit 0
+EOF
+    start job.sh
+    await_job "$id" COMPLETED
+    prints 'found saved' grep ^found "slurm-$id.out"
+}
+
 @test "tasks get the job's --signal before an eviction, and may requeue the job themselves" {
     write_script <<'EOF'
 #SBATCH --signal=USR2@90 --time=60

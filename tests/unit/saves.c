@@ -50,7 +50,7 @@ static int pass(int seconds)
     for (int i = 0; i < seconds; i++) {
         assert_int_equal(save_watch_look(&watch, &site, ++now, &error), 0);
         settling_look(&settling, &watch.signs, 1);
-        if (settling_state(&settling, is_ending) == SAVE_SETTLED) {
+        if (!is_ending && settling_state(&settling) == SAVE_SETTLED) {
             settling_note_commit(&settling);
             commits++;
         }
@@ -85,19 +85,40 @@ static void append(const char *path)
     put(fd);
 }
 
+static void hear(struct signal_news news)
+{
+    now += 0.01;
+    assert_int_equal(save_watch_signal(&watch, &site, now, &news, &error), 0);
+    is_ending = true;
+}
+
 static void send_signal(bool may_follow_answer)
 {
-    assert_int_equal(save_watch_signal(&watch, &site, now, may_follow_answer, &error), 0);
-    is_ending = true;
+    hear((struct signal_news){.may_follow_answer = may_follow_answer});
+}
+
+/* Files are stamped by the real clock, which the test cannot move. */
+static void let_signal_arrive(void)
+{
+    watch.answers_from_ns = 0;
 }
 
 static bool is_clean(struct stop_facts stop)
 {
     pass(1);
-    return settling_is_clean_stop(&settling, &stop);
+    return !settling_doubt(&settling, &stop);
 }
 
-static const struct stop_facts terminated = {.wait_status = SIGTERM};
+/* The script died of SIGTERM, and one more process ended so. */
+static struct stop_facts ended(enum ended which, int wait_status)
+{
+    struct stop_facts stop = {0};
+    stop_facts_add(&stop, ENDED_SCRIPT, SIGTERM);
+    stop_facts_add(&stop, which, wait_status);
+    return stop;
+}
+
+static const struct stop_facts terminated = {0};
 
 TEST(a_save_with_pauses_is_committed_once_when_it_is_quiet)
 {
@@ -197,7 +218,7 @@ TEST(a_save_that_a_signal_cuts_short_is_never_committed)
     close(fd);
     assert_int_equal(pass(60), 0);
     assert_false(is_clean(terminated));
-    assert_false(is_clean((struct stop_facts){.wait_status = 0}));
+    assert_false(is_clean(ended(ENDED_SCRIPT, 0)));
 }
 
 TEST(a_save_that_answers_a_signal_is_committed_unless_the_job_is_killed_or_crashes)
@@ -207,11 +228,15 @@ TEST(a_save_that_answers_a_signal_is_committed_unless_the_job_is_killed_or_crash
     send_signal(false);
     save(OUT "/a");
     assert_true(is_clean(terminated));
-    assert_true(is_clean((struct stop_facts){.wait_status = W_EXITCODE(143, 0)}));
+    assert_true(is_clean(ended(ENDED_SCRIPT, W_EXITCODE(143, 0))));
     assert_false(is_clean((struct stop_facts){.was_forced = true}));
-    assert_false(is_clean((struct stop_facts){.wait_status = W_EXITCODE(1, 0)}));
-    assert_false(is_clean((struct stop_facts){.wait_status = W_EXITCODE(128 + SIGKILL, 0)}));
-    assert_false(is_clean((struct stop_facts){.wait_status = SIGSEGV}));
+    assert_false(is_clean(ended(ENDED_SCRIPT, W_EXITCODE(1, 0))));
+    assert_false(is_clean(ended(ENDED_SCRIPT, W_EXITCODE(128 + SIGKILL, 0))));
+    assert_false(is_clean(ended(ENDED_SCRIPT, SIGSEGV)));
+    assert_true(is_clean(ended(ENDED_ORPHAN, SIGTERM)));
+    assert_false(is_clean(ended(ENDED_ORPHAN, W_EXITCODE(1, 0))));
+    assert_false(is_clean(ended(ENDED_ORPHAN, SIGKILL)));
+    assert_false(is_clean(ended(ENDED_SRUN, W_EXITCODE(143, 0))));
 }
 
 TEST(an_answer_to_a_warning_outlasts_only_a_sigterm_that_the_job_has_brought_about)
@@ -224,15 +249,146 @@ TEST(an_answer_to_a_warning_outlasts_only_a_sigterm_that_the_job_has_brought_abo
     assert_false(is_clean(terminated));
 }
 
+TEST(an_answer_to_a_warning_that_has_settled_outlasts_any_sigterm)
+{
+    send_signal(false);
+    save(OUT "/a");
+    pass(SETTLE_TIME + 1);
+    send_signal(false);
+    assert_true(is_clean(terminated));
+}
+
+TEST(a_save_that_a_signal_met_must_be_made_again)
+{
+    save(OUT "/a");
+    int fd = open_to_write(OUT "/b", 0);
+    put(fd);
+    send_signal(false);
+    let_signal_arrive();
+    close(fd);
+    save(OUT "/status");
+    assert_false(is_clean(terminated));
+    save(OUT "/b");
+    assert_false(is_clean(terminated));
+    save(OUT "/a");
+    assert_true(is_clean(terminated));
+}
+
+TEST(a_later_folder_stands_for_the_one_that_a_signal_met)
+{
+    mkdir(OUT "/step-9", 0777);
+    mkdir(OUT "/step-10", 0777);
+    save(OUT "/step-9/model");
+    pass(2);
+    send_signal(false);
+    save(OUT "/step-10/config");
+    assert_false(is_clean(terminated));
+    save(OUT "/step-10/model");
+    assert_true(is_clean(terminated));
+}
+
+TEST(an_open_log_does_not_hide_a_quick_answer)
+{
+    int fd = open_to_write(OUT "/train.txt", 0);
+    pass(SETTLE_TIME + 1);
+    put(fd);
+    send_signal(false);
+    save(OUT "/a");
+    close(fd);
+    assert_true(is_clean(terminated));
+}
+
+TEST(a_save_on_another_node_shows_an_open_file_to_be_a_log)
+{
+    AUTO_CLOSE int fd = open_to_write(OUT "/train.txt.rank1", 0);
+    assert_int_equal(pass(2 * SETTLE_TIME), 0);
+    watch.begun_at = now;
+    assert_int_equal(pass(SETTLE_TIME), 1);
+}
+
+TEST(an_answer_that_beats_the_news_of_the_signal_needs_a_clean_exit)
+{
+    int log = open_to_write(OUT "/train.txt", 0);
+    pass(20);
+    save(OUT "/a");
+    assert_int_equal(pass(20), 1);
+    save(OUT "/a");
+    close(log);
+    hear((struct signal_news){.is_late = true, .age = 600});
+    assert_true(is_clean(ended(ENDED_SRUN, 0)));
+    assert_false(is_clean(terminated));
+    assert_false(is_clean(ended(ENDED_ORPHAN, W_EXITCODE(143, 0))));
+}
+
+TEST(late_news_does_not_make_an_answer_of_what_was_cut_short)
+{
+    save(OUT "/a");
+    assert_int_equal(pass(20), 1);
+    assert_int_equal(truncate(OUT "/a", 1), 0);
+    hear((struct signal_news){.is_late = true, .age = 600});
+    assert_false(is_clean(ended(ENDED_SRUN, 0)));
+    unlink(OUT "/a");
+    save(OUT "/b");
+    hear((struct signal_news){.is_late = true, .age = -600});
+    assert_false(is_clean(ended(ENDED_SRUN, 0)));
+}
+
+TEST(a_script_that_requeues_itself_vouches_for_its_save)
+{
+    save(OUT "/a");
+    send_signal(false);
+    assert_true(is_clean((struct stop_facts){.has_yielded = true}));
+    assert_false(is_clean((struct stop_facts){.has_yielded = true, .has_victim = true}));
+}
+
+static int pass_with_progress(int seconds)
+{
+    int before = commits;
+    for (int i = 0; i < seconds; i++) {
+        write_file(OUT "/progress.new", i % 2 ? "odd" : "even", 0644);
+        assert_int_equal(rename(OUT "/progress.new", OUT "/progress"), 0);
+        pass(1);
+    }
+    return commits - before;
+}
+
+TEST(a_progress_file_neither_hurries_a_save_nor_holds_it_up)
+{
+    assert_in_range(pass_with_progress(100), 2, 4);
+    for (int round = 0; round < 10; round++) {
+        save(OUT "/a");
+        assert_int_equal(pass_with_progress(6), 0);
+        save(OUT "/b");
+        assert_int_equal(pass_with_progress(SETTLE_TIME), 0);
+        assert_int_equal(pass_with_progress(2), 1);
+        pass_with_progress(round * 4);
+    }
+    send_signal(false);
+    save(OUT "/a");
+    assert_true(is_clean(terminated));
+}
+
+TEST(a_progress_file_spoils_only_the_first_copies_of_a_save)
+{
+    pass_with_progress(100);
+    save(OUT "/a");
+    pass_with_progress(1);
+    for (int copy = 0; copy < 3; copy++) {
+        struct save_signs before = settling.seen;
+        pass_with_progress(1);
+        assert_int_equal(settling_keeps_copy(&settling, &before), copy == 2);
+    }
+}
+
 TEST(what_logs_have_gained_is_committed_at_a_clean_stop)
 {
     save(OUT "/done.jsonl");
     assert_int_equal(pass(20), 1);
     send_signal(false);
-    assert_false(is_clean(terminated));
     append(OUT "/done.jsonl");
-    assert_false(is_clean((struct stop_facts){.has_finished = true}));
     assert_true(is_clean(terminated));
+    unlink(OUT "/done.jsonl");
+    assert_false(is_clean(terminated));
 }
 
 static void put_back(const struct manifest *checkpoint)
@@ -327,6 +483,16 @@ int main(void)
         WATCHED(a_save_that_a_signal_cuts_short_is_never_committed),
         WATCHED(a_save_that_answers_a_signal_is_committed_unless_the_job_is_killed_or_crashes),
         WATCHED(an_answer_to_a_warning_outlasts_only_a_sigterm_that_the_job_has_brought_about),
+        WATCHED(an_answer_to_a_warning_that_has_settled_outlasts_any_sigterm),
+        WATCHED(a_save_that_a_signal_met_must_be_made_again),
+        WATCHED(a_later_folder_stands_for_the_one_that_a_signal_met),
+        WATCHED(an_open_log_does_not_hide_a_quick_answer),
+        WATCHED(a_save_on_another_node_shows_an_open_file_to_be_a_log),
+        WATCHED(an_answer_that_beats_the_news_of_the_signal_needs_a_clean_exit),
+        WATCHED(late_news_does_not_make_an_answer_of_what_was_cut_short),
+        WATCHED(a_script_that_requeues_itself_vouches_for_its_save),
+        WATCHED(a_progress_file_neither_hurries_a_save_nor_holds_it_up),
+        WATCHED(a_progress_file_spoils_only_the_first_copies_of_a_save),
         WATCHED(what_logs_have_gained_is_committed_at_a_clean_stop),
         WATCHED(places_come_back_over_the_inputs_with_their_times),
         WATCHED(the_own_folder_cannot_have_a_places_name),

@@ -31,11 +31,15 @@ struct worker_slot {
 
 /* How its processes end, for the threads that follow its script. */
 struct stop_news {
-    bool is_ended_by_slurm;
-    bool was_killed; /* by the reaper */
-    bool is_quiet;   /* none is left */
-    pid_t launcher;  /* once the script has ended, with `wait_status` */
-    int wait_status;
+    double ended_by_slurm_at; /* or 0 */
+    bool is_requeued;         /* known only of a job with a --signal */
+    double signalled_at;      /* the first of its latest signals */
+    bool was_killed;          /* by the reaper */
+    bool is_quiet;            /* none is left */
+    pid_t launcher;           /* once the script has ended, with the next three */
+    struct stop_facts facts;
+    bool has_exited_well; /* with 0, before any signal to end */
+    int64_t restart_count;
     int followers; /* it has not stopped until these have done their last work */
 };
 

@@ -9,6 +9,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/fields.h"
 #include "lib/base/text.h"
+#include "lib/config/scratch.h"
 #include "lib/process/processes.h"
 
 #define LEAST_PACE_SECONDS 0.05
@@ -16,6 +17,7 @@
 #define MOST_REST_SECONDS 30
 #define MEMBER_REPLY_SECONDS 5
 #define LAUNCHER_NEWS_SECONDS 1
+#define STANDING_REPLY_SECONDS 2
 #define FAILURE_SETTLE_TIMES 3 /* until a commit that has failed is tried again */
 #define STUCK_SETTLE_TIMES 60  /* until the user is told of a file that stays open */
 
@@ -32,9 +34,13 @@ struct sight {
 static const struct field sign_fields[] = {
     FIELD(struct save_signs, stirs),
     FIELD(struct save_signs, writes),
+    FIELD(struct save_signs, begins),
     FIELD(struct save_signs, repeats),
+    FIELD(struct save_signs, beats),
     FIELD(struct save_signs, log_writes),
     FIELD(struct save_signs, is_writing),
+    FIELD(struct save_signs, is_cut_short),
+    FIELD(struct save_signs, may_have_answered),
     FIELD(struct save_signs, has_answered),
     FIELD(struct save_signs, has_answered_warning),
     {0},
@@ -70,38 +76,63 @@ int saves_begin(struct local_attempt *attempt, struct error *error)
     return 0;
 }
 
-void saves_note_signal(struct local_attempt *attempt, bool may_follow_answer)
+void saves_note_signal(struct local_attempt *attempt, const struct signal_news *news)
 {
     struct error no_answer_counts;
     AUTO_SITE struct attempt_site site = {0};
-    if (is_left_to_job(attempt) || attempt_site_open(&site, attempt, &no_answer_counts) < 0)
-        return;
     HOLD(&attempt->watching);
-    save_watch_signal(&attempt->watch, &site.site, clock_seconds(), may_follow_answer,
-                      &no_answer_counts);
+    double now = clock_seconds();
+    {
+        HOLD(&attempt->agent->lock);
+        struct stop_news *stop = &attempt->stop_news;
+        if (!stop->signalled_at || now - stop->signalled_at > attempt->agent->config.stop_timeout)
+            stop->signalled_at = now - news->age;
+    }
+    if (!is_left_to_job(attempt) && attempt_site_open(&site, attempt, &no_answer_counts) == 0)
+        save_watch_signal(&attempt->watch, &site.site, now, news, &no_answer_counts);
+}
+
+/* Slurm signals the tasks on every node, but only the batch host has a launcher to tell of it. */
+static void note_slurms_end(struct local_attempt *attempt, double age, bool is_requeued)
+{
+    struct stop_news *stop = &attempt->stop_news;
+    {
+        HOLD(&attempt->agent->lock);
+        if (stop->ended_by_slurm_at)
+            return;
+        stop->ended_by_slurm_at = clock_seconds() - age;
+        stop->is_requeued = is_requeued;
+    }
+    saves_note_signal(attempt, &(struct signal_news){is_requeued, .is_late = true, .age = age});
 }
 
 static void take_state(struct sight *sight, struct local_attempt *attempt)
 {
     HOLD(&attempt->agent->lock);
     const struct stop_news *stop = &attempt->stop_news;
-    sight->is_ending = attempt->state.phase >= LOCAL_STOPPING || stop->is_ended_by_slurm;
+    sight->is_ending = attempt->state.phase >= LOCAL_STOPPING || stop->ended_by_slurm_at;
     sight->was_killed = stop->was_killed;
 }
 
-static int look_here(struct sight *sight, struct local_attempt *attempt, struct error *error)
+/* `begun_at` is when any node was last seen to begin a file. */
+static int look_here(struct sight *sight, struct local_attempt *attempt, double begun_at,
+                     struct error *error)
 {
     *sight = (struct sight){.commits_itself = is_left_to_job(attempt)};
     if (sight->commits_itself)
         return 0;
     {
         HOLD(&attempt->agent->lock);
-        sight->is_stopping = attempt->state.phase == LOCAL_STOPPING && !attempt->stop_news.is_quiet;
+        const struct stop_news *stop = &attempt->stop_news;
+        bool awaits_order = attempt->state.phase < LOCAL_STOPPING && stop->ended_by_slurm_at;
+        sight->is_stopping =
+            awaits_order || (attempt->state.phase == LOCAL_STOPPING && !stop->is_quiet);
     }
     AUTO_SITE struct attempt_site site = {0};
     if (attempt_site_open(&site, attempt, error) < 0)
         return -1;
     HOLD(&attempt->watching);
+    attempt->watch.begun_at = MAX(attempt->watch.begun_at, begun_at);
     if (save_watch_look(&attempt->watch, &site.site, clock_seconds(), error) < 0)
         return -1;
     sight->signs = attempt->watch.signs;
@@ -118,13 +149,33 @@ int handle_look(void *context, struct request *request, struct error *error)
         local_attempt_find(context, request->arguments[0], error);
     if (!attempt)
         return -1;
-    if (look_here(&sight, attempt, error) < 0) {
+    const json_object *news = request->json;
+    if (json_child(news, "signal_age"))
+        note_slurms_end(attempt, json_real(news, "signal_age"), json_flag(news, "is_requeued"));
+    double begun_at =
+        json_child(news, "file_age") ? clock_seconds() - json_real(news, "file_age") : 0;
+    if (look_here(&sight, attempt, begun_at, error) < 0) {
         error->code = EINVAL;
         return -1;
     }
     json_set(request->reply, "sight", fields_to_json(sight_fields, &sight));
     json_set(request->reply, "signs", fields_to_json(sign_fields, &sight.signs));
     return 0;
+}
+
+static void note_script_end(struct local_attempt *attempt, const json_object *news)
+{
+    HOLD(&attempt->agent->lock);
+    struct stop_news *stop = &attempt->stop_news;
+    int status = (int)json_integer(news, "wait_status");
+    stop->launcher = (pid_t)json_integer(news, "launcher");
+    stop->restart_count = json_integer(news, "restart_count");
+    stop->has_exited_well =
+        status == 0 && json_flag(news, "precedes_signal") && attempt->state.phase < LOCAL_STOPPING;
+    stop_facts_add(&stop->facts, ENDED_SCRIPT, status);
+    if (stop->signalled_at && json_real(news, "orphan_ended_at") >= stop->signalled_at)
+        stop_facts_add(&stop->facts, ENDED_ORPHAN, (int)json_integer(news, "orphan_status"));
+    pthread_cond_broadcast(&attempt->agent->changed);
 }
 
 int handle_script_news(void *context, struct request *request, struct error *error)
@@ -134,19 +185,14 @@ int handle_script_news(void *context, struct request *request, struct error *err
         local_attempt_visit(context, json_text(news, "attempt"), request->sender, error);
     if (!attempt)
         return -1;
-    bool has_ended = json_child(news, "wait_status");
-    {
-        HOLD(&attempt->agent->lock);
-        struct stop_news *stop = &attempt->stop_news;
-        stop->is_ended_by_slurm |= json_flag(news, "is_slurms_end");
-        if (has_ended) {
-            stop->launcher = (pid_t)json_integer(news, "launcher");
-            stop->wait_status = (int)json_integer(news, "wait_status");
-            pthread_cond_broadcast(&attempt->agent->changed);
-        }
-    }
-    if (!has_ended)
-        saves_note_signal(attempt, json_flag(news, "is_requeue"));
+    double received_at = json_real(news, "received_at");
+    if (json_child(news, "wait_status"))
+        note_script_end(attempt, news);
+    else if (json_flag(news, "is_slurms_end"))
+        note_slurms_end(attempt, received_at ? clock_seconds() - received_at : 0,
+                        json_flag(news, "is_requeue"));
+    else
+        saves_note_signal(attempt, &(struct signal_news){0});
     return 0;
 }
 
@@ -159,7 +205,8 @@ struct saver {
     struct sight sight; /* of the last look */
     double looked_at;
     double look_seconds;
-    double seen_at; /* the last look that reached every node */
+    double seen_at;  /* the last look that reached every node */
+    double begun_at; /* the last that found a file begun */
     double writing_since;
     double retry_at;
     struct error told;
@@ -179,15 +226,29 @@ static void add_sight(struct sight *sum, const json_object *reply)
         TEXT_PUT(sum->open_path, "%s", sight.open_path);
 }
 
+/* The nodes' clocks differ, so times travel as ages. */
+static json_object *news_for_members(const struct saver *saver)
+{
+    const struct stop_news *stop = &saver->attempt->stop_news;
+    json_object *news = json_object_new_object();
+    if (saver->begun_at)
+        json_set_real(news, "file_age", clock_seconds() - saver->begun_at);
+    HOLD(&saver->attempt->agent->lock);
+    if (stop->ended_by_slurm_at)
+        json_set_real(news, "signal_age", clock_seconds() - stop->ended_by_slurm_at);
+    json_set_flag(news, "is_requeued", stop->is_requeued);
+    return news;
+}
+
 static int look_everywhere(struct sight *sum, struct saver *saver, struct error *error)
 {
     char route[ROUTE_MAX];
     TEXT_PUT(route, "/v1/attempts/%s/looks", saver->attempt->key);
-    if (look_here(sum, saver->attempt, error) < 0)
+    if (look_here(sum, saver->attempt, saver->begun_at, error) < 0)
         return -1;
-    AUTO_JSON json_object *nothing = json_object_new_object();
     for (size_t rank = 1; rank < saver->member_count; rank++) {
-        AUTO_JSON json_object *reply = client_post(&saver->members[rank], route, nothing, error);
+        AUTO_JSON json_object *news = news_for_members(saver);
+        AUTO_JSON json_object *reply = client_post(&saver->members[rank], route, news, error);
         if (!reply)
             return -1;
         add_sight(sum, reply);
@@ -224,6 +285,8 @@ static void look(struct saver *saver)
     } else {
         saver->seen_at = began_at;
     }
+    if (saver->sight.signs.begins != saver->settling.seen.begins)
+        saver->begun_at = began_at;
     /* While this thread was kept from running, as in a suspend, the job may have been too. */
     double elapsed = MIN(began_at - saver->looked_at, 2 * pace_of(saver));
     settling_look(&saver->settling, &saver->sight.signs, elapsed);
@@ -247,16 +310,14 @@ static void tell_of_open_file(struct saver *saver)
 static enum save_state state_of(const struct saver *saver)
 {
     const struct sight *sight = &saver->sight;
-    if (sight->commits_itself || sight->was_killed)
-        return SAVE_NONE;
-    return settling_state(&saver->settling, sight->is_ending);
+    return sight->commits_itself || sight->is_ending ? SAVE_NONE : settling_state(&saver->settling);
 }
 
 static bool has_stayed_still(struct saver *saver)
 {
-    int64_t stirs = saver->settling.seen.stirs;
+    struct save_signs before = saver->settling.seen;
     look(saver);
-    return saver->sight.signs.stirs == stirs && !saver->sight.signs.is_writing;
+    return settling_keeps_copy(&saver->settling, &before);
 }
 
 static bool goes_on_to_settle(void *context)
@@ -269,13 +330,7 @@ static bool goes_on_to_settle(void *context)
         if (state_of(saver) != SAVE_LIKELY || !local_attempt_rest(saver->attempt, pace_of(saver)))
             return false;
     }
-    saver->settling.was_overtaken = true;
     return false;
-}
-
-static bool stays_still(void *context)
-{
-    return has_stayed_still(context);
 }
 
 static void commit_if(struct saver *saver, commit_guard_t *guard)
@@ -291,41 +346,104 @@ static void commit_if(struct saver *saver, commit_guard_t *guard)
         tell_of_failure(saver, &error);
 }
 
-/* Slurm's SIGKILL, after KillWait, takes the launcher too. */
-static struct stop_facts learn_of_stop(const struct saver *saver)
+static void add_orphan(void *facts, const struct process *process, int wait_status)
 {
-    struct local_attempt *attempt = saver->attempt;
+    if (!text_equal(process->name, RELAY_NAME))
+        stop_facts_add(facts, text_equal(process->name, "srun") ? ENDED_SRUN : ENDED_ORPHAN,
+                       wait_status);
+}
+
+static struct stop_news await_script_end(struct local_attempt *attempt)
+{
     struct agent *agent = attempt->agent;
-    const struct stop_news *stop = &attempt->stop_news;
     double deadline = clock_seconds() + LAUNCHER_NEWS_SECONDS;
-    struct process launcher;
     HOLD(&agent->lock);
-    while (!stop->launcher && thread_wait_until(&agent->changed, &agent->lock, deadline))
+    while (!attempt->stop_news.launcher &&
+           thread_wait_until(&agent->changed, &agent->lock, deadline))
         ;
-    return (struct stop_facts){
-        .was_forced = saver->sight.was_killed || saver->sight.is_stopping || attempt->is_cut_off ||
-                      !process_read(&launcher, stop->launcher),
-        .has_finished = attempt->state.has_exited && attempt->state.order.action != ACTION_STOP,
-        .wait_status = stop->wait_status};
+    return attempt->stop_news;
+}
+
+/* Slurm's SIGKILL, after KillWait, takes the launcher too. */
+static struct stop_facts learn_of_stop(const struct saver *saver, const struct stop_news *news)
+{
+    struct stop_facts stop = news->facts;
+    struct process launcher;
+    processes_visit_ended(news->launcher, add_orphan, &stop);
+    stop.was_forced |= saver->sight.was_killed || saver->sight.is_stopping ||
+                       saver->attempt->is_cut_off || !process_read(&launcher, news->launcher);
+    return stop;
+}
+
+/* A script may exit before Slurm has acted on its `scontrol requeue`. */
+static bool is_requeued(const struct local_attempt *attempt, const struct stop_news *news)
+{
+    struct error unknown;
+    AUTO_JSON json_object *question = json_object_new_object();
+    json_set_integer(question, "job_id", attempt->job_id);
+    json_set_integer(question, "restart_count", news->restart_count);
+    AUTO(client_release) struct client erosd = agent_client(attempt->agent);
+    erosd.timeout = STANDING_REPLY_SECONDS;
+    AUTO_JSON json_object *reply = client_post(&erosd, "/v1/standing", question, &unknown);
+    return json_flag(reply, "is_requeued");
+}
+
+static bool has_finished(struct local_attempt *attempt)
+{
+    HOLD(&attempt->agent->lock);
+    return attempt->state.end == END_FINISHED && attempt->state.order.action != ACTION_STOP;
+}
+
+static bool has_anything_new(const struct saver *saver)
+{
+    const struct settling *settling = &saver->settling;
+    return !saver->sight.commits_itself &&
+           (settling_has_unsaved(settling) ||
+            settling->seen.log_writes != settling->saved.log_writes);
+}
+
+static void tell_of_loss(struct saver *saver, const char *doubt)
+{
+    struct error error;
+    error_set(&error, 0, "what the job wrote since its last commit is not kept: %s", doubt);
+    tell_user(saver->attempt, &saver->told, &error);
+}
+
+static bool stays_still(void *context)
+{
+    bool is_still = has_stayed_still(context);
+    if (!is_still)
+        tell_of_loss(context, "it changed while it was copied, or a node did not answer");
+    return is_still;
 }
 
 static void commit_after_stop(struct saver *saver)
 {
     struct local_attempt *attempt = saver->attempt;
     double deadline = clock_seconds() + attempt->agent->config.stop_timeout;
-    const struct stop_facts at_best = {0};
     look(saver);
+    bool is_finished = has_finished(attempt);
+    if (saver->sight.commits_itself || (is_finished && !has_anything_new(saver)))
+        return;
+    struct stop_news news = await_script_end(attempt);
+    bool has_yielded = news.has_exited_well && is_requeued(attempt, &news);
+    const struct save_signs *seen = &saver->settling.seen;
     /* Most jobs that finish have had no signal, and need wait for nothing. */
-    while (saver->sight.is_stopping && settling_state(&saver->settling, true) != SAVE_NONE &&
-           !attempt->is_cut_off && clock_seconds() < deadline) {
+    if (is_finished && !has_yielded && !seen->has_answered && !seen->has_answered_warning)
+        return;
+    while (saver->sight.is_stopping && !attempt->is_cut_off && clock_seconds() < deadline) {
         clock_sleep(LEAST_PACE_SECONDS + saver->look_seconds);
         look(saver);
     }
-    if (saver->sight.commits_itself || !settling_is_clean_stop(&saver->settling, &at_best))
+    if (!has_anything_new(saver))
         return;
-    struct stop_facts stop = learn_of_stop(saver);
-    if (settling_is_clean_stop(&saver->settling, &stop))
+    struct stop_facts stop = learn_of_stop(saver, &news);
+    stop.has_yielded = has_yielded;
+    const char *doubt = settling_doubt(&saver->settling, &stop);
+    if (!doubt)
         commit_if(saver, stays_still);
+    else if (settling_has_unsaved(&saver->settling))
+        tell_of_loss(saver, doubt);
 }
 
 static void follow_saves(struct saver *saver)

@@ -16,8 +16,8 @@
 int saves_begin(struct local_attempt *attempt, struct error *error);
 /* Starts the thread when it is due. */
 void saves_tend(struct local_attempt *attempt);
-/* Just before the attempt's processes get a signal; see save_watch_signal(). */
-void saves_note_signal(struct local_attempt *attempt, bool may_follow_answer);
+/* The attempt's processes get a signal; see save_watch_signal(). */
+void saves_note_signal(struct local_attempt *attempt, const struct signal_news *news);
 
 /* The context is the struct agent. From the batch host's agent, for a look: */
 int handle_look(void *context, struct request *request, struct error *error);

@@ -23,7 +23,7 @@ int handle_standing(void *context, struct request *request, struct error *error)
     uint32_t job_id = (uint32_t)json_integer(request->json, "job_id");
     job_info_msg_t *message = NULL;
     const slurm_job_info_t *job = job_load(&message, job_id, error);
-    bool is_own = job && job->user_id == request->sender;
+    bool is_own = job && (job->user_id == request->sender || request->sender == 0);
     if (is_own) {
         bool is_requeued = job_is(job, JOB_PENDING) ||
                            job->restart_cnt != json_integer(request->json, "restart_count");

@@ -10,6 +10,7 @@
 #include "lib/config/scratch.h"
 
 #define PROC_FILE_MAX (16U << 20)
+#define FIELDS_FROM_STATE_TO_STATUS 49 /* in /proc/PID/stat */
 
 static char *read_proc_file(pid_t pid, const char *name, size_t *size)
 {
@@ -19,17 +20,47 @@ static char *read_proc_file(pid_t pid, const char *name, size_t *size)
     return file_read(path, PROC_FILE_MAX, size, &gone);
 }
 
-/* The file reads "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
-bool process_read(struct process *process, pid_t pid)
+/* The file reads "PID (NAME) STATE PARENT ...", where NAME may hold anything. Returns STATE on. */
+static const char *parse_stat(struct process *process, pid_t pid, const char *stat)
 {
-    AUTO_FREE char *stat = read_proc_file(pid, "stat", NULL);
     const char *open = stat ? strchr(stat, '(') : NULL;
     const char *close = stat ? strrchr(stat, ')') : NULL;
-    if (!open || !close || strlen(close) < 5 || strchr("ZX", close[2]))
-        return false;
+    if (!open || !close || strlen(close) < 5)
+        return NULL;
     *process = (struct process){.pid = pid, .parent = (pid_t)strtol(close + 4, NULL, 10)};
     TEXT_PUT(process->name, "%.*s", (int)(close - open - 1), open + 1);
+    return close + 2;
+}
+
+bool process_read(struct process *process, pid_t pid)
+{
+    struct process found;
+    AUTO_FREE char *stat = read_proc_file(pid, "stat", NULL);
+    const char *state = parse_stat(&found, pid, stat);
+    if (!state || strchr("ZX", *state))
+        return false;
+    *process = found;
     return true;
+}
+
+void processes_visit_ended(pid_t parent, ended_visitor_t *visit, void *context)
+{
+    DIR *folder = opendir("/proc");
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        struct process process;
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        AUTO_FREE char *stat = pid > 0 ? read_proc_file(pid, "stat", NULL) : NULL;
+        const char *field = parse_stat(&process, pid, stat);
+        if (!field || *field != 'Z' || process.parent != parent)
+            continue;
+        for (int i = 0; field && i < FIELDS_FROM_STATE_TO_STATUS; i++)
+            field = strchr(field + 1, ' ');
+        if (field)
+            visit(context, &process, (int)strtol(field, NULL, 10));
+    }
+    closedir(folder);
 }
 
 bool process_has_variable(pid_t pid, const char *variable, const char *wanted)

@@ -30,6 +30,10 @@ pid_t processes_mark_job(struct processes *processes, int64_t job_id);
 bool processes_mark_descendants(struct processes *processes, pid_t parent);
 void processes_release(struct processes *processes);
 
+typedef void ended_visitor_t(void *context, const struct process *process, int wait_status);
+/* Visits the children that have ended, and that their parent has not waited for. */
+void processes_visit_ended(pid_t parent, ended_visitor_t *visit, void *context);
+
 /* False for a process that has ended. */
 bool process_read(struct process *process, pid_t pid);
 /* Whether it was started with the variable, with this value or, given NULL, with any. */

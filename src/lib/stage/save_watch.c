@@ -14,10 +14,16 @@
 
 #define LOG_GROWTH_MAX (1 << 20)           /* bytes from one look to the next */
 #define SIGNAL_DELAY_NS (NANOSECONDS / 20) /* from the look to the signal's arrival */
-#define WARNING_SETTLE_TIMES 6             /* for a job to save and have itself requeued */
+#define SIGNAL_LEAD_NS                                                                             \
+    (NANOSECONDS / 10) /* by which Slurm may reach a task before the launcher                      \
+                        */
+#define PROGRESS_BYTES_MAX (64 << 10)
+#define REWRITES_AS_PROOF 3    /* of a progress file */
+#define WARNING_SETTLE_TIMES 6 /* for a job to save and have itself requeued */
 
 enum role {
     ROLE_SAVE,
+    ROLE_PROGRESS,
     ROLE_APPENDED_LOG,
     ROLE_OPEN_LOG, /* it may yet prove to be a slow save, so its closing counts as a write */
 };
@@ -32,8 +38,15 @@ struct watched_file {
     bool is_open;
     bool was_written;   /* since the watch began */
     bool cannot_be_log; /* it was overwritten, or has grown fast */
-    bool follows_signal;
+    int rewrites;       /* in quick succession, with no other save between */
     double begun_at;
+    double written_at;
+
+    bool follows_signal;
+    bool is_cut;         /* it is of a save that may have been under way at a signal */
+    bool was_cut_open;   /* and no file of a later save can stand for it */
+    bool may_be_answer;  /* it was found written at the late news of one */
+    int64_t size_before; /* of what it was written over */
 };
 
 /* One look, and what it has found. */
@@ -41,7 +54,10 @@ struct look {
     struct save_watch *watch;
     const struct checkpoint_site *site;
     double now;
+    int64_t signalled_ns; /* if the look comes after a signal that the watch has yet to hear of */
     bool has_stir;
+    bool has_beat;
+    bool has_other_save; /* than the rewriting of small files */
     bool has_write;
     bool has_repeat;
     bool has_log_write;
@@ -73,21 +89,47 @@ static bool is_of_this_spell(const struct look *look, const struct watched_file 
 
 static void take_write(struct look *look, struct watched_file *file)
 {
+    file->written_at = look->now;
+    file->was_written = true;
+    if (file->size > PROGRESS_BYTES_MAX)
+        file->rewrites = 0;
+    if (file->rewrites >= REWRITES_AS_PROOF) {
+        file->role = ROLE_PROGRESS;
+        look->has_beat = true;
+        return;
+    }
     file->role = ROLE_SAVE;
-    file->was_written = look->has_stir = look->has_write = true;
+    look->has_stir = look->has_write = true;
+    look->has_other_save |= file->size > PROGRESS_BYTES_MAX;
 }
 
 static void take_new_content(struct look *look, struct watched_file *file,
                              const struct watched_file *old)
 {
-    file->cannot_be_log = old && old->was_written && old->role == ROLE_SAVE;
-    take_write(look, file);
-    if (old && old->is_open)
+    file->cannot_be_log = old && old->was_written && old->role <= ROLE_PROGRESS;
+    if (old && old->is_open) {
+        take_write(look, file);
         return;
-    look->has_repeat |= old && is_of_this_spell(look, old);
-    look->has_begun_file = true;
+    }
+    bool is_rewrite = old && old->was_written && old->size <= PROGRESS_BYTES_MAX &&
+                      look->now - old->begun_at < look->watch->settle_time;
+    file->rewrites = is_rewrite ? MIN(old->rewrites + 1, REWRITES_AS_PROOF) : 0;
+    take_write(look, file);
     file->begun_at = look->now;
     file->follows_signal = look->watch->signalled_at > 0;
+    file->may_be_answer = look->signalled_ns && file->changed_ns >= look->signalled_ns;
+    file->size_before = old && old->inode == file->inode ? old->size : 0;
+    if (file->role == ROLE_PROGRESS)
+        return;
+    look->has_other_save |= !is_rewrite;
+    look->has_repeat |= old && is_of_this_spell(look, old);
+    look->has_begun_file = true;
+}
+
+static bool may_be_open_log(const struct save_watch *watch, const struct watched_file *file,
+                            double time)
+{
+    return file->is_open && !file->cannot_be_log && time - file->begun_at >= watch->settle_time;
 }
 
 static void take_growth(struct look *look, struct watched_file *file,
@@ -99,12 +141,24 @@ static void take_growth(struct look *look, struct watched_file *file,
         take_write(look, file);
     } else if (old->role == ROLE_APPENDED_LOG || !old->is_open) {
         file->role = ROLE_APPENDED_LOG;
+        file->rewrites = 0;
         look->has_log_write |= has_grown;
-    } else if (!file->is_open || (has_grown && old->role == ROLE_SAVE)) {
+    } else if (!file->is_open || (has_grown && old->role <= ROLE_PROGRESS)) {
         take_write(look, file);
+        /* The signal itself may have closed a log, which makes that no part of a save. */
+        if (look->signalled_ns && may_be_open_log(look->watch, old, look->now))
+            file->written_at = old->begun_at;
     } else {
         look->has_log_write |= has_grown;
     }
+}
+
+static bool is_born_before(int fd, int64_t time_ns)
+{
+    struct statx status;
+    return statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
+           (status.stx_mask & STATX_BTIME) &&
+           status.stx_btime.tv_sec * NANOSECONDS + status.stx_btime.tv_nsec < time_ns;
 }
 
 /* `file` has its new status, and all else as it was. */
@@ -123,6 +177,13 @@ static void examine(struct look *look, struct watched_file *file, const struct w
         take_growth(look, file, old);
     else
         take_new_content(look, file, old);
+    if (look->signalled_ns && (!old || old->inode != file->inode) &&
+        is_born_before(fd, look->signalled_ns))
+        file->may_be_answer = false;
+    if (file->role == ROLE_PROGRESS && file->is_open && old && old->is_open) {
+        file->rewrites = 0;
+        take_write(look, file);
+    }
 }
 
 static void take_entry(struct look *look, struct watched_file *file, const struct watched_file *old,
@@ -164,46 +225,91 @@ static void take_removal(struct look *look, const struct watched_file *old)
     look->has_repeat |= is_of_this_spell(look, old);
 }
 
+static bool is_answer(const struct save_watch *watch, const struct watched_file *file)
+{
+    return file->role <= ROLE_PROGRESS && file->follows_signal &&
+           file->changed_ns >= watch->answers_from_ns;
+}
+
+static bool differ_only_in_numbers(const char *one, const char *other)
+{
+    for (;; one++, other++) {
+        one += strspn(one, "0123456789");
+        other += strspn(other, "0123456789");
+        if (*one != *other || !*one)
+            return *one == *other;
+    }
+}
+
+/* As checkpoint-20/model is for checkpoint-10/model. */
+static bool has_successor(const struct save_watch *watch, const struct watched_file *cut)
+{
+    for (const struct watched_file *file = watch->files; file < watch->files + watch->count; file++)
+        if (is_answer(watch, file) && differ_only_in_numbers(file->name, cut->name))
+            return true;
+    return false;
+}
+
+static void sum_up_answers(struct save_watch *watch)
+{
+    struct save_signs *signs = &watch->signs;
+    signs->is_cut_short = signs->may_have_answered = false;
+    for (struct watched_file *file = watch->files; file < watch->files + watch->count; file++) {
+        if (is_answer(watch, file)) {
+            signs->has_answered |= file->size > 0;
+            file->is_cut = false;
+        } else if (file->may_be_answer) {
+            /* It may have been begun just before the signal, and flushed as its writer exited. */
+            signs->is_cut_short |= file->size < file->size_before;
+            signs->may_have_answered |= file->size > 0;
+        } else if (file->is_cut && !signs->is_cut_short) {
+            signs->is_cut_short = file->is_cut = file->was_cut_open || !has_successor(watch, file);
+        }
+    }
+}
+
 static void sum_up(const struct look *look)
 {
     struct save_watch *watch = look->watch;
     struct save_signs *signs = &watch->signs;
     signs->stirs += look->has_stir;
     signs->writes += look->has_write;
+    signs->begins += look->has_begun_file;
     signs->repeats += look->has_repeat;
+    signs->beats += look->has_beat;
     signs->log_writes += look->has_log_write;
     if (look->has_stir && look->now - watch->stirred_at >= watch->settle_time)
         watch->restless_since = look->now;
     if (look->has_stir)
         watch->stirred_at = look->now;
+    if (look->has_begun_file)
+        watch->begun_at = look->now;
     signs->is_writing = false;
     for (struct watched_file *file = watch->files; file < watch->files + watch->count; file++) {
         if (file->role != ROLE_SAVE)
             continue;
-        signs->has_answered |=
-            file->follows_signal && file->size > 0 && file->changed_ns >= watch->answers_from_ns;
-        if (!file->is_open)
-            continue;
-        if (look->has_begun_file && !file->cannot_be_log &&
-            look->now - file->begun_at >= watch->settle_time) {
+        if (look->has_other_save)
+            file->rewrites = 0;
+        if (may_be_open_log(watch, file, watch->begun_at)) {
             file->role = ROLE_OPEN_LOG;
-        } else {
+        } else if (file->is_open) {
             signs->is_writing = true;
             site_locate(watch->open_path, look->site, file->name);
         }
     }
+    sum_up_answers(watch);
 }
 
-int save_watch_look(struct save_watch *watch, const struct checkpoint_site *site, double now,
-                    struct error *error)
+static int take_look(struct look look, struct error *error)
 {
+    struct save_watch *watch = look.watch;
+    const struct checkpoint_site *site = look.site;
     AUTO_MANIFEST struct manifest listed = {0};
     if (site_list(&listed, site, error) < 0)
         return -1;
     struct watched_file *files = calloc(listed.count + 1, sizeof *files);
     if (!files)
         return fail_memory(error);
-    struct look look = {watch, site, .now = now};
     size_t next = 0;
     for (size_t i = 0; i < listed.count; i++) {
         struct entry *entry = &listed.entries[i];
@@ -226,6 +332,12 @@ int save_watch_look(struct save_watch *watch, const struct checkpoint_site *site
     return 0;
 }
 
+int save_watch_look(struct save_watch *watch, const struct checkpoint_site *site, double now,
+                    struct error *error)
+{
+    return take_look((struct look){watch, site, .now = now}, error);
+}
+
 int save_watch_begin(struct save_watch *watch, const struct checkpoint_site *site, double now,
                      struct error *error)
 {
@@ -238,24 +350,58 @@ int save_watch_begin(struct save_watch *watch, const struct checkpoint_site *sit
     return 0;
 }
 
-int save_watch_signal(struct save_watch *watch, const struct checkpoint_site *site, double now,
-                      bool may_follow_answer, struct error *error)
+static int64_t time_of_day_ns(void)
 {
-    struct save_signs *signs = &watch->signs;
-    int64_t stirs = signs->stirs;
-    int status = save_watch_look(watch, site, now, error);
-    signs->has_answered_warning =
-        status == 0 && may_follow_answer && (signs->has_answered || signs->has_answered_warning) &&
-        !signs->is_writing && now - watch->signalled_at < WARNING_SETTLE_TIMES * watch->settle_time;
-    signs->has_answered = false;
-    for (size_t i = 0; i < watch->count; i++)
-        watch->files[i].follows_signal = false;
-    watch->signalled_at = status == 0 ? now : 0;
-    /* A writer that is at work may begin another file before the signal kills it. */
     struct timespec time;
     clock_gettime(CLOCK_REALTIME, &time);
-    bool is_at_work = signs->stirs != stirs || signs->is_writing;
-    watch->answers_from_ns = is_at_work ? nanoseconds_of(time) + SIGNAL_DELAY_NS : 0;
+    return nanoseconds_of(time);
+}
+
+/* Returns whether the save seems to be written at this very moment. */
+static bool mark_cut_save(struct save_watch *watch, double now, bool only_if_open)
+{
+    size_t progress_files = 0;
+    for (size_t i = 0; i < watch->count; i++)
+        progress_files += watch->files[i].role == ROLE_PROGRESS;
+    /* Several progress files may be the parts of a small save. */
+    enum role last_role = progress_files > 1 ? ROLE_PROGRESS : ROLE_SAVE;
+    bool is_at_work = false;
+    for (struct watched_file *file = watch->files; file < watch->files + watch->count; file++) {
+        bool is_recent = file->was_written && now - file->written_at < watch->settle_time;
+        bool is_cut =
+            file->is_open ? !may_be_open_log(watch, file, now) : is_recent && !only_if_open;
+        if (!is_cut || file->role > last_role || file->may_be_answer)
+            continue;
+        file->is_cut = true;
+        file->was_cut_open = file->is_open;
+        is_at_work |= file->is_open || file->written_at == now;
+    }
+    return is_at_work;
+}
+
+int save_watch_signal(struct save_watch *watch, const struct checkpoint_site *site, double now,
+                      const struct signal_news *news, struct error *error)
+{
+    struct save_signs *signs = &watch->signs;
+    struct look look = {watch, site, .now = now};
+    if (news->is_late)
+        look.signalled_ns = time_of_day_ns() - (int64_t)(news->age * NANOSECONDS) - SIGNAL_LEAD_NS;
+    int status = take_look(look, error);
+    bool follows_warning = now - watch->signalled_at < WARNING_SETTLE_TIMES * watch->settle_time;
+    signs->has_answered_warning =
+        status == 0 && follows_warning && (signs->has_answered || signs->has_answered_warning);
+    signs->has_answered = false;
+    for (struct watched_file *file = watch->files; file < watch->files + watch->count; file++) {
+        file->follows_signal = false;
+        file->is_cut &= follows_warning;
+        file->may_be_answer &= news->is_late;
+    }
+    watch->signalled_at = status == 0 ? now : 0;
+    /* A writer that is at work may begin another file before the signal kills it. */
+    bool is_at_work =
+        mark_cut_save(watch, now, news->may_follow_answer && signs->has_answered_warning);
+    watch->answers_from_ns = is_at_work ? time_of_day_ns() + SIGNAL_DELAY_NS : 0;
+    sum_up_answers(watch);
     return status;
 }
 

@@ -3,8 +3,9 @@
  * folders, and opens only the files that have changed or were open at the look before.
  *
  * A file is a log if its name says so, if it was closed and has since had a little appended, or if
- * it has stayed open and only grown slowly from well before another file was begun. Any other file
- * that has changed belongs to a save, which is under way while that file is open for writing.
+ * it has stayed open and only grown slowly from well before another file was begun. A small file
+ * that is rewritten again and again while the others rest is a progress file. Any other file that
+ * has changed belongs to a save, which is under way while that file is open for writing.
  */
 #ifndef EROS_STAGE_SAVE_WATCH_H
 #define EROS_STAGE_SAVE_WATCH_H
@@ -22,6 +23,7 @@ struct save_watch {
 
     struct watched_file *files; /* in the order of their names in the checkpoint */
     size_t count;
+    double begun_at; /* the last file of a save; raise it for those of the job's other nodes */
     double stirred_at;
     double restless_since;
     double signalled_at;
@@ -33,12 +35,17 @@ int save_watch_look(struct save_watch *watch, const struct checkpoint_site *site
 /* The first look, for folders that are as the last checkpoint has them. */
 int save_watch_begin(struct save_watch *watch, const struct checkpoint_site *site, double now,
                      struct error *error);
-/*
- * A look just before the job gets a signal. One that `may_follow_answer` is a SIGTERM that the job
- * may have brought about itself, having saved: by `scontrol requeue`, or by its tasks' exit.
- */
+
+struct signal_news {
+    /* The job may have brought it about itself, having saved: by a requeue, or its tasks' exit. */
+    bool may_follow_answer;
+    bool is_late; /* Slurm may have sent it already, */
+    double age;   /* this many seconds ago */
+};
+
+/* A look just before the job gets a signal, or as soon as possible after. */
 int save_watch_signal(struct save_watch *watch, const struct checkpoint_site *site, double now,
-                      bool may_follow_answer, struct error *error);
+                      const struct signal_news *news, struct error *error);
 void save_watch_release(struct save_watch *watch);
 
 #endif

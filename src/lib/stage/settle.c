@@ -1,6 +1,7 @@
 #include "lib/stage/settle.h"
 
 #include <signal.h>
+#include <stddef.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 
@@ -12,6 +13,7 @@
 #define RESTLESS_PACE 0.01
 
 #define REPEATS_AS_PROOF 3
+#define COPIES_LOST_TO_BEATS_MAX 2
 #define SHARE_OF_LONGEST_PAUSE 0.75
 #define SHARE_BEFORE_COPY 0.2 /* of the quiet that a save needs */
 
@@ -19,42 +21,55 @@ void save_signs_add(struct save_signs *sum, const struct save_signs *signs)
 {
     sum->stirs += signs->stirs;
     sum->writes += signs->writes;
+    sum->begins += signs->begins;
     sum->repeats += signs->repeats;
+    sum->beats += signs->beats;
     sum->log_writes += signs->log_writes;
     sum->is_writing |= signs->is_writing;
+    sum->is_cut_short |= signs->is_cut_short;
     sum->has_answered |= signs->has_answered;
     sum->has_answered_warning |= signs->has_answered_warning;
+    sum->may_have_answered |= signs->may_have_answered;
 }
 
-static void end_pause(struct settling *settling)
+static void pass_time(struct rhythm *rhythm, double elapsed, double settle_time)
 {
-    bool is_first_stir = settling->seen.stirs == 0;
-    if (is_first_stir || settling->quiet >= settling->settle_time) {
-        settling->restless_for = settling->period = 0;
-        settling->repeats_before = settling->seen.repeats;
-        settling->longest_pauses[0] = settling->longest_pauses[1] = 0;
-    } else {
-        settling->longest_pauses[0] = MAX(settling->longest_pauses[0], settling->quiet);
+    rhythm->restless_for += elapsed;
+    rhythm->period += elapsed;
+    if (rhythm->period >= RESTLESS_PERIOD * settle_time) {
+        rhythm->longest_pauses[1] = rhythm->longest_pauses[0];
+        rhythm->longest_pauses[0] = rhythm->period = 0;
     }
-    settling->quiet = 0;
+}
+
+/* True if the rhythm begins anew. */
+static bool end_pause(struct rhythm *rhythm, bool is_first, double settle_time)
+{
+    bool begins_anew = is_first || rhythm->quiet >= settle_time;
+    if (begins_anew)
+        *rhythm = (struct rhythm){0};
+    rhythm->longest_pauses[0] = MAX(rhythm->longest_pauses[0], rhythm->quiet);
+    rhythm->quiet = 0;
+    return begins_anew;
 }
 
 void settling_look(struct settling *settling, const struct save_signs *signs, double elapsed)
 {
+    const struct save_signs *seen = &settling->seen;
+    double settle_time = settling->settle_time;
     settling->since_commit += elapsed;
     /* One large file may take any time, and says nothing of how often the job saves. */
-    if (!settling->seen.is_writing) {
-        settling->restless_for += elapsed;
-        settling->period += elapsed;
-    }
-    if (settling->period >= RESTLESS_PERIOD * settling->settle_time) {
-        settling->longest_pauses[1] = settling->longest_pauses[0];
-        settling->longest_pauses[0] = settling->period = 0;
-    }
-    if (signs->stirs != settling->seen.stirs || signs->is_writing)
-        end_pause(settling);
+    if (!seen->is_writing)
+        pass_time(&settling->stirs, elapsed, settle_time);
+    if (signs->stirs == seen->stirs && !signs->is_writing)
+        settling->stirs.quiet += elapsed;
+    else if (end_pause(&settling->stirs, seen->stirs == 0, settle_time))
+        settling->repeats_before = seen->repeats;
+    pass_time(&settling->beats, elapsed, settle_time);
+    if (signs->beats == seen->beats)
+        settling->beats.quiet += elapsed;
     else
-        settling->quiet += elapsed;
+        end_pause(&settling->beats, seen->beats == 0, settle_time);
     settling->seen = *signs;
 }
 
@@ -63,37 +78,79 @@ static bool has_unsaved_writes(const struct settling *settling)
     return settling->seen.writes != settling->saved.writes;
 }
 
-static bool is_restless(const struct settling *settling)
+static bool has_unsaved_beats(const struct settling *settling)
 {
-    bool is_proven = settling->seen.repeats - settling->repeats_before >= REPEATS_AS_PROOF;
-    return settling->since_commit >= RESTLESS_PERIOD * settling->settle_time &&
-           settling->restless_for >=
-               (is_proven ? RESTLESS_PERIOD : RESTLESS_UNPROVEN) * settling->settle_time;
+    return settling->seen.beats != settling->saved.beats;
 }
 
-enum save_state settling_state(const struct settling *settling, bool is_ending)
+/* A save may take longer to copy than any pause of a progress file lasts. */
+static bool heeds_beats(const struct settling *settling)
 {
-    if (!has_unsaved_writes(settling))
-        return SAVE_NONE;
-    if (settling->seen.is_writing || (is_ending && !settling->seen.has_answered))
-        return SAVE_UNDER_WAY;
-    double needed = settling->settle_time;
-    bool is_hurried = is_restless(settling) && !is_ending;
-    if (is_hurried)
-        needed =
-            SHARE_OF_LONGEST_PAUSE * MAX(settling->longest_pauses[0], settling->longest_pauses[1]);
-    if (settling->quiet >= needed)
+    return !has_unsaved_writes(settling) ||
+           settling->copies_lost_to_beats < COPIES_LOST_TO_BEATS_MAX;
+}
+
+static enum save_state state_by(const struct settling *settling, const struct rhythm *rhythm,
+                                bool is_hurried)
+{
+    double longest_pause = MAX(rhythm->longest_pauses[0], rhythm->longest_pauses[1]);
+    double needed = is_hurried ? SHARE_OF_LONGEST_PAUSE * longest_pause : settling->settle_time;
+    if (rhythm->quiet >= needed)
         return SAVE_SETTLED;
     bool copies_early = is_hurried || settling->was_overtaken;
-    return copies_early && settling->quiet >= SHARE_BEFORE_COPY * needed ? SAVE_LIKELY
-                                                                         : SAVE_UNDER_WAY;
+    return copies_early && rhythm->quiet >= SHARE_BEFORE_COPY * needed ? SAVE_LIKELY
+                                                                       : SAVE_UNDER_WAY;
+}
+
+static bool is_overdue(const struct settling *settling)
+{
+    return settling->since_commit >= RESTLESS_PERIOD * settling->settle_time;
+}
+
+static enum save_state state_by_stirs(const struct settling *settling)
+{
+    bool is_proven = settling->seen.repeats - settling->repeats_before >= REPEATS_AS_PROOF;
+    double patience = (is_proven ? RESTLESS_PERIOD : RESTLESS_UNPROVEN) * settling->settle_time;
+    return state_by(settling, &settling->stirs,
+                    is_overdue(settling) && settling->stirs.restless_for >= patience);
+}
+
+static enum save_state state_by_beats(const struct settling *settling)
+{
+    if (!has_unsaved_beats(settling) || !heeds_beats(settling))
+        return SAVE_SETTLED;
+    return state_by(settling, &settling->beats,
+                    (has_unsaved_writes(settling) || is_overdue(settling)) &&
+                        settling->beats.restless_for >= settling->settle_time);
+}
+
+enum save_state settling_state(const struct settling *settling)
+{
+    if (!settling_has_unsaved(settling))
+        return SAVE_NONE;
+    if (settling->seen.is_writing)
+        return SAVE_UNDER_WAY;
+    return MIN(state_by_stirs(settling), state_by_beats(settling));
+}
+
+bool settling_keeps_copy(struct settling *settling, const struct save_signs *before)
+{
+    if (settling->seen.stirs != before->stirs || settling->seen.is_writing) {
+        settling->was_overtaken = true;
+        return false;
+    }
+    if (settling->seen.beats == before->beats || !heeds_beats(settling))
+        return true;
+    settling->copies_lost_to_beats += has_unsaved_writes(settling);
+    return false;
 }
 
 double settling_pace(const struct settling *settling)
 {
-    if (!has_unsaved_writes(settling))
+    if (!settling_has_unsaved(settling))
         return IDLE_PACE * settling->settle_time;
-    bool needs_short_pauses = settling->seen.repeats > settling->repeats_before;
+    bool needs_short_pauses =
+        has_unsaved_beats(settling) || settling->seen.repeats > settling->repeats_before;
     return (needs_short_pauses ? RESTLESS_PACE : SAVING_PACE) * settling->settle_time;
 }
 
@@ -101,28 +158,48 @@ void settling_note_commit(struct settling *settling)
 {
     settling->saved = settling->seen;
     settling->since_commit = 0;
+    settling->copies_lost_to_beats = 0;
 }
 
-/* A shell hands on a command's death by a signal as 128 plus its number. */
-static bool is_crash(int wait_status)
+/* A shell and srun hand on a death by a signal as 128 plus its number. */
+void stop_facts_add(struct stop_facts *stop, enum ended ended, int wait_status)
 {
     int code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
     int signal = code - 128;
-    return (code > 0 && signal <= 0) || signal == SIGKILL || signal == SIGSEGV ||
-           signal == SIGABRT || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
+    stop->has_clean_exit |= code == 0;
+    stop->has_victim |= ended != ENDED_SCRIPT && signal > 0;
+    stop->has_crash |= (code > 0 && signal <= 0) || signal == SIGKILL || signal == SIGSEGV ||
+                       signal == SIGABRT || signal == SIGBUS || signal == SIGILL ||
+                       signal == SIGFPE;
+    /* When a task ends, Slurm kills what it had started. */
+    stop->was_forced |= ended == ENDED_SRUN && signal == SIGTERM;
+}
+
+bool settling_has_unsaved(const struct settling *settling)
+{
+    return has_unsaved_writes(settling) || has_unsaved_beats(settling);
 }
 
 /*
- * The script's status cannot vouch for a save: a shell may die of SIGTERM while its program saves,
- * or exit with 0 from a trap while its program dies. Only the files tell which it was.
+ * The script's status after a signal cannot vouch for a save: a shell may die of SIGTERM while its
+ * program saves, or exit with 0 from a trap while its program dies. The files tell which it was.
  */
-bool settling_is_clean_stop(const struct settling *settling, const struct stop_facts *stop)
+const char *settling_doubt(const struct settling *settling, const struct stop_facts *stop)
 {
     const struct save_signs *seen = &settling->seen;
-    if (stop->was_forced || is_crash(stop->wait_status) || seen->is_writing)
-        return false;
-    if (has_unsaved_writes(settling))
-        return seen->has_answered || seen->has_answered_warning;
-    return !stop->has_finished && seen->stirs == settling->saved.stirs &&
-           seen->log_writes != settling->saved.log_writes;
+    if (stop->was_forced)
+        return "a process or a task was killed, or a node was lost";
+    if (stop->has_crash)
+        return "the script or one of its programs failed";
+    if (seen->is_writing)
+        return "a file was still open, or a node did not answer";
+    bool has_only_logs = !settling_has_unsaved(settling) && seen->stirs == settling->saved.stirs;
+    if (has_only_logs || (stop->has_yielded && !stop->has_victim))
+        return NULL;
+    if (seen->is_cut_short)
+        return "the signal may have cut a save short, and its files were not all written again";
+    if (seen->has_answered || seen->has_answered_warning ||
+        (seen->may_have_answered && stop->has_clean_exit && !stop->has_victim))
+        return NULL;
+    return "no save is known to have begun after the signal";
 }

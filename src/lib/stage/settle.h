@@ -4,6 +4,7 @@
  *
  * A save has settled when nothing but logs has stirred for the settle time. A job that saves more
  * often than that is restless: its longest recent pause is then taken for the one between saves.
+ * Progress files have a rhythm of their own, so their short pauses say nothing of the other files.
  */
 #ifndef EROS_STAGE_SETTLE_H
 #define EROS_STAGE_SETTLE_H
@@ -13,31 +14,41 @@
 
 /* The counts only grow. Each is of the looks that found such a thing. */
 struct save_signs {
-    int64_t stirs;   /* anything but a log was made, written or removed */
-    int64_t writes;  /* a file that is no log was written */
+    int64_t stirs;   /* anything but a log or a progress file was made, written or removed */
+    int64_t writes;  /* such a file was written */
+    int64_t begins;  /* and was not open before */
     int64_t repeats; /* the job seems to have begun another save, with no quiet since the last */
+    int64_t beats;   /* a progress file was written */
     int64_t log_writes;
     bool is_writing;   /* a file of a save is open */
+    bool is_cut_short; /* a save that a signal may have met has not been made again */
     bool has_answered; /* a file was begun after the job's last signal, so its writer lived on */
     bool has_answered_warning; /* the same for the warning before that signal */
+    bool may_have_answered;    /* one was written between that signal and the news of it */
 };
 
 void save_signs_add(struct save_signs *sum, const struct save_signs *signs);
+
+struct rhythm {
+    double quiet; /* since the last change */
+
+    /* Since it was last quiet for the settle time. */
+    double restless_for;
+    double longest_pauses[2]; /* of this period, and of the one before */
+    double period;
+};
 
 /* Set `settle_time`, and zero the rest. */
 struct settling {
     double settle_time;
     struct save_signs seen;
     struct save_signs saved; /* as at the last commit */
-    double quiet;            /* since the last stir */
+    struct rhythm stirs;
+    struct rhythm beats;
+    int64_t repeats_before; /* the stirs became restless */
     double since_commit;
     bool was_overtaken; /* a save has begun while the one before was copied */
-
-    /* Since the job was last quiet for the settle time. */
-    double restless_for;
-    int64_t repeats_before;
-    double longest_pauses[2]; /* of this period, and of the one before */
-    double period;
+    int copies_lost_to_beats;
 };
 
 enum save_state {
@@ -49,20 +60,34 @@ enum save_state {
 
 /* Takes in a look, `elapsed` seconds after the one before. */
 void settling_look(struct settling *settling, const struct save_signs *signs, double elapsed);
-/* A job that `is_ending` has been sent a signal that may have killed a writer. */
-enum save_state settling_state(const struct settling *settling, bool is_ending);
+/* For a job that has had no signal to end. After one, quiet proves nothing. */
+enum save_state settling_state(const struct settling *settling);
+/* Whether a copy that was begun after the look that found `before` is still good. */
+bool settling_keeps_copy(struct settling *settling, const struct save_signs *before);
 /* The seconds until the next look. */
 double settling_pace(const struct settling *settling);
 void settling_note_commit(struct settling *settling);
 
 /* How an attempt's processes came to their end. */
 struct stop_facts {
-    bool was_forced;   /* one may have been killed outright, or a node was lost */
-    bool has_finished; /* the script ended by itself, and will not run again */
-    int wait_status;   /* the script's */
+    bool was_forced;  /* one may have been killed outright, or a node was lost */
+    bool has_yielded; /* it exited with 0 before any signal, and the job is requeued */
+    bool has_crash;
+    bool has_clean_exit;
+    bool has_victim; /* a signal ended a program that outlived the script */
 };
 
-/* Whether what the last look found, with all processes gone, is whole and worth a commit. */
-bool settling_is_clean_stop(const struct settling *settling, const struct stop_facts *stop);
+enum ended {
+    ENDED_SCRIPT,
+    ENDED_ORPHAN,
+    ENDED_SRUN, /* an orphan, with the worst status of its tasks */
+};
+
+void stop_facts_add(struct stop_facts *stop, enum ended ended, int wait_status);
+
+/* Whether anything but logs has been written since the last commit. */
+bool settling_has_unsaved(const struct settling *settling);
+/* Why what the last look found, with all processes gone, may not be whole. NULL if it is. */
+const char *settling_doubt(const struct settling *settling, const struct stop_facts *stop);
 
 #endif
