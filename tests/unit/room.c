@@ -147,6 +147,19 @@ TEST(none_is_kept_in_vain_or_from_a_job_that_is_ahead)
     assert_keeps("1.", "12", NULL, "");
 }
 
+TEST(none_is_kept_for_tasks_that_fit_unevenly)
+{
+    for (int tasks = 7; tasks <= 8; tasks++) {
+        build("c.");
+        struct shape shape = gpus_on(2);
+        struct nodeset kept = {0};
+        shape.tasks = tasks;
+        assert_int_equal(
+            room_keep(&kept, &(struct nodeset){0}, &shape, &(struct placement){0}, &cluster, ends),
+            tasks == 8);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,6 +168,7 @@ int main(void)
         cmocka_unit_test(each_waiting_job_wakes_only_what_gives_it_room),
         cmocka_unit_test(the_nodes_that_are_free_soonest_are_kept),
         cmocka_unit_test(none_is_kept_in_vain_or_from_a_job_that_is_ahead),
+        cmocka_unit_test(none_is_kept_for_tasks_that_fit_unevenly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

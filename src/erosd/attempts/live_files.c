@@ -15,6 +15,7 @@
 #include "lib/stage/travel.h"
 #include "lib/stage/turn.h"
 
+#define SUFFIXES_MAX 3
 #define EARLIER_RANKS_TRIED 16 /* an earlier attempt may have had more nodes than this one */
 
 /* Negative, so that it is no output's mark. */
@@ -155,20 +156,26 @@ static bool is_users(const struct piece *piece)
     return !piece->file.attempt && rival_find(&rivalry, &unlike_any) != RIVAL_NONE;
 }
 
-/* The suffixes are those that an output would get. */
-static bool choose_name(struct piece *piece)
+/* The suffixes are those that an output would get. A name with one may be taken as well. */
+static int choose_name(struct piece *piece, struct error *error)
 {
     const struct attempt_context *context = piece->context;
     const struct attempt *attempt = context->attempt;
-    bool fits = true;
-    look_at(&piece->file, context, piece->path);
-    if (joblog_is_at(context, piece->file.full) ||
-        (piece->file.attempt == attempt->number && !is_own(piece)))
-        fits = TEXT_APPEND(piece->path, ".%s", piece->member->name);
-    else if (is_users(piece))
-        fits = TEXT_APPEND(piece->path, ".job-%lld", (long long)attempt->job_id);
-    look_at(&piece->file, context, piece->path);
-    return fits;
+    for (int suffixes = 0; suffixes <= SUFFIXES_MAX; suffixes++) {
+        bool fits;
+        look_at(&piece->file, context, piece->path);
+        if (joblog_is_at(context, piece->file.full) ||
+            (piece->file.attempt == attempt->number && !is_own(piece)))
+            fits = TEXT_APPEND(piece->path, ".%s", piece->member->name);
+        else if (is_users(piece))
+            fits = TEXT_APPEND(piece->path, ".job-%lld", (long long)attempt->job_id);
+        else
+            return 0;
+        if (!fits)
+            return fail(error, "the path is too long");
+        piece->file = (struct home_file){0};
+    }
+    return fail(error, "its name is taken, also with suffixes");
 }
 
 static bool erases_earlier_lines(const struct piece *piece)
@@ -185,10 +192,14 @@ static bool erases_earlier_lines(const struct piece *piece)
            !text_equal(at_home, sent);
 }
 
-static void mark(const struct piece *piece, const char *full)
+/* False if the disk has not kept the mark. */
+static bool mark(const struct piece *piece, const char *full)
 {
     const struct attempt *attempt = piece->context->attempt;
-    rival_mark(full, piece->file.full, mark_of(attempt, attempt->number, rank_of(piece)));
+    int64_t own = mark_of(attempt, attempt->number, rank_of(piece));
+    struct stat status;
+    rival_mark(full, piece->file.full, own);
+    return lstat(full, &status) == 0 && rival_is_marked(&status, piece->file.full, own);
 }
 
 static int replace(const struct piece *piece, struct error *error)
@@ -204,7 +215,9 @@ static int replace(const struct piece *piece, struct error *error)
     if (draft_open(&draft, piece->file.full, piece->mode | S_IRUSR | S_IWUSR, error) < 0 ||
         draft_write(&draft, piece->data, piece->size, error) < 0)
         return -1;
-    mark(piece, draft.temporary);
+    /* It would pass for the user's own, and the rest of the file would go elsewhere. */
+    if (!mark(piece, draft.temporary))
+        return fail(error, "its disk at home keeps no exact times, so it comes at the end");
     return draft_commit(&draft, error);
 }
 
@@ -261,8 +274,8 @@ static int take_piece(struct piece *piece, const struct request *request, struct
     turn_take(&turn, name);
     if (!may_write(piece->context))
         return fail_code(error, ESTALE, "this attempt is over");
-    if (!choose_name(piece))
-        return fail(error, "the path is too long");
+    if (choose_name(piece, error) < 0)
+        return -1;
     if (piece->offset == 0)
         return replace(piece, error);
     bool is_lost = !is_own(piece) || piece->file.status.st_size != piece->offset;

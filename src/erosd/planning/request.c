@@ -49,8 +49,9 @@ bool job_waits_for_nodes(const slurm_job_info_t *info)
 {
     /* The starts of Slurm's names, which are the same in each release. */
     static const char *const other_causes[] = {
-        "QOS",           "Assoc",          "Max",        "Licenses",         "JobArrayTaskLimit",
-        "PartitionDown", "BadConstraints", "InvalidQOS", "PartitionInactive"};
+        "QOS",       "Assoc",          "Max",     "Licenses", "JobArrayTaskLimit",
+        "Partition", "BadConstraints", "Invalid", "Account",  "BurstBuffer",
+        "FedJobLock"};
     if (!job_is(info, JOB_PENDING) || job_is_blocked(info) || info->eligible_time > time(NULL))
         return false;
     const char *reason = job_reason_name(info);

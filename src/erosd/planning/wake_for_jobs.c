@@ -43,6 +43,15 @@ bool shape_wakes_nodes(const struct shape *shape, bool is_ours)
     return shape->gpus_per_node > 0 || (!is_ours && strstr(shape->constraint, FEATURE_POWER_ON));
 }
 
+/* A quick look, so that jobs which wake nothing take no other's place among those tried. */
+static bool may_wake_nodes(const struct job *job)
+{
+    const slurm_job_info_t *info = job->info;
+    return info->tres_per_node || info->tres_per_job || info->tres_per_task ||
+           info->tres_per_socket ||
+           (!job->ours && info->features && strstr(info->features, FEATURE_POWER_ON));
+}
+
 /* True if the job will start on a node that is waking. It keeps its place in Slurm's queue. */
 static bool wake_for_room(const struct controller *controller, const struct job *job,
                           struct snapshot *room, enum prospect *prospects)
@@ -70,7 +79,7 @@ static void wake_for_queue(struct controller *controller, enum prospect *prospec
         struct job *job = &controller->queue.jobs[i];
         bool awaits = nodes && !job->awaits_wake && job_waits_for_nodes(job->info) &&
                       job_has_been_tried(job->info) && (!job->ours || *job->variant) &&
-                      seekers++ < ROOM_SEEKERS_MAX &&
+                      may_wake_nodes(job) && seekers++ < ROOM_SEEKERS_MAX &&
                       wake_for_room(controller, job, &room, prospects);
         HOLD(&controller->lock);
         job->awaits_room = awaits;

@@ -82,6 +82,34 @@ static int find_soonest(const struct nodeset *candidates, const struct nodeset *
     return soonest;
 }
 
+/* Unless it is told otherwise, Slurm gives a node fewer tasks if another has room for more. */
+static bool fits_unevenly(const struct shape *shape, const struct placement *crowded,
+                          const struct snapshot *snapshot)
+{
+    struct shape least = *shape;
+    least.tasks = shape->nodes;
+    struct finding finding = {0};
+    if (shape->tasks <= shape->nodes || judge_variant(&finding, &least, crowded, snapshot) != NOW)
+        return false;
+    int64_t tasks = 0;
+    for (int taken = 0; taken < MAX(shape->nodes, shape->max_nodes); taken++) {
+        int roomiest = NO_NODE;
+        int most = 0;
+        NODESET_FOREACH (place, &finding.at_hand) {
+            int free_cpus = snapshot->nodes[place].cpus - MAX(snapshot->nodes[place].used_cpus, 0);
+            if (free_cpus > most) {
+                roomiest = place;
+                most = free_cpus;
+            }
+        }
+        if (roomiest == NO_NODE)
+            break;
+        nodeset_put(&finding.at_hand, roomiest, false);
+        tasks += most / MAX(shape->cpus_per_task, 1);
+    }
+    return tasks >= shape->tasks;
+}
+
 bool room_keep(struct nodeset *kept, struct nodeset *claimed, const struct shape *shape,
                const struct placement *placement, const struct snapshot *snapshot,
                const int64_t *ends)
@@ -97,7 +125,8 @@ bool room_keep(struct nodeset *kept, struct nodeset *claimed, const struct shape
     struct placement crowded = *placement;
     crowded.counts_jobs = true;
     struct finding now = {0};
-    if (shape->nodes < 2 || judge_variant(&now, shape, &crowded, snapshot) == NOW)
+    if (shape->nodes < 2 || judge_variant(&now, shape, &crowded, snapshot) == NOW ||
+        fits_unevenly(shape, &crowded, snapshot))
         return false;
     struct nodeset required = snapshot_select(snapshot, placement->required_nodes);
     *kept = nodeset_common(&candidates, &required);
