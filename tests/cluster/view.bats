@@ -139,10 +139,10 @@ EOF
     on_node hb5u bash -c 'install -d -o user2 /home/owner/sub && chown user2 /home/owner &&
         echo secret >/home/owner/sub/diary'
     write_script <<'EOF'
-#EROS checkpoint saves/sub
+#EROS live watched/sub
 #EROS output taken
 mkdir model && echo weights >model/file && ln -s "$PWD/model/file" model/inner
-ln -s "$PWD/model" "$EROS_CHECKPOINT_DIR/latest" && ln -s /home/owner saves && ln -s /home/owner taken
+ln -s "$PWD/model" "$EROS_CHECKPOINT_DIR/latest" && ln -s /home/owner watched && ln -s /home/owner taken
 eros checkpoint --wait; exit 1
 EOF
     start -w hb5u job.sh
