@@ -61,6 +61,26 @@ EOF
     prints 1 grep -c 'is not kept: the script or one of its programs failed' "slurm-$id.out"
 }
 
+@test "a job that is suspended in the middle of a save has not settled" {
+    write_script <<'EOF'
+#EROS checkpoint out
+mkdir out
+until [[ $1 == quick || -e /var/tmp/gate-$SLURM_JOB_ID ]]; do echo part >"out/part$((++n))" && echo saving; sleep 0.2; done
+echo whole >out/whole && sleep 600
+EOF
+    start job.sh
+    await_log ^saving
+    as_root scontrol suspend "$id"
+    # By the time that a later job's save has settled, so would this one's.
+    quick=$(submit job.sh quick)
+    wait_until 60 as_user user1 eros fetch "$quick" quick
+    run -1 as_user user1 eros fetch "$id" early
+    open_gate "$(batch_host)"
+    as_root scontrol resume "$id"
+    wait_until 60 as_user user1 eros fetch "$id" late
+    prints whole cat late/project/out/whole
+}
+
 @test "a script that saves, requeues its job and exits goes on from that save" {
     write_script <<'EOF'
 #EROS checkpoint state

@@ -320,13 +320,36 @@ static bool has_stayed_still(struct saver *saver)
     return settling_keeps_copy(&saver->settling, &before);
 }
 
+/* NULL if erosd does not answer. */
+static json_object *ask_standing(const struct local_attempt *attempt, int64_t restart_count)
+{
+    struct error unknown;
+    AUTO_JSON json_object *question = json_object_new_object();
+    json_set_integer(question, "job_id", attempt->job_id);
+    json_set_integer(question, "restart_count", restart_count);
+    AUTO(client_release) struct client erosd = agent_client(attempt->agent);
+    erosd.timeout = STANDING_REPLY_SECONDS;
+    return client_post(&erosd, "/v1/standing", question, &unknown);
+}
+
+/* A job that Slurm suspends is quiet too, perhaps between two files. */
+static bool has_been_running(struct saver *saver)
+{
+    double settle_time = saver->settling.settle_time;
+    AUTO_JSON json_object *reply = ask_standing(saver->attempt, 0);
+    if (!json_child(reply, "resumed_for") || json_real(reply, "resumed_for") > settle_time)
+        return true;
+    saver->retry_at = clock_seconds() + FAILURE_SETTLE_TIMES * settle_time;
+    return false;
+}
+
 static bool goes_on_to_settle(void *context)
 {
     struct saver *saver = context;
     bool had_settled = state_of(saver) == SAVE_SETTLED;
     while (has_stayed_still(saver)) {
         if (had_settled || state_of(saver) == SAVE_SETTLED)
-            return !saver->sight.commits_itself;
+            return !saver->sight.commits_itself && has_been_running(saver);
         if (state_of(saver) != SAVE_LIKELY || !local_attempt_rest(saver->attempt, pace_of(saver)))
             return false;
     }
@@ -378,13 +401,7 @@ static struct stop_facts learn_of_stop(const struct saver *saver, const struct s
 /* A script may exit before Slurm has acted on its `scontrol requeue`. */
 static bool is_requeued(const struct local_attempt *attempt, const struct stop_news *news)
 {
-    struct error unknown;
-    AUTO_JSON json_object *question = json_object_new_object();
-    json_set_integer(question, "job_id", attempt->job_id);
-    json_set_integer(question, "restart_count", news->restart_count);
-    AUTO(client_release) struct client erosd = agent_client(attempt->agent);
-    erosd.timeout = STANDING_REPLY_SECONDS;
-    AUTO_JSON json_object *reply = client_post(&erosd, "/v1/standing", question, &unknown);
+    AUTO_JSON json_object *reply = ask_standing(attempt, news->restart_count);
     return json_flag(reply, "is_requeued");
 }
 

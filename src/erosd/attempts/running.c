@@ -28,6 +28,10 @@ int handle_standing(void *context, struct request *request, struct error *error)
         bool is_requeued = job_is(job, JOB_PENDING) ||
                            job->restart_cnt != json_integer(request->json, "restart_count");
         json_set_flag(request->reply, "is_requeued", is_requeued);
+        if (job->suspend_time)
+            json_set_real(request->reply, "resumed_for",
+                          job_is(job, JOB_SUSPENDED) ? 0
+                                                     : difftime(time(NULL), job->suspend_time) - 1);
         json_set_flag(request->reply, "runs_on",
                       !is_requeued && job_is(job, JOB_RUNNING) &&
                           !(job->job_state & JOB_COMPLETING));
