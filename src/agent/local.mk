@@ -31,15 +31,18 @@ eros_agent_SOURCES = \
 	src/agent/work/earlier.c src/agent/work/earlier.h \
 	src/agent/work/held.c src/agent/work/held.h \
 	src/agent/work/live.c src/agent/work/live.h \
+	src/agent/work/inputs.c src/agent/work/inputs.h \
+	src/agent/work/looks.c src/agent/work/looks.h \
 	src/agent/work/log.c src/agent/work/log.h \
 	src/agent/work/log_namesake.c src/agent/work/log_namesake.h \
-	src/agent/work/saves.c src/agent/work/saves.h \
+	src/agent/work/saves.c src/agent/work/looks.h \
 	src/agent/work/seal.c \
 	src/agent/work/send.c \
 	src/agent/work/site.c src/agent/work/site.h \
 	src/agent/work/stage.c \
 	src/agent/work/tasks.h \
 	src/agent/work/tell.c src/agent/work/tell.h \
+	src/agent/work/users_folder.c src/agent/work/users_folder.h \
 	src/agent/work/view.c src/agent/work/view.h \
 	src/agent/work/work_tree.c src/agent/work/work_tree.h \
 	src/agent/work/workers.c

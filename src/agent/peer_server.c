@@ -6,7 +6,7 @@
 
 #include "agent/work/commit.h"
 #include "agent/work/held.h"
-#include "agent/work/saves.h"
+#include "agent/work/looks.h"
 #include "agent/work/tasks.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"

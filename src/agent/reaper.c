@@ -13,6 +13,7 @@
 #include "agent/warning.h"
 #include "agent/work/live.h"
 #include "agent/work/log.h"
+#include "agent/work/looks.h"
 #include "agent/work/saves.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"

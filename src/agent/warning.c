@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "agent/work/saves.h"
+#include "agent/work/looks.h"
 
 /* 0 on a node that is not the batch host. */
 static pid_t read_shell(const struct local_attempt *attempt)

@@ -1,130 +1,26 @@
 /* Makes an attempt's scratch, fills it with the inputs and the checkpoint, and clears it again. */
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <sys/vfs.h>
 
 #include "agent/meter/traffic.h"
 #include "agent/work/account.h"
 #include "agent/work/earlier.h"
 #include "agent/work/held.h"
-#include "agent/work/saves.h"
+#include "agent/work/inputs.h"
+#include "agent/work/looks.h"
 #include "agent/work/site.h"
 #include "agent/work/tasks.h"
+#include "agent/work/users_folder.h"
 #include "agent/work/view.h"
 #include "agent/work/work_tree.h"
-#include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/config/inbox.h"
-#include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/checkpoint.h"
 #include "lib/stage/download.h"
-#include "lib/stage/environments.h"
 #include "lib/stage/fetch.h"
-#include "lib/stage/list_download.h"
 #include "lib/stage/stored.h"
-
-/* One of the user's folders in scratch. */
-struct folder {
-    char root[PATH_MAX];
-    struct tree tree;
-};
-
-/* A job's inputs, sorted by how they reach it. */
-struct inputs {
-    json_object *record;
-    struct manifest all;
-    struct manifest environments;
-    struct manifest rest;
-};
-
-static void inputs_release(struct inputs *inputs)
-{
-    json_object_put(inputs->record);
-    manifest_release(&inputs->all);
-    manifest_release(&inputs->environments);
-    manifest_release(&inputs->rest);
-}
-
-/* The record also names the outputs, which may have to be made safe with erosd out of reach. */
-static json_object *load_record(struct work *work, struct error *error)
-{
-    const char *store = work->attempt->agent->store;
-    const char *digest = json_text(work->details, "record");
-    if (download_blob(&work->erosd, digest, store, error) < 0)
-        return NULL;
-    return blobs_load_json(store, digest, error);
-}
-
-static int load_inputs(struct work *work, const char *digest, struct inputs *inputs,
-                       struct error *error)
-{
-    const struct agent *agent = work->attempt->agent;
-    if (!(inputs->record = load_record(work, error)))
-        return -1;
-    char series[PATH_MAX + 32];
-    TEXT_PUT(series, "inputs 1 of %u in %s", work->attempt->user.uid, job_root(inputs->record));
-    if ((*digest &&
-         download_list(&work->erosd, digest, agent->store, agent->cache, series, error) < 0) ||
-        blobs_load_manifest(agent->store, digest, &inputs->all, error) < 0)
-        return -1;
-    /* A job may change its inputs, whatever their modes. */
-    for (size_t i = 0; i < inputs->all.count; i++) {
-        struct entry *entry = &inputs->all.entries[i];
-        entry->mode |= entry->is_folder ? S_IRWXU : S_IRUSR | S_IWUSR;
-    }
-    return environments_split(&inputs->all, job_root(inputs->record),
-                              json_child(inputs->record, "checkpoints"), &inputs->environments,
-                              &inputs->rest, error);
-}
-
-/* To find out by filling the disk would stop the node's other jobs. */
-static int check_space(const struct agent *agent, const struct manifest *manifest,
-                       struct error *error)
-{
-    struct statvfs disk;
-    int64_t bytes = 0;
-    for (size_t i = 0; i < manifest->count; i++)
-        bytes += cache_footprint(manifest->entries[i].size);
-    if (statvfs(agent->config.scratch_dir, &disk) < 0 || disk.f_blocks == 0)
-        return 0;
-    int64_t space = (int64_t)(disk.f_bavail * disk.f_frsize) + cache_size(agent->cache);
-    if (bytes <= space)
-        return 0;
-    return fail_code(error, ENOSPC, "its files take %lld MiB, and %s has space for %lld MiB",
-                     (long long)(bytes >> 20), agent->config.scratch_dir, (long long)(space >> 20));
-}
-
-/* The user may be on this node already, and could lead root's writes elsewhere by a link. */
-static int open_folder(struct folder *folder, const struct local_attempt *attempt, const char *part,
-                       const struct manifest *manifest, struct error *error)
-{
-    char scratch[PATH_MAX];
-    if (!realpath(attempt->agent->config.scratch_dir, scratch))
-        return fail_errno(error, "cannot use %s", attempt->agent->config.scratch_dir);
-    scratch_path(folder->root, scratch, attempt->key, part);
-    folder->tree =
-        (struct tree){.user = &attempt->user, .root = folder->root, .follows_no_links = true};
-    struct entry top = {.path = ".", .is_folder = true, .mode = 0700};
-    bool is_first_try = faccessat(AT_FDCWD, folder->root, F_OK, AT_SYMLINK_NOFOLLOW) < 0;
-    if (is_first_try && check_space(attempt->agent, manifest, error) < 0)
-        return -1;
-    return tree_make_room(&folder->tree, &top, error);
-}
-
-/* Root must not walk a tree that its user could swap for a link meanwhile. */
-static int remove_as_user(const struct local_attempt *attempt, const char *part,
-                          struct error *error)
-{
-    char path[PATH_MAX];
-    local_attempt_path(path, attempt, part);
-    ACT_AS(&attempt->user);
-    return folder_remove(path, error);
-}
 
 static int create_scratch(struct local_attempt *attempt, struct error *error)
 {
@@ -138,94 +34,6 @@ static int create_scratch(struct local_attempt *attempt, struct error *error)
         return fail_errno(error, "cannot hand %s to its user", job);
     /* For the next job of a user whom /etc/passwd does not list. */
     return inbox_create_own(attempt->agent->config.scratch_dir, attempt->user.uid, error);
-}
-
-/* Only saves time, so it is tried once. */
-int task_fetch_ahead(struct work *work, struct error *error)
-{
-    struct local_attempt *attempt = work->attempt;
-    struct fetch fetch = {.client = &work->erosd, .cache = attempt->agent->cache};
-    AUTO(inputs_release) struct inputs inputs = {0};
-    traffic_meter(&work->erosd, attempt, CARGO_INPUTS);
-    if (load_inputs(work, json_text(work->details, "foreseen"), &inputs, error) == 0)
-        fetch_ahead(&fetch, &inputs.rest, &attempt->is_pinned, error);
-    local_attempt_tell(attempt, LOCAL_EVENT_FETCHED_AHEAD);
-    return 0;
-}
-
-static bool can_bear_overlay(const char *scratch_dir)
-{
-    struct statfs disk;
-    if (statfs(scratch_dir, &disk) < 0)
-        return false;
-    return disk.f_type == EXT4_SUPER_MAGIC || disk.f_type == XFS_SUPER_MAGIC ||
-           disk.f_type == BTRFS_SUPER_MAGIC || disk.f_type == F2FS_SUPER_MAGIC ||
-           disk.f_type == TMPFS_MAGIC;
-}
-
-static void release_environments(struct local_attempt *attempt)
-{
-    char pin[PATH_MAX];
-    local_attempt_path(pin, attempt, SCRATCH_ENVIRONMENTS_PIN);
-    cache_unpin(attempt->agent->cache, pin, false);
-    *attempt->environments = '\0';
-}
-
-/* Returns 1 if they must be copied like the rest. */
-static int provide_environments(struct local_attempt *attempt, struct fetch *fetch,
-                                const struct inputs *inputs, struct error *error)
-{
-    char pin[PATH_MAX];
-    char name[DIGEST_SIZE];
-    release_environments(attempt);
-    if (inputs->environments.count == 0 || !can_bear_overlay(attempt->agent->config.scratch_dir))
-        return 1;
-    local_attempt_path(pin, attempt, SCRATCH_ENVIRONMENTS_PIN);
-    int status =
-        environments_provide(fetch, &inputs->environments, &attempt->user, pin, name, error);
-    if (status == 0)
-        TEXT_PUT(attempt->environments, "%s", name);
-    return status;
-}
-
-static int fill_work(struct local_attempt *attempt, struct fetch *fetch,
-                     const struct inputs *inputs, struct error *error)
-{
-    int must_copy = provide_environments(attempt, fetch, inputs, error);
-    if (must_copy < 0)
-        return -1;
-    const struct manifest *copied = must_copy ? &inputs->all : &inputs->rest;
-    struct folder folder;
-    if (open_folder(&folder, attempt, SCRATCH_WORK, copied, error) < 0 ||
-        fetch_tree(fetch, copied, &folder.tree, error) < 0)
-        return -1;
-    return checkpoint_restore(&folder.tree, copied, error);
-}
-
-/* Also notes what erosd needs to send the next such job here. */
-static int fetch_inputs(struct work *work, struct error *error)
-{
-    struct local_attempt *attempt = work->attempt;
-    const char *digest = json_text(work->details, "inputs");
-    bool are_spoilt = attempt->placed_staging && attempt->placed_staging != work->task.staging;
-    if (text_equal(attempt->staged_inputs, digest) && !are_spoilt)
-        return 0;
-    struct fetch fetch = {.client = &work->erosd, .cache = attempt->agent->cache};
-    AUTO_JSON json_object *news = json_object_new_object();
-    json_set_integer(news, "began", time(NULL));
-    AUTO(inputs_release) struct inputs inputs = {0};
-    if ((*attempt->staged_inputs && remove_as_user(attempt, SCRATCH_WORK, error) < 0) ||
-        load_inputs(work, digest, &inputs, error) < 0 ||
-        fill_work(attempt, &fetch, &inputs, error) < 0)
-        return -1;
-    TEXT_PUT(attempt->staged_inputs, "%s", digest);
-    attempt->placed_staging = attempt->begun_staging = 0;
-    json_set_integer(news, "kept_bytes", fetch.kept_bytes);
-    json_set_integer(news, "horizon", cache_horizon(fetch.cache));
-    HOLD(&attempt->agent->lock);
-    json_object_put(attempt->cache_news);
-    attempt->cache_news = json_copy(news);
-    return 0;
 }
 
 /* What is fetched of one part: its manifest or, once that is here, its share of the files. */
@@ -357,7 +165,7 @@ static int fetch_checkpoint(struct work *work, struct error *error)
     struct local_attempt *attempt = work->attempt;
     traffic_meter(&work->erosd, attempt, CARGO_CHECKPOINT);
     AUTO_MANIFEST struct manifest merged = {0};
-    struct folder folder;
+    struct users_folder folder;
     AUTO_SITE struct attempt_site site = {0};
     HOLD(&attempt->committing);
     if (attempt_site_open(&site, attempt, error) < 0 ||
@@ -367,11 +175,11 @@ static int fetch_checkpoint(struct work *work, struct error *error)
     if (merged.count > 0 && attempt_site_has_places(&site))
         attempt->placed_staging = work->task.staging;
     if (attempt->begun_staging != work->task.staging &&
-        (remove_as_user(attempt, SCRATCH_CHECKPOINT, error) < 0 ||
+        (users_folder_remove(attempt, SCRATCH_CHECKPOINT, error) < 0 ||
          site_clear(&site.site, &merged, error) < 0))
         return -1;
     attempt->begun_staging = work->task.staging;
-    if (open_folder(&folder, attempt, SCRATCH_CHECKPOINT, &merged, error) < 0 ||
+    if (users_folder_open(&folder, attempt, SCRATCH_CHECKPOINT, &merged, error) < 0 ||
         fetch_files(work, &merged, &site.site, error) < 0)
         return -1;
     attempt->begun_staging = 0; /* from here on, its modes may keep a second try out */
@@ -389,8 +197,8 @@ int task_stage(struct work *work, struct error *error)
         return fail_code(error, EAGAIN, "its order is changing");
     traffic_meter(&work->erosd, attempt, CARGO_INPUTS);
     AUTO_JSON json_object *record = NULL;
-    if (create_scratch(attempt, error) == 0 && (record = load_record(work, error)) &&
-        account_check(work, error) == 0 && fetch_inputs(work, error) == 0 &&
+    if (create_scratch(attempt, error) == 0 && (record = inputs_load_record(work, error)) &&
+        account_check(work, error) == 0 && inputs_fetch(work, error) == 0 &&
         fetch_checkpoint(work, error) == 0 && view_describe(attempt, record, error) == 0) {
         work_tree_note_staged(attempt, work->details);
         traffic_admit(attempt);
@@ -415,8 +223,8 @@ int task_clear(struct work *work, struct error *error)
     HOLD(&attempt->committing);
     earlier_keep_last_commit(attempt);
     view_withdraw(attempt);
-    release_environments(attempt);
-    remove_as_user(attempt, SCRATCH_JOB, error);
+    inputs_unpin(attempt);
+    users_folder_remove(attempt, SCRATCH_JOB, error);
     if (rmdir(job) < 0 && errno != ENOENT)
         log_line("cannot empty %s as its user; it stays", job);
     local_attempt_tell(attempt, LOCAL_EVENT_CLEARED);
