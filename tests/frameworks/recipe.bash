@@ -97,3 +97,8 @@ teardown() {
             '(' -name 'output*' -o -name '*.log' -o -name '*_log.*' ')' -exec tail -vn 40 {} +
     cluster_teardown
 }
+
+# With PyTorch, 30 GB in some 150,000 files have to be removed, which has taken over two minutes.
+teardown_file() {
+    SANDBOX_TIMEOUT=600 sandbox_down
+}
