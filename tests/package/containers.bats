@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154 # counter.bash sets $job
+# shellcheck disable=SC2154,SC2030,SC2031 # counter.bash sets $job
 # Our packages on three hosts with real systemd, logind and WireGuard. Each case goes on from the
 # one before. Run by make check-containers.
 
