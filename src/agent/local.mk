@@ -35,7 +35,7 @@ eros_agent_SOURCES = \
 	src/agent/work/looks.c src/agent/work/looks.h \
 	src/agent/work/log.c src/agent/work/log.h \
 	src/agent/work/log_namesake.c src/agent/work/log_namesake.h \
-	src/agent/work/saves.c src/agent/work/looks.h \
+	src/agent/work/saves.c src/agent/work/saves.h \
 	src/agent/work/seal.c \
 	src/agent/work/send.c \
 	src/agent/work/site.c src/agent/work/site.h \
