@@ -30,8 +30,7 @@ static int locate(struct site *site, const char *path, const struct job_user *us
     while (!realpath(start, site->existing)) {
         if (errno != ENOENT)
             return fail_errno(error, "cannot look at the node's own");
-        char *slash = strrchr(start, '/');
-        slash[slash == start] = '\0';
+        path_to_parent(start);
     }
     TEXT_PUT(site->missing, "%s", path_below(site->whole, start));
     if (!path_join(site->whole, site->existing, site->missing))
@@ -77,10 +76,9 @@ static bool is_squatted(const struct site *site, uid_t user)
     for (struct stat status; lstat(path, &status) == 0; below = status) {
         if (folder_is_everybodys(&status) && below.st_uid != 0 && below.st_uid != user)
             return true;
-        char *slash = strrchr(path, '/');
-        if (!slash[1])
+        if (text_equal(path, "/"))
             break;
-        slash[slash == path] = '\0';
+        path_to_parent(path);
     }
     return false;
 }

@@ -124,7 +124,7 @@ static int show_entries(int cover, int folder, const char *path, const struct en
 /* A mount on "/" is not seen until it is made the root. That moves all of the step's processes. */
 static int become_root(int cover)
 {
-    char working[PATH_MAX] = "/";
+    char working[PATH_MAX];
     if (!getcwd(working, sizeof working))
         TEXT_PUT(working, "/");
     if (fchdir(cover) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0)

@@ -4,7 +4,7 @@
 
 #include "lib/base/error.h"
 
-/* Fails with the cause unless it is. On the controller and inside a job, it asks nobody. */
+/* Fails with the cause unless it is. On the controller and inside an #EROS job, it asks nobody. */
 int sharing_check(const char *folder, struct error *error);
 
 #endif

@@ -64,8 +64,9 @@ int submit_prepare(spank_t spank)
     }
     AUTO_FREE char *current_dir = getcwd(NULL, 0);
     char home[PATH_MAX];
-    hand_over(spank, HANDOVER_HOME, project_home(home));
-    if (!text_equal(getenv("HOME"), project_home(home)))
+    const char *real_home = project_home(home);
+    hand_over(spank, HANDOVER_HOME, real_home);
+    if (!text_equal(getenv("HOME"), real_home))
         hand_over(spank, HANDOVER_HOME_ALIAS, getenv("HOME"));
     hand_over_alias(spank, current_dir);
     hand_over_project(spank, submit_dir, current_dir);

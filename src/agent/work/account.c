@@ -4,19 +4,12 @@
 #include <pwd.h>
 
 #include "lib/base/text.h"
-#include "lib/stage/blobs.h"
 
-int account_check(const struct work *work, struct error *error)
+int account_check(uid_t uid, const json_object *record, struct error *error)
 {
-    const struct local_attempt *attempt = work->attempt;
-    AUTO_JSON json_object *record =
-        blobs_load_json(attempt->agent->store, json_text(work->details, "record"), error);
-    if (!record)
-        return -1;
     const char *name = json_text(record, "user");
     if (!*name)
         return 0;
-    uid_t uid = attempt->user.uid;
     struct passwd entry;
     struct passwd *found;
     char storage[16384];

@@ -2,12 +2,12 @@
 #ifndef EROS_AGENT_WORK_ACCOUNT_H
 #define EROS_AGENT_WORK_ACCOUNT_H
 
-#include "agent/work/tasks.h"
+#include "lib/base/json.h"
 
 /*
  * Fails with EPERM if the job's user id is another person's here. An id that nobody has passes.
- * The job's record, which has the user's name on the controller, must be in the store.
+ * The job's record has the user's name on the controller.
  */
-int account_check(const struct work *work, struct error *error);
+int account_check(uid_t uid, const json_object *record, struct error *error);
 
 #endif

@@ -198,7 +198,7 @@ int task_stage(struct work *work, struct error *error)
     traffic_meter(&work->erosd, attempt, CARGO_INPUTS);
     AUTO_JSON json_object *record = NULL;
     if (create_scratch(attempt, error) == 0 && (record = inputs_load_record(work, error)) &&
-        account_check(work, error) == 0 && inputs_fetch(work, error) == 0 &&
+        account_check(attempt->user.uid, record, error) == 0 && inputs_fetch(work, error) == 0 &&
         fetch_checkpoint(work, error) == 0 && view_describe(attempt, record, error) == 0) {
         work_tree_note_staged(attempt, work->details);
         traffic_admit(attempt);
