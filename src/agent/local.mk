@@ -12,6 +12,8 @@ eros_agent_SOURCES = \
 	src/agent/reaper.c src/agent/reaper.h \
 	src/agent/reporter.c src/agent/reporter.h \
 	src/agent/warning.c src/agent/warning.h \
+	src/agent/host/freezer.c src/agent/host/freezer.h \
+	src/agent/host/jobs.c src/agent/host/jobs.h \
 	src/agent/host/logins.c src/agent/host/logins.h \
 	src/agent/host/reset.c src/agent/host/reset.h \
 	src/agent/host/steps.c src/agent/host/steps.h \

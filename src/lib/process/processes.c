@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "lib/base/cleanup.h"
 #include "lib/base/file.h"
@@ -10,7 +11,17 @@
 #include "lib/config/scratch.h"
 
 #define PROC_FILE_MAX (16U << 20)
-#define FIELDS_FROM_STATE_TO_STATUS 49 /* in /proc/PID/stat */
+
+/* As proc(5) numbers them. */
+enum stat_field {
+    STAT_STATE = 3,
+    STAT_TERMINAL = 7,
+    STAT_FIRST_CPU_TIME = 14,
+    STAT_LAST_CPU_TIME = 17,
+    STAT_START_TIME = 22,
+    STAT_RESIDENT = 24,
+    STAT_EXIT_STATUS = 52,
+};
 
 static char *read_proc_file(pid_t pid, const char *name, size_t *size)
 {
@@ -32,6 +43,14 @@ static const char *parse_stat(struct process *process, pid_t pid, const char *st
     return close + 2;
 }
 
+static int64_t stat_number(const char *state, int number)
+{
+    const char *field = state;
+    for (int i = STAT_STATE; field && i < number; i++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoll(field, NULL, 10) : 0;
+}
+
 bool process_read(struct process *process, pid_t pid)
 {
     struct process found;
@@ -39,8 +58,21 @@ bool process_read(struct process *process, pid_t pid)
     const char *state = parse_stat(&found, pid, stat);
     if (!state || strchr("ZX", *state))
         return false;
+    found.is_stopped = *state == 'T';
+    found.has_terminal = stat_number(state, STAT_TERMINAL) != 0;
+    for (int i = STAT_FIRST_CPU_TIME; i <= STAT_LAST_CPU_TIME; i++)
+        found.cpu_ticks += stat_number(state, i);
+    found.start_ticks = stat_number(state, STAT_START_TIME);
+    found.resident_pages = stat_number(state, STAT_RESIDENT);
     *process = found;
     return true;
+}
+
+time_t process_start_time(const struct process *process)
+{
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return time(NULL) - uptime.tv_sec + process->start_ticks / sysconf(_SC_CLK_TCK);
 }
 
 void processes_visit_ended(pid_t parent, ended_visitor_t *visit, void *context)
@@ -53,26 +85,28 @@ void processes_visit_ended(pid_t parent, ended_visitor_t *visit, void *context)
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         AUTO_FREE char *stat = pid > 0 ? read_proc_file(pid, "stat", NULL) : NULL;
         const char *field = parse_stat(&process, pid, stat);
-        if (!field || *field != 'Z' || process.parent != parent)
-            continue;
-        for (int i = 0; field && i < FIELDS_FROM_STATE_TO_STATUS; i++)
-            field = strchr(field + 1, ' ');
-        if (field)
-            visit(context, &process, (int)strtol(field, NULL, 10));
+        if (field && *field == 'Z' && process.parent == parent)
+            visit(context, &process, (int)stat_number(field, STAT_EXIT_STATUS));
     }
     closedir(folder);
 }
 
-bool process_has_variable(pid_t pid, const char *variable, const char *wanted)
+char *process_variable(pid_t pid, const char *variable)
 {
     size_t size;
     AUTO_FREE char *environment = read_proc_file(pid, "environ", &size);
     for (size_t at = 0; environment && at < size; at += strlen(environment + at) + 1) {
         const char *value = text_after(text_after(environment + at, variable), "=");
-        if (value && (!wanted || strcmp(value, wanted) == 0))
-            return true;
+        if (value)
+            return strdup(value);
     }
-    return false;
+    return NULL;
+}
+
+bool process_has_variable(pid_t pid, const char *variable, const char *wanted)
+{
+    AUTO_FREE char *value = process_variable(pid, variable);
+    return value && (!wanted || strcmp(value, wanted) == 0);
 }
 
 bool process_is_foreign(pid_t pid)
@@ -106,6 +140,12 @@ int64_t process_step_job(const struct process *process)
     AUTO_FREE char *title = read_proc_file(process->pid, "cmdline", NULL);
     const char *step = text_after(title, "slurmstepd: [");
     return step ? strtoll(step, NULL, 10) : 0;
+}
+
+bool process_is_batch_step(const struct process *process)
+{
+    AUTO_FREE char *title = read_proc_file(process->pid, "cmdline", NULL);
+    return title && strstr(title, ".batch]");
 }
 
 static int by_parent(const void *left, const void *right)
@@ -149,13 +189,9 @@ void processes_list(struct processes *processes, uid_t user, const char *key)
             (user != EVERY_USER && status.st_uid != user) || !process_read(&process, pid))
             continue;
         process.user = status.st_uid;
-        struct process *items =
-            reallocarray(processes->items, processes->count + 1, sizeof process);
-        if (!items)
-            break;
         process.in_attempt = key && process_has_variable(pid, ATTEMPT_VARIABLE, key);
-        items[processes->count++] = process;
-        processes->items = items;
+        if (!processes_add(processes, &process))
+            break;
     }
     closedir(folder);
     if (processes->count > 0)
@@ -177,6 +213,24 @@ pid_t processes_mark_job(struct processes *processes, int64_t job_id)
             step = process->pid;
     }
     return step;
+}
+
+const struct process *processes_find(const struct processes *processes, pid_t pid)
+{
+    for (size_t i = 0; i < processes->count; i++)
+        if (processes->items[i].pid == pid)
+            return &processes->items[i];
+    return NULL;
+}
+
+bool processes_add(struct processes *processes, const struct process *process)
+{
+    struct process *items = reallocarray(processes->items, processes->count + 1, sizeof *items);
+    if (!items)
+        return false;
+    items[processes->count++] = *process;
+    processes->items = items;
+    return true;
 }
 
 void processes_release(struct processes *processes)

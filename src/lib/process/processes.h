@@ -13,6 +13,11 @@ struct process {
     uid_t user;
     char name[16];
     bool in_attempt;
+    bool is_stopped;
+    bool has_terminal;
+    int64_t cpu_ticks;   /* with those of the children that it has waited for */
+    int64_t start_ticks; /* since the boot; with the pid, this tells it from every other */
+    int64_t resident_pages;
 };
 
 struct processes {
@@ -28,6 +33,9 @@ void processes_list(struct processes *processes, uid_t user, const char *key);
 pid_t processes_mark_job(struct processes *processes, int64_t job_id);
 /* True if it has marked any. */
 bool processes_mark_descendants(struct processes *processes, pid_t parent);
+/* NULL if it is not among them. */
+const struct process *processes_find(const struct processes *processes, pid_t pid);
+bool processes_add(struct processes *processes, const struct process *process);
 void processes_release(struct processes *processes);
 
 typedef void ended_visitor_t(void *context, const struct process *process, int wait_status);
@@ -38,11 +46,16 @@ void processes_visit_ended(pid_t parent, ended_visitor_t *visit, void *context);
 bool process_read(struct process *process, pid_t pid);
 /* Whether it was started with the variable, with this value or, given NULL, with any. */
 bool process_has_variable(pid_t pid, const char *variable, const char *wanted);
+/* The value that it was started with, for the caller to free, or NULL. */
+char *process_variable(pid_t pid, const char *variable);
+time_t process_start_time(const struct process *process);
 /* Whether it is alive and belongs to no Slurm job. */
 bool process_is_foreign(pid_t pid);
 /* srun and the log's relays get no SIGTERM: srun would kill its tasks, which need time to save. */
 bool process_carries_output(const struct process *process);
 /* The job whose step it runs, or 0 if it is no such slurmstepd. */
 int64_t process_step_job(const struct process *process);
+/* For a slurmstepd: whether it runs its job's script. */
+bool process_is_batch_step(const struct process *process);
 
 #endif
