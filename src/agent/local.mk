@@ -25,6 +25,7 @@ eros_agent_SOURCES = \
 	src/agent/meter/traffic.c src/agent/meter/traffic.h \
 	src/agent/owner/pause.c src/agent/owner/pause.h \
 	src/agent/owner/power.c src/agent/owner/power.h \
+	src/agent/owner/terms.c src/agent/owner/terms.h \
 	src/agent/state/agent.c src/agent/state/agent.h \
 	src/agent/state/local_attempt.c src/agent/state/local_attempt.h \
 	src/agent/state/state_file.c src/agent/state/state_file.h \

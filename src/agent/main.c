@@ -10,6 +10,7 @@
 #include "agent/logind.h"
 #include "agent/meter/traffic.h"
 #include "agent/owner/pause.h"
+#include "agent/owner/terms.h"
 #include "agent/peer_server.h"
 #include "agent/reaper.h"
 #include "agent/reporter.h"
@@ -96,6 +97,7 @@ static int start_hosting(struct agent *agent, struct error *error)
         return -1;
     if (!traffic_start(agent))
         return fail(error, "cannot start a thread");
+    terms_recover(agent);
     pause_recover(agent);
     local_attempts_recover(agent);
     peer_server_recover(agent);

@@ -48,8 +48,7 @@ static bool may_sleep(struct agent *agent)
     if (!*agent->node->sleep_command || someone_is_logged_in())
         return false;
     HOLD(&agent->lock);
-    return !local_attempts_are_before(agent, LOCAL_CLEARED) &&
-           !*agent->conditions[CONDITION_PAUSED] && !*agent->conditions[CONDITION_BUSY];
+    return !local_attempts_are_before(agent, LOCAL_CLEARED) && !agent_is_with_owner(agent);
 }
 
 void power_follow(struct agent *agent, const json_object *reply)

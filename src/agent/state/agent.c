@@ -22,6 +22,12 @@ enum condition agent_condition(const struct agent *agent)
     return condition;
 }
 
+bool agent_is_with_owner(const struct agent *agent)
+{
+    return *agent->conditions[CONDITION_PAUSED] || *agent->conditions[CONDITION_HOURS] ||
+           *agent->conditions[CONDITION_BUSY] || *agent->conditions[CONDITION_IN_USE];
+}
+
 const char *condition_presence(enum condition condition)
 {
     static const char *const presences[] = {
@@ -29,7 +35,8 @@ const char *condition_presence(enum condition condition)
         [CONDITION_PAUSED] = PRESENCE_PAUSED,   [CONDITION_GPU_FAULT] = PRESENCE_GPU_FAULT,
         [CONDITION_BUSY] = PRESENCE_BUSY,       [CONDITION_DISK_FULL] = PRESENCE_DISK_FULL,
         [CONDITION_TESTING] = PRESENCE_TESTING, [CONDITION_WRONG_VERSION] = PRESENCE_WRONG_VERSION,
-        [CONDITION_NONE] = PRESENCE_ON,
+        [CONDITION_HOURS] = PRESENCE_HOURS,     [CONDITION_IN_USE] = PRESENCE_BUSY,
+        [CONDITION_PAUSING] = PRESENCE_PAUSING, [CONDITION_NONE] = PRESENCE_ON,
     };
     return presences[condition];
 }

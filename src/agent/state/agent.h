@@ -13,11 +13,14 @@ enum condition {
     CONDITION_OFF,
     CONDITION_LEAVING,
     CONDITION_PAUSED,
+    CONDITION_HOURS, /* it is outside LendHours, or they are about to end */
     CONDITION_GPU_FAULT,
-    CONDITION_BUSY,
+    CONDITION_BUSY,   /* the owner uses the card */
+    CONDITION_IN_USE, /* the owner uses the CPUs, the memory or the keyboard */
     CONDITION_DISK_FULL,
-    CONDITION_TESTING, /* from this one on, running attempts go on */
+    CONDITION_TESTING, /* from this one on, running jobs go on */
     CONDITION_WRONG_VERSION,
+    CONDITION_PAUSING, /* it is paused once its jobs have ended */
     CONDITION_NONE,
 };
 
@@ -50,6 +53,7 @@ struct agent {
     json_object *arrivals; /* the parts that peers are sending; see work/held.h */
     struct cache *cache;
     struct meter *meter;
+    struct terms terms;   /* those in force; see owner/terms.h */
     int64_t paused_until; /* a time_t; 0 if it is not paused */
     uid_t paused_by;
 };
@@ -58,6 +62,8 @@ struct agent {
 void agent_set_condition(struct agent *agent, enum condition condition, const char *reason);
 /* The weightiest that holds. Call with the lock held. */
 enum condition agent_condition(const struct agent *agent);
+/* Whether it is paused, outside its hours or in its owner's use. Call with the lock held. */
+bool agent_is_with_owner(const struct agent *agent);
 const char *condition_presence(enum condition condition);
 
 struct client agent_client(const struct agent *agent);

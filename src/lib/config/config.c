@@ -92,6 +92,7 @@ static const struct config defaults = {
 };
 
 static const struct node_config node_defaults = {
+    .terms.yield_to = YIELD_GPU | YIELD_MEMORY | YIELD_CPU,
     .busy_memory_mib = 1536,
     .busy_load = 25,
     .free_after = 120,

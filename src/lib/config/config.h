@@ -9,6 +9,7 @@
 #include "lib/config/hours.h"
 #include "lib/config/rates.h"
 #include "lib/config/setting.h"
+#include "lib/config/terms.h"
 
 #define NODES_MAX 1024
 #define NODE_NAME_MAX 65
@@ -26,6 +27,7 @@ struct node_config {
     bool relay_only; /* an always-on host that sends magic packets and runs no jobs */
 
     char owners[SETTING_MAX];
+    struct terms terms;
     int busy_memory_mib;
     int busy_load;
     int free_after;

@@ -10,7 +10,8 @@ libconfig_la_SOURCES = \
 	src/lib/config/scratch.c src/lib/config/scratch.h \
 	src/lib/config/setting.c src/lib/config/setting.h \
 	src/lib/config/snapshot.c src/lib/config/snapshot.h \
-	src/lib/config/standby.c src/lib/config/standby.h
+	src/lib/config/standby.c src/lib/config/standby.h \
+	src/lib/config/terms.h
 libconfig_la_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS) -DEROS_LIBEXECDIR='"$(pkglibexecdir)"'
 libconfig_la_LIBADD = $(INIH_LIBS)
 

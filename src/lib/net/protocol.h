@@ -47,6 +47,8 @@ static inline double heartbeat_gap(int loss_timeout)
 #define PRESENCE_LEAVING "leaving"
 #define PRESENCE_OFF "off"
 #define PRESENCE_PAUSED "owner_paused"
+#define PRESENCE_PAUSING "owner_pausing"
+#define PRESENCE_HOURS "owner_hours"
 #define PRESENCE_BUSY "owner_busy"
 #define PRESENCE_GPU_FAULT "gpu_fault"
 #define PRESENCE_DISK_FULL "disk_full"
