@@ -81,7 +81,7 @@ static int find_foreign_load(struct watch *watch, char reason[REASON_SIZE], stru
         long long load = 0;
         for (size_t i = 0; i < usage->count; i++)
             if (process_is_foreign(usage->processes[i].pid)) {
-                memory_mib += (long long)(usage->processes[i].memory_bytes >> 20);
+                memory_mib += usage->processes[i].memory_mib;
                 load += usage->processes[i].load;
             }
         /* What the owner runs is not the cluster's business, so no program is named. */

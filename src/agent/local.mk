@@ -23,6 +23,7 @@ eros_agent_SOURCES = \
 	src/agent/meter/meter.c src/agent/meter/meter.h \
 	src/agent/meter/post.c \
 	src/agent/meter/traffic.c src/agent/meter/traffic.h \
+	src/agent/owner/card.h \
 	src/agent/owner/pause.c src/agent/owner/pause.h \
 	src/agent/owner/power.c src/agent/owner/power.h \
 	src/agent/owner/terms.c src/agent/owner/terms.h \

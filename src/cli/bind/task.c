@@ -50,6 +50,8 @@ int task_find_gpus(struct task *task, struct error *error)
         struct nvml_card card;
         if (find_card(nvml, name, &card, error) < 0)
             return -1;
+        if (!card.has_pci)
+            return fail(error, "NVML cannot tell where card %s is on the bus", name);
         TEXT_PUT(task->gpus[count], "%04x:%02x:%02x.0", card.pci_domain, card.pci_bus,
                  card.pci_device);
     }

@@ -1,4 +1,9 @@
-/* NVIDIA's management library, loaded at run time so that one build serves hosts without it. */
+/*
+ * NVIDIA's management library, loaded at run time so that one build serves hosts without it.
+ *
+ * A card is faulty only if it cannot be found, or cannot give its name and memory. Every other
+ * query is optional: drivers and cards differ in what they answer, and some fail now and then.
+ */
 #ifndef EROS_GPU_NVML_H
 #define EROS_GPU_NVML_H
 
@@ -11,8 +16,9 @@ struct nvml;
 
 struct nvml_card {
     char name[96];
-    char uuid[96];
+    char uuid[96]; /* "" if it is not known */
     unsigned long long memory_bytes;
+    bool has_pci;
     unsigned pci_domain, pci_bus, pci_device;
 };
 
@@ -41,14 +47,20 @@ int nvml_card_read(const struct nvml *session, int index, struct nvml_card *card
 
 #define NVML_PROCESSES_MAX 256
 
+/* Loads are percentages of the last second. */
 struct nvml_process {
     pid_t pid;
-    unsigned long long memory_bytes;
-    unsigned load; /* percent of the card's time */
+    bool draws; /* and does not just compute */
+    int memory_mib;
+    int load;       /* on the engine that it keeps busiest */
+    int video_load; /* on the decoder or the encoder */
 };
 
 struct nvml_usage {
-    unsigned long long sampled_until; /* start with 0; each call gives the load since the last */
+    int total_mib;
+    int free_mib;
+    bool has_processes; /* none is missing because a query failed */
+    bool has_loads;
     size_t count;
     struct nvml_process processes[NVML_PROCESSES_MAX];
 };
@@ -56,5 +68,7 @@ struct nvml_usage {
 /* Who uses a card, for computing or for graphics. What a card cannot tell counts as 0. */
 int nvml_usage_read(const struct nvml *session, int index, struct nvml_usage *usage,
                     struct error *error);
+/* How fast the card runs now, against its top speed. 0 if it cannot tell. */
+int nvml_clock_percent(const struct nvml *session, int index);
 
 #endif

@@ -1,17 +1,26 @@
 /*
  * A stand-in for libnvidia-ml.so.1. A test that links it sets `fake_nvml`, and dlopen finds it.
  * In a daemon it is one RTX 5060, as the lines of the file $FAKE_NVML_FILE now describe it:
- * "lost", "old" (its driver), "computes PID MIB PERCENT" or "draws PID MIB PERCENT".
+ *
+ *   computes PID MIB PERCENT [DECODER [ENCODER]]   for as long as that process lives
+ *   draws PID MIB PERCENT [DECODER [ENCODER]]
+ *   clock MHZ      otherwise it rests at 180, unless a process computes or the load is over 50%
+ *   fails STATUS   every optional query does
+ *   lost
+ *   old            its driver is
  */
 #ifndef EROS_TESTS_FAKE_NVML_H
 #define EROS_TESTS_FAKE_NVML_H
 
 #include <stdbool.h>
 
+#define FAKE_RESERVED_MIB 450 /* the driver's own, which no process accounts for */
+#define FAKE_PROCESSES_MAX 8
+
 struct fake_process {
     unsigned pid; /* 0 ends the list */
     unsigned long long memory_mib;
-    unsigned load;
+    unsigned load, decoder, encoder, jpeg;
     bool draws;
 };
 
@@ -21,7 +30,9 @@ struct fake_card {
     unsigned pci_bus;
     const char *uuid;
     bool lost;
-    struct fake_process processes[4];
+    int optional_status;
+    unsigned megahertz;
+    struct fake_process processes[FAKE_PROCESSES_MAX + 1];
 };
 
 struct fake_nvml {
