@@ -1,5 +1,6 @@
 /* Works on tiles of scores that stay in the cache, with a running softmax across them. */
 #include <math.h>
+#include <stddef.h>
 
 #include "kernels/cpu/backend.h"
 
@@ -9,10 +10,11 @@ enum {
     LANES = 8
 };
 
-/* One head of one sequence. */
+/* One head of one sequence. Its rows are numbered from 0, and those of its prefix end at -1. */
 struct head {
     const struct attention *op;
     int length, width;
+    int prefix_length, prefix_gap; /* the gap is the rows between the prefix and the sequence */
     size_t query_at, key_at, output_at, sum_at;
 };
 
@@ -32,7 +34,12 @@ static int smaller(int a, int b)
 static struct head head_of(const struct attention *op, int sequence, size_t head)
 {
     size_t row = op->starts[sequence], key_head = head / (op->heads / op->key_heads);
+    struct attention_prefix prefix = {0};
+    if (op->prefixes)
+        prefix = op->prefixes[sequence];
     return (struct head){.op = op,
+                         .prefix_length = prefix.count,
+                         .prefix_gap = (int)row - prefix.first - prefix.count,
                          .length = op->starts[sequence + 1] - (int)row,
                          .width = op->heads * op->head_size,
                          .query_at = row * op->stride + head * op->head_size,
@@ -43,8 +50,8 @@ static struct head head_of(const struct attention *op, int sequence, size_t head
 
 static struct span keys_seen(const struct head *head, int query)
 {
-    int window = head->op->window;
-    return (struct span){window && query >= window ? query - window + 1 : 0,
+    int window = head->op->window, first = -head->prefix_length;
+    return (struct span){window && query - first >= window ? query - window + 1 : first,
                          head->op->causal ? query + 1 : head->length};
 }
 
@@ -57,9 +64,17 @@ static bool next_tile(const struct head *head, struct tile *tile)
         tile->queries = smaller(TILE_QUERIES, head->length - tile->query);
         tile->key = keys_seen(head, tile->query).first;
     }
-    tile->keys =
-        smaller(TILE_KEYS, keys_seen(head, tile->query + tile->queries - 1).end - tile->key);
+    /* A tile's keys are neighbours in memory, so it ends where the prefix does. */
+    int end = tile->key < 0 ? 0 : keys_seen(head, tile->query + tile->queries - 1).end;
+    tile->keys = smaller(TILE_KEYS, end - tile->key);
     return tile->queries > 0;
+}
+
+/* From the sequence's first row to the tile's first key, in elements. */
+static ptrdiff_t key_offset(const struct head *head, struct tile tile)
+{
+    ptrdiff_t row = tile.key < 0 ? tile.key - head->prefix_gap : tile.key;
+    return row * head->op->stride;
 }
 
 /* The columns of the tile that its row `i` sees. */
@@ -79,8 +94,8 @@ static void pair_up(const struct head *head, struct tile tile, const float *per_
                     const float *per_key, float scale, float *scores)
 {
     cpu_matmul_here(&(struct matmul){
-        per_query + (size_t)tile.query * stride, per_key + (size_t)tile.key * head->op->stride,
-        scores, tile.queries, tile.keys, head->op->head_size, .transpose_b = true, .scale = scale,
+        per_query + (size_t)tile.query * stride, per_key + key_offset(head, tile), scores,
+        tile.queries, tile.keys, head->op->head_size, .transpose_b = true, .scale = scale,
         .a_stride = stride, .b_stride = head->op->stride, .c_stride = TILE_KEYS});
 }
 
@@ -88,22 +103,20 @@ static void pair_up(const struct head *head, struct tile tile, const float *per_
 static void add_to_queries(const struct head *head, struct tile tile, const float *weights,
                            const float *per_key, float *per_query, int stride)
 {
-    cpu_matmul_here(&(struct matmul){weights, per_key + (size_t)tile.key * head->op->stride,
-                                     per_query + (size_t)tile.query * stride, tile.queries,
-                                     head->op->head_size, tile.keys, .accumulate = true,
-                                     .a_stride = TILE_KEYS, .b_stride = head->op->stride,
-                                     .c_stride = stride});
+    cpu_matmul_here(&(struct matmul){
+        weights, per_key + key_offset(head, tile), per_query + (size_t)tile.query * stride,
+        tile.queries, head->op->head_size, tile.keys, .accumulate = true, .a_stride = TILE_KEYS,
+        .b_stride = head->op->stride, .c_stride = stride});
 }
 
 /* per_key += transpose(weights) * per_query */
 static void add_to_keys(const struct head *head, struct tile tile, const float *weights,
                         const float *per_query, int stride, float *per_key)
 {
-    cpu_matmul_here(&(struct matmul){weights, per_query + (size_t)tile.query * stride,
-                                     per_key + (size_t)tile.key * head->op->stride, tile.keys,
-                                     head->op->head_size, tile.queries, .transpose_a = true,
-                                     .accumulate = true, .a_stride = TILE_KEYS, .b_stride = stride,
-                                     .c_stride = head->op->stride});
+    cpu_matmul_here(&(struct matmul){
+        weights, per_query + (size_t)tile.query * stride, per_key + key_offset(head, tile),
+        tile.keys, head->op->head_size, tile.queries, .transpose_a = true, .accumulate = true,
+        .a_stride = TILE_KEYS, .b_stride = stride, .c_stride = head->op->stride});
 }
 
 static void clear(const struct head *head, float *rows, size_t stride)

@@ -49,10 +49,15 @@ launch_shape warp_each(const attention &op, int heads)
     return {blocks_for(static_cast<size_t>(op.sequences) * op.longest * heads, BLOCK / WARP)};
 }
 
+__device__ int sequence_of_warp(const attention &op, int heads)
+{
+    return static_cast<int>(thread_index() / WARP / heads / op.longest);
+}
+
 __device__ place place_of_warp(const attention &op, int heads)
 {
     size_t warp = thread_index() / WARP;
-    int sequence = static_cast<int>(warp / heads / op.longest);
+    int sequence = sequence_of_warp(op, heads);
     row_span rows = sequence < op.sequences ? sequence_rows(op, sequence) : row_span{};
     return {rows, rows.first + static_cast<int>(warp / heads % op.longest),
             static_cast<int>(warp % heads)};
@@ -66,12 +71,13 @@ __global__ void forward_kernel(attention op)
     int size = op.head_size, key_head = head / (op.heads / op.key_heads);
     spread query(input_head(op, op.queries, head).row(row), size), output;
     float top = NO_SCORE, sum = 0;
-    for (auto [key, end] = keys_seen(op, rows, row); key < end; key++) {
-        float score = query.dot({input_head(op, op.keys, key_head).row(key), size}) *
+    key_rows keys = sequence_keys(op, sequence_of_warp(op, op.heads));
+    for (auto [key, end] = keys_seen(op, keys.span, row); key < end; key++) {
+        float score = query.dot({input_head(op, op.keys, key_head).row(keys.row(key)), size}) *
                       rsqrtf(static_cast<float>(size));
         float new_top = fmaxf(top, score), keep = __expf(top - new_top);
         float weight = __expf(score - new_top);
-        output.add(weight, {input_head(op, op.values, key_head).row(key), size}, keep);
+        output.add(weight, {input_head(op, op.values, key_head).row(keys.row(key)), size}, keep);
         sum = sum * keep + weight;
         top = new_top;
     }

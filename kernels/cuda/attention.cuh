@@ -21,6 +21,27 @@ __device__ inline row_span sequence_rows(const attention &op, unsigned sequence)
     return {op.starts[sequence], op.starts[sequence + 1]};
 }
 
+/* A sequence's keys, numbered as if its prefix stood just before its own rows. */
+struct key_rows {
+    row_span span;
+    int own_first, prefix_gap;
+
+    /* Where a key really is. */
+    __device__ int row(int key) const
+    {
+        return key < own_first ? key - prefix_gap : key;
+    }
+};
+
+__device__ inline key_rows sequence_keys(const attention &op, unsigned sequence)
+{
+    row_span rows = sequence_rows(op, sequence);
+    attention_prefix prefix = op.prefixes ? op.prefixes[sequence] : attention_prefix{};
+    return {{rows.first - prefix.count, rows.end},
+            rows.first,
+            rows.first - prefix.first - prefix.count};
+}
+
 __device__ inline row_span keys_seen(const attention &op, row_span rows, int query)
 {
     return {op.window && query - rows.first >= op.window ? query - op.window + 1 : rows.first,

@@ -15,6 +15,18 @@ constexpr int OWN_ROWS = THREADS / WARP * 16;
 constexpr int STEP = 32; /* rows streamed at a time */
 
 using input_rows = head_rows<const float>;
+
+/* One head's keys or values, by the numbers that key_rows gives them. */
+struct prefixed_rows {
+    input_rows head;
+    key_rows keys;
+
+    __device__ const float *row(int key) const
+    {
+        return head.row(keys.row(key));
+    }
+};
+
 /* Own rows by streamed rows. */
 using pair_matrix = float[STEP / 8][4];
 
@@ -45,11 +57,16 @@ struct block_rows {
     }
 };
 
+__device__ inline unsigned sequence_of_block(const attention &op)
+{
+    return blockIdx.x % op.sequences;
+}
+
 /* Under a causal mask late queries and early keys have the most work, so they start first. */
 __device__ block_rows rows_of_block(const attention &op, bool late_first)
 {
     unsigned tiles = gridDim.x / op.sequences, tile = blockIdx.x / op.sequences;
-    row_span sequence = sequence_rows(op, blockIdx.x % op.sequences);
+    row_span sequence = sequence_rows(op, sequence_of_block(op));
     return {sequence,
             sequence.first + static_cast<int>(late_first ? tiles - 1 - tile : tile) * OWN_ROWS};
 }
@@ -76,7 +93,7 @@ template <int SIZE> struct streamed_rows {
     /* The padding spreads both ways of reading over all banks. */
     uint32_t pairs[STEP][SIZE / 2 + 4];
 
-    __device__ void load(input_rows from, row_span rows, int size)
+    template <typename Rows> __device__ void load(Rows from, row_span rows, int size)
     {
 #pragma unroll 4 /* more loads in flight would spill the backward pass's registers */
         for (int i = 0; i < STEP * SIZE / 4 / THREADS; i++) {
@@ -200,19 +217,22 @@ template <int SIZE> __global__ __launch_bounds__(THREADS, 1) void forward_kernel
     row_sums<SIZE> output;
     softmax_row softmax[2];
 
-    int end = keys_seen(op, rows.sequence, rows.first + OWN_ROWS - 1).end;
-    for (int key = keys_seen(op, rows.sequence, rows.first).first; key < end; key += STEP) {
+    key_rows all = sequence_keys(op, sequence_of_block(op));
+    prefixed_rows head_keys = {input_head(op, op.keys, key_head), all};
+    prefixed_rows head_values = {input_head(op, op.values, key_head), all};
+    int end = keys_seen(op, all.span, rows.first + OWN_ROWS - 1).end;
+    for (int key = keys_seen(op, all.span, rows.first).first; key < end; key += STEP) {
         __syncthreads();
-        keys.load(input_head(op, op.keys, key_head), {key, end}, op.head_size);
-        values.load(input_head(op, op.values, key_head), {key, end}, op.head_size);
+        keys.load(head_keys, {key, end}, op.head_size);
+        values.load(head_values, {key, end}, op.head_size);
         __syncthreads();
         pair_matrix scores = {};
         keys.dot(queries, scores);
 #pragma unroll
         for (int half = 0; half < 2; half++)
-            output.scale(half, softmax[half].weigh(scores, half,
-                                                   keys_seen(op, rows.sequence, rows.own(half)),
-                                                   key, rsqrtf(static_cast<float>(op.head_size))));
+            output.scale(half,
+                         softmax[half].weigh(scores, half, keys_seen(op, all.span, rows.own(half)),
+                                             key, rsqrtf(static_cast<float>(op.head_size))));
         output.add(scores, values);
     }
 #pragma unroll
