@@ -12,7 +12,6 @@
 #include "lib/base/text.h"
 
 #define FORMAT_KEY "eros_checkpoint"
-#define FORMAT_VERSION "1"
 
 static atomic_bool stopping;
 
@@ -80,10 +79,27 @@ static json_object *parse_field(json_object *metadata, const char *key, const ch
     return field;
 }
 
-static char *file_path(const struct checkpoint *checkpoint,
-                       const struct checkpoint_contents *contents)
+static char *file_path(const struct checkpoint *checkpoint, const char *name)
 {
-    return text_format("%s/%s.checkpoint", checkpoint->folder, contents->name);
+    return text_format("%s/%s.checkpoint", checkpoint->folder, name);
+}
+
+static int version_of(const struct checkpoint_contents *contents)
+{
+    return contents->version ? contents->version : 1;
+}
+
+int checkpoint_version(const struct checkpoint *checkpoint, const char *name, struct error *error)
+{
+    if (!checkpoint->folder)
+        return 0;
+    AUTO_FREE char *path = file_path(checkpoint, name);
+    if (!path)
+        return fail_memory(error);
+    AUTO_SAFETENSORS struct safetensors *file = safetensors_open(path, error);
+    if (!file)
+        return error->code == ENOENT ? 0 : -1;
+    return safetensors_version(file, FORMAT_KEY);
 }
 
 int checkpoint_restore(const struct checkpoint *checkpoint,
@@ -93,16 +109,16 @@ int checkpoint_restore(const struct checkpoint *checkpoint,
     *position = NULL;
     if (!checkpoint->folder)
         return 0;
-    AUTO_FREE char *path = file_path(checkpoint, contents);
+    AUTO_FREE char *path = file_path(checkpoint, contents->name);
     if (!path)
         return fail_memory(error);
     AUTO_SAFETENSORS struct safetensors *file = safetensors_open(path, error);
     if (!file)
         return error->code == ENOENT ? 0 : -1;
     json_object *metadata = safetensors_metadata(file);
-    if (!text_equal(json_text(metadata, FORMAT_KEY), FORMAT_VERSION))
-        return fail(error, "%s has format version '%s', and this eros-kg reads version %s", path,
-                    json_text(metadata, FORMAT_KEY), FORMAT_VERSION);
+    if (safetensors_version(file, FORMAT_KEY) != version_of(contents))
+        return fail(error, "%s has format version '%s', and this eros-kg reads up to version %d",
+                    path, json_text(metadata, FORMAT_KEY), version_of(contents));
     AUTO_JSON json_object *saved = parse_field(metadata, "settings", path, error);
     if (!saved || checkpoint_match(path, saved, contents->settings, error) < 0 ||
         safetensors_load(file, contents->device, contents->tensors, contents->count, error) < 0)
@@ -114,11 +130,11 @@ int checkpoint_restore(const struct checkpoint *checkpoint,
 int checkpoint_save(struct checkpoint *checkpoint, const struct checkpoint_contents *contents,
                     json_object *position, struct error *error)
 {
-    AUTO_FREE char *path = file_path(checkpoint, contents);
+    AUTO_FREE char *path = file_path(checkpoint, contents->name);
     AUTO_JSON json_object *metadata = json_object_new_object();
     if (!path || !metadata)
         return fail_memory(error);
-    json_set_text(metadata, FORMAT_KEY, FORMAT_VERSION);
+    safetensors_set_version(metadata, FORMAT_KEY, version_of(contents));
     json_set_text(metadata, "settings", json_line(contents->settings));
     json_set_text(metadata, "position", json_line(position));
     if (safetensors_save(path, contents->device, contents->tensors, contents->count, metadata,

@@ -36,10 +36,14 @@ struct checkpoint_contents {
     struct device *device;
     const struct tensor *tensors;
     size_t count;
+    int version; /* of the format; 0 stands for 1 */
 };
 
 /* Creates the folder and catches SIGTERM. Call it before anything slow. */
 int checkpoint_begin(struct checkpoint *checkpoint, struct error *error);
+
+/* The format version of NAME.checkpoint, 0 if there is no such file or version, or -1. */
+int checkpoint_version(const struct checkpoint *checkpoint, const char *name, struct error *error);
 
 /* Fills the tensors and gives the caller the saved position, or NULL if there is no checkpoint. */
 int checkpoint_restore(const struct checkpoint *checkpoint,

@@ -8,8 +8,6 @@
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
-#define FORMAT_VERSION "1"
-
 enum {
     MAX_METRICS_BYTES = 4 << 20 /* the losses of 100,000 epochs take under 3 MiB */
 };
@@ -56,7 +54,7 @@ int model_folder_save(const char *folder, const struct model_contents *model, st
 {
     AUTO_JSON json_object *metadata = json_object_new_object();
     json_set_text(metadata, "eros_model", model->kind);
-    json_set_text(metadata, "version", FORMAT_VERSION);
+    safetensors_set_version(metadata, "version", model->version ? model->version : 1);
     json_set_text(metadata, "settings", json_line(model->settings));
     if (unlink(path_in(folder, "metrics.json").text) < 0 && errno != ENOENT)
         return fail_errno(error, "cannot replace %s/metrics.json", folder);
@@ -67,17 +65,25 @@ int model_folder_save(const char *folder, const struct model_contents *model, st
                             model->tensors, model->count, metadata, error);
 }
 
+int model_folder_version(const struct safetensors *file)
+{
+    bool is_ours = json_text(safetensors_metadata(file), "eros_model")[0];
+    return is_ours ? safetensors_version(file, "version") : 1;
+}
+
 /* A file without our metadata, such as one saved from PyTorch, is judged by its tensors alone. */
-static int check_kind(const char *folder, json_object *metadata, const char *kind,
+static int check_kind(const char *folder, const struct safetensors *file, const char *kind,
                       struct error *error)
 {
-    const char *found = json_text(metadata, "eros_model"),
-               *version = json_text(metadata, "version");
+    json_object *metadata = safetensors_metadata(file);
+    const char *found = json_text(metadata, "eros_model");
+    int version = model_folder_version(file);
+    int newest = text_equal(kind, "text") ? TEXT_MODEL_VERSION : 1;
     if (found[0] && !text_equal(found, kind))
         return fail(error, "%s holds a %s model, not a %s model", folder, found, kind);
-    if (found[0] && !text_equal(version, FORMAT_VERSION))
-        return fail(error, "%s has format version '%s', and this eros-kg reads version %s", folder,
-                    version, FORMAT_VERSION);
+    if (version < 1 || version > newest)
+        return fail(error, "%s has format version '%s', and this eros-kg reads up to version %d",
+                    folder, json_text(metadata, "version"), newest);
     return 0;
 }
 
@@ -86,7 +92,7 @@ struct safetensors *model_folder_open(const char *folder, const char *kind,
                                       struct error *error)
 {
     struct safetensors *file = safetensors_open(path_in(folder, "model.safetensors").text, error);
-    if (!file || check_kind(folder, safetensors_metadata(file), kind, error) < 0 ||
+    if (!file || check_kind(folder, file, kind, error) < 0 ||
         vocabulary_load(&labels->entities, folder, "entities.txt", error) < 0 ||
         vocabulary_load(&labels->relations, folder, "relations.txt", error) < 0) {
         safetensors_close(file);

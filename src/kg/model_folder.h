@@ -14,13 +14,19 @@ struct model_labels {
 struct model_labels model_labels_take(struct dataset *dataset);
 void model_labels_free(struct model_labels *labels);
 
+/* The newest format of a text model. The other kinds have only version 1. */
+enum {
+    TEXT_MODEL_VERSION = 2
+};
+
 struct model_contents {
-    const char *kind; /* "complex" or "graph" */
+    const char *kind; /* "complex", "graph" or "text" */
     const struct model_labels *labels;
     json_object *settings;
     struct device *device;
     const struct tensor *tensors;
     size_t count;
+    int version; /* of the format; 0 stands for 1 */
 };
 
 /* Creates the folder to train into. It refuses one that holds any other kind of model. */
@@ -36,6 +42,9 @@ int model_folder_save(const char *folder, const struct model_contents *model, st
 struct safetensors *model_folder_open(const char *folder, const char *kind,
                                       struct model_labels *labels, json_object **settings,
                                       struct error *error);
+
+/* The format version of what model_folder_open gave. */
+int model_folder_version(const struct safetensors *file);
 
 /* Adds model.safetensors, which tells one training from another. */
 int model_folder_digest(const char *folder, EVP_MD_CTX **digest, struct error *error);

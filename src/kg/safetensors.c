@@ -1,6 +1,7 @@
 #include "kg/safetensors.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -129,6 +130,20 @@ void release_safetensors(struct safetensors **file)
 json_object *safetensors_metadata(const struct safetensors *file)
 {
     return json_child(file->header, METADATA_KEY);
+}
+
+int safetensors_version(const struct safetensors *file, const char *key)
+{
+    char *end;
+    long version = strtol(json_text(safetensors_metadata(file), key), &end, 10);
+    return !*end && version > 0 && version <= INT_MAX ? (int)version : 0;
+}
+
+void safetensors_set_version(json_object *metadata, const char *key, int version)
+{
+    char text[16];
+    TEXT_PUT(text, "%d", version);
+    json_set_text(metadata, key, text);
 }
 
 bool safetensors_has(const struct safetensors *file, const char *name)

@@ -29,6 +29,9 @@ void safetensors_close(struct safetensors *file);
 
 /* An object of strings, or NULL. */
 json_object *safetensors_metadata(const struct safetensors *file);
+/* A format version in the metadata, where it is text. It reads as 0 if it is anything else. */
+int safetensors_version(const struct safetensors *file, const char *key);
+void safetensors_set_version(json_object *metadata, const char *key, int version);
 bool safetensors_has(const struct safetensors *file, const char *name);
 int safetensors_find(const struct safetensors *file, const char *name, struct stored_tensor *tensor,
                      struct error *error);

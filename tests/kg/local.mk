@@ -30,8 +30,10 @@ KG_TESTS = \
 	tests/kg/complex.bats \
 	tests/kg/graph.bats \
 	tests/kg/inputs.bats \
+	tests/kg/prompts.bats \
 	tests/kg/queries.bats \
 	tests/kg/text.bats
 
 TESTS += $(KG_TESTS)
-EXTRA_DIST += $(KG_TESTS) tests/kg/helpers.bash tests/kg/text_helpers.bash
+EXTRA_DIST += $(KG_TESTS) tests/kg/helpers.bash tests/kg/text_helpers.bash \
+	tests/kg/text-version-1

@@ -14,6 +14,7 @@
 #include "kg/text/graph_feed.h"
 #include "kg/text/mix.h"
 #include "kg/text/network.h"
+#include "kg/text/query_order.h"
 #include "kg/text/text_rules.h"
 #include "lib/base/text.h"
 
@@ -234,6 +235,63 @@ static void the_feed_asks_ahead_and_keeps_the_order(void **state)
     assert_int_equal(echo.asked, echo.heard);
 }
 
+#define EXPECT_INTEGERS(array, ...)                                                                \
+    assert_memory_equal(array, ((int32_t[]){__VA_ARGS__}), sizeof((int32_t[]){__VA_ARGS__}))
+
+/* Two tokens of a subject, the graph's two, and one of an object. */
+static bool add_pair(struct batch *batch, int subject, int shareable, int most_tokens)
+{
+    struct prompt prompt = {.ids = {subject, 1, 2, 2, 3},
+                            .count = 5,
+                            .subject_marker = 1,
+                            .first_graph_token = 2,
+                            .shareable = shareable};
+    return batch_add(batch, &prompt, most_tokens);
+}
+
+static void neighbours_with_one_subject_share_its_rows(void **state)
+{
+    (void)state;
+    static struct batch batch;
+    assert_true(add_pair(&batch, 7, 2, 19) && add_pair(&batch, 8, 2, 19));
+    assert_false(batch.has_prefixes);
+    for (int i = 0; i < 3; i++)
+        assert_true(add_pair(&batch, 8, 2, 19));
+    assert_false(add_pair(&batch, 8, 2, 19));
+    EXPECT_INTEGERS(batch.starts, 0, 5, 10, 13, 16, 19);
+    EXPECT_INTEGERS(batch.prefixes, 0, 0, 0, 0, 5, 2, 5, 2, 5, 2);
+    EXPECT_INTEGERS(batch.positions + 13, 2, 3, 4);
+    EXPECT_INTEGERS(batch.marker_rows[3], 6, 15);
+    EXPECT_INTEGERS(batch.graph_rows[3], 13, 14);
+
+    batch_clear(&batch);
+    assert_true(add_pair(&batch, 8, 0, 19) && add_pair(&batch, 8, 0, 19));
+    assert_true(batch.rows == 10 && !batch.has_prefixes);
+}
+
+static void a_pass_has_room_for_two_markers_of_each_pair(void **state)
+{
+    (void)state;
+    static struct batch batch;
+    static struct prompt no_texts = {.ids = {1, 1}, .count = 2, .shareable = 1};
+    while (batch_add(&batch, &no_texts, 10))
+        continue;
+    assert_int_equal(batch.pairs, 5);
+}
+
+static void queries_follow_their_subjects_first_within_a_block(void **state)
+{
+    (void)state;
+    const struct pair queries[] = {{2, 0}, {0, 1}, {2, 2}, {1, 3}, {0, 4}, {1, 5}, {2, 6}, {1, 7}};
+    const int expected[] = {0, 2, 1, 4, 3, 5, 7, 6};
+    AUTO(query_order_free) struct query_order order = {0};
+    assert_int_equal(query_order_by_subject(&order, queries, COUNT_OF(queries), 5, 3, &error), 0);
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        assert_memory_equal(&order.pairs[i], &queries[expected[i]], sizeof *queries);
+        assert_int_equal(order.places[i], expected[i] % 5);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,6 +304,9 @@ int main(void)
         cmocka_unit_test(eros_fit_keeps_as_many_activations),
         cmocka_unit_test(each_relation_follows_the_branch_that_knows_it),
         cmocka_unit_test(the_feed_asks_ahead_and_keeps_the_order),
+        cmocka_unit_test(neighbours_with_one_subject_share_its_rows),
+        cmocka_unit_test(a_pass_has_room_for_two_markers_of_each_pair),
+        cmocka_unit_test(queries_follow_their_subjects_first_within_a_block),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

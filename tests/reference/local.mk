@@ -29,10 +29,13 @@ check-reference: stage $(reference_programs) $(REFERENCE_ENV)/installed.txt
 bench-text: tests/reference/network $(REFERENCE_ENV)/installed.txt
 	$(reference_python) $(srcdir)/tests/bench/text.py $(BENCH_FLAGS)
 
-phony_targets += check-reference bench-text
+bench-one-subject: eros-kg
+	python3 $(srcdir)/tests/bench/one_subject.py --program ./eros-kg $(BENCH_FLAGS)
+
+phony_targets += check-reference bench-text bench-one-subject
 
 EXTRA_DIST += \
-	tests/bench/split.py tests/bench/text.py \
+	tests/bench/one_subject.py tests/bench/split.py tests/bench/text.py \
 	tests/reference/conftest.py tests/reference/peer.py tests/reference/programs.py \
 	tests/reference/pytorch.bats tests/reference/requirements.txt tests/reference/test_network.py \
 	tests/reference/test_tokenizer.py

@@ -3,8 +3,11 @@
  *
  * The case folder holds an adapter, a head, and case.json with `prompts` (lists of ids), `vectors`
  * and `d_logits` (flat lists). The subject's marker is the middle token, and the graph's tokens
- * follow the first. The output folder gets the markers' hidden states, the logits and, with
- * --train, the gradients and the adapter after one step. Times and memory are printed as JSON.
+ * follow the first. If the case has `subject_tokens`, the marker is the last of that many, the
+ * graph's tokens follow it, and without --train the prompts share those tokens where they can.
+ *
+ * The output folder gets the markers' hidden states, the logits and, with --train, the gradients
+ * and the adapter after one step. Times and memory are printed as JSON.
  */
 #include <sys/param.h>
 
@@ -42,8 +45,14 @@ static int read_case(struct run *run, struct error *error)
     AUTO_JSON json_object *json = json_load(path, 64 << 20, error);
     if (!json)
         return -1;
+    int subject_tokens = (int)json_integer(json, "subject_tokens");
     JSON_FOREACH (ids, json_child(json, "prompts")) {
         struct prompt prompt = {.subject_marker = (int)json_count(ids) / 2, .first_graph_token = 1};
+        if (subject_tokens) {
+            prompt.subject_marker = subject_tokens - 1;
+            prompt.first_graph_token = subject_tokens;
+            prompt.shareable = run->plan.training ? 0 : subject_tokens;
+        }
         JSON_FOREACH (id, ids)
             prompt.ids[prompt.count++] = json_object_get_int(id);
         if (!batch_add(&run->batch, &prompt, BATCH_MOST_TOKENS))
@@ -137,6 +146,7 @@ static int drive(struct run *run, struct error *error)
     AUTO_JSON json_object *report = json_object_new_object();
     time_passes(run, network, report);
     json_set_text(report, "device", device_name(device));
+    json_set_integer(report, "rows", run->batch.rows);
     json_set_integer(report, "planned_bytes", (int64_t)planned);
     json_set_integer(report, "allocated_bytes", (int64_t)device_peak_bytes(device));
     AUTO_FREE char *status = file_read("/proc/self/status", 1 << 16, NULL, error);

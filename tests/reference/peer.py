@@ -72,6 +72,12 @@ class Peer:
         self.ids = torch.tensor(padded, device=device)
         markers = [[len(prompt) // 2, len(prompt) - 1] for prompt in prompts]
         self.markers = torch.tensor(markers, device=device)
+        self.subject_tokens = 0
+
+    def put_subject_first(self, tokens):
+        """The subject's marker is the last of so many tokens, and the graph's tokens follow it."""
+        self.subject_tokens = tokens
+        self.markers[:, 0] = tokens - 1
 
     @classmethod
     def load(cls, folder, prompts, targets="all-linear", dtype=torch.float32, device="cpu"):
@@ -86,6 +92,7 @@ class Peer:
         save_file(self.head, folder / "head.safetensors")
         case = {
             "prompts": self.prompts,
+            "subject_tokens": self.subject_tokens,
             "vectors": self.vectors.flatten().tolist(),
             "d_logits": self.d_logits.flatten().tolist(),
         }
@@ -96,7 +103,8 @@ class Peer:
         decoder = self.model.get_base_model().model
         embeddings = decoder.embed_tokens(self.ids).clone()
         tokens = self.vectors @ self.head["graph_projection.weight"].T
-        embeddings[:, 1 : 1 + GRAPH_TOKENS] += tokens.view(len(tokens), GRAPH_TOKENS, -1)
+        first = self.subject_tokens or 1
+        embeddings[:, first : first + GRAPH_TOKENS] += tokens.view(len(tokens), GRAPH_TOKENS, -1)
         hidden = decoder(inputs_embeds=embeddings, use_cache=False).last_hidden_state
         self.marked = hidden.take_along_dim(self.markers[..., None], 1).float()
         return self.marked.mean(1) @ self.head["head.weight"].T + self.head["head.bias"]

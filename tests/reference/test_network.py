@@ -99,6 +99,23 @@ def test_random_model(tmp_path, name, path):
     assert_close(inference["outputs"], Peer.load(folder, PROMPTS).outputs(), tolerance, "inference")
 
 
+@pytest.mark.parametrize("path", sorted(PATHS.keys() & {"cpu", "emulated", "card"}))
+def test_a_shared_subject_equals_whole_prompts(tmp_path, path):
+    """The subject is longer than the model's window, and so is one of the objects."""
+    options, program, tolerance = PATHS[path]
+    folder = random_model("mistral", tmp_path / "model")
+    first, second = ([(step * i + 1) % 101 for i in range(23)] for step in (3, 5))
+    prompts = [first + rest for rest in PROMPTS] + [second + rest for rest in PROMPTS[::2]]
+    peer = Peer.load(folder, prompts)
+    peer.put_subject_first(len(first))
+    peer.save_case(tmp_path)
+    shared = Ours(folder, tmp_path, *options, program=program)
+    assert shared.report["rows"] == sum(map(len, prompts)) - 3 * len(first)
+    assert_close(shared["outputs"], peer.outputs(), tolerance, "shared")
+    trained = Ours(folder, tmp_path, "--train", *options, program=program)
+    assert_close(trained["gradients"], peer.backward(), tolerance, "gradients")
+
+
 def test_version_4_config(tmp_path):
     folder = random_model("llama3", tmp_path / "model")
     config = json.loads((folder / "config.json").read_text())

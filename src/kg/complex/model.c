@@ -37,8 +37,8 @@ int complex_model_save(const struct complex_model *model, const char *folder, js
                        struct error *error)
 {
     const struct tensor tensors[] = {model->entities, model->relations};
-    struct model_contents contents = {"complex",     &model->labels, settings,
-                                      model->device, tensors,        COUNT_OF(tensors)};
+    struct model_contents contents = {"complex", &model->labels,    settings,    model->device,
+                                      tensors,   COUNT_OF(tensors), .version = 1};
     return model_folder_save(folder, &contents, error);
 }
 

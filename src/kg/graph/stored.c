@@ -35,7 +35,7 @@ int graph_model_save(const struct graph_model *model, const char *folder, struct
     tensors[0] = model->sage.embeddings;
     memcpy(tensors + 1, parameters->tensors, parameters->count * sizeof *tensors);
     struct model_contents contents = {"graph", &model->labels, model->settings, model->bench.device,
-                                      tensors, count};
+                                      tensors, count,          .version = 1};
     return model_folder_save(folder, &contents, error) < 0 ? -1 : save_graph(model, folder, error);
 }
 

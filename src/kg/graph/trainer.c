@@ -122,7 +122,7 @@ int graph_trainer_start(struct graph_trainer *trainer, struct graph_model *model
     trainer->schedule = *schedule;
     trainer->training = (struct training){
         .checkpoint = checkpoint,
-        .contents = {"graph", model->settings, device, trainer->state, STATE_COUNT},
+        .contents = {"graph", model->settings, device, trainer->state, STATE_COUNT, .version = 1},
         .epochs = schedule->epochs,
         .epoch_steps = howmany(model->timeline.ends[SPLIT_TRAIN], model->shape.batch),
         .losses = &trainer->state[STATE_LOSSES],

@@ -33,7 +33,7 @@ static int open_prompts(struct text_branch *branch, const struct decoder_config 
 {
     const struct text_options *options = &branch->options;
     struct prompt_settings settings = {options->entity_text, options->entity_tokens,
-                                       branch->graph != NULL, config->vocabulary};
+                                       branch->graph != NULL, config->vocabulary, branch->version};
     if (prompts_open(&branch->prompts, &settings, options->base, &branch->labels.entities, error) <
         0)
         return -1;
@@ -91,7 +91,8 @@ int text_branch_score(struct text_branch *branch, const struct pair *pairs, size
                       const struct branch_scores *scores, size_t first, struct error *error)
 {
     struct batch *batch = branch->batch;
-    if (prompts_pack(&branch->prompts, pairs, count, branch->options.tokens, batch, error) < 0 ||
+    if (prompts_pack(&branch->prompts, pairs, count, branch->options.tokens, PACK_SHARED, batch,
+                     error) < 0 ||
         graph_feed_take(&branch->feed, batch->pairs, error) < 0)
         return -1;
     network_forward(branch->network, batch, branch->feed.vectors);

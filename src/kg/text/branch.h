@@ -31,6 +31,7 @@ struct text_branch {
     struct text_options options;
     struct device *device;
     struct model_labels labels;
+    enum prompt_version version;
     struct graph_branch *graph; /* or NULL */
     struct graph_feed feed;
     struct prompts prompts;
@@ -49,13 +50,14 @@ void text_branch_free(struct text_branch *branch);
 int text_branch_check_data(const struct text_branch *branch, const struct dataset *dataset,
                            struct error *error);
 
-/* With `options`, `device`, `labels` and `graph` set, loads the base model. */
+/* With `options`, `device`, `labels`, `version` and `graph` set, loads the base model. */
 int text_branch_start(struct text_branch *branch, const struct lora_settings *lora, bool training,
                       struct error *error);
 
 /*
  * Scores as many of the feed's next pairs as fit one pass, and returns their number or -1. It
- * fills `text` and, with a graph branch, `graph`, from row `first` on.
+ * fills `text` and, with a graph branch, `graph`, from row `first` on. More fit if the pairs of a
+ * subject are neighbours.
  */
 int text_branch_score(struct text_branch *branch, const struct pair *pairs, size_t count,
                       const struct branch_scores *scores, size_t first, struct error *error);

@@ -1,5 +1,6 @@
 #include "kg/text/decoder.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "kg/memory.h"
@@ -225,7 +226,8 @@ static struct attention attention_of(const struct pass *p)
                               .head_size = p->config->head_size,
                               .window = p->config->window,
                               .causal = true,
-                              .allow_bf16 = true};
+                              .allow_bf16 = true,
+                              .prefixes = p->sequences->prefixes};
 }
 
 static void gate(const struct pass *p)
@@ -293,6 +295,7 @@ static void attend_back(const struct pass *p)
 
 void decoder_backward(const struct decoder *decoder, const struct sequences *sequences)
 {
+    assert(!sequences->prefixes);
     for (int layer = decoder->weights->config.layers - 1; layer >= 0; layer--) {
         struct pass p = pass_of(decoder, sequences, layer);
         struct pass rest = after_attention(&p);

@@ -16,6 +16,7 @@ struct sequences {
     /* The rows whose output is wanted. The last layer leaves the others once it has attended. */
     const int32_t *read_rows;
     int read_count;
+    const struct attention_prefix *prefixes; /* or NULL, as a backward pass needs */
 };
 
 /* The device owns the arrays. */

@@ -20,6 +20,7 @@ libkg_la_SOURCES += \
 	src/kg/text/network.c src/kg/text/network.h \
 	src/kg/text/predict.c \
 	src/kg/text/prompts.c src/kg/text/prompts.h \
+	src/kg/text/query_order.c src/kg/text/query_order.h \
 	src/kg/text/shards.c src/kg/text/shards.h \
 	src/kg/text/text_rules.c src/kg/text/text_rules.h \
 	src/kg/text/tokenizer.c src/kg/text/tokenizer.h \

@@ -133,9 +133,17 @@ static void embed(struct network *n, const struct batch *batch, const float *vec
     UPLOAD_FIELD(n, batch, positions, batch->rows);
     UPLOAD_FIELD(n, batch, starts, batch->pairs + 1);
     UPLOAD_FIELD(n, batch, marker_rows, batch->pairs);
-    n->sequences = (struct sequences){
-        n->batch->starts, n->batch->positions,      batch->pairs,    batch->longest,
-        batch->rows,      n->batch->marker_rows[0], 2 * batch->pairs};
+    n->sequences = (struct sequences){.starts = n->batch->starts,
+                                      .positions = n->batch->positions,
+                                      .count = batch->pairs,
+                                      .longest = batch->longest,
+                                      .rows = batch->rows,
+                                      .read_rows = n->batch->marker_rows[0],
+                                      .read_count = 2 * batch->pairs};
+    if (batch->has_prefixes) {
+        UPLOAD_FIELD(n, batch, prefixes, batch->pairs);
+        n->sequences.prefixes = n->batch->prefixes;
+    }
     op_frozen_rows(n->device, &(struct frozen_rows){n->weights.embedding, n->batch->ids,
                                                     n->decoder.stream[0], batch->rows});
     if (!width)

@@ -1,8 +1,18 @@
 /* eros-kg text eval and predict. */
+#include <string.h>
+#include <sys/param.h>
+
 #include "kg/pairs/answers.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
+#include "kg/text/query_order.h"
 #include "kg/text/trained.h"
+
+/* The queries of a block may be scored in any order. With very many relations a block has fewer. */
+enum {
+    MOST_IN_BLOCK = 4096,
+    MOST_BLOCK_SCORES = 1 << 22
+};
 
 #define TRAINED_OPTIONS(folder, options)                                                           \
     OPTION_REQUIRED("model", "DIR", folder, "what 'text train' wrote"),                            \
@@ -53,25 +63,92 @@ static int save_after_failure(struct answers *answers, struct error *error)
     return -1;
 }
 
-static int answer_all(struct text_branch *branch, struct answers *answers, struct error *error)
+/* Scores come in the query order, and wait here until all before them in the file have come. */
+struct waiting {
+    struct branch_scores pass, block;
+    bool is_scored[MOST_IN_BLOCK];
+};
+
+static void waiting_free(struct waiting *waiting)
 {
-    AUTO(branch_scores_free) struct branch_scores scores = {0};
-    if (branch_scores_allocate(&scores, BATCH_MOST_PAIRS, branch->labels.relations.count, error) <
-        0)
-        return -1;
-    struct pair_scores shown = {.score = branch->graph ? scores.fused : scores.text,
-                                .graph = branch->graph ? scores.graph : NULL,
-                                .text = scores.text};
-    size_t pending;
-    const struct pair *pairs = answers_pending(answers, &pending);
-    graph_feed_start(&branch->feed, VIEW_ALL, pairs, pending);
-    for (; pending > 0; pairs = answers_pending(answers, &pending)) {
-        int count = text_branch_score(branch, pairs, pending, &scores, 0, error);
+    branch_scores_free(&waiting->pass);
+    branch_scores_free(&waiting->block);
+}
+
+static void keep_pass(struct waiting *waiting, const uint16_t *places)
+{
+    const struct branch_scores *pass = &waiting->pass, *block = &waiting->block;
+    size_t relations = pass->relations, bytes = relations * sizeof(float);
+    for (size_t i = 0; i < pass->pairs; i++) {
+        size_t from = i * relations, to = places[i] * relations;
+        memcpy(block->graph + to, pass->graph + from, bytes);
+        memcpy(block->text + to, pass->text + from, bytes);
+        memcpy(block->fused + to, pass->fused + from, bytes);
+        waiting->is_scored[places[i]] = true;
+    }
+}
+
+static struct pair_scores shown_from(const struct text_branch *branch,
+                                     const struct branch_scores *scores, size_t row)
+{
+    size_t at = row * scores->relations;
+    if (!branch->graph)
+        return (struct pair_scores){.score = scores->text + at, .text = scores->text + at};
+    return (struct pair_scores){
+        .score = scores->fused + at, .graph = scores->graph + at, .text = scores->text + at};
+}
+
+static int answer_block(struct text_branch *branch, struct answers *answers,
+                        struct waiting *waiting, struct query_order block, size_t size,
+                        struct error *error)
+{
+    memset(waiting->is_scored, 0, sizeof waiting->is_scored);
+    for (size_t scored = 0, answered = 0; scored < size;) {
+        int count = text_branch_score(branch, block.pairs + scored, size - scored, &waiting->pass,
+                                      0, error);
         if (count < 0)
             return save_after_failure(answers, error);
-        scores.pairs = count;
-        mix_apply(branch->mix_weights, &scores);
-        if (answers_add(answers, count, &shown, error) < 0)
+        waiting->pass.pairs = count;
+        mix_apply(branch->mix_weights, &waiting->pass);
+        keep_pass(waiting, block.places + scored);
+        scored += count;
+
+        size_t first = answered;
+        while (answered < size && waiting->is_scored[answered])
+            answered++;
+        /* Even with none to add, a checkpoint may be due, or a stop. */
+        struct pair_scores shown = shown_from(branch, &waiting->block, first);
+        if (answers_add(answers, answered - first, &shown, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int order_queries(const struct text_branch *branch, struct query_order *order,
+                         const struct pair *queries, size_t count, size_t block,
+                         struct error *error)
+{
+    if (!prompts_can_share(&branch->prompts))
+        return query_order_as_given(order, queries, count, block, error);
+    return query_order_by_subject(order, queries, count, block, branch->labels.entities.count,
+                                  error);
+}
+
+static int answer_all(struct text_branch *branch, struct answers *answers, struct error *error)
+{
+    AUTO(query_order_free) struct query_order order = {0};
+    AUTO(waiting_free) struct waiting waiting = {0};
+    int relations = branch->labels.relations.count;
+    size_t count, block = MIN(MOST_IN_BLOCK, MAX(BATCH_MOST_PAIRS, MOST_BLOCK_SCORES / relations));
+    const struct pair *queries = answers_pending(answers, &count);
+    if (order_queries(branch, &order, queries, count, block, error) < 0 ||
+        branch_scores_allocate(&waiting.pass, BATCH_MOST_PAIRS, relations, error) < 0 ||
+        branch_scores_allocate(&waiting.block, block, relations, error) < 0)
+        return -1;
+    graph_feed_start(&branch->feed, VIEW_ALL, order.pairs, count);
+    for (size_t first = 0; first < count; first += block) {
+        struct query_order rest = {order.pairs + first, order.places + first};
+        if (answer_block(branch, answers, &waiting, rest, MIN(block, count - first), error) < 0)
             return -1;
     }
     return answers_finish(answers, error);

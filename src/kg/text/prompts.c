@@ -92,23 +92,43 @@ static int add_entity(struct prompts *prompts, struct prompt *prompt, int id, st
     return 0;
 }
 
-int prompts_pack(struct prompts *prompts, const struct pair *pairs, size_t count, int most_tokens,
-                 struct batch *batch, struct error *error)
+static void add_graph_tokens(const struct prompts *prompts, struct prompt *prompt)
 {
-    struct prompt prompt = {.first_graph_token = (int)prompts->opening.count};
-    add_tokens(&prompt, prompts->opening.ids, prompts->opening.count);
+    prompt->first_graph_token = prompt->count;
     for (int i = 0; prompts->settings.graph && i < GRAPH_TOKENS; i++)
-        add_marker(prompts, &prompt);
-    int shared = prompt.count;
+        add_marker(prompts, prompt);
+}
 
+static int word_pair(struct prompts *prompts, struct pair pair, struct prompt *prompt,
+                     struct error *error)
+{
+    prompt->count = 0;
+    add_tokens(prompt, prompts->opening.ids, prompts->opening.count);
+    if (prompts->settings.version == PROMPT_GRAPH_FIRST)
+        add_graph_tokens(prompts, prompt);
+    if (add_entity(prompts, prompt, pair.subject, error) < 0)
+        return -1;
+    prompt->subject_marker = prompt->count - 1;
+    if (prompts->settings.version != PROMPT_GRAPH_FIRST)
+        add_graph_tokens(prompts, prompt);
+    return add_entity(prompts, prompt, pair.object, error);
+}
+
+bool prompts_can_share(const struct prompts *prompts)
+{
+    return !prompts->settings.graph || prompts->settings.version != PROMPT_GRAPH_FIRST;
+}
+
+int prompts_pack(struct prompts *prompts, const struct pair *pairs, size_t count, int most_tokens,
+                 enum packing packing, struct batch *batch, struct error *error)
+{
+    bool share = packing == PACK_SHARED && prompts_can_share(prompts);
+    struct prompt prompt;
     batch_clear(batch);
     for (size_t i = 0; i < count; i++) {
-        prompt.count = shared;
-        if (add_entity(prompts, &prompt, pairs[i].subject, error) < 0)
+        if (word_pair(prompts, pairs[i], &prompt, error) < 0)
             return -1;
-        prompt.subject_marker = prompt.count - 1;
-        if (add_entity(prompts, &prompt, pairs[i].object, error) < 0)
-            return -1;
+        prompt.shareable = share ? prompt.subject_marker + 1 : 0;
         if (!batch_add(batch, &prompt, most_tokens))
             break;
     }

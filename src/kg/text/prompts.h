@@ -1,4 +1,10 @@
-/* Words a pair for the decoder: "Pair:", the graph's tokens, then each entity's text and a ".". */
+/*
+ * Words a pair for the decoder:
+ *
+ *     "Pair:"  the subject's text  "."  the graph's tokens  the object's text  "."
+ *
+ * Nothing up to the first "." depends on the object, so the pairs of one subject can share it.
+ */
 #ifndef EROS_KG_TEXT_PROMPTS_H
 #define EROS_KG_TEXT_PROMPTS_H
 
@@ -8,11 +14,20 @@
 #include "kg/text/batch.h"
 #include "kg/text/tokenizer.h"
 
+/* A model knows only the order that it was trained on, so this is the format version of its folder
+ * and of its checkpoints. Without a graph branch the two are the same. */
+enum prompt_version {
+    PROMPT_GRAPH_FIRST = 1, /* the graph's tokens follow "Pair:" */
+    PROMPT_SUBJECT_FIRST = 2,
+    PROMPT_NEWEST = PROMPT_SUBJECT_FIRST
+};
+
 struct prompt_settings {
     const char *entity_text; /* a file, or NULL to use the labels */
     int entity_tokens;       /* longer texts are cut */
     bool graph;
     int vocabulary; /* of the decoder */
+    enum prompt_version version;
 };
 
 /* Zeroed, it holds nothing to free. */
@@ -32,8 +47,16 @@ void prompts_free(struct prompts *prompts);
 
 int prompts_longest(const struct prompts *prompts);
 
+/* Whether the pairs of one subject begin alike. */
+bool prompts_can_share(const struct prompts *prompts);
+
+enum packing {
+    PACK_WHOLE, /* as a backward pass needs them */
+    PACK_SHARED /* neighbours with one subject share its rows, if they can */
+};
+
 /* Packs the first of `count` pairs, as many as fit `most_tokens`, into `batch`. */
 int prompts_pack(struct prompts *prompts, const struct pair *pairs, size_t count, int most_tokens,
-                 struct batch *batch, struct error *error);
+                 enum packing packing, struct batch *batch, struct error *error);
 
 #endif

@@ -101,6 +101,15 @@ static int train(struct train_options *options, struct text_branch *branch,
     return metrics_save(options->out, metrics, error);
 }
 
+/* A run that is resumed keeps the prompt that it began with. */
+static int choose_prompt(struct text_branch *branch, const struct checkpoint *checkpoint,
+                         struct error *error)
+{
+    int saved = checkpoint_version(checkpoint, "text", error);
+    branch->version = saved == PROMPT_GRAPH_FIRST ? PROMPT_GRAPH_FIRST : PROMPT_NEWEST;
+    return saved < 0 ? -1 : 0;
+}
+
 int text_train(int argc, char **argv, const struct graph_access *access, struct error *error)
 {
     struct train_options options;
@@ -109,6 +118,7 @@ int text_train(int argc, char **argv, const struct graph_access *access, struct 
     if (parse_options(argc, argv, access, &options, &branch.options, error) < 0 ||
         model_folder_claim(options.out, "text", error) < 0 ||
         checkpoint_begin(&options.checkpoint, error) < 0 ||
+        choose_prompt(&branch, &options.checkpoint, error) < 0 ||
         !(branch.device = compute_open(&branch.options.compute, error)) ||
         access->open(access, branch.device, &branch.graph, error) < 0 ||
         dataset_load(&dataset, &options.data, error) < 0 ||

@@ -6,6 +6,8 @@
 #include "kg/text/adapter.h"
 #include "lib/base/text.h"
 
+_Static_assert((int)PROMPT_NEWEST == TEXT_MODEL_VERSION, "each prompt is a format version");
+
 void trained_describe(const struct text_branch *branch, json_object *settings)
 {
     json_set_text(settings, "base", branch->base_digest);
@@ -35,7 +37,8 @@ static struct tensor *own_tensors(const struct text_branch *branch, size_t *coun
 int trained_save(const struct text_branch *branch, const char *folder, json_object *settings,
                  struct error *error)
 {
-    struct model_contents contents = {"text", &branch->labels, settings, .device = branch->device};
+    struct model_contents contents = {"text", &branch->labels, settings, .device = branch->device,
+                                      .version = branch->version};
     AUTO_FREE struct tensor *tensors = own_tensors(branch, &contents.count, error);
     contents.tensors = tensors;
     device_upload(branch->device, branch->mix.data, branch->mix_weights,
@@ -95,7 +98,10 @@ int trained_load(struct text_branch *branch, const char *folder, const struct gr
     struct lora_settings lora = {0};
     AUTO_SAFETENSORS struct safetensors *file =
         model_folder_open(folder, "text", &branch->labels, &branch->settings, error);
-    if (!file || adopt_settings(branch, folder, error) < 0 ||
+    if (!file)
+        return -1;
+    branch->version = model_folder_version(file);
+    if (adopt_settings(branch, folder, error) < 0 ||
         (json_integer(branch->settings, "rank") &&
          adapter_read_settings(&lora, folder, error) < 0) ||
         !(branch->device = compute_open(&branch->options.compute, error)) ||

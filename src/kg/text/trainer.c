@@ -71,7 +71,7 @@ static int take_step(void *argument, int64_t step, struct error *error)
         return -1;
     for (size_t done = 0; done < (size_t)count; done += branch->batch->pairs) {
         if (prompts_pack(&branch->prompts, trainer->ordered + first + done, count - done,
-                         branch->options.tokens, branch->batch, error) < 0)
+                         branch->options.tokens, PACK_WHOLE, branch->batch, error) < 0)
             return -1;
         size_t width = branch->network->plan.graph_width;
         network_forward(branch->network, branch->batch,
@@ -137,14 +137,15 @@ int text_trainer_start(struct text_trainer *trainer, struct text_branch *branch,
     pairs_thin(&trainer->lessons, schedule->pairs);
     if (allocate(trainer, error) < 0)
         return -1;
-    trainer->training = (struct training){
-        .checkpoint = checkpoint,
-        .contents = {"text", settings, branch->device, trainer->saved, COUNT_OF(trainer->saved)},
-        .epochs = schedule->epochs,
-        .epoch_steps = howmany((int64_t)trainer->lessons.count, schedule->batch),
-        .losses = &trainer->saved[LOSSES],
-        .trainer = trainer,
-        .step = take_step};
+    trainer->training =
+        (struct training){.checkpoint = checkpoint,
+                          .contents = {"text", settings, branch->device, trainer->saved,
+                                       COUNT_OF(trainer->saved), branch->version},
+                          .epochs = schedule->epochs,
+                          .epoch_steps = howmany((int64_t)trainer->lessons.count, schedule->batch),
+                          .losses = &trainer->saved[LOSSES],
+                          .trainer = trainer,
+                          .step = take_step};
     int resumed = training_resume(&trainer->training, error);
     return resumed == 0 ? set_first_values(trainer, error) : resumed;
 }
