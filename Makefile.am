@@ -33,6 +33,7 @@ include src/erosd/local.mk
 include src/agent/local.mk
 include src/launch/local.mk
 include src/gpu_test/local.mk
+include src/desk/local.mk
 include src/cli/local.mk
 include etc/local.mk
 include plugins/local.mk

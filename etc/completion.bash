@@ -35,6 +35,7 @@ _eros() {
     */*/-*) _eros_offer "$(_eros_options "$program" "$command")" ;;
     */--job/* | why/*) _eros_offer "$(_eros_jobs)" ;;
     fetch/fetch/* | fetch/--*/[0-9]*) _eros_offer "$(_eros_jobs)" ;;
+    notify/notify/*) _eros_offer 'on off' ;;
     */--user/*) _eros_offer "$(compgen -u)" ;;
     */--controller/*) _eros_offer "$(compgen -A hostname)" ;;
     */--node/* | */--measure/* | wake/* | enable/*) _eros_offer "$(_eros_nodes)" ;;

@@ -42,6 +42,9 @@ Each has a page of its own, such as *eros-status*(1).
 *pause*, *resume*
 	For a node's owner: take the machine back, and lend it again.
 
+*notify*
+	For whoever sits at a node: turn the desktop's messages about jobs off or on.
+
 *checkpoint*, *bind*
 	Inside a job: commit a checkpoint, and run a task near its GPU.
 

@@ -13,9 +13,11 @@ eros_agent_SOURCES = \
 	src/agent/reporter.c src/agent/reporter.h \
 	src/agent/warning.c src/agent/warning.h \
 	src/agent/host/freezer.c src/agent/host/freezer.h \
+	src/agent/host/idle_lock.c src/agent/host/idle_lock.h \
 	src/agent/host/jobs.c src/agent/host/jobs.h \
 	src/agent/host/logins.c src/agent/host/logins.h \
 	src/agent/host/reset.c src/agent/host/reset.h \
+	src/agent/host/seat.c src/agent/host/seat.h \
 	src/agent/host/steps.c src/agent/host/steps.h \
 	src/agent/machine/step.c src/agent/machine/step.h \
 	src/agent/machine/tasks.c \
@@ -24,9 +26,12 @@ eros_agent_SOURCES = \
 	src/agent/meter/post.c \
 	src/agent/meter/traffic.c src/agent/meter/traffic.h \
 	src/agent/owner/card.h \
+	src/agent/owner/desk.c src/agent/owner/desk.h \
+	src/agent/owner/notify.c src/agent/owner/notify.h \
 	src/agent/owner/pause.c src/agent/owner/pause.h \
 	src/agent/owner/power.c src/agent/owner/power.h \
 	src/agent/owner/terms.c src/agent/owner/terms.h \
+	src/agent/owner/week.c src/agent/owner/week.h \
 	src/agent/state/agent.c src/agent/state/agent.h \
 	src/agent/state/local_attempt.c src/agent/state/local_attempt.h \
 	src/agent/state/state_file.c src/agent/state/state_file.h \
@@ -51,7 +56,7 @@ eros_agent_SOURCES = \
 	src/agent/work/work_tree.c src/agent/work/work_tree.h \
 	src/agent/work/workers.c
 eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(pkglibexecdir)/eros-gpu-test"' \
-	-DEROS_KG='"$(bindir)/eros-kg"'
+	-DEROS_DESK='"$(pkglibexecdir)/eros-desk"' -DEROS_KG='"$(bindir)/eros-kg"'
 eros_agent_LDADD = libdoctor.la libadmin.la libtraffic.la libstage.la \
 	libnet.la libprocess.la $(PLANNER_LIBS) libgpu.la libservice.la libbase.la $(SYSTEMD_LIBS)
 

@@ -9,6 +9,7 @@
 #include "agent/leave.h"
 #include "agent/logind.h"
 #include "agent/meter/traffic.h"
+#include "agent/owner/desk.h"
 #include "agent/owner/pause.h"
 #include "agent/owner/terms.h"
 #include "agent/peer_server.h"
@@ -95,7 +96,7 @@ static int start_hosting(struct agent *agent, struct error *error)
     int listener = open_folders(agent, error);
     if (listener < 0)
         return -1;
-    if (!traffic_start(agent))
+    if (!traffic_start(agent) || !desk_start(agent))
         return fail(error, "cannot start a thread");
     terms_recover(agent);
     pause_recover(agent);

@@ -16,6 +16,7 @@ int command_traffic(int argc, char **argv);
 int command_wake(int argc, char **argv);
 int command_pause(int argc, char **argv);
 int command_resume(int argc, char **argv);
+int command_notify(int argc, char **argv);
 int command_checkpoint(int argc, char **argv);
 int command_enable(int argc, char **argv);
 int command_disable(int argc, char **argv);

@@ -23,6 +23,7 @@ eros_SOURCES = \
 	src/cli/init.c \
 	src/cli/main.c \
 	src/cli/metrics.c \
+	src/cli/notify.c \
 	src/cli/paths.c \
 	src/cli/pause.c \
 	src/cli/plan.c \

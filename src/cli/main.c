@@ -27,6 +27,7 @@ static const struct command {
     {"wake", command_wake, "wake a node that is off"},
     {"pause", command_pause, "on a node: take it back from the cluster"},
     {"resume", command_resume, "on a node: lend it again"},
+    {"notify", command_notify, "on a node: turn your desktop's messages about jobs on or off"},
     {"checkpoint", command_checkpoint, "in a job: commit $EROS_CHECKPOINT_DIR"},
     {"bind", command_bind, "in a job: run a task on the CPUs and memory near its GPU"},
     {"enable", command_enable, "add slurm-eros to slurm.conf"},

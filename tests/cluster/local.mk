@@ -20,6 +20,7 @@ clean-stage:
 CLUSTER_TESTS = \
 	tests/cluster/chaos.bats \
 	tests/cluster/checkpoint.bats \
+	tests/cluster/desk.bats \
 	tests/cluster/failover.bats \
 	tests/cluster/owner.bats \
 	tests/cluster/reload.bats \

@@ -66,6 +66,49 @@ END
     nodes_are_on
 }
 
+suspends_of() {
+    grep -c . "$HOSTS/$1/var/tmp/suspends" || true
+}
+
+# logind's timer may be 30 s late, unless a request wakes it.
+has_suspended() {
+    on "$1" loginctl list-seats && (($(suspends_of "$1") >= $2))
+}
+
+has_not_suspended() {
+    on "$1" loginctl list-seats && prints 0 suspends_of "$1"
+}
+
+# set_idle_action HOST [ACTION]
+set_idle_action() {
+    printf '%s\n' '[Login]' "IdleAction=${2:-ignore}" IdleActionSec=8 |
+        install -Dm644 /dev/stdin "$HOSTS/$1/etc/systemd/logind.conf.d/idle.conf"
+    on "$1" systemctl restart systemd-logind
+}
+
+@test "logind's idle action leaves a running job alone, and systemctl suspend does not" {
+    shut_down cmg-cv16
+    wait_until 30 node_shows cmg-cv16 power_off
+    fake_sleep hb5u
+    write_counter
+    sed -i 's/{ save;/{ count=123456; save;/' counter.sbatch
+    start_counter
+    set_idle_action hb5u suspend
+    stays 20 has_not_suspended hb5u
+    on hb5u systemd-inhibit --list | grep -E 'eros-agent .* idle .* block'
+
+    on hb5u systemctl suspend
+    wait_until 30 has_suspended hb5u 1
+    wait_until 90 log_has '^attempt 2: single from 123456 '
+    finishes_as single 2
+    prints 1 suspends_of hb5u
+    wait_until 90 has_suspended hb5u 2
+
+    set_idle_action hb5u
+    power_on cmg-cv16
+    nodes_are_on
+}
+
 @test "five reboots of the controller requeue nothing, ours or plain" {
     local plain
     start_counter

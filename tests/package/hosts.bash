@@ -111,10 +111,26 @@ shut_down() {
     wait_until 120 is_off "$1"
 }
 
+# fake_sleep HOST: until its next boot, logind there can suspend. That takes 2 s, and only adds a
+# line to /var/tmp/suspends. The machine's /sys/power stays read-only, and is hidden too.
+fake_sleep() {
+    on "$1" sh -e <<'END'
+mount -t tmpfs power /sys/power
+echo mem >/sys/power/state
+: >/var/tmp/suspends
+mkdir /run/systemd/system/systemd-suspend.service.d
+printf '%s\n' '[Service]' ExecStart= 'ExecStart=sh -c "date >>/var/tmp/suspends; sleep 2"' \
+    >/run/systemd/system/systemd-suspend.service.d/fake.conf
+rm /etc/systemd/system/sleep.target /etc/systemd/system/suspend.target
+systemctl daemon-reload
+END
+}
+
 # show_journal HOST
 show_journal() {
     echo "--- $1"
-    on "$1" journalctl -n 40 --no-pager -o short-precise -u 'eros*' -u 'slurm*' -u 'wg-quick*' ||
+    on "$1" journalctl -n 40 --no-pager -o short-precise -u 'eros*' -u 'slurm*' -u 'wg-quick*' \
+        -u systemd-logind ||
         tail "$HOSTS/$1.log"
 }
 

@@ -27,8 +27,8 @@ static long newest_process(void)
 
 bool steps_are_running(void)
 {
-    static pid_t step;
-    static long newest_at_last_walk;
+    static _Thread_local pid_t step;
+    static _Thread_local long newest_at_last_walk;
     struct process process;
     if (step && process_read(&process, step) && process_step_job(&process))
         return true;

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Whether any job has a slurmstepd here. It seldom has to walk /proc. For one thread at a time. */
+/* Whether any job has a slurmstepd here. It seldom has to walk /proc. */
 bool steps_are_running(void);
 
 #endif

@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += libconfig.la
 libconfig_la_SOURCES = \
 	src/lib/config/config.c src/lib/config/config.h \
+	src/lib/config/desk.h \
 	src/lib/config/features.c src/lib/config/features.h \
 	src/lib/config/hours.c src/lib/config/hours.h \
 	src/lib/config/inbox.c src/lib/config/inbox.h \
