@@ -125,8 +125,10 @@ heard. A section needs no keys.
 *BusyMemory* = 1536M
 	Others' use of a card's memory above which the node is its owner's.
 
-*BusyLoad* = 25%
-	The same for the card's time.
+*BusyLoad* = _learnt_
+	The same for the time of any of the card's engines, as a percentage. By
+	default it is 25%, or 15 points above the desktop's idle load if that is
+	more, and any video counts as use. A figure replaces all of that.
 
 *FreeAfter* = 2m
 	Quiet time after which a busy node is lent again.

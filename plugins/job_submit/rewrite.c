@@ -1,6 +1,7 @@
 #include "plugins/job_submit/rewrite.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "lib/base/text.h"
 #include "lib/config/inbox.h"
@@ -122,6 +123,10 @@ static void apply_plan(job_desc_msg_t *job, const struct plan *plan,
     /* With erosd away, nodes may be on: Slurm would start the last variant instead of the best. */
     if (!constrained || plan->needs_erosd || (files->snapshot.stale && !job->deadline))
         job->begin_time = PARKED_UNTIL;
+    /* Only erosd can keep Slurm from a crowded card. */
+    else if (plan->meets_crowding)
+        job->begin_time = job->deadline ? MAX(job->begin_time, time(NULL) + STEERING_DELAY_SECONDS)
+                                        : PARKED_UNTIL;
 }
 
 /* Others may pass a job that is delayed, so this is done only where steering has a use. */

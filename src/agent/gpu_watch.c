@@ -4,29 +4,27 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "agent/host/steps.h"
+#include "agent/owner/card.h"
+#include "agent/state/local_attempt.h"
 #include "cli/doctor/facts.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/shell.h"
 #include "lib/base/text.h"
 #include "lib/gpu/nvml.h"
-#include "lib/process/processes.h"
 
-#define LOOK_SECONDS 1.0
-#define BUSY_LOOKS 5 /* in a row; a desktop's own bursts are shorter */
+#define ASLEEP_SECONDS 1.0
 #define TEST_SECONDS 60
 #define LIBRARIES_SECONDS 5 /* the doctor waits 8 for all */
 #define RETEST_SECONDS 10
-#define CARDS_MAX 16
 #define TESTED_FILE "gpu-tested" /* in RunDir, which a boot empties */
 
 struct watch {
     struct agent *agent;
     char tested_path[PATH_MAX];
     struct nvml *nvml;
-    struct nvml_usage usage[CARDS_MAX];
-    int busy_looks;
-    double busy_at;
+    struct card_findings findings;
     double test_at;
     double time_asleep;
 };
@@ -69,43 +67,6 @@ static int read_cards(struct watch *watch, struct error *error)
     return status;
 }
 
-/* Returns 1, and says why, if programs outside Slurm use more of a card than a desktop does. */
-static int find_foreign_load(struct watch *watch, char reason[REASON_SIZE], struct error *error)
-{
-    const struct node_config *node = watch->agent->node;
-    for (int card = 0; watch->nvml && card < watch->agent->gpus.count && card < CARDS_MAX; card++) {
-        struct nvml_usage *usage = &watch->usage[card];
-        if (nvml_usage_read(watch->nvml, card, usage, error) < 0)
-            return -1;
-        long long memory_mib = 0;
-        long long load = 0;
-        for (size_t i = 0; i < usage->count; i++)
-            if (process_is_foreign(usage->processes[i].pid)) {
-                memory_mib += usage->processes[i].memory_mib;
-                load += usage->processes[i].load;
-            }
-        /* What the owner runs is not the cluster's business, so no program is named. */
-        if (memory_mib > node->busy_memory_mib)
-            return text_put(reason, REASON_SIZE, "others use over %d MiB of the GPU",
-                            node->busy_memory_mib);
-        if (load > node->busy_load)
-            return text_put(reason, REASON_SIZE, "others use over %d%% of the GPU",
-                            node->busy_load);
-    }
-    return 0;
-}
-
-static void judge_load(struct watch *watch, const char *reason)
-{
-    watch->busy_looks = reason ? watch->busy_looks + 1 : 0;
-    if (watch->busy_looks == BUSY_LOOKS)
-        agent_set_condition(watch->agent, CONDITION_BUSY, reason);
-    if (watch->busy_looks >= BUSY_LOOKS)
-        watch->busy_at = clock_seconds();
-    else if (!reason && clock_seconds() - watch->busy_at >= watch->agent->node->free_after)
-        agent_set_condition(watch->agent, CONDITION_BUSY, NULL);
-}
-
 static void report_fault(struct watch *watch, const struct error *error)
 {
     agent_set_condition(watch->agent, CONDITION_GPU_FAULT, error->text);
@@ -114,20 +75,26 @@ static void report_fault(struct watch *watch, const struct error *error)
     watch->agent->gpu_test_due = true;
 }
 
-static void look(struct watch *watch)
+static bool has_attempts(struct agent *agent)
 {
+    HOLD(&agent->lock);
+    return local_attempts_are_before(agent, LOCAL_CLEARED);
+}
+
+static void look(struct watch *watch, bool node_works)
+{
+    struct agent *agent = watch->agent;
     struct error error;
-    char reason[REASON_SIZE];
     /* After an update of the driver, CUDA fails until a reboot, but an open session still works. */
     if (nvml_is_outdated(watch->nvml)) {
         nvml_close(&watch->nvml);
-        gpu_watch_retest(watch->agent);
+        gpu_watch_retest(agent);
     }
-    int loaded = read_cards(watch, &error) < 0 ? -1 : find_foreign_load(watch, reason, &error);
-    judge_load(watch, loaded > 0 ? reason : NULL);
-    if (loaded < 0) {
+    if (read_cards(watch, &error) < 0 ||
+        card_look(agent, watch->nvml, node_works, &watch->findings, &error) < 0) {
         nvml_close(&watch->nvml);
         report_fault(watch, &error);
+        card_look(agent, NULL, node_works, &watch->findings, &error);
     }
 }
 
@@ -137,7 +104,7 @@ static bool claim_test(const struct watch *watch)
     struct agent *agent = watch->agent;
     HOLD(&agent->lock);
     bool due = agent->gpu_test_due && agent->gpus_known && clock_seconds() >= watch->test_at &&
-               agent_condition(agent) > CONDITION_PAUSED && watch->busy_looks == 0 &&
+               agent_condition(agent) > CONDITION_PAUSED && !watch->findings.is_wanted &&
                !*agent->conditions[CONDITION_BUSY];
     agent->gpu_test_due &= !due;
     return due;
@@ -166,17 +133,18 @@ static bool has_slept(struct watch *watch)
     clock_gettime(CLOCK_MONOTONIC, &awake);
     double before = watch->time_asleep;
     watch->time_asleep = clock_seconds() - (double)awake.tv_sec - (double)awake.tv_nsec / 1e9;
-    return watch->time_asleep - before > LOOK_SECONDS;
+    return watch->time_asleep - before > ASLEEP_SECONDS;
 }
 
 static void *keep_watch(void *argument)
 {
-    for (struct watch *watch = argument;; look(watch)) {
+    for (struct watch *watch = argument;;) {
         if (has_slept(watch))
             gpu_watch_retest(watch->agent);
         if (claim_test(watch))
             test_card(watch);
-        clock_sleep(LOOK_SECONDS);
+        clock_sleep(watch->findings.next_look);
+        look(watch, has_attempts(watch->agent));
     }
     return NULL;
 }
@@ -227,7 +195,8 @@ bool gpu_watch_start(struct agent *agent)
     watch.agent = agent;
     TEXT_PUT(watch.tested_path, "%s/" TESTED_FILE, agent->config.run_dir);
     has_slept(&watch);
-    look(&watch);
+    card_recover(agent);
+    look(&watch, steps_are_running());
     if (access(watch.tested_path, F_OK) < 0)
         gpu_watch_retest(agent);
     return thread_start(keep_watch, &watch);

@@ -70,6 +70,7 @@ static json_object *describe(const struct agent *agent)
         json_set_text(gpu, "model", agent->gpus.model);
         json_set_integer(gpu, "count", agent->gpus.count);
         json_set_integer(gpu, "memory_mib", agent->gpus.memory_mib);
+        json_set_integer(gpu, "taken_mib", agent->gpu_taken_mib);
         json_set_flag(gpu, "placeholder", agent->gpus.placeholder);
     }
     return heartbeat;

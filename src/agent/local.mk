@@ -25,7 +25,7 @@ eros_agent_SOURCES = \
 	src/agent/meter/meter.c src/agent/meter/meter.h \
 	src/agent/meter/post.c \
 	src/agent/meter/traffic.c src/agent/meter/traffic.h \
-	src/agent/owner/card.h \
+	src/agent/owner/card.c src/agent/owner/card.h \
 	src/agent/owner/desk.c src/agent/owner/desk.h \
 	src/agent/owner/notify.c src/agent/owner/notify.h \
 	src/agent/owner/pause.c src/agent/owner/pause.h \

@@ -55,6 +55,7 @@ static void plan_by_count(json_object *report, const struct subject *subject)
         TEXT_APPEND(all, "%s,", snapshot->nodes[i].name);
     struct placement placement = subject_placement(subject);
     placement.only_nodes = all;
+    placement.ignores_crowding = true;
     json_object *rows = json_add_array(report, "by_nodes_on");
     const struct variants *variants = subject->directives.variants;
     struct plan plan;

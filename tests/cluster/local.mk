@@ -23,6 +23,7 @@ CLUSTER_TESTS = \
 	tests/cluster/desk.bats \
 	tests/cluster/failover.bats \
 	tests/cluster/owner.bats \
+	tests/cluster/shared-card.bats \
 	tests/cluster/reload.bats \
 	tests/cluster/saves.bats \
 	tests/cluster/silence.bats \
@@ -41,6 +42,7 @@ endif
 
 TESTS += $(CLUSTER_TESTS)
 EXTRA_DIST += $(CLUSTER_TESTS) tests/cluster/helpers.bash
+EXTRA_DIST += tests/cluster/fake_card.bash
 EXTRA_DIST += tests/cluster/chaos.bash tests/cluster/chaos.sbatch
 
 JOB_TESTS = \

@@ -4,6 +4,7 @@
 
 load helpers
 load counter
+load fake_card
 
 setup_file() {
     sandbox_up --eros-conf '[cluster]' --eros-conf 'StopTimeout = 5s' \
@@ -21,27 +22,6 @@ start_on_hb5u() {
     wait_until 10 status_has 'cmg-cv16 *drained'
     start_counter "$@"
     as_root scontrol update nodename=cmg-cv16 state=resume
-}
-
-restart_agent() {
-    sandbox stop hb5u eros-agent
-    sandbox start hb5u eros-agent
-    wait_until 30 node_is hb5u idle
-}
-
-# gpu_is [LINE]...: see tests/unit/fake-nvml/fake.h.
-gpu_is() {
-    printf '%s\n' "$@" >"$EROS_SANDBOX/hb5u/var/tmp/gpu.new"
-    mv "$EROS_SANDBOX/hb5u/var/tmp/gpu"{.new,}
-}
-
-fit_fake_card() {
-    install "$EROS_BUILD/tests/unit/fake-nvml/.libs/libnvidia-ml.so.1" "$EROS_SANDBOX/hb5u/var/tmp"
-    printf '%s\n' LD_LIBRARY_PATH=/var/tmp EROS_PLACEHOLDER_GPU= FAKE_NVML_FILE=/var/tmp/gpu \
-        >"$EROS_SANDBOX/hb5u/environment/eros-agent"
-    printf '[node hb5u]\nGpuTest = echo >>/var/tmp/tests\n' >>"$EROS_SANDBOX/etc/slurm/eros.conf"
-    gpu_is
-    restart_agent
 }
 
 @test "pause needs neither sudo nor the controller, and the job moves with its work" {
@@ -135,24 +115,6 @@ fit_fake_card() {
     wait_until 30 node_is cmg-cv16 idle
     stays 2 node_shows hb5u '^drain.*new fan$'
     as_root scontrol update nodename=hb5u state=resume
-}
-
-@test "another's load on the card is a pause; the desktop's and the job's own are not" {
-    fit_fake_card
-    start_on_hb5u
-    desktop=$(<"$EROS_SANDBOX/hb5u/daemons/munged.pid")
-    ours=$(on_node hb5u pgrep -o -u user1 -x script)
-    gpu_is "draws $desktop 600 8" "computes $ours 6000 90"
-    stays 7 node_is hb5u mix
-    gpu_is "draws $desktop 600 60" "computes $ours 6000 40"
-    wait_until 30 node_shows hb5u 'owner_busy,.*\|eros: owner_busy, others use over 25% of the GPU$'
-    wait_until 60 attempt_runs 2 single
-    finishes_as single 2
-    gpu_is "draws $desktop 600 8"
-    wait_until 30 node_is hb5u idle
-    gpu_is "computes $desktop 4000 0"
-    wait_until 30 node_shows hb5u 'others use over 1536 MiB of the GPU$'
-    gpu_is
 }
 
 @test "a card that vanishes takes the node out until it passes its test" {

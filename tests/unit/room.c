@@ -16,7 +16,7 @@ static int64_t ends[MOST_NODES];
 /*
  * Nodes are letters. Of those that are on, . is idle, c has a job without a GPU, and a digit has
  * one with it, which ends then. Of the others, - cannot be woken, w can, W is waking, and n has no
- * GPU.
+ * GPU. d, x and X are idle beside an ordinary desktop, a crowded one, and a full card.
  */
 static void build(const char *letters)
 {
@@ -37,6 +37,8 @@ static void build(const char *letters)
                                           .partitions = "all",
                                           .used_cpus = uses_gpu || letter == 'c',
                                           .used_gpus = uses_gpu};
+        const int taken_mib[] = {['d'] = 1050, ['x'] = 1850, ['X'] = 7900};
+        nodes[i].vram_taken_mib = taken_mib[(int)letter];
         ends[i] = uses_gpu ? letter - '0' : 0;
         prospects[i] = letter == 'W'          ? PROSPECT_WAKING
                        : strchr("wn", letter) ? PROSPECT_WAKEABLE
@@ -64,6 +66,55 @@ static int choice(const char *script, const char *letters, struct placement plac
     build(letters);
     plan_job(&plan, directives.variants, &placement, &cluster);
     return plan.chosen;
+}
+
+#define LARGE_OR_SMALL "#EROS variant large --vram=7G\n#EROS variant small --vram=4G\n"
+
+TEST(an_ordinary_desktop_crowds_out_no_job)
+{
+    assert_int_equal(choice("#EROS variant whole --vram=8G\n", "d", (struct placement){0}), 0);
+    assert_int_equal(choice(LARGE_OR_SMALL, "d", (struct placement){0}), 0);
+    assert_false(plan.meets_crowding);
+}
+
+TEST(a_crowded_card_is_passed_over)
+{
+    const struct placement any = {0};
+    assert_int_equal(choice(LARGE_OR_SMALL, "xd", any), 0);
+    assert_true(plan.meets_crowding);
+    assert_int_equal(choice(LARGE_OR_SMALL, "x-", any), 1);
+    assert_string_equal(plan.reasons[0],
+                        "needs 1 node, 0 can take work (a is crowded, with 6.1 GiB "
+                        "of GPU memory free; b is off)");
+    assert_int_equal(choice(LARGE_OR_SMALL, "xd", (struct placement){.required_nodes = "a"}), 1);
+    assert_int_equal(choice(LARGE_OR_SMALL, "x", (struct placement){.ignores_crowding = true}), 0);
+    assert_int_equal(choice("#EROS variant just --vram=6301M\n", "x", any), 0);
+    assert_int_equal(choice("#EROS variant over --vram=6302M\n", "x", any), NO_VARIANT);
+}
+
+TEST(a_job_waits_for_a_crowded_card_and_is_not_refused)
+{
+    assert_int_equal(choice(LARGE_OR_SMALL, "XX", (struct placement){0}), NO_VARIANT);
+    assert_true(plan.meets_crowding && !plan.hopeless && plan.fallback == 1);
+    assert_string_equal(plan.reasons[1], "needs 1 node, 0 can take work (a and b are crowded, with "
+                                         "at most 0.2 GiB of GPU memory free)");
+}
+
+TEST(without_vram_a_job_needs_room_only_to_start_cuda)
+{
+    const char *script = "#EROS variant gpu --gpus-per-node=1\n#EROS variant cpu -N1\n";
+    assert_int_equal(choice(script, "x", (struct placement){0}), 0);
+    assert_int_equal(choice(script, "X", (struct placement){0}), 1);
+}
+
+TEST(a_node_is_woken_in_place_of_a_crowded_one)
+{
+    struct shape shape = gpus_on(1);
+    shape.vram_mib = 7168;
+    build("xw");
+    assert_int_equal(room_wake(&shape, &(struct placement){0}, &cluster, prospects), ROOM_WAKING);
+    build("dw");
+    assert_int_equal(room_wake(&shape, &(struct placement){0}, &cluster, prospects), ROOM_NOW);
 }
 
 TEST(with_promote_a_job_takes_the_best_variant_that_is_free)
@@ -163,6 +214,11 @@ TEST(none_is_kept_for_tasks_that_fit_unevenly)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_ordinary_desktop_crowds_out_no_job),
+        cmocka_unit_test(a_crowded_card_is_passed_over),
+        cmocka_unit_test(a_job_waits_for_a_crowded_card_and_is_not_refused),
+        cmocka_unit_test(without_vram_a_job_needs_room_only_to_start_cuda),
+        cmocka_unit_test(a_node_is_woken_in_place_of_a_crowded_one),
         cmocka_unit_test(with_promote_a_job_takes_the_best_variant_that_is_free),
         cmocka_unit_test(while_nothing_is_free_it_keeps_its_variant),
         cmocka_unit_test(each_waiting_job_wakes_only_what_gives_it_room),

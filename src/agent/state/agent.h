@@ -42,6 +42,7 @@ struct agent {
     char conditions[CONDITION_NONE][REASON_SIZE]; /* each one's reason; "" while it does not hold */
     enum condition announced;                     /* the last that erosd has confirmed */
     struct gpu_inventory gpus;
+    int gpu_taken_mib; /* of gpus.memory_mib, by others than jobs */
     bool gpus_known;
     bool gpu_test_due;
     struct local_attempt *attempts;

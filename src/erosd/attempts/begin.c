@@ -64,8 +64,15 @@ static int confirm_with_slurm(struct launch *launch, uid_t sender, struct error 
     return launch->variants ? 0 : -1;
 }
 
+/* What may have changed since Slurm started a job. Each of these overlooks more than the last. */
+enum leeway {
+    LEEWAY_NONE,
+    LEEWAY_LINKS,
+    LEEWAY_CROWDING,
+};
+
 static int choose_variant(const struct controller *controller, const struct launch *launch,
-                          bool any_links)
+                          enum leeway leeway)
 {
     const slurm_job_info_t *job = launch->job;
     struct shape ignored;
@@ -77,12 +84,24 @@ static int choose_variant(const struct controller *controller, const struct laun
         .memory_per_node_mib = (int64_t)(job->pn_min_memory & ~MEM_PER_CPU),
         .minutes = job->time_limit >= NO_VAL ? MINUTES_UNLIMITED : (int)job->time_limit,
         .shaped_for = variants_find(launch->variants, launch->marked),
-        .any_links = any_links,
+        .any_links = leeway >= LEEWAY_LINKS,
+        /* One that cannot be requeued has nothing to lose by trying. */
+        .ignores_crowding = leeway >= LEEWAY_CROWDING || !job->requeue,
     };
     if (job->pn_min_memory & MEM_PER_CPU)
         allocation.memory_per_node_mib *= allocation.cpus / allocation.node_count;
     jobdesc_split_gres(job->tres_per_node, &ignored, &allocation.gpus_per_node, NULL, 0);
-    return plan_allocation(launch->variants, &allocation, &controller->snapshot);
+    /* The snapshot is as old as the last round, and a heartbeat may have come since. */
+    struct snapshot now = controller->snapshot;
+    AUTO_FREE struct snapshot_node *nodes = calloc(now.node_count + 1, sizeof *nodes);
+    for (int i = 0; nodes && i < now.node_count; i++) {
+        nodes[i] = now.nodes[i];
+        if (text_list_has(launch->nodes, nodes[i].name))
+            nodes[i].vram_taken_mib = node_find(controller, nodes[i].name)->gpu_taken_mib;
+    }
+    if (nodes)
+        now.nodes = nodes;
+    return plan_allocation(launch->variants, &allocation, &now);
 }
 
 static int enlist(struct attempt *attempt, const struct controller *controller,
@@ -129,21 +148,22 @@ static void note_passed_over(const struct controller *controller, struct attempt
 static void begin_in_variant(struct attempt *attempt, const struct controller *controller,
                              const struct launch *launch, const struct attempt *previous)
 {
-    int variant = choose_variant(controller, launch, false);
-    /* A link may have been measured anew since Slurm started the job. */
-    bool lacks_link = variant == NO_VARIANT;
-    if (lacks_link)
-        variant = choose_variant(controller, launch, true);
+    enum leeway leeway = LEEWAY_NONE;
+    int variant = choose_variant(controller, launch, leeway);
+    while (variant == NO_VARIANT && leeway < LEEWAY_CROWDING)
+        variant = choose_variant(controller, launch, ++leeway);
     char reason[sizeof attempt->reason];
     if (variant == NO_VARIANT) {
         TEXT_PUT(reason, "no variant fits what Slurm allocated on %s", launch->job->nodes);
     } else {
-        TEXT_PUT(reason, "%s: their links are not known to be what the variant needs",
-                 launch->job->nodes);
+        TEXT_PUT(reason, "%s: %s", launch->job->nodes,
+                 leeway == LEEWAY_CROWDING
+                     ? "others have left too little of the GPU's memory free"
+                     : "their links are not known to be what the variant needs");
         TEXT_PUT(attempt->variant, "%s", launch->variants->items[variant].name);
         note_passed_over(controller, attempt, launch, variant);
     }
-    if (lacks_link)
+    if (leeway != LEEWAY_NONE)
         attempt_begin_unfit(attempt, previous, reason, variant == NO_VARIANT);
     else
         attempt_begin(attempt, previous);

@@ -135,10 +135,12 @@ static time_t keep_from_starting(const slurm_job_info_t *info)
 }
 
 /* The start time that the job should be given, or 0 to leave it. */
-static time_t begin_time(const struct controller *controller, const struct job *job, bool runnable)
+static time_t begin_time(const struct controller *controller, const struct job *job,
+                         const struct plan *plan)
 {
     const slurm_job_info_t *info = job->info;
-    if (job->awaits_results)
+    bool runnable = plan->chosen != NO_VARIANT;
+    if (job->awaits_results || (!runnable && plan->meets_crowding && info->deadline))
         return keep_from_starting(info);
     time_t now = time(NULL);
     bool parked = info->eligible_time == PARKED_UNTIL;
@@ -189,8 +191,8 @@ static int apply_plan(struct pass *pass, struct job *job, const struct plan *pla
     AUTO_FREE char *exclusions = steer_exclusions(job, plan, pass->holders, snapshot);
     if (!exclusions)
         return fail_memory(error);
-    bool excludes_anew =
-        !text_equal(job->info->exc_nodes, exclusions) && !must_wait_its_turn(pass, job, exclusions);
+    bool excludes_anew = !text_equal(job->info->exc_nodes, exclusions) &&
+                         (plan->meets_crowding || !must_wait_its_turn(pass, job, exclusions));
     if (excludes_anew) {
         start_updating(deadline);
         if (!steer_is_up_to_date(job))
@@ -220,9 +222,9 @@ static int replan_job(struct pass *pass, struct job *job, double *deadline, stru
                      job_reason_name(job->info));
     struct plan plan;
     for (;;) {
-        plan.chosen = NO_VARIANT;
-        if (!job->awaits_wake && !job->awaits_results)
-            job_plan(&plan, job, &controller->snapshot, NULL);
+        job_plan(&plan, job, &controller->snapshot, NULL);
+        if (job->awaits_wake || job->awaits_results)
+            plan.chosen = NO_VARIANT;
         bool was_misshapen = job->misshapen;
         if (apply_plan(pass, job, &plan, deadline, error) == 0)
             break;
@@ -239,7 +241,7 @@ static int replan_job(struct pass *pass, struct job *job, double *deadline, stru
                          : slurm_strerror(error->code));
     }
     const char *variant = plan.chosen == NO_VARIANT ? "" : job->variants->items[plan.chosen].name;
-    time_t begin = begin_time(controller, job, *variant);
+    time_t begin = begin_time(controller, job, &plan);
     if (!begin && text_equal(job->variant, variant))
         return 0;
     start_updating(deadline);

@@ -26,6 +26,14 @@ static struct shape read_shape(const struct controller *controller, const slurm_
     return shape;
 }
 
+/* Slurm knows only the size of the cards that --vram allows, and not what must be free on them. */
+static int read_vram_mib(const struct controller *controller, const slurm_job_info_t *info)
+{
+    const struct job *job = queue_find(&controller->queue, info->job_id);
+    int variant = job && job->variants ? variants_find(job->variants, job->variant) : -1;
+    return variant >= 0 ? job->variants->items[variant].shape.vram_mib : UNSET;
+}
+
 bool job_request_read(struct job_request *request, const struct controller *controller,
                       const slurm_job_info_t *info)
 {
@@ -40,6 +48,7 @@ bool job_request_read(struct job_request *request, const struct controller *cont
                                            .required_nodes = jobdesc_expand_nodes(info->req_nodes),
                                            .excluded_nodes = barred ? barred : excluded,
                                            .is_exclusive = info->shared == JOB_SHARED_NONE}};
+    request->shape.vram_mib = read_vram_mib(controller, info);
     return text_equal(info->features, "") ||
            (constraint_is_valid(info->features) &&
             TEXT_PUT(request->shape.constraint, "%s", info->features));

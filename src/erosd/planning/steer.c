@@ -1,8 +1,10 @@
 #include "erosd/planning/steer.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "lib/base/text.h"
+#include "lib/planner/crowding.h"
 #include "lib/planner/steering.h"
 #include "lib/slurm/exclusions.h"
 
@@ -34,27 +36,43 @@ static bool may_be_steered(const struct job *job)
            now - job->steering_failed_at >= REST_AFTER_FAILURE_SECONDS;
 }
 
-char *steer_exclusions(struct job *job, const struct plan *plan, const json_object *holders,
-                       const struct snapshot *snapshot)
+/* The nodes to avoid for the sake of the job's data, given the exclusions that are its own. */
+static struct nodeset away_from_data(const struct job *job, const struct shape *shape,
+                                     const char *own, const json_object *holders,
+                                     const struct snapshot *snapshot)
 {
-    note_obstacles(job, plan);
-    if (plan->chosen == NO_VARIANT)
-        return exclusions_without_steering(job->info->exc_nodes);
-    char *own = variants_needs_links(job->variants)
-                    ? plan_exclusions(plan, job->variants, snapshot)
-                    : exclusions_without_steering(job->info->exc_nodes);
     char input_holders[HOLDERS_LIST_SIZE];
     holders_list(input_holders, holders, job->inputs_key);
-    if (!own || !(*job->work_holders || *input_holders) || !may_be_steered(job))
-        return own;
-
+    if (!(*job->work_holders || *input_holders) || !may_be_steered(job))
+        return (struct nodeset){0};
     struct steering steering = {job->work_holders, input_holders, starts_later(job)};
     AUTO(placement_release)
     struct placement placement = {.partitions = job->info->partition,
                                   .required_nodes = jobdesc_expand_nodes(job->info->req_nodes),
                                   .excluded_nodes = jobdesc_expand_nodes(own)};
-    struct nodeset avoided = steering_nodes_to_avoid(
-        &steering, &job->variants->items[plan->chosen].shape, &placement, snapshot);
+    return steering_nodes_to_avoid(&steering, shape, &placement, snapshot);
+}
+
+char *steer_exclusions(struct job *job, const struct plan *plan, const json_object *holders,
+                       const struct snapshot *snapshot)
+{
+    note_obstacles(job, plan);
+    /* Until it is parked, these are all that keeps it from a crowded card. */
+    if (plan->chosen == NO_VARIANT && plan->meets_crowding)
+        return strdup(job->info->exc_nodes ? job->info->exc_nodes : "");
+    if (plan->chosen == NO_VARIANT)
+        return exclusions_without_steering(job->info->exc_nodes);
+    char *own = variants_needs_links(job->variants)
+                    ? plan_exclusions(plan, job->variants, snapshot)
+                    : exclusions_without_steering(job->info->exc_nodes);
+    if (!own)
+        return NULL;
+    const struct shape *shape = &job->variants->items[plan->chosen].shape;
+    struct nodeset avoided = away_from_data(job, shape, own, holders, snapshot);
+    struct nodeset crowded = crowded_nodes(shape, snapshot);
+    avoided = nodeset_either(&avoided, &crowded);
+    if (nodeset_count(&avoided) == 0)
+        return own;
     AUTO_FREE char *names = jobdesc_name_nodes(&avoided, snapshot);
     char *exclusions = exclusions_with_steering(own, names);
     free(own);

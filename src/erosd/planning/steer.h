@@ -6,6 +6,8 @@
  *
  * A node may have room and still not take the job, as under a reservation. So a job is steered only
  * until it has been free to start for a few seconds.
+ *
+ * Nodes whose cards are crowded for the job are excluded in the same way, for as long as they are.
  */
 #ifndef EROS_EROSD_PLANNING_STEER_H
 #define EROS_EROSD_PLANNING_STEER_H

@@ -92,6 +92,8 @@ static void add_node(json_object *document, const struct controller *controller,
         .used_gpus = count_gpus(info->gres_used),
     };
     entry.usable = text_equal(entry.state, PRESENCE_ON);
+    if (entry.usable)
+        entry.vram_taken_mib = node->gpu_taken_mib;
     add_prospects(&entry, node, info);
     snapshot_document_add_node(document, &entry);
 }

@@ -198,6 +198,10 @@ static void explain_no_variant(struct story *story, const struct job *job, const
     } else if (plan->awaited != NO_VARIANT) {
         story_reason(story, "holding_out", "Its '#EROS wait' lets it hold out for variant %s.",
                      job->variants->items[plan->awaited].name);
+    } else if (plan->meets_crowding) {
+        story_reason(story, "crowded", "Programs outside Slurm leave too little GPU memory free.");
+        story_next(story, "It starts by itself once they free some, or other nodes can take it. "
+                          "A variant with a smaller --vram could start sooner.");
     } else if (plan_wants_measurement(plan)) {
         story_reason(story, "links", "A link between its nodes has yet to be measured.");
         story_next(story, "It starts if that finds the link good enough; see 'eros paths'.");

@@ -158,6 +158,13 @@ static bool take_hardware(struct node *node, const json_object *gpu)
     return take_number(&node->gpu_memory_mib, json_integer(gpu, "memory_mib")) || changed;
 }
 
+static bool take_card_room(struct node *node, const json_object *gpu)
+{
+    int before = node->gpu_taken_mib;
+    node->gpu_taken_mib = (int)MIN(MAX(json_integer(gpu, "taken_mib"), 0), INT_MAX);
+    return node->gpu_taken_mib != before;
+}
+
 static bool take_owner_state(struct node *node, const json_object *heartbeat)
 {
     node->logged_in = json_flag(heartbeat, "logged_in");
@@ -209,7 +216,8 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
     }
     if (changed)
         node_save(controller, node);
-    if (changed || !node->heard)
+    bool has_other_room = gpu && take_card_room(node, gpu);
+    if (changed || has_other_room || !node->heard)
         controller_kick(controller);
     if (!node->heard || !node_is_in_touch(controller, node))
         node->in_touch_since = clock_seconds();

@@ -65,6 +65,7 @@ struct node {
     bool heard;                 /* since erosd started */
     bool is_cut_off_from_slurm; /* it is heard, but not at its NodeAddr */
     bool has_attempts;          /* by its last report, or the reply to it */
+    int gpu_taken_mib;          /* of gpu_memory_mib, by others than jobs */
     bool logged_in;
     bool has_steps;     /* of any job, current or not */
     bool has_worked;    /* since it came on */

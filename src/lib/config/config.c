@@ -94,7 +94,7 @@ static const struct config defaults = {
 static const struct node_config node_defaults = {
     .terms.yield_to = YIELD_GPU | YIELD_MEMORY | YIELD_CPU,
     .busy_memory_mib = 1536,
-    .busy_load = 25,
+    .busy_load = BUSY_LOAD_LEARNT,
     .free_after = 120,
     .cache_mib = 20 * 1024,
 };

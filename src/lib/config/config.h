@@ -21,6 +21,8 @@
 #define DEFAULT_LINK_PORT 6821
 #define FIRST_USER_PORT 1024
 
+#define BUSY_LOAD_LEARNT (-1)
+
 struct node_config {
     char name[NODE_NAME_MAX];
     int line;        /* of its section */
@@ -29,7 +31,7 @@ struct node_config {
     char owners[SETTING_MAX];
     struct terms terms;
     int busy_memory_mib;
-    int busy_load;
+    int busy_load; /* or BUSY_LOAD_LEARNT */
     int free_after;
     char gpu_test[SETTING_MAX];
 

@@ -31,6 +31,8 @@ void snapshot_document_add_node(json_object *document, const struct snapshot_nod
     json_set_integer(entry, "memory_mib", node->memory_mib);
     json_set_integer(entry, "gpus", node->gpus);
     json_set_integer(entry, "vram_mib", node->vram_mib);
+    if (node->vram_taken_mib > 0)
+        json_set_integer(entry, "vram_taken_mib", node->vram_taken_mib);
     json_set_text(entry, "gpu_types", node->gpu_types);
     json_set_text(entry, "features", node->features);
     json_set_text(entry, "partitions", node->partitions);
@@ -55,6 +57,7 @@ static struct snapshot_node read_node(const json_object *entry)
         .memory_mib = (int)json_integer(entry, "memory_mib"),
         .gpus = (int)json_integer(entry, "gpus"),
         .vram_mib = (int)json_integer(entry, "vram_mib"),
+        .vram_taken_mib = (int)json_integer(entry, "vram_taken_mib"),
         .gpu_types = json_text(entry, "gpu_types"),
         .features = json_text(entry, "features"),
         .partitions = json_text(entry, "partitions"),

@@ -22,6 +22,7 @@ struct snapshot_node {
     int memory_mib;
     int gpus;
     int vram_mib;
+    int vram_taken_mib;    /* by others than jobs; 0 unless it is usable */
     const char *gpu_types; /* this and the next two are comma-separated */
     const char *features;
     const char *partitions;

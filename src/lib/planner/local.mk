@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += libplanner.la
 libplanner_la_SOURCES = \
 	src/lib/planner/absence.c src/lib/planner/absence.h \
 	src/lib/planner/clique.c src/lib/planner/clique.h \
+	src/lib/planner/crowding.c src/lib/planner/crowding.h \
 	src/lib/planner/demand.c src/lib/planner/demand.h \
 	src/lib/planner/holdout.c src/lib/planner/holdout.h \
 	src/lib/planner/match.c src/lib/planner/match.h \

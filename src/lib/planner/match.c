@@ -6,6 +6,7 @@
 #include "lib/base/units.h"
 #include "lib/planner/absence.h"
 #include "lib/planner/clique.h"
+#include "lib/planner/crowding.h"
 
 /* Partitions times numbers of nodes times readings: each is tried under slurmctld's locks. */
 #define LAYOUTS_MAX 256
@@ -32,6 +33,7 @@ struct trial {
     struct nodeset typed;    /* with the type of GPU that it asks for */
     struct nodeset usable;   /* now */
     struct nodeset expected; /* and those that their owners may bring back */
+    struct nodeset crowded;  /* for this shape; these are in neither of the last two */
     struct nodeset required;
     int required_count; /* also of those that the snapshot lacks */
     int most_cpus;      /* on any node */
@@ -82,6 +84,13 @@ static void prepare(struct trial *trial)
             nodeset_put(&trial->usable, i,
                         node->usable || (node->waking && placement->with_waking));
         trial->most_cpus = MAX(trial->most_cpus, node->cpus);
+    }
+    if (!placement->ignores_crowding)
+        trial->crowded = crowded_nodes(shape, snapshot);
+    trial->crowded = nodeset_common(&trial->crowded, &trial->usable);
+    NODESET_FOREACH (place, &trial->crowded) {
+        nodeset_put(&trial->usable, place, false);
+        nodeset_put(&trial->expected, place, false);
     }
     constraint_match(&trial->match, shape->constraint, snapshot);
     trial->running = trial->explaining = trial->forecasting =
@@ -240,6 +249,11 @@ static void explain_absences(char *reason, const struct layout *layout,
     const char *states[NODES_MAX];
     for (int i = 0; i < trial->snapshot->node_count; i++)
         states[i] = name_absence(layout, matched, i);
+    char crowding[CROWDING_TEXT_SIZE];
+    struct nodeset crowded = nodeset_common(&matched->suitable, &trial->crowded);
+    crowding_describe(crowding, &crowded, trial->snapshot);
+    NODESET_FOREACH (place, &crowded)
+        states[place] = crowding;
     absences_append(reason, PLAN_REASON_SIZE, states, trial->snapshot);
 }
 
@@ -329,6 +343,8 @@ static enum verdict judge_layout(struct finding *finding, const struct layout *l
 {
     struct trial *trial = layout->trial;
     count_reading(matched, layout);
+    struct nodeset crowded = nodeset_common(&matched->suitable, &trial->crowded);
+    finding->meets_crowding |= matched->possible && nodeset_count(&crowded) > 0;
     struct need need = {layout->nodes, matched->at_hand, trial->required};
     if (matched->runnable && (!shape_needs_links(trial->shape) ||
                               clique_find(&finding->group, &need, &trial->running))) {

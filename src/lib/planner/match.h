@@ -24,6 +24,7 @@ struct finding {
     struct nodeset group;          /* where a variant that needs links may run */
     struct nodeset at_hand;        /* the nodes among which Slurm may choose, even if too few */
     int unmeasured[2];             /* as in struct plan */
+    bool meets_crowding;           /* a node would do, but for its crowded card */
     struct needs *needs;           /* added to, if given */
 };
 

@@ -21,6 +21,7 @@ static void find_available(struct plan *plan, const struct variants *variants,
         enum verdict verdict =
             judge_variant(&finding, &variants->items[i].shape, placement, snapshot);
         memcpy(plan->reasons[i], finding.reason, sizeof finding.reason);
+        plan->meets_crowding |= finding.meets_crowding;
         if (verdict != NEVER)
             plan->fallback = i;
         if (verdict == NOW) {
@@ -59,6 +60,7 @@ static void settle_for_free_nodes(struct plan *plan, const struct variants *vari
         memcpy(plan->reasons[i], roomy.reasons[i], PLAN_REASON_SIZE);
     plan->available = plan->fallback = roomy.available;
     plan->group = roomy.group;
+    plan->meets_crowding |= roomy.meets_crowding;
     plan->settles = true;
 }
 
@@ -68,7 +70,7 @@ void plan_job(struct plan *plan, const struct variants *variants, const struct p
     plan->available = plan->awaited = plan->fallback = NO_VARIANT;
     plan->unmeasured[0] = plan->unmeasured[1] = 0;
     *plan->outlook = '\0';
-    plan->settles = false;
+    plan->settles = plan->meets_crowding = false;
     find_available(plan, variants, placement, snapshot);
     if (variants->promote && placement->is_due && placement->patience == 0 &&
         plan->available != NO_VARIANT && plan->available < variants->count - 1)
@@ -117,7 +119,8 @@ int plan_allocation(const struct variants *variants, const struct allocation *al
                     const struct snapshot *snapshot)
 {
     struct placement placement = {.partitions = allocation->partition,
-                                  .only_nodes = allocation->nodes};
+                                  .only_nodes = allocation->nodes,
+                                  .ignores_crowding = allocation->ignores_crowding};
     for (int i = 0; i < variants->count; i++) {
         struct shape shape = variants->items[i].shape;
         if (variants->items[i].is_forbidden || allocation->node_count < shape.nodes ||

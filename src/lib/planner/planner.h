@@ -20,6 +20,7 @@ struct placement {
     bool with_waking;             /* nodes that are waking count as usable */
     const struct nodeset *usable; /* as only_nodes */
     bool counts_jobs;             /* a node is of use only if its jobs leave room */
+    bool ignores_crowding;        /* each card counts as empty */
     bool is_exclusive;            /* the job shares no node */
     bool is_due;            /* nothing else keeps it, so that #EROS promote takes what is free */
     const char *shaped_for; /* the variant that it has in Slurm's queue */
@@ -35,6 +36,7 @@ struct plan {
     char outlook[PLAN_REASON_SIZE]; /* sentences on why it does or does not; "" if it may not */
     bool settles;                   /* a better variant could run, but for other jobs */
     bool needs_erosd;     /* left alone, Slurm might start it too soon or on the wrong nodes */
+    bool meets_crowding;  /* a variant up to `available` passes over a crowded card */
     struct nodeset group; /* where `available` may run, if it needs links */
     int unmeasured[2];    /* if they differ, the ends of a link that may allow a better variant */
 };
@@ -61,6 +63,7 @@ struct allocation {
     int minutes;
     int shaped_for; /* the variant that the job was last shaped for, or NO_VARIANT */
     bool any_links; /* to ask whether only a link is in the way */
+    bool ignores_crowding;
 };
 
 /* The best variant that a real allocation satisfies, or NO_VARIANT. */

@@ -2,6 +2,9 @@
 run_scheduler_bench = PATH='$(stage)$(bindir)':"$$PATH" python3 -B $(srcdir)/tests/bench/scheduler
 
 .PHONY: bench-failover bench-growth bench-overhead bench-trace
+.PHONY: bench-card
+bench-card: stage $(FAKE_NVML)
+	$(run_scheduler_bench)/card.py tests/unit/fake-nvml/.libs/libnvidia-ml.so.1
 bench-failover: stage
 	$(run_scheduler_bench)/failover.py $(BENCH_FLAGS)
 bench-growth: stage
@@ -13,6 +16,7 @@ bench-trace: stage
 
 EXTRA_DIST += \
 	tests/bench/scheduler/agents.py \
+	tests/bench/scheduler/card.py \
 	tests/bench/scheduler/cluster.py \
 	tests/bench/scheduler/failover.py \
 	tests/bench/scheduler/growth.py \
