@@ -16,11 +16,11 @@
 void inboxes_follow_accounts(const char *scratch_dir)
 {
     static struct stat seen;
+    static struct error last;
     struct stat now;
     if (stat(ACCOUNTS_FILE, &now) < 0 ||
         (now.st_ino == seen.st_ino && now.st_size == seen.st_size && now.st_ctime == seen.st_ctime))
         return;
-    seen = now;
     AUTO_FCLOSE FILE *file = fopen(ACCOUNTS_FILE, "re");
     struct passwd entry;
     struct passwd *found;
@@ -29,9 +29,10 @@ void inboxes_follow_accounts(const char *scratch_dir)
     while (file && fgetpwent_r(file, &entry, storage, sizeof storage, &found) == 0)
         if (entry.pw_uid != INBOX_SHARED &&
             inbox_create_own(scratch_dir, entry.pw_uid, &error) < 0) {
-            log_line("%s", error.text);
+            log_changed(&last, &error);
             return;
         }
+    seen = now;
 }
 
 void inboxes_follow_waiting_users(const char *scratch_dir, json_object *ids)

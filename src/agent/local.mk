@@ -37,6 +37,10 @@ eros_agent_SOURCES = \
 	src/agent/state/state_file.c src/agent/state/state_file.h \
 	src/agent/work/account.c src/agent/work/account.h \
 	src/agent/work/commit.c src/agent/work/commit.h \
+	src/agent/work/disk_blame.c \
+	src/agent/work/disk_stop.c src/agent/work/disk_stop.h \
+	src/agent/work/disk_use.c src/agent/work/disk_use.h \
+	src/agent/work/disk_watch.c src/agent/work/disk_watch.h \
 	src/agent/work/earlier.c src/agent/work/earlier.h \
 	src/agent/work/held.c src/agent/work/held.h \
 	src/agent/work/live.c src/agent/work/live.h \
@@ -61,3 +65,8 @@ eros_agent_LDADD = libdoctor.la libadmin.la libtraffic.la libstage.la \
 	libnet.la libprocess.la $(PLANNER_LIBS) libgpu.la libservice.la libbase.la $(SYSTEMD_LIBS)
 
 $(eros_agent_OBJECTS): Makefile
+
+check_PROGRAMS += tests/unit/disk
+TESTS += tests/unit/disk
+tests_unit_disk_SOURCES = tests/unit/disk.c src/agent/work/disk_blame.c
+tests_unit_disk_LDADD = libstage.la libnet.la libjob.la libbase.la $(CMOCKA_LIBS)

@@ -16,6 +16,7 @@
 #include "agent/reaper.h"
 #include "agent/reporter.h"
 #include "agent/work/commit.h"
+#include "agent/work/disk_watch.h"
 #include "agent/work/held.h"
 #include "agent/work/looks.h"
 #include "agent/work/tasks.h"
@@ -28,6 +29,7 @@
 #include "lib/config/inbox.h"
 #include "lib/net/listen.h"
 #include "lib/stage/cache.h"
+#include "lib/stage/reserve.h"
 
 static const char usage[] =
     "Usage: eros-agent [--node NAME] [--check]\n"
@@ -86,6 +88,7 @@ static int open_folders(struct agent *agent, struct error *error)
         return -1;
     inboxes_follow_accounts(config->scratch_dir);
     TEXT_PUT(path, "%s/" SCRATCH_CACHE, config->scratch_dir);
+    reserve_set(agent->node->disk_reserve_mib);
     agent->cache = cache_open(path, cache_bytes);
     TEXT_PUT(path, "%s/" AGENT_SOCKET, config->run_dir);
     return listen_on_socket(path, error);
@@ -106,7 +109,7 @@ static int start_hosting(struct agent *agent, struct error *error)
         return -1;
     return gpu_watch_start(agent) && thread_start(reaper_run, agent) &&
                    thread_start(logind_run, agent) && thread_start(reporter_run, agent) &&
-                   thread_start(held_sweeper_run, agent) &&
+                   thread_start(held_sweeper_run, agent) && thread_start(disk_watch_run, agent) &&
                    thread_start(cache_remover_run, agent->cache)
                ? 0
                : fail(error, "cannot start a thread");

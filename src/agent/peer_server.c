@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/statvfs.h>
 
 #include "agent/work/commit.h"
 #include "agent/work/held.h"
@@ -14,6 +13,7 @@
 #include "lib/net/listen.h"
 #include "lib/stage/blob_routes.h"
 #include "lib/stage/offer.h"
+#include "lib/stage/reserve.h"
 
 #define ADDRESS_FILE "peer-address" /* in RunDir */
 #define ADDRESSES_MAX 8
@@ -21,9 +21,9 @@
 
 static int check_welcome(struct agent *agent, const struct part *part, struct error *error)
 {
-    struct statvfs disk;
-    if (statvfs(agent->store, &disk) == 0 && disk.f_blocks > 0 &&
-        part->bytes > (int64_t)(disk.f_bavail * disk.f_frsize) / FREE_SPACE_SHARE)
+    struct disk_space disk;
+    if (disk_space_read(&disk, agent->store) == 0 &&
+        part->bytes > disk_space_for_jobs(&disk) / FREE_SPACE_SHARE)
         return fail_code(error, ENOSPC, "%s has too little room", agent->node->name);
     HOLD(&agent->lock);
     enum condition condition = agent_condition(agent);

@@ -19,7 +19,6 @@
 #include "lib/base/text.h"
 #include "lib/process/processes.h"
 #include "lib/stage/blobs.h"
-#include "lib/stage/cache.h"
 
 #define BUSY_SECONDS 0.05
 #define IDLE_SECONDS 0.5
@@ -43,7 +42,7 @@ static void apply_condition(struct local_attempt *attempt)
             return;
         TEXT_PUT(reason, "%s", agent->conditions[condition]);
     }
-    local_attempt_interrupt(attempt, reason, condition == CONDITION_DISK_FULL);
+    local_attempt_interrupt(attempt, reason, false);
 }
 
 static int grace_for(const struct agent *agent, const struct order *order)
@@ -123,7 +122,7 @@ static enum remains signal_processes(struct local_attempt *attempt, const struct
     if (is_first_look)
         attempt->stopping_since = clock_seconds();
     double waited = clock_seconds() - attempt->stopping_since;
-    int grace = grace_for(attempt->agent, order);
+    int grace = attempt->filling.has_no_grace ? 0 : grace_for(attempt->agent, order);
     attempt->is_signalled |= order->is_signalled;
     if (remains != REMAINS_NONE && waited >= grace) {
         kill_processes(attempt, &processes);
@@ -244,13 +243,7 @@ void *reaper_run(void *argument)
     inboxes_visit(scratch_dir, remove_old_files);
     remove_old_files(scratch_dir, DAMAGED_FOLDER);
     for (;; clock_sleep(BUSY_SECONDS)) {
-        cache_give_way(agent->cache);
-        bool is_full = scratch_is_full(scratch_dir);
-        agent_set_condition(agent, CONDITION_DISK_FULL, is_full ? SCRATCH_FULL_REASON : NULL);
-        if (!is_full) {
-            scratch_keep_reserve(scratch_dir);
-            inboxes_follow_accounts(scratch_dir);
-        }
+        inboxes_follow_accounts(scratch_dir);
         pause_expire(agent);
         bool is_urgent = tend_attempts(agent);
         HOLD(&agent->lock);

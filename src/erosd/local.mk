@@ -27,6 +27,7 @@ liberosd_la_SOURCES = \
 	src/erosd/attempts/record.c src/erosd/attempts/record.h \
 	src/erosd/attempts/resume.c \
 	src/erosd/attempts/running.c \
+	src/erosd/attempts/share.c src/erosd/attempts/share.h \
 	src/erosd/attempts/supervise.c src/erosd/attempts/supervise.h \
 	src/erosd/attempts/lost_steps.c src/erosd/attempts/lost_steps.h \
 	src/erosd/attempts/array_tasks.c src/erosd/attempts/array_tasks.h \

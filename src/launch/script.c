@@ -298,8 +298,6 @@ int script_run(const struct script *script, bool *has_finished, struct error *er
     int status = end.wait_status;
     double ended_at = clock_seconds();
     tell_agent_of_end(script->attempt, &end);
-    if (status != 0 && scratch_is_full(json_text(script->attempt, "scratch_dir")))
-        return fail(error, SCRATCH_FULL_REASON);
     await_own_requeue(script, &witness);
     bool has_told_of_signal = terminated;
     if ((*has_finished = has_ended_by_itself()))

@@ -116,10 +116,11 @@ EOF
     cached=$(on_node hb5u du -sm $CACHE | cut -f1)
     free=$(on_node hb5u df -m --output=avail $CACHE | tail -1)
     ((cached > 60))
+    kept=$((640 / 5 * 5 / 4)) # the reserve and its margin
     write_script <<EOF
 #EROS variant only
-for ((i = 0; i < ($free + 30) / 10; i++)); do
-    until ((\$(df -m --output=avail . | tail -1) > 26)); do sleep 0.1; done
+for ((i = 0; i < ($free - $kept + 30) / 10; i++)); do
+    until ((\$(df -m --output=avail . | tail -1) > $kept + 10)); do sleep 0.1; done
     fallocate -l 10M \$i || exit
 done
 EOF

@@ -48,6 +48,7 @@ EXTRA_DIST += tests/cluster/chaos.bash tests/cluster/chaos.sbatch
 JOB_TESTS = \
 	tests/cluster/absence.bats \
 	tests/cluster/damage.bats \
+	tests/cluster/disk.bats \
 	tests/cluster/kept.bats \
 	tests/cluster/launch.bats \
 	tests/cluster/peer.bats \

@@ -543,13 +543,16 @@ EOF
 #EROS variant only
 ((EROS_ATTEMPT == 1)) || { echo resumed; exit; }
 trap '' TERM
-until [[ -e /tmp/go ]]; do cat /dev/zero >>filler 2>/dev/null; sleep 0.1; done
-rm filler
+echo started
+until [[ -e /tmp/go ]]; do sleep 0.1; done
 EOF
     id=$(submit job.sh)
-    wait_until 60 grep "job $id: stopping .* disk is full" "$EROS_SANDBOX/eros/log/erosd.log"
+    wait_until 60 grep -s started "slurm-$id.out"
     node=$(field "$id" batchhost)
+    sandbox fill "$node"
+    wait_until 60 grep "job $id: stopping .* disk is full" "$EROS_SANDBOX/eros/log/erosd.log"
     complete_with_failure "$id"
+    sandbox free "$node"
     on_node "$node" touch /tmp/go
     wait_until 30 grep -x resumed "slurm-$id.out"
     await_job "$id" COMPLETED

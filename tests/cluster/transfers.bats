@@ -98,13 +98,13 @@ finish() {
 
 @test "an input that the node has no space for is refused before it fills the disk" {
     sandbox stop hb5u eros-agent
-    on_node hb5u mount -t tmpfs -o size=30M,mode=755 small /var/spool/eros
+    on_node hb5u mount -t tmpfs -o size=50M,mode=755 small /var/spool/eros
     sandbox start hb5u eros-agent
     truncate -s 40M in
     write_script <<<$'#EROS input in\necho ran'
     id=$(submit --no-requeue job.sh)
     await_job "$id" FAILED
-    # The agent holds 1 MiB in reserve.
+    # The reserve and its margin are 20 MiB, and the agent holds one more.
     grep 'its files take 40 MiB, and /var/spool/eros has space for 28 MiB' "slurm-$id.out"
     run ! grep disk_full "$EROS_SANDBOX/hb5u/log/eros-agent.log"
 }

@@ -20,7 +20,8 @@ enum condition {
     CONDITION_DISK_FULL,
     CONDITION_TESTING, /* from this one on, running jobs go on */
     CONDITION_WRONG_VERSION,
-    CONDITION_PAUSING, /* it is paused once its jobs have ended */
+    CONDITION_DISK_SHORT, /* only the job that has filled it is stopped */
+    CONDITION_PAUSING,    /* it is paused once its jobs have ended */
     CONDITION_NONE,
 };
 

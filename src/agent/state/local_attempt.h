@@ -50,6 +50,14 @@ struct warning {
     pid_t shell;
 };
 
+/* Of an attempt that has filled the scratch disk; see work/disk_stop.h. */
+struct filling {
+    int64_t written; /* 0 if it has not */
+    bool is_users_only_work;
+    atomic_bool has_no_grace;
+    atomic_bool has_lost_files; /* so its folders are no checkpoint any more */
+};
+
 struct local_attempt {
     /* Fixed at creation. */
     struct agent *agent;
@@ -73,6 +81,7 @@ struct local_attempt {
     bool is_unstored;
     json_object *record; /* once it has been read */
     struct stop_news stop_news;
+    struct filling filling;
     bool has_saver;
     bool has_live_sender;
     json_object *cache_news; /* for the next report */

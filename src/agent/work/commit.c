@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "agent/work/disk_watch.h"
 #include "agent/work/log.h"
 #include "agent/work/site.h"
 #include "agent/work/tasks.h"
@@ -41,6 +42,8 @@ static int commit_begin(struct commit *commit, struct local_attempt *attempt, st
     attempt->committing_since = time(NULL);
     if (!local_may_commit(state))
         return fail_code(error, ESTALE, "this attempt is over");
+    if (attempt->filling.has_lost_files)
+        return fail_code(error, ESTALE, SCRATCH_FULL_REASON);
     if (commit->member_count == 0)
         return fail_code(error, EAGAIN, "erosd has not answered since the agent was upgraded");
     return 0;
@@ -64,7 +67,7 @@ static int64_t number_after(int64_t last)
     return MAX((int64_t)(clock_seconds() * 1e6), last + 1);
 }
 
-static int capture(struct commit *commit, struct error *error)
+static int capture_once(struct commit *commit, struct error *error)
 {
     struct local_attempt *attempt = commit->attempt;
     const char *store = attempt->agent->store;
@@ -83,6 +86,28 @@ static int capture(struct commit *commit, struct error *error)
     commit->part.bytes = manifest_bytes(&files);
     log_flush(attempt);
     return blobs_add_manifest(store, &files, commit->part.manifest, error);
+}
+
+/* A commit does not fail for what another job has done to the disk. */
+static bool may_try_again(struct local_attempt *attempt, const struct error *error)
+{
+    return error->code == ENOSPC && disk_room_is_coming(attempt, true);
+}
+
+static int capture(struct commit *commit, struct error *error)
+{
+    while (capture_once(commit, error) < 0)
+        if (!may_try_again(commit->attempt, error))
+            return -1;
+    return 0;
+}
+
+static int post_made(const struct commit *commit, struct error *error)
+{
+    while (post_part(commit->attempt, LOCAL_EVENT_MADE, &commit->part, error) < 0)
+        if (!may_try_again(commit->attempt, error))
+            return -1;
+    return 0;
 }
 
 /* Another node's part in a round, for which a thread of its own asks. */
@@ -166,7 +191,7 @@ static int commit_here(struct local_attempt *attempt, bool is_from_task, struct 
     if (is_step)
         commit.part.step = number_after(0);
     if ((is_step ? capture(&commit, error) : commit_round(&commit, error)) < 0 ||
-        post_part(attempt, LOCAL_EVENT_MADE, &commit.part, error) < 0) {
+        post_made(&commit, error) < 0) {
         error->code = EINVAL; /* trying again would not help */
         return -1;
     }
@@ -196,8 +221,7 @@ int commit_for_job(struct local_attempt *attempt, commit_guard_t *guard, void *c
     /* A copy may fail just because its files have changed. */
     if (!guard(context))
         return 0;
-    if (status < 0 || (!repeats_last_commit(&commit) &&
-                       post_part(attempt, LOCAL_EVENT_MADE, &commit.part, error) < 0))
+    if (status < 0 || (!repeats_last_commit(&commit) && post_made(&commit, error) < 0))
         return -1;
     return 1;
 }
@@ -245,8 +269,7 @@ int handle_round(void *context, struct request *request, struct error *error)
     bool is_repeat = round.round == commit.part.round;
     commit.part.round = round.round;
     if ((!is_repeat && local_attempt_post(attempt, &round, error) < 0) ||
-        capture(&commit, error) < 0 ||
-        (!commit.is_unchanged && post_part(attempt, LOCAL_EVENT_MADE, &commit.part, error) < 0)) {
+        capture(&commit, error) < 0 || (!commit.is_unchanged && post_made(&commit, error) < 0)) {
         error->code = EINVAL;
         return -1;
     }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "agent/work/disk_watch.h"
 #include "agent/work/site.h"
 #include "lib/base/clock.h"
 #include "lib/base/fields.h"
@@ -176,6 +177,8 @@ int handle_script_news(void *context, struct request *request, struct error *err
     if (!attempt)
         return -1;
     double received_at = json_real(news, "received_at");
+    if (json_integer(news, "wait_status") != 0)
+        disk_excuse_failure(attempt);
     if (json_child(news, "wait_status"))
         note_script_end(attempt, news);
     else if (json_flag(news, "is_slurms_end"))

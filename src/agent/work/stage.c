@@ -4,6 +4,7 @@
 
 #include "agent/meter/traffic.h"
 #include "agent/work/account.h"
+#include "agent/work/disk_watch.h"
 #include "agent/work/earlier.h"
 #include "agent/work/held.h"
 #include "agent/work/inputs.h"
@@ -208,6 +209,8 @@ int task_stage(struct work *work, struct error *error)
     }
     if (error->code == ENODATA)
         held_audit(agent);
+    if (error->code == ENOSPC && disk_room_is_coming(attempt, false))
+        return -1;
     if (!is_sources_fault(error) && !work->slot->abandon) {
         error_prefix(error, "cannot stage the job");
         local_attempt_interrupt(attempt, error->text, true);

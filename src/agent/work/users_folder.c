@@ -2,25 +2,27 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/statvfs.h>
+#include <sys/param.h>
 
 #include "lib/base/file.h"
 #include "lib/stage/cache.h"
+#include "lib/stage/reserve.h"
 
-/* To find out by filling the disk would stop the node's other jobs. */
+/* To find out by filling the disk would take its reserve. */
 static int check_space(const struct agent *agent, const struct manifest *manifest,
                        struct error *error)
 {
-    struct statvfs disk;
+    struct disk_space disk;
     int64_t bytes = 0;
     for (size_t i = 0; i < manifest->count; i++)
         bytes += cache_footprint(manifest->entries[i].size);
-    if (statvfs(agent->config.scratch_dir, &disk) < 0 || disk.f_blocks == 0)
+    if (disk_space_read(&disk, agent->config.scratch_dir) < 0)
         return 0;
-    int64_t space = (int64_t)(disk.f_bavail * disk.f_frsize) + cache_size(agent->cache);
+    int64_t space = MAX(disk_space_for_jobs(&disk) + cache_size(agent->cache), 0);
     if (bytes <= space)
         return 0;
-    return fail_code(error, ENOSPC, "its files take %lld MiB, and %s has space for %lld MiB",
+    return fail_code(error, ENOSPC,
+                     "its files take %lld MiB, and %s has space for %lld MiB beside its reserve",
                      (long long)(bytes >> 20), agent->config.scratch_dir, (long long)(space >> 20));
 }
 

@@ -71,7 +71,7 @@ static void *run(void *argument)
         if (tasks[work.task.kind](&work, &error) == 0 || work.slot->abandon)
             continue;
         if (work.task.kind == TASK_SEAL && error.code == ENOSPC)
-            scratch_release_reserve(attempt->agent->config.scratch_dir);
+            scratch_release_spare(attempt->agent->config.scratch_dir);
         error_prefix(&error, "attempt %s", attempt->key);
         log_changed(&last, &error);
         rest(&work);

@@ -25,7 +25,7 @@ static struct failure failure_in(const struct controller *controller, const stru
         node = event->node;
         cause = report->reason;
     }
-    if (!node || attempt->phase > PHASE_RUNNING || text_equal(cause, SCRATCH_FULL_REASON))
+    if (!node || attempt->phase > PHASE_RUNNING || text_after(cause, SCRATCH_FULL_REASON))
         return (struct failure){0};
     return (struct failure){node_find(controller, node), cause};
 }

@@ -5,18 +5,20 @@
 #include "erosd/attempts/audit.h"
 #include "erosd/attempts/context.h"
 #include "erosd/attempts/handlers.h"
+#include "erosd/attempts/joblog.h"
 #include "erosd/attempts/post.h"
+#include "erosd/attempts/share.h"
 #include "lib/base/text.h"
 #include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/offer.h"
-#include "lib/stage/upload.h"
 
 #define EARLIER_MAX 2
 
 struct offer {
     struct controller *controller;
     struct part part;
+    int64_t user;
     char key[ATTEMPT_KEY_MAX];              /* of the job's latest attempt */
     char earlier[EARLIER_MAX][DIGEST_SIZE]; /* checkpoints at home that it may share pieces with */
     struct manifest files;
@@ -50,6 +52,7 @@ static int find_listed(struct offer *offer, const char *key, struct error *error
     if (!listing || !part_equal(&listing->part, &offer->part))
         return fail_code(error, ESTALE, "this part is not wanted");
     TEXT_PUT(offer->key, "%s", attempt->key);
+    offer->user = attempt->uid;
     find_earlier(offer, &attempt->catalogue);
     return 0;
 }
@@ -78,26 +81,39 @@ static int check_outputs(const struct offer *offer, struct error *error)
 }
 
 /* Otherwise the user would see only a job that never ends. */
-static void tell_of_full_store(const struct offer *offer, const json_object *missing)
+static void tell_of_waiting_outputs(const struct offer *offer, const struct error *full)
 {
-    const char *store = offer->controller->blobs;
-    for (size_t i = 0; offer->files.count > 0 && i < json_count(missing); i++) {
-        const struct entry *entry = &offer->files.entries[json_object_get_int(json_at(missing, i))];
-        struct error full;
-        struct error ignored;
-        if (blobs_check_room(store, entry->size - upload_progress(store, entry->digest), &full) ==
-            0)
-            continue;
-        error_prefix(&full, "output %s", entry->path);
-        attempt_post_to(offer->controller, offer->key,
-                        &(struct event){.kind = EVENT_OBSTACLE,
-                                        .obstacle = OBSTACLE_PASSING,
-                                        .text = full.text,
-                                        .parts = &offer->part,
-                                        .part_count = 1},
-                        &ignored);
-        return;
-    }
+    char text[sizeof full->text + 16];
+    struct error ignored;
+    TEXT_PUT(text, "output %s", full->text);
+    attempt_post_to(offer->controller, offer->key,
+                    &(struct event){.kind = EVENT_OBSTACLE,
+                                    .obstacle = OBSTACLE_PASSING,
+                                    .text = text,
+                                    .parts = &offer->part,
+                                    .part_count = 1},
+                    &ignored);
+}
+
+static void tell_of_waiting_checkpoint(const struct offer *offer, const struct error *full)
+{
+    struct error ignored;
+    AUTO_CONTEXT struct attempt_context context = {0};
+    if (share_refusal_is_news(offer->user, offer->key) &&
+        attempt_context_open(&context, offer->controller, offer->key, &ignored) == 0)
+        joblog_note(&context, "checkpoint %s; it waits on its node", full->text);
+}
+
+static int admit(const struct offer *offer, struct error *error)
+{
+    const struct part *part = &offer->part;
+    if (share_admit(offer->controller, offer->user, part->manifest, &offer->files, error) == 0)
+        return 0;
+    if (part->kind == PART_OUTPUTS)
+        tell_of_waiting_outputs(offer, error);
+    else if (part->kind == PART_CHECKPOINT)
+        tell_of_waiting_checkpoint(offer, error);
+    return -1;
 }
 
 int handle_offer(void *context, struct request *request, struct error *error)
@@ -114,10 +130,12 @@ int handle_offer(void *context, struct request *request, struct error *error)
         return -1;
     if (missing == 0) {
         struct event arrived = {.kind = EVENT_PART_ARRIVED, .parts = &offer.part, .part_count = 1};
-        return attempt_post_to(offer.controller, offer.key, &arrived, error) < 0 ? -1 : 0;
+        int status = attempt_post_to(offer.controller, offer.key, &arrived, error) < 0 ? -1 : 0;
+        share_release(offer.user, offer.part.manifest);
+        return status;
     }
-    if (is_outputs)
-        tell_of_full_store(&offer, json_child(request->reply, "missing"));
+    if (admit(&offer, error) < 0)
+        return -1;
     for (int i = 0; offer.part.kind == PART_CHECKPOINT && i < EARLIER_MAX; i++)
         if (offer_name_earlier(store, offer.earlier[i], request->reply, error) < 0)
             return -1;

@@ -7,6 +7,7 @@
 #include "erosd/attempts/joblog.h"
 #include "erosd/attempts/post.h"
 #include "erosd/attempts/record.h"
+#include "erosd/attempts/share.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/job/job_paths.h"
@@ -100,12 +101,14 @@ static int take_inputs(const struct attempt_context *context, struct manifest *i
                        struct error *error)
 {
     const char *store = context->controller->blobs;
+    const struct attempt *attempt = context->attempt;
     struct tree tree = {
         .user = &context->user, .root = job_root(context->record), .record = context->record};
     AUTO_MANIFEST struct manifest surveyed = {0};
     AUTO_MANIFEST struct manifest lacking = {0};
     if (survey_inputs(context, &tree, &surveyed, error) < 0 ||
         sort_out(store, &surveyed, inputs, &lacking, error) < 0 ||
+        share_admit(context->controller, attempt->uid, attempt->key, &lacking, error) < 0 ||
         (manifest_bytes(&lacking) >= ANNOUNCE_BYTES &&
          announce_inputs(context, &surveyed, error) < 0))
         return -1;

@@ -63,6 +63,8 @@ static const struct key node_keys[] = {
     {"Addresses", &setting_addresses, offsetof(struct node_config, addresses)},
     {"Multipath", &setting_switch, offsetof(struct node_config, multipath)},
     {"CacheSize", &setting_size, offsetof(struct node_config, cache_mib)},
+    {"DiskReserve", &setting_size, offsetof(struct node_config, disk_reserve_mib)},
+    {"IdlePriority", &setting_switch, offsetof(struct node_config, idle_priority)},
     {"CountSockets", &setting_switch, offsetof(struct node_config, count_sockets)},
     {"RateLimit", &setting_rates, offsetof(struct node_config, rate_limit)},
     {"LinkRate", &setting_rates, offsetof(struct node_config, link_rate)},
@@ -97,6 +99,8 @@ static const struct node_config node_defaults = {
     .busy_load = BUSY_LOAD_LEARNT,
     .free_after = 120,
     .cache_mib = 20 * 1024,
+    .disk_reserve_mib = -1,
+    .idle_priority = true,
 };
 
 struct parser {

@@ -46,6 +46,8 @@ struct node_config {
     struct addresses addresses;
     bool multipath;
     int cache_mib;
+    int disk_reserve_mib; /* negative for the default, which depends on the disk */
+    bool idle_priority;
     bool count_sockets;
     struct rates rate_limit;
     struct rates link_rate;

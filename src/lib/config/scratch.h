@@ -63,10 +63,8 @@ void scratch_log_path(char path[PATH_MAX], const char *scratch_dir, const char *
                       enum stream stream);
 
 #define SCRATCH_FULL_REASON "the scratch disk is full"
-/* Whether less than 16 MiB is left for users. */
-bool scratch_is_full(const char *scratch_dir);
 /* A job that has filled the disk cannot end until its outputs are listed, which needs some room. */
-void scratch_keep_reserve(const char *scratch_dir);
-void scratch_release_reserve(const char *scratch_dir);
+void scratch_keep_spare(const char *scratch_dir);
+void scratch_release_spare(const char *scratch_dir);
 
 #endif

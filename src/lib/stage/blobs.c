@@ -14,8 +14,8 @@
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/base/thread.h"
+#include "lib/stage/reserve.h"
 
-#define RESERVE_BYTES (8 << 20)
 #define LARGE_ENTRIES 5000
 #define LARGE_BYTES (1 << 20)
 #define HOUR 3600
@@ -37,12 +37,12 @@ int blobs_path(char path[PATH_MAX], const char *store, const char *digest, struc
 
 int blobs_check_room(const char *store, int64_t size, struct error *error)
 {
-    struct statvfs disk;
-    if (statvfs(store, &disk) < 0)
+    struct disk_space disk;
+    if (disk_space_read(&disk, store) < 0)
         return fail_errno(error, "cannot use %s", store);
-    int64_t room = (int64_t)(disk.f_bavail * disk.f_frsize) - RESERVE_BYTES;
-    int64_t capacity = (int64_t)(disk.f_blocks * disk.f_frsize) - RESERVE_BYTES;
-    if (size <= room || disk.f_blocks == 0)
+    int64_t room = disk.free - disk.reserve;
+    int64_t capacity = disk.size - disk.reserve;
+    if (size <= room)
         return 0;
     if (size <= capacity)
         has_lacked_room = true;

@@ -33,10 +33,7 @@ int blobs_note_path(char path[PATH_MAX], const char *store, const char *digest, 
 int blobs_open_note(const char *store, const char *digest, const char *suffix, int64_t *size,
                     struct error *error);
 
-/*
- * Keeps 8 MiB free: erosd's database shares the disk, and one job's files must not stop the rest.
- * Fails with ENOSPC, or with EFBIG if the whole disk is too small.
- */
+/* Keeps the reserve free. Fails with ENOSPC, or with EFBIG if the whole disk is too small. */
 int blobs_check_room(const char *store, int64_t size, struct error *error);
 
 /*

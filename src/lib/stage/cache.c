@@ -8,7 +8,6 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -16,10 +15,10 @@
 #include "lib/base/text.h"
 #include "lib/base/thread.h"
 #include "lib/stage/cache_folder.h"
+#include "lib/stage/reserve.h"
 
 #define BLOCK_BYTES 4096
-#define ITEMS_MAX 400000         /* twice the most that a job has; about 60 MB of memory */
-#define RESERVE_BYTES (32 << 20) /* the cache is empty well before the disk counts as full */
+#define ITEMS_MAX 400000 /* twice the most that a job has; about 60 MB of memory */
 #define GIVE_UP_CHECK_SECONDS 0.25
 
 struct item {
@@ -123,14 +122,13 @@ static void use(struct cache *cache, struct item *item)
     TAILQ_INSERT_TAIL(&cache->by_use, item, order);
 }
 
-/* What the cache and the free space have between them. */
+/* What the cache and the free space have between them, so that it is empty before jobs lack any. */
 static int64_t shared_bytes(const struct cache *cache)
 {
-    struct statvfs disk;
-    if (fstatvfs(cache->folder, &disk) < 0)
+    struct disk_space disk;
+    if (disk_space_read(&disk, cache->path) < 0)
         return 0;
-    return (int64_t)(disk.f_bavail * disk.f_frsize) - RESERVE_BYTES + cache->bytes +
-           cache->discarded_bytes;
+    return disk_space_for_jobs(&disk) - disk.margin + cache->bytes + cache->discarded_bytes;
 }
 
 static int64_t allowance(const struct cache *cache, int64_t about_to_be_taken)
@@ -364,6 +362,14 @@ int loan_pin(struct loan *loan, const char *pin, struct error *error)
         return fail_errno(error, "cannot create %s", pin);
     count_pins(cache, loan->item);
     return 0;
+}
+
+void cache_pinned_files(char path[PATH_MAX], const struct cache *cache, const char *pin)
+{
+    struct label label;
+    *path = '\0';
+    if (label_read(&label, AT_FDCWD, pin))
+        cache_path(path, cache, label.name, CACHE_FOLDER_FILES);
 }
 
 void cache_unpin(struct cache *cache, const char *pin, bool has_changed)

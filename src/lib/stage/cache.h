@@ -24,7 +24,7 @@ struct cache;
 struct cache *cache_open(const char *folder, int64_t most_bytes);
 void cache_close(struct cache *cache);
 
-/* Evicts, least recently used first, until the cache is no larger than the disk's free space. */
+/* Evicts, least recently used first, until the cache is no larger than what is free for jobs. */
 void cache_give_way(struct cache *cache);
 /* How many bytes it could hold of a job's files, beside the job's own copy of them. */
 int64_t cache_capacity(struct cache *cache);
@@ -82,6 +82,8 @@ bool loan_reserve(struct loan *loan, int64_t size);
  * the cache's disk. One that exists already is left as it is.
  */
 int loan_pin(struct loan *loan, const char *pin, struct error *error);
+/* Where the files of the folder are that this pin keeps; "" if it is no pin. */
+void cache_pinned_files(char path[PATH_MAX], const struct cache *cache, const char *pin);
 /* Removes the pin, if it is there. A folder that `has_changed` is measured anew. */
 void cache_unpin(struct cache *cache, const char *pin, bool has_changed);
 

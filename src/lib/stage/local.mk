@@ -25,6 +25,7 @@ libstage_la_SOURCES = \
 	src/lib/stage/offer.c src/lib/stage/offer.h \
 	src/lib/stage/outputs.c \
 	src/lib/stage/pieces.c src/lib/stage/pieces.h \
+	src/lib/stage/reserve.c src/lib/stage/reserve.h \
 	src/lib/stage/resolve.c \
 	src/lib/stage/rest.c \
 	src/lib/stage/rival.c src/lib/stage/rival.h \
