@@ -1,27 +1,41 @@
 """Trains ComplEx with eros-kg and with PyTorch in turn, and prints the median time of a step.
 
-Both use FP32, keep the triples on the device, and leave loading and evaluation out. PyTorch also
-gets untimed warm-up steps; eros-kg's time includes its first launches. A large set keeps all its
-entities but only a sample of its triples. The run fails unless the last epoch's losses agree.
+Eager PyTorch uses FP32. So does compiled PyTorch on the CPU; on a card it multiplies in BF16, and
+eros-kg runs at both precisions. All keep the triples on the device, and leave loading and evaluation
+out. PyTorch also gets untimed warm-up steps and compilation; eros-kg's time includes its first
+launches. A large set keeps all its entities but only a sample of its triples, in whole batches.
+The run fails unless the losses agree in the last epoch that all have trained.
+
+Each case is a process. They all compile at once, and are then timed one after another.
 """
 
 import argparse
 import math
+import multiprocessing
 import statistics
+import sys
 import tempfile
 import time
 import timeit
+import traceback
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import generate_graph
 import numpy as np
 import torch
+from complex_peers import RATE, Compiled, run_eager
 from results import median_ratio, record
-from torch.nn import functional
-from training import Run, report, run_of, start, step_seconds, train_ours
-
-RATE = 0.1
+from training import (
+    LOSS_TOLERANCE,
+    Run,
+    configure,
+    start,
+    step_ms,
+    step_seconds,
+    train_ours,
+)
 
 
 @dataclass
@@ -32,14 +46,17 @@ class Case:
     epochs: int
     cpu_steps: int  # of an epoch, at most
     cuda_steps: int
+    cuda_epochs: int  # for all but eager PyTorch: a second or more, which dwarfs the first launches
     negatives: int = 0
 
 
 CASES = {
-    "umls": Case(rank=100, batch=1000, reg=0.005, epochs=50, cpu_steps=11, cuda_steps=11),
-    "WN18RR": Case(rank=100, batch=1000, reg=0.1, epochs=4, cpu_steps=3, cuda_steps=170),
-    "FB15k-237": Case(rank=25, batch=100, reg=0.05, epochs=2, cpu_steps=150, cuda_steps=1500),
-    "generated": Case(128, 1024, 0.005, epochs=2, cpu_steps=400, cuda_steps=1000, negatives=150),
+    "umls": Case(100, 1000, reg=0.005, epochs=50, cpu_steps=10, cuda_steps=10, cuda_epochs=2500),
+    "WN18RR": Case(100, 1000, reg=0.1, epochs=4, cpu_steps=3, cuda_steps=170, cuda_epochs=16),
+    "FB15k-237": Case(25, 100, reg=0.05, epochs=2, cpu_steps=150, cuda_steps=400, cuda_epochs=60),
+    "generated": Case(
+        128, 1024, reg=0.005, epochs=2, cpu_steps=400, cuda_steps=400, cuda_epochs=50, negatives=150
+    ),
 }
 
 
@@ -49,34 +66,9 @@ class Graph:
     entities: int
     relations: int
 
-
-class ComplEx(torch.nn.Module):
-    def __init__(self, entities, relations, case):
-        super().__init__()
-        self.case = case
-        sparse = case.negatives > 0
-        self.entity = torch.nn.Embedding(entities, 2 * case.rank, sparse=sparse)
-        self.relation = torch.nn.Embedding(2 * relations, 2 * case.rank)
-        for table in self.parameters():
-            table.data *= 1e-3
-
-    def contrast(self, query, o, ids):
-        if not self.case.negatives:
-            return functional.cross_entropy(query @ self.entity.weight.T, ids)
-        entities = self.entity.num_embeddings
-        sample = torch.randint(entities, (self.case.negatives,), device=ids.device)
-        wrong = query @ self.entity(sample).T + math.log(entities / len(sample))
-        wrong = wrong.masked_fill(sample == ids[:, None], -math.inf)
-        scores = torch.cat([(query * o).sum(1, keepdim=True), wrong], 1)
-        return functional.cross_entropy(scores, torch.zeros_like(ids))
-
-    def forward(self, batch):
-        rows = self.entity(batch[:, 0]), self.relation(batch[:, 1]), self.entity(batch[:, 2])
-        halves = [row.chunk(2, 1) for row in rows]
-        (a, b), (c, d) = halves[:2]
-        query = torch.cat([a * c - b * d, a * d + b * c], 1)
-        cubes = sum(((re**2 + im**2) ** 1.5).sum() for re, im in halves)
-        return self.contrast(query, rows[2], batch[:, 2]) + self.case.reg * cubes / len(batch)
+    def with_reciprocals(self, device):
+        reciprocals = self.triples[:, ::-1] + [0, self.relations, 0]
+        return torch.from_numpy(np.concatenate([self.triples, reciprocals])).to(device)
 
 
 def read_graph(name, options):
@@ -96,33 +88,8 @@ def write_graph(graph, folder):
     """The validation split only names every entity and relation."""
     ids = np.arange(max(graph.entities, graph.relations))[:, None]
     labels = ids % [graph.entities, graph.relations, graph.entities]
-    for split, rows in ("train", graph.triples), ("valid", labels), ("test", labels[:1]):
+    for split, rows in (("train", graph.triples), ("valid", labels), ("test", labels[:1])):
         np.savetxt(folder / f"{split}.txt", rows, "%d", "\t")
-
-
-def run_pytorch(case, graph, device):
-    reciprocals = graph.triples[:, ::-1] + [0, graph.relations, 0]
-    triples = torch.from_numpy(np.concatenate([graph.triples, reciprocals])).to(device)
-
-    def train(epochs, limit):
-        model = ComplEx(graph.entities, graph.relations, case).to(device)
-        optimiser = torch.optim.Adagrad(model.parameters(), lr=RATE)
-        model.entity.weight[0, 0].item()  # waits for the device
-        started = time.perf_counter()
-        for _ in range(epochs):
-            total = torch.zeros((), device=device)
-            order = torch.randperm(len(triples), device=device)[:limit]
-            for batch in triples[order].split(case.batch):
-                loss = model(batch)
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-                total += loss.detach() * len(batch)
-        mean = total.item() / len(triples)
-        return Run(time.perf_counter() - started, mean)
-
-    train(1, 2 * case.batch)
-    return train(case.epochs, len(triples))
 
 
 def bare_products_timer(case, graph, device):
@@ -144,34 +111,101 @@ def bare_products_timer(case, graph, device):
     return lambda: statistics.median(timeit.repeat(products, number=1, repeat=3)) / calls
 
 
-def compare(name, folder, options):
-    case, graph = CASES[name], read_graph(name, options)
-    most = getattr(case, f"{options.device}_steps") * case.batch // 2
-    graph.triples = graph.triples[np.random.default_rng(0).permutation(len(graph.triples))[:most]]
-    write_graph(graph, folder)
-    settings = {key: value for key, value in vars(case).items() if not key.endswith("_steps")}
+def run_ours(case, epochs, folder, flags, options):
+    settings = {key: getattr(case, key) for key in ("rank", "batch", "reg", "negatives")}
     settings |= {"data": folder, "out": folder / "model", "lr": RATE, "eval-limit": 10}
-    ours, theirs, products = [], [], []
-    time_products = bare_products_timer(case, graph, options.device)
+    metrics = train_ours("complex", settings | flags | {"epochs": epochs}, options)
+    return Run(metrics["train_seconds"] / epochs, metrics["epoch_losses"][case.epochs - 1])
+
+
+def prepare(name, folder, options):
+    """Our sides, PyTorch's, the products' timer and an epoch's steps. A side times an epoch."""
+    case, graph, on_card = (CASES[name], read_graph(name, options), options.device == "cuda")
+    steps = min(getattr(case, f"{options.device}_steps"), 2 * len(graph.triples) // case.batch)
+    graph.triples = np.random.default_rng(0).permutation(graph.triples)[: steps * case.batch // 2]
+    write_graph(graph, folder)
+    epochs = case.cuda_epochs if on_card else case.epochs
+    precisions = {f"eros-kg {bits}": {"precision": bits} for bits in ("fp32", "bf16")}
+    ours = {
+        label: partial(run_ours, case, epochs, folder, flags, options)
+        for label, flags in (precisions if on_card else {"eros-kg": {}}).items()
+    }
+    theirs = {"eager": partial(run_eager, case, graph, options.device)}
+    if on_card or options.compile:
+        compiled = attempt(Compiled, case, graph, options.device, options.autotune)
+        theirs["compiled"] = lambda: compiled.run(epochs) if compiled else None
+    return ours, theirs, bare_products_timer(case, graph, options.device), steps
+
+
+def attempt(function, *arguments):
+    """None if it fails, so that the other sides are still timed."""
+    try:
+        return function(*arguments)
+    except Exception:  # noqa: BLE001
+        traceback.print_exc(limit=-5)
+        return None
+
+
+def compare(name, ours, theirs, time_products, steps, options):
+    sides, products = ours | theirs, []
+    runs = {label: [] for label in sides}
     for _ in range(options.repeats):
         before = time_products()
-        ours.append(run_of(train_ours("complex", settings, options)))
+        for label in ours:
+            runs[label].append(attempt(sides[label]))
         products.append((before + time_products()) / 2)
-        theirs.append(run_pytorch(case, graph, options.device))
-    steps = case.epochs * math.ceil(2 * len(graph.triples) / case.batch)
-    report(name, ours, theirs, steps)
-    record(f"{name} products", step_seconds(ours, steps), products)
-    bare, over = statistics.median(products), median_ratio(products, step_seconds(ours, steps))
-    print(f"{'':10} its products alone {1000 * bare:.3f} ms: ours is {over:.2f} times")
+        for label in theirs:
+            runs[label].append(attempt(sides[label]))
+    failed = [label for label in sides if not all(runs[label])]
+    seconds = {label: step_seconds(runs[label], steps) for label in sides if label not in failed}
+    for label, its_seconds in seconds.items():
+        line = f"{name:10} {label:13} {step_ms(runs[label], steps):8.4f} ms"
+        line += f"  loss {runs[label][0].loss:7.3f}"
+        for peer in theirs:
+            if label in ours and peer in seconds:
+                line += f"  {median_ratio(its_seconds, seconds[peer]):6.2f}x {peer}"
+        print(line)
+    assert not failed, f"{name}: {', '.join(failed)} failed"
+
+    our_seconds = seconds[next(iter(ours))]
+    bare, over = statistics.median(products), median_ratio(products, our_seconds)
+    print(f"{'':10} its products alone in FP32 {1000 * bare:.3f} ms: ours is {over:.2f} times")
+    record(f"{name} products", our_seconds, products)
+    for peer in theirs:
+        record(f"{name} {peer}", our_seconds, seconds[peer])
+    for label in sides:
+        losses = runs[label][0].loss, runs["eager"][0].loss
+        assert math.isclose(*losses, rel_tol=LOSS_TOLERANCE), f"{name}: {label} has another loss"
+
+
+def bench(name, prepared, turn, options):
+    configure(options)
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.monotonic()
+        try:
+            work = prepare(name, Path(folder), options)
+            print(f"{name:10} prepared in {time.monotonic() - began:.0f} s", flush=True)
+        finally:
+            prepared.wait(timeout=600)
+        with turn:
+            compare(name, *work, options)
+            sys.stdout.flush()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append", choices=CASES, help="default: all")
+    parser.add_argument("--compile", action="store_true", help="add compiled PyTorch on the CPU")
+    parser.add_argument("--autotune", action="store_true", help="compile with max-autotune; slow")
     options = start(parser)
-    for name in options.case or CASES:
-        with tempfile.TemporaryDirectory() as folder:
-            compare(name, Path(folder), options)
+    names, spawn = options.case or list(CASES), multiprocessing.get_context("spawn")
+    shared = spawn.Barrier(len(names)), spawn.Lock(), options
+    processes = [spawn.Process(target=bench, args=(name, *shared)) for name in names]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    sys.exit(any(process.exitcode for process in processes))
 
 
 if __name__ == "__main__":

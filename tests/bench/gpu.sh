@@ -1,20 +1,23 @@
 #!/bin/bash
 # Checks and times every CUDA path beside PyTorch, with no network. `make bench-gpu` builds first.
 #
-#   EROS_BUILD=DIR EROS_TEST_DATA=DIR [PYTHON=python3] [REPEATS=3] gpu.sh [STAGE]...
+#   EROS_BUILD=DIR EROS_TEST_DATA=DIR [PYTHON=python3] [BASE_MODEL=DIR] gpu.sh [STAGE]... [-- OPTION...]
 #
+# The options go to each stage's Python script. PYTHONPATH may hold the peers of gpu-requirements.txt.
 # A failed stage does not stop the others, since the next chance at a card may be far off.
 set -uo pipefail
 
-readonly STAGES=(checks complex graph scale text)
+readonly STAGES=(checks commands complex graph scale text mistral)
 here=$(dirname "$(realpath "$0")")
 program=${EROS_BUILD:?names the build folder}/eros-kg
 data=${EROS_TEST_DATA:?names the folder that holds umls, WN18RR, FB15k-237 and ICEWS14}
+options=()
 scratch=$(mktemp -d) || exit
 trap 'rm -rf "$scratch"' EXIT
 
 python() {
-    PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$here/../reference command "${PYTHON:-python3}" -u "$@"
+    PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$here/../reference${PYTHONPATH:+:$PYTHONPATH} \
+        command "${PYTHON:-python3}" -u "$@"
 }
 
 # train WORKLOAD SET OUT [OPTION]...
@@ -81,12 +84,21 @@ stage_checks() {
     return $status
 }
 
-beside_pytorch() {
-    python "$here/$1.py" --program "$program" --data "$data" --device cuda --repeats "${REPEATS:-3}"
+stage_commands() {
+    local base=${BASE_MODEL:-$scratch/base}
+    [[ -v BASE_MODEL ]] || "$EROS_BUILD/tests/kg/tiny_model" "$base" || return
+    PYTHONDONTWRITEBYTECODE=1 "$here/with-munged.sh" "${PYTHON:-python3}" -u "$here/commands.py" \
+        --program "$program" --base "$base" --data "$EROS_BUILD/wordnet" "${options[@]}"
 }
 
+# beside_pytorch SCRIPT [OPTION]...
+beside_pytorch() {
+    python "$here/$1.py" --program "$program" --data "$data" --device cuda "${@:2}" "${options[@]}"
+}
+
+# A round is thousands of steps.
 stage_complex() {
-    beside_pytorch complex
+    beside_pytorch complex --repeats 1
 }
 
 stage_graph() {
@@ -94,21 +106,40 @@ stage_graph() {
 }
 
 stage_scale() {
-    python "$here/scale.py" --program "$program" --device cuda
+    python "$here/scale.py" --program "$program" --device cuda "${options[@]}"
+}
+
+card_gigabytes() {
+    echo $(($(nvidia-smi -i 0 --query-gpu=memory.total --format=csv,noheader,nounits) / 1000))
 }
 
 stage_text() {
-    python -m pytest -q -p no:cacheprovider -k card "$here/../reference/test_network.py" &&
-        python "$here/text.py" --device cuda || return
-    # The peer of Mistral-7B's size needs 40 GB on the card, and 15 GB in TMPDIR.
-    (($(nvidia-smi -i 0 --query-gpu=memory.total --format=csv,noheader,nounits) < 40000)) ||
-        python "$here/text.py" --device cuda --shape mistral-7b --lengths 1024
+    local status=0
+    python -m pytest -q -p no:cacheprovider -k card "$here/../reference/test_network.py" || status=1
+    python "$here/text.py" --device cuda --at-once $(($(card_gigabytes) / 4)) "${options[@]}" &&
+        return $status
 }
 
+# The reference in FP32 needs 48 GB on the card, all peers at once 75 GB, and the model 15 GB in TMPDIR.
+stage_mistral() {
+    local gigabytes at_once=1
+    gigabytes=$(card_gigabytes) || return
+    ((gigabytes >= 48)) || { echo "skipped: the card has less than 48 GB" && return; }
+    ((gigabytes < 75)) || at_once=8
+    python "$here/text.py" --device cuda --shape mistral-7b --at-once $at_once "${options[@]}"
+}
+
+stages=()
+while (($#)) && [[ $1 != -- ]]; do
+    stages+=("$1")
+    shift
+done
+options=("${@:2}")
+set -- "${stages[@]}"
 (($#)) || set -- "${STAGES[@]}"
 for stage; do
     [[ " ${STAGES[*]} " == *" $stage "* ]] && continue
-    echo "Usage: gpu.sh [STAGE]..., of: ${STAGES[*]}"
+    echo "Usage: gpu.sh [STAGE]... [-- OPTION...], of the stages: ${STAGES[*]}"
     [[ $stage == --help ]]
     exit
 done

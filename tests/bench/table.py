@@ -30,16 +30,26 @@ class Measure:
 # Each row is a process of its own, since malloc's settings and peak memory are a process's.
 ROWS = {
     "wn18rr": (
-        "complex.py --case WN18RR",
-        Measure("WN18RR", "WN18RR step", "ms", 2.2),
+        "complex.py --case WN18RR --compile",
+        Measure("WN18RR eager", "WN18RR step", "ms", 2.2),
+        Measure("WN18RR compiled", "  compiled", "ms", 1),
         Measure("WN18RR products", "  over bare SGEMMs", "ms", 1.15, at_most=True),
     ),
     "wn18rr-tuned": (
-        "complex.py --case WN18RR --tuned-malloc",
-        Measure("WN18RR", "WN18RR, malloc tuned", "ms", 1.3),
+        "complex.py --case WN18RR --tuned-malloc --compile",
+        Measure("WN18RR eager", "WN18RR, malloc tuned", "ms", 1.3),
+        Measure("WN18RR compiled", "  compiled", "ms", 1),
     ),
-    "umls": ("complex.py --case umls", Measure("umls", "umls step", "ms", 3)),
-    "sampled": ("complex.py --case generated", Measure("generated", "Sampled step", "ms", 3)),
+    "umls": (
+        "complex.py --case umls --compile",
+        Measure("umls eager", "umls step", "ms", 3),
+        Measure("umls compiled", "  compiled", "ms", 1),
+    ),
+    "sampled": (
+        "complex.py --case generated --compile",
+        Measure("generated eager", "Sampled step", "ms", 3),
+        Measure("generated compiled", "  compiled", "ms", 1),
+    ),
     "graph": ("graph.py", Measure("ICEWS14", "Graph branch step", "ms", 2)),
     "text": (
         "text_in_turn.py",

@@ -12,7 +12,8 @@ from pathlib import Path
 import torch
 from peer import Ours, Peer, joined, relative_error
 from results import median_ratio, record
-from text import TARGETS, peak_resident_bytes, reset_peak_resident, save_random_model
+from text import TARGETS, save_random_model
+from text_measures import peak_resident_bytes, reset_peak_resident
 from training import start
 
 TOLERANCE = 1e-4

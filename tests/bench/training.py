@@ -18,7 +18,15 @@ M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 @dataclass
 class Run:
     seconds: float
-    loss: float  # the mean over the last epoch
+    loss: float  # the mean over an epoch, the same one on both sides
+
+
+def configure(options):
+    torch.set_num_threads(options.threads)
+    torch.sparse.check_sparse_tensor_invariants.disable()
+    if options.tuned_malloc:
+        ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def start(parser):
@@ -31,11 +39,7 @@ def start(parser):
         "--tuned-malloc", action="store_true", help="for PyTorch: keep freed memory"
     )
     options = parser.parse_args()
-    torch.set_num_threads(options.threads)
-    torch.sparse.check_sparse_tensor_invariants.disable()
-    if options.tuned_malloc:
-        ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
-        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+    configure(options)
     hardware = torch.cuda.get_device_name() if options.device == "cuda" else "the CPU"
     tuned = ", malloc tuned" if options.tuned_malloc else ""
     print(f"PyTorch {torch.__version__} on {hardware}, {options.threads} threads{tuned}")

@@ -17,18 +17,27 @@ bench-complex bench-graph: eros-kg $(REFERENCE_ENV)/installed.txt
 bench-scale: eros-kg $(REFERENCE_ENV)/installed.txt
 	$(reference_python) $(srcdir)/tests/bench/scale.py --program ./eros-kg $(BENCH_FLAGS)
 
+# The demo's data.
+wordnet/train.tsv: $(srcdir)/src/sandbox/demo/glosses.awk
+	$(MKDIR_P) $(@D)
+	awk -v out=$(@D) -f $< /usr/share/wordnet/data.noun /usr/share/wordnet/data.noun
+
 # These use the machine's own PyTorch, since they must need no network.
-bench-gpu: $(bench_programs)
+gpu_bench_programs = $(bench_programs) tests/kg/tiny_model
+
+bench-gpu: $(gpu_bench_programs) wordnet/train.tsv
 	EROS_BUILD=$(abs_top_builddir) $(srcdir)/tests/bench/gpu.sh $(BENCH_FLAGS)
 
-eros-bench.tar.gz: $(bench_programs)
-	$(srcdir)/tests/bench/pack.sh $@ $(bench_programs)
+eros-bench.tar.gz: $(gpu_bench_programs) wordnet/train.tsv
+	$(srcdir)/tests/bench/pack.sh $@ wordnet $(gpu_bench_programs)
 
 phony_targets += bench bench-complex bench-graph bench-scale bench-gpu eros-bench.tar.gz
-CLEANFILES += eros-bench.tar.gz
+CLEANFILES += eros-bench.tar.gz wordnet/*.tsv
 
 EXTRA_DIST += \
-	tests/bench/complex.py tests/bench/generate_graph.py tests/bench/gpu.sh tests/bench/graph.py \
-	tests/bench/graph_peer.py tests/bench/pack.sh tests/bench/requirements.txt \
+	tests/bench/commands.py tests/bench/complex.py tests/bench/complex_peers.py \
+	tests/bench/generate_graph.py tests/bench/gpu-requirements.txt tests/bench/gpu.sh \
+	tests/bench/graph.py tests/bench/graph_peer.py tests/bench/pack.sh tests/bench/requirements.txt \
 	tests/bench/results.py tests/bench/scale.py tests/bench/table.py tests/bench/text_in_turn.py \
-	tests/bench/time_to_mrr.py tests/bench/training.py
+	tests/bench/text_measures.py tests/bench/text_peers.py tests/bench/text_worker.py \
+	tests/bench/time_to_mrr.py tests/bench/training.py tests/bench/with-munged.sh

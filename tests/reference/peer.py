@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModelForCausalLM
 
 RELATIONS, GRAPH_WIDTH, GRAPH_TOKENS = 23, 12, 2
-RATE = 1e-3
+RANK, ALPHA, RATE = 8, 16, 1e-3
 NF4 = [-1, -0.6961928, -0.5250731, -0.3949175, -0.2844414, -0.1847734, -0.09105, 0]
 NF4 += [0.0795803, 0.1609302, 0.2461123, 0.3379152, 0.4407098, 0.562617, 0.7229568, 1]
 
@@ -36,48 +36,88 @@ def round_to_nf4(model):
     return model
 
 
-class Peer:
-    """Adapters, head and projection start random, so that every gradient is at work."""
+class Branch:
+    """The head, the graph's tokens and the optimiser, around a subclass's embed() and decode()."""
 
-    def __init__(self, model, prompts, targets="all-linear"):
-        torch.manual_seed(0)
-        config = LoraConfig(r=8, lora_alpha=16, target_modules=targets, task_type="CAUSAL_LM")
-        self.model = get_peft_model(model, config)
-        self.prompts = prompts
-        hidden, device = model.config.hidden_size, model.device
-
-        def normal(*shape, deviation=1.0):
-            return (torch.randn(shape) * deviation).to(device)
-
-        for name, parameter in self.model.named_parameters():
-            if "lora_B" in name:
-                parameter.data = normal(*parameter.shape, deviation=0.01)
-        self.head = {
-            "head.weight": normal(RELATIONS, hidden, deviation=hidden**-0.5),
-            "head.bias": normal(RELATIONS),
-            "graph_projection.weight": normal(GRAPH_TOKENS * hidden, GRAPH_WIDTH, deviation=0.01),
-        }
-        self.vectors = normal(len(prompts), GRAPH_WIDTH)
-        self.d_logits = normal(len(prompts), RELATIONS)
-        self.parameters = {
-            name.replace(".default", ""): parameter
-            for name, parameter in self.model.named_parameters()
-            if parameter.requires_grad
-        } | {name: tensor.requires_grad_() for name, tensor in self.head.items()}
+    def __init__(self, adapters, head, prompts, vectors, d_logits):
+        self.head, self.prompts, self.vectors, self.d_logits = (head, prompts, vectors, d_logits)
+        self.parameters = adapters | {name: part.requires_grad_() for name, part in head.items()}
         self.optimiser = torch.optim.AdamW(
             self.parameters.values(), RATE, weight_decay=0, fused=True
         )
         longest = max(map(len, prompts))
         padded = [prompt + [0] * (longest - len(prompt)) for prompt in prompts]
-        self.ids = torch.tensor(padded, device=device)
+        self.ids = torch.tensor(padded, device=vectors.device)
         markers = [[len(prompt) // 2, len(prompt) - 1] for prompt in prompts]
-        self.markers = torch.tensor(markers, device=device)
+        self.markers = torch.tensor(markers, device=vectors.device)
         self.subject_tokens = 0
 
     def put_subject_first(self, tokens):
         """The subject's marker is the last of so many tokens, and the graph's tokens follow it."""
         self.subject_tokens = tokens
         self.markers[:, 0] = tokens - 1
+
+    def forward(self):
+        """Padding follows each prompt, where the causal mask hides it."""
+        embeddings = self.embed(self.ids).clone()
+        tokens = self.vectors @ self.head["graph_projection.weight"].T
+        first = self.subject_tokens or 1
+        embeddings[:, first : first + GRAPH_TOKENS] += tokens.view(len(tokens), GRAPH_TOKENS, -1)
+        self.marked = self.decode(embeddings).take_along_dim(self.markers[..., None], 1).float()
+        return self.marked.mean(1) @ self.head["head.weight"].T + self.head["head.bias"]
+
+    def outputs(self):
+        with torch.no_grad():
+            logits = self.forward()
+        return {"hidden": self.marked.flatten(0, 1), "logits": logits}
+
+    def backward(self):
+        self.optimiser.zero_grad()
+        self.forward().backward(self.d_logits)
+        return {name: parameter.grad for name, parameter in self.parameters.items()}
+
+    def step(self):
+        torch.nn.utils.clip_grad_norm_(self.parameters.values(), 1)
+        self.optimiser.step()
+
+
+def adapters_of(model):
+    """PEFT's adapters, by the names under which it saves them."""
+    return {
+        name.replace(".default", ""): parameter
+        for name, parameter in model.named_parameters()
+        if parameter.requires_grad
+    }
+
+
+class Peer(Branch):
+    """Adapters, head and projection start random, so that every gradient is at work."""
+
+    def __init__(self, model, prompts, targets="all-linear"):
+        torch.manual_seed(0)
+        config = LoraConfig(r=RANK, lora_alpha=ALPHA, target_modules=targets, task_type="CAUSAL_LM")
+        self.model = get_peft_model(model, config)
+        hidden = model.config.hidden_size
+        for name, parameter in self.model.named_parameters():
+            if "lora_B" in name:
+                parameter.data = self.normal(*parameter.shape, deviation=0.01)
+        head = {
+            "head.weight": self.normal(RELATIONS, hidden, deviation=hidden**-0.5),
+            "head.bias": self.normal(RELATIONS),
+            "graph_projection.weight": self.normal(
+                GRAPH_TOKENS * hidden, GRAPH_WIDTH, deviation=0.01
+            ),
+        }
+        self.start(head, prompts)
+
+    def normal(self, *shape, deviation=1.0):
+        return (torch.randn(shape) * deviation).to(self.model.device)
+
+    def start(self, head, prompts):
+        """Turns to these prompts, with a new optimiser."""
+        vectors = self.normal(len(prompts), GRAPH_WIDTH)
+        d_logits = self.normal(len(prompts), RELATIONS)
+        super().__init__(adapters_of(self.model), head, prompts, vectors, d_logits)
 
     @classmethod
     def load(cls, folder, prompts, targets="all-linear", dtype=torch.float32, device="cpu"):
@@ -98,30 +138,12 @@ class Peer:
         }
         (folder / "case.json").write_text(json.dumps(case))
 
-    def forward(self):
-        """Padding follows each prompt, where the causal mask hides it."""
+    def embed(self, ids):
+        return self.model.get_input_embeddings()(ids)
+
+    def decode(self, embeddings):
         decoder = self.model.get_base_model().model
-        embeddings = decoder.embed_tokens(self.ids).clone()
-        tokens = self.vectors @ self.head["graph_projection.weight"].T
-        first = self.subject_tokens or 1
-        embeddings[:, first : first + GRAPH_TOKENS] += tokens.view(len(tokens), GRAPH_TOKENS, -1)
-        hidden = decoder(inputs_embeds=embeddings, use_cache=False).last_hidden_state
-        self.marked = hidden.take_along_dim(self.markers[..., None], 1).float()
-        return self.marked.mean(1) @ self.head["head.weight"].T + self.head["head.bias"]
-
-    def outputs(self):
-        with torch.no_grad():
-            logits = self.forward()
-        return {"hidden": self.marked.flatten(0, 1), "logits": logits}
-
-    def backward(self):
-        self.optimiser.zero_grad()
-        self.forward().backward(self.d_logits)
-        return {name: parameter.grad for name, parameter in self.parameters.items()}
-
-    def step(self):
-        torch.nn.utils.clip_grad_norm_(self.parameters.values(), 1)
-        self.optimiser.step()
+        return decoder(inputs_embeds=embeddings, use_cache=False).last_hidden_state
 
 
 class Ours:
