@@ -123,3 +123,17 @@ job_process() {
     run ! log_has '^attempt 1'
     finishes_as large 2
 }
+
+@test "so does one whose card becomes crowded while its inputs travel" {
+    head -c 30M /dev/urandom >data
+    write_counter '#EROS variant large --vram=7G' '#EROS input data'
+    sandbox shape hb5u 2mbit
+    submit_counter
+    wait_until 60 erosd_said "job $job: attempt 1 runs large on hb5u"
+    crowd_the_card
+    wait_until 60 attempt_runs 2 large
+    sandbox shape hb5u none
+    log_has "hb5u: others have left too little of the GPU's memory free"
+    run ! log_has '^attempt 1'
+    finishes_as large 2
+}

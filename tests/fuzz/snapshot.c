@@ -23,7 +23,7 @@ static void plan_on(const struct snapshot *snapshot, const struct variants *vari
     assert(!plan_wants_measurement(&plan) || plan.unmeasured[1] < snapshot->node_count);
     free(plan_exclusions(&plan, variants, snapshot));
     plan_constraint(text, &variants->items[1].shape, snapshot);
-    plan_allocation(variants, &(struct allocation){"m", "a,b", 2, 8, 1, 4096, 60, 1, false},
+    plan_allocation(variants, &(struct allocation){"m", "a,b", 2, 8, 1, 4096, 60, 1, false, false},
                     snapshot);
     enum prospect prospects[NODES_MAX];
     for (int i = 0; i < snapshot->node_count; i++)

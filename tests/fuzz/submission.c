@@ -37,8 +37,8 @@ static int write_cluster(struct error *error)
     for (int i = 0; i < (int)COUNT_OF(names); i++)
         snapshot_document_add_node(
             snapshot, &(struct snapshot_node){names[i], true, i < 3, "off", 4 << i, 8192, 1 + i % 2,
-                                              8151 << i % 2, "x", i ? "x,y" : "x", "m,n", false,
-                                              true, 1, i, 512 * i, 0});
+                                              8151 << i % 2, 3000 * i, "x", i ? "x,y" : "x", "m,n",
+                                              false, true, 1, i, 512 * i, 0});
     snapshot_document_add_partition(snapshot,
                                     &(struct snapshot_partition){"m", true, 4, 600, 60, 0, false});
     snapshot_document_add_partition(snapshot,

@@ -161,8 +161,8 @@ static int variant_on(unsigned set, int shaped_for)
     char list[2 * NODES + 1] = "";
     for (int i = 0; i < NODES; i++)
         TEXT_APPEND(list, set >> i & 1 ? "%s," : "", names[i]);
-    struct allocation given = {"main",     list, __builtin_popcount(set), 0, 2, 1, 0,
-                               shaped_for, false};
+    struct allocation given = {"main", list, __builtin_popcount(set), 0, 2, 1, 0, shaped_for,
+                               false,  false};
     return plan_allocation(variants, &given, &cluster);
 }
 

@@ -155,7 +155,7 @@ TEST(only_a_forbidden_variant_keeps_its_refusal_in_the_record)
     plan_job(&plan, read, &placement, &cluster);
     assert_int_equal(plan.chosen, 1);
     assert_string_equal(plan.reasons[0], "one node only");
-    struct allocation two = {"main", "a,b", 2, 16, 1, 0, MINUTES_UNLIMITED, 0, false};
+    struct allocation two = {"main", "a,b", 2, 16, 1, 0, MINUTES_UNLIMITED, 0, false, false};
     assert_int_equal(plan_allocation(read, &two, &cluster), NO_VARIANT);
     read->items[0].is_forbidden = false;
     assert_int_equal(plan_allocation(read, &two, &cluster), 0);
@@ -251,7 +251,7 @@ TEST(the_allocation_decides_what_runs)
 {
     AUTO_FREE struct variants *variants = variants_for(
         "#EROS variant large --vram=32G -t120\n#EROS variant small --vram=8G -t60", shape_unset());
-    struct allocation given = {"main", "a", 1, 1, 1, 1024, 120, 1, false};
+    struct allocation given = {"main", "a", 1, 1, 1, 1024, 120, 1, false, false};
     switch_off(0); /* Slurm knows better than the snapshot */
     assert_int_equal(plan_allocation(variants, &given, &cluster), 0);
     given.minutes = 60;

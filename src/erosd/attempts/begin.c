@@ -18,6 +18,7 @@
 #include "lib/base/units.h"
 #include "lib/job/mark.h"
 #include "lib/job/meeting.h"
+#include "lib/planner/crowding.h"
 #include "lib/stage/blobs.h"
 
 struct launch {
@@ -158,7 +159,7 @@ static void begin_in_variant(struct attempt *attempt, const struct controller *c
     } else {
         TEXT_PUT(reason, "%s: %s", launch->job->nodes,
                  leeway == LEEWAY_CROWDING
-                     ? "others have left too little of the GPU's memory free"
+                     ? CROWDED_REASON
                      : "their links are not known to be what the variant needs");
         TEXT_PUT(attempt->variant, "%s", launch->variants->items[variant].name);
         note_passed_over(controller, attempt, launch, variant);

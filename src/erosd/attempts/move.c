@@ -6,6 +6,7 @@
 #include "erosd/state/node_use.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
+#include "lib/planner/crowding.h"
 
 /* Longer than an agent takes to call again once its network is back. */
 #define IN_TOUCH_SECONDS 5
@@ -124,4 +125,21 @@ bool can_move_up(const struct controller *controller, const struct attempt *atte
         return false;
     text_put(reason, REASON_SIZE, "moving up to variant %s", job->variants->items[best].name);
     return true;
+}
+
+bool has_crowded_card(const struct controller *controller, const struct attempt *attempt,
+                      const struct job *job, char reason[REASON_SIZE])
+{
+    int variant = job->variants ? variants_find(job->variants, attempt->variant) : -1;
+    if (variant < 0 || !job->info->requeue)
+        return false;
+    const struct shape *shape = &job->variants->items[variant].shape;
+    for (int i = 0; i < attempt->member_count; i++) {
+        const struct node *node = node_find(controller, attempt->members[i].name);
+        if (node && card_is_crowded(shape, (int)node->gpu_memory_mib, node->gpu_taken_mib)) {
+            text_put(reason, REASON_SIZE, "%s: " CROWDED_REASON, node->name);
+            return true;
+        }
+    }
+    return false;
 }

@@ -12,6 +12,10 @@ bool has_other_nodes_for(const struct controller *controller, const struct attem
 bool can_move_up(const struct controller *controller, const struct attempt *attempt,
                  const struct job *job, char reason[REASON_SIZE]);
 
+/* For an attempt that has yet to start its script. `reason` then names the node. */
+bool has_crowded_card(const struct controller *controller, const struct attempt *attempt,
+                      const struct job *job, char reason[REASON_SIZE]);
+
 /* Whether other nodes that are on, free or not, could run it, and have not been failing launches.
  */
 bool has_sound_nodes_for(const struct controller *controller, const struct job *job,

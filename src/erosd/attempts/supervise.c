@@ -95,9 +95,11 @@ static bool should_interrupt(struct controller *controller, const struct attempt
 {
     struct attempt_view seen;
     HOLD(&controller->lock);
-    if (attempt->phase != PHASE_RUNNING ||
+    if (attempt->phase > PHASE_RUNNING ||
         attempt_view(&seen, controller, attempt)->standing != STANDING_CURRENT)
         return false;
+    if (attempt->phase < PHASE_RUNNING)
+        return has_crowded_card(controller, attempt, seen.job, reason);
     if (seen.job->has_lost_step && seen.job->info->requeue) {
         text_put(reason, REASON_SIZE, "Slurm's answer to srun was lost");
         return true;

@@ -353,7 +353,7 @@ static void take_event(struct attempt *attempt, const struct event *event, const
         take_obstacle(attempt, event);
         break;
     case EVENT_INTERRUPT:
-        if (attempt->phase == PHASE_RUNNING)
+        if (attempt->phase <= PHASE_RUNNING)
             stop_begin(attempt, view->now, "%s", event->text);
         break;
     case EVENT_INPUTS_LOST:

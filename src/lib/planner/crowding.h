@@ -12,7 +12,9 @@
 #include "lib/job/shape.h"
 
 #define CROWDING_TEXT_SIZE 64
+#define CROWDED_REASON "others have left too little of the GPU's memory free"
 
+bool card_is_crowded(const struct shape *shape, int vram_mib, int taken_mib);
 struct nodeset crowded_nodes(const struct shape *shape, const struct snapshot *snapshot);
 
 /* To follow "hb5u is" or "these are". */

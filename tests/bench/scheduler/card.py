@@ -30,10 +30,11 @@ trap 'echo "signalled $EPOCHREALTIME" >>/run/sandbox/log/notes; sleep {SAVE_SECO
 echo "runs $$" >>/run/sandbox/log/notes
 sleep 600 & wait"""
 # What the owner's program shows: MiB, load, and the decoder's load. Then the number of runs.
+# The film comes first, since what the agent has seen of an earlier use would hasten its verdict.
 USES = {
+    "A film": ("100 2 4", 1),
     "A game that is still loading": ("300 0 0", 3),
     "A small game that draws at once": ("100 50 0", 3),
-    "A film": ("100 2 4", 1),
 }
 
 
