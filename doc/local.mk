@@ -4,6 +4,7 @@ man_pages += \
 	doc/man/eros-checkpoint.1 \
 	doc/man/eros-hook.1 \
 	doc/man/eros-init.1 \
+	doc/man/eros-lend.1 \
 	doc/man/eros-notify.1 \
 	doc/man/eros-pause.1 \
 	doc/man/eros-plan.1 \

@@ -6,7 +6,7 @@ eros-pause - take this machine back from the cluster
 
 # SYNOPSIS
 
-*eros pause* [_DURATION_]
+*eros pause* [*--after-job*] [_DURATION_ | *--until* _TIME_]
 
 # DESCRIPTION
 
@@ -18,7 +18,18 @@ It returns once the *#EROS* jobs here have checkpointed and ended. They are
 killed after *StopTimeout*, and go on elsewhere or later.
 
 If the node's section of *eros.conf*(5) has *Owners*, only they and root may
-pause it.
+pause it. Otherwise each person has a pause of their own, up to 16, and the
+machine is paused until the last has ended.
+
+# OPTIONS
+
+*--until* _TIME_
+	The next such time, by your clock: *18:00*, *6pm*, *tomorrow 9:00*,
+	*Monday*, *Jan 5* or *2030-01-05*. A day without a time means its start.
+
+*--after-job*
+	Start no new jobs, and let the running ones finish. The command returns
+	at once, and a _DURATION_ counts from their end.
 
 # EXIT STATUS
 
@@ -27,4 +38,4 @@ The message names the job.
 
 # SEE ALSO
 
-*eros-resume*(1), *eros*(1)
+*eros-resume*(1), *eros-lend*(1), *eros*(1)

@@ -42,6 +42,9 @@ Each has a page of its own, such as *eros-status*(1).
 *pause*, *resume*
 	For a node's owner: take the machine back, and lend it again.
 
+*lend*
+	For a node's owner: set when it is lent, and which uses take it back.
+
 *notify*
 	For whoever sits at a node: turn the desktop's messages about jobs off or on.
 

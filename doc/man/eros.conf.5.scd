@@ -120,7 +120,16 @@ heard. A section needs no keys.
 ## The owner
 
 *Owners* = _anyone on the machine_
-	Users who may pause and resume it.
+	Users who may pause and resume it, and set its terms.
+
+*LendHours* = always
+	When jobs may run, by the node's own time zone, as in *18:00-08:00* or
+	*Mon-Fri 18-8, Sat-Sun*. *eros-lend*(1) has the forms, and lets the owner
+	set this key and the next on the machine.
+
+*YieldTo* = gpu, memory, cpu
+	Which of the owner's uses take it back: any of these and *keyboard*, or
+	*none*.
 
 *BusyMemory* = 1536M
 	Others' use of a card's memory above which the node is its owner's.
@@ -161,8 +170,7 @@ heard. A section needs no keys.
 	Run on the controller.
 
 *QuietHours*
-	Up to four spans in which it is not woken, as in *22:00-07:00*, by the
-	node's own time zone.
+	When it is not woken, as in *22:00-07:00*, in the forms of *LendHours*.
 
 *SleepCommand*
 	Run on the node. Without it the node is never put to sleep.

@@ -105,7 +105,7 @@ static bool claim_test(const struct watch *watch)
     HOLD(&agent->lock);
     bool due = agent->gpu_test_due && agent->gpus_known && clock_seconds() >= watch->test_at &&
                agent_condition(agent) > CONDITION_PAUSED && !watch->findings.is_wanted &&
-               !*agent->conditions[CONDITION_BUSY];
+               !agent_is_with_owner(agent);
     agent->gpu_test_due &= !due;
     return due;
 }

@@ -64,7 +64,10 @@ static json_object *describe(const struct agent *agent)
     json_set_text(heartbeat, "state", condition_presence(condition));
     if (condition != CONDITION_NONE)
         json_set_text(heartbeat, "detail", agent->conditions[condition]);
-    json_set_integer(heartbeat, "paused_until", agent->paused_until);
+    struct lending lending = agent_lending(agent);
+    lending_to_json(heartbeat, &lending);
+    if (agent->has_own_hours)
+        json_set_flag(heartbeat, "has_own_hours", true);
     if (agent->gpus_known) {
         json_object *gpu = json_add_object(heartbeat, "gpu");
         json_set_text(gpu, "model", agent->gpus.model);

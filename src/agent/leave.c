@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "agent/gpu_watch.h"
+#include "agent/owner/terms.h"
 #include "agent/state/local_attempt.h"
 #include "lib/base/clock.h"
 
@@ -153,6 +154,7 @@ void agent_leave(struct agent *agent, const char *reason, double patience)
 
 void agent_return(struct agent *agent)
 {
+    terms_follow_clock(agent);
     gpu_watch_retest(agent);
     agent_set_condition(agent, CONDITION_LEAVING, NULL);
     agent_set_condition(agent, CONDITION_OFF, NULL);

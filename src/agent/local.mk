@@ -14,6 +14,7 @@ eros_agent_SOURCES = \
 	src/agent/warning.c src/agent/warning.h \
 	src/agent/host/freezer.c src/agent/host/freezer.h \
 	src/agent/host/idle_lock.c src/agent/host/idle_lock.h \
+	src/agent/host/input.c src/agent/host/input.h \
 	src/agent/host/jobs.c src/agent/host/jobs.h \
 	src/agent/host/logins.c src/agent/host/logins.h \
 	src/agent/host/reset.c src/agent/host/reset.h \
@@ -25,11 +26,18 @@ eros_agent_SOURCES = \
 	src/agent/meter/meter.c src/agent/meter/meter.h \
 	src/agent/meter/post.c \
 	src/agent/meter/traffic.c src/agent/meter/traffic.h \
+	src/agent/owner/activity.c src/agent/owner/activity.h \
+	src/agent/owner/activity_rules.c src/agent/owner/activity_rules.h \
 	src/agent/owner/card.c src/agent/owner/card.h \
 	src/agent/owner/desk.c src/agent/owner/desk.h \
 	src/agent/owner/notify.c src/agent/owner/notify.h \
+	src/agent/owner/owner_use.c src/agent/owner/owner_use.h \
 	src/agent/owner/pause.c src/agent/owner/pause.h \
+	src/agent/owner/pause_list.c src/agent/owner/pause_list.h \
+	src/agent/owner/pause_state.c src/agent/owner/pause_state.h \
 	src/agent/owner/power.c src/agent/owner/power.h \
+	src/agent/owner/rights.c src/agent/owner/rights.h \
+	src/agent/owner/term_list.c src/agent/owner/term_list.h \
 	src/agent/owner/terms.c src/agent/owner/terms.h \
 	src/agent/owner/week.c src/agent/owner/week.h \
 	src/agent/state/agent.c src/agent/state/agent.h \
@@ -70,3 +78,11 @@ check_PROGRAMS += tests/unit/disk
 TESTS += tests/unit/disk
 tests_unit_disk_SOURCES = tests/unit/disk.c src/agent/work/disk_blame.c
 tests_unit_disk_LDADD = libstage.la libnet.la libjob.la libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/terms
+TESTS += tests/unit/terms tests/cluster/terms.bats
+EXTRA_DIST += tests/cluster/terms.bats
+tests_unit_terms_SOURCES = tests/unit/terms.c src/agent/host/input.c \
+	src/agent/owner/activity_rules.c src/agent/owner/owner_use.c src/agent/owner/pause_list.c \
+	src/agent/owner/term_list.c
+tests_unit_terms_LDADD = libstage.la libnet.la libprocess.la $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)

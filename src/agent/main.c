@@ -9,8 +9,10 @@
 #include "agent/leave.h"
 #include "agent/logind.h"
 #include "agent/meter/traffic.h"
+#include "agent/owner/activity.h"
 #include "agent/owner/desk.h"
 #include "agent/owner/pause.h"
+#include "agent/owner/pause_state.h"
 #include "agent/owner/terms.h"
 #include "agent/peer_server.h"
 #include "agent/reaper.h"
@@ -45,6 +47,8 @@ static const struct route routes[] = {
     {"POST", "/v1/tasks", ANY_USER, handle_task},
     {"POST", "/v1/pause", ANY_USER, handle_pause},
     {"POST", "/v1/resume", ANY_USER, handle_resume},
+    {"GET", "/v1/terms", ANY_USER, handle_show_terms},
+    {"POST", "/v1/terms", ANY_USER, handle_set_terms},
     {"GET", "/v1/facts", ANY_USER, handle_own_facts},
     {0},
 };
@@ -110,6 +114,7 @@ static int start_hosting(struct agent *agent, struct error *error)
     return gpu_watch_start(agent) && thread_start(reaper_run, agent) &&
                    thread_start(logind_run, agent) && thread_start(reporter_run, agent) &&
                    thread_start(held_sweeper_run, agent) && thread_start(disk_watch_run, agent) &&
+                   thread_start(activity_run, agent) &&
                    thread_start(cache_remover_run, agent->cache)
                ? 0
                : fail(error, "cannot start a thread");

@@ -8,7 +8,8 @@
 
 #include "agent/host/reset.h"
 #include "agent/inboxes.h"
-#include "agent/owner/pause.h"
+#include "agent/owner/pause_state.h"
+#include "agent/owner/terms.h"
 #include "agent/state/local_attempt.h"
 #include "agent/warning.h"
 #include "agent/work/live.h"
@@ -244,7 +245,8 @@ void *reaper_run(void *argument)
     remove_old_files(scratch_dir, DAMAGED_FOLDER);
     for (;; clock_sleep(BUSY_SECONDS)) {
         inboxes_follow_accounts(scratch_dir);
-        pause_expire(agent);
+        pause_follow_clock(agent);
+        terms_follow_clock(agent);
         bool is_urgent = tend_attempts(agent);
         HOLD(&agent->lock);
         if (!is_urgent && !has_unseen_stop(agent))

@@ -17,6 +17,7 @@ int command_wake(int argc, char **argv);
 int command_pause(int argc, char **argv);
 int command_resume(int argc, char **argv);
 int command_notify(int argc, char **argv);
+int command_lend(int argc, char **argv);
 int command_checkpoint(int argc, char **argv);
 int command_enable(int argc, char **argv);
 int command_disable(int argc, char **argv);

@@ -131,6 +131,19 @@ static void print_goals(const json_object *goals, const json_object *within)
     table_print(table);
 }
 
+static void print_terms(const json_object *terms, int64_t now)
+{
+    JSON_FOREACH (entry, terms) {
+        char line[4 * SETTING_MAX];
+        char time[QUANTITY_SIZE];
+        TEXT_PUT(line, "%s is lent: %s.", json_text(entry, "node"), json_text(entry, "lend_hours"));
+        if (json_child(entry, "paused_until"))
+            TEXT_APPEND(line, " Its pause ends in %s.",
+                        duration_text(time, json_integer(entry, "paused_until") - now));
+        print_wrapped(0, line);
+    }
+}
+
 static void print_wakeable(const json_object *nodes)
 {
     AUTO_FREE char *names = json_count(nodes) > 0 ? name_nodes(nodes) : NULL;
@@ -148,6 +161,8 @@ void forecast_print(const json_object *report, bool every_week)
     json_append(joint, json_object_get(json_at(weeks, json_count(weeks) - 1)));
     print_weeks(is_cut ? joint : weeks, json_integer(report, "now"));
     print_goals(json_child(report, "goals"), json_child(report, "within"));
+    if (!is_cut)
+        print_terms(json_child(report, "terms"), json_integer(report, "now"));
     print_wakeable(json_child(report, "wakeable"));
     if (is_cut)
         puts("'eros forecast --nodes NAMES' draws those nodes' own weeks.");

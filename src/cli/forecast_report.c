@@ -138,32 +138,50 @@ static void add_weeks(json_object *weeks, const struct study *study)
         json_append(weeks, describe_week(study, &study->shown));
 }
 
+static void add_terms(json_object *terms, const struct study *study)
+{
+    NODESET_FOREACH (node, &study->shown) {
+        const struct lending *lending = &study->traces[node].lending;
+        bool is_timed = lending->paused_until > study->now && lending->paused_until != FOR_EVER;
+        if (!*lending->hours.text && !is_timed)
+            continue;
+        json_object *entry = json_append(terms, json_object_new_object());
+        json_set_text(entry, "node", study->subject.snapshot.nodes[node].name);
+        json_set_text(entry, "lend_hours", lend_hours_text(&lending->hours));
+        if (is_timed)
+            json_set_integer(entry, "paused_until", lending->paused_until);
+    }
+}
+
 /* Of several ways to the goal, the likeliest counts, as it does for `#EROS wait`. */
 static void add_chances(json_object *goal, const struct study *study, const struct needs *needs)
 {
-    struct arrival best = {0};
-    bool known = false;
+    struct arrival arrivals[COUNT_OF(needs->items)];
+    int known = 0;
+    int likely_in = INT_MAX;
     for (int i = 0; i < needs->count; i++) {
         struct candidate candidates[NODES_MAX];
         struct quorum quorum = quorum_for(candidates, study, &needs->items[i]);
-        struct arrival arrival;
-        if (!forecast_arrival(&arrival, &quorum, study->now))
+        if (!forecast_arrival(&arrivals[known], &quorum, study->now))
             continue;
-        known = true;
-        for (int slot = 0; slot <= WEEK_SLOTS; slot++)
-            best.chances[slot] = fmax(best.chances[slot], arrival.chances[slot]);
+        int seconds = arrival_likely_in(&arrivals[known++]);
+        if (seconds >= 0)
+            likely_in = MIN(likely_in, seconds);
     }
-    json_set_text(goal, "state",
-                  known          ? "later"
-                  : needs->count ? "too_little_history"
-                                 : "no_forecast");
-    if (!known)
+    if (known == 0) {
+        json_set_text(goal, "state", needs->count ? "too_little_history" : "no_forecast");
         return;
+    }
+    json_set_text(goal, "state", "later");
     json_object *chances = json_add_array(goal, "chances");
-    JSON_FOREACH (horizon, study->horizons)
-        json_append(chances, chance_to_json(arrival_chance(&best, json_object_get_int(horizon))));
-    if (arrival_likely_in(&best) >= 0)
-        json_set_integer(goal, "likely_in", arrival_likely_in(&best));
+    JSON_FOREACH (horizon, study->horizons) {
+        double best = 0;
+        for (int i = 0; i < known; i++)
+            best = fmax(best, arrival_chance(&arrivals[i], json_object_get_int(horizon)));
+        json_append(chances, chance_to_json(best));
+    }
+    if (likely_in != INT_MAX)
+        json_set_integer(goal, "likely_in", likely_in);
 }
 
 static void add_variants(json_object *goals, const struct study *study)
@@ -248,6 +266,7 @@ json_object *forecast_report(const struct forecast_request *request, struct erro
     add_horizons(study.horizons = json_add_array(report, "within"), &study);
     (request->script ? add_variants : add_counts)(json_add_array(report, "goals"), &study);
     add_weeks(json_add_array(report, "weeks"), &study);
+    add_terms(json_add_array(report, "terms"), &study);
     json_set(report, "timeline", json_object_get(timeline));
     if (add_wakeable(json_add_array(report, "wakeable"), &study.subject.snapshot, error) < 0)
         return NULL;

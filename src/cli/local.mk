@@ -21,6 +21,7 @@ eros_SOURCES = \
 	src/cli/forecast_print.c \
 	src/cli/forecast_report.c \
 	src/cli/init.c \
+	src/cli/lend.c \
 	src/cli/main.c \
 	src/cli/metrics.c \
 	src/cli/notify.c \

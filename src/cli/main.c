@@ -27,6 +27,7 @@ static const struct command {
     {"wake", command_wake, "wake a node that is off"},
     {"pause", command_pause, "on a node: take it back from the cluster"},
     {"resume", command_resume, "on a node: lend it again"},
+    {"lend", command_lend, "on a node: show or set when it is lent, and what takes it back"},
     {"notify", command_notify, "on a node: turn your desktop's messages about jobs on or off"},
     {"checkpoint", command_checkpoint, "in a job: commit $EROS_CHECKPOINT_DIR"},
     {"bind", command_bind, "in a job: run a task on the CPUs and memory near its GPU"},

@@ -135,8 +135,8 @@ answer_to_user2() {
     'eros POST /v1/standing') echo "403 *job $id is not yours*" ;;
     'eros POST /v1/folder') echo "400 *path is not a full one*" ;;
     'eros POST /v1/nodes/1/'@(resume|resume-fail|suspend)) echo '403 *only root and SlurmUser*' ;;
-    'hb5u POST /v1/'@(pause|resume)) echo "403 *only hb5u's owners (user1)*" ;;
-    'eros POST /v1/'@(nodes/1/wake|checkup|traffic) | 'hb5u GET /v1/facts') echo '200 *' ;;
+    'hb5u POST /v1/'@(pause|resume|terms)) echo "403 *only hb5u's owners (user1)*" ;;
+    'eros POST /v1/'@(nodes/1/wake|checkup|traffic) | 'hb5u GET /v1/'@(facts|terms)) echo '200 *' ;;
     'eros GET /v1/'@(status|metrics|snapshot|paths|?(nodes/1/)history/1)) echo '200 *' ;;
     'eros GET /v1/'@(jobs|why)/1) echo '@(200|404) *' ;;
     'eros '@(GET|POST)' /v1/kept/1'*) echo "404 *nothing is kept of a job $id of yours*" ;;

@@ -151,7 +151,7 @@ TEST(only_a_comment_may_be_too_long)
 static bool is_quiet(const char *text, int hour, int minute)
 {
     struct hours hours;
-    assert_true(hours_parse(text, &hours));
+    assert_int_equal(hours_parse(text, &hours, &(struct error){0}), 0);
     return hours_include(&hours, ((20000L * 24 + hour) * 60 + minute) * 60);
 }
 
@@ -175,7 +175,7 @@ TEST(ambiguous_hours_are_refused)
     static const char *const spellings[] = {"9-5pm", "7-7", "22:5-7", "25-3", "13pm-2am", "22"};
     struct hours hours;
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        assert_false(hours_parse(spellings[i], &hours));
+        assert_int_equal(hours_parse(spellings[i], &hours, &(struct error){0}), -1);
 }
 
 int main(void)

@@ -93,6 +93,70 @@ TEST(the_wait_for_an_office_runs_over_the_weekend)
     assert_int_equal(arrival_likely_in(&arrival), 0);
 }
 
+static void lend(int node, const char *hours)
+{
+    assert_int_equal(lend_hours_parse(hours, &traces[node].lending.hours, &(struct error){0}), 0);
+}
+
+TEST(a_node_that_only_awaits_its_terms_is_expected_without_any_history)
+{
+    start(WEEKS_LATER + 10 * HOUR, 0);
+    lend(0, "18:20-08:00");
+    assert_false(learn_arrival("-", 1));
+    traces[0].awaits_terms = true;
+    assert_true(learn_arrival("-", 1));
+    assert_int_equal(percent_within(8), 0);
+    assert_int_equal(arrival_likely_in(&arrival), 8 * HOUR + 1200);
+    traces[1].awaits_terms = true;
+    traces[1].lending.paused_until = WEEKS_LATER + DAY + 9 * HOUR;
+    assert_true(learn_arrival("--", 2));
+    assert_int_equal(arrival_likely_in(&arrival), 32 * HOUR + 1200);
+    lend(0, "never");
+    assert_true(learn_arrival("-", 1));
+    assert_int_equal(arrival_likely_in(&arrival), -1);
+}
+
+TEST(new_hours_apply_to_old_habits)
+{
+    start(WEEKS_LATER + 10 * HOUR, 0);
+    lend(0, "14-8");
+    add_office_days(0, 0, 56, 0);
+    assert_true(learn_week(1));
+    assert_int_equal(percent(week.chances[13]), 0);
+    assert_in_range(percent(week.chances[14]), 90, 100);
+    traces[0].awaits_terms = true;
+    assert_true(learn_arrival("-", 1));
+    assert_int_equal(arrival_likely_in(&arrival), 4 * HOUR);
+
+    /* Its owner has always switched it off before these hours begin. */
+    start(WEEKS_LATER + 10 * HOUR, 0);
+    lend(0, "18-8");
+    add_office_days(0, 0, 56, 0);
+    traces[0].awaits_terms = true;
+    assert_true(learn_arrival("-", 1));
+    assert_in_range(percent_within(24), 0, 10);
+
+    /* It was on outside its earlier hours. */
+    start(WEEKS_LATER, 0);
+    for (int day = 0; day < 56; day++)
+        add_day(0, day, 0, 8, SPAN_HOURS, 0);
+    assert_true(learn_week(1));
+    assert_in_range(percent(week.chances[12]), 95, 100);
+}
+
+TEST(a_pause_holds_while_the_node_is_off)
+{
+    start(WEEKS_LATER, 0);
+    add_office_days(0, 0, 56, 0);
+    traces[0].lending.paused_until = WEEKS_LATER + 2 * DAY + 12 * HOUR;
+    assert_true(learn_arrival("-", 1));
+    assert_int_equal(percent_within(59), 0);
+    assert_int_equal(arrival_likely_in(&arrival) / HOUR, 60);
+    traces[0].lending.paused_until = FOR_EVER;
+    assert_true(learn_arrival("-", 1));
+    assert_in_range(arrival_likely_in(&arrival) / HOUR, 8, 9);
+}
+
 TEST(habits_follow_the_wall_clock_when_it_is_put_forward)
 {
     start(WEEKS_LATER, -4 * HOUR);
@@ -183,6 +247,9 @@ int main(void)
         cmocka_unit_test(a_few_days_give_no_forecast),
         cmocka_unit_test(a_node_that_has_never_been_away_gives_no_time_for_its_return),
         cmocka_unit_test(the_wait_for_an_office_runs_over_the_weekend),
+        cmocka_unit_test(a_node_that_only_awaits_its_terms_is_expected_without_any_history),
+        cmocka_unit_test(new_hours_apply_to_old_habits),
+        cmocka_unit_test(a_pause_holds_while_the_node_is_off),
         cmocka_unit_test(habits_follow_the_wall_clock_when_it_is_put_forward),
         cmocka_unit_test(nodes_in_different_zones_meet_on_the_first_ones_clock),
         cmocka_unit_test(wakes_and_unseen_time_are_left_out),

@@ -1,4 +1,4 @@
-/* The owner's pause. It needs no controller, and outlasts a reboot. These take the lock. */
+/* Answers `eros pause` and `eros resume`. These take the lock. */
 #ifndef EROS_AGENT_OWNER_PAUSE_H
 #define EROS_AGENT_OWNER_PAUSE_H
 
@@ -8,8 +8,5 @@
 /* Replies once the attempts' processes are gone. */
 int handle_pause(void *context, struct request *request, struct error *error);
 int handle_resume(void *context, struct request *request, struct error *error);
-
-void pause_recover(struct agent *agent);
-void pause_expire(struct agent *agent);
 
 #endif

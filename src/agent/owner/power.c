@@ -1,7 +1,5 @@
 #include "agent/owner/power.h"
 
-#include <time.h>
-
 #include "agent/host/logins.h"
 #include "agent/state/local_attempt.h"
 #include "lib/base/log.h"
@@ -12,9 +10,6 @@
 
 void power_report(const struct agent *agent, json_object *heartbeat)
 {
-    struct tm local;
-    localtime_r(&(time_t){time(NULL)}, &local);
-    json_set_integer(heartbeat, "utc_offset", local.tm_gmtoff);
     json_set_flag(heartbeat, "logged_in", *agent->node->sleep_command && someone_is_logged_in());
 }
 
@@ -48,7 +43,9 @@ static bool may_sleep(struct agent *agent)
     if (!*agent->node->sleep_command || someone_is_logged_in())
         return false;
     HOLD(&agent->lock);
-    return !local_attempts_are_before(agent, LOCAL_CLEARED) && !agent_is_with_owner(agent);
+    /* A node that was woken for its hours goes back to sleep after them. */
+    return !local_attempts_are_before(agent, LOCAL_CLEARED) && !agent->paused_until &&
+           !*agent->conditions[CONDITION_BUSY] && !*agent->conditions[CONDITION_IN_USE];
 }
 
 void power_follow(struct agent *agent, const json_object *reply)

@@ -4,7 +4,7 @@
 
 #include "agent/state/agent.h"
 
-/* Adds what erosd must know to keep quiet hours and to spare a machine that is in use. */
+/* Adds what erosd must know to spare a machine that is in use. */
 void power_report(const struct agent *agent, json_object *heartbeat);
 
 /* Relays the magic packets that the reply asks for, and goes to sleep if it says so. */

@@ -28,6 +28,14 @@ bool agent_is_with_owner(const struct agent *agent)
            *agent->conditions[CONDITION_BUSY] || *agent->conditions[CONDITION_IN_USE];
 }
 
+struct lending agent_lending(const struct agent *agent)
+{
+    return (struct lending){.hours = agent->terms.lend_hours,
+                            .zone = agent->zone,
+                            .paused_until = agent->paused_until,
+                            .notice = lending_notice(agent->config.stop_timeout)};
+}
+
 const char *condition_presence(enum condition condition)
 {
     static const char *const presences[] = {

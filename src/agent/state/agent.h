@@ -4,6 +4,7 @@
 
 #include "lib/base/thread.h"
 #include "lib/config/config.h"
+#include "lib/config/lending.h"
 #include "lib/gpu/inventory.h"
 #include "lib/net/client.h"
 #include "lib/net/protocol.h"
@@ -55,9 +56,10 @@ struct agent {
     json_object *arrivals; /* the parts that peers are sending; see work/held.h */
     struct cache *cache;
     struct meter *meter;
-    struct terms terms;   /* those in force; see owner/terms.h */
-    int64_t paused_until; /* a time_t; 0 if it is not paused */
-    uid_t paused_by;
+    struct terms terms; /* those in force; see owner/terms.h */
+    bool has_own_hours; /* which are not eros.conf's */
+    struct zone zone;
+    int64_t paused_until; /* a time_t; 0 if it is not paused, and no pause awaits its jobs */
 };
 
 /* Sets a condition, or clears it with NULL. Running attempts are then stopped. Takes the lock. */
@@ -66,6 +68,8 @@ void agent_set_condition(struct agent *agent, enum condition condition, const ch
 enum condition agent_condition(const struct agent *agent);
 /* Whether it is paused, outside its hours or in its owner's use. Call with the lock held. */
 bool agent_is_with_owner(const struct agent *agent);
+/* Call with the lock held. */
+struct lending agent_lending(const struct agent *agent);
 const char *condition_presence(enum condition condition);
 
 struct client agent_client(const struct agent *agent);

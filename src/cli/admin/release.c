@@ -148,6 +148,7 @@ static int visit_nodes(struct nodes *nodes, bool resume, struct error *error)
         if (rejected)
             continue;
         if (text_after(cause, PRESENCE_PAUSED) || text_after(cause, PRESENCE_BUSY) ||
+            text_after(cause, PRESENCE_PAUSING) || text_after(cause, PRESENCE_HOURS) ||
             text_after(cause, PRESENCE_GPU_FAULT))
             add_name(&nodes->unfit, node->name);
         if (resume)

@@ -27,7 +27,7 @@ static pthread_cond_t ended = PTHREAD_COND_INITIALIZER;
 
 static const char *hindrance(const struct controller *controller, const struct node *node)
 {
-    if (node_is(node, PRESENCE_PAUSED) || node_is(node, PRESENCE_BUSY))
+    if (node_is_with_owner(node) || node_is(node, PRESENCE_HOURS))
         return "its owner has it";
     if (!node->heard || !text_equal(node_label(node), PRESENCE_ON) ||
         !node_is_in_touch(controller, node))

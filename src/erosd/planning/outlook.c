@@ -74,9 +74,11 @@ static void ask_for_job(struct inquiry *inquiry, const struct job *job)
 static int renew_trace(struct trace *trace, const struct inquiry *inquiry, const struct node *node,
                        struct error *error)
 {
-    if (trace->now / SLOT_SECONDS == (inquiry->now - SETTLE_SECONDS) / SLOT_SECONDS)
-        return 0;
     HOLD(&inquiry->controller->lock);
+    trace->awaits_terms = node_awaits_terms(node);
+    if (trace->now / SLOT_SECONDS == (inquiry->now - SETTLE_SECONDS) / SLOT_SECONDS &&
+        lending_equal(&trace->lending, &node->lending))
+        return 0;
     AUTO_JSON json_object *history =
         history_of(inquiry->controller, node, inquiry->now - TRACE_SECONDS - SLOT_SECONDS, error);
     if (!history)

@@ -61,7 +61,7 @@ static void add_prospects(struct snapshot_node *entry, const struct node *node,
     entry->waking = node->wake.phase != WAKE_IDLE || node_is(node, PRESENCE_TESTING) ||
                     text_equal(entry->state, "registering");
     entry->away = node_is_absent(node) || node_is(node, PRESENCE_LEAVING) ||
-                  node_is(node, PRESENCE_PAUSED) || node_is(node, PRESENCE_BUSY);
+                  node_is_with_owner(node) || node_is(node, PRESENCE_HOURS);
 }
 
 static void add_node(json_object *document, const struct controller *controller, struct node *node,

@@ -15,7 +15,7 @@
 #define STATE_FEATURES                                                                             \
     FEATURE_POWER_ON "," FEATURE_POWER_OFF "," FEATURE_POWER_WAKING "," PRESENCE_PAUSED            \
                      "," PRESENCE_BUSY "," PRESENCE_GPU_FAULT "," PRESENCE_DISK_FULL               \
-                     "," PRESENCE_TESTING
+                     "," PRESENCE_TESTING "," PRESENCE_PAUSING "," PRESENCE_HOURS
 #define STALE_WAIT_SECONDS 60
 #define REPORT_SECONDS 11     /* slurmd looks for the end of a slow step only every ten */
 #define FAULT_REST_SECONDS 10 /* so that a fault that lasts cannot fail jobs in a tight loop */

@@ -30,7 +30,7 @@ static const char *need_for(const struct controller *controller, const struct no
         return "it is not fully up";
     if (node->logged_in)
         return "someone is logged in";
-    if (node_is(node, PRESENCE_PAUSED) || node_is(node, PRESENCE_BUSY))
+    if (node_is_with_owner(node))
         return "its owner is using it";
     if (node_is_withheld(node, info))
         return "an admin has taken it out of service";

@@ -61,9 +61,11 @@ static const char *veto(const struct controller *controller, const struct node *
         return "an admin has taken it out of service";
     if (info->node_state & NODE_STATE_MAINT)
         return "it is reserved for maintenance";
-    if (node->paused_until > time(NULL))
+    if (node->lending.paused_until > time(NULL))
         return "its owner has paused it";
-    if (hours_include(&node->config->quiet_hours, time(NULL) + node->utc_offset))
+    if (!lending_is_open(&node->lending, time(NULL)))
+        return "it is outside its LendHours";
+    if (hours_include(&node->config->quiet_hours, node_local_time(node)))
         return VETO_QUIET_HOURS;
     return NULL;
 }
@@ -79,6 +81,8 @@ int wake_check(const struct controller *controller, const struct node *node, boo
     if (!node_is_absent(node))
         return fail(error,
                     node_is(node, STATE_UNKNOWN) ? "its agent has never been heard" : "it is on");
+    if (!lending_is_open(&node->lending, time(NULL) + controller->config.wake_timeout))
+        return fail(error, "its LendHours are about to end");
     if (next_method(controller, node, 0) == node->config->wake.count)
         return fail(error, "none of its relays (%s) is on", node->config->relays);
     if (!by_admin && grace > 0 && !node->wake.put_to_sleep)

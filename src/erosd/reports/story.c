@@ -10,7 +10,6 @@
 
 #define SENTENCE_SIZE 1024
 #define DAY_SECONDS 86400
-#define FAR_SECONDS (3650L * DAY_SECONDS) /* a pause that ends later than this has no end */
 
 void story_open(struct story *story, const struct controller *controller, json_object *reply)
 {
@@ -64,11 +63,30 @@ void story_variant(struct story *story, const char *name, const char *verdict, c
 
 static int quiet_seconds_left(const struct node *node)
 {
-    int64_t local_time = time(NULL) + node->utc_offset;
+    int64_t local_time = node_local_time(node);
     int left = 0;
     while (left < DAY_SECONDS && hours_include(&node->config->quiet_hours, local_time + left))
         left += 60;
     return left;
+}
+
+/* False unless its hours, or a pause that has an end, keep it out now. */
+static bool foresee_terms(char *text, const struct node *node)
+{
+    int64_t now = time(NULL);
+    int64_t opens_at = lending_opens_at(&node->lending, now);
+    const char *verb = node_is_absent(node) ? " It is lent again" : "It returns";
+    if (opens_at == now || node->lending.paused_until == FOR_EVER)
+        return false;
+    if (opens_at == FOR_EVER)
+        text_append(text, SENTENCE_SIZE, "%s once its owner gives it LendHours.", verb);
+    else if (opens_at == node->lending.paused_until)
+        text_append(text, SENTENCE_SIZE, "%s in %s, when its owner's pause ends.", verb,
+                    SPAN(opens_at - now));
+    else
+        text_append(text, SENTENCE_SIZE, "%s in %s, when its LendHours (%s) begin.", verb,
+                    SPAN(opens_at - now), node->lending.hours.text);
+    return true;
 }
 
 static void foresee_absent(char *text, const struct controller *controller, const struct node *node)
@@ -87,6 +105,7 @@ static void foresee_absent(char *text, const struct controller *controller, cons
                  SPAN(quiet));
     else
         text_put(text, SENTENCE_SIZE, "It is not woken: %s.", obstacle.text);
+    foresee_terms(text, node);
 }
 
 static const char *usual_course(const char *state)
@@ -94,6 +113,8 @@ static const char *usual_course(const char *state)
     static const char *const courses[][2] = {
         {PRESENCE_LEAVING, "It is going off."},
         {PRESENCE_PAUSED, "It returns when its owner runs 'eros resume'."},
+        {PRESENCE_PAUSING, "Its owner has paused it, from when its running jobs have ended."},
+        {PRESENCE_HOURS, "It returns when its LendHours begin."},
         {PRESENCE_GPU_FAULT, "It returns once its GPU passes the test; see 'eros doctor'."},
         {PRESENCE_TESTING, "It takes work once its GPU has passed the test."},
         {PRESENCE_DISK_FULL, "It returns once its scratch disk has room."},
@@ -116,8 +137,7 @@ void story_node(struct story *story, const struct node *node)
     json_object *entry =
         json_append(json_child(story->reply, "nodes"), describe_node(story->controller, node));
     const char *state = json_text(entry, "state");
-    int64_t paused = node->paused_until - time(NULL);
-    char next[SENTENCE_SIZE];
+    char next[SENTENCE_SIZE] = "";
     bool is_unheard = !node->heard || node_is_absent(node);
     const char *skew = is_unheard ? refusals_skew_of(node->contact->slurm_address) : NULL;
     if (skew)
@@ -127,12 +147,10 @@ void story_node(struct story *story, const struct node *node)
                  skew);
     else if (node_is_absent(node))
         foresee_absent(next, story->controller, node);
-    else if (text_equal(state, PRESENCE_PAUSED) && paused > 0 && paused < FAR_SECONDS)
-        TEXT_PUT(next, "It returns in %s, when its owner's pause ends.", SPAN(paused));
     else if (text_equal(state, PRESENCE_BUSY))
-        TEXT_PUT(next, "It returns once its owner has left the GPU alone for %s.",
+        TEXT_PUT(next, "It returns once its owner has left it alone for at least %s.",
                  SPAN(node->config->free_after));
-    else
+    else if (!node_awaits_terms(node) || !foresee_terms(next, node))
         TEXT_PUT(next, "%s", usual_course(state));
     const node_info_t *info = node_in_slurm(story->controller, node);
     if (info && node_is_withheld(node, info) && !text_equal(state, "drained"))

@@ -27,8 +27,10 @@ static const char *state_of(const struct controller *controller, const struct no
         return NULL;
     if (node_is_absent(node) || node_is(node, PRESENCE_LEAVING))
         return SPAN_OFF;
-    if (node_is(node, PRESENCE_PAUSED) || node_is(node, PRESENCE_BUSY))
+    if (node_is_with_owner(node))
         return SPAN_OWNER;
+    if (node_is(node, PRESENCE_HOURS))
+        return node->wake.ours ? SPAN_WOKEN : SPAN_HOURS;
     if (!node_is(node, PRESENCE_ON) && !node_is(node, PRESENCE_TESTING))
         return SPAN_UNFIT;
     return node->wake.ours ? SPAN_WOKEN : SPAN_ON;
@@ -43,13 +45,14 @@ static void add_row(json_object *rows, const struct node *node, const struct spa
 static void observe(json_object *rows, struct span *span, const struct node *node,
                     const char *state, int64_t now)
 {
+    int64_t utc_offset = zone_offset_at(&node->lending.zone, now);
     bool unbroken = now >= span->until && now - span->until <= GAP_SECONDS;
     if (unbroken)
         span->until = now;
-    if (unbroken && text_equal(span->state, state) && span->utc_offset == node->utc_offset)
+    if (unbroken && text_equal(span->state, state) && span->utc_offset == utc_offset)
         return;
     add_row(rows, node, span);
-    *span = (struct span){now, now, state, node->utc_offset};
+    *span = (struct span){now, now, state, utc_offset};
 }
 
 static int prune(struct controller *controller, int64_t now, struct error *error)
@@ -126,7 +129,8 @@ json_object *history_of(struct controller *controller, const struct node *node, 
     if (open && open->state)
         json_append(spans, span_to_json(open));
     json_object *history = json_object_new_object();
-    json_set_integer(history, "utc_offset", node->utc_offset);
+    lending_to_json(history, &node->lending);
+    json_set_flag(history, "awaits_terms", node_awaits_terms(node));
     json_set(history, "spans", spans);
     return history;
 }

@@ -7,7 +7,7 @@
 /* A step of the reconciler, without the lock. */
 int record_history(struct controller *controller, struct error *error);
 
-/* {"utc_offset": SECONDS, "spans": [...]}: what has lasted beyond `since`. Hold the lock. */
+/* For trace_from_json(): its terms, and the "spans" that last beyond `since`. Hold the lock. */
 json_object *history_of(struct controller *controller, const struct node *node, int64_t since,
                         struct error *error);
 

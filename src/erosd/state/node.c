@@ -10,7 +10,6 @@
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 
-#define DAY_SECONDS 86400
 #define BOOT_SECONDS 300
 #define TUNNEL_SECONDS 45 /* WireGuard's peers have taken 33 s to find a hub that had rebooted */
 
@@ -26,8 +25,7 @@ static const struct field fields[] = {
     FIELD(struct node, gpu_placeholder),
     FIELD(struct node, card_features),
     FIELD(struct node, admin_reason),
-    FIELD(struct node, paused_until),
-    FIELD(struct node, utc_offset),
+    FIELD(struct node, has_own_hours),
     FIELD(struct node, wake.phase),
     FIELD(struct node, wake.method),
     FIELD(struct node, wake.since),
@@ -44,6 +42,17 @@ static time_t boot_time(void)
     struct timespec uptime;
     clock_gettime(CLOCK_BOOTTIME, &uptime);
     return time(NULL) - uptime.tv_sec;
+}
+
+/* If LendHours has been changed since a node was last heard, it will have those when it is back. */
+static void load_lending(struct node *node, const json_object *row, int stop_timeout)
+{
+    const struct lend_hours *configured = &node->config->terms.lend_hours;
+    lending_from_json(&node->lending, row);
+    if (!node->has_own_hours && !text_equal(json_text(row, "configured_hours"), configured->text)) {
+        node->lending.hours = *configured;
+        node->lending.notice = lending_notice(stop_timeout);
+    }
 }
 
 int nodes_load(struct controller *controller, struct error *error)
@@ -72,6 +81,7 @@ int nodes_load(struct controller *controller, struct error *error)
         if (!node)
             continue;
         fields_from_json(fields, node, row);
+        load_lending(node, row, config->stop_timeout);
         links_load(controller, node, row);
         if (has_just_booted && node->since < boot_time() - 1 && !node_is_absent(node))
             node->awaited_until = clock_seconds() + TUNNEL_SECONDS;
@@ -103,6 +113,8 @@ void node_save(struct controller *controller, const struct node *node)
 {
     struct error error;
     AUTO_JSON json_object *row = fields_to_json(fields, node);
+    lending_to_json(row, &node->lending);
+    json_set_text(row, "configured_hours", node->config->terms.lend_hours.text);
     links_store(node, row);
     /* The next heartbeat says it all again, so a failed write loses nothing for good. */
     if (store_put_node(controller->store, row, &error) < 0)
@@ -168,9 +180,13 @@ static bool take_card_room(struct node *node, const json_object *gpu)
 static bool take_owner_state(struct node *node, const json_object *heartbeat)
 {
     node->logged_in = json_flag(heartbeat, "logged_in");
-    bool changed = take_number(&node->paused_until, json_integer(heartbeat, "paused_until"));
-    return take_number(&node->utc_offset, json_integer(heartbeat, "utc_offset") % DAY_SECONDS) ||
-           changed;
+    struct lending lending;
+    lending_from_json(&lending, heartbeat);
+    bool has_own_hours = json_flag(heartbeat, "has_own_hours");
+    bool changed = !lending_equal(&lending, &node->lending) || has_own_hours != node->has_own_hours;
+    node->lending = lending;
+    node->has_own_hours = has_own_hours;
+    return changed;
 }
 
 /* To its agent, a node whose driver is gone looks like one that never had a card. */
@@ -264,6 +280,25 @@ bool node_is_absent(const struct node *node)
     return node_is(node, PRESENCE_OFF) || node_is(node, STATE_SILENT);
 }
 
+bool node_is_with_owner(const struct node *node)
+{
+    return node_is(node, PRESENCE_PAUSED) || node_is(node, PRESENCE_PAUSING) ||
+           node_is(node, PRESENCE_BUSY);
+}
+
+bool node_awaits_terms(const struct node *node)
+{
+    return node->lending.paused_until != FOR_EVER &&
+           (node_is(node, PRESENCE_PAUSED) || node_is(node, PRESENCE_PAUSING) ||
+            node_is(node, PRESENCE_HOURS));
+}
+
+int64_t node_local_time(const struct node *node)
+{
+    int64_t now = time(NULL);
+    return now + zone_offset_at(&node->lending.zone, now);
+}
+
 bool node_is_in_touch(const struct controller *controller, const struct node *node)
 {
     return clock_seconds() - node->heard_at < heartbeat_gap(controller->config.loss_timeout);
@@ -276,7 +311,7 @@ bool node_is_awaited(const struct node *node)
 
 bool node_is_limited(const struct node *node)
 {
-    int64_t local_time = time(NULL) + node->utc_offset;
+    int64_t local_time = node_local_time(node);
     return isfinite(MIN(rates_at(&node->config->rate_limit, DOWN, local_time),
                         rates_at(&node->config->rate_limit, UP, local_time)));
 }

@@ -3,6 +3,7 @@
 #define EROS_EROSD_STATE_NODE_H
 
 #include "erosd/state/controller.h"
+#include "lib/config/lending.h"
 #include "lib/net/protocol.h"
 #include "lib/planner/steadiness.h"
 
@@ -54,8 +55,8 @@ struct node {
     int64_t gpu_memory_mib;
     char card_features[128]; /* as last given to Slurm, to be withdrawn if the card changes */
     char admin_reason[2 * REASON_SIZE];
-    int64_t paused_until;
-    int64_t utc_offset;
+    struct lending lending; /* as its agent last told */
+    bool has_own_hours;     /* which its owner has set, and not eros.conf */
     struct wake wake;
     struct links *links;
 
@@ -101,10 +102,16 @@ void nodes_notice_silence(struct controller *controller);
 bool node_is(const struct node *node, const char *state);
 /* Off or silent: nothing can be asked of it. */
 bool node_is_absent(const struct node *node);
+/* It is on, but paused or about to be, or in its owner's use. */
+bool node_is_with_owner(const struct node *node);
+/* It is on, and only its hours or a pause that has an end keep it from new jobs. */
+bool node_awaits_terms(const struct node *node);
 /* Its last heartbeat is recent enough that the next may be on its way. */
 bool node_is_in_touch(const struct controller *controller, const struct node *node);
 /* The controller has just booted, and the node's tunnel may not have found it yet. */
 bool node_is_awaited(const struct node *node);
+/* The time now, plus the offset of its zone. */
+int64_t node_local_time(const struct node *node);
 /* A RateLimit holds for it now. */
 bool node_is_limited(const struct node *node);
 /* Its state for people, which says "waking" or "going_to_sleep" while that is so. */

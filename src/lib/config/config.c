@@ -49,6 +49,8 @@ static const struct key cluster_keys[] = {
 
 static const struct key node_keys[] = {
     {"Owners", &setting_list, offsetof(struct node_config, owners)},
+    {"LendHours", &setting_lend_hours, offsetof(struct node_config, terms.lend_hours)},
+    {"YieldTo", &setting_yield, offsetof(struct node_config, terms.yield_to)},
     {"BusyMemory", &setting_size, offsetof(struct node_config, busy_memory_mib)},
     {"BusyLoad", &setting_percent, offsetof(struct node_config, busy_load)},
     {"FreeAfter", &setting_duration, offsetof(struct node_config, free_after)},
@@ -94,7 +96,7 @@ static const struct config defaults = {
 };
 
 static const struct node_config node_defaults = {
-    .terms.yield_to = YIELD_GPU | YIELD_MEMORY | YIELD_CPU,
+    .terms.yield_to = YIELD_DEFAULT,
     .busy_memory_mib = 1536,
     .busy_load = BUSY_LOAD_LEARNT,
     .free_after = 120,

@@ -1,71 +1,46 @@
 #include "lib/config/hours.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
-#define MINUTES_A_DAY (24 * 60)
+#define DAY_SECONDS 86400
+#define WEEK_SECONDS (7 * DAY_SECONDS)
+#define EPOCH_DAY 3 /* 1970 began on a Thursday */
 
-static bool take_word(const char **text, const char *word)
+/* Since the span last started on that day of the week. */
+static int seconds_into(const struct hours_span *span, int day, int64_t local_time)
 {
-    const char *start = *text + strspn(*text, " \t");
-    if (strncasecmp(start, word, strlen(word)) != 0)
-        return false;
-    *text = start + strlen(word);
-    return true;
-}
-
-static bool take_digits(const char **text, size_t least, int *number)
-{
-    size_t length = strspn(*text, "0123456789");
-    *number = (int)strtol(*text, NULL, 10);
-    *text += length;
-    return length >= least && length <= 2;
-}
-
-/* `half_day` tells whether the time was written with am or pm. */
-static bool take_time(const char **text, int *minutes, bool *half_day)
-{
-    int hour;
-    int minute = 0;
-    *text += strspn(*text, " \t");
-    if (!take_digits(text, 1, &hour) ||
-        ((take_word(text, ":") || take_word(text, ".")) && !take_digits(text, 2, &minute)))
-        return false;
-    bool afternoon = take_word(text, "pm");
-    *half_day = afternoon || take_word(text, "am");
-    *minutes = (*half_day ? hour % 12 + 12 * afternoon : hour) * 60 + minute;
-    return minute < 60 && *minutes <= MINUTES_A_DAY && (!*half_day || (hour >= 1 && hour <= 12));
-}
-
-static bool take_span(const char **text, int *from, int *until)
-{
-    bool half_days[2];
-    if (!take_time(text, from, &half_days[0]) ||
-        !(take_word(text, "-") || take_word(text, "\u2013") || take_word(text, "~") ||
-          take_word(text, "to")) ||
-        !take_time(text, until, &half_days[1]))
-        return false;
-    /* "9-5pm" could start at nine in the morning or in the evening. */
-    return half_days[0] == half_days[1] && *from != *until;
-}
-
-bool hours_parse(const char *text, struct hours *hours)
-{
-    for (hours->count = 0; *(text += strspn(text, ",; \t")); hours->count++)
-        if (hours->count == SPANS_MAX ||
-            !take_span(&text, &hours->spans[hours->count].from, &hours->spans[hours->count].until))
-            return false;
-    return true;
+    int64_t seconds = local_time + (int64_t)(EPOCH_DAY - day) * DAY_SECONDS - span->from * 60L;
+    int rest = (int)(seconds % (int64_t)WEEK_SECONDS);
+    return rest < 0 ? rest + WEEK_SECONDS : rest;
 }
 
 bool hours_include(const struct hours *hours, int64_t local_time)
 {
-    int minute = (int)(local_time / 60 % (int64_t)MINUTES_A_DAY);
-    for (int i = 0; i < hours->count; i++) {
-        int from = hours->spans[i].from;
-        int until = hours->spans[i].until;
-        if (from < until ? from <= minute && minute < until : from <= minute || minute < until)
-            return true;
-    }
+    for (const struct hours_span *span = hours->spans; span < hours->spans + hours->count; span++)
+        for (int day = 0; day < 7; day++)
+            if (span->days >> day & 1 && seconds_into(span, day, local_time) < span->length * 60)
+                return true;
     return false;
+}
+
+int hours_next_edge(const struct hours *hours, int64_t local_time)
+{
+    int nearest = WEEK_SECONDS;
+    for (const struct hours_span *span = hours->spans; span < hours->spans + hours->count; span++)
+        for (int day = 0; day < 7; day++) {
+            int passed = seconds_into(span, day, local_time);
+            int edge = passed < span->length * 60 ? span->length * 60 : WEEK_SECONDS;
+            if (span->days >> day & 1)
+                nearest = MIN(nearest, edge - passed);
+        }
+    return nearest;
+}
+
+bool hours_are_within(const struct hours *inner, const struct hours *outer)
+{
+    for (int time = 0; time < WEEK_SECONDS;
+         time += MIN(hours_next_edge(inner, time), hours_next_edge(outer, time)))
+        if (hours_include(inner, time) && !hours_include(outer, time))
+            return false;
+    return true;
 }

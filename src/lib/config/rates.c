@@ -40,36 +40,29 @@ static const char *take_direction(const char *text, struct rate_rule *rule)
     return text;
 }
 
-static bool add_hours(struct hours *hours, const char *text)
-{
-    struct hours more;
-    if (!hours_parse(text, &more) || hours->count + more.count > SPANS_MAX)
-        return false;
-    for (int i = 0; i < more.count; i++)
-        hours->spans[hours->count++] = more.spans[i];
-    return true;
-}
-
-/* A piece is a rule, or more hours for the rule before it. */
-static bool read_piece(const char *piece, struct rates *rates)
+/* A piece is a rule, or more hours for the rule before it, whose hours so far are in `hours`. */
+static bool read_piece(const char *piece, struct rates *rates, char hours[2 * SETTING_MAX])
 {
     struct rate_rule rule = {0};
     const char *rest = take_rate(piece, &rule.bits_per_second);
-    if (!rest) {
-        struct hours *hours = rates->count ? &rates->rules[rates->count - 1].hours : NULL;
-        return hours && hours->count > 0 && add_hours(hours, piece);
-    }
-    if (rates->count == RATE_RULES_MAX || rule.bits_per_second < LEAST_BITS_PER_SECOND ||
-        !add_hours(&rule.hours, take_direction(rest, &rule)))
+    if (rest) {
+        if (rates->count == RATE_RULES_MAX || rule.bits_per_second < LEAST_BITS_PER_SECOND)
+            return false;
+        text_put(hours, 2 * (size_t)SETTING_MAX, "%s", take_direction(rest, &rule));
+        rates->rules[rates->count++] = rule;
+    } else if (rates->count > 0 && rates->rules[rates->count - 1].hours.count > 0 && *hours) {
+        text_append(hours, 2 * (size_t)SETTING_MAX, ", %s", piece);
+    } else {
         return false;
-    rates->rules[rates->count++] = rule;
-    return true;
+    }
+    return hours_parse(hours, &rates->rules[rates->count - 1].hours, &(struct error){0}) == 0;
 }
 
 static bool read_rates(const char *value, void *field)
 {
     struct rates *rates = field;
     char pieces[SETTING_MAX];
+    char hours[2 * SETTING_MAX] = "";
     char *position;
     bool on;
     if ((parse_switch(value, &on) && !on) || strcasecmp(value, "none") == 0) {
@@ -80,7 +73,7 @@ static bool read_rates(const char *value, void *field)
         return false;
     for (const char *piece = strtok_r(pieces, ",;", &position); piece;
          piece = strtok_r(NULL, ",;", &position))
-        if (!read_piece(piece + strspn(piece, " \t"), rates))
+        if (!read_piece(piece + strspn(piece, " \t"), rates, hours))
             return false;
     return true;
 }

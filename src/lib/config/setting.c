@@ -77,7 +77,7 @@ static bool read_switch(const char *value, void *field)
 
 static bool read_hours(const char *value, void *field)
 {
-    return hours_parse(value, field);
+    return hours_parse(value, field, &(struct error){0}) == 0;
 }
 
 /* Linux joins the bytes with colons, Windows with hyphens, and switches pair them with dots. */
@@ -177,8 +177,7 @@ const struct setting_kind setting_delay = {read_delay, "a duration, such as 0, 1
 const struct setting_kind setting_size = {read_size, "a size, such as 512M or 2G"};
 const struct setting_kind setting_percent = {read_percent, "a percentage from 0 to 100"};
 const struct setting_kind setting_switch = {read_switch, "yes or no"};
-const struct setting_kind setting_hours = {read_hours,
-                                           "up to four spans, such as 22:00-07:00 or 10pm-7am"};
+const struct setting_kind setting_hours = {read_hours, HOURS_FORM};
 const struct setting_kind setting_mac = {read_mac, "six bytes, such as 02:00:5e:10:00:01"};
 const struct setting_kind setting_broadcast = {read_broadcast,
                                                "an IPv4 address, with :PORT if that is not 9"};

@@ -1,12 +1,15 @@
 /* The arrival is the first passage of a Markov chain whose rates follow the hour of the week. */
 #include "lib/forecast/forecast.h"
 
+#include <limits.h>
 #include <math.h>
 #include <sys/param.h>
 
 #include "lib/forecast/weekly.h"
 
 #define HOUR 3600
+#define WEEK_SECONDS (WEEK_SLOTS * SLOT_SECONDS)
+#define DAY_SLOTS (24 * SLOTS_AN_HOUR)
 /* To say when a quorum returns, it must have been seen to, or have been missed for a day. */
 #define LEAST_RETURNS 3
 #define LEAST_MISSED_HOURS 24
@@ -60,23 +63,38 @@ static const struct candidate *pivot_of(const struct quorum *quorum)
     return quorum->candidates;
 }
 
+enum reading {
+    UNDER_TERMS,
+    WITHOUT_TERMS,
+};
+
+static enum sight sight_at(const struct trace *trace, int slot, enum reading reading)
+{
+    if (trace->seen[slot] != SEEN_UNLENT)
+        return trace->seen[slot];
+    return reading == UNDER_TERMS ? SEEN_AWAY : SEEN_ON;
+}
+
 /* A sample counts if the nodes that were not seen could not have changed it. Returns the hours. */
-static int join_traces(uint8_t standings[TRACE_SLOTS], const struct quorum *quorum)
+static int join_traces(uint8_t standings[TRACE_SLOTS], const struct quorum *quorum,
+                       enum reading reading)
 {
     struct headcount least[TRACE_SLOTS] = {0};
     struct headcount most[TRACE_SLOTS] = {0};
     for (int i = 0; i < quorum->candidate_count; i++) {
         const struct candidate *candidate = &quorum->candidates[i];
         for (int slot = 0; slot < TRACE_SLOTS; slot++) {
-            count_head(&least[slot], candidate, candidate->trace->seen[slot] == SEEN_ON);
-            count_head(&most[slot], candidate, candidate->trace->seen[slot] != SEEN_AWAY);
+            enum sight sight = sight_at(candidate->trace, slot, reading);
+            count_head(&least[slot], candidate, sight == SEEN_ON);
+            count_head(&most[slot], candidate, sight != SEEN_AWAY);
         }
     }
-    const uint8_t *pivot = pivot_of(quorum)->trace->seen;
+    const struct trace *pivot = pivot_of(quorum)->trace;
     int seen = 0;
     for (int slot = 0; slot < TRACE_SLOTS; slot++) {
-        enum standing worst = standing_of(quorum, least[slot], pivot[slot] == SEEN_ON);
-        enum standing best = standing_of(quorum, most[slot], pivot[slot] != SEEN_AWAY);
+        enum sight sight = sight_at(pivot, slot, reading);
+        enum standing worst = standing_of(quorum, least[slot], sight == SEEN_ON);
+        enum standing best = standing_of(quorum, most[slot], sight != SEEN_AWAY);
         standings[slot] = worst == best ? worst : UNSEEN;
         seen += worst == best;
     }
@@ -87,12 +105,14 @@ bool forecast_week(struct week *week, const struct quorum *quorum)
 {
     uint8_t standings[TRACE_SLOTS];
     struct tally tally = {0};
-    week->hours_seen = join_traces(standings, quorum);
+    week->hours_seen = join_traces(standings, quorum, UNDER_TERMS);
     for (int slot = 0; slot < TRACE_SLOTS; slot++)
         if (standings[slot] != UNSEEN)
             tally_add(&tally, trace_hour(quorum->candidates->trace, slot), standings[slot] == MET,
                       1);
     weekly_rates(week->chances, &tally);
+    for (int hour = 0; hour < WEEK_HOURS; hour++)
+        week->chances[hour] = fmin(week->chances[hour], quorum_share_of_hour(quorum, hour));
     return week->hours_seen >= LEAST_HOURS;
 }
 
@@ -159,8 +179,11 @@ static bool learn_ages(struct chain *chain, const uint8_t standings[TRACE_SLOTS]
     return all_returns >= LEAST_RETURNS || missed >= LEAST_MISSED_HOURS;
 }
 
-/* Moves the chances on to the end of an hour, of which this share has passed with no change. */
-static void advance(double chances[MET + 1], const struct chain *chain, int hour, int age,
+/*
+ * Moves the chances on to the end of an hour, of which this share has passed with no change.
+ * `factor` scales the rate to MET.
+ */
+static void advance(double chances[MET + 1], const struct chain *chain, int hour, double factor,
                     double passed)
 {
     double moved[MET + 1] = {0};
@@ -168,8 +191,7 @@ static void advance(double chances[MET + 1], const struct chain *chain, int hour
         double rates[MET + 1];
         double total = 0;
         for (int to = 0; to <= MET; to++) {
-            rates[to] =
-                chain->rates[from][to][hour] * (to == MET ? chain->factors[age_group(age)] : 1);
+            rates[to] = chain->rates[from][to][hour] * (to == MET ? factor : 1);
             total += rates[to];
         }
         double scale = (1 - passed) / (fmax(total, 1) - total * passed);
@@ -191,18 +213,31 @@ static enum standing standing_now(const struct quorum *quorum)
     return standing_of(quorum, heads, pivot_of(quorum)->is_on);
 }
 
-static void run_chain(struct arrival *arrival, const struct chain *chain, enum standing standing,
-                      int64_t now, int utc_offset)
+/* The hour in which it is due has its chance already. */
+static bool habits_count(const struct arrival *arrival, const struct quorum *quorum, int64_t now,
+                         int start, int end)
 {
+    bool is_due = start <= arrival->due_in && arrival->due_in < end;
+    return !is_due && quorum_allowed_in(quorum, now + start, end - start - 1) != INT_MAX;
+}
+
+static void run_chain(struct arrival *arrival, const struct chain *chain,
+                      const struct quorum *quorum, int64_t now)
+{
+    const struct zone *zone = &quorum->candidates->trace->lending.zone;
     double chances[MET + 1] = {0};
-    chances[standing] = 1;
+    chances[standing_now(quorum)] = 1;
     int slot = 0;
     for (int start = 0; slot <= WEEK_SLOTS;) {
+        int64_t utc_offset = zone_offset_at(zone, now + start);
         int passed = (int)((now + utc_offset + start) % HOUR);
         int length = HOUR - passed;
         double before = chances[MET];
-        advance(chances, chain, hour_of_week(now + start, utc_offset),
-                chain->age + start / SLOT_SECONDS, (double)passed / HOUR);
+        double factor = 0;
+        if (habits_count(arrival, quorum, now, start, start + length))
+            factor = chain->factors[age_group(chain->age + start / SLOT_SECONDS)];
+        advance(chances, chain, hour_of_week(now + start, utc_offset), factor,
+                (double)passed / HOUR);
         for (; slot <= WEEK_SLOTS && slot * SLOT_SECONDS < start + length; slot++)
             arrival->chances[slot] =
                 before + (chances[MET] - before) * (slot * SLOT_SECONDS - start) / length;
@@ -210,21 +245,64 @@ static void run_chain(struct arrival *arrival, const struct chain *chain, enum s
     }
 }
 
+/*
+ * Looks at the past days on which, terms aside, the quorum stood at this time as it does now, and
+ * at whether it stood `wait` seconds later. One more day on which nothing changed is assumed.
+ */
+static double chance_after(const struct quorum *quorum, bool is_present, int wait)
+{
+    uint8_t standings[TRACE_SLOTS];
+    join_traces(standings, quorum, WITHOUT_TERMS);
+    int slots = (wait + SLOT_SECONDS - 1) / SLOT_SECONDS;
+    int days = 1;
+    int met = is_present;
+    for (int then = TRACE_SLOTS - 1 - DAY_SLOTS; then >= 0; then -= DAY_SLOTS) {
+        int later = then + slots;
+        if (later >= TRACE_SLOTS || standings[then] == UNSEEN || standings[later] == UNSEEN ||
+            (standings[then] == MET) != is_present)
+            continue;
+        days++;
+        met += standings[later] == MET;
+    }
+    return (double)met / days;
+}
+
+/* Returns whether the terms alone give an answer. */
+static bool heed_terms(struct arrival *arrival, const struct quorum *quorum, int64_t now)
+{
+    arrival->allowed_in = quorum_allowed_in(quorum, now, WEEK_SECONDS);
+    arrival->due_in = quorum_due_in(quorum, now, WEEK_SECONDS);
+    bool is_present = arrival->due_in != INT_MAX;
+    /* Nodes that are off may have come on by the time that they are allowed. */
+    if (!is_present && arrival->allowed_in > 0)
+        arrival->due_in = arrival->allowed_in;
+    if (arrival->due_in != INT_MAX)
+        arrival->chance_when_due = chance_after(quorum, is_present, arrival->due_in);
+    return is_present || arrival->allowed_in == INT_MAX;
+}
+
 bool forecast_arrival(struct arrival *arrival, const struct quorum *quorum, int64_t now)
 {
+    *arrival = (struct arrival){0};
+    if (standing_now(quorum) == MET) {
+        arrival->chance_when_due = 1;
+        return true;
+    }
+    bool terms_tell = heed_terms(arrival, quorum, now);
     const struct trace *clock = quorum->candidates->trace;
     uint8_t standings[TRACE_SLOTS];
     struct chain chain;
-    int hours_seen = join_traces(standings, quorum);
+    int hours_seen = join_traces(standings, quorum, UNDER_TERMS);
     for (enum standing from = 0; from < MET; from++)
         learn_rates(&chain, standings, clock, from);
     bool has_seen_absences = learn_ages(&chain, standings, clock);
-    enum standing standing = standing_now(quorum);
-    run_chain(arrival, &chain, standing, now, clock->utc_offset);
-    return standing == MET || (hours_seen >= LEAST_HOURS && has_seen_absences);
+    bool habits_tell = hours_seen >= LEAST_HOURS && has_seen_absences;
+    if (habits_tell)
+        run_chain(arrival, &chain, quorum, now);
+    return habits_tell || terms_tell;
 }
 
-double arrival_chance(const struct arrival *arrival, int seconds)
+static double chance_by_habits(const struct arrival *arrival, int seconds)
 {
     int slot = seconds / SLOT_SECONDS;
     if (slot >= WEEK_SLOTS)
@@ -233,9 +311,17 @@ double arrival_chance(const struct arrival *arrival, int seconds)
     return (1 - share) * arrival->chances[slot] + share * arrival->chances[slot + 1];
 }
 
+double arrival_chance(const struct arrival *arrival, int seconds)
+{
+    if (seconds < arrival->allowed_in)
+        return 0;
+    double chance = chance_by_habits(arrival, seconds);
+    return seconds < arrival->due_in ? chance : chance + (1 - chance) * arrival->chance_when_due;
+}
+
 int arrival_likely_in(const struct arrival *arrival)
 {
-    for (int seconds = 0; seconds <= WEEK_SLOTS * SLOT_SECONDS; seconds += 60)
+    for (int seconds = 0; seconds <= WEEK_SECONDS; seconds += 60)
         if (arrival_chance(arrival, seconds) >= 0.5)
             return seconds;
     return -1;

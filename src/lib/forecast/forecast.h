@@ -1,24 +1,15 @@
 /*
  * When enough of some nodes will be on at once. Their traces are joined before anything is learnt,
  * so that nodes which come and go together, or in turns, are not taken to be independent.
+ *
+ * What the owners have said goes before their habits. The past is read as if today's LendHours had
+ * always held, and nothing is expected of a node outside them or before its pause ends. A node that
+ * waits only for those is expected at that very moment, as far as it has stayed on at such times.
  */
 #ifndef EROS_FORECAST_FORECAST_H
 #define EROS_FORECAST_FORECAST_H
 
-#include "lib/forecast/trace.h"
-
-struct candidate {
-    const struct trace *trace;
-    bool required;
-    bool is_on; /* now */
-};
-
-/* Met while `count` candidates are on. Their traces share a `now`; the first's clock counts. */
-struct quorum {
-    const struct candidate *candidates;
-    int candidate_count;
-    int count;
-};
+#include "lib/forecast/quorum.h"
 
 struct week {
     int hours_seen;
@@ -28,12 +19,15 @@ struct week {
 /* False if there is too little history. */
 bool forecast_week(struct week *week, const struct quorum *quorum);
 
-/* The chance that it has been met by each quarter of an hour from now. */
+/* Times are in seconds from now, and INT_MAX if they are over a week away. */
 struct arrival {
-    double chances[WEEK_SLOTS + 1];
+    double chances[WEEK_SLOTS + 1]; /* that habits have met it by each quarter of an hour */
+    int allowed_in;                 /* the terms rule it out before this */
+    int due_in;                     /* when the terms themselves may meet it */
+    double chance_when_due;
 };
 
-/* False if there is too little history. `now` may be a little later than the traces'. */
+/* False if history and terms say too little. `now` may be a little later than the traces'. */
 bool forecast_arrival(struct arrival *arrival, const struct quorum *quorum, int64_t now);
 
 /* Beyond a week it gives the week's chance. */

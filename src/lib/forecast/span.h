@@ -7,6 +7,7 @@
 #define SPAN_ON "on"
 #define SPAN_OFF "off"
 #define SPAN_OWNER "owner" /* on, but its owner has it */
+#define SPAN_HOURS "hours" /* on, but outside its LendHours */
 /* These two say nothing of the owner's habits. */
 #define SPAN_WOKEN "woken"
 #define SPAN_UNFIT "unfit"

@@ -20,18 +20,15 @@
 
 const char timeline_style[] =
     ".on{fill:#8fd19e}.off{fill:#d5d9de}.owner{fill:#f4cf7a}.woken{fill:#9fd8e6}.unfit{fill:#"
-    "f0a3a3}\n"
+    "f0a3a3}.hours{fill:#faeccb}\n"
     ".v0{fill:#1f5fa8}.v1{fill:#b4530a}.v2{fill:#6f42a8}.v3{fill:#14756b}.v4{fill:#a3306b}"
     ".v5{fill:#57606a}\n.cut{fill:#e0202c}.rule{fill:#e6e9ec}.inside{fill:#fff}\n";
 
 static const struct state {
     const char *name;
     const char *meaning;
-} states[] = {{SPAN_ON, "on"},
-              {SPAN_OFF, "off"},
-              {SPAN_OWNER, "its owner's"},
-              {SPAN_WOKEN, "woken"},
-              {SPAN_UNFIT, "unfit"}};
+} states[] = {{SPAN_ON, "on"},          {SPAN_OFF, "off"},     {SPAN_OWNER, "its owner's"},
+              {SPAN_HOURS, "not lent"}, {SPAN_WOKEN, "woken"}, {SPAN_UNFIT, "unfit"}};
 
 struct canvas {
     FILE *out;

@@ -2,6 +2,7 @@
 #ifndef EROS_FORECAST_TRACE_H
 #define EROS_FORECAST_TRACE_H
 
+#include "lib/config/lending.h"
 #include "lib/forecast/span.h"
 
 #define SLOT_SECONDS 900
@@ -18,19 +19,23 @@ enum sight {
     SEEN_NOTHING,
     SEEN_AWAY,
     SEEN_ON,
+    SEEN_UNLENT, /* on, at a time that today's LendHours leave out */
 };
 
 /* Habits follow the owner's wall clock, so each sample keeps the offset that it had then. */
 struct trace {
     int64_t now;
     int utc_offset; /* now */
+    struct lending lending;
+    bool awaits_terms; /* it is on, and only its hours or a pause that has an end keep it out */
     uint8_t seen[TRACE_SLOTS];
     int8_t clock_slots[TRACE_SLOTS];
 };
 
 void trace_start(struct trace *trace, int64_t now, int64_t utc_offset);
+/* The past is judged by today's hours, so set `lending` first. */
 void trace_add(struct trace *trace, const struct span *span);
-/* Takes {"utc_offset": SECONDS, "spans": [...]}, as erosd gives it. */
+/* Takes a lending's keys, "awaits_terms" and "spans", as erosd gives them. */
 void trace_from_json(struct trace *trace, int64_t now, const json_object *history);
 
 /* When a sample was taken, in hours of the node's clock since a Monday's midnight. */

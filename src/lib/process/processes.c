@@ -1,6 +1,8 @@
 #include "lib/process/processes.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -11,15 +13,20 @@
 #include "lib/config/scratch.h"
 
 #define PROC_FILE_MAX (16U << 20)
+#define NICE_MAX 19
 
 /* As proc(5) numbers them. */
 enum stat_field {
     STAT_STATE = 3,
     STAT_TERMINAL = 7,
+    STAT_MAJOR_FAULTS = 12,
+    STAT_CHILD_MAJOR_FAULTS = 13,
     STAT_FIRST_CPU_TIME = 14,
     STAT_LAST_CPU_TIME = 17,
+    STAT_NICE = 19,
     STAT_START_TIME = 22,
     STAT_RESIDENT = 24,
+    STAT_POLICY = 41,
     STAT_EXIT_STATUS = 52,
 };
 
@@ -64,6 +71,10 @@ bool process_read(struct process *process, pid_t pid)
         found.cpu_ticks += stat_number(state, i);
     found.start_ticks = stat_number(state, STAT_START_TIME);
     found.resident_pages = stat_number(state, STAT_RESIDENT);
+    found.major_faults =
+        stat_number(state, STAT_MAJOR_FAULTS) + stat_number(state, STAT_CHILD_MAJOR_FAULTS);
+    found.is_background =
+        stat_number(state, STAT_NICE) == NICE_MAX || stat_number(state, STAT_POLICY) == SCHED_IDLE;
     *process = found;
     return true;
 }
@@ -109,10 +120,19 @@ bool process_has_variable(pid_t pid, const char *variable, const char *wanted)
     return value && (!wanted || strcmp(value, wanted) == 0);
 }
 
+/* With proctrack/cgroup, this finds one that has left both its parent and its variables behind. */
+static bool is_in_job_cgroup(pid_t pid)
+{
+    AUTO_FREE char *cgroups = read_proc_file(pid, "cgroup", NULL);
+    return cgroups && (strstr(cgroups, "slurmstepd.scope/") ||
+                       fnmatch("*/slurm*/uid_*/job_*", cgroups, 0) == 0);
+}
+
 bool process_is_foreign(pid_t pid)
 {
     struct process process;
-    if (!process_read(&process, pid) || process_has_variable(pid, "SLURM_JOB_ID", NULL))
+    if (!process_read(&process, pid) || is_in_job_cgroup(pid) ||
+        process_has_variable(pid, "SLURM_JOB_ID", NULL))
         return false;
     while (process.parent > 1 && process_read(&process, process.parent))
         if (text_equal(process.name, "slurmstepd"))

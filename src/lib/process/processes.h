@@ -18,6 +18,8 @@ struct process {
     int64_t cpu_ticks;   /* with those of the children that it has waited for */
     int64_t start_ticks; /* since the boot; with the pid, this tells it from every other */
     int64_t resident_pages;
+    int64_t major_faults; /* with its children's, as for cpu_ticks */
+    bool is_background;   /* it runs at the lowest priority */
 };
 
 struct processes {

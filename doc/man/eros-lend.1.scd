@@ -1,0 +1,57 @@
+eros-lend(1) "slurm-eros"
+
+# NAME
+
+eros-lend - show or set the terms on which this machine is lent
+
+# SYNOPSIS
+
+*eros lend* [*--hours* _HOURS_] [*--yield-to* _USES_] [*--reset*]
+
+# DESCRIPTION
+
+Run on a node, it shows when jobs may run there, day by day, and which of your
+own uses send them away. What you set replaces *LendHours* and *YieldTo* in
+*eros.conf*(5). It needs neither sudo nor the controller, and outlasts a reboot.
+
+# OPTIONS
+
+*--hours* _HOURS_
+	When jobs may run, by this machine's clock. They have saved and gone by
+	the time that the hours end.
+
+*--yield-to* _USES_
+	Any of *gpu*, *memory*, *cpu* and *keyboard*, or *none*. The list
+	replaces the one before. *keyboard* includes the mouse, and nothing
+	that you type is read.
+
+*--reset*
+	Go back to the terms in *eros.conf*.
+
+# HOURS
+
+```
+eros lend --hours 18:00-08:00
+eros lend --hours 6pm-8am
+eros lend --hours 'Mon-Fri 18-8, Sat-Sun'
+eros lend --hours 'Fri 18:00 - Mon 08:00'
+eros lend --hours weekends
+eros lend --hours always
+eros lend --hours never
+```
+
+A night belongs to the day on which it starts. A whole day before such a day
+runs on into its morning, so the third example includes Monday until 08:00.
+
+What could be read in two ways, such as *9-5* or *Mon-Fri, 18-8*, is refused.
+There may be up to 16 spans, in 191 bytes.
+
+# WHO MAY
+
+If the node's section of *eros.conf* has *Owners*, only they and root may set
+the terms. Otherwise anyone on the machine may, but only root may loosen what
+another person or *eros.conf* has set. A job may never change them.
+
+# SEE ALSO
+
+*eros-pause*(1), *eros.conf*(5), *eros*(1)

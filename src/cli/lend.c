@@ -1,0 +1,142 @@
+#include <string.h>
+#include <sys/param.h>
+
+#include "cli/ask.h"
+#include "cli/commands.h"
+#include "lib/base/log.h"
+#include "lib/base/program.h"
+#include "lib/base/text.h"
+#include "lib/config/moment.h"
+#include "lib/config/terms.h"
+#include "lib/forecast/caption.h"
+#include "lib/net/protocol.h"
+
+#define DAY_SECONDS 86400
+#define FIRST_MONDAY (4 * DAY_SECONDS) /* of 1970 */
+
+static const char usage[] =
+    "Usage: eros lend [--hours HOURS] [--yield-to USES] [--reset]\n"
+    "Shows or sets the terms on which this machine is lent to the cluster. It needs\n"
+    "neither sudo nor the controller, and the terms outlast a reboot.\n"
+    "\n"
+    "  --hours HOURS     when jobs may run: '18:00-08:00', 'Mon-Fri 18-8, Sat-Sun',\n"
+    "                    weekends, always or never\n"
+    "  --yield-to USES   which of your uses send them away: any of gpu, memory, cpu\n"
+    "                    and keyboard, or none\n"
+    "  --reset           go back to the terms in eros.conf\n";
+
+struct term_option {
+    const char *name;
+    bool is_given;
+    char value[2 * SETTING_MAX];
+};
+
+static void print_day(const struct hours *hours, int day)
+{
+    int midnight = FIRST_MONDAY + day * DAY_SECONDS;
+    char spans[16 * (2 * SPANS_MAX + 1)] = "";
+    bool was_lent = false;
+    for (int time = 0;; time = MIN(time + hours_next_edge(hours, midnight + time), DAY_SECONDS)) {
+        bool is_lent = time < DAY_SECONDS && hours_include(hours, midnight + time);
+        if (is_lent != was_lent && *spans)
+            TEXT_APPEND(spans, is_lent ? ", " : "-");
+        if (is_lent != was_lent)
+            TEXT_APPEND(spans, "%02d:%02d", time / 3600, time / 60 % 60);
+        was_lent = is_lent;
+        if (time == DAY_SECONDS)
+            break;
+    }
+    printf("            %s  %s\n", day_names[day], *spans ? spans : "-");
+}
+
+static void print_term(const char *label, const char *value, const char *setter)
+{
+    printf("%-10s%s", label, value);
+    if (*setter)
+        printf(" (set by %s)", setter);
+    putchar('\n');
+}
+
+/* The week is spelt out, so that the owner sees how the hours were understood. */
+static void print_terms(const json_object *terms)
+{
+    char moment[MOMENT_SIZE];
+    struct lend_hours lent = {0};
+    struct error ignored;
+    if (!text_equal(json_text(terms, "state"), PRESENCE_ON))
+        printf("%s takes no jobs now: %s\n", json_text(terms, "node"), json_text(terms, "detail"));
+    else if (json_child(terms, "lent_until"))
+        printf("%s is lent until %s\n", json_text(terms, "node"),
+               moment_text(moment, json_integer(terms, "lent_until")));
+    else
+        printf("%s is lent\n", json_text(terms, "node"));
+    print_term("Hours", json_text(terms, "lend_hours"), json_text(terms, "hours_set_by"));
+    lend_hours_parse(json_text(terms, "lend_hours"), &lent, &ignored);
+    for (int day = 0; day < 7 && lent.hours.count > 0; day++)
+        print_day(&lent.hours, day);
+    print_term("Yields to", json_text(terms, "yield_to"), json_text(terms, "yield_set_by"));
+}
+
+static int refuse(const struct term_option *option, const struct error *error, const char *form)
+{
+    log_line("%s cannot be '%s': %s", option->name, option->value, error->text);
+    log_line("give %s", form);
+    return EXIT_USAGE;
+}
+
+/* An option's value is all the words up to the next option, so it needs no quotes. */
+int command_lend(int argc, char **argv)
+{
+    struct term_option hours = {.name = "--hours"};
+    struct term_option uses = {.name = "--yield-to"};
+    struct term_option *option = NULL;
+    bool resets = false;
+    for (int i = 1; i < argc; i++) {
+        const char *word = argv[i];
+        if (text_equal(word, "--reset")) {
+            resets = true;
+            option = NULL;
+            continue;
+        }
+        if (text_after(word, "--")) {
+            option = text_after(word, hours.name) ? &hours : &uses;
+            word = text_after(word, option->name);
+            if (!word || (*word && *word != '='))
+                return program_explain(argv[i], usage);
+            if (option->is_given)
+                TEXT_APPEND(option->value, ";");
+            option->is_given = true;
+            word += *word == '=';
+        }
+        if (!option)
+            return program_explain(word, usage);
+        if (*word)
+            TEXT_APPEND(option->value, "%s%s", *option->value ? " " : "", word);
+    }
+    struct error error;
+    struct terms terms;
+    if (hours.is_given && lend_hours_parse(hours.value, &terms.lend_hours, &error) < 0)
+        return refuse(&hours, &error, HOURS_FORM);
+    if (uses.is_given && yield_parse(uses.value, &terms.yield_to, &error) < 0)
+        return refuse(&uses, &error, YIELD_FORM);
+
+    AUTO_JSON json_object *request = NULL;
+    if (hours.is_given || uses.is_given || resets)
+        request = json_object_new_object();
+    json_set_text(request, "lend_hours", hours.value);
+    json_set_text(request, "yield_to", uses.value);
+    json_set_flag(request, "reset", resets);
+    AUTO_JSON json_object *reply = ask_agent("/v1/terms", request, &error);
+    if (!reply)
+        return complain(&error);
+    print_terms(reply);
+    fflush(stdout);
+    if (json_child(reply, "unsaved"))
+        error_set(&error, 0, "this will not outlast a reboot: %s", json_text(reply, "unsaved"));
+    else if (resets && ((!hours.is_given && json_child(reply, "hours_set_by")) ||
+                        (!uses.is_given && json_child(reply, "yield_set_by"))))
+        error_set(&error, 0, "what another has set stays, until they or root reset it");
+    else
+        return EXIT_SUCCESS;
+    return complain(&error);
+}
