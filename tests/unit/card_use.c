@@ -38,10 +38,12 @@ static struct card_use use;
 static struct card_limits limits;
 static double now;
 static unsigned looks;
+static json_object *stored;
+static int stores;
 
 static void restart_agent(void)
 {
-    use = (struct card_use){.idle = {.percent = use.idle.percent, .desktop = use.idle.desktop}};
+    use = (struct card_use){.idle = idle_load_from_json(stored)};
 }
 
 static void desktop_idles_at(int load)
@@ -60,7 +62,9 @@ static void begin(int idle_load)
     use = (struct card_use){0};
     limits = (struct card_limits){.memory_mib = 1536, .load = -1, .free_after = 120};
     now = 100;
-    looks = 0;
+    looks = stores = 0;
+    json_object_put(stored);
+    stored = NULL;
     desktop_idles_at(idle_load);
 }
 
@@ -100,7 +104,11 @@ static void look(void)
     sample.time = now;
     sample.clock_percent = scene.clock_percent;
     sample.node_works = scene.node_works;
-    card_use_judge(&use, &sample, &limits);
+    if (card_use_judge(&use, &sample, &limits)) {
+        json_object_put(stored);
+        stored = idle_load_to_json(&use.idle);
+        stores++;
+    }
 }
 
 /* Milliseconds until the card is, or is not, its owner's; NEVER within those seconds. */
@@ -138,6 +146,7 @@ TEST(an_idle_desktop_is_lent_from_the_first_look)
     scene.waver = 30;
     assert_lent_for(24 * HOUR);
     assert_in_range(use.idle.percent, 30, 40);
+    assert_in_range(stores, 48, 60);
 }
 
 TEST(what_is_learnt_outlasts_a_restart_beside_a_job_and_a_login_screen)
@@ -262,7 +271,10 @@ TEST(a_desktop_whose_idle_load_changes_is_learnt_anew)
     assert_lent_for(60);
     desktop_idles_at(40);
     assert_int_equal(until(true, 60), 5000);
-    assert_kept_for(5 * HOUR);
+    for (int evening = 0; evening < 5; evening++) {
+        restart_agent();
+        assert_kept_for(HOUR);
+    }
     assert_in_range(until(false, 2 * HOUR), 1, 2 * HOUR * 1000);
     desktop_idles_at(5);
     assert_lent_for(7 * HOUR);

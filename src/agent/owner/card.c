@@ -39,11 +39,8 @@ static void save_idle_loads(const struct agent *agent)
     AUTO_JSON json_object *state = json_object_new_object();
     json_set_integer(state, "version", IDLE_VERSION);
     json_object *entries = json_add_array(state, "cards");
-    for (int i = 0; i < card_count; i++) {
-        json_object *entry = json_append(entries, json_object_new_object());
-        json_set_integer(entry, "percent", cards[i].use.idle.percent);
-        json_set_integer(entry, "desktop", cards[i].use.idle.desktop);
-    }
+    for (int i = 0; i < card_count; i++)
+        json_append(entries, idle_load_to_json(&cards[i].use.idle));
     char path[PATH_MAX];
     struct error error;
     idle_path(path, agent);
@@ -56,17 +53,14 @@ void card_recover(const struct agent *agent)
     char path[PATH_MAX];
     struct error absent;
     idle_path(path, agent);
-    AUTO_JSON json_object *state = json_load(path, 1 << 12, &absent);
+    AUTO_JSON json_object *state = json_load(path, 1 << 16, &absent);
     HOLD(&lock);
     limits = (struct card_limits){.memory_mib = agent->node->busy_memory_mib,
                                   .load = agent->node->busy_load,
                                   .free_after = agent->node->free_after};
     const json_object *entries = json_child(state, "cards");
-    for (size_t i = 0; i < MIN(json_count(entries), CARDS_MAX); i++) {
-        const json_object *entry = json_at(entries, i);
-        cards[i].use.idle.percent = (int)MIN(MAX(json_integer(entry, "percent"), 0), IDLE_LOAD_MAX);
-        cards[i].use.idle.desktop = json_integer(entry, "desktop");
-    }
+    for (size_t i = 0; i < MIN(json_count(entries), CARDS_MAX); i++)
+        cards[i].use.idle = idle_load_from_json(json_at(entries, i));
 }
 
 /* /proc is read once for each process. So a job's stays a job's while it exits, too. */
@@ -106,9 +100,7 @@ static int look_at(const struct nvml *nvml, int index, bool node_works, struct e
     HOLD(&lock);
     card->usage = usage;
     memcpy(card->users, users, usage.count * sizeof *users);
-    struct idle_load before = card->use.idle;
-    card_use_judge(&card->use, &sample, &limits);
-    return card->use.idle.percent != before.percent || card->use.idle.desktop != before.desktop;
+    return card_use_judge(&card->use, &sample, &limits);
 }
 
 /* What the owner runs is not the cluster's business, so no program is named. */

@@ -76,11 +76,11 @@ static void follow_memory(struct card_use *use, const struct card_sample *sample
     use->room_mib = MAX(room_mib, sample->free_mib);
 }
 
-void card_use_judge(struct card_use *use, const struct card_sample *sample,
+bool card_use_judge(struct card_use *use, const struct card_sample *sample,
                     const struct card_limits *limits)
 {
-    if (limits->load < 0 && sample->others_mib <= limits->memory_mib)
-        idle_load_learn(&use->idle, sample);
+    bool has_learnt = limits->load < 0 && sample->others_mib <= limits->memory_mib &&
+                      idle_load_learn(&use->idle, sample);
     use->busy_load = find_busy_load(use, sample, limits);
     use->now = find_cause(use, sample, limits);
     use->evidence = MIN(MAX(use->evidence + weigh(use, sample), 0), EVIDENCE_SECONDS);
@@ -95,4 +95,5 @@ void card_use_judge(struct card_use *use, const struct card_sample *sample,
         use->verdict = CARD_UNUSED;
     follow_memory(use, sample);
     use->last = *sample;
+    return has_learnt;
 }

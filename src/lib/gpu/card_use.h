@@ -48,7 +48,8 @@ struct card_use {
     int last_unlisted_mib;
 };
 
-void card_use_judge(struct card_use *use, const struct card_sample *sample,
+/* Returns whether `idle` should be stored. */
+bool card_use_judge(struct card_use *use, const struct card_sample *sample,
                     const struct card_limits *limits);
 
 #endif

@@ -11,25 +11,30 @@
 #ifndef EROS_GPU_IDLE_LOAD_H
 #define EROS_GPU_IDLE_LOAD_H
 
+#include "lib/base/json.h"
 #include "lib/gpu/card_sample.h"
 
 #define IDLE_LOAD_MAX 50
 #define IDLE_WINDOW_LOOKS 10
 
-/* Start with it zeroed, or with the first two as they were before a restart. */
 struct idle_load {
     int percent;
-    int64_t desktop; /* the last that has been learnt */
+    int64_t desktop;               /* the last that has been learnt */
+    int levels[IDLE_LOAD_MAX + 1]; /* how many windows of these six hours have had each level */
 
+    /* A restart loses these. */
     int window[IDLE_LOAD_MAX + 1]; /* how often each load was seen */
     int window_looks;
     int64_t window_desktop;
-    int percent_before;            /* as the window began */
-    int levels[IDLE_LOAD_MAX + 1]; /* how many windows have had each level */
-    int windows;
+    int percent_before; /* as the window began */
 };
 
-/* Call once a second. */
-void idle_load_learn(struct idle_load *idle, const struct card_sample *sample);
+/* Call once a second. Returns whether there is news to store, which on an idle desktop is seldom.
+ */
+bool idle_load_learn(struct idle_load *idle, const struct card_sample *sample);
+
+json_object *idle_load_to_json(const struct idle_load *idle);
+/* NULL, or anything else, gives one that has learnt nothing. */
+struct idle_load idle_load_from_json(const json_object *object);
 
 #endif
