@@ -9,6 +9,10 @@
 #include "lib/base/log.h"
 
 #define LOGIND "org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop.login1.Manager"
+/* A logind that restarts during a suspend never announces the resume. */
+#define LOGIND_HAS_STARTED                                                                         \
+    "type='signal',sender='org.freedesktop.DBus',member='NameOwnerChanged',"                       \
+    "arg0='org.freedesktop.login1',arg1=''"
 #define RETRY_SECONDS 10
 #define FAREWELL_SECONDS 1.0 /* of logind's delay, kept for saying that the node is off */
 
@@ -85,6 +89,8 @@ static int listen_to_logind(struct delay *delay)
         status = sd_bus_match_signal(bus, NULL, LOGIND, "PrepareForSleep", on_signal, delay);
     if (status >= 0)
         status = sd_bus_match_signal(bus, NULL, LOGIND, "PrepareForShutdown", on_signal, delay);
+    if (status >= 0)
+        status = sd_bus_add_match(bus, NULL, LOGIND_HAS_STARTED, on_signal, delay);
     if (status >= 0)
         status = follow_logind(delay, bus);
     while (status >= 0 || status == -EINTR)

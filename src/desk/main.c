@@ -15,15 +15,12 @@
 #include "desk/notification.h"
 #include "desk/stay_awake.h"
 #include "lib/base/cleanup.h"
-#include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/program.h"
 #include "lib/base/text.h"
 
 #define ROUND_MILLISECONDS 1000
 #define STUCK_SECONDS 60
-/* An agent that has reloaded starts another of us, and the desktop must not suspend meanwhile. */
-#define HANDOVER_SECONDS 4
 
 static const char usage[] =
     "Usage: eros-desk UID\n"
@@ -101,9 +98,5 @@ int main(int argc, char **argv)
     while (hear_agent(&desk))
         run_round(&desk);
     notification_withdraw(&desk.notification, desk.bus);
-    for (int second = 0; second < HANDOVER_SECONDS; second++) {
-        clock_sleep(1);
-        gnome_stay_awake(&desk.gnome);
-    }
     return EXIT_SUCCESS;
 }

@@ -15,8 +15,14 @@
 #define GNOME_IDLE_MONITOR                                                                         \
     "org.gnome.Mutter.IdleMonitor", "/org/gnome/Mutter/IdleMonitor/Core",                          \
         "org.gnome.Mutter.IdleMonitor"
+#define GNOME_PRESENCE                                                                             \
+    "org.gnome.SessionManager", "/org/gnome/SessionManager/Presence",                              \
+        "org.gnome.SessionManager.Presence"
+#define GNOME_PRESENCE_IDLE 3U
 #define GNOME_INHIBIT_SUSPEND 4U
-#define UNTOUCHED_MILLISECONDS 120000
+#define UNTOUCHED_SECONDS 30 /* a locked screen counts as idle even while it is used */
+#define LAST_CALL_SECONDS (15 * 60 - 30)
+#define RESTART_SECONDS 3 /* for mutter to restart its idle time, which is then no touch */
 #define SEARCH_SECONDS 10
 
 #define BUS_ITSELF "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus"
@@ -40,29 +46,39 @@ static sd_bus *connect_to_gnome(void)
     return NULL;
 }
 
-/* Like the functions of libsystemd, it returns a negated errno. */
-static int ask_gnome(struct gnome *gnome)
+/* Like the functions of libsystemd, these return a negated errno. */
+static int ask_gnome_if_due(struct gnome *gnome, double idle_seconds)
 {
-    AUTO(sd_bus_message_unrefp) sd_bus_message *idle = NULL;
-    uint64_t milliseconds = 0;
-    int status = sd_bus_call_method(gnome->bus, GNOME_IDLE_MONITOR, "GetIdletime", NULL, &idle, "");
-    /* If a slow answer ended the request, GNOME would suspend at once. */
-    if (status == -ETIMEDOUT)
+    if (idle_seconds < UNTOUCHED_SECONDS)
         return 0;
-    if (status < 0 || (status = sd_bus_message_read(idle, "t", &milliseconds)) < 0)
+    uint32_t presence = 0;
+    int status =
+        sd_bus_get_property_trivial(gnome->bus, GNOME_PRESENCE, "status", NULL, 'u', &presence);
+    if (status < 0 || (presence != GNOME_PRESENCE_IDLE && idle_seconds < LAST_CALL_SECONDS))
         return status;
-    bool is_untouched = milliseconds >= UNTOUCHED_MILLISECONDS;
-    if (is_untouched && !gnome->cookie) {
-        AUTO(sd_bus_message_unrefp) sd_bus_message *reply = NULL;
-        status = sd_bus_call_method(gnome->bus, GNOME_SESSION, "Inhibit", NULL, &reply, "susu", WHO,
-                                    0U, WHY, GNOME_INHIBIT_SUSPEND);
-        if (status >= 0)
-            status = sd_bus_message_read(reply, "u", &gnome->cookie);
-    } else if (!is_untouched && gnome->cookie) {
-        status = sd_bus_call_method(gnome->bus, GNOME_SESSION, "Uninhibit", NULL, NULL, "u",
-                                    gnome->cookie);
-        gnome->cookie = 0;
-    }
+    AUTO(sd_bus_message_unrefp) sd_bus_message *reply = NULL;
+    status = sd_bus_call_method(gnome->bus, GNOME_SESSION, "Inhibit", NULL, &reply, "susu", WHO, 0U,
+                                WHY, GNOME_INHIBIT_SUSPEND);
+    gnome->asked_at = clock_seconds();
+    return status < 0 ? status : sd_bus_message_read(reply, "u", &gnome->cookie);
+}
+
+static int follow_gnome(struct gnome *gnome)
+{
+    AUTO(sd_bus_message_unrefp) sd_bus_message *reply = NULL;
+    uint64_t milliseconds = 0;
+    int status =
+        sd_bus_call_method(gnome->bus, GNOME_IDLE_MONITOR, "GetIdletime", NULL, &reply, "");
+    if (status < 0 || (status = sd_bus_message_read(reply, "t", &milliseconds)) < 0)
+        return status;
+    double idle_seconds = (double)milliseconds / 1000;
+    if (!gnome->cookie)
+        return ask_gnome_if_due(gnome, idle_seconds);
+    if (idle_seconds + RESTART_SECONDS >= clock_seconds() - gnome->asked_at)
+        return 0;
+    status =
+        sd_bus_call_method(gnome->bus, GNOME_SESSION, "Uninhibit", NULL, NULL, "u", gnome->cookie);
+    gnome->cookie = 0;
     return status;
 }
 
@@ -73,7 +89,7 @@ void gnome_stay_awake(struct gnome *gnome)
         gnome->cookie = 0;
         gnome->next_search = clock_seconds() + SEARCH_SECONDS;
     }
-    if (gnome->bus && ask_gnome(gnome) < 0)
+    if (gnome->bus && follow_gnome(gnome) < 0)
         gnome->bus = sd_bus_close_unref(gnome->bus);
 }
 

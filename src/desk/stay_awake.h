@@ -4,8 +4,10 @@
  * on "sleep" would refuse the owner too. So each is asked on its own bus, for the suspend alone.
  * Both forget the request when our connection ends.
  *
- * gnome-session passes the request on to logind, as a lock on "sleep". So we make it only while
- * nobody touches the machine, and take it back within a second when somebody does.
+ * Asking GNOME has two side effects. gnome-session passes the request on to logind, as a lock on
+ * "sleep". And mutter restarts its idle time, which would put off the screen's lock. So we ask only
+ * once the screen has blanked, or else just before the earliest suspend that GNOME's settings
+ * offer. We take the request back within a second when somebody touches the machine.
  */
 #ifndef EROS_DESK_STAY_AWAKE_H
 #define EROS_DESK_STAY_AWAKE_H
@@ -18,6 +20,7 @@ struct gnome {
     sd_bus *bus; /* its own, since the login screen does not use its user's */
     double next_search;
     uint32_t cookie; /* 0 while nothing is asked */
+    double asked_at;
 };
 
 struct kde {

@@ -57,6 +57,11 @@ last_said() {
     prints "$2" tail -n 1 "$TMP/desk/$1.log"
 }
 
+# idle_for SECONDS PRESENCE: 3 is a blank screen, and 0 one that is on.
+idle_for() {
+    echo "$@" >"$TMP/desk/idle"
+}
+
 titles() {
     grep -aE '^[0-9]+: ' "$TMP/desk/notifications.log"
 }
@@ -90,10 +95,12 @@ submit_plain() {
     start_bus
     start_desktop desktop notifications
     sit_down user
-    submit_plain sweep 'sleep 2' --array=1-3%1 --wait
+    submit_plain sweep 'sleep 2' --array=1-3%1
+    wait_until 60 prints '' as_root squeue -h
     prints "$OWNER: show user1 has started a job here: \"sweep\"" titles
     prints 'user2 is not told when a job starts here' as_owner eros notify OFF
-    submit_plain unheard 'sleep 3' --wait
+    submit_plain unheard 'sleep 4'
+    wait_until 60 job_is "$job" COMPLETED
     prints 'user2 is told when a job starts here' as_owner eros notify on
     submit_plain heard 'sleep 600'
     wait_until 30 grep '"heard"' "$TMP/desk/notifications.log"
@@ -109,33 +116,30 @@ submit_plain() {
     wait_until 30 as_owner pkill -STOP -u user2 -x eros-desk
     start_bus /var/tmp/desk/bus
     start_desktop gsd-power gnome
-    echo 600000 >"$TMP/desk/idle"
+    idle_for 300 3
     sit_down greeter
     wait_until 30 last_said gnome "$OWNER: inhibit 4"
 }
 
 # 4 is GNOME's flag for the suspend alone, and 1 is KDE's.
-@test "GNOME's login screen stays awake for a job, but only while nobody touches it" {
+@test "GNOME's login screen stays awake once it has blanked, until somebody touches it" {
     start_bus
     start_desktop desktop notifications
     start_bus /var/tmp/desk/bus
     start_desktop gsd-power gnome
     sit_down greeter
     submit_plain train 'sleep 600'
-    wait_until 30 on_node hb5u pgrep -u user2 -x eros-desk
+    idle_for 600 0
+    wait_until 30 test ! -e "$TMP/desk/idle"
     stays 2 last_said gnome 'may suspend'
-    echo 600000 >"$TMP/desk/idle"
+    idle_for 600 3
     wait_until 30 last_said gnome "$OWNER: inhibit 4"
-    echo 50 >"$TMP/desk/idle"
+    stays 4 last_said gnome "$OWNER: inhibit 4"
+    idle_for 0 3
     wait_until 10 last_said gnome 'may suspend'
-    echo 600000 >"$TMP/desk/idle"
+    stays 2 last_said gnome 'may suspend'
+    idle_for 880 0
     wait_until 30 last_said gnome "$OWNER: inhibit 4"
-
-    : >"$TMP/desk/gnome.log"
-    kill -HUP "$(sandbox pid hb5u eros-agent)"
-    wait_until 30 grep -a 'inhibit 4' "$TMP/desk/gnome.log"
-    wait_until 30 prints 1 on_node hb5u pgrep -c -r R,S -u user2 -x eros-desk
-    run -1 grep -a 'may suspend' "$TMP/desk/gnome.log"
     run -1 titles
 }
 
@@ -147,8 +151,16 @@ submit_plain() {
     wait_until 30 last_said kde "$OWNER: inhibit 1"
     as_root scancel "$job"
     wait_until 30 prints '' as_root squeue -h
-    stays 6 last_said kde "$OWNER: inhibit 1"
+    stays 3 last_said kde "$OWNER: inhibit 1"
     as_owner eros pause
     wait_until 20 last_said kde 'may suspend'
     prints 1 grep -c inhibit "$TMP/desk/kde.log"
+}
+
+@test "a logind that restarts during a suspend does not leave the node off" {
+    kill -USR1 "$(sandbox pid hb5u logind)"
+    wait_until 30 node_shows hb5u 'off, suspended$'
+    sandbox stop hb5u logind
+    sandbox start hb5u logind
+    wait_until 30 node_is hb5u idle
 }

@@ -1,12 +1,14 @@
 /*
  * Usage: desktop notifications|gnome|kde [IDLE_FILE]
  * Stands in for that part of a desktop on the session bus, and prints each request with the user
- * who made it. For GNOME, IDLE_FILE holds the milliseconds since the last touch.
+ * who made it. For GNOME, writing "SECONDS PRESENCE" to IDLE_FILE sets the time since the last
+ * touch, and the session's presence.
  */
 #include <errno.h>
 #include <systemd/sd-bus.h>
 
 #include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
@@ -15,6 +17,8 @@
 #define COOKIE 42U
 
 static const char *idle_file;
+static double idle_since; /* as in mutter, the first inhibitor and the end of the last restart it */
+static uint32_t presence;
 static sd_bus_track *inhibitors;
 
 static void print_sender(sd_bus_message *call)
@@ -50,8 +54,14 @@ static int withdraw(sd_bus_message *call, UNUSED void *context, UNUSED sd_bus_er
 static int get_idle_time(sd_bus_message *call, UNUSED void *context, UNUSED sd_bus_error *error)
 {
     struct error absent;
+    char *rest;
     AUTO_FREE char *text = file_read(idle_file, 64, NULL, &absent);
-    return sd_bus_reply_method_return(call, "t", (uint64_t)strtoull(text ? text : "0", NULL, 10));
+    if (text && *text) {
+        idle_since = clock_seconds() - strtod(text, &rest);
+        presence = (uint32_t)strtoul(rest, NULL, 10);
+        unlink(idle_file);
+    }
+    return sd_bus_reply_method_return(call, "t", (uint64_t)((clock_seconds() - idle_since) * 1000));
 }
 
 static int inhibit(sd_bus_message *call, UNUSED void *context, UNUSED sd_bus_error *error)
@@ -62,6 +72,8 @@ static int inhibit(sd_bus_message *call, UNUSED void *context, UNUSED sd_bus_err
                      : sd_bus_message_read(call, "uss", &flags, NULL, NULL);
     if (status < 0 || (status = sd_bus_track_add_sender(inhibitors, call)) < 0)
         return status;
+    if (sd_bus_track_count(inhibitors) == 1)
+        idle_since = clock_seconds();
     print_sender(call);
     printf("inhibit %u\n", flags);
     return sd_bus_reply_method_return(call, "u", COOKIE);
@@ -78,6 +90,7 @@ static int uninhibit(sd_bus_message *call, UNUSED void *context, UNUSED sd_bus_e
 
 static int on_no_inhibitor(UNUSED sd_bus_track *track, UNUSED void *context)
 {
+    idle_since = clock_seconds();
     puts("may suspend");
     return 1;
 }
@@ -99,6 +112,11 @@ static const sd_bus_vtable session_manager[] = {
     SD_BUS_METHOD("Uninhibit", "u", "", uninhibit, ANYONE),
     SD_BUS_VTABLE_END,
 };
+static const sd_bus_vtable session_presence[] = {
+    SD_BUS_VTABLE_START(0),
+    SD_BUS_PROPERTY("status", "u", NULL, 0, 0),
+    SD_BUS_VTABLE_END,
+};
 static const sd_bus_vtable policy_agent[] = {
     SD_BUS_VTABLE_START(0),
     SD_BUS_METHOD("AddInhibition", "uss", "u", inhibit, ANYONE),
@@ -115,6 +133,8 @@ static const struct service {
      notifications},
     {"gnome", "org.gnome.Mutter.IdleMonitor", "/org/gnome/Mutter/IdleMonitor/Core", idle_monitor},
     {"gnome", "org.gnome.SessionManager", "/org/gnome/SessionManager", session_manager},
+    {"gnome", "org.gnome.SessionManager.Presence", "/org/gnome/SessionManager/Presence",
+     session_presence},
     {"kde", "org.kde.Solid.PowerManagement.PolicyAgent",
      "/org/kde/Solid/PowerManagement/PolicyAgent", policy_agent},
 };
@@ -131,7 +151,7 @@ int main(int argc, char **argv)
          service++)
         if (text_equal(service->part, argv[1]) &&
             (sd_bus_add_object_vtable(bus, NULL, service->path, service->name, service->methods,
-                                      NULL) < 0 ||
+                                      &presence) < 0 ||
              sd_bus_request_name(bus, service->name, 0) < 0))
             return EXIT_FAILURE;
     for (int status = 0; status >= 0 || status == -EINTR;)

@@ -12,7 +12,8 @@
 
 #define LOOK_SECONDS 1
 #define GAP_SECONDS_MAX 10 /* a longer time between two looks was a suspend */
-/* A desktop that has long been idle suspends as soon as it may, as between an array's tasks. */
+/* Over the gaps between an array's tasks: logind would suspend in one, and KDE restart its timers.
+ */
 #define STAY_AWAKE_SECONDS 30
 #define SAVE_SECONDS 300
 #define SAVE_SECONDS_AT_REST 10
