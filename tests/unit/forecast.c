@@ -100,7 +100,7 @@ static void lend(int node, const char *hours)
 
 TEST(a_node_that_only_awaits_its_terms_is_expected_without_any_history)
 {
-    start(WEEKS_LATER + 10 * HOUR, 0);
+    start(WEEKS_LATER + 10L * HOUR, 0);
     lend(0, "18:20-08:00");
     assert_false(learn_arrival("-", 1));
     traces[0].awaits_terms = true;
@@ -108,7 +108,7 @@ TEST(a_node_that_only_awaits_its_terms_is_expected_without_any_history)
     assert_int_equal(percent_within(8), 0);
     assert_int_equal(arrival_likely_in(&arrival), 8 * HOUR + 1200);
     traces[1].awaits_terms = true;
-    traces[1].lending.paused_until = WEEKS_LATER + DAY + 9 * HOUR;
+    traces[1].lending.paused_until = WEEKS_LATER + DAY + 9L * HOUR;
     assert_true(learn_arrival("--", 2));
     assert_int_equal(arrival_likely_in(&arrival), 32 * HOUR + 1200);
     lend(0, "never");
@@ -118,7 +118,7 @@ TEST(a_node_that_only_awaits_its_terms_is_expected_without_any_history)
 
 TEST(new_hours_apply_to_old_habits)
 {
-    start(WEEKS_LATER + 10 * HOUR, 0);
+    start(WEEKS_LATER + 10L * HOUR, 0);
     lend(0, "14-8");
     add_office_days(0, 0, 56, 0);
     assert_true(learn_week(1));
@@ -129,7 +129,7 @@ TEST(new_hours_apply_to_old_habits)
     assert_int_equal(arrival_likely_in(&arrival), 4 * HOUR);
 
     /* Its owner has always switched it off before these hours begin. */
-    start(WEEKS_LATER + 10 * HOUR, 0);
+    start(WEEKS_LATER + 10L * HOUR, 0);
     lend(0, "18-8");
     add_office_days(0, 0, 56, 0);
     traces[0].awaits_terms = true;
@@ -148,7 +148,7 @@ TEST(a_pause_holds_while_the_node_is_off)
 {
     start(WEEKS_LATER, 0);
     add_office_days(0, 0, 56, 0);
-    traces[0].lending.paused_until = WEEKS_LATER + 2 * DAY + 12 * HOUR;
+    traces[0].lending.paused_until = WEEKS_LATER + 2 * DAY + 12L * HOUR;
     assert_true(learn_arrival("-", 1));
     assert_int_equal(percent_within(59), 0);
     assert_int_equal(arrival_likely_in(&arrival) / HOUR, 60);

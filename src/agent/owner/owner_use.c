@@ -91,7 +91,7 @@ struct owner_use owner_use_between(const struct processes *before, const struct 
                                    bool (*counts)(const struct process *process))
 {
     struct owner_use sum = {0};
-    AUTO_FREE struct owner_use *earlier = calloc(after->count + 1, sizeof *earlier);
+    struct owner_use *earlier = calloc(after->count + 1, sizeof *earlier);
     if (!earlier)
         return sum;
     for (size_t i = 0; i < before->count; i++) {
@@ -117,5 +117,6 @@ struct owner_use owner_use_between(const struct processes *before, const struct 
         sum.major_faults += use.major_faults;
         sum.grown_pages += use.grown_pages;
     }
+    free(earlier);
     return sum;
 }
