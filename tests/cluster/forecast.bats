@@ -81,6 +81,15 @@ generate_habits() {
     prints 'on off' spans_of hb5u 'map(.state)[-2:] | join(" ")'
 }
 
+@test "a job holds out for the end of a pause, even without any history" {
+    on_node hb5u eros pause 1h
+    wait_until 30 eros_sees hb5u owner_paused
+    id=$(submit_waiting 2h)
+    wait_until 30 is_held_out "$id" '.*\(59m\|1h\)'
+    on_node hb5u eros resume
+    ran_as "$id" pair
+}
+
 @test "the time for which erosd was killed or frozen is left out, and the rest is kept" {
     sandbox halt hb5u
     wait_until 30 prints off spans_of hb5u 'last.state'

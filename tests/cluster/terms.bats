@@ -97,6 +97,20 @@ start_render() {
     as_owner eros lend | grep -F 'gpu, keyboard (set by user2)'
 }
 
+@test "hours that an admin gives a node while it is off keep it from being woken" {
+    conf=$EROS_SANDBOX/etc/slurm/eros.conf
+    before=$(<"$conf")
+    sandbox halt hb5u
+    wait_until 30 node_shows hb5u power_off
+    printf '[node hb5u]\nLendHours = never\n' >>"$conf"
+    sandbox stop eros erosd
+    sandbox start eros erosd
+    wait_until 30 as_root eros status
+    echo "$before" >"$conf"
+    is_refused() { as_root eros wake hb5u 2>&1 | grep 'it is outside its LendHours'; }
+    wait_until 30 is_refused
+}
+
 @test "nobody loosens another's terms or pause, and a job loosens nothing" {
     as_owner eros lend --yield-to gpu,keyboard
     run -1 on_node hb5u --user user1 eros lend --hours weekends --yield-to gpu
@@ -148,7 +162,7 @@ start_render() {
 
 @test "when memory is short, the owner's growth takes the node back and a job's does not" {
     # Each round it takes 50 MB, and then gives them back.
-    grow='while dd if=/dev/zero bs=50M count=1 2>/dev/null | sleep 0.7; do :; done'
+    grow='while dd if=/dev/zero bs=50M count=1 2>/dev/null | sleep 0.7; test -e /tmp/meminfo; do :; done'
     on_node hb5u sh -c 'printf "MemTotal: 16000000 kB\nMemAvailable: 300000 kB\n" >/tmp/meminfo &&
         mount --bind /tmp/meminfo /proc/meminfo'
     job=$(as_user user1 sbatch --parsable -D / -o /dev/null --nodelist=hb5u --wrap "$grow")
@@ -157,6 +171,7 @@ start_render() {
     as_root scancel "$job"
     as_owner setsid -f timeout 40 sh -c "exec >/dev/null 2>&1; $grow" 3>&-
     wait_until 30 node_shows hb5u 'owner_busy, its owner needs the memory$'
+    on_node hb5u sh -c 'umount --lazy /proc/meminfo && rm /tmp/meminfo'
 }
 
 @test "a load that lasts takes the node back, until the owner no longer asks for that" {
