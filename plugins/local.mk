@@ -37,6 +37,7 @@ spank_eros_la_SOURCES = \
 	plugins/spank/mounts.c plugins/spank/mounts.h \
 	plugins/spank/namespace.c plugins/spank/namespace.h \
 	plugins/spank/plugin.c \
+	plugins/spank/priority.c plugins/spank/priority.h \
 	plugins/spank/sharing.c plugins/spank/sharing.h \
 	plugins/spank/srun.c plugins/spank/srun.h \
 	plugins/spank/step.c plugins/spank/step.h \

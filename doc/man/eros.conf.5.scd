@@ -152,6 +152,15 @@ heard. A section needs no keys.
 	_ScratchDir/cache_. It never takes more than it leaves free on that disk.
 	0 turns the cache off and empties it.
 
+*DiskReserve*
+	What jobs leave free on the disk of *ScratchDir*; at least 16M. The default
+	is the larger of 5 GB and 5%, but at most a fifth of the disk. The job that
+	comes within a quarter more of it is stopped.
+
+*IdlePriority* = yes
+	Jobs, plain ones too, come last for CPU and disk, and are the first to be
+	killed for memory. After a change, running jobs keep their tasks' priority.
+
 ## Waking and sleeping
 
 *Wake* = none

@@ -12,6 +12,7 @@ eros_agent_SOURCES = \
 	src/agent/reaper.c src/agent/reaper.h \
 	src/agent/reporter.c src/agent/reporter.h \
 	src/agent/warning.c src/agent/warning.h \
+	src/agent/host/cpu_groups.c src/agent/host/cpu_groups.h \
 	src/agent/host/freezer.c src/agent/host/freezer.h \
 	src/agent/host/idle_lock.c src/agent/host/idle_lock.h \
 	src/agent/host/input.c src/agent/host/input.h \
@@ -36,6 +37,7 @@ eros_agent_SOURCES = \
 	src/agent/owner/pause_list.c src/agent/owner/pause_list.h \
 	src/agent/owner/pause_state.c src/agent/owner/pause_state.h \
 	src/agent/owner/power.c src/agent/owner/power.h \
+	src/agent/owner/priority.c src/agent/owner/priority.h \
 	src/agent/owner/rights.c src/agent/owner/rights.h \
 	src/agent/owner/term_list.c src/agent/owner/term_list.h \
 	src/agent/owner/terms.c src/agent/owner/terms.h \
@@ -86,3 +88,8 @@ tests_unit_terms_SOURCES = tests/unit/terms.c src/agent/host/input.c \
 	src/agent/owner/activity_rules.c src/agent/owner/owner_use.c src/agent/owner/pause_list.c \
 	src/agent/owner/term_list.c
 tests_unit_terms_LDADD = libstage.la libnet.la libprocess.la $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/priority
+TESTS += tests/unit/priority
+tests_unit_priority_SOURCES = tests/unit/priority.c src/agent/host/cpu_groups.c
+tests_unit_priority_LDADD = libprocess.la libbase.la $(CMOCKA_LIBS)

@@ -13,6 +13,7 @@
 #include "agent/owner/desk.h"
 #include "agent/owner/pause.h"
 #include "agent/owner/pause_state.h"
+#include "agent/owner/priority.h"
 #include "agent/owner/terms.h"
 #include "agent/peer_server.h"
 #include "agent/reaper.h"
@@ -85,6 +86,7 @@ static int open_folders(struct agent *agent, struct error *error)
     const struct config *config = &agent->config;
     char path[PATH_MAX];
     int64_t cache_bytes = (int64_t)agent->node->cache_mib << 20;
+    reserve_set(agent->node->disk_reserve_mib);
     TEXT_PUT(agent->store, "%s/" SCRATCH_HELD, config->scratch_dir);
     if (root_folder_create(config->run_dir, 0755, error) < 0 ||
         inbox_create_shared(config->scratch_dir, error) < 0 ||
@@ -92,7 +94,6 @@ static int open_folders(struct agent *agent, struct error *error)
         return -1;
     inboxes_follow_accounts(config->scratch_dir);
     TEXT_PUT(path, "%s/" SCRATCH_CACHE, config->scratch_dir);
-    reserve_set(agent->node->disk_reserve_mib);
     agent->cache = cache_open(path, cache_bytes);
     TEXT_PUT(path, "%s/" AGENT_SOCKET, config->run_dir);
     return listen_on_socket(path, error);
@@ -109,7 +110,7 @@ static int start_hosting(struct agent *agent, struct error *error)
     pause_recover(agent);
     local_attempts_recover(agent);
     peer_server_recover(agent);
-    if (server_start(listener, routes, agent, error) < 0)
+    if (priority_start(agent, error) < 0 || server_start(listener, routes, agent, error) < 0)
         return -1;
     return gpu_watch_start(agent) && thread_start(reaper_run, agent) &&
                    thread_start(logind_run, agent) && thread_start(reporter_run, agent) &&
@@ -170,5 +171,6 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     service_run(&(struct service){argv, &agent, can_lock, check_reload});
     agent_leave(&agent, "shutting down", INFINITY);
+    priority_end();
     _exit(EXIT_SUCCESS); /* other threads still use the libraries that exit() would tear down */
 }

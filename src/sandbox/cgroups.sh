@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # The cgroups of a host's boot, which lie below the caller's. HOST/cgroup links to one of version 2:
 # freeze stops it, and the agent's eBPF programs stay inside it. NODE/freezer links to one of
-# version 1, which that node's slurmd takes for the whole hierarchy.
+# version 1, which that node's slurmd takes for the whole hierarchy. NODE/cpu does the same for the
+# node's agent. All of the node's processes are in it, so its jobs come last among those, and the
+# node as a whole has its fair share of the machine.
 
 readonly NODE_CGROUPS=/run/sandbox/cgroups
 
@@ -21,6 +23,27 @@ create_freezer() {
     create_cgroup_in "$(findmnt -fno TARGET -t cgroup -O freezer)" freezer
 }
 
+# As under systemd, the daemons are in system.slice, and the programs of the node's users are not.
+create_cpu_cgroup() {
+    local folder
+    folder=$(create_cgroup_in "$(findmnt -fno TARGET -t cgroup -O cpu)" 'cpu\(,cpuacct\)\?') &&
+        mkdir "$folder"/{system,user}.slice && echo "$folder"
+}
+
+can_divide_cpus() {
+    local trial
+    trial=$(create_cpu_cgroup) && remove_cgroup "$trial"
+}
+
+divides_cpus() {
+    [[ -e $SANDBOX/cpu-cgroups ]]
+}
+
+# join_cpu_cgroup HOST SLICE
+join_cpu_cgroup() {
+    [[ ! -d $SANDBOX/$1/cpu ]] || echo 0 >"$SANDBOX/$1/cpu/$2.slice/cgroup.procs"
+}
+
 remove_cgroup() {
     [[ -z $1 ]] || find "$1" -depth -type d -delete 2>/dev/null || [[ ! -e $1 ]]
 }
@@ -28,11 +51,11 @@ remove_cgroup() {
 # For a host that is off.
 release_cgroups() {
     local link cgroup
-    for link in "$SANDBOX/$1"/{cgroup,freezer}; do
+    for link in "$SANDBOX/$1"/{cgroup,freezer,cpu}; do
         cgroup=$(readlink "$link") || continue
         poll 10 remove_cgroup "$cgroup" || die "cannot remove $cgroup"
     done
-    rm -f "$SANDBOX/$1"/{cgroup,freezer,frozen}
+    rm -f "$SANDBOX/$1"/{cgroup,freezer,cpu,frozen}
 }
 
 # thaw_jobs NODE...: what Slurm has frozen for `scontrol suspend` would outlast SIGKILL.

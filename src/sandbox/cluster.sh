@@ -99,6 +99,7 @@ write_sandbox() {
         eros_lines=("$(write_paths_conf)" "${eros_lines[@]}")
     fi
     ! can_track_by_cgroup || touch "$SANDBOX/freezers"
+    ! can_divide_cpus || touch "$SANDBOX/cpu-cgroups"
     write_system_files
     create_disks
     [[ -z $homes ]] || write_homes "$homes"
@@ -232,6 +233,7 @@ command_exec() {
     require_running "$target"
     [[ -z $account ]] || switch_user "$account"
     [[ $target == "$CONTROLLER" ]] || directory=/
+    join_cpu_cgroup "$target" user
     exec nsenter --target "$(init_of "$target")" --mount --uts --ipc --net --pid --time \
         env -C "$directory" PWD="$directory" PATH="$BINDIR:$SBINDIR:$PATH" \
         SLURM_CONF=/etc/slurm/slurm.conf "${become[@]}" "$@"

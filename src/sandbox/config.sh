@@ -52,9 +52,23 @@ EOF
     printf '%s\n' 'PartitionName=main Nodes=ALL Default=YES' "$@"
 }
 
+# The nodes share the machine, whose own cgroups and free space are not theirs to go by.
+write_machine_conf() {
+    local node size free
+    # The tests also run earlier releases in this sandbox, which would refuse these keys.
+    grep -q IdlePriority "$STAGE$DATADIR/examples/eros.conf" || return 0
+    read -r size free < <(df -m --output=size,avail "$SANDBOX" | tail -n 1)
+    for node in "${NODES[@]}"; do
+        divides_cpus || printf '%s\n' "[node $node]" 'IdlePriority = no'
+        [[ -e $SANDBOX/disk-mib ]] || ((free > size / 10 + 10000)) ||
+            printf '%s\n' "[node $node]" 'DiskReserve = 16M'
+    done
+}
+
 # write_eros_conf [LINE]...
 write_eros_conf() {
     cat "$STAGE$DATADIR/examples/eros.conf"
+    write_machine_conf
     ! has_lan || write_wake_conf
     (($# == 0)) || printf '%s\n' "$@"
 }

@@ -76,6 +76,7 @@ is_usable() {
 
 run_host() {
     local daemons daemon file
+    join_cpu_cgroup "$1" system
     record_init "$1"
     mapfile -t daemons < <(daemons_of "$1")
     for daemon in "${daemons[@]}"; do

@@ -73,6 +73,8 @@ borrow_for_node() {
     for entry in /usr /opt /sys; do
         [[ -L $entry || ! -d $entry ]] || mount -o remount,bind,ro "$ROOT$entry"
     done
+    [[ ! -d $SANDBOX/$1/cpu ]] ||
+        mount --bind "$SANDBOX/$1/cpu/" "$ROOT$(findmnt -fno TARGET -t cgroup -O cpu)"
     hide_user_files /usr/src /usr/local/src "$(<"$SANDBOX/origin")"
     borrow "$SANDBOX/$1/var" "$ROOT/var"
     memory_folder 1777 "$ROOT/tmp"

@@ -10,7 +10,7 @@ take_turn() {
 
 # Only a host's init goes into its cgroup, so that those who wait for the host to end are never frozen.
 start_boot() {
-    local uptime _ cgroup freezer=''
+    local uptime _ cgroup freezer='' cpu=''
     release_cgroups "$1"
     disconnect_host "$1"
     rm -rf "${SANDBOX:?}/$1"/{daemons,init.pid}
@@ -20,11 +20,16 @@ start_boot() {
         freezer=$(create_freezer) || die "cannot create a cgroup for $1's jobs"
         ln -s "$freezer" "$SANDBOX/$1/freezer"
     fi
+    if divides_cpus && is_among "$1" "${NODES[@]}"; then
+        cpu=$(create_cpu_cgroup) || die "cannot create a cgroup for $1's CPUs"
+        ln -s "$cpu" "$SANDBOX/$1/cpu"
+    fi
     IFS=. read -r uptime _ </proc/uptime
     # shellcheck disable=SC2016
     detach "$SANDBOX/$1/log/init.log" \
         bash -c "$(declare -f poll remove_cgroup)"'
-            "${@:2}"; poll 10 remove_cgroup "$0"; poll 10 remove_cgroup "$1"' "$cgroup" "$freezer" \
+            "${@:3}"; for folder in "$0" "$1" "$2"; do poll 10 remove_cgroup "$folder"; done' \
+        "$cgroup" "$freezer" "$cpu" \
         nsenter --target "$(init_of rack)" --pid --mount \
         unshare --net --mount --uts --ipc --pid --time --boottime "-$uptime" --fork --kill-child \
         bash -c '[[ -z $0 ]] || echo 0 >"$0/cgroup.procs"; exec "$@"' "$cgroup" \

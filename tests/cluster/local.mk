@@ -55,6 +55,7 @@ JOB_TESTS = \
 	tests/cluster/cards.bats \
 	tests/cluster/credentials.bats \
 	tests/cluster/policy.bats \
+	tests/cluster/priority.bats \
 	tests/cluster/replan.bats \
 	tests/cluster/signals.bats \
 	tests/cluster/view.bats \

@@ -21,11 +21,12 @@ ask_to_finish() {
     on_vm touch "/var/tmp/finish-$job"
 }
 
-@test "a job's processes are tracked by cgroup v2" {
+@test "a job's processes are tracked by cgroup v2, in a scope that is idle" {
     write_counter
     sed -i '/^count=.(cat/i cat /proc/self/cgroup' counter.sbatch
     start_counter
     log_has "^0::/system.slice/.*slurmstepd.scope/job_$job/"
+    prints 1 on_vm sh -c 'cat /sys/fs/cgroup/system.slice/*slurmstepd.scope/cpu.idle'
     finishes_as single 1
 }
 

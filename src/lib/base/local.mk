@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += libbase.la
 libbase_la_SOURCES = \
+	src/lib/base/background.c src/lib/base/background.h \
 	src/lib/base/cleanup.h \
 	src/lib/base/clock.c src/lib/base/clock.h \
 	src/lib/base/error.c src/lib/base/error.h \

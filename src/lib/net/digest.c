@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "lib/base/background.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/file.h"
 
@@ -46,7 +47,9 @@ static int advance(struct follower *follower, int fd, int64_t most, int copy_fd,
         (!(follower->context = EVP_MD_CTX_new()) || !EVP_DigestInit(follower->context, sha256())))
         return -1;
     unsigned char block[1 << 17];
+    AUTO_BACKGROUND struct background loop = {0};
     for (ssize_t got; most > 0; most -= got) {
+        background_step(&loop);
         got = pread(fd, block, (size_t)MIN(most, (int64_t)sizeof block), follower->position);
         if (got <= 0)
             return (int)got;

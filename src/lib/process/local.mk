@@ -1,2 +1,4 @@
 noinst_LTLIBRARIES += libprocess.la
-libprocess_la_SOURCES = src/lib/process/processes.c src/lib/process/processes.h
+libprocess_la_SOURCES = \
+	src/lib/process/priority.c src/lib/process/priority.h \
+	src/lib/process/processes.c src/lib/process/processes.h

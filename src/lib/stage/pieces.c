@@ -1,4 +1,5 @@
 #include "lib/stage/pieces.h"
+#include "lib/base/background.h"
 
 #include <endian.h>
 #include <string.h>
@@ -81,7 +82,9 @@ static int cut_file(struct pieces *pieces, int fd, const struct grain *grain, un
     uint64_t gears[256];
     fill_gears(gears);
     memcpy(pieces->data, HEADER, pieces->size = HEADER_BYTES);
+    AUTO_BACKGROUND struct background loop = {0};
     for (off_t offset = 0; !goes_on || goes_on(watcher, offset);) {
+        background_step(&loop);
         ssize_t got = pread(fd, window, WINDOW_BYTES, offset);
         if (got <= 0)
             return got < 0 ? fail_errno(error, "cannot cut a file into pieces") : 0;
