@@ -12,12 +12,6 @@ enum {
     DEVICE_ALIGNMENT = 256
 };
 
-enum copy_direction {
-    COPY_TO_DEVICE,
-    COPY_TO_HOST,
-    COPY_WITHIN,
-};
-
 #define BACKEND_FIELD(name) void (*op_##name)(struct device *, const struct name *);
 
 struct backend {
@@ -26,10 +20,13 @@ struct backend {
     void *(*alloc)(struct device *device, size_t bytes); /* zeroed, or NULL */
     void (*release)(struct device *device, void *memory, size_t bytes);
     size_t (*spare_bytes)(struct device *device);
-    void (*copy)(struct device *device, void *to, const void *from, size_t bytes,
-                 enum copy_direction direction);
+    void (*upload)(struct device *device, const struct upload *pieces, size_t count);
+    void (*download)(struct device *device, void *host, const void *from, size_t bytes);
+    void (*copy)(struct device *device, void *to, const void *from, size_t bytes);
     void (*zero)(struct device *device, void *memory, size_t bytes);
     void (*wait)(struct device *device);
+    void (*replay)(struct device *device, struct replay *replay, void (*queue)(void *),
+                   void *context);
     ALL_OPS(BACKEND_FIELD)
 };
 
@@ -38,6 +35,7 @@ struct device {
     const struct backend *backend; /* NULL for a plan */
     void *state;                   /* the back end's own */
     int threads;
+    bool has_bf16, has_fp8;
     struct allocation *allocations;
     size_t bytes, peak_bytes;
     char name[256];
@@ -47,6 +45,9 @@ struct device {
 /* Keeps only the first failure. */
 void device_fail(struct device *device, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* It only queues other operations, so it serves both back ends. */
+void contrast_in_fp32(struct device *device, const struct contrast *op);
 
 const struct backend *backend_cpu(void);
 /* NULL in a build without CUDA. */

@@ -71,6 +71,16 @@ const char *device_name(const struct device *device)
     return device->name;
 }
 
+bool device_has_bf16(const struct device *device)
+{
+    return device->has_bf16;
+}
+
+bool device_has_fp8(const struct device *device)
+{
+    return device->has_fp8;
+}
+
 const char *device_fault(const struct device *device)
 {
     return device->fault[0] ? device->fault : NULL;
@@ -147,20 +157,26 @@ size_t device_spare_bytes(struct device *device)
 
 void device_upload(struct device *device, void *to, const void *host, size_t bytes)
 {
-    if (runs(device) && bytes)
-        device->backend->copy(device, to, host, bytes, COPY_TO_DEVICE);
+    if (bytes)
+        device_upload_all(device, &(struct upload){to, host, bytes}, 1);
+}
+
+void device_upload_all(struct device *device, const struct upload *pieces, size_t count)
+{
+    if (runs(device))
+        device->backend->upload(device, pieces, count);
 }
 
 void device_download(struct device *device, void *host, const void *from, size_t bytes)
 {
     if (runs(device) && bytes)
-        device->backend->copy(device, host, from, bytes, COPY_TO_HOST);
+        device->backend->download(device, host, from, bytes);
 }
 
 void device_copy(struct device *device, void *to, const void *from, size_t bytes)
 {
     if (runs(device) && bytes)
-        device->backend->copy(device, to, from, bytes, COPY_WITHIN);
+        device->backend->copy(device, to, from, bytes);
 }
 
 void device_zero(struct device *device, void *memory, size_t bytes)
@@ -180,6 +196,13 @@ void device_wait(struct device *device)
 {
     if (runs(device))
         device->backend->wait(device);
+}
+
+void device_replay(struct device *device, struct replay *replay, void (*queue)(void *context),
+                   void *context)
+{
+    if (runs(device))
+        device->backend->replay(device, replay, queue, context);
 }
 
 #define DEFINE_OP(name)                                                                            \

@@ -11,7 +11,7 @@ libkernels_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) \
 	-ftree-vectorize $(VECTORISE_CFLAGS) -ffp-contract=fast -fno-math-errno -fno-trapping-math
 libkernels_la_LIBADD = $(BLAS_LIBS) -lm
 libkernels_la_LDFLAGS = $(OPENMP_CFLAGS)
-cuda_sources = kernels/cuda/backend.cu
+cuda_sources = kernels/cuda/backend.cu kernels/cuda/replay.cu kernels/cuda/upload.cu
 
 # The families of operations.
 libkernels_la_SOURCES += kernels/ops/adamw.h kernels/cpu/adamw.c kernels/check/adamw.c
@@ -20,7 +20,8 @@ libkernels_la_SOURCES += kernels/ops/attention.h kernels/cpu/attention.c kernels
 cuda_sources += kernels/cuda/attention.cu kernels/cuda/attention_bf16.cu
 EXTRA_DIST += kernels/cuda/attention.cuh kernels/cuda/bf16.cuh
 libkernels_la_SOURCES += kernels/ops/frozen.h kernels/cpu/frozen.c kernels/check/frozen.c
-cuda_sources += kernels/cuda/frozen.cu
+cuda_sources += kernels/cuda/frozen.cu kernels/cuda/frozen_fp8.cu
+EXTRA_DIST += kernels/cuda/frozen.cuh
 libkernels_la_SOURCES += kernels/ops/norm.h kernels/cpu/norm.c kernels/check/norm.c
 cuda_sources += kernels/cuda/norm.cu
 libkernels_la_SOURCES += kernels/ops/rotary.h kernels/cpu/rotary.c kernels/check/rotary.c
@@ -34,6 +35,8 @@ libkernels_la_SOURCES += kernels/ops/adagrad.h kernels/cpu/adagrad.c kernels/che
 cuda_sources += kernels/cuda/adagrad.cu
 libkernels_la_SOURCES += kernels/ops/complex.h kernels/cpu/complex.c kernels/check/complex.c
 cuda_sources += kernels/cuda/complex.cu
+libkernels_la_SOURCES += kernels/ops/contrast.h kernels/cpu/contrast.c kernels/check/contrast.c
+cuda_sources += kernels/cuda/contrast.cu
 libkernels_la_SOURCES += kernels/ops/rank.h kernels/cpu/rank.c kernels/check/rank.c
 cuda_sources += kernels/cuda/rank.cu
 libkernels_la_SOURCES += kernels/ops/softmax.h kernels/cpu/softmax.c kernels/check/softmax.c
@@ -44,7 +47,8 @@ libkernels_la_SOURCES += kernels/ops/sparse.h kernels/cpu/sparse.c kernels/check
 cuda_sources += kernels/cuda/sparse.cu
 
 cuda_objects = $(cuda_sources:.cu=.nvcc.o) kernels/cuda/cublas.nvcc.o
-emulator_sources = kernels/emulator/cublas.cc kernels/emulator/runtime.cc kernels/emulator/threads.cc
+emulator_sources = kernels/emulator/cublas.cc kernels/emulator/memory.cc \
+	kernels/emulator/streams.cc kernels/emulator/threads.cc
 emulated_objects = $(cuda_sources:.cu=.emulated.o) $(emulator_sources:.cc=.emulated.o)
 
 if HAVE_CUDA
@@ -80,4 +84,4 @@ emulate = $(CXX) $(EMULATOR_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -MF $@.d -x 
 CLEANFILES += kernels/*/*.nvcc.o kernels/*/*.emulated.o kernels/*/*.o.d
 EXTRA_DIST += $(cuda_sources) $(emulator_sources) \
 	kernels/cuda/backend.cuh kernels/cuda/cublas.cu kernels/cuda/cublas.cuh \
-	kernels/emulator/cublas_v2.h kernels/emulator/cuda_runtime.h
+	kernels/emulator/cublasLt.h kernels/emulator/cublas_v2.h kernels/emulator/cuda_runtime.h

@@ -23,6 +23,7 @@
 #include "kernels/ops/adamw.h"
 #include "kernels/ops/attention.h"
 #include "kernels/ops/complex.h"
+#include "kernels/ops/contrast.h"
 #include "kernels/ops/frozen.h"
 #include "kernels/ops/matmul.h"
 #include "kernels/ops/norm.h"
@@ -42,6 +43,7 @@
     SWIGLU_OPS(X)                                                                                  \
     ADAGRAD_OPS(X)                                                                                 \
     COMPLEX_OPS(X)                                                                                 \
+    CONTRAST_OPS(X)                                                                                \
     RANK_OPS(X)                                                                                    \
     SOFTMAX_OPS(X)                                                                                 \
     SPARSE_OPS(X)                                                                                  \
@@ -72,6 +74,10 @@ enum device_kind device_kind(const struct device *device);
 int device_threads(const struct device *device);
 /* For people: "NVIDIA GeForce RTX 5060", "CPU, 2 threads". */
 const char *device_name(const struct device *device);
+/* Whether it has tensor cores for BF16. */
+bool device_has_bf16(const struct device *device);
+/* Whether it has them for FP8. */
+bool device_has_fp8(const struct device *device);
 /* The first failure, or NULL. */
 const char *device_fault(const struct device *device);
 
@@ -84,14 +90,37 @@ size_t device_peak_bytes(const struct device *device);
 /* What could still be allocated. */
 size_t device_spare_bytes(struct device *device);
 
-/* An upload or a download waits for queued work, and `host` may be reused once it returns. */
+struct upload {
+    void *to;
+    const void *host;
+    size_t bytes;
+};
+
+/* An upload takes its turn in the queue and does not wait for it, yet `host` may be reused at once.
+ * Several pieces cost a card no more than one. */
 void device_upload(struct device *device, void *to, const void *host, size_t bytes);
+void device_upload_all(struct device *device, const struct upload *pieces, size_t count);
+/* Waits for queued work. */
 void device_download(struct device *device, void *host, const void *from, size_t bytes);
 void device_copy(struct device *device, void *to, const void *from, size_t bytes);
 void device_zero(struct device *device, void *memory, size_t bytes);
 /* Allocates and uploads. */
 void *device_clone(struct device *device, const void *host, size_t count, size_t size);
 void device_wait(struct device *device);
+
+/* Zeroed before its first use. The device owns what it points to. */
+struct replay {
+    bool has_run;
+    struct recording *recording;
+};
+
+/*
+ * Queues the work of queue(context). A card records that work once, and from then on launches all
+ * of it with one call. So for one `replay`, `queue` must always make the same calls with the same
+ * arguments; only what the memory holds may differ. It may not allocate, upload, download or wait.
+ */
+void device_replay(struct device *device, struct replay *replay, void (*queue)(void *context),
+                   void *context);
 
 #define DECLARE_OP(name) void op_##name(struct device *device, const struct name *arguments);
 ALL_OPS(DECLARE_OP)

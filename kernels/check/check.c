@@ -59,6 +59,13 @@ struct check_result check_run(const struct check_case *which, struct device *dev
     return check.result;
 }
 
+double check_round(double number, int bits)
+{
+    int exponent;
+    double fraction = frexp(number, &exponent);
+    return ldexp(rint(ldexp(fraction, bits)), exponent - bits);
+}
+
 struct device *check_device(const struct check *check)
 {
     return check->device;

@@ -43,6 +43,15 @@ struct indices {
 /* What FP32 sums of a few thousand terms stay within. */
 #define CHECK_FP32 2e-5
 
+/* Significant bits. */
+enum {
+    FP8_BITS = 4,
+    BF16_BITS = 8,
+};
+
+/* To the nearest number of that many significant bits, ties to even. */
+double check_round(double number, int bits);
+
 struct device *check_device(const struct check *check);
 int check_size(const struct check *check, int small, int large);
 /* Uniform in [0, 1). */

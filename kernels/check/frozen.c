@@ -20,10 +20,10 @@ static uint32_t random_float(struct check *check, int exponent_bits, int fractio
     return (sign << exponent_bits | (exponent + bias)) << fraction_bits | fraction;
 }
 
-static struct known random_matrix(struct check *check, enum frozen_format format)
+static struct known random_matrix_of(struct check *check, enum frozen_format format, int rows,
+                                     int columns)
 {
-    struct known known = {
-        .matrix = {format, check_size(check, 24, 520), .columns = check_size(check, 40, 328)}};
+    struct known known = {.matrix = {format, rows, .columns = columns}};
     known.count = (size_t)known.matrix.rows * known.matrix.columns;
     known.numbers = check_host_memory(check, known.count, sizeof(double));
     struct floats scales = check_input(check, known.count / NF4_BLOCK, 0.5, 1);
@@ -46,6 +46,11 @@ static struct known random_matrix(struct check *check, enum frozen_format format
     return known;
 }
 
+static struct known random_matrix(struct check *check, enum frozen_format format)
+{
+    return random_matrix_of(check, format, check_size(check, 24, 520), check_size(check, 40, 328));
+}
+
 void check_frozen_rows(struct check *check)
 {
     for (enum frozen_format format = 0; format < FROZEN_NF4; format++) {
@@ -61,45 +66,66 @@ void check_frozen_rows(struct check *check)
     }
 }
 
-/* A factor as the device multiplies it: a card keeps 8 bits. */
-static double as_factor(struct check *check, double number)
+/* A factor as the device multiplies it. FP8's scales are powers of two, which change no bit. */
+static double as_factor(struct check *check, double number, bool fp8)
 {
-    int exponent;
-    double fraction = frexp(number, &exponent);
-    return device_kind(check_device(check)) == DEVICE_CUDA
-               ? ldexp(rint(ldexp(fraction, 8)), exponent - 8)
-               : number;
+    if (device_kind(check_device(check)) != DEVICE_CUDA)
+        return number;
+    return check_round(number, fp8 ? FP8_BITS : BF16_BITS);
 }
 
-static void check_product(struct check *check, enum frozen_format format, bool backward,
-                          bool accumulate)
+/* In FP8, the input's rows differ in size by far more than one scale for all could span. */
+static double row_size(size_t row, bool fp8)
 {
-    struct known known = random_matrix(check, format);
+    return fp8 && row % 2 ? 0x1p-30 : 1;
+}
+
+static void check_product(struct check *check, struct known known, bool backward, bool accumulate,
+                          bool fp8)
+{
     size_t count = check_size(check, 7, 67), columns = known.matrix.columns;
     size_t inner = backward ? (size_t)known.matrix.rows : columns, outer = known.count / inner;
     struct floats input = check_input(check, count * inner, -1, 1);
     struct floats output =
         accumulate ? check_input(check, count * outer, -1, 1) : check_output(check, count * outer);
-    struct floats scratch = check_output(check, frozen_scratch_bytes(&known.matrix, count) / 4);
+    for (size_t i = 0; i < input.count; i++)
+        input.host[i] *= (float)row_size(i / inner, fp8 && !accumulate);
+    check_update(check, input);
+    size_t scratch_bytes = frozen_scratch_bytes(&known.matrix, count, fp8);
     op_frozen_product(check_device(check),
                       &(struct frozen_product){known.matrix, input.device, output.device,
-                                               (int)count, backward, accumulate, scratch.device});
+                                               (int)count, backward, accumulate,
+                                               check_output(check, scratch_bytes / 4).device, fp8});
     for (size_t i = 0; i < known.count; i++)
-        known.numbers[i] = as_factor(check, known.numbers[i]);
+        known.numbers[i] = as_factor(check, known.numbers[i], fp8);
     for (size_t i = 0; i < input.count; i++) {
-        double factor = as_factor(check, input.host[i]),
+        double factor = as_factor(check, input.host[i], fp8),
                *sums = &output.expected[i / inner * outer];
         for (size_t j = 0, k = i % inner; j < outer; j++)
             sums[j] += factor * known.numbers[backward ? k * columns + j : j * columns + k];
     }
-    check_compare(check, "output", output, CHECK_FP32);
+    if (!fp8) {
+        check_compare(check, "output", output, CHECK_FP32);
+        return;
+    }
+    /* The product is rounded to 8 bits, and Hopper's FP8 sums keep only about 14. */
+    for (size_t at = 0; at < output.count; at += outer)
+        check_compare(
+            check, "a row of the output",
+            (struct floats){output.host + at, output.device + at, output.expected + at, outer},
+            1.0 / 192);
 }
 
 void check_frozen_product(struct check *check)
 {
+    int few = check_size(check, 48, 272), many = check_size(check, 144, 2096);
     for (enum frozen_format format = 0; format <= FROZEN_NF4; format++) {
-        check_product(check, format, false, format % 2);
-        check_product(check, format, true, format / 2);
+        check_product(check, random_matrix(check, format), false, format % 2, false);
+        check_product(check, random_matrix(check, format), true, format / 2, false);
+        if (!device_has_fp8(check_device(check)))
+            continue;
+        check_product(check, random_matrix_of(check, format, few, many), false, format % 2, true);
+        check_product(check, random_matrix_of(check, format, many, few), true, format / 2, true);
     }
 }
 

@@ -50,12 +50,24 @@ static size_t spare_bytes(struct device *device)
     return host_spare_bytes();
 }
 
-static void copy(struct device *device, void *to, const void *from, size_t bytes,
-                 enum copy_direction direction)
+static void copy(struct device *device, void *to, const void *from, size_t bytes)
 {
     (void)device;
-    (void)direction;
     memcpy(to, from, bytes);
+}
+
+static void upload(struct device *device, const struct upload *pieces, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        copy(device, pieces[i].to, pieces[i].host, pieces[i].bytes);
+}
+
+static void run_afresh(struct device *device, struct replay *replay, void (*queue)(void *),
+                       void *context)
+{
+    (void)device;
+    (void)replay;
+    queue(context);
 }
 
 static void zero(struct device *device, void *memory, size_t bytes)
@@ -68,8 +80,17 @@ static void zero(struct device *device, void *memory, size_t bytes)
 
 const struct backend *backend_cpu(void)
 {
-    static const struct backend backend = {open_cpu, do_nothing,  allocate,
-                                           release,  spare_bytes, copy,
-                                           zero,     do_nothing,  ALL_OPS(CPU_ENTRY)};
+    static const struct backend backend = {.open = open_cpu,
+                                           .close = do_nothing,
+                                           .alloc = allocate,
+                                           .release = release,
+                                           .spare_bytes = spare_bytes,
+                                           .upload = upload,
+                                           .download = copy,
+                                           .copy = copy,
+                                           .zero = zero,
+                                           .wait = do_nothing,
+                                           .replay = run_afresh,
+                                           ALL_OPS(CPU_ENTRY)};
     return &backend;
 }

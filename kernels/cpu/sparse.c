@@ -70,3 +70,31 @@ void cpu_sparse_product_backward(struct device *device, const struct sparse_prod
     for (int first = 0; first < op->width; first += STRIP)
         spread(op, first);
 }
+
+void cpu_sparse_mix(struct device *device, const struct sparse_mix *op)
+{
+    const struct sparse_matrix *matrix = &op->matrix;
+    PARALLEL_FOR(device, floats_touched(matrix, 1))
+    for (size_t i = 0; i < (size_t)matrix->rows / op->group; i++)
+        for (size_t member = 0; member < (size_t)op->group; member++) {
+            size_t row = i * op->group + member;
+            float weight = op->weights ? op->weights[i * op->weights_stride + member] : 1;
+            float *sums = op->output + i * op->width;
+            for (int at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
+                sums[matrix->entries[at].column] += weight * matrix->entries[at].weight;
+        }
+}
+
+void cpu_sparse_mix_backward(struct device *device, const struct sparse_mix_backward *op)
+{
+    const struct sparse_matrix *matrix = &op->matrix;
+    PARALLEL_FOR(device, floats_touched(matrix, 1))
+    for (size_t row = 0; row < (size_t)matrix->rows; row++) {
+        size_t i = row / op->group;
+        const float *d_sums = op->d_output + i * op->width;
+        float dot = 0;
+        for (int at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
+            dot += d_sums[matrix->entries[at].column] * matrix->entries[at].weight;
+        op->d_weights[i * op->weights_stride + row % op->group] = dot;
+    }
+}

@@ -7,15 +7,29 @@ static __device__ void update(float *value, float *sum, float gradient, float ra
     *value = old_value - rate * gradient / (sqrtf(new_sum) + ADAGRAD_EPSILON);
 }
 
+/* A thread takes four neighbours. */
 static __global__ void dense_kernel(adagrad op)
 {
-    if (size_t i = thread_index(); i < op.count)
-        update(op.values + i, op.sums + i, op.gradients[i], op.rate);
+    size_t first = 4 * thread_index();
+    if (first + 4 > op.count) {
+        for (size_t i = first; i < op.count; i++)
+            update(op.values + i, op.sums + i, op.gradients[i], op.rate);
+        return;
+    }
+    float4 values = *reinterpret_cast<float4 *>(op.values + first);
+    float4 sums = *reinterpret_cast<float4 *>(op.sums + first);
+    float4 gradients = *reinterpret_cast<const float4 *>(op.gradients + first);
+    update(&values.x, &sums.x, gradients.x, op.rate);
+    update(&values.y, &sums.y, gradients.y, op.rate);
+    update(&values.z, &sums.z, gradients.z, op.rate);
+    update(&values.w, &sums.w, gradients.w, op.rate);
+    *reinterpret_cast<float4 *>(op.values + first) = values;
+    *reinterpret_cast<float4 *>(op.sums + first) = sums;
 }
 
 void cuda_adagrad(struct device *device, const adagrad *op)
 {
-    launch(device, dense_kernel, {blocks_for(op->count)}, *op);
+    launch(device, dense_kernel, {blocks_for(op->count, size_t{4} * BLOCK)}, *op);
 }
 
 /* The first warp to reach a row claims it, and the others add their gradients to that warp's. */

@@ -21,16 +21,24 @@ static bool find_card(struct device *device)
     if (!cuda_ok(device, cudaGetDeviceProperties(&card, 0), "looking for a card"))
         return false;
     snprintf(device->name, sizeof device->name, "%s", card.name);
+    int capability = 10 * card.major + card.minor;
+    device->has_bf16 = capability >= 80;
+    device->has_fp8 = capability >= 89;
     return true;
 }
 
+/* With a workspace of ours, cuBLAS allocates nothing while its work is being recorded. */
 static void start_cublas(struct device *device, cuda_state *cuda)
 {
     if (const char *problem = cublas_load(&cuda->cublas))
         return device_fail(device, "cannot load cuBLAS: %s", problem);
+    if (!cuda_ok(device, cudaMalloc(&cuda->workspace, CUBLAS_WORKSPACE_BYTES), "starting cuBLAS"))
+        return;
     cublasStatus_t status = cuda->cublas.create(&cuda->blas);
     if (status == CUBLAS_STATUS_SUCCESS)
         status = cuda->cublas.set_stream(cuda->blas, cuda->stream);
+    if (status == CUBLAS_STATUS_SUCCESS)
+        status = cuda->cublas.set_workspace(cuda->blas, cuda->workspace, CUBLAS_WORKSPACE_BYTES);
     if (status != CUBLAS_STATUS_SUCCESS)
         device_fail(device, "cannot start cuBLAS: %s", cuda->cublas.status_text(status));
 }
@@ -41,10 +49,12 @@ static void open_card(struct device *device)
     cuda_state *cuda = cuda_of(device);
     if (!cuda)
         return device_fail(device, "out of memory");
-    if (find_card(device) &&
-        cuda_ok(device, cudaStreamCreateWithFlags(&cuda->stream, cudaStreamNonBlocking),
-                "opening the card"))
-        start_cublas(device, cuda);
+    if (!find_card(device) ||
+        !cuda_ok(device, cudaStreamCreateWithFlags(&cuda->stream, cudaStreamNonBlocking),
+                 "opening the card"))
+        return;
+    start_cublas(device, cuda);
+    cuda_uploads_open(device);
 }
 
 const char *device_cuda_lacks(void)
@@ -66,10 +76,15 @@ const char *device_cuda_lacks(void)
 static void close_card(struct device *device)
 {
     cuda_state *cuda = cuda_of(device);
-    if (cuda && cuda->blas)
-        cuda->cublas.destroy(cuda->blas);
-    if (cuda && cuda->stream)
+    if (cuda && cuda->stream) {
+        cudaStreamSynchronize(cuda->stream);
+        cuda_recordings_free(device);
+        cuda_uploads_close(device);
+        if (cuda->blas)
+            cuda->cublas.destroy(cuda->blas);
+        cudaFree(cuda->workspace);
         cudaStreamDestroy(cuda->stream);
+    }
     free(cuda);
 }
 
@@ -106,24 +121,25 @@ static size_t spare_bytes(struct device *device)
     return spare;
 }
 
-/* CUDA does not promise to be done with pageable memory when cudaMemcpyAsync returns. */
-static void copy(struct device *device, void *to, const void *from, size_t bytes,
-                 copy_direction direction)
+static void download(struct device *device, void *host, const void *from, size_t bytes)
 {
-    cudaMemcpyKind kind = direction == COPY_TO_DEVICE ? cudaMemcpyHostToDevice
-                          : direction == COPY_TO_HOST ? cudaMemcpyDeviceToHost
-                                                      : cudaMemcpyDeviceToDevice;
-    cuda_ok(device, cudaMemcpyAsync(to, from, bytes, kind, cuda_of(device)->stream), "copying");
-    if (direction != COPY_WITHIN)
-        finish(device);
+    cudaStream_t stream = cuda_of(device)->stream;
+    cuda_ok(device, cudaMemcpyAsync(host, from, bytes, cudaMemcpyDeviceToHost, stream), "copying");
+    finish(device);
+}
+
+static void copy(struct device *device, void *to, const void *from, size_t bytes)
+{
+    cudaStream_t stream = cuda_of(device)->stream;
+    cuda_ok(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream), "copying");
 }
 
 #define CUDA_ENTRY(name) cuda_##name,
 
 const struct backend *backend_cuda(void)
 {
-    static const struct backend backend = {open_card, close_card,  allocate,
-                                           release,   spare_bytes, copy,
-                                           zero,      finish,      ALL_OPS(CUDA_ENTRY)};
+    static const struct backend backend = {
+        open_card, close_card, allocate, release, spare_bytes, cuda_upload,
+        download,  copy,       zero,     finish,  cuda_replay, ALL_OPS(CUDA_ENTRY)};
     return &backend;
 }

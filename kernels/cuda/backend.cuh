@@ -18,7 +18,13 @@ struct cuda_state {
     cudaStream_t stream;
     cublas_api cublas;
     cublasHandle_t blas;
+    void *workspace; /* cuBLAS's, of CUBLAS_WORKSPACE_BYTES */
+    struct upload_ring *uploads;
+    struct recording *recordings;
 };
+
+/* What NVIDIA recommends for Hopper and Blackwell. */
+constexpr size_t CUBLAS_WORKSPACE_BYTES = size_t{32} << 20;
 
 inline cuda_state *cuda_of(struct device *device)
 {
@@ -28,8 +34,19 @@ inline cuda_state *cuda_of(struct device *device)
 /* Turns a failure into the device's fault. */
 bool cuda_ok(struct device *device, cudaError_t status, const char *doing);
 
-/* Like cuda_matmul, but `a` and `b` point at elements of `inputs`. Sums are always FP32. */
-void cuda_matmul_of(struct device *device, const struct matmul *op, cudaDataType inputs);
+/* In upload.cu. */
+void cuda_uploads_open(struct device *device);
+void cuda_uploads_close(struct device *device);
+void cuda_upload(struct device *device, const upload *pieces, size_t count);
+
+/* In replay.cu. */
+void cuda_replay(struct device *device, replay *replay, void (*queue)(void *), void *context);
+void cuda_recordings_free(struct device *device);
+
+/* Like cuda_matmul, but `a` and `b` point at elements of `inputs`, and `c` at those of `output`.
+ * Sums are always FP32. */
+void cuda_matmul_of(struct device *device, const struct matmul *op, cudaDataType inputs,
+                    cudaDataType output = CUDA_R_32F);
 
 inline unsigned blocks_for(size_t items, size_t per_block = BLOCK)
 {

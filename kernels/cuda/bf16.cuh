@@ -76,4 +76,20 @@ __device__ inline void multiply_tiles(float (&c)[4], const uint32_t (&a)[4], uin
 
 #endif
 
+struct alignas(16) eight {
+    float at[8];
+};
+
+__device__ inline uint4 pack_bf16(const eight &v)
+{
+    return {pack_bf16(v.at[0], v.at[1]), pack_bf16(v.at[2], v.at[3]), pack_bf16(v.at[4], v.at[5]),
+            pack_bf16(v.at[6], v.at[7])};
+}
+
+__device__ inline eight unpack_bf16(uint4 v)
+{
+    return {{low_bf16(v.x), high_bf16(v.x), low_bf16(v.y), high_bf16(v.y), low_bf16(v.z),
+             high_bf16(v.z), low_bf16(v.w), high_bf16(v.w)}};
+}
+
 #endif

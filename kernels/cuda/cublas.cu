@@ -20,8 +20,14 @@ static bool find(void *library, Function &function, const char *name, Function *
 const char *cublas_load(cublas_api *api)
 {
     void *library = dlopen(LIBRARY(CUBLAS_VER_MAJOR), RTLD_NOW | RTLD_LOCAL);
-    bool found = library && FIND(create, cublasCreate_v2) && FIND(destroy, cublasDestroy_v2) &&
-                 FIND(set_stream, cublasSetStream_v2) && FIND(status_text, cublasGetStatusString) &&
-                 FIND(gemm, cublasGemmStridedBatchedEx);
+    bool found =
+        library && FIND(create, cublasCreate_v2) && FIND(destroy, cublasDestroy_v2) &&
+        FIND(set_stream, cublasSetStream_v2) && FIND(status_text, cublasGetStatusString) &&
+        FIND(set_workspace, cublasSetWorkspace_v2) && FIND(gemm, cublasGemmStridedBatchedEx) &&
+        FIND(create_product, cublasLtMatmulDescCreate) &&
+        FIND(set_product, cublasLtMatmulDescSetAttribute) &&
+        FIND(destroy_product, cublasLtMatmulDescDestroy) &&
+        FIND(create_layout, cublasLtMatrixLayoutCreate) &&
+        FIND(destroy_layout, cublasLtMatrixLayoutDestroy) && FIND(multiply, cublasLtMatmul);
     return found ? nullptr : dlerror();
 }

@@ -20,6 +20,7 @@
 #define __global__
 #define __device__
 #define __constant__
+#define __grid_constant__
 #define __shared__ static /* blocks run one at a time */
 #define __launch_bounds__(...)
 
@@ -38,6 +39,10 @@ struct alignas(16) float4 {
     float x, y, z, w;
 };
 
+struct alignas(8) uint2 {
+    unsigned x, y;
+};
+
 struct alignas(16) uint4 {
     unsigned x, y, z, w;
 };
@@ -50,6 +55,7 @@ enum cudaError_t {
     cudaErrorInvalidDevicePointer,
     cudaErrorIllegalAddress,
     cudaErrorLaunchFailure,
+    cudaErrorStreamCaptureUnsupported,
 };
 
 enum cudaMemcpyKind {
@@ -61,13 +67,22 @@ enum cudaMemcpyKind {
 enum cudaDataType {
     CUDA_R_32F,
     CUDA_R_16BF,
+    CUDA_R_8F_E4M3,
 };
 
-constexpr unsigned cudaStreamNonBlocking = 1;
+enum cudaStreamCaptureMode {
+    cudaStreamCaptureModeThreadLocal
+};
+
+constexpr unsigned cudaStreamNonBlocking = 1, cudaEventDisableTiming = 2;
 using cudaStream_t = struct emulated_stream *;
+using cudaEvent_t = struct emulated_event *;
+using cudaGraph_t = struct emulated_graph *;
+using cudaGraphExec_t = struct emulated_graph *;
 
 struct cudaDeviceProp {
     char name[256];
+    int major, minor;
 };
 
 struct cudaLaunchConfig_t {
@@ -81,6 +96,19 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int index);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event);
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
+cudaError_t cudaEventDestroy(cudaEvent_t event);
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
+cudaError_t cudaEventSynchronize(cudaEvent_t event);
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph);
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph);
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
+cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
+cudaError_t cudaMallocHost(void **memory, size_t bytes);
+cudaError_t cudaFreeHost(void *memory);
 cudaError_t cudaMalloc(void **memory, size_t bytes);
 cudaError_t cudaFree(void *memory);
 cudaError_t cudaMemGetInfo(size_t *spare, size_t *total);
@@ -93,6 +121,10 @@ namespace emulator
 bool is_device_memory(const void *memory, size_t bytes);
 /* Whether a word is an address in this process that no allocation on the card holds. */
 bool is_foreign_address(uintptr_t word);
+/* Lets `work` touch device memory, and then looks for stray writes. */
+cudaError_t with_device_memory(const std::function<cudaError_t()> &work);
+/* Whether a stream's work is being recorded, when CUDA allows no wait and no allocation. */
+bool is_capturing();
 /* Only `work` can touch device memory. Its failure is reported by every later wait. */
 cudaError_t enqueue(cudaStream_t stream, std::function<cudaError_t()> work);
 cudaError_t enqueue_grid(const cudaLaunchConfig_t &config, std::function<void()> thread);

@@ -9,6 +9,7 @@
 
 #define ADAGRAD_EPSILON 1e-10f
 
+/* The arrays are aligned to 16 bytes. */
 struct adagrad {
     float *values, *sums;
     const float *gradients;

@@ -59,12 +59,22 @@ struct frozen_product {
     bool backward;   /* output = input * matrix */
     bool accumulate; /* add to the output */
     void *scratch;
+    /* Rounds both factors to FP8 instead, and the product to BF16. Set it only if device_has_fp8()
+     * and frozen_suits_fp8(). */
+    bool fp8;
 };
 
-static inline size_t frozen_scratch_bytes(const struct frozen *matrix, size_t count)
+static inline bool frozen_suits_fp8(const struct frozen *matrix)
 {
-    size_t rows = matrix->rows, columns = matrix->columns;
-    return 2 * (rows * columns + count * (rows > columns ? rows : columns));
+    return matrix->rows % 16 == 0 && matrix->columns % 16 == 0;
+}
+
+static inline size_t frozen_scratch_bytes(const struct frozen *matrix, size_t count, bool fp8)
+{
+    size_t rows = matrix->rows, columns = matrix->columns, longer = rows > columns ? rows : columns;
+    if (fp8)
+        return rows * columns + count * (rows + columns + longer) + sizeof(float) * (rows + count);
+    return 2 * (rows * columns + count * longer);
 }
 
 /* Fills an NF4 matrix from one of the same shape in another format. */

@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-#define SPARSE_OPS(X) X(sparse_product) X(sparse_product_backward)
+#define SPARSE_OPS(X)                                                                              \
+    X(sparse_product) X(sparse_product_backward) X(sparse_mix) X(sparse_mix_backward)
 
 struct sparse_entry {
     int32_t column;
@@ -32,6 +33,26 @@ struct sparse_product_backward {
     const float *d_output;
     float *d_table;
     int width;
+};
+
+/*
+ * Row i of the output gains a weighted sum of the matrix's rows from i * group to
+ * (i + 1) * group - 1. Here no row of the matrix may name a column twice.
+ */
+struct sparse_mix {
+    struct sparse_matrix matrix;
+    const float *weights; /* one for each row of the matrix, or NULL for ones */
+    float *output;
+    int group, width;
+    int weights_stride; /* from one group's weights to the next's */
+};
+
+/* Overwrites the weights by their gradient. */
+struct sparse_mix_backward {
+    struct sparse_matrix matrix;
+    const float *d_output;
+    float *d_weights;
+    int group, width, weights_stride;
 };
 
 #endif

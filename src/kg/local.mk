@@ -42,6 +42,7 @@ libkg_la_SOURCES = \
 	src/kg/graph/stored.c src/kg/graph/stored.h \
 	src/kg/graph/timeline.c src/kg/graph/timeline.h \
 	src/kg/graph/trainer.c src/kg/graph/trainer.h \
+	src/kg/graph/uploads.h \
 	src/kg/pairs/answers.c src/kg/pairs/answers.h \
 	src/kg/pairs/log_softmax.c src/kg/pairs/log_softmax.h \
 	src/kg/pairs/metrics.c src/kg/pairs/metrics.h \

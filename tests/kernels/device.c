@@ -1,4 +1,4 @@
-/* The allocator, and that the comparison with a reference can fail. */
+/* The allocator, uploads and replays, and that the comparison with a reference can fail. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -32,6 +32,82 @@ static void keeps_its_first_fault(void **state)
     assert_null(device_alloc(device, 1, 1));
     assert_non_null(strstr(device_fault(device), "1000000 MB more are needed"));
     device_close(device);
+}
+
+/* More uploads than a card has slots for, from one buffer to one place, with no wait between. */
+static void uploads_keep_their_turn(void **state)
+{
+    (void)state;
+    enum {
+        UPLOADS = 100
+    };
+    struct device *device = device_open(DEVICE_CUDA, 1);
+    int *place = DEVICE_NEW(device, int, 1), *copies = DEVICE_NEW(device, int, UPLOADS);
+    for (int i = 0; i < UPLOADS; i++) {
+        device_upload(device, place, &i, sizeof i);
+        device_copy(device, copies + i, place, sizeof i);
+    }
+    int seen[UPLOADS];
+    device_download(device, seen, copies, sizeof seen);
+    assert_null(device_fault(device));
+    for (int i = 0; i < UPLOADS; i++)
+        assert_int_equal(seen[i], i);
+    device_close(device);
+}
+
+static void uploads_pieces_of_any_size_and_number(void **state)
+{
+    (void)state;
+    enum {
+        PIECES = 40,
+        BYTES = 3 << 20
+    };
+    static uint8_t sent[BYTES], seen[BYTES];
+    for (size_t i = 0; i < BYTES; i++)
+        sent[i] = (uint8_t)(1 + i % 251);
+    struct device *device = device_open(DEVICE_CUDA, 1);
+    uint8_t *to = DEVICE_NEW(device, uint8_t, BYTES);
+    struct upload pieces[PIECES];
+    for (size_t i = 0, at = 0; i < PIECES; at += pieces[i++].bytes)
+        pieces[i] = (struct upload){to + at, sent + at, i == PIECES - 1 ? BYTES - at : i};
+    device_upload_all(device, pieces, PIECES);
+    device_download(device, seen, to, BYTES);
+    assert_null(device_fault(device));
+    assert_memory_equal(seen, sent, BYTES);
+    device_close(device);
+}
+
+struct summing {
+    struct device *device;
+    struct scatter_add_rows add;
+    int calls;
+};
+
+static void queue_sum(void *context)
+{
+    struct summing *summing = context;
+    summing->calls++;
+    op_scatter_add_rows(summing->device, &summing->add);
+}
+
+static void a_replay_reads_memory_afresh_and_a_card_queues_it_twice(void **state)
+{
+    (void)state;
+    for (enum device_kind kind = DEVICE_CPU; kind <= DEVICE_CUDA; kind++) {
+        struct device *device = device_open(kind, 1);
+        float *sum = DEVICE_NEW(device, float, 1), *term = DEVICE_NEW(device, float, 1), seen = 0;
+        struct summing summing = {device, {sum, DEVICE_NEW(device, int32_t, 1), term, 1, 1}, 0};
+        struct replay replay = {0};
+        for (int i = 1; i <= 10; i++) {
+            device_upload(device, term, &(float){(float)i}, sizeof *term);
+            device_replay(device, &replay, queue_sum, &summing);
+        }
+        device_download(device, &seen, sum, sizeof seen);
+        assert_null(device_fault(device));
+        assert_true(seen == 55);
+        assert_int_equal(summing.calls, kind == DEVICE_CUDA ? 2 : 10);
+        device_close(device);
+    }
 }
 
 static void leave_unwritten(struct check *check)
@@ -70,6 +146,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_bytes_and_their_peak),
         cmocka_unit_test(keeps_its_first_fault),
+        cmocka_unit_test(uploads_keep_their_turn),
+        cmocka_unit_test(uploads_pieces_of_any_size_and_number),
+        cmocka_unit_test(a_replay_reads_memory_afresh_and_a_card_queues_it_twice),
         cmocka_unit_test(wrong_results_never_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -133,6 +133,36 @@ static void exposes_a_buffer_reused_during_its_copy(void **state)
     assert_int_equal(arrived[1], 3);
 }
 
+static void exposes_a_missing_wait_between_streams(void **state)
+{
+    auto *card = static_cast<device *>(*state);
+    int *on_card = DEVICE_NEW(card, int, 1), arrived = 0;
+    device_wait(card);
+    cudaStream_t other = nullptr;
+    cudaEvent_t written = nullptr;
+    cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
+    cudaEventCreateWithFlags(&written, cudaEventDisableTiming);
+    cudaMemsetAsync(on_card, 0xff, sizeof *on_card, other);
+    cudaEventRecord(written, other);
+    device_download(card, &arrived, on_card, sizeof arrived);
+    assert_int_equal(arrived, 0);
+    cudaStreamWaitEvent(cuda_of(card)->stream, written);
+    device_download(card, &arrived, on_card, sizeof arrived);
+    assert_int_equal(arrived, -1);
+    cudaEventDestroy(written);
+    cudaStreamDestroy(other);
+}
+
+static void refuses_a_wait_in_a_replay(void **state)
+{
+    auto *card = static_cast<device *>(*state);
+    replay step = {};
+    for (int run = 0; run < 2; run++)
+        device_replay(
+            card, &step, [](void *waiting) { device_wait(static_cast<device *>(waiting)); }, card);
+    assert_fault(card, "capturing");
+}
+
 #define CARD_TEST(name) cmocka_unit_test_setup_teardown(name, open_card, close_card)
 
 int main()
@@ -145,6 +175,8 @@ int main()
         CARD_TEST(keeps_kernels_out_of_host_memory),
         CARD_TEST(refuses_a_product_that_overwrites_its_factor),
         CARD_TEST(exposes_a_buffer_reused_during_its_copy),
+        CARD_TEST(exposes_a_missing_wait_between_streams),
+        CARD_TEST(refuses_a_wait_in_a_replay),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -34,10 +34,22 @@ setup() {
     for negatives in 0 9; do
         settings=(--data ring.tsv --rank 20 --epochs 5 --batch 100 --negatives "$negatives")
         kg complex train "${settings[@]}" --out cpu
-        kg_emulated complex train "${settings[@]}" --out cuda
-        holds cuda/metrics.json '.device == "cuda"'
+        kg_emulated complex train "${settings[@]}" --out cuda --precision fp32
+        holds cuda/metrics.json '.device == "cuda" and .precision == "fp32"'
         losses_agree cpu cuda 1e-3
     done
+}
+
+@test "BF16 follows the CPU's loss too, and only a card uses it" {
+    settings=(--data ring.tsv --rank 9 --epochs 5 --batch 100 --precision BF16)
+    kg complex train "${settings[@]}" --out cpu
+    kg_emulated complex train "${settings[@]}" --out cuda
+    holds cpu/metrics.json '.precision == "fp32"'
+    holds cuda/metrics.json '.precision == "bf16"'
+    losses_agree cpu cuda 1e-2
+    run ! losses_agree cpu cuda 1e-5
+    run -2 kg complex train --data ring.tsv --out none --precision half
+    [[ $output == *"--precision takes bf16 or fp32, not 'half'"* ]]
 }
 
 @test "eval gives the metrics of training, on either device" {

@@ -130,7 +130,8 @@ static void check_gradients(enum device_kind kind)
     size_t entity_floats = tensor_count(&model.sage.embeddings);
     float *d_entities = DEVICE_NEW(device, float, entity_floats);
     device_upload(device, model.logits, d_logits, sizeof d_logits);
-    const float *d_inputs = graph_model_backward(&model, PAIRS);
+    graph_model_back_to_tokens(&model, PAIRS);
+    const float *d_inputs = sage_backward(&model.sage, &model.bench, model.encoder.d_tokens);
     op_scatter_add_rows(device, &(struct scatter_add_rows){d_entities, model.sage.input_rows,
                                                            d_inputs, sage_input_count(&model.sage),
                                                            model.shape.width});

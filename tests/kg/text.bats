@@ -52,6 +52,12 @@ setup() {
     kg_emulated text train "${settings[@]}" --out cuda
     holds cuda/metrics.json '.device == "cuda"'
     losses_agree cpu cuda 3e-2
+
+    kg_emulated text train "${settings[@]}" --out fp8 --fp8
+    losses_agree cpu fp8 1e-1
+    run ! losses_agree cuda fp8 1e-4
+    run -1 kg text train "${settings[@]}" --out none --fp8
+    [[ $output == *'--fp8 needs a card of the RTX 40 series or newer, not "CPU'* ]]
 }
 
 @test "a run stopped by SIGTERM resumes to the same adapter" {

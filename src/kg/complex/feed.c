@@ -3,10 +3,6 @@
 #include "kg/memory.h"
 #include "kg/random.h"
 
-enum {
-    WINDOW_INDICES = 1 << 20
-};
-
 static int64_t epoch_size(const struct complex_feed *feed)
 {
     return 2 * (int64_t)feed->triples->count;
@@ -29,18 +25,16 @@ int complex_feed_start(struct complex_feed *feed, struct error *error)
         feed->batch = (int)epoch_size(feed);
     feed->epoch_steps = (epoch_size(feed) + feed->batch - 1) / feed->batch;
     feed->ordered_epoch = -1;
-    feed->window_steps = 1 + (int)(WINDOW_INDICES / step_indices(feed));
     feed->order = NEW(int32_t, epoch_size(feed), error);
-    feed->window = NEW(int32_t, feed->window_steps * step_indices(feed), error);
-    feed->device_window =
-        DEVICE_NEW(feed->device, int32_t, feed->window_steps * step_indices(feed));
-    return feed->order && feed->window ? 0 : -1;
+    feed->indices = NEW(int32_t, step_indices(feed), error);
+    feed->device_indices = DEVICE_NEW(feed->device, int32_t, step_indices(feed));
+    return feed->order && feed->indices ? 0 : -1;
 }
 
 void complex_feed_free(struct complex_feed *feed)
 {
     free(feed->order);
-    free(feed->window);
+    free(feed->indices);
 }
 
 static void write_batch(const struct complex_feed *feed, int64_t step, int32_t *subjects)
@@ -62,29 +56,19 @@ static void write_batch(const struct complex_feed *feed, int64_t step, int32_t *
         negatives[i] = (int32_t)random_below(&random, feed->entities);
 }
 
-static void fill_window(struct complex_feed *feed, int64_t first)
+struct complex_batch complex_feed_batch(struct complex_feed *feed, int64_t step)
 {
-    int64_t epoch = first / feed->epoch_steps, left = (epoch + 1) * feed->epoch_steps - first;
+    int64_t epoch = step / feed->epoch_steps;
     if (epoch != feed->ordered_epoch) {
         struct random random = random_stream(feed->seed, "order", epoch);
         random_order(&random, feed->order, epoch_size(feed));
         feed->ordered_epoch = epoch;
     }
-    int64_t steps = left < feed->window_steps ? left : feed->window_steps;
-    for (int64_t i = 0; i < steps; i++)
-        write_batch(feed, first + i, feed->window + i * step_indices(feed));
-    device_upload(feed->device, feed->device_window, feed->window,
-                  steps * step_indices(feed) * sizeof(int32_t));
-    feed->window_first = first;
-    feed->window_end = first + steps;
-}
-
-struct complex_batch complex_feed_batch(struct complex_feed *feed, int64_t step)
-{
-    if (step < feed->window_first || step >= feed->window_end)
-        fill_window(feed, step);
-    struct complex_batch batch = {.count = batch_size(feed, step)};
-    batch.subjects = feed->device_window + (step - feed->window_first) * step_indices(feed);
+    write_batch(feed, step, feed->indices);
+    device_upload(feed->device, feed->device_indices, feed->indices,
+                  step_indices(feed) * sizeof *feed->indices);
+    struct complex_batch batch = {.subjects = feed->device_indices,
+                                  .count = batch_size(feed, step)};
     batch.objects = batch.subjects + batch.count;
     batch.negatives = batch.objects + batch.count;
     batch.relations = batch.negatives + feed->negatives;

@@ -1,4 +1,4 @@
-/* Shuffled batches of triples and their reciprocals, sent to the device many steps at a time. */
+/* Shuffled batches of triples and their reciprocals, sent to one place on the device. */
 #ifndef EROS_KG_COMPLEX_FEED_H
 #define EROS_KG_COMPLEX_FEED_H
 
@@ -14,9 +14,7 @@ struct complex_feed {
     int64_t epoch_steps;
     int64_t ordered_epoch;
     int32_t *order;
-    int64_t window_first, window_end; /* the steps now on the device */
-    int window_steps;
-    int32_t *window, *device_window;
+    int32_t *indices, *device_indices; /* of one step */
 };
 
 /* On the device. Subjects, objects and negatives lie end to end. */
@@ -29,7 +27,7 @@ struct complex_batch {
 int complex_feed_start(struct complex_feed *feed, struct error *error);
 void complex_feed_free(struct complex_feed *feed);
 
-/* Depends only on the seed and the step. */
+/* Depends only on the seed and the step. Batches of one size lie at the same addresses. */
 struct complex_batch complex_feed_batch(struct complex_feed *feed, int64_t step);
 
 #endif

@@ -1,4 +1,6 @@
 /* eros-kg complex train, eval and best. */
+#include <strings.h>
+
 #include "kg/complex/evaluate.h"
 #include "kg/complex/trainer.h"
 #include "kg/compute.h"
@@ -7,7 +9,7 @@
 
 struct train_options {
     struct dataset_options data;
-    const char *out;
+    const char *out, *precision;
     struct complex_settings settings;
     int eval_limit;
     struct compute_options compute;
@@ -19,6 +21,7 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
 {
     *options = (struct train_options){
         .settings = {.rank = 100, .epochs = 50, .batch = 1000, .rate = 0.1, .penalty = 0.005},
+        .precision = "fp32",
         .eval_limit = COMPLEX_EVAL_LIMIT,
         .checkpoint = CHECKPOINT_DEFAULTS,
     };
@@ -34,6 +37,8 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
         OPTION_REAL("reg", "WEIGHT", &settings->penalty, 0, 1e6, "of the N3 penalty"),
         OPTION_INTEGER("negatives", &settings->negatives, 0, 1 << 20,
                        "entities sampled for each batch; 0 scores them all"),
+        OPTION_TEXT("precision", "bf16|fp32", &options->precision,
+                    "of a card's products and scores, without --negatives"),
         OPTION_INTEGER("seed", &settings->seed, 0, INT32_MAX,
                        "for first values, order and samples"),
         COMPLEX_EVAL_OPTION(&options->eval_limit),
@@ -41,9 +46,15 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
         CHECKPOINT_OPTIONS(&options->checkpoint),
         OPTIONS_END,
     };
-    return options_parse(argc, argv, specs, NULL, error);
+    if (options_parse(argc, argv, specs, NULL, error) < 0)
+        return -1;
+    settings->bf16 = strcasecmp(options->precision, "bf16") == 0;
+    if (!settings->bf16 && strcasecmp(options->precision, "fp32") != 0)
+        return fail_usage(error, "--precision takes bf16 or fp32, not '%s'", options->precision);
+    return 0;
 }
 
+/* The precision is not among them, since a checkpoint resumes on any device. */
 static json_object *describe_settings(const struct train_options *options,
                                       const struct dataset *dataset)
 {
@@ -82,6 +93,7 @@ static int train(struct train_options *options, const struct dataset *dataset,
     if (complex_evaluate(model, dataset, options->eval_limit, metrics, error) < 0)
         return error->code == ERROR_STOPPED ? training_save(&training, error) : -1;
     json_set_integer(metrics, "train_triples", (int64_t)dataset->splits[SPLIT_TRAIN].count);
+    json_set_text(metrics, "precision", options->settings.bf16 ? "bf16" : "fp32");
     training_record(&training, metrics);
     complex_print_metrics(metrics);
     return metrics_save(options->out, metrics, error);
@@ -98,6 +110,7 @@ int command_complex_train(int argc, char **argv, struct error *error)
     if (!device || dataset_load(&dataset, &options.data, error) < 0 ||
         model_folder_claim(options.out, "complex", error) < 0)
         return -1;
+    options.settings.bf16 &= device_has_bf16(device) && !options.settings.negatives;
     log_line("ComplEx on %s: %d entities, %d relations, %zu training triples", device_name(device),
              dataset.entities.count, dataset.relations.count, dataset.splits[SPLIT_TRAIN].count);
     AUTO(complex_model_free) struct complex_model model = {.labels = model_labels_take(&dataset)};

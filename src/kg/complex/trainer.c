@@ -5,45 +5,23 @@
 
 #include "kg/memory.h"
 
-/* From the gradient of queries . candidates, that of both. */
-static void score_backward(const struct complex_trainer *trainer, int first, int count,
-                           const float *candidates, int candidate_count, float *d_candidates)
-{
-    struct device *device = trainer->model->device;
-    int width = 2 * trainer->settings.rank;
-    size_t offset = (size_t)first * width;
-    op_matmul(device, &(struct matmul){.a = trainer->scores,
-                                       .b = candidates,
-                                       .c = trainer->d_queries + offset,
-                                       .m = count,
-                                       .n = width,
-                                       .k = candidate_count});
-    op_matmul(device, &(struct matmul){.a = trainer->scores,
-                                       .b = trainer->queries + offset,
-                                       .c = d_candidates,
-                                       .m = candidate_count,
-                                       .n = width,
-                                       .k = count,
-                                       .transpose_a = true,
-                                       .accumulate = first > 0});
-}
-
-static void contrast_with_all(const struct complex_trainer *trainer,
-                              const struct complex_batch *batch)
+static struct contrast contrast_with_all(const struct complex_trainer *trainer,
+                                         const struct complex_batch *batch)
 {
     const struct complex_model *model = trainer->model;
-    int entities = model->labels.entities.count;
-    int at_once = complex_rows_at_once(model, trainer->feed.batch);
-    for (int first = 0; first < batch->count; first += at_once) {
-        int count = batch->count - first < at_once ? batch->count - first : at_once;
-        complex_score(model, trainer->queries + first * model->entities.columns, count,
-                      model->entities.data, entities, trainer->scores);
-        op_softmax_loss(model->device,
-                        &(struct softmax_loss){trainer->scores, batch->objects + first,
-                                               trainer->losses.data + first, count, entities,
-                                               1.0f / (float)batch->count});
-        score_backward(trainer, first, count, model->entities.data, entities, trainer->d_entities);
-    }
+    return (struct contrast){.queries = trainer->queries,
+                             .table = model->entities.data,
+                             .targets = batch->objects,
+                             .losses = trainer->losses.data,
+                             .d_queries = trainer->d_queries,
+                             .d_table = trainer->d_entities,
+                             .count = batch->count,
+                             .table_rows = model->labels.entities.count,
+                             .width = 2 * model->rank,
+                             .at_once = complex_rows_at_once(model, trainer->feed.batch),
+                             .scale = 1.0f / (float)batch->count,
+                             .bf16 = trainer->settings.bf16,
+                             .scratch = trainer->scores};
 }
 
 static void contrast_with_sample(const struct complex_trainer *trainer,
@@ -70,8 +48,12 @@ static void contrast_with_sample(const struct complex_trainer *trainer,
                                 .offset = logf((float)model->entities.rows / (float)negatives),
                                 .scale = 1.0f / (float)batch->count,
                             });
-    score_backward(trainer, 0, batch->count, trainer->negatives, negatives,
-                   trainer->d_rows + 2 * (size_t)batch->count * width);
+    op_matmul(model->device,
+              &(struct matmul){trainer->scores, trainer->negatives, trainer->d_queries,
+                               batch->count, width, .k = negatives});
+    op_matmul(model->device, &(struct matmul){trainer->scores, trainer->queries,
+                                              trainer->d_rows + 2 * (size_t)batch->count * width,
+                                              negatives, width, batch->count, .transpose_a = true});
 }
 
 static void query_backward(const struct complex_trainer *trainer, const struct complex_batch *batch)
@@ -121,20 +103,31 @@ static void update(const struct complex_trainer *trainer, const struct complex_b
                                  trainer->d_entities, tensor_count(&model->entities), rate});
 }
 
+static void queue_step(void *context)
+{
+    const struct complex_trainer *trainer = context;
+    const struct complex_batch *batch = &trainer->batch;
+    complex_make_queries(trainer->model, batch->subjects, batch->relations, batch->count,
+                         trainer->queries);
+    if (trainer->settings.negatives) {
+        contrast_with_sample(trainer, batch);
+    } else {
+        struct contrast contrast = contrast_with_all(trainer, batch);
+        op_contrast(trainer->model->device, &contrast);
+    }
+    query_backward(trainer, batch);
+    update(trainer, batch);
+}
+
 static int take_step(void *context, int64_t step, struct error *error)
 {
     (void)error;
     struct complex_trainer *trainer = context;
-    struct complex_batch batch = complex_feed_batch(&trainer->feed, step);
-    complex_make_queries(trainer->model, batch.subjects, batch.relations, batch.count,
-                         trainer->queries);
-    if (trainer->settings.negatives)
-        contrast_with_sample(trainer, &batch);
-    else
-        contrast_with_all(trainer, &batch);
-    query_backward(trainer, &batch);
-    update(trainer, &batch);
-    return batch.count;
+    trainer->batch = complex_feed_batch(&trainer->feed, step);
+    bool is_full = trainer->batch.count == trainer->feed.batch;
+    device_replay(trainer->model->device, is_full ? &trainer->full_step : &trainer->short_step,
+                  queue_step, trainer);
+    return trainer->batch.count;
 }
 
 static float *new_floats(const struct complex_trainer *trainer, size_t rows, size_t columns)
@@ -162,7 +155,9 @@ static void allocate(struct complex_trainer *trainer)
         trainer->negatives = new_floats(trainer, negatives, width);
         trainer->pulls = new_floats(trainer, batch, 1);
     } else {
-        trainer->scores = new_floats(trainer, complex_rows_at_once(model, (int)batch), entities);
+        struct contrast largest =
+            contrast_with_all(trainer, &(struct complex_batch){.count = (int)batch});
+        trainer->scores = device_alloc(model->device, contrast_scratch_bytes(&largest), 1);
         trainer->d_entities = new_floats(trainer, entities, width);
     }
 }

@@ -11,6 +11,7 @@ struct complex_settings {
     int steps;     /* at most, or 0 */
     int negatives; /* 0 scores every entity */
     double rate, penalty;
+    bool bf16; /* see struct contrast */
 };
 
 /* Zeroed, it can be freed. Its device memory goes when the device is closed. */
@@ -18,6 +19,8 @@ struct complex_trainer {
     struct complex_model *model;
     struct complex_settings settings;
     struct complex_feed feed;
+    struct complex_batch batch;
+    struct replay full_step, short_step;              /* an epoch's last batch may be smaller */
     struct tensor entity_sums, relation_sums, losses; /* with the model, all that a resume needs */
     struct tensor saved[5];
 

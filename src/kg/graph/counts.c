@@ -61,43 +61,63 @@ static void count_recent_kinds(const struct timeline *timeline, struct edges edg
     }
 }
 
-/* The logarithm of how much more often than usual each relation occurs, but for a constant. */
-static void weigh_counts(float *counts, const float *frequencies, int relations)
+/*
+ * Adds a row with the logarithm of how much more often than usual each relation occurs, but for a
+ * constant. It clears the counts.
+ */
+static void add_weighed_counts(struct sparse_matrix *rows, float *counts, const float *frequencies,
+                               int relations)
 {
-    for (int r = 0; r < relations; r++)
-        if (counts[r] > 0)
-            counts[r] = EVIDENCE_SCALE * logf(1 + counts[r] / (SMOOTHING * frequencies[r]));
+    int32_t end = rows->starts[rows->rows];
+    for (int r = 0; r < relations; r++) {
+        if (counts[r] == 0)
+            continue;
+        float weight = EVIDENCE_SCALE * logf(1 + counts[r] / (SMOOTHING * frequencies[r]));
+        rows->entries[end++] = (struct sparse_entry){r, weight};
+        counts[r] = 0;
+    }
+    rows->starts[++rows->rows] = end;
+}
+
+static float *counts_of(const struct timeline *timeline, float *scratch, enum evidence kind)
+{
+    return scratch + (size_t)(kind - EVIDENCE_PAIR) * timeline->relations;
 }
 
 static void count_for_pair(const struct timeline *timeline, struct past past, struct pair pair,
-                           const float *frequencies, float *rows)
+                           float *scratch, struct pair_evidence *evidence)
 {
-    size_t relations = timeline->relations;
     struct edges shared = edges_of_pair(timeline, past, pair);
-    memset(rows + relations, 0, (EVIDENCE_COUNT - 1) * relations * sizeof *rows);
-    count_kinds(shared, LATEST_EDGES, rows + EVIDENCE_PAIR * relations);
+    count_kinds(shared, LATEST_EDGES, counts_of(timeline, scratch, EVIDENCE_PAIR));
     if (timeline_has_times(timeline))
         count_recent_kinds(timeline, shared, past.known.end,
-                           rows + EVIDENCE_RECENT_PAIR * relations);
+                           counts_of(timeline, scratch, EVIDENCE_RECENT_PAIR));
     count_kinds(edges_of_entity(timeline, past, pair.subject), LATEST_EDGES,
-                rows + EVIDENCE_SUBJECT * relations);
+                counts_of(timeline, scratch, EVIDENCE_SUBJECT));
     count_kinds(edges_of_entity(timeline, past, pair.object), LATEST_EDGES,
-                rows + EVIDENCE_OBJECT * relations);
-    for (size_t row = EVIDENCE_PAIR; row < EVIDENCE_COUNT; row++)
-        weigh_counts(rows + row * relations, frequencies, (int)relations);
+                counts_of(timeline, scratch, EVIDENCE_OBJECT));
+    for (enum evidence kind = EVIDENCE_PAIR; kind < EVIDENCE_COUNT; kind++)
+        add_weighed_counts(&evidence->rows, counts_of(timeline, scratch, kind),
+                           evidence->frequencies, timeline->relations);
+}
+
+/* An outgoing row and its incoming one count the same edges between them. */
+size_t counts_most_evidence(int relations)
+{
+    return SPARSE_EVIDENCE / 2 * MIN(2 * (size_t)relations, LATEST_EDGES);
 }
 
 void counts_give_evidence(const struct timeline *timeline, struct past past,
-                          const struct pair *pairs, int count, float *evidence)
+                          const struct pair *pairs, int count, float *scratch,
+                          struct pair_evidence *evidence)
 {
-    size_t relations = timeline->relations, stride = EVIDENCE_COUNT * relations;
-    find_frequencies(timeline, past, LATEST_TRIPLES, evidence);
+    float *frequencies = evidence->frequencies;
+    find_frequencies(timeline, past, LATEST_TRIPLES, frequencies);
+    evidence->rows.rows = 0;
     for (int i = 0; i < count; i++)
-        count_for_pair(timeline, past, pairs[i], evidence, evidence + i * stride);
-    for (size_t r = 0; r < relations; r++)
-        evidence[r] = EVIDENCE_SCALE * logf(evidence[r] * (float)relations);
-    for (int i = 1; i < count; i++)
-        memcpy(evidence + i * stride, evidence, relations * sizeof *evidence);
+        count_for_pair(timeline, past, pairs[i], scratch, evidence);
+    for (int r = 0; r < timeline->relations; r++)
+        frequencies[r] = EVIDENCE_SCALE * logf(frequencies[r] * (float)timeline->relations);
 }
 
 /* Each relation's weighted share of the edges in one direction. It overwrites `counts`. */

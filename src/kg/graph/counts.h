@@ -14,9 +14,23 @@ enum evidence {
     EVIDENCE_COUNT = EVIDENCE_OBJECT + 2,
 };
 
-/* Fills [count, EVIDENCE_COUNT, relations]. */
+/* The frequencies are the same for all pairs. Most of the other values are zero. */
+enum {
+    SPARSE_EVIDENCE = EVIDENCE_COUNT - EVIDENCE_PAIR
+};
+
+struct pair_evidence {
+    float *frequencies;        /* for each relation */
+    struct sparse_matrix rows; /* SPARSE_EVIDENCE for each pair; the columns are relations */
+};
+
+/* The most entries that one pair's rows can have. */
+size_t counts_most_evidence(int relations);
+
+/* `scratch` is [SPARSE_EVIDENCE, relations], and is zero before and after. */
 void counts_give_evidence(const struct timeline *timeline, struct past past,
-                          const struct pair *pairs, int count, float *evidence);
+                          const struct pair *pairs, int count, float *scratch,
+                          struct pair_evidence *evidence);
 
 enum baseline {
     BASELINE_FREQUENCY,

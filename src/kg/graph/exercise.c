@@ -4,8 +4,7 @@
 
 enum {
     MOST_TRIES = 32,
-    /* A pair's targets come from its first edges, so that a busy one costs no more than others. */
-    MOST_EDGES = 1024,
+    MOST_EDGES = EXERCISE_MOST_TARGETS - 1,
 };
 
 struct exercise exercise_draw(const struct timeline *timeline, struct random *random)

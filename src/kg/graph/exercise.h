@@ -5,6 +5,12 @@
 #include "kg/graph/timeline.h"
 #include "kg/random.h"
 
+/* A pair's targets are the drawn triple's and those of its first 1,024 edges, so that a busy pair
+ * costs no more than others. */
+enum {
+    EXERCISE_MOST_TARGETS = 1025
+};
+
 struct exercise {
     struct past past;
     struct stretch future; /* of training triples, and about as long as the validation split */

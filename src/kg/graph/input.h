@@ -2,12 +2,14 @@
 #ifndef EROS_KG_GRAPH_INPUT_H
 #define EROS_KG_GRAPH_INPUT_H
 
+#include "kg/graph/counts.h"
 #include "kg/graph/sampler.h"
 
 /* Zeroed, it is empty. */
 struct graph_input {
     struct sampler sampler;
-    float *evidence; /* [count, EVIDENCE_COUNT, relations] */
+    struct pair_evidence evidence;
+    float *scratch;
     int count;
 };
 

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "kg/compute.h"
-#include "kg/graph/counts.h"
 
 /* The head begins with almost no opinion. */
 static const double HEAD_SCALE = 0.05;
@@ -28,7 +27,7 @@ int graph_model_start(struct graph_model *model, struct device *device, bool tra
 {
     const struct graph_shape *shape = &model->shape;
     struct workbench *bench = &model->bench;
-    size_t evidence_rows = (size_t)shape->batch * EVIDENCE_COUNT;
+    size_t pairs = shape->batch;
     if (timeline_index(&model->timeline, shape->entities, shape->relations, error) < 0 ||
         graph_input_start(&model->input, shape, &model->timeline, model->domains, error) < 0)
         return -1;
@@ -37,7 +36,10 @@ int graph_model_start(struct graph_model *model, struct device *device, bool tra
     encoder_start(&model->encoder, bench, shape);
     model->head = linear_new(bench, "head", "logits", shape->width, shape->relations, HEAD_SCALE);
     model->trust = linear_new(bench, "head", "trust", shape->width, EVIDENCE_COUNT, HEAD_SCALE);
-    model->evidence = workbench_floats(bench, evidence_rows, shape->relations);
+    model->evidence.frequencies = workbench_floats(bench, 1, shape->relations);
+    model->evidence.rows.starts = DEVICE_NEW(device, int32_t, pairs * SPARSE_EVIDENCE + 1);
+    model->evidence.rows.entries =
+        DEVICE_NEW(device, struct sparse_entry, pairs * counts_most_evidence(shape->relations));
     model->trusts = workbench_floats(bench, shape->batch, EVIDENCE_COUNT);
     model->logits = workbench_floats(bench, shape->batch, shape->relations);
     model->d_vectors = workbench_floats(bench, shape->batch, shape->width);
@@ -57,47 +59,67 @@ void graph_model_free(struct graph_model *model)
     *model = (struct graph_model){0};
 }
 
-/* For each pair, a row of `from` times its evidence, or times the transpose of that. */
-static void apply_evidence(const struct graph_model *model, int count, bool backward)
+/* Each pair's logits gain every kind of its evidence, times the trust in that kind. */
+static void add_evidence(const struct graph_model *model, int count)
 {
+    struct device *device = model->bench.device;
     int relations = model->shape.relations;
-    int n = backward ? EVIDENCE_COUNT : relations, k = backward ? relations : EVIDENCE_COUNT;
-    op_matmul(model->bench.device, &(struct matmul){.a = backward ? model->logits : model->trusts,
-                                                    .b = model->evidence,
-                                                    .c = backward ? model->trusts : model->logits,
-                                                    .m = 1,
-                                                    .n = n,
-                                                    .k = k,
-                                                    .transpose_b = backward,
-                                                    .accumulate = !backward,
-                                                    .batches = count,
-                                                    .a_step = k,
-                                                    .b_step = (size_t)n * k,
-                                                    .c_step = n});
+    op_matmul(device, &(struct matmul){model->trusts + EVIDENCE_FREQUENCY,
+                                       model->evidence.frequencies, model->logits, count, relations,
+                                       .k = 1, .accumulate = true, .a_stride = EVIDENCE_COUNT});
+    op_sparse_mix(device,
+                  &(struct sparse_mix){model->evidence.rows, model->trusts + EVIDENCE_PAIR,
+                                       model->logits, SPARSE_EVIDENCE, relations, EVIDENCE_COUNT});
+}
+
+/* Replaces the trusts by their gradient. */
+static void evidence_backward(const struct graph_model *model, int count)
+{
+    struct device *device = model->bench.device;
+    int relations = model->shape.relations;
+    op_matmul(device, &(struct matmul){model->logits, model->evidence.frequencies,
+                                       model->trusts + EVIDENCE_FREQUENCY, count, .n = 1,
+                                       .k = relations, .c_stride = EVIDENCE_COUNT});
+    op_sparse_mix_backward(
+        device, &(struct sparse_mix_backward){model->evidence.rows, model->logits,
+                                              model->trusts + EVIDENCE_PAIR, SPARSE_EVIDENCE,
+                                              relations, EVIDENCE_COUNT});
+}
+
+void graph_model_make_tokens(struct graph_model *model, const struct graph_input *input,
+                             struct uploads *uploads)
+{
+    uploads_add(uploads, model->evidence.frequencies, input->evidence.frequencies,
+                model->shape.relations * sizeof(float));
+    uploads_add_matrix(uploads, &model->evidence.rows, &input->evidence.rows);
+    sage_add_uploads(&model->sage, &input->sampler, uploads);
+    device_upload_all(model->bench.device, uploads->pieces, uploads->count);
+    sage_forward(&model->sage, &model->bench, model->encoder.tokens);
+}
+
+void graph_model_score_tokens(const struct graph_model *model, int count)
+{
+    const struct workbench *bench = &model->bench;
+    encoder_forward(&model->encoder, bench, count);
+    linear_forward(bench, model->head, count, model->encoder.vectors, model->logits, OVERWRITE);
+    linear_forward(bench, model->trust, count, model->encoder.vectors, model->trusts, OVERWRITE);
+    add_evidence(model, count);
 }
 
 void graph_model_forward(struct graph_model *model, const struct graph_input *input)
 {
-    const struct workbench *bench = &model->bench;
-    int count = input->count;
-    device_upload(bench->device, model->evidence, input->evidence,
-                  sizeof(float) * count * EVIDENCE_COUNT * model->shape.relations);
-    sage_forward(&model->sage, bench, &input->sampler, model->encoder.tokens);
-    encoder_forward(&model->encoder, bench, count);
-    linear_forward(bench, model->head, count, model->encoder.vectors, model->logits, OVERWRITE);
-    linear_forward(bench, model->trust, count, model->encoder.vectors, model->trusts, OVERWRITE);
-    apply_evidence(model, count, false);
+    graph_model_make_tokens(model, input, &(struct uploads){0});
+    graph_model_score_tokens(model, input->count);
 }
 
-float *graph_model_backward(const struct graph_model *model, int count)
+void graph_model_back_to_tokens(const struct graph_model *model, int count)
 {
     const struct workbench *bench = &model->bench;
     const float *vectors = model->encoder.vectors;
-    apply_evidence(model, count, true);
+    evidence_backward(model, count);
     linear_backward(bench, model->head, count, vectors, model->logits, model->d_vectors, OVERWRITE);
     linear_backward(bench, model->trust, count, vectors, model->trusts, model->d_vectors, ADD);
     encoder_backward(&model->encoder, bench, count, model->d_vectors);
-    return sage_backward(&model->sage, bench, model->encoder.d_tokens);
 }
 
 int graph_score(struct graph_model *model, enum graph_view view, const struct pair *pairs,

@@ -22,7 +22,8 @@ struct graph_model {
     struct sage sage;
     struct encoder encoder;
     struct linear head, trust;
-    float *evidence, *trusts, *logits, *d_vectors;
+    struct pair_evidence evidence;
+    float *trusts, *logits, *d_vectors;
 };
 
 /* Takes the dataset's labels and domains, and leaves `shape` with their numbers. */
@@ -32,12 +33,22 @@ int graph_model_start(struct graph_model *model, struct device *device, bool tra
                       struct error *error);
 void graph_model_free(struct graph_model *model);
 
+/*
+ * A pass has two halves. The sizes in GraphSAGE's half change with the sample. Those from the
+ * tokens on depend only on the number of pairs, so that half can be replayed.
+ */
+
+/* Sends the input to the device, with the caller's own `uploads`, and queues GraphSAGE. */
+void graph_model_make_tokens(struct graph_model *model, const struct graph_input *input,
+                             struct uploads *uploads);
 /* Queues the work that fills `logits`. */
+void graph_model_score_tokens(const struct graph_model *model, int count);
+/* Both halves. */
 void graph_model_forward(struct graph_model *model, const struct graph_input *input);
 /*
- * From the gradient that has replaced `logits`, that of the parameters, which must have been zero.
- * Returns that of each of `sage.input_rows`.
+ * Takes the gradient that has replaced `logits` back to `encoder.d_tokens`, where sage_backward
+ * goes on. The parameters' gradients must have been zero.
  */
-float *graph_model_backward(const struct graph_model *model, int count);
+void graph_model_back_to_tokens(const struct graph_model *model, int count);
 
 #endif

@@ -60,26 +60,18 @@ void sage_start(struct sage *sage, struct workbench *bench, const struct sampler
     sage->stages[STAGE_INPUT].sums = inputs_of(sage, STAGE_SAGE_1);
 }
 
-static void upload(struct sage *sage, struct device *device, const struct sampler *sampler)
+void sage_add_uploads(struct sage *sage, const struct sampler *sampler, struct uploads *uploads)
 {
-    for (enum stage stage = STAGE_INPUT; stage < STAGE_COUNT; stage++) {
-        const struct sparse_matrix *from = &sampler->stages[stage].matrix;
-        struct sparse_matrix *to = &sage->stages[stage].matrix;
-        to->rows = from->rows;
-        device_upload(device, to->starts, from->starts, (from->rows + 1) * sizeof *to->starts);
-        device_upload(device, to->entries, from->entries,
-                      from->starts[from->rows] * sizeof *to->entries);
-    }
-    device_upload(device, sage->input_rows, sampler->embeddings,
-                  sage_input_count(sage) * sizeof *sage->input_rows);
+    for (enum stage stage = STAGE_INPUT; stage < STAGE_COUNT; stage++)
+        uploads_add_matrix(uploads, &sage->stages[stage].matrix, &sampler->stages[stage].matrix);
+    uploads_add(uploads, sage->input_rows, sampler->embeddings,
+                sage_input_count(sage) * sizeof *sage->input_rows);
 }
 
-void sage_forward(struct sage *sage, const struct workbench *bench, const struct sampler *sampler,
-                  float *tokens)
+void sage_forward(const struct sage *sage, const struct workbench *bench, float *tokens)
 {
     struct device *device = bench->device;
     int width = sage->shape.width;
-    upload(sage, device, sampler);
     op_gather_rows(device, &(struct gather_rows){sage->embeddings.data, sage->input_rows,
                                                  inputs_of(sage, STAGE_INPUT),
                                                  sage_input_count(sage), width});

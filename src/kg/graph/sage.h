@@ -7,6 +7,7 @@
 
 #include "kg/graph/layers.h"
 #include "kg/graph/sampler.h"
+#include "kg/graph/uploads.h"
 
 /* The backward pass replaces each array by its gradient. */
 struct sage_stage {
@@ -25,8 +26,9 @@ struct sage {
 
 void sage_start(struct sage *sage, struct workbench *bench, const struct sampler *sampler);
 
-void sage_forward(struct sage *sage, const struct workbench *bench, const struct sampler *sampler,
-                  float *tokens);
+/* The sample must be on the device before sage_forward. */
+void sage_add_uploads(struct sage *sage, const struct sampler *sampler, struct uploads *uploads);
+void sage_forward(const struct sage *sage, const struct workbench *bench, float *tokens);
 /* Returns the gradient of each of `input_rows`. */
 float *sage_backward(const struct sage *sage, const struct workbench *bench, const float *d_tokens);
 

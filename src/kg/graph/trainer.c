@@ -1,9 +1,7 @@
 #include "kg/graph/trainer.h"
 
-#include <string.h>
 #include <sys/param.h>
 
-#include "kg/graph/counts.h"
 #include "kg/graph/exercise.h"
 #include "kg/memory.h"
 
@@ -12,16 +10,34 @@ static size_t target_count(const struct graph_model *model)
     return (size_t)model->shape.batch * model->shape.relations;
 }
 
+static size_t most_targets(const struct graph_shape *shape)
+{
+    return (size_t)shape->batch * MIN(shape->relations, EXERCISE_MOST_TARGETS);
+}
+
+/* Moves the shares that are not zero to a new row of the targets. */
+static void add_targets(struct graph_batch *batch, int relations)
+{
+    struct sparse_matrix *targets = &batch->targets;
+    int32_t end = targets->starts[targets->rows];
+    for (int r = 0; r < relations; r++) {
+        if (batch->shares[r] > 0)
+            targets->entries[end++] = (struct sparse_entry){r, batch->shares[r]};
+        batch->shares[r] = 0;
+    }
+    targets->starts[++targets->rows] = end;
+}
+
 static void draw_batch(const struct graph_trainer *trainer, int64_t step, struct graph_batch *batch)
 {
     const struct graph_model *model = trainer->model;
-    size_t relations = model->shape.relations;
     struct random random = random_stream(trainer->schedule.seed, "exercise", step);
     struct exercise exercise = exercise_draw(&model->timeline, &random);
-    memset(batch->targets, 0, target_count(model) * sizeof *batch->targets);
-    for (int i = 0; i < model->shape.batch; i++)
-        batch->pairs[i] = exercise_draw_pair(&model->timeline, &exercise, &random,
-                                             batch->targets + i * relations);
+    batch->targets.rows = 0;
+    for (int i = 0; i < model->shape.batch; i++) {
+        batch->pairs[i] = exercise_draw_pair(&model->timeline, &exercise, &random, batch->shares);
+        add_targets(batch, model->shape.relations);
+    }
     struct sampling sampling = {exercise.past, random_bits(&random), trainer->schedule.dropout};
     graph_input_draw(&batch->input, &sampling, batch->pairs, model->shape.batch);
 }
@@ -37,6 +53,25 @@ static const struct graph_batch *batch_of(struct graph_trainer *trainer, int64_t
     return &trainer->batches[step - (trainer->drawn_end - trainer->batch_count)];
 }
 
+/* From the tokens to the loss, and back to their gradient. */
+static void queue_from_tokens(void *context)
+{
+    const struct graph_trainer *trainer = context;
+    const struct graph_model *model = trainer->model;
+    struct device *device = model->bench.device;
+    int count = model->shape.batch, relations = model->shape.relations;
+    graph_model_score_tokens(model, count);
+    device_zero(device, trainer->targets, target_count(model) * sizeof *trainer->targets);
+    op_sparse_mix(device, &(struct sparse_mix){.matrix = trainer->sparse_targets,
+                                               .output = trainer->targets,
+                                               .group = 1,
+                                               .width = relations});
+    op_soft_target_loss(device, &(struct soft_target_loss){model->logits, trainer->targets,
+                                                           trainer->state[STATE_LOSSES].data, count,
+                                                           relations, 1 / (float)count});
+    graph_model_back_to_tokens(model, count);
+}
+
 static int take_step(void *context, int64_t step, struct error *error)
 {
     (void)error;
@@ -44,15 +79,12 @@ static int take_step(void *context, int64_t step, struct error *error)
     const struct graph_schedule *schedule = &trainer->schedule;
     struct graph_model *model = trainer->model;
     struct device *device = model->bench.device;
-    int count = model->shape.batch;
     const struct graph_batch *batch = batch_of(trainer, step);
-    device_upload(device, trainer->targets, batch->targets, target_count(model) * sizeof(float));
-    graph_model_forward(model, &batch->input);
-    op_soft_target_loss(device,
-                        &(struct soft_target_loss){model->logits, trainer->targets,
-                                                   trainer->state[STATE_LOSSES].data, count,
-                                                   model->shape.relations, 1 / (float)count});
-    float *d_inputs = graph_model_backward(model, count);
+    struct uploads uploads = {0};
+    uploads_add_matrix(&uploads, &trainer->sparse_targets, &batch->targets);
+    graph_model_make_tokens(model, &batch->input, &uploads);
+    device_replay(device, &trainer->from_tokens, queue_from_tokens, trainer);
+    float *d_inputs = sage_backward(&model->sage, &model->bench, model->encoder.d_tokens);
 
     double pace = training_pace(&trainer->training, step);
     parameters_step(&model->bench.parameters, device, (int)MIN(step + 1, INT32_MAX),
@@ -66,19 +98,17 @@ static int take_step(void *context, int64_t step, struct error *error)
                                                .count = sage_input_count(&model->sage),
                                                .width = model->shape.width,
                                                .rate = (float)(pace * schedule->entity_rate)});
-    return count;
+    return model->shape.batch;
 }
 
 /* Samples are left out: their arrays are made for the worst case, and mostly stay untouched. */
-static int check_room(const struct graph_trainer *trainer, struct error *error)
+static int check_room(const struct graph_model *model, struct error *error)
 {
-    const struct graph_model *model = trainer->model;
-    size_t batch = (EVIDENCE_COUNT + 1) * target_count(model);
-    size_t floats = trainer->batch_count * batch;
-    if (device_kind(model->bench.device) == DEVICE_CPU)
-        floats +=
-            batch + 2 * tensor_count(&model->sage.embeddings) + 4 * model->bench.parameters.floats;
-    return memory_check_room(floats * sizeof(float), "--batch, --width or --threads", error);
+    if (device_kind(model->bench.device) != DEVICE_CPU)
+        return 0;
+    size_t floats = 2 * target_count(model) + 2 * tensor_count(&model->sage.embeddings) +
+                    4 * model->bench.parameters.floats;
+    return memory_check_room(floats * sizeof(float), "--batch or --width", error);
 }
 
 static int start_batches(struct graph_trainer *trainer, struct error *error)
@@ -86,11 +116,13 @@ static int start_batches(struct graph_trainer *trainer, struct error *error)
     const struct graph_model *model = trainer->model;
     const struct graph_shape *shape = &model->shape;
     trainer->batch_count = MIN(device_threads(model->bench.device), GRAPH_MOST_DRAWN);
-    if (check_room(trainer, error) < 0)
+    if (check_room(model, error) < 0)
         return -1;
     for (int i = 0; i < trainer->batch_count; i++) {
         struct graph_batch *batch = &trainer->batches[i];
-        if (!(batch->targets = NEW(float, target_count(model), error)) ||
+        if (!(batch->targets.starts = NEW(int32_t, shape->batch + 1, error)) ||
+            !(batch->targets.entries = NEW(struct sparse_entry, most_targets(shape), error)) ||
+            !(batch->shares = NEW(float, shape->relations, error)) ||
             !(batch->pairs = NEW(struct pair, shape->batch, error)) ||
             graph_input_start(&batch->input, shape, &model->timeline, model->domains, error) < 0)
             return -1;
@@ -109,6 +141,9 @@ static void allocate(struct graph_trainer *trainer)
     state[STATE_ENTITIES] = *entities;
     state[STATE_ENTITY_SUMS] = tensor_new(device, "entity_sums", entities->rows, entities->columns);
     trainer->claims = DEVICE_NEW(device, int32_t, entities->rows);
+    trainer->sparse_targets.starts = DEVICE_NEW(device, int32_t, model->shape.batch + 1);
+    trainer->sparse_targets.entries =
+        DEVICE_NEW(device, struct sparse_entry, most_targets(&model->shape));
     trainer->targets = DEVICE_NEW(device, float, target_count(model));
 }
 
@@ -158,6 +193,8 @@ void graph_trainer_free(struct graph_trainer *trainer)
     for (int i = 0; i < trainer->batch_count; i++) {
         graph_input_free(&trainer->batches[i].input);
         free(trainer->batches[i].pairs);
-        free(trainer->batches[i].targets);
+        free(trainer->batches[i].targets.starts);
+        free(trainer->batches[i].targets.entries);
+        free(trainer->batches[i].shares);
     }
 }

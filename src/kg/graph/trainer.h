@@ -27,7 +27,8 @@ enum {
 struct graph_batch {
     struct graph_input input;
     struct pair *pairs;
-    float *targets;
+    struct sparse_matrix targets; /* a row for each pair */
+    float *shares;                /* one of those rows in full, while it is drawn */
 };
 
 /* Zeroed, it is empty. */
@@ -40,7 +41,9 @@ struct graph_trainer {
     struct graph_batch batches[GRAPH_MOST_DRAWN];
     int batch_count;
     int64_t drawn_end; /* the step after those that `batches` hold */
+    struct sparse_matrix sparse_targets;
     float *targets;
+    struct replay from_tokens;
     int32_t *claims;
 };
 

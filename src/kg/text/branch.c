@@ -71,6 +71,7 @@ int text_branch_start(struct text_branch *branch, const struct lora_settings *lo
                                 .graph_width = branch->graph ? branch->graph->identity.width : 0,
                                 .tokens = options->tokens,
                                 .four_bits = options->bits == 4,
+                                .fp8 = options->fp8,
                                 .training = training,
                                 .kept_bytes = NETWORK_KEPT_BYTES};
     if (network_inspect(&plan, options->base, error) < 0 ||

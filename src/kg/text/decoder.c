@@ -158,7 +158,8 @@ static void project(const struct pass *p, enum stack stack, const float *input,
         device_copy(p->device, output, residual, sizeof(float) * p->rows * p->config->hidden);
     op_frozen_product(p->device, &(struct frozen_product){p->weights->stacks[stack], input, output,
                                                           p->rows, .accumulate = residual != NULL,
-                                                          .scratch = p->decoder->weights->scratch});
+                                                          .scratch = p->decoder->weights->scratch,
+                                                          .fp8 = p->decoder->weights->fp8});
     lora_forward(p->decoder->lora, site_of(p, stack, input), output);
 }
 
@@ -168,7 +169,8 @@ static void project_back(const struct pass *p, enum stack stack, const float *in
 {
     op_frozen_product(p->device, &(struct frozen_product){p->weights->stacks[stack], d_output,
                                                           d_input, p->rows, .backward = true,
-                                                          .scratch = p->decoder->weights->scratch});
+                                                          .scratch = p->decoder->weights->scratch,
+                                                          .fp8 = p->decoder->weights->fp8});
     lora_backward(p->decoder->lora, site_of(p, stack, input), d_output, d_input);
 }
 

@@ -62,7 +62,7 @@ static int allocate(struct network *n, const struct network_plan *plan, struct d
         return fail_memory(error);
     n->plan = *plan;
     n->device = device;
-    weights_allocate(&n->weights, device, &plan->config, plan->stored, plan->four_bits,
+    weights_allocate(&n->weights, device, &plan->config, plan->stored, plan->four_bits, plan->fp8,
                      plan->tokens);
     add_parameters(n);
     allocate_head(n);
@@ -116,6 +116,8 @@ static int check_fit(const struct network_plan *plan, const char *folder, struct
 struct network *network_load(const struct network_plan *plan, const char *folder,
                              struct device *device, struct error *error)
 {
+    if (plan->fp8 && weights_check_fp8(&plan->config, device, error) < 0)
+        return NULL;
     struct network *network = NEW(struct network, 1, error);
     if (check_fit(plan, folder, device, error) < 0 || allocate(network, plan, device, error) < 0 ||
         weights_load(&network->weights, device, folder, error) < 0)

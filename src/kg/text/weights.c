@@ -22,6 +22,21 @@ struct projection projection_of(const struct decoder_config *config, int index)
     return all[index];
 }
 
+int weights_check_fp8(const struct decoder_config *config, const struct device *device,
+                      struct error *error)
+{
+    if (!device_has_fp8(device))
+        return fail(error, "--fp8 needs a card of the RTX 40 series or newer, not \"%s\"",
+                    device_name(device));
+    for (int i = 0; i < PROJECTION_COUNT; i++) {
+        struct projection part = projection_of(config, i);
+        if (!frozen_suits_fp8(&(struct frozen){.rows = part.rows, .columns = part.columns}))
+            return fail(error, "--fp8 needs sizes that are multiples of 16, and %s is %d by %d",
+                        part.name, part.rows, part.columns);
+    }
+    return 0;
+}
+
 static struct frozen allocate_matrix(struct device *device, struct frozen matrix)
 {
     size_t count = (size_t)matrix.rows * matrix.columns;
@@ -33,7 +48,7 @@ static struct frozen allocate_matrix(struct device *device, struct frozen matrix
 
 void weights_allocate(struct weights *weights, struct device *device,
                       const struct decoder_config *config, enum frozen_format stored,
-                      bool four_bits, int tokens)
+                      bool four_bits, bool fp8, int tokens)
 {
     struct frozen shapes[STACK_COUNT];
     size_t scratch = 0;
@@ -41,10 +56,11 @@ void weights_allocate(struct weights *weights, struct device *device,
         struct projection part = projection_of(config, i);
         shapes[part.stack] = (struct frozen){four_bits ? FROZEN_NF4 : stored,
                                              part.first + part.rows, .columns = part.columns};
-        scratch = MAX(scratch, frozen_scratch_bytes(&shapes[part.stack], tokens));
+        scratch = MAX(scratch, frozen_scratch_bytes(&shapes[part.stack], tokens, fp8));
         scratch = MAX(scratch, frozen_bytes(stored, (size_t)part.rows * part.columns));
     }
     weights->config = *config;
+    weights->fp8 = fp8;
     weights->scratch = device_alloc(device, scratch, 1);
     weights->embedding = allocate_matrix(
         device, (struct frozen){stored, config->vocabulary, .columns = config->hidden});

@@ -39,6 +39,7 @@ struct weights {
     struct layer_weights layers[MOST_LAYERS];
     float *final_gain;
     char digest[DIGEST_TEXT_SIZE]; /* of the start of every tensor: enough to tell models apart */
+    bool fp8;                      /* whether products are in FP8 */
     void *scratch;                 /* for products, and for a matrix on its way to 4 bits */
 };
 
@@ -46,10 +47,14 @@ struct weights {
 int weights_stored_format(const struct decoder_config *config, const char *folder,
                           enum frozen_format *stored, struct error *error);
 
+/* Fails unless this device can multiply by this model's matrices in FP8. */
+int weights_check_fp8(const struct decoder_config *config, const struct device *device,
+                      struct error *error);
+
 /* Makes room for the weights, and for products of up to `tokens` rows. The device owns it. */
 void weights_allocate(struct weights *weights, struct device *device,
                       const struct decoder_config *config, enum frozen_format stored,
-                      bool four_bits, int tokens);
+                      bool four_bits, bool fp8, int tokens);
 
 int weights_load(struct weights *weights, struct device *device, const char *folder,
                  struct error *error);

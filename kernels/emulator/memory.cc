@@ -1,5 +1,5 @@
 /*
- * The emulated card, its memory and its one stream. Allocations lie in one range that the host
+ * The emulated card and its memory. Allocations lie in one range that the host
  * cannot touch, between margins of NaN: a stray read poisons the result, and a stray write is found
  * at the next wait.
  */
@@ -7,26 +7,19 @@
 
 #include <map>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <vector>
-
-struct emulated_stream {
-    std::vector<std::function<cudaError_t()>> queue;
-    cudaError_t status = cudaSuccess; /* as on a card, a failure lasts as long as the process */
-};
 
 namespace
 {
 constexpr size_t CAPACITY = size_t{8} << 30;
 constexpr size_t MARGIN = 256;
 constexpr char POISON = '\xff';
-constexpr size_t QUEUE_DEPTH = 1024;
 
 char *const arena = static_cast<char *>(
     mmap(nullptr, CAPACITY, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
 std::map<const char *, size_t> allocations;
-emulated_stream only_stream;
 
 size_t used_bytes()
 {
@@ -73,14 +66,13 @@ bool emulator::is_foreign_address(uintptr_t word)
            mincore(const_cast<char *>(at) - word % getpagesize(), 1, &resident) == 0;
 }
 
-/* Work on the default stream would not be ordered with that on a non-blocking one. */
-cudaError_t emulator::enqueue(cudaStream_t stream, std::function<cudaError_t()> work)
+cudaError_t emulator::with_device_memory(const std::function<cudaError_t()> &work)
 {
-    if (stream != &only_stream)
-        return cudaErrorInvalidValue;
-    cudaError_t status =
-        stream->queue.size() < QUEUE_DEPTH ? cudaSuccess : cudaStreamSynchronize(stream);
-    stream->queue.push_back(std::move(work));
+    memory_access access;
+    cudaError_t status = work();
+    for (auto [start, bytes] : allocations)
+        if (!margin_intact(start - MARGIN) || !margin_intact(start + bytes))
+            return cudaErrorIllegalAddress;
     return status;
 }
 
@@ -94,6 +86,7 @@ const char *cudaGetErrorString(cudaError_t status)
         "a kernel was given host memory, or freed memory",
         "a kernel wrote outside its allocation",
         "the threads of a warp wait at different barriers",
+        "operation not permitted when stream is capturing",
     };
     return texts[status];
 }
@@ -107,35 +100,27 @@ cudaError_t cudaDriverGetVersion(int *version)
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int)
 {
     snprintf(card->name, sizeof card->name, "emulated CUDA");
+    card->major = 12;
+    card->minor = 0;
     return arena == MAP_FAILED ? cudaErrorMemoryAllocation : cudaSuccess;
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned)
+cudaError_t cudaMallocHost(void **memory, size_t bytes)
 {
-    *stream = &only_stream;
-    return cudaSuccess;
+    *memory = malloc(bytes);
+    return *memory ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
-cudaError_t cudaStreamDestroy(cudaStream_t)
+cudaError_t cudaFreeHost(void *memory)
 {
+    free(memory);
     return cudaSuccess;
-}
-
-cudaError_t cudaStreamSynchronize(cudaStream_t stream)
-{
-    memory_access access;
-    for (const auto &work : stream->queue)
-        if (stream->status == cudaSuccess)
-            stream->status = work();
-    stream->queue.clear();
-    for (auto [start, bytes] : allocations)
-        if (!margin_intact(start - MARGIN) || !margin_intact(start + bytes))
-            return cudaErrorIllegalAddress;
-    return stream->status;
 }
 
 cudaError_t cudaMalloc(void **memory, size_t bytes)
 {
+    if (emulator::is_capturing())
+        return cudaErrorStreamCaptureUnsupported;
     if (used_bytes() + bytes + 3 * MARGIN > CAPACITY)
         return cudaErrorMemoryAllocation;
     char *start = arena + used_bytes() + MARGIN;
