@@ -31,6 +31,7 @@ node_features_eros_la_LDFLAGS = $(plugin_ldflags) \
 node_features_eros_la_LIBADD = libgpu.la $(PLANNER_LIBS) libbase.la
 
 spank_eros_la_SOURCES = \
+	plugins/spank/hold.c plugins/spank/hold.h \
 	plugins/spank/homes.c plugins/spank/homes.h \
 	plugins/spank/job_user.c plugins/spank/job_user.h \
 	plugins/spank/mount_point.c plugins/spank/mount_point.h \

@@ -33,8 +33,8 @@ It stays in the foreground and logs to standard error.
 
 *SIGTERM*, *SIGINT*
 	Announce a shutdown. The node's *#EROS* jobs checkpoint and are requeued,
-	and one with *--no-requeue* fails. *systemctl stop* and *restart* send
-	this.
+	and one with *--no-requeue* fails. Other jobs run on, unless logind has
+	announced the shutdown too. *systemctl stop* and *restart* send this.
 
 *SIGHUP*
 	Start anew in the same process, with the program and the _eros.conf_ that

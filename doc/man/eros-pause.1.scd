@@ -14,8 +14,9 @@ Run on a node, it keeps jobs off the machine until *eros resume*, or for a time
 such as *45m* or *2h*; a bare number is seconds. It needs neither sudo nor the
 controller, and outlasts a reboot.
 
-It returns once the *#EROS* jobs here have checkpointed and ended. They are
-killed after *StopTimeout*, and go on elsewhere or later.
+It returns once all jobs here have saved their work and ended. They are killed
+after *StopTimeout*. Batch jobs go on elsewhere or later, and interactive ones
+are cancelled.
 
 If the node's section of *eros.conf*(5) has *Owners*, only they and root may
 pause it. Otherwise each person has a pause of their own, up to 16, and the
@@ -33,8 +34,7 @@ machine is paused until the last has ended.
 
 # EXIT STATUS
 
-1 also if the pause is set but a job runs on, since it has no *#EROS* lines.
-The message names the job.
+1 also if the pause is set but a process has outlived SIGKILL.
 
 # SEE ALSO
 

@@ -2,7 +2,7 @@ eros-status(1) "slurm-eros"
 
 # NAME
 
-eros-status - show the nodes and the #EROS jobs
+eros-status - show the nodes and the jobs
 
 # SYNOPSIS
 
@@ -13,7 +13,8 @@ eros-status - show the nodes and the #EROS jobs
 # DESCRIPTION
 
 Shows each node with its state and for how long it has been in it, and each
-\#EROS job with its variant and the time since its last commit (SAVED).
+job with its variant and the time since its last commit (SAVED). A job without
+\#EROS lines shows as *(plain)* or *(interactive)*.
 
 It keeps to one screen. Nodes that would not fit are shown a row for each
 state. Of jobs that would not fit it shows first those whose files are stuck,

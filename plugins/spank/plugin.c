@@ -6,6 +6,7 @@
 #include <slurm/spank.h>
 
 #include "lib/base/cleanup.h"
+#include "plugins/spank/hold.h"
 #include "plugins/spank/priority.h"
 #include "plugins/spank/srun.h"
 #include "plugins/spank/step.h"
@@ -48,6 +49,12 @@ int slurm_spank_task_init(spank_t spank, UNUSED int count, UNUSED char **argumen
 {
     step_check_task();
     task_prepare(spank);
+    return 0;
+}
+
+int slurm_spank_task_exit(spank_t spank, UNUSED int count, UNUSED char **arguments)
+{
+    hold_wait(spank);
     return 0;
 }
 

@@ -12,6 +12,7 @@
 #include "agent/host/steps.h"
 #include "agent/link_measure.h"
 #include "agent/owner/power.h"
+#include "agent/owner/yield.h"
 #include "agent/state/local_attempt.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
@@ -68,6 +69,7 @@ static json_object *describe(const struct agent *agent)
     lending_to_json(heartbeat, &lending);
     if (agent->has_own_hours)
         json_set_flag(heartbeat, "has_own_hours", true);
+    yield_report(heartbeat, agent);
     if (agent->gpus_known) {
         json_object *gpu = json_add_object(heartbeat, "gpu");
         json_set_text(gpu, "model", agent->gpus.model);
@@ -125,6 +127,7 @@ static void follow(struct agent *agent, const struct beat *beat, const json_obje
         confirmed_sequence = json_integer(beat->message, "sequence");
         agent->announced = beat->condition;
     }
+    yield_follow(reply);
     agent->news += version != agent->orders_version && !agent->node->relay_only;
     pthread_cond_broadcast(&agent->changed);
 }

@@ -5,6 +5,7 @@
 
 #include "agent/gpu_watch.h"
 #include "agent/owner/terms.h"
+#include "agent/owner/yield.h"
 #include "agent/state/local_attempt.h"
 #include "lib/base/clock.h"
 
@@ -32,7 +33,7 @@ static bool jobs_are_saving(const struct agent *agent)
         if (state->phase < LOCAL_STOPPED || may_be_asked)
             return true;
     }
-    return false;
+    return !yield_is_done(agent);
 }
 
 /* Judges by the bytes that the worker has moved in each of the last seconds. */
@@ -91,7 +92,7 @@ static bool awaits_word(const struct agent *agent)
         if (!attempt->is_vacated && !is_stranded && attempt->state.assignment.member_count > 0)
             return true;
     }
-    return agent->news_told < agent->news;
+    return agent->news_told < agent->news || yield_awaits_slurm();
 }
 
 static bool may_go(struct agent *agent)

@@ -18,6 +18,7 @@ eros_agent_SOURCES = \
 	src/agent/host/input.c src/agent/host/input.h \
 	src/agent/host/jobs.c src/agent/host/jobs.h \
 	src/agent/host/logins.c src/agent/host/logins.h \
+	src/agent/host/note.c src/agent/host/note.h \
 	src/agent/host/reset.c src/agent/host/reset.h \
 	src/agent/host/seat.c src/agent/host/seat.h \
 	src/agent/host/steps.c src/agent/host/steps.h \
@@ -36,12 +37,14 @@ eros_agent_SOURCES = \
 	src/agent/owner/pause.c src/agent/owner/pause.h \
 	src/agent/owner/pause_list.c src/agent/owner/pause_list.h \
 	src/agent/owner/pause_state.c src/agent/owner/pause_state.h \
+	src/agent/owner/plain_job.c src/agent/owner/plain_job.h \
 	src/agent/owner/power.c src/agent/owner/power.h \
 	src/agent/owner/priority.c src/agent/owner/priority.h \
 	src/agent/owner/rights.c src/agent/owner/rights.h \
 	src/agent/owner/term_list.c src/agent/owner/term_list.h \
 	src/agent/owner/terms.c src/agent/owner/terms.h \
 	src/agent/owner/week.c src/agent/owner/week.h \
+	src/agent/owner/yield.c src/agent/owner/yield.h \
 	src/agent/state/agent.c src/agent/state/agent.h \
 	src/agent/state/local_attempt.c src/agent/state/local_attempt.h \
 	src/agent/state/state_file.c src/agent/state/state_file.h \

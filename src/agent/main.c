@@ -15,6 +15,7 @@
 #include "agent/owner/pause_state.h"
 #include "agent/owner/priority.h"
 #include "agent/owner/terms.h"
+#include "agent/owner/yield.h"
 #include "agent/peer_server.h"
 #include "agent/reaper.h"
 #include "agent/reporter.h"
@@ -112,7 +113,7 @@ static int start_hosting(struct agent *agent, struct error *error)
     peer_server_recover(agent);
     if (priority_start(agent, error) < 0 || server_start(listener, routes, agent, error) < 0)
         return -1;
-    return gpu_watch_start(agent) && thread_start(reaper_run, agent) &&
+    return gpu_watch_start(agent) && thread_start(reaper_run, agent) && yield_start(agent) &&
                    thread_start(logind_run, agent) && thread_start(reporter_run, agent) &&
                    thread_start(held_sweeper_run, agent) && thread_start(disk_watch_run, agent) &&
                    thread_start(activity_run, agent) &&
@@ -170,6 +171,7 @@ int main(int argc, char **argv)
     if (only_check)
         return EXIT_SUCCESS;
     service_run(&(struct service){argv, &agent, can_lock, check_reload});
+    yield_ignore_leaving(&agent);
     agent_leave(&agent, "shutting down", INFINITY);
     priority_end();
     _exit(EXIT_SUCCESS); /* other threads still use the libraries that exit() would tear down */

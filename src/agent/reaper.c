@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "agent/host/jobs.h"
 #include "agent/host/reset.h"
 #include "agent/inboxes.h"
 #include "agent/owner/pause_state.h"
@@ -23,6 +24,7 @@
 
 #define BUSY_SECONDS 0.05
 #define IDLE_SECONDS 0.5
+#define RESUME_SECONDS 1.0
 #define OLD_FILE_SECONDS (7L * 24 * 3600)
 /* The job cannot go on without the lost node, so its survivors get only a moment. */
 #define GRACE_AFTER_LOSS_SECONDS 2
@@ -113,6 +115,24 @@ static void terminate_processes(struct local_attempt *attempt, const struct proc
             kill(processes->items[i].pid, SIGTERM);
 }
 
+/* A suspended job can neither save nor die. Slurm may suspend it again, as when jobs take turns. */
+static void resume_processes(struct local_attempt *attempt, const struct processes *processes)
+{
+    if (clock_seconds() < attempt->resumed_at + RESUME_SECONDS)
+        return;
+    attempt->resumed_at = clock_seconds();
+    AUTO(host_jobs_release) struct host_jobs jobs;
+    host_jobs_list(&jobs);
+    const struct host_job *job = host_jobs_find(&jobs, attempt->job_id);
+    for (size_t i = 0; job && job->is_suspended && i < processes->count; i++) {
+        const struct process *process = &processes->items[i];
+        if (process->in_attempt && processes_find(&job->processes, process->pid)) {
+            host_job_resume(job);
+            return;
+        }
+    }
+}
+
 static enum remains signal_processes(struct local_attempt *attempt, const struct order *order,
                                      bool has_finished)
 {
@@ -125,6 +145,8 @@ static enum remains signal_processes(struct local_attempt *attempt, const struct
     double waited = clock_seconds() - attempt->stopping_since;
     int grace = attempt->filling.has_no_grace ? 0 : grace_for(attempt->agent, order);
     attempt->is_signalled |= order->is_signalled;
+    if (remains != REMAINS_NONE)
+        resume_processes(attempt, &processes);
     if (remains != REMAINS_NONE && waited >= grace) {
         kill_processes(attempt, &processes);
     } else if (remains == REMAINS_WORK && !attempt->is_signalled) {

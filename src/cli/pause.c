@@ -9,7 +9,7 @@
 static const char pause_usage[] =
     "Usage: eros pause [--after-job] [DURATION | --until TIME]\n"
     "Takes this machine back from the cluster until 'eros resume', or for a time\n"
-    "such as 45m or 2h. It returns once the #EROS jobs here have saved their work\n"
+    "such as 45m or 2h. It returns once the jobs here have saved their work\n"
     "and stopped. It needs neither sudo nor the controller.\n"
     "\n"
     "  --until TIME   such as 18:00, 6pm, 'tomorrow 9:00', Monday or 'Jan 5'\n"
@@ -65,17 +65,9 @@ int command_pause(int argc, char **argv)
     if (!reply)
         return complain(&error);
     printf("%s: %s\n", json_text(reply, "node"), json_text(reply, "detail"));
-    if (json_flag(request, "after_job"))
+    if (json_flag(request, "after_job") || json_flag(reply, "vacated"))
         return EXIT_SUCCESS;
-    long long plain_job = json_integer(reply, "plain_job");
-    if (!json_flag(reply, "vacated"))
-        error_set(&error, 0, "a job's processes have not ended, though they were killed");
-    else if (plain_job)
-        error_set(&error, 0,
-                  "job %lld has no #EROS lines and runs on; its user or an admin can end it",
-                  plain_job);
-    else
-        return EXIT_SUCCESS;
+    error_set(&error, 0, "a job's processes have not ended, though they were killed");
     return complain(&error);
 }
 

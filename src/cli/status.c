@@ -15,10 +15,9 @@
 #define NOTE_SIZE 4096
 #define ID_COLUMNS 16
 
-static const char usage[] =
-    "Usage: eros status [--all] [--job ID] [--json]\n"
-    "Shows the nodes and the #EROS jobs on one screen, or one job's attempts.\n"
-    "With --all it lists every node and job, however many there are.\n";
+static const char usage[] = "Usage: eros status [--all] [--job ID] [--json]\n"
+                            "Shows the nodes and the jobs on one screen, or one job's attempts.\n"
+                            "With --all it lists every node and job, however many there are.\n";
 
 /* Each of these takes the lines that it may use, and returns those that it did. */
 static int print_each_node(const json_object *nodes, int lines)
@@ -85,7 +84,10 @@ static void add_job(struct libscols_table *table, const json_object *job)
     char user[64];
     char note[NOTE_SIZE];
     const struct passwd *entry = getpwuid((uid_t)json_integer(job, "uid"));
-    const char *variant = json_text(job, "variant");
+    char variant[128];
+    TEXT_PUT(variant, "%s", json_text(job, "variant"));
+    if (!*variant && !text_equal(json_text(job, "kind"), "eros"))
+        TEXT_PUT(variant, "(%s)", json_text(job, "kind"));
     AUTO_FREE char *id = text_wrap(json_text(job, "id"), ID_COLUMNS, 1);
     TEXT_PUT(user, "%lld", (long long)json_integer(job, "uid"));
     compose_note(note, job);
@@ -158,7 +160,7 @@ static void print_status(const json_object *status, bool all)
     int for_nodes = lines - (int)MIN(json_count(jobs) + 1, (size_t)MAX(lines, 0) / 2);
     bool each = json_count(nodes) <= (size_t)MAX(for_nodes - 2, NODE_ROWS_MAX);
     lines -= each ? print_each_node(nodes, for_nodes) : print_node_groups(nodes, for_nodes);
-    puts(json_count(jobs) ? "" : "\nNo #EROS jobs.");
+    puts(json_count(jobs) ? "" : "\nNo jobs.");
     print_jobs(jobs, MAX(lines, JOB_LINES_LEAST));
 }
 

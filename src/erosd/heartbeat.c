@@ -2,6 +2,7 @@
 
 #include "erosd/network/link_measure.h"
 #include "erosd/power/wake.h"
+#include "erosd/power/yield.h"
 #include "erosd/reports/checkup.h"
 #include "erosd/state/contact.h"
 #include "lib/base/clock.h"
@@ -38,8 +39,10 @@ int handle_heartbeat(void *context, struct request *request, struct error *error
                          request->arguments[0]);
     if (!*json_text(request->json, "state") || !*json_text(request->json, "boot_id"))
         return fail_code(error, EINVAL, "a heartbeat needs a state and a boot_id");
-    if (contact_hear(controller, node, &ends, request->json))
+    if (contact_hear(controller, node, &ends, request->json)) {
         node_hear(controller, node, request->json);
+        yield_hear(controller, node, request->json);
+    }
     /* An agent of the first version takes any reply without orders for the end of its jobs. */
     if (json_integer(request->json, "protocol") != PROTOCOL_VERSION)
         return fail_code(error, EINVAL, "erosd speaks version %d; install one release on all hosts",
@@ -51,6 +54,7 @@ int handle_heartbeat(void *context, struct request *request, struct error *error
         wake_ask_relay(json_add_array(request->reply, "wake"), controller, node);
     link_measure_ask(request->reply, node);
     checkup_ask(request->reply, controller, node);
+    yield_answer(request->reply, controller, node);
     if (node->sleep_ordered)
         json_set_integer(request->reply, "sleep", node->sleepy_since);
     request->has_no_news = is_no_news(request, node);

@@ -68,6 +68,7 @@ liberosd_la_SOURCES = \
 	src/erosd/power/requeue.c src/erosd/power/requeue.h \
 	src/erosd/power/sleep.c src/erosd/power/sleep.h \
 	src/erosd/power/wake.c src/erosd/power/wake.h \
+	src/erosd/power/yield.c src/erosd/power/yield.h \
 	src/erosd/reports/checkup.c src/erosd/reports/checkup.h \
 	src/erosd/reports/handlers.h \
 	src/erosd/reports/history_routes.c \

@@ -18,6 +18,7 @@
 #include "erosd/power/requeue.h"
 #include "erosd/power/sleep.h"
 #include "erosd/power/wake.h"
+#include "erosd/power/yield.h"
 #include "erosd/state/history.h"
 #include "erosd/state/slurm_address.h"
 #include "lib/base/clock.h"
@@ -81,7 +82,7 @@ static double next_round(const struct controller *controller)
     double next = clock_seconds() + IDLE_SECONDS;
     for (size_t i = 0; i < controller->queue.count; i++) {
         const struct job *job = &controller->queue.jobs[i];
-        if (!job->ours || !requeue_is_under_way(job->info))
+        if (!(job->ours || controller->departures) || !requeue_is_under_way(job->info))
             continue;
         if (time(NULL) - job->info->end_time < FRESH_REQUEUE_SECONDS)
             return 0;
@@ -109,26 +110,13 @@ static void rest(struct controller *controller, bool more_to_do)
 
 /* A step that fails does not hold up the next: a full disk must not keep a lost node in service. */
 static int (*const steps[])(struct controller *controller, struct error *error) = {
-    survey_cluster,
-    find_lost_steps,
-    apply_policy,
-    supervise_attempts,
-    advance_wakes,
-    wake_for_jobs,
-    advance_sleep,
-    nodes_take_out,
-    publish_snapshot,
-    requeues_complete,
-    spare_mails,
-    replan_jobs,
-    keep_nodes,
-    nodes_bring_in,
-    nodes_sync_power_save,
-    set_paces,
-    look_up_slurm_addresses,
-    measure_links,
-    record_history,
-    announce_waiting_users,
+    survey_cluster,        find_lost_steps, apply_policy,
+    supervise_attempts,    advance_wakes,   wake_for_jobs,
+    advance_sleep,         nodes_take_out,  publish_snapshot,
+    requeues_complete,     yield_jobs,      spare_mails,
+    replan_jobs,           keep_nodes,      nodes_bring_in,
+    nodes_sync_power_save, set_paces,       look_up_slurm_addresses,
+    measure_links,         record_history,  announce_waiting_users,
 };
 
 static int prepare_round(struct controller *controller, struct error *error)

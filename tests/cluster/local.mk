@@ -30,6 +30,7 @@ CLUSTER_TESTS = \
 	tests/cluster/sleep.bats \
 	tests/cluster/unfit.bats \
 	tests/cluster/wake.bats \
+	tests/cluster/yield.bats \
 	tests/cluster/sandbox.bats
 
 if WORKLOADS

@@ -68,14 +68,6 @@ start_on_hb5u() {
     wait_until 30 node_is hb5u idle
 }
 
-@test "pause tells the owner of a plain job that runs on" {
-    plain=$(as_user user1 sbatch --parsable -D / -o /dev/null --nodelist=hb5u --wrap 'sleep 600')
-    wait_until 30 on_node hb5u pgrep -u user1 -x sleep
-    run -1 as_owner eros pause
-    as_owner eros resume
-    [[ $output == *"job $plain has no #EROS lines and runs on"* ]]
-}
-
 @test "a user's set-user-id program does not pass for a job's step" {
     on_node hb5u cp /bin/sleep /var/tmp/slurmstepd
     on_node hb5u setsid -f setpriv --ruid user1 \

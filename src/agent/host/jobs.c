@@ -1,6 +1,6 @@
 #include "agent/host/jobs.h"
 
-#include <string.h>
+#include <signal.h>
 #include <sys/param.h>
 
 #include "agent/host/freezer.h"
@@ -28,21 +28,26 @@ const struct host_job *host_job_of_process(const struct host_jobs *jobs, pid_t p
     return NULL;
 }
 
-static void add_step(struct host_jobs *jobs, int64_t id, const struct process *step)
+static void add_job(struct host_jobs *jobs, int64_t id)
 {
-    struct host_job *job = find(jobs, id);
-    if (!job) {
-        struct host_job *items = reallocarray(jobs->items, jobs->count + 1, sizeof *items);
-        if (!items)
-            return;
-        jobs->items = items;
-        job = &items[jobs->count++];
-        *job = (struct host_job){.id = id, .started = time(NULL)};
+    struct host_job *items = reallocarray(jobs->items, jobs->count + 1, sizeof *items);
+    if (!items)
+        return;
+    jobs->items = items;
+    items[jobs->count++] = (struct host_job){.id = id};
+}
+
+static void add_steps(struct host_job *job, const struct processes *all)
+{
+    job->started = time(NULL);
+    for (const struct process *step = all->items; step < all->items + all->count; step++) {
+        if (process_step_job(step) != job->id)
+            continue;
+        processes_add(&job->steps, step);
+        job->started = MIN(job->started, process_start_time(step));
+        if (process_step_is(step, "batch"))
+            job->kind = HOST_JOB_BATCH;
     }
-    processes_add(&job->steps, step);
-    job->started = MIN(job->started, process_start_time(step));
-    if (process_is_batch_step(step))
-        job->kind = HOST_JOB_BATCH;
 }
 
 /* A process may set its own variables, so the user is taken only from below a slurmstepd. */
@@ -69,30 +74,80 @@ static void mark_strays(struct processes *all, const struct host_job *job)
     }
 }
 
-static void learn_from_task(struct host_job *job, const struct process *task)
+static void mark_known(struct processes *all, const struct processes *known)
+{
+    for (struct process *process = all->items; process < all->items + all->count; process++) {
+        const struct process *same = processes_find(known, process->pid);
+        if (!same || same->start_ticks != process->start_ticks)
+            continue;
+        process->in_attempt = true;
+        processes_mark_descendants(all, process->pid);
+    }
+}
+
+static void learn_from_task(struct host_job *job, const struct process *task,
+                            const struct process *step)
 {
     job->is_suspended |= freezer_holds(task->pid);
     if (job->kind == HOST_JOB_STEP && task->has_terminal)
         job->kind = HOST_JOB_INTERACTIVE;
+    if (!job->task.pid && (job->kind != HOST_JOB_BATCH || process_step_is(step, "batch")))
+        job->task = *task;
     AUTO_FREE char *name = *job->name ? NULL : process_variable(task->pid, "SLURM_JOB_NAME");
     if (name)
         TEXT_PUT(job->name, "%s", text_printable(name));
 }
 
-static void add_processes(struct host_job *job, struct processes *all)
+/* The extern step only sleeps, and a task's epilog runs once the task has ended. */
+static bool is_slurms_own(const struct process *child, const struct process *step)
 {
-    if (!processes_mark_job(all, job->id))
-        return;
-    job->user = find_user(all);
-    mark_strays(all, job);
+    return process_step_is(step, "extern") ||
+           process_has_variable(child->pid, "SLURM_SCRIPT_CONTEXT", "epilog_task");
+}
+
+static void describe(struct host_job *job, struct processes *all, const struct processes *known)
+{
+    add_steps(job, all);
+    processes_mark_job(all, job->id);
+    if (job->user == 0)
+        job->user = find_user(all);
+    mark_known(all, known);
+    if (job->user != 0) /* the node's prolog and epilog are root's, and have the same variables */
+        mark_strays(all, job);
     for (const struct process *process = all->items; process < all->items + all->count; process++) {
-        if (!process->in_attempt || process_step_job(process))
+        const struct process *step = processes_find(&job->steps, process->parent);
+        if (!process->in_attempt || process_step_job(process) ||
+            (step && is_slurms_own(process, step)))
             continue;
         processes_add(&job->processes, process);
         job->is_suspended |= process->is_stopped;
-        if (processes_find(&job->steps, process->parent))
-            learn_from_task(job, process);
+        if (step)
+            learn_from_task(job, process, step);
     }
+}
+
+void host_job_look_again(struct host_job *job)
+{
+    AUTO(processes_release) struct processes all;
+    processes_list(&all, EVERY_USER, NULL);
+    AUTO(host_job_release) struct host_job before = *job;
+    *job = (struct host_job){.id = before.id, .user = before.user};
+    describe(job, &all, &before.processes);
+}
+
+void host_job_resume(const struct host_job *job)
+{
+    /* SIGCONT comes first, since it discards the SIGTSTP that a frozen process has yet to take. */
+    for (size_t i = 0; i < job->processes.count; i++)
+        kill(job->processes.items[i].pid, SIGCONT);
+    for (size_t i = 0; i < job->processes.count; i++)
+        freezer_thaw(job->processes.items[i].pid);
+}
+
+void host_job_release(struct host_job *job)
+{
+    processes_release(&job->steps);
+    processes_release(&job->processes);
 }
 
 static int by_id(const void *left, const void *right)
@@ -109,20 +164,18 @@ void host_jobs_list(struct host_jobs *jobs)
     processes_list(&all, EVERY_USER, NULL);
     for (size_t i = 0; i < all.count; i++) {
         int64_t id = process_step_job(&all.items[i]);
-        if (id)
-            add_step(jobs, id, &all.items[i]);
+        if (id && !find(jobs, id))
+            add_job(jobs, id);
     }
     for (size_t i = 0; i < jobs->count; i++)
-        add_processes(&jobs->items[i], &all);
+        describe(&jobs->items[i], &all, &(struct processes){0});
     if (jobs->count > 0)
         qsort(jobs->items, jobs->count, sizeof *jobs->items, by_id);
 }
 
 void host_jobs_release(struct host_jobs *jobs)
 {
-    for (size_t i = 0; i < jobs->count; i++) {
-        processes_release(&jobs->items[i].steps);
-        processes_release(&jobs->items[i].processes);
-    }
+    for (size_t i = 0; i < jobs->count; i++)
+        host_job_release(&jobs->items[i]);
     free(jobs->items);
 }

@@ -30,6 +30,8 @@ struct host_job {
     time_t started;
     struct processes steps;     /* its slurmstepds */
     struct processes processes; /* without those; perhaps none, as a step begins or ends */
+    struct process
+        task; /* its script, or else one of its tasks; with a pid of 0 if none is alive */
 };
 
 struct host_jobs {
@@ -44,5 +46,11 @@ void host_jobs_release(struct host_jobs *jobs);
 /* These give NULL if there is none. */
 const struct host_job *host_jobs_find(const struct host_jobs *jobs, int64_t id);
 const struct host_job *host_job_of_process(const struct host_jobs *jobs, pid_t pid);
+
+/* Renews one job. Its processes stay its own, even once their parent or its slurmstepd has gone. */
+void host_job_look_again(struct host_job *job);
+void host_job_release(struct host_job *job);
+/* Lets its processes run, whoever has stopped or frozen them. Slurm does not learn of it. */
+void host_job_resume(const struct host_job *job);
 
 #endif

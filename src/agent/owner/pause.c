@@ -1,29 +1,15 @@
 #include "agent/owner/pause.h"
 
 #include "agent/owner/pause_state.h"
+#include "agent/owner/yield.h"
 #include "agent/state/local_attempt.h"
 #include "lib/base/clock.h"
-#include "lib/process/processes.h"
 
 #define KILL_SECONDS 5 /* after StopTimeout, for SIGKILL to take effect */
 
 static bool hosts_processes(const struct agent *agent)
 {
-    return local_attempts_are_before(agent, LOCAL_STOPPED);
-}
-
-/* A job that runs here without being an attempt, or 0. Call with the lock held. */
-static int64_t find_plain_job(const struct agent *agent, const struct processes *roots)
-{
-    for (size_t i = 0; i < roots->count; i++) {
-        int64_t job_id = process_step_job(&roots->items[i]);
-        const struct local_attempt *attempt = agent->attempts;
-        while (attempt && (attempt->job_id != job_id || attempt->is_vacated))
-            attempt = attempt->next;
-        if (job_id && !attempt)
-            return job_id;
-    }
-    return 0;
+    return local_attempts_are_before(agent, LOCAL_STOPPED) || !yield_is_done(agent);
 }
 
 /* Call with the lock held. */
@@ -46,10 +32,7 @@ int handle_pause(void *context, struct request *request, struct error *error)
         return 0;
     }
     double deadline = clock_seconds() + agent->config.stop_timeout + KILL_SECONDS;
-    AUTO(processes_release) struct processes roots;
-    processes_list(&roots, 0, NULL);
     HOLD(&agent->lock);
-    json_set_integer(request->reply, "plain_job", find_plain_job(agent, &roots));
     while (hosts_processes(agent) && agent->paused_until &&
            thread_wait_until(&agent->changed, &agent->lock, deadline))
         ;

@@ -5,7 +5,7 @@
 #include "agent/state/agent.h"
 #include "lib/net/server.h"
 
-/* Replies once the attempts' processes are gone. */
+/* Replies once every job's processes are gone. */
 int handle_pause(void *context, struct request *request, struct error *error);
 int handle_resume(void *context, struct request *request, struct error *error);
 

@@ -105,6 +105,7 @@ struct local_attempt {
     /* The reaper's own. */
     double stopping_since;
     double quiet_since;
+    double resumed_at;
     struct warning warning;
     bool is_signalled;
     bool has_reset_connections;

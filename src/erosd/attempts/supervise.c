@@ -7,6 +7,7 @@
 #include "erosd/attempts/peers.h"
 #include "erosd/attempts/post.h"
 #include "erosd/attempts/unclaimed.h"
+#include "erosd/power/requeue.h"
 #include "erosd/power/wake.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -187,10 +188,7 @@ static int review(struct controller *controller, struct slurm_requests *requests
 
 static int release_job(const struct controller *controller, uint32_t job_id, struct error *error)
 {
-    job_desc_msg_t update;
-    slurm_init_job_desc_msg(&update);
-    update.priority = INFINITE;
-    if (job_update(queue_find(&controller->queue, job_id)->info, &update, error) < 0)
+    if (job_release(queue_find(&controller->queue, job_id)->info, error) < 0)
         return -1;
     log_line("job %u: Slurm held it for its nodes' resets, and it is released", job_id);
     return 0;
@@ -202,11 +200,9 @@ static int ask_slurm(const struct controller *controller, const struct slurm_req
     if (request->remedy == REMEDY_RELEASE)
         return release_job(controller, request->job_id, error);
     if (request->remedy != REMEDY_END) {
-        /* With JOB_RUNNING, Slurm will not revive a job that was cancelled meanwhile. */
-        uint32_t flags = request->remedy == REMEDY_REQUEUE ? JOB_RUNNING : 0;
-        if (slurm_requeue(request->job_id, flags) != SLURM_SUCCESS)
-            return fail_slurm(error, "requeue a job");
-        return 0;
+        const struct job *job = queue_find(&controller->queue, request->job_id);
+        bool is_moot = !job || (request->remedy == REMEDY_REQUEUE && job_has_ended(job->info));
+        return is_moot ? 0 : requeue_job(job->info, error);
     }
     if (complete_job(request->job_id, request->wait_status) != SLURM_SUCCESS)
         return fail_slurm(error, "end a job");

@@ -22,12 +22,6 @@
 #define HELPERS_MAX 3
 #define JOBS_A_HELPER 100
 #define STEERINGS_A_ROUND 100
-/*
- * A node refuses a launch that is stamped no later than its order to end the job's last run: "Job
- * credential revoked". Both stamps are slurmctld's, in whole seconds, and a requeued job gets its
- * new submit time after that order.
- */
-#define RESTART_DELAY_SECONDS 1
 #define POSTPONE_SECONDS 10
 
 /* An update cannot unset a field, so a variant without time or memory is given the default. */

@@ -2,6 +2,18 @@
 
 #include "lib/job/mark.h"
 
+int requeue_job(const slurm_job_info_t *info, struct error *error)
+{
+    /* `scontrol suspend` holds a job too, and only resuming it undoes that. */
+    bool stays_held = job_is(info, JOB_SUSPENDED) &&
+                      slurm_resume(job_leader(info)) != SLURM_SUCCESS &&
+                      errno != ESLURM_JOB_NOT_SUSPENDED && info->priority == 0;
+    /* With JOB_RUNNING, Slurm will not revive a job that was cancelled meanwhile. */
+    if (slurm_requeue(job_leader(info), job_has_ended(info) ? 0 : JOB_RUNNING) != SLURM_SUCCESS)
+        return fail_slurm(error, "requeue a job");
+    return stays_held ? job_release(info, error) : 0;
+}
+
 static bool is_half_done(const slurm_job_info_t *info)
 {
     return SLURM_HALF_DOES_REQUEUES && job_is(info, JOB_PENDING) &&

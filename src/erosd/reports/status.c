@@ -117,10 +117,33 @@ static void describe_attempt(json_object *entry, const struct controller *contro
         json_set_text(entry, "slowed", note);
 }
 
+static const char *plain_state(const slurm_job_info_t *info)
+{
+    if (job_is(info, JOB_SUSPENDED))
+        return "suspended";
+    if (!job_is(info, JOB_PENDING))
+        return "running";
+    if (info->job_state & JOB_COMPLETING)
+        return "stopping";
+    return info->priority == 0 ? "held" : "pending";
+}
+
+static void describe_plain_job(json_object *entry, const slurm_job_info_t *info)
+{
+    json_set_text(entry, "kind", info->batch_flag ? "plain" : "interactive");
+    json_set_text(entry, "state", plain_state(info));
+    if (job_is(info, JOB_PENDING))
+        return;
+    json_object *nodes = json_add_array(entry, "nodes");
+    AUTO_FREE char *names = jobdesc_expand_nodes(info->nodes);
+    for (char *rest = names, *name; (name = strsep(&rest, ","));)
+        json_append(nodes, json_object_new_string(name));
+}
+
 static json_object *describe_job(const struct controller *controller, const struct job *job,
                                  bool explain)
 {
-    const struct attempt *last = job_last_attempt(controller, job);
+    const struct attempt *last = job->ours ? job_last_attempt(controller, job) : NULL;
     char name[JOB_NAME_MAX];
     job_name(name, job->info);
     json_object *entry = json_object_new_object();
@@ -128,7 +151,12 @@ static json_object *describe_job(const struct controller *controller, const stru
     json_set_text(entry, "name", job->info->name);
     json_set_integer(entry, "uid", job->info->user_id);
     json_set_text(entry, "variant", job->variant);
-    json_set_text(entry, "state", job_shown_state(job, last));
+    if (job->ours) {
+        json_set_text(entry, "kind", "eros");
+        json_set_text(entry, "state", job_shown_state(job, last));
+    } else {
+        describe_plain_job(entry, job->info);
+    }
     if (job_is(job->info, JOB_PENDING))
         json_set_text(entry, "slurm_reason", job_reason_name(job->info));
     if (explain && job->variants && job_is(job->info, JOB_PENDING)) {
@@ -150,8 +178,7 @@ static void describe_jobs(json_object *entries, const struct controller *control
     int own = 0;
     for (size_t i = 0; i < controller->queue.count; i++) {
         const struct job *job = &controller->queue.jobs[i];
-        if (!job->ours || job_has_ended(job->info) ||
-            !may_see(controller, viewer, job->info->user_id))
+        if (job_has_ended(job->info) || !may_see(controller, viewer, job->info->user_id))
             continue;
         bool explain = (job->info->user_id == viewer && own++ < OWN_EXPLAINED_JOBS_MAX) ||
                        json_count(entries) < EXPLAINED_JOBS_MAX;
@@ -169,6 +196,7 @@ static void describe_jobs(json_object *entries, const struct controller *control
         json_set_text(entry, "id", id);
         json_set_text(entry, "name", job ? job->info->name : "");
         json_set_integer(entry, "uid", attempt->uid);
+        json_set_text(entry, "kind", "eros");
         describe_attempt(entry, controller, attempt);
     }
 }

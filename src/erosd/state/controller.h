@@ -21,6 +21,7 @@ struct checkup;
 struct history;
 struct node;
 struct traffic;
+struct departure;
 
 struct controller {
     struct config config;
@@ -42,6 +43,7 @@ struct controller {
     struct checkup *checkup;
     struct history *history;
     struct traffic *traffic;
+    struct departure *departures; /* see power/yield.h */
 
     /* Only the reconciler writes these, so it may read them without the lock. */
     struct cluster cluster;

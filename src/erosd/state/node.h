@@ -68,9 +68,10 @@ struct node {
     bool has_attempts;          /* by its last report, or the reply to it */
     int gpu_taken_mib;          /* of gpu_memory_mib, by others than jobs */
     bool logged_in;
-    bool has_steps;     /* of any job, current or not */
-    bool has_worked;    /* since it came on */
-    bool sleep_ordered; /* it is sleepy, and Slurm can give it no more jobs */
+    bool has_steps;               /* of any job, current or not */
+    bool has_worked;              /* since it came on */
+    bool sleep_ordered;           /* it is sleepy, and Slurm can give it no more jobs */
+    char taken_back[REASON_SIZE]; /* why, if its owner has */
     struct steadiness steadiness;
     struct launch_faults launch_faults;
     int64_t sleepy_since; /* it is being put to sleep; 0 if not */

@@ -82,6 +82,11 @@ bool job_is_blocked(const slurm_job_info_t *info)
     return job_is(info, JOB_PENDING) && (info->priority == 0 || !text_equal(info->dependency, ""));
 }
 
+uint32_t job_leader(const slurm_job_info_t *info)
+{
+    return info->het_job_id ? info->het_job_id : info->job_id;
+}
+
 const char *job_state_name(const slurm_job_info_t *info)
 {
     return slurm_job_state_string(info->job_state & JOB_STATE_BASE);
@@ -184,6 +189,14 @@ int job_update(const slurm_job_info_t *info, job_desc_msg_t *update, struct erro
     return status == SLURM_SUCCESS
                ? 0
                : fail_code(error, status, "cannot update job %s: %s", name, slurm_strerror(status));
+}
+
+int job_release(const slurm_job_info_t *info, struct error *error)
+{
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    update.priority = INFINITE;
+    return job_update(info, &update, error);
 }
 
 bool job_has_moved_on(const struct error *failure)

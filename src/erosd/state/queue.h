@@ -61,6 +61,8 @@ bool job_is(const slurm_job_info_t *info, uint32_t base_state);
 bool job_has_ended(const slurm_job_info_t *info);
 /* By a hold or a dependency. */
 bool job_is_blocked(const slurm_job_info_t *info);
+/* Its id, or that of the first part of a heterogeneous job, which stands for all of them. */
+uint32_t job_leader(const slurm_job_info_t *info);
 /* In Slurm's words, such as "COMPLETED" and "Resources". */
 const char *job_state_name(const slurm_job_info_t *info);
 const char *job_reason_name(const slurm_job_info_t *info);
@@ -92,6 +94,8 @@ enum variant_prospect variant_prospect(char reason[PLAN_REASON_SIZE], const stru
 void job_name(char name[JOB_NAME_MAX], const slurm_job_info_t *info);
 /* Sends an update for the record. The error's code is Slurm's. */
 int job_update(const slurm_job_info_t *info, job_desc_msg_t *update, struct error *error);
+/* Lifts any hold. */
+int job_release(const slurm_job_info_t *info, struct error *error);
 /* Whether an update failed only because the job has started or ended since it was loaded. */
 bool job_has_moved_on(const struct error *failure);
 /* Sets our word in its AdminComment and, unless 0, its start time. */

@@ -6,6 +6,7 @@ libconfig_la_SOURCES = \
 	src/lib/config/hours.c src/lib/config/hours.h \
 	src/lib/config/hours_parse.c \
 	src/lib/config/inbox.c src/lib/config/inbox.h \
+	src/lib/config/job_hold.h \
 	src/lib/config/job_view.h \
 	src/lib/config/lending.c src/lib/config/lending.h \
 	src/lib/config/moment.c src/lib/config/moment.h \

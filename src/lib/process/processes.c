@@ -162,10 +162,10 @@ int64_t process_step_job(const struct process *process)
     return step ? strtoll(step, NULL, 10) : 0;
 }
 
-bool process_is_batch_step(const struct process *process)
+bool process_step_is(const struct process *process, const char *name)
 {
     AUTO_FREE char *title = read_proc_file(process->pid, "cmdline", NULL);
-    return title && strstr(title, ".batch]");
+    return title && text_after(text_after(strchr(title, '.'), "."), name);
 }
 
 static int by_parent(const void *left, const void *right)

@@ -57,7 +57,7 @@ bool process_is_foreign(pid_t pid);
 bool process_carries_output(const struct process *process);
 /* The job whose step it runs, or 0 if it is no such slurmstepd. */
 int64_t process_step_job(const struct process *process);
-/* For a slurmstepd: whether it runs its job's script. */
-bool process_is_batch_step(const struct process *process);
+/* For a slurmstepd: whether its step has this name, such as "batch" or "extern". */
+bool process_step_is(const struct process *process, const char *name);
 
 #endif

@@ -1,0 +1,29 @@
+/*
+ * Clears a node that its owner has taken back of the jobs that have no attempt here; the reaper
+ * stops the attempts. A fault, a full disk or a test takes no node back, so these jobs run on.
+ *
+ * One thread finds them in /proc and stops each (plain_job.h). Every heartbeat says why the node is
+ * taken back and lists the jobs that were interrupted, and the reply names those that Slurm has
+ * requeued or cancelled (erosd/power/yield.h).
+ */
+#ifndef EROS_AGENT_OWNER_YIELD_H
+#define EROS_AGENT_OWNER_YIELD_H
+
+#include "agent/state/agent.h"
+
+/* Call once the attempts are recovered. */
+bool yield_start(struct agent *agent);
+/* Only the agent is stopping, and may be back at once: that alone is to end no job. */
+void yield_ignore_leaving(struct agent *agent);
+
+/* Call the rest with the agent's lock held. */
+
+/* False while the node is taken back and such a job has a process, or might have. */
+bool yield_is_done(const struct agent *agent);
+/* Whether Slurm has yet to take one of them off the node. */
+bool yield_awaits_slurm(void);
+
+void yield_report(json_object *heartbeat, const struct agent *agent);
+void yield_follow(const json_object *reply);
+
+#endif
