@@ -2,15 +2,27 @@ eros-status(1) "slurm-eros"
 
 # NAME
 
-eros-status - show the nodes and the jobs
+eros-status - show this machine, or the cluster's nodes and jobs
 
 # SYNOPSIS
 
-*eros status* [*--all*] [*--json*]
+*eros status* [*--here* | *--cluster* | *--all*] [*--json*]
 
 *eros status* *--job* _ID_ [*--json*]
 
 # DESCRIPTION
+
+On a node it shows that machine, and elsewhere the cluster. On a node a pipe gets
+the cluster and then the machine, and the command succeeds if either could be had.
+
+## This machine
+
+Shows whether it is lent and on what terms, what each job uses, the figures of
+the GPU and the disk, and the work of the last seven days. It needs neither sudo
+nor the controller. Other users' job names, and whom the week's work was for, are
+shown only to those who may run *eros-pause*(1). Up to 32 users a day are told apart.
+
+## The cluster
 
 Shows each node with its state and for how long it has been in it, and each
 job with its variant and the time since its last commit (SAVED). A job without
@@ -20,9 +32,12 @@ It keeps to one screen. Nodes that would not fit are shown a row for each
 state. Of jobs that would not fit it shows first those whose files are stuck,
 then yours, then those that have started, and counts the rest.
 
-With *PrivateData=jobs* in *slurm.conf*(5), users see only their own jobs.
+With *PrivateData=jobs* in *slurm.conf*(5), users see only their own jobs there.
 
 # OPTIONS
+
+*--here*, *--cluster*
+	Show only that.
 
 *--all*
 	List every node and job, with whole notes.
@@ -31,7 +46,7 @@ With *PrivateData=jobs* in *slurm.conf*(5), users see only their own jobs.
 	List the job's attempts, and why each ended.
 
 *--json*
-	Print everything as JSON.
+	Print everything as JSON: the cluster, unless *--here* is given.
 
 # ENVIRONMENT
 

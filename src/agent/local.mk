@@ -11,6 +11,7 @@ eros_agent_SOURCES = \
 	src/agent/peer_server.c src/agent/peer_server.h \
 	src/agent/reaper.c src/agent/reaper.h \
 	src/agent/reporter.c src/agent/reporter.h \
+	src/agent/summary.c src/agent/summary.h \
 	src/agent/warning.c src/agent/warning.h \
 	src/agent/host/cpu_groups.c src/agent/host/cpu_groups.h \
 	src/agent/host/freezer.c src/agent/host/freezer.h \

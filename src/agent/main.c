@@ -19,6 +19,7 @@
 #include "agent/peer_server.h"
 #include "agent/reaper.h"
 #include "agent/reporter.h"
+#include "agent/summary.h"
 #include "agent/work/commit.h"
 #include "agent/work/disk_watch.h"
 #include "agent/work/held.h"
@@ -51,6 +52,7 @@ static const struct route routes[] = {
     {"POST", "/v1/resume", ANY_USER, handle_resume},
     {"GET", "/v1/terms", ANY_USER, handle_show_terms},
     {"POST", "/v1/terms", ANY_USER, handle_set_terms},
+    {"GET", "/v1/status", ANY_USER, handle_summary},
     {"GET", "/v1/facts", ANY_USER, handle_own_facts},
     {0},
 };

@@ -8,6 +8,11 @@
 json_object *ask_erosd(const char *route, json_object *body, struct error *error);
 /* The agent on this host. The call may take as long as the agent needs. */
 json_object *ask_agent(const char *route, json_object *body, struct error *error);
+/* GETs that give up on a daemon that hangs, for a report that can do without it. */
+json_object *ask_erosd_briefly(const char *route, struct error *error);
+json_object *ask_agent_briefly(const char *route, struct error *error);
+/* Whether this host has had an agent that runs jobs since it booted. */
+bool agent_is_here(void);
 
 /* Prints the error and returns the exit code. */
 int complain(const struct error *error);

@@ -32,6 +32,7 @@ eros_SOURCES = \
 	src/cli/sbatch_lines.c src/cli/sbatch_lines.h \
 	src/cli/show.c src/cli/show.h \
 	src/cli/status.c \
+	src/cli/status_here.c src/cli/status_here.h \
 	src/cli/subject.c src/cli/subject.h \
 	src/cli/table.c src/cli/table.h \
 	src/cli/traffic.c src/cli/traffic.h \

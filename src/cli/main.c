@@ -13,7 +13,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
-    {"status", command_status, "show the nodes and the jobs"},
+    {"status", command_status, "show the nodes and the jobs; on a node, what runs there"},
     {"why", command_why, "say what a job waits for, and what happens next"},
     {"fetch", command_fetch, "copy a job's checkpoint or undelivered files to a folder"},
     {"doctor", command_doctor, "find what is wrong with the cluster, and name the fix"},

@@ -4,7 +4,9 @@
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "cli/show.h"
+#include "cli/status_here.h"
 #include "cli/table.h"
+#include "lib/base/log.h"
 #include "lib/base/program.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
@@ -15,9 +17,15 @@
 #define NOTE_SIZE 4096
 #define ID_COLUMNS 16
 
-static const char usage[] = "Usage: eros status [--all] [--job ID] [--json]\n"
-                            "Shows the nodes and the jobs on one screen, or one job's attempts.\n"
-                            "With --all it lists every node and job, however many there are.\n";
+static const char usage[] =
+    "Usage: eros status [--here | --cluster | --all | --job ID] [--json]\n"
+    "On a machine that is lent, it shows that machine; elsewhere, the cluster.\n"
+    "\n"
+    "  --here      what runs on this machine, on what terms, and its week\n"
+    "  --cluster   the nodes and the jobs, on one screen\n"
+    "  --all       every node and job, however many there are\n"
+    "  --job ID    one job's attempts\n"
+    "  --json      the same as JSON; the cluster, unless --here is given\n";
 
 /* Each of these takes the lines that it may use, and returns those that it did. */
 static int print_each_node(const json_object *nodes, int lines)
@@ -164,27 +172,80 @@ static void print_status(const json_object *status, bool all)
     print_jobs(jobs, MAX(lines, JOB_LINES_LEAST));
 }
 
+static int show_this_machine(bool as_json)
+{
+    struct error error;
+    AUTO_JSON json_object *summary = ask_agent_briefly("/v1/status", &error);
+    if (!summary)
+        return complain(&error);
+    if (as_json)
+        puts(json_pretty(summary));
+    else
+        print_status_here(summary);
+    return EXIT_SUCCESS;
+}
+
+/*
+ * A screen gets this machine alone. A pipe gets the cluster first, as on any other host, so that a
+ * script reads the same lines everywhere. Either part will do if the other cannot be had.
+ */
+static int show_on_node(void)
+{
+    struct error error;
+    AUTO_JSON json_object *summary = ask_agent_briefly("/v1/status", &error);
+    if (!summary)
+        complain(&error);
+    if (!summary || screen_is_unlimited()) {
+        AUTO_JSON json_object *status = ask_erosd_briefly("/v1/status", &error);
+        if (status)
+            print_status(status, false);
+        else
+            complain(&error);
+        if (!summary)
+            return status ? EXIT_SUCCESS : EXIT_FAILURE;
+        if (status)
+            putchar('\n');
+    }
+    print_status_here(summary);
+    return EXIT_SUCCESS;
+}
+
 int command_status(int argc, char **argv)
 {
     bool as_json = false;
     bool all = false;
+    bool here = false;
+    bool cluster = false;
     int job_id = 0;
     for (int i = 1; i < argc; i++) {
         if (text_equal(argv[i], "--json"))
             as_json = true;
         else if (text_equal(argv[i], "--all"))
             all = true;
+        else if (text_equal(argv[i], "--here"))
+            here = true;
+        else if (text_equal(argv[i], "--cluster"))
+            cluster = true;
         else if (!text_equal(argv[i], "--job") || !argv[i + 1] ||
                  !parse_count(argv[++i], 1, INT_MAX, &job_id))
             return program_explain(argv[i], usage);
     }
+    cluster |= all || job_id;
+    if (here && cluster) {
+        log_line("--here shows this machine, and goes with no option but --json");
+        return EXIT_USAGE;
+    }
+    screen_unlimit_pipes();
+    if (here)
+        return show_this_machine(as_json);
+    if (!cluster && !as_json && agent_is_here())
+        return show_on_node();
     char route[ROUTE_MAX];
     TEXT_PUT(route, job_id ? "/v1/jobs/%d" : "/v1/status", job_id);
     struct error error;
     AUTO_JSON json_object *status = ask_erosd(route, NULL, &error);
     if (!status)
         return complain_of_erosd(&error);
-    screen_unlimit_pipes();
     if (as_json)
         puts(json_pretty(status));
     else if (job_id)

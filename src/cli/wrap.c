@@ -45,6 +45,11 @@ int screen_lines(void)
     return screen_size(terminal().ws_row, "LINES", 24);
 }
 
+bool screen_is_unlimited(void)
+{
+    return screen_lines() == UNLIMITED;
+}
+
 struct glyph {
     size_t bytes;
     int columns;

@@ -2,11 +2,14 @@
 #ifndef EROS_CLI_WRAP_H
 #define EROS_CLI_WRAP_H
 
+#include <stdbool.h>
+
 /* The size of the terminal on standard output; else $COLUMNS and $LINES; else 80 by 24. */
 int screen_columns(void);
 int screen_lines(void);
 /* For a report that scripts read by the line: with no terminal or variable, there is no limit. */
 void screen_unlimit_pipes(void);
+bool screen_is_unlimited(void);
 
 /* How many columns a text takes on one line. */
 int text_columns(const char *text);

@@ -138,6 +138,7 @@ answer_to_user2() {
     'hb5u POST /v1/'@(pause|resume|terms)) echo "403 *only hb5u's owners (user1)*" ;;
     'eros POST /v1/'@(nodes/1/wake|checkup|traffic) | 'hb5u GET /v1/'@(facts|terms)) echo '200 *' ;;
     'eros GET /v1/'@(status|metrics|snapshot|paths|?(nodes/1/)history/1)) echo '200 *' ;;
+    'hb5u GET /v1/status') echo '200 *' ;;
     'eros GET /v1/'@(jobs|why)/1) echo '@(200|404) *' ;;
     'eros '@(GET|POST)' /v1/kept/1'*) echo "404 *nothing is kept of a job $id of yours*" ;;
     *) echo '403 {"error":"only root may use this route"}' ;;
@@ -284,7 +285,7 @@ has_few_threads() {
 @test "idle connections keep out neither a node nor its owner, and cost few threads" {
     crowd eros 2500
     crowd /run/eros/agent.sock 2500
-    on_node hb5u --user user1 eros status
+    on_node hb5u --user user1 eros status --cluster
     on_node hb5u --user user1 eros resume
     wait_until 10 has_few_threads eros erosd
     wait_until 10 has_few_threads hb5u eros-agent

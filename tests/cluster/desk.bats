@@ -4,9 +4,11 @@
 
 load helpers
 load counter
+load fake_card
 
 setup_file() {
-    sandbox_up --eros-conf '[cluster]' --eros-conf 'StopTimeout = 5s'
+    sandbox_up --eros-conf '[cluster]' --eros-conf 'StopTimeout = 5s' \
+        --eros-conf '[node cmg-cv16]' --eros-conf 'Owners = user2'
 }
 
 setup() {
@@ -17,13 +19,14 @@ setup() {
     install "$TMP/desktop" "$TMP/gsd-power"
     on_node hb5u install -d -o user2 "/run/user/$OWNER" /var/tmp/desk /home/user2
     as_owner eros resume
-    wait_until 60 node_is hb5u idle
+    wait_until 90 node_is hb5u idle
 }
 
 teardown() {
     [[ ${BATS_TEST_COMPLETED-} || -n $(reason_to_skip) ]] || tail "$TMP"/desk/*.log
     cluster_teardown
     [[ -z $(reason_to_skip) ]] || return 0
+    sandbox mend hb5u
     as_root scancel -u user1
     on_node hb5u sh -c 'rm -rf /run/systemd/seats; pkill -KILL -u user2; rm -rf /run/user /var/tmp/desk'
 }
@@ -163,4 +166,95 @@ submit_plain() {
     sandbox stop hb5u logind
     sandbox start hb5u logind
     wait_until 30 node_is hb5u idle
+}
+
+on_screen() {
+    as_owner env LINES=24 COLUMNS=80 "$@"
+}
+
+@test "eros status shows the owner each job's use, the card and the week, with no controller" {
+    local plain desktop
+    fit_fake_card
+    write_counter '#EROS variant single --nodes=1'
+    sed -i '/^count=.(cat/i head -c 30M /dev/urandom >data' counter.sbatch
+    start_counter --nodelist=hb5u --job-name=ours
+    plain=$(as_user user1 sbatch --parsable -D / -o /dev/null -w hb5u -J $'a\e[2Jb' \
+        --wrap 'dd if=/dev/zero bs=50M count=2 | sleep 600')
+    wait_until 30 on_node hb5u pgrep -u user1 -x dd
+    desktop=$(<"$EROS_SANDBOX/hb5u/daemons/munged.pid")
+    gpu_is "draws $desktop 600 8" "computes $(on_node hb5u pgrep -u user1 -x dd) 4000 70"
+    sandbox cut hb5u
+    wait_until 30 eval 'on_screen eros status | grep "4000 MiB"'
+    run -0 on_screen eros status
+    [[ ${lines[0]} == 'hb5u is lent to the cluster.' ]]
+    grep -E "^ +$job +user1 +[0-9]+s +[0-9.]+ +[0-9.]+ MB +- +31\.[0-9] MB +ours\$" <<<"$output"
+    grep -E "^ +$plain +user1 .* 5[2-9]\.[0-9] MB +4000 MiB, 70% .* a.\[2Jb\$" <<<"$output"
+    grep -E '^GPU +3101 of 8151 MiB free' <<<"$output"
+    grep -E '^ +You use 600 MiB at 8% load' <<<"$output"
+    grep -E '^ +Jobs leave when you use over 1536 MiB or 25%$' <<<"$output"
+    grep -E '^ +For user1 \(' <<<"$output"
+    [[ $output != *$'\e'* ]]
+    run -0 --separate-stderr as_owner eros status
+    [[ ${lines[0]} == 'hb5u is lent to the cluster.' && $stderr == *erosd* ]]
+    gpu_is
+}
+
+week_has() {
+    prints "$2" jq -r ".week | $1" <(as_owner eros status --here --json)
+}
+
+@test "the week counts a job and its taking back once, and outlasts a restart" {
+    local before
+    before=$(as_owner eros status --here --json | jq -r '.week | "\(.jobs + 1) \(.times_taken_back + 1)"')
+    submit_plain busy 'while :; do :; done' --no-requeue
+    wait_until 30 eval "as_owner eros status --here --json | jq -e '.jobs[0].cpus > 0'"
+    wait_until 10 week_has .jobs "${before% *}"
+    as_owner eros pause
+    run -0 on_screen eros status
+    [[ ${lines[0]} == 'hb5u takes no jobs now: paused by user2.' && ${lines[1]} == 'No job runs here.' ]]
+    wait_until 30 prints "${before#* }" \
+        on_node hb5u jq '[.days[].times_taken_back] | add' /var/spool/eros/week.json
+    sandbox stop hb5u eros-agent
+    sandbox start hb5u eros-agent
+    wait_until 30 week_has '"\(.jobs) \(.times_taken_back)"' "$before"
+}
+
+@test "scripts and researchers on a node still get the cluster" {
+    local option
+    for option in --cluster --all; do
+        run -0 on_screen eros status $option
+        [[ ${lines[0]} == NODE* && $output == *cmg-cv16* && $output != *'This week'* ]]
+    done
+    run -0 as_owner eros status
+    [[ ${lines[0]} == NODE* && $output == *cmg-cv16*'This week'* ]]
+    prints 2 jq '.nodes | length' <(as_owner eros status --json)
+    run -0 as_root eros status
+    [[ $output != *'This week'* ]]
+    run -1 as_root eros status --here
+    run -2 as_owner eros status --here --all
+    sandbox stop hb5u eros-agent
+    run -0 --separate-stderr on_screen eros status
+    sandbox start hb5u eros-agent
+    [[ ${lines[0]} == NODE* && $stderr == *eros-agent* ]]
+    wait_until 30 as_owner eros lend
+}
+
+@test "many jobs keep to the screen, and only owners see others' job names" {
+    as_root sbatch -D / -o /dev/null -w cmg-cv16 -J secret --array=1-4 --uid=user2 --wrap 'sleep 600'
+    wait_until 30 eval 'prints 4 grep -c secret <(on_node cmg-cv16 --user user2 eros status --here)'
+    run -0 on_node cmg-cv16 --user user1 eros status --here
+    [[ $output == *user2* && $output != *secret* && $output != *'For '* ]]
+    run -0 --keep-empty-lines on_node cmg-cv16 env LINES=16 COLUMNS=80 eros status
+    as_root scancel -u user2
+    [[ $output == *'and 3 more'* ]]
+    ((${#lines[@]} <= 16))
+}
+
+@test "each command on the owner's page works, without sudo or the controller" {
+    local commands
+    commands=$(sed -n '/^```sh$/,/^```$/p' "$BATS_TEST_DIRNAME/../../doc/owners.md" | grep '^eros ')
+    (($(wc -l <<<"$commands") > 5))
+    sandbox cut hb5u
+    run -0 on_screen bash -exc "$commands"
+    as_owner eros lend --reset
 }
