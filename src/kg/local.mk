@@ -7,11 +7,14 @@ libkg_la_SOURCES = \
 	src/kg/compute.c src/kg/compute.h \
 	src/kg/dataset.c src/kg/dataset.h \
 	src/kg/digest.c src/kg/digest.h \
+	src/kg/known.c src/kg/known.h \
 	src/kg/lines.c src/kg/lines.h \
+	src/kg/lookup.c src/kg/lookup.h \
 	src/kg/memory.c src/kg/memory.h \
 	src/kg/model_folder.c src/kg/model_folder.h \
 	src/kg/names.c src/kg/names.h \
 	src/kg/options.c src/kg/options.h \
+	src/kg/out_file.c src/kg/out_file.h \
 	src/kg/parameters.c src/kg/parameters.h \
 	src/kg/progress.c src/kg/progress.h \
 	src/kg/random.c src/kg/random.h \
@@ -29,6 +32,8 @@ libkg_la_SOURCES = \
 	src/kg/complex/predict.c \
 	src/kg/complex/train.c \
 	src/kg/complex/trainer.c src/kg/complex/trainer.h \
+	src/kg/discover/paths.c src/kg/discover/paths.h src/kg/discover/hypothesis.h \
+	src/kg/discover/report.c src/kg/discover/report.h src/kg/discover/report_html.c \
 	src/kg/graph/commands.c src/kg/graph/scorer.h src/kg/graph/shape.h \
 	src/kg/graph/counts.c src/kg/graph/counts.h \
 	src/kg/graph/encoder.c src/kg/graph/encoder.h \
@@ -47,6 +52,7 @@ libkg_la_SOURCES = \
 	src/kg/pairs/log_softmax.c src/kg/pairs/log_softmax.h \
 	src/kg/pairs/metrics.c src/kg/pairs/metrics.h \
 	src/kg/pairs/pairs.c src/kg/pairs/pairs.h \
+	src/kg/pairs/queries.c src/kg/pairs/queries.h \
 	src/kg/pairs/rows.c src/kg/pairs/rows.h
 libkg_la_CPPFLAGS = $(AM_CPPFLAGS) $(CRYPTO_CFLAGS) $(UTF8PROC_CFLAGS) $(ZLIB_CFLAGS)
 libkg_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)

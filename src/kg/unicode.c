@@ -1,5 +1,9 @@
 #include "kg/unicode.h"
 
+#include <string.h>
+
+#include "lib/base/text.h"
+
 int unicode_check(const char *text, size_t size, struct error *error)
 {
     const uint8_t *at = (const uint8_t *)text, *end = at + size;
@@ -57,4 +61,12 @@ size_t unicode_trim(const char **text, size_t size)
     }
     *text = start;
     return end - start;
+}
+
+void unicode_append_short(char *buffer, size_t size, const char *text, int most)
+{
+    int length = (int)strnlen(text, most);
+    while (length > 0 && continues_character(text[length]))
+        length--;
+    text_append(buffer, size, "%.*s%s", length, text, text[length] ? "..." : "");
 }

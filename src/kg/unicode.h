@@ -20,4 +20,7 @@ char *unicode_normalise(const char *text, size_t size, utf8proc_option_t form, s
 /* Moves `*text`, which is UTF-8, past any kind of space. Returns its size less those at its end. */
 size_t unicode_trim(const char **text, size_t size);
 
+/* Appends `text` to a buffer of `size` bytes. Past `most` bytes it is cut, and ends in "...". */
+void unicode_append_short(char *buffer, size_t size, const char *text, int most);
+
 #endif

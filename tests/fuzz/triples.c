@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "kg/dataset.h"
-#include "kg/names.h"
-#include "kg/pairs/pairs.h"
+#include "kg/pairs/queries.h"
 #include "lib/base/cleanup.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -47,13 +46,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (vocabulary_add(&dataset.entities, "a", &error) < 0)
         abort();
-    AUTO(pairs_free) struct pairs queries = {0};
-    if (pairs_read(&queries, path, &dataset.entities, &error) < 0)
+    AUTO(lookup_free) struct lookup entities = {0};
+    if (lookup_open(&entities, "entity", &dataset.entities, path, &error) < 0)
         assert(strstr(error.text, path));
-    AUTO(names_free) struct names names = {0};
-    if (names_load(&names, path, &dataset.entities, &error) < 0)
+    for (int id = 0; id < entities.names.count; id++)
+        assert(!strpbrk(lookup_name(&entities, id), "\t\r\n"));
+    AUTO(queries_free) struct queries queries = {0};
+    if (queries_read(&queries, path, &entities, &error) < 0)
         assert(strstr(error.text, path));
-    for (int id = 0; id < names.count; id++)
-        assert(!names.texts[id] || !strpbrk(names.texts[id], "\t\r\n"));
+    for (size_t i = 0; i < queries.count; i++)
+        assert(queries.pairs[i].subject >= 0 && queries.pairs[i].object >= 0);
     return 0;
 }

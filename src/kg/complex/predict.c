@@ -7,8 +7,11 @@
 #include "kg/best.h"
 #include "kg/complex/model.h"
 #include "kg/compute.h"
+#include "kg/lookup.h"
 #include "kg/memory.h"
 #include "kg/pairs/answers.h"
+#include "kg/unicode.h"
+#include "lib/base/log.h"
 #include "lib/base/text.h"
 
 enum part {
@@ -28,8 +31,9 @@ static const char *const part_names[PART_COUNT] = {"subject", "relation", "objec
 struct question {
     enum part missing;
     int32_t ids[PART_COUNT];
-    const struct vocabulary *labels[PART_COUNT];
-    struct names entity_names, relation_names;
+    struct lookup entities, relations;
+    struct known known;
+    bool skips_known;
     float *scores; /* of every candidate for the missing part */
     double log_sum;
     int32_t *best;
@@ -38,15 +42,50 @@ struct question {
 
 static void question_free(struct question *question)
 {
-    names_free(&question->entity_names);
-    names_free(&question->relation_names);
+    lookup_free(&question->entities);
+    lookup_free(&question->relations);
+    known_free(&question->known);
     free(question->scores);
     free(question->best);
 }
 
+static const struct lookup *lookup_of(const struct question *question, enum part part)
+{
+    return part == RELATION ? &question->relations : &question->entities;
+}
+
+static const char *label_of(const struct question *question, enum part part, int id)
+{
+    return lookup_label(lookup_of(question, part), id);
+}
+
 static const char *text_of(const struct question *question, enum part part, int id)
 {
-    return names_text(part == RELATION ? &question->relation_names : &question->entity_names, id);
+    return names_text(&lookup_of(question, part)->names, id);
+}
+
+/* Whether the triple is known with `candidate` as its missing part. */
+static bool is_known(const struct question *question, int candidate)
+{
+    int32_t ids[PART_COUNT];
+    memcpy(ids, question->ids, sizeof ids);
+    ids[question->missing] = candidate;
+    return known_has(&question->known, ids[SUBJECT], ids[RELATION], ids[OBJECT]);
+}
+
+/* Returns how many candidates are left. */
+static int skip_known(struct question *question, int count)
+{
+    int skipped = 0;
+    for (int i = 0; i < count; i++)
+        if (is_known(question, i)) {
+            question->scores[i] = -INFINITY;
+            skipped++;
+        }
+    if (skipped)
+        log_line("skipped %d known %s; --known mark shows %s", skipped,
+                 skipped == 1 ? "fact" : "facts", skipped == 1 ? "it" : "them");
+    return count - skipped;
 }
 
 static int score_entities(const struct complex_model *model, struct question *question,
@@ -70,15 +109,18 @@ static int score_entities(const struct complex_model *model, struct question *qu
 
 static int solve(const struct complex_model *model, struct question *question, struct error *error)
 {
-    int count = question->labels[question->missing]->count;
+    int count = lookup_of(question, question->missing)->labels->count;
     struct pair pair = {question->ids[SUBJECT], question->ids[OBJECT]};
-    question->top = question->top < count ? question->top : count;
     if (!(question->scores = NEW(float, count, error)) ||
-        !(question->best = NEW(int32_t, question->top, error)) ||
+        !(question->best = NEW(int32_t, MIN(question->top, count), error)) ||
         (question->missing == RELATION
              ? complex_score_pairs(model, &pair, 1, question->scores, error)
              : score_entities(model, question, error)) < 0)
         return -1;
+    int left = question->skips_known ? skip_known(question, count) : count;
+    question->top = MIN(question->top, left);
+    if (left == 0)
+        return 0;
     best_scores(question->scores, count, question->best, question->top);
     double largest = question->scores[question->best[0]], sum = 0;
     for (int i = 0; i < count; i++)
@@ -87,17 +129,11 @@ static int solve(const struct complex_model *model, struct question *question, s
     return isfinite(sum) ? 0 : fail(error, "the model gives scores that are not numbers");
 }
 
-/* Cuts long text between characters. */
-static void print_text(const char *text)
+static const char *show_text(const char *text, char shown[SHOWN_TEXT_BYTES + 4])
 {
-    char shown[SHOWN_TEXT_BYTES + 4];
-    if (!text)
-        return;
-    int length = (int)strnlen(text, SHOWN_TEXT_BYTES);
-    while ((text[length] & 0xc0) == 0x80)
-        length--;
-    TEXT_PUT(shown, "%.*s%s", length, text, text[length] ? "..." : "");
-    printf("  %s", text_printable(shown));
+    shown[0] = '\0';
+    unicode_append_short(shown, SHOWN_TEXT_BYTES + 4, text ? text : "", SHOWN_TEXT_BYTES);
+    return text_printable(shown);
 }
 
 /* The columns that a label takes in a terminal. A Korean letter takes two. */
@@ -111,12 +147,19 @@ static int width_of(const char *label)
     return width;
 }
 
-static void print_label(const struct question *question, enum part part, int id, int width)
+/* Pads the label to `width` if anything follows it. */
+static void print_line_end(const struct question *question, enum part part, int id, int width,
+                           bool known)
 {
-    char label[1024];
-    TEXT_PUT(label, "%s", question->labels[part]->labels[id]);
-    text_printable(label);
-    printf("%s%*s", label, text_of(question, part, id) ? MAX(width - width_of(label), 0) : 0, "");
+    char label[1024], text[SHOWN_TEXT_BYTES + 4];
+    TEXT_PUT(label, "%s", label_of(question, part, id));
+    show_text(text_of(question, part, id), text);
+    fputs(text_printable(label), stdout);
+    if (text[0] || known)
+        printf("%*s", MAX(width - width_of(label), 0), "");
+    if (text[0])
+        printf("  %s", text);
+    puts(known ? "  (known)" : "");
 }
 
 static void print_for_people(const struct question *question)
@@ -126,20 +169,18 @@ static void print_for_people(const struct question *question)
         if (part == missing)
             continue;
         printf("%-9s ", part_names[part]);
-        print_label(question, part, question->ids[part], 0);
-        print_text(text_of(question, part, question->ids[part]));
-        putchar('\n');
+        print_line_end(question, part, question->ids[part], 0, false);
     }
     int width = 0;
     for (int i = 0; i < question->top; i++)
-        width = MAX(width, width_of(question->labels[missing]->labels[question->best[i]]));
+        width = MAX(width, width_of(label_of(question, missing, question->best[i])));
     printf("\nrank    score  probability  %s\n", part_names[missing]);
     for (int i = 0; i < question->top; i++) {
-        float score = question->scores[question->best[i]];
+        int id = question->best[i];
+        float score = question->scores[id];
         printf("%4d %8.3f %12.4f  ", i + 1, score, exp(score - question->log_sum));
-        print_label(question, missing, question->best[i], MIN(width, SHOWN_LABEL_WIDTH));
-        print_text(text_of(question, missing, question->best[i]));
-        putchar('\n');
+        print_line_end(question, missing, id, MIN(width, SHOWN_LABEL_WIDTH),
+                       is_known(question, id));
     }
 }
 
@@ -149,45 +190,42 @@ static void print_json(const struct question *question)
     json_set_integer(report, "version", 1);
     for (enum part part = SUBJECT; part < PART_COUNT; part++)
         if (part != question->missing)
-            json_set_text(report, part_names[part],
-                          question->labels[part]->labels[question->ids[part]]);
+            json_set_text(report, part_names[part], label_of(question, part, question->ids[part]));
     json_object *list = json_add_array(report, "predictions");
     for (int i = 0; i < question->top; i++) {
         int id = question->best[i];
         json_object *entry = json_append(list, json_object_new_object());
         json_set_text(entry, part_names[question->missing],
-                      question->labels[question->missing]->labels[id]);
+                      label_of(question, question->missing, id));
         json_set_text(entry, "name", text_of(question, question->missing, id));
         json_set_real(entry, "score", question->scores[id]);
         json_set_real(entry, "probability", exp(question->scores[id] - question->log_sum));
+        if (question->known.count)
+            json_set_flag(entry, "known", is_known(question, id));
     }
     puts(json_line(report));
-}
-
-/* Labels from files are in NFC. */
-static int find_typed(const struct vocabulary *labels, const char *typed)
-{
-    AUTO_FREE char *label = (char *)utf8proc_NFC((const uint8_t *)typed);
-    return label ? vocabulary_find(labels, label) : -1;
 }
 
 static int complete_triple(const struct complex_model *model, const char *const *given,
                            const struct answer_options *options, struct error *error)
 {
-    const struct vocabulary *entities = &model->labels.entities,
-                            *relations = &model->labels.relations;
-    AUTO(question_free)
-    struct question question = {.labels = {entities, relations, entities}, .top = options->top};
-    for (enum part part = SUBJECT; part < PART_COUNT; part++)
+    const struct model_labels *labels = &model->labels;
+    const struct names_options *names = &options->names;
+    AUTO(question_free) struct question question = {.top = options->top};
+    if (answers_find_known(&question.known, options, labels, error) < 0 ||
+        lookup_open(&question.entities, "entity", &labels->entities, names->entities, error) < 0 ||
+        lookup_open(&question.relations, "relation", &labels->relations, names->relations, error) <
+            0)
+        return -1;
+    question.skips_known = known_skips(&question.known, options->known);
+    for (enum part part = SUBJECT; part < PART_COUNT; part++) {
+        struct lookup *lookup = part == RELATION ? &question.relations : &question.entities;
         if (!given[part])
             question.missing = part;
-        else if ((question.ids[part] = find_typed(question.labels[part], given[part])) < 0)
-            return fail(error, "the model does not know the %s '%s'; its %s lists the labels",
-                        part_names[part], given[part],
-                        part == RELATION ? "relations.txt" : "entities.txt");
-    if (names_load(&question.entity_names, options->names.entities, entities, error) < 0 ||
-        names_load(&question.relation_names, options->names.relations, relations, error) < 0 ||
-        solve(model, &question, error) < 0)
+        else if ((question.ids[part] = lookup_typed(lookup, given[part], error)) < 0)
+            return -1;
+    }
+    if (solve(model, &question, error) < 0)
         return -1;
     (options->json ? print_json : print_for_people)(&question);
     return 0;
@@ -202,14 +240,17 @@ static int score_pairs(void *model, const struct pair *pairs, int count, float *
 int command_complex_predict(int argc, char **argv, struct error *error)
 {
     struct answer_options answer = ANSWER_DEFAULTS;
+    struct dataset_options data = {.split_seed = -1};
     struct compute_options compute = {0};
     const char *given[PART_COUNT] = {0};
     const struct option_spec specs[] = {
         OPTION_REQUIRED("model", "DIR", &answer.model, "what 'complex train' wrote"),
-        OPTION_TEXT("subject", "LABEL", &given[SUBJECT], "give two of these three,"),
+        OPTION_TEXT("subject", "LABEL", &given[SUBJECT],
+                    "give two of these three, or their names,"),
         OPTION_TEXT("relation", "LABEL", &given[RELATION], "and the third is predicted;"),
         OPTION_TEXT("object", "LABEL", &given[OBJECT], "or give --queries"),
         ANSWER_OPTIONS(&answer),
+        FACTS_OPTION(&data),
         COMPUTE_OPTIONS(&compute),
         OPTIONS_END,
     };
@@ -222,7 +263,9 @@ int command_complex_predict(int argc, char **argv, struct error *error)
         return fail_usage(error, "--out and --checkpoint-dir go with --queries");
     AUTO_DEVICE struct device *device = compute_open(&compute, error);
     AUTO(complex_model_free) struct complex_model model = {0};
-    if (!device || complex_model_load(&model, device, answer.model, error) < 0)
+    AUTO(dataset_free) struct dataset facts = {0};
+    if (!device || complex_model_load(&model, device, answer.model, error) < 0 ||
+        answers_read_facts(&answer, &facts, data, &model.labels, error) < 0)
         return -1;
     if (!answer.queries)
         return complete_triple(&model, given, &answer, error);

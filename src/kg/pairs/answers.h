@@ -8,14 +8,15 @@
 #define EROS_KG_PAIRS_ANSWERS_H
 
 #include "kg/checkpoint.h"
-#include "kg/model_folder.h"
+#include "kg/known.h"
 #include "kg/names.h"
 #include "kg/pairs/pairs.h"
 
 struct answer_options {
     /* The rung's folder, and any data that it reads. A checkpoint refuses a change of them. */
     const char *model, *data_digest;
-    const char *queries, *out;
+    struct triples facts; /* with the model's ids; left empty, they come from its folder */
+    const char *queries, *out, *known;
     int top;
     bool json;
     struct names_options names;
@@ -31,13 +32,27 @@ struct answer_options {
         OPTION_TEXT("out", "FILE", &(options)->out, "for the table, in place of standard output"), \
         OPTION_INTEGER("top", &(options)->top, 1, 1e6, "answers for each query"),                  \
         OPTION_FLAG("json", &(options)->json, "write JSON, a line for each query"),                \
-        NAMES_OPTIONS(&(options)->names), CHECKPOINT_OPTIONS(&(options)->checkpoint)
+        KNOWN_OPTION(&(options)->known), NAMES_OPTIONS(&(options)->names),                         \
+        CHECKPOINT_OPTIONS(&(options)->checkpoint)
+
+/* For a model that does not itself read triples. */
+#define FACTS_OPTION(data)                                                                         \
+    OPTION_TEXT("data", "PATH", &(data)->path, "the known facts, in place of those of training")
 
 /* Each is [queries, relations] on the host, or NULL if that branch took no part. */
 struct pair_scores {
     const float *score; /* what the answers are ranked by; never NULL */
     const float *graph, *text, *complex;
 };
+
+/* If `data` has a path, reads it into `dataset` and makes those the options' facts. */
+int answers_read_facts(struct answer_options *options, struct dataset *dataset,
+                       struct dataset_options data, const struct model_labels *labels,
+                       struct error *error);
+
+/* The facts that the options lead to. The log says so if there are none. */
+int answers_find_known(struct known *known, const struct answer_options *options,
+                       const struct model_labels *labels, struct error *error);
 
 struct answers;
 
@@ -46,8 +61,7 @@ void release_answers(struct answers **answers);
 
 /* Calls checkpoint_begin. `rung` is "split", "graph", "text" or "complex". Arguments are kept. */
 struct answers *answers_open(struct answer_options *options, const char *rung,
-                             const struct vocabulary *entities, const struct vocabulary *relations,
-                             struct error *error);
+                             const struct model_labels *labels, struct error *error);
 
 /* The queries not yet answered. */
 const struct pair *answers_pending(const struct answers *answers, size_t *count);

@@ -4,14 +4,6 @@
 
 #include "kg/memory.h"
 #include "kg/random.h"
-#include "kg/table.h"
-
-enum {
-    SUBJECT,
-    OBJECT,
-    SURPLUS,
-    COLUMN_COUNT
-};
 
 void pairs_free(struct pairs *pairs)
 {
@@ -19,40 +11,6 @@ void pairs_free(struct pairs *pairs)
     free(pairs->starts);
     free(pairs->relations);
     *pairs = (struct pairs){0};
-}
-
-static int add_query(struct pairs *pairs, const char **row, const struct vocabulary *entities,
-                     struct error *error)
-{
-    /* In a file of triples, the second column is not the object. */
-    if (row[SURPLUS][0])
-        return fail(error, "a query has two columns, unless a header names subject and object");
-    struct pair pair = {vocabulary_find(entities, row[SUBJECT]),
-                        vocabulary_find(entities, row[OBJECT])};
-    if (pair.subject < 0 || pair.object < 0)
-        return fail(error, "the model does not know the entity '%s'",
-                    row[pair.subject < 0 ? SUBJECT : OBJECT]);
-    if (pairs->count == PAIRS_MAX_QUERIES)
-        return fail(error, "more than the limit of %d queries", PAIRS_MAX_QUERIES);
-    if (memory_make_room(&pairs->items, pairs->count, sizeof pair, error) < 0)
-        return -1;
-    pairs->items[pairs->count++] = pair;
-    return 0;
-}
-
-int pairs_read(struct pairs *pairs, const char *path, const struct vocabulary *entities,
-               struct error *error)
-{
-    static const struct column columns[COLUMN_COUNT] = {
-        {SUBJECT_NAMES, COLUMN_REQUIRED}, {OBJECT_NAMES, COLUMN_REQUIRED}, {"", COLUMN_OPTIONAL}};
-    AUTO_TABLE struct table *table = table_open(path, columns, COLUMN_COUNT, error);
-    if (!table)
-        return -1;
-    int status;
-    for (const char *row[COLUMN_COUNT]; (status = table_next(table, row, error)) > 0;)
-        if (add_query(pairs, row, entities, error) < 0)
-            return table_blame(table, error);
-    return status == 0 && pairs->count == 0 ? fail(error, "%s has no queries", path) : status;
 }
 
 static int compare_by_pair(const void *left, const void *right)

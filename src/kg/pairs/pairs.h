@@ -4,10 +4,6 @@
 
 #include "kg/dataset.h"
 
-enum {
-    PAIRS_MAX_QUERIES = 100000000
-};
-
 struct pair {
     int32_t subject, object;
 };
@@ -22,10 +18,6 @@ struct pairs {
 };
 
 void pairs_free(struct pairs *pairs);
-
-/* A query file: rows of subject and object, in the order given. */
-int pairs_read(struct pairs *pairs, const char *path, const struct vocabulary *entities,
-               struct error *error);
 
 /* The distinct pairs in order of id, each with its distinct relations. */
 int pairs_of_triples(struct pairs *pairs, const struct triples *triples, struct error *error);

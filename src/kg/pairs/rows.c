@@ -29,11 +29,11 @@ void rows_write_heading(FILE *out)
     fputs("query\tsubject\tsubject_name\tobject\tobject_name\trank\trelation\trelation_name", out);
     for (int i = 0; i < SCORE_COUNT; i++)
         fprintf(out, "\t%s", score_names[i]);
-    fputs("\trung\n", out);
+    fputs("\trung\tknown\n", out);
 }
 
 /* An apostrophe keeps a spreadsheet from running a cell as a formula. */
-static void write_cell(FILE *out, const char *text)
+void rows_write_cell(FILE *out, const char *text)
 {
     fputc('\t', out);
     if (text[0] && strchr("=+-@", text[0]))
@@ -44,40 +44,48 @@ static void write_cell(FILE *out, const char *text)
         fputs(text, out);
 }
 
-static const char *name_or_label(const struct vocabulary *labels, const struct names *names, int id)
+void rows_write_label(FILE *out, const struct lookup *lookup, int id)
 {
-    return names_text(names, id) ? names_text(names, id) : labels->labels[id];
+    rows_write_cell(out, lookup_label(lookup, id));
+    rows_write_cell(out, lookup_name(lookup, id));
 }
 
-static void write_label(FILE *out, const struct vocabulary *labels, const struct names *names,
-                        int id)
+static bool is_known(const struct row_labels *labels, struct pair pair, int relation)
 {
-    write_cell(out, labels->labels[id]);
-    write_cell(out, name_or_label(labels, names, id));
+    return known_has(&labels->known, pair.subject, relation, pair.object);
 }
 
 void rows_write_tsv(FILE *out, const struct row_labels *labels, const struct ranked_query *query)
 {
     for (int rank = 0; rank < query->count; rank++) {
+        int relation = query->relations[rank];
         char text[64];
         fprintf(out, "%zu", query->number);
-        write_label(out, labels->entities, &labels->entity_names, query->pair.subject);
-        write_label(out, labels->entities, &labels->entity_names, query->pair.object);
+        rows_write_label(out, &labels->entities, query->pair.subject);
+        rows_write_label(out, &labels->entities, query->pair.object);
         fprintf(out, "\t%d", rank + 1);
-        write_label(out, labels->relations, &labels->relation_names, query->relations[rank]);
+        rows_write_label(out, &labels->relations, relation);
         for (int i = 0; i < SCORE_COUNT; i++)
-            fprintf(out, "\t%s", show_score(query, i, query->relations[rank], text));
-        fprintf(out, "\t%s\n", labels->rung);
+            fprintf(out, "\t%s", show_score(query, i, relation, text));
+        fprintf(out, "\t%s\t", labels->rung);
+        if (labels->known.count)
+            fputs(is_known(labels, query->pair, relation) ? "yes" : "no", out);
+        fputc('\n', out);
     }
 }
 
-static void set_label(json_object *object, const char *key, const struct vocabulary *labels,
-                      const struct names *names, int id)
+void rows_set_label(json_object *object, const char *key, const struct lookup *lookup, int id)
 {
     char name_key[32];
     TEXT_PUT(name_key, "%s_name", key);
-    json_set_text(object, key, labels->labels[id]);
-    json_set_text(object, name_key, name_or_label(labels, names, id));
+    json_set_text(object, key, lookup_label(lookup, id));
+    json_set_text(object, name_key, lookup_name(lookup, id));
+}
+
+void rows_set_number(json_object *object, const char *key, const char *text)
+{
+    if (text[0])
+        json_set(object, key, json_object_new_double_s(strtod(text, NULL), text));
 }
 
 void rows_write_json(FILE *out, const struct row_labels *labels, const struct ranked_query *query)
@@ -85,20 +93,19 @@ void rows_write_json(FILE *out, const struct row_labels *labels, const struct ra
     AUTO_JSON json_object *line = json_object_new_object();
     json_set_integer(line, "version", 1);
     json_set_integer(line, "query", (int64_t)query->number);
-    set_label(line, "subject", labels->entities, &labels->entity_names, query->pair.subject);
-    set_label(line, "object", labels->entities, &labels->entity_names, query->pair.object);
+    rows_set_label(line, "subject", &labels->entities, query->pair.subject);
+    rows_set_label(line, "object", &labels->entities, query->pair.object);
     json_set_text(line, "rung", labels->rung);
     json_object *list = json_add_array(line, "hypotheses");
     for (int rank = 0; rank < query->count; rank++) {
         int relation = query->relations[rank];
+        char text[64];
         json_object *entry = json_append(list, json_object_new_object());
-        set_label(entry, "relation", labels->relations, &labels->relation_names, relation);
-        for (int i = 0; i < SCORE_COUNT; i++) {
-            char buffer[64];
-            const char *text = show_score(query, i, relation, buffer);
-            if (text[0])
-                json_set(entry, score_names[i], json_object_new_double_s(strtod(text, NULL), text));
-        }
+        rows_set_label(entry, "relation", &labels->relations, relation);
+        for (int i = 0; i < SCORE_COUNT; i++)
+            rows_set_number(entry, score_names[i], show_score(query, i, relation, text));
+        if (labels->known.count)
+            json_set_flag(entry, "known", is_known(labels, query->pair, relation));
     }
     fprintf(out, "%s\n", json_line(line));
 }

@@ -157,10 +157,13 @@ static int answer_all(struct text_branch *branch, struct answers *answers, struc
 int text_predict(int argc, char **argv, const struct graph_access *access, struct error *error)
 {
     AUTO(text_branch_free) struct text_branch branch = {.options.tokens = TEXT_TOKENS};
+    AUTO(dataset_free) struct dataset facts = {0};
+    struct dataset_options data = {.split_seed = -1};
     struct answer_options options = ANSWER_DEFAULTS;
     const struct option_spec specs[] = {
         TRAINED_OPTIONS(&options.model, &branch.options),
         ANSWER_OPTIONS(&options),
+        FACTS_OPTION(&data),
         TEXT_OPTIONS(&branch.options),
         GRAPH_ACCESS_OPTIONS(access),
         OPTIONS_END,
@@ -170,10 +173,12 @@ int text_predict(int argc, char **argv, const struct graph_access *access, struc
     if (!options.queries)
         return fail_usage(error, "%s needs --queries FILE", argv[0]);
     branch.options.entity_text = options.names.entities;
-    if (trained_load(&branch, options.model, access, error) < 0)
+    if (known_check_option(options.known, error) < 0 ||
+        trained_load(&branch, options.model, access, error) < 0 ||
+        answers_read_facts(&options, &facts, data, &branch.labels, error) < 0)
         return -1;
-    AUTO_ANSWERS struct answers *answers = answers_open(
-        &options, access->rung, &branch.labels.entities, &branch.labels.relations, error);
+    AUTO_ANSWERS struct answers *answers =
+        answers_open(&options, access->rung, &branch.labels, error);
     if (!answers || answer_all(&branch, answers, error) < 0)
         return -1;
     branch.succeeded = true;

@@ -1,4 +1,5 @@
 /* eros-kg text train. */
+#include "kg/known.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
 #include "kg/text/trained.h"
@@ -96,7 +97,8 @@ static int train(struct train_options *options, struct text_branch *branch,
         return save_after_failure(&trainer.training, error);
     training_record(&trainer.training, metrics);
     text_print_metrics(metrics);
-    if (trained_save(branch, options->out, settings, error) < 0)
+    if (trained_save(branch, options->out, settings, error) < 0 ||
+        known_save(&dataset->all, &branch->labels, options->out, error) < 0)
         return -1;
     return metrics_save(options->out, metrics, error);
 }

@@ -1,0 +1,217 @@
+/*
+ * Names are HTML, so that the browser wraps them in any script, and the arrows between them are
+ * SVG, which prints without backgrounds. Users' text reaches the page only through write_text().
+ */
+#include <math.h>
+#include <string.h>
+
+#include "kg/discover/report.h"
+#include "kg/unicode.h"
+#include "lib/base/text.h"
+
+/* Longer names are cut, and are whole in their tooltips. */
+enum {
+    HEADING_BYTES = 240,
+    DRAWING_BYTES = 90
+};
+
+static const char *const head[] = {
+    "<!DOCTYPE html>",
+    "<html lang=\"en\">",
+    "<head>",
+    "<meta charset=\"utf-8\">",
+    ("<meta http-equiv=\"Content-Security-Policy\" "
+     "content=\"default-src 'none'; style-src 'unsafe-inline'\">"),
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">",
+    "<style>",
+    ":root { color-scheme: light dark; --page: #f6f7f9; --card: #fff; --text: #1b2028;",
+    "  --faint: #57606d; --rule: #d5dae1; --accent: #1859b5; --tint: #e9f1fc }",
+    "@media screen and (prefers-color-scheme: dark) {",
+    "  :root { --page: #13161b; --card: #1c2027; --text: #e5e9ef;",
+    "    --faint: #a1abb9; --rule: #39414d; --accent: #86b7fa; --tint: #202f45 } }",
+    "* { box-sizing: border-box; margin: 0; padding: 0 }",
+    "body { max-width: 68rem; margin: auto; padding: 2rem 1rem; background: var(--page);",
+    "  color: var(--text); font: 1rem/1.4 system-ui, sans-serif;",
+    "  overflow-wrap: anywhere; word-break: keep-all }",
+    "h1 { font-size: 1.6rem; margin-bottom: .5rem }",
+    "body > p { color: var(--faint); max-width: 52rem; margin-bottom: .4rem }",
+    "article { margin-top: 1rem; padding: .9rem 1.1rem; background: var(--card);",
+    "  border: 1px solid var(--rule); border-radius: .5rem; break-inside: avoid }",
+    "header { display: flex; gap: .8rem; align-items: baseline; margin-bottom: .6rem }",
+    "h2 { flex: 1; font-size: 1.1rem; font-weight: 600 }",
+    "h2 .relation { color: var(--accent); font-weight: 400; margin: 0 .3em }",
+    "small { color: var(--faint); font-size: .75rem; font-weight: 400 }",
+    ".rank, .chance, .known { flex: none; white-space: nowrap }",
+    ".rank { color: var(--faint) }",
+    ".chance { width: 7rem; text-align: right }",
+    ".chance b { font-size: 1.1rem }",
+    ".known { padding: 0 .5em; border: 1px solid; border-radius: 1em; font-size: .8rem }",
+    "svg { display: block; width: 100%; overflow: visible; fill: currentColor }",
+    ".chance svg { height: 4px; color: var(--accent) }",
+    ".track { fill: var(--rule) }",
+    "figure, .none { padding: .5rem 0; border-top: 1px solid var(--rule); font-size: .85rem }",
+    "figure { display: flex; gap: .8rem; align-items: center }",
+    "figcaption, .none { color: var(--faint) }",
+    "figcaption { flex: none; width: 7rem; text-align: right }",
+    ".path { flex: 1; display: flex; align-items: center; text-align: center }",
+    ".entity { flex: 0 0 16%; padding: .25rem .4rem; border: 1px solid var(--faint);",
+    "  border-radius: .5rem }",
+    ".end { border-color: var(--accent); background: var(--tint) }",
+    ".step { flex: 1; display: grid; grid-template-rows: 1fr auto 1fr; margin: 0 .2rem;",
+    "  color: var(--faint); font-size: .8rem; line-height: 1.2 }",
+    ".step .relation { align-self: end; padding: 0 .4rem }",
+    ".step > svg { height: 10px }",
+    "line { stroke: currentColor; stroke-width: 1.3 }",
+    "@media screen and (max-width: 44rem) {",
+    "  figure { display: block; overflow-x: auto }",
+    "  figcaption { width: auto; text-align: left }",
+    "  .path:has(.step ~ .step) { min-width: 38rem }",
+    "  .entity { flex-basis: 6.5rem }",
+    "  header { flex-wrap: wrap }",
+    "  h2 { flex-basis: 80% } }",
+    "@media print {",
+    "  :root { color-scheme: light; --page: #fff; font-size: 9pt }",
+    "  body { max-width: none; padding: 0 } }",
+    "</style>",
+};
+
+static void write_character(FILE *out, char character)
+{
+    if (strchr("&<>\"'", character))
+        fprintf(out, "&#%d;", character);
+    else if ((unsigned char)character < ' ' || character == 0x7f)
+        fputc('?', out);
+    else
+        fputc(character, out);
+}
+
+static void write_text(FILE *out, const char *text)
+{
+    for (; *text; text++)
+        write_character(out, *text);
+}
+
+/* <bdi> keeps a name that is written from the right from turning its neighbours round. */
+static void write_name(FILE *out, const char *class, const struct lookup *lookup, int id,
+                       int most_bytes)
+{
+    char shown[HEADING_BYTES + sizeof "..."] = "";
+    unicode_append_short(shown, sizeof shown, lookup_name(lookup, id), most_bytes);
+    fprintf(out, "<bdi class=\"%s\" title=\"", class);
+    write_text(out, lookup_name(lookup, id));
+    if (!text_equal(lookup_name(lookup, id), lookup_label(lookup, id))) {
+        fputs("&#10;Label: ", out);
+        write_text(out, lookup_label(lookup, id));
+    }
+    fputs("\">", out);
+    for (const char *at = shown; *at; at++) {
+        write_character(out, *at);
+        if (*at == '_' || *at == '/')
+            fputs("<wbr>", out);
+    }
+    fputs("</bdi>", out);
+}
+
+static void write_chance(FILE *out, double chance)
+{
+    double percent = 100 * chance;
+    fputs("<div class=\"chance\"><small>chance</small> <b>", out);
+    if (percent >= 99.5)
+        fputs("&gt;99", out);
+    else if (percent < 0.01)
+        fputs("&lt;0.01", out);
+    else
+        fprintf(out, "%.2g", percent);
+    fprintf(out,
+            "%%</b><svg aria-hidden=\"true\"><rect class=\"track\" width=\"100%%\" height=\"4\"/>"
+            "<rect width=\"%.1f%%\" height=\"4\"/></svg></div>",
+            percent);
+}
+
+static void write_step(FILE *out, const struct report *report, const struct path_step *step)
+{
+    fputs("<div class=\"step\">", out);
+    write_name(out, "relation", report->relations, step->relation, DRAWING_BYTES);
+    fprintf(
+        out,
+        "<svg role=\"img\" aria-label=\"%s\"><line x2=\"100%%\" y1=\"5\" y2=\"5\"/>%s</svg></div>",
+        step->backward ? "from" : "to",
+        step->backward ? "<path d=\"M-1 5l9-4.5v9z\"/>"
+                       : "<svg x=\"100%\"><path d=\"M1 5l-9-4.5v9z\"/></svg>");
+}
+
+static void write_path(FILE *out, const struct report *report, int32_t subject,
+                       const struct evidence_path *path)
+{
+    fputs("<figure><div class=\"path\">", out);
+    write_name(out, "entity end", report->entities, subject, DRAWING_BYTES);
+    for (int i = 0; i < path->length; i++) {
+        write_step(out, report, &path->steps[i]);
+        write_name(out, i == path->length - 1 ? "entity end" : "entity", report->entities,
+                   path->steps[i].entity, DRAWING_BYTES);
+    }
+    if (path->pairs)
+        fprintf(out, "</div><figcaption>%d of %d %s</figcaption></figure>\n", path->related,
+                path->pairs, path->pairs == 1 ? "pair" : "pairs");
+    else
+        fputs("</div><figcaption>no other pair</figcaption></figure>\n", out);
+}
+
+static void write_hypothesis(FILE *out, const struct report *report, size_t index)
+{
+    const struct hypothesis *hypothesis = &report->hypotheses[index];
+    fprintf(out, "<article>\n<header><span class=\"rank\">%zu</span><h2>", index + 1);
+    write_name(out, "subject", report->entities, hypothesis->subject, HEADING_BYTES);
+    fputc(' ', out);
+    write_name(out, "relation", report->relations, hypothesis->relation, HEADING_BYTES);
+    fputc(' ', out);
+    write_name(out, "object", report->entities, hypothesis->object, HEADING_BYTES);
+    fputs("</h2>", out);
+    if (hypothesis->known)
+        fputs("<span class=\"known\">already in the graph</span>", out);
+    if (isfinite(hypothesis->chance))
+        write_chance(out, hypothesis->chance);
+    fputs("</header>\n", out);
+    for (int i = 0; i < hypothesis->path_count; i++)
+        write_path(out, report, hypothesis->subject, &hypothesis->paths[i]);
+    if (hypothesis->path_count == 0)
+        fprintf(out, "<p class=\"none\">No path of up to %d steps was found between the two.</p>\n",
+                EVIDENCE_MOST_STEPS);
+    fputs("</article>\n", out);
+}
+
+static void write_element(FILE *out, const char *tag, const char *text)
+{
+    fprintf(out, "<%s>", tag);
+    write_text(out, text);
+    fprintf(out, "</%s>\n", tag);
+}
+
+static const char *describe_rung(const char *rung)
+{
+    if (text_equal(rung, "complex"))
+        return "ComplEx";
+    return text_equal(rung, "graph") ? "the graph branch" : "the graph and the text branch";
+}
+
+void report_write_html(FILE *out, const struct report *report)
+{
+    for (size_t i = 0; i < COUNT_OF(head); i++)
+        fprintf(out, "%s\n", head[i]);
+    write_element(out, "title", report->title);
+    fputs("</head>\n<body>\n", out);
+    write_element(out, "h1", report->title);
+    if (report->chance)
+        write_element(out, "p", report->chance);
+    if (report->count == 0)
+        fputs("<p>None was found.</p>\n", out);
+    else
+        fputs("<p>Under each hypothesis are the paths in the graph that support it most. Arrows "
+              "point from subject to object. The count tells how many of a sample of other pairs "
+              "that are joined in the same way have the hypothesis&#39;s relation.</p>\n",
+              out);
+    for (size_t i = 0; i < report->count; i++)
+        write_hypothesis(out, report, i);
+    fprintf(out, "<footer><small>Ranked by %s of eros-kg.</small></footer>\n</body>\n</html>\n",
+            describe_rung(report->rung));
+}

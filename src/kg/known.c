@@ -1,0 +1,194 @@
+#include "kg/known.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "kg/memory.h"
+#include "lib/base/text.h"
+
+enum {
+    FORMAT_VERSION = 1,
+    FACT_FIELDS = sizeof(struct fact) / sizeof(int32_t),
+    /* A few facts that were entered twice do not make a graph of events. */
+    TRIPLES_FOR_EACH_REPEAT = 20,
+};
+
+#define KNOWN_FILE "%s/known.safetensors"
+
+const char *known_choice(const char *option)
+{
+    if (option && strcasecmp(option, "skip") == 0)
+        return "skip";
+    return option && strcasecmp(option, "mark") == 0 ? "mark" : "auto";
+}
+
+int known_check_option(const char *option, struct error *error)
+{
+    if (option && strcasecmp(option, known_choice(option)) != 0)
+        return fail_usage(error, "--known takes skip, mark or auto, not '%s'", option);
+    return 0;
+}
+
+bool known_skips(const struct known *known, const char *option)
+{
+    const char *choice = known_choice(option);
+    return text_equal(choice, "auto") ? !known->recur : text_equal(choice, "skip");
+}
+
+static int compare_facts(const void *left, const void *right)
+{
+    const struct fact *a = left, *b = right;
+    if (a->subject != b->subject)
+        return a->subject - b->subject;
+    return a->object != b->object ? a->object - b->object : a->relation - b->relation;
+}
+
+static struct fact fact_of(const struct triple *triple)
+{
+    return (struct fact){triple->subject, triple->object, triple->relation};
+}
+
+static int compare_by_fact_and_time(const void *left, const void *right)
+{
+    const struct triple *a = left, *b = right;
+    struct fact first = fact_of(a), second = fact_of(b);
+    int order = compare_facts(&first, &second);
+    return order ? order : (a->time > b->time) - (a->time < b->time);
+}
+
+/* Dealing the triples out by subject leaves only short runs to sort. */
+static struct triple *sort_triples(const struct triple *triples, size_t count, int entities,
+                                   struct error *error)
+{
+    AUTO_FREE size_t *ends = NEW(size_t, entities + 1, error);
+    struct triple *sorted = ends ? NEW(struct triple, count, error) : NULL;
+    if (!sorted)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        ends[triples[i].subject + 1]++;
+    for (int entity = 0; entity < entities; entity++)
+        ends[entity + 1] += ends[entity];
+    for (size_t i = 0; i < count; i++)
+        sorted[ends[triples[i].subject]++] = triples[i];
+    size_t first = 0;
+    for (int entity = 0; entity < entities; first = ends[entity++])
+        qsort(sorted + first, ends[entity] - first, sizeof *sorted, compare_by_fact_and_time);
+    return sorted;
+}
+
+int known_of_triples(struct known *known, const struct triple *triples, size_t count, int entities,
+                     struct error *error)
+{
+    AUTO_FREE struct triple *sorted = sort_triples(triples, count, entities, error);
+    if (!sorted || !(known->facts = NEW(struct fact, count, error)))
+        return -1;
+    size_t repeats = 0;
+    known->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct fact fact = fact_of(&sorted[i]);
+        if (i == 0 || compare_facts(&fact, &known->facts[known->count - 1]) != 0)
+            known->facts[known->count++] = fact;
+        else
+            repeats += sorted[i].time != sorted[i - 1].time;
+    }
+    known->recur = repeats > 0 && repeats * TRIPLES_FOR_EACH_REPEAT >= count;
+    return 0;
+}
+
+void known_free(struct known *known)
+{
+    free(known->facts);
+    *known = (struct known){0};
+}
+
+int known_save(const struct triples *triples, const struct model_labels *labels, const char *folder,
+               struct error *error)
+{
+    AUTO(known_free) struct known known = {0};
+    AUTO_FREE char *path = text_format(KNOWN_FILE, folder);
+    if (!path)
+        return fail_memory(error);
+    if (known_of_triples(&known, triples->items, triples->count, labels->entities.count, error) < 0)
+        return -1;
+    const int32_t version = FORMAT_VERSION, recur = known.recur;
+    const struct integer_table tables[] = {
+        {"facts", known.facts, known.count, FACT_FIELDS},
+        {"recur", &recur, 1, 1},
+        {"version", &version, 1, 1},
+    };
+    return safetensors_save_integers(path, tables, COUNT_OF(tables), error);
+}
+
+static bool is_below(int32_t id, int count)
+{
+    return id >= 0 && id < count;
+}
+
+static bool is_whole(const struct known *known, const struct model_labels *labels)
+{
+    for (const struct fact *fact = known->facts; fact < known->facts + known->count; fact++)
+        if (!is_below(fact->subject, labels->entities.count) ||
+            !is_below(fact->object, labels->entities.count) ||
+            !is_below(fact->relation, labels->relations.count) ||
+            (fact > known->facts && compare_facts(fact - 1, fact) >= 0))
+            return false;
+    return true;
+}
+
+int known_load(struct known *known, const struct model_labels *labels, const char *folder,
+               struct error *error)
+{
+    AUTO_FREE char *path = text_format(KNOWN_FILE, folder);
+    if (!path)
+        return fail_memory(error);
+    AUTO_SAFETENSORS struct safetensors *file = safetensors_open(path, error);
+    if (!file)
+        return error->code == ENOENT ? 0 : -1;
+    AUTO_FREE int32_t *version = safetensors_integers(file, "version", 1, error);
+    if (!version)
+        return -1;
+    if (*version != FORMAT_VERSION)
+        return fail(error, "%s has format version %d, and this eros-kg reads version %d", path,
+                    *version, FORMAT_VERSION);
+    AUTO_FREE int32_t *recur = safetensors_integers(file, "recur", 1, error);
+    struct stored_tensor facts;
+    if (!recur || safetensors_find(file, "facts", &facts, error) < 0)
+        return -1;
+    size_t count = facts.count / FACT_FIELDS;
+    if (!(known->facts = safetensors_integers(file, "facts", count * FACT_FIELDS, error)))
+        return -1;
+    known->count = count;
+    known->recur = *recur;
+    return is_whole(known, labels) ? 0 : fail(error, "%s is damaged, or another model's", path);
+}
+
+static size_t count_before(const struct known *known, struct fact fact)
+{
+    size_t first = 0, end = known->count;
+    while (first < end) {
+        size_t middle = first + (end - first) / 2;
+        if (compare_facts(&known->facts[middle], &fact) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+bool known_has(const struct known *known, int32_t subject, int32_t relation, int32_t object)
+{
+    struct fact fact = {subject, object, relation};
+    size_t at = count_before(known, fact);
+    return at < known->count && compare_facts(&known->facts[at], &fact) == 0;
+}
+
+int known_sink_relations(const struct known *known, int32_t subject, int32_t object, float *scores)
+{
+    size_t first = count_before(known, (struct fact){subject, object, 0});
+    size_t end = count_before(known, (struct fact){subject, object + 1, 0});
+    for (size_t at = first; at < end; at++)
+        scores[known->facts[at].relation] = -INFINITY;
+    return (int)(end - first);
+}

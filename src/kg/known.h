@@ -1,0 +1,49 @@
+/*
+ * The facts that a model's data holds, in any split, so that a prediction can leave them out or
+ * mark them. Where a fact is true once and for all, predicting it again tells nothing. Where facts
+ * are events that recur, it is a forecast like any other. So the data chooses the default.
+ */
+#ifndef EROS_KG_KNOWN_H
+#define EROS_KG_KNOWN_H
+
+#include "kg/model_folder.h"
+
+struct fact {
+    int32_t subject, object, relation;
+};
+
+/* Zeroed, it is that of a model that does not know its facts. */
+struct known {
+    struct fact *facts; /* distinct, and sorted by the fields in their order */
+    size_t count;
+    bool recur; /* one in twenty of the triples repeats a fact of an earlier time */
+};
+
+#define KNOWN_OPTION(target)                                                                       \
+    OPTION_TEXT("known", "skip|mark|auto", target,                                                 \
+                "facts of the data; auto skips them unless facts recur")
+
+/* Refuses any other value of --known. NULL is "auto". */
+int known_check_option(const char *option, struct error *error);
+/* The option in one spelling: "skip", "mark" or "auto". */
+const char *known_choice(const char *option);
+/* Whether known facts are to be left out. */
+bool known_skips(const struct known *known, const char *option);
+
+/* Subjects are below `entities`. */
+int known_of_triples(struct known *known, const struct triple *triples, size_t count, int entities,
+                     struct error *error);
+void known_free(struct known *known);
+
+/* Stores the facts of `triples` in a model's folder. */
+int known_save(const struct triples *triples, const struct model_labels *labels, const char *folder,
+               struct error *error);
+/* Leaves `known` zeroed if the folder has none. */
+int known_load(struct known *known, const struct model_labels *labels, const char *folder,
+               struct error *error);
+
+bool known_has(const struct known *known, int32_t subject, int32_t relation, int32_t object);
+/* Sets a pair's score for each relation that it has to -INFINITY, and returns their number. */
+int known_sink_relations(const struct known *known, int32_t subject, int32_t object, float *scores);
+
+#endif
