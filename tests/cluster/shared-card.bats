@@ -65,6 +65,11 @@ job_process() {
     wait_until 30 node_is hb5u idle
     gpu_is "$desktop 4000 0"
     wait_until 30 node_shows hb5u 'others use over 1536 MiB of the GPU$'
+
+    # An owner who lends it all the same is heard at once, and jobs go by what is left.
+    on_node hb5u eros lend --yield-to memory
+    wait_until 30 taken_is 4450
+    on_node hb5u eros lend --reset
 }
 
 @test "a job passes over a crowded card for another node or variant, or waits and says why" {
