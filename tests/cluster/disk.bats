@@ -138,13 +138,14 @@ EOF
     write_script <<'EOF'
 #EROS output none
 head -c 25M /dev/urandom >"$EROS_CHECKPOINT_DIR/state"
-timeout "$1" eros checkpoint --wait
+eros checkpoint "$@"
+[[ $1 ]] || sleep 600
 exit 1
 EOF
     for _ in 1 2; do
-        await_job "$(submit_as_user2 job.sh 50)" FAILED
+        await_job "$(submit_as_user2 job.sh --wait)" FAILED
     done
-    third=$(submit_as_user2 job.sh 50)
+    third=$(submit_as_user2 job.sh)
     wait_until 60 grep -s 'checkpoint files: no room for 25 MiB .* your jobs have 50 MiB' "slurm-$third.out"
     as_root scancel "$third"
     wait_until 60 prints '' as_root squeue -h -j "$third"

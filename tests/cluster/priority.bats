@@ -84,11 +84,11 @@ EOF
     wait_until 60 prints 1 cat "$EROS_SANDBOX/hb5u/cpu/eros-jobs/cpu.idle"
 }
 
-# At idle priority the saves would take some minutes, so they would be killed.
-@test "when an owner who uses every CPU pauses, a job still saves in time" {
+# Each save needs 0.3 s of a CPU, which at idle priority would take over a minute.
+@test "when an owner who uses every CPU pauses, jobs of both kinds still save in time" {
     write_script <<'EOF'
 save() {
-    (ulimit -t 1; while :; do :; done) 2>/dev/null
+    while read -ra stat </proc/$$/stat && ((stat[13] + stat[14] < 30)); do :; done
     touch "/tmp/saved-$SLURM_JOB_ID"
     exit
 }
@@ -96,8 +96,9 @@ trap save TERM
 touch "/tmp/started-$SLURM_JOB_ID"
 while :; do sleep 0.1; done
 EOF
+    ids=("$(submit -w hb5u -D /tmp -o /dev/null job.sh)")
     sed -i '1a#EROS variant only' job.sh
-    ids=("$(submit -w hb5u job.sh)")
+    ids+=("$(submit -w hb5u job.sh)")
     wait_until 60 on_node hb5u ls "${ids[@]/#//tmp/started-}"
     keep_owner_busy
     on_node hb5u eros pause

@@ -12,6 +12,7 @@
 struct note {
     int fd;
     struct identity user;
+    bool has_terminal;
     char line[1024];
 };
 
@@ -35,17 +36,30 @@ static void *write_note(void *argument)
 }
 
 /* To open /proc/PID/fd/2 instead would be to write, as root, to a file that the task only reads. */
-void note_write(const struct process *task, const char *text)
+struct note *note_prepare(const struct process *task)
 {
     struct note *note = calloc(1, sizeof *note);
     if (!note)
-        return;
+        return NULL;
     AUTO_CLOSE int handle = pidfd_open(task->pid, 0);
     note->fd = pidfd_getfd(handle, STDERR_FILENO, 0);
     note->user.uid = task->user;
     note->user.gid = NO_GROUP;
+    note->has_terminal = task->has_terminal;
+    return note;
+}
+
+void note_send(struct note *note, const char *text)
+{
+    if (!note)
+        return;
     /* A terminal may be in raw mode, and in the middle of a line. */
-    TEXT_PUT(note->line, task->has_terminal ? "\r\neros: %s\r\n" : "eros: %s\n", text);
+    TEXT_PUT(note->line, note->has_terminal ? "\r\neros: %s\r\n" : "eros: %s\n", text);
     if (!thread_start(write_note, note))
         discard(note);
+}
+
+void note_write(const struct process *task, const char *text)
+{
+    note_send(note_prepare(task), text);
 }

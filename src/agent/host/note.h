@@ -10,4 +10,8 @@
  */
 void note_write(const struct process *task, const char *text);
 
+/* The same in two steps, between which the task may end. The second frees the note. */
+struct note *note_prepare(const struct process *task);
+void note_send(struct note *note, const char *text);
+
 #endif

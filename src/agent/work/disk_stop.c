@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/pidfd.h>
 
+#include "agent/host/note.h"
 #include "agent/work/tell.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
@@ -113,17 +113,8 @@ struct plain_stop {
     int64_t job_id;
     int64_t written;
     struct job_files files;
-    int log; /* or -1 */
+    struct process task;
 };
-
-/* The job's own descriptor: to open its path as root could write where its user may not. */
-static int borrow_stderr(const struct host_job *job)
-{
-    if (job->processes.count == 0)
-        return -1;
-    AUTO_CLOSE int process = pidfd_open(job->processes.items[0].pid, 0);
-    return pidfd_getfd(process, STDERR_FILENO, 0);
-}
 
 /* False once it has no processes. */
 static bool signal_plain(int64_t job_id, int signal)
@@ -151,15 +142,16 @@ static void end_plain(const struct plain_stop *stop)
 static void *run_plain_stop(void *argument)
 {
     AUTO_FREE struct plain_stop *stop = argument;
-    AUTO_CLOSE int log = stop->log;
+    struct note *note = note_prepare(&stop->task);
     end_plain(stop);
     struct identity user = {.uid = stop->files.user, .gid = (gid_t)stop->files.user};
     struct removal removal = restore_reserve(stop->agent, &stop->files, &user);
     struct error message;
     explain(&message, stop->agent, stop->written, &removal);
     log_line("job %lld: %s", (long long)stop->job_id, message.text);
-    is_stopping_plain = false; /* the write may block */
-    dprintf(log, "eros: %s: %s\n", stop->agent->node->name, message.text);
+    error_prefix(&message, "%s", stop->agent->node->name);
+    note_send(note, message.text);
+    is_stopping_plain = false;
     return NULL;
 }
 
@@ -168,14 +160,13 @@ void disk_stop_plain(struct agent *agent, const struct host_job *job, int64_t wr
     struct plain_stop *stop = is_stopping_plain ? NULL : malloc(sizeof *stop);
     if (!stop)
         return;
-    *stop = (struct plain_stop){agent, job->id, written, .log = borrow_stderr(job)};
+    *stop = (struct plain_stop){agent, job->id, written, .task = job->task};
     job_files_find(&stop->files, agent, NULL, job);
     stop->files.is_users_only_work = job_is_users_only_work(job);
     is_stopping_plain = true;
     if (thread_start(run_plain_stop, stop))
         return;
     is_stopping_plain = false;
-    release_descriptor(&stop->log);
     free(stop);
 }
 

@@ -77,7 +77,8 @@ void check_install_of(struct exam *exam, const json_object *host)
     }
     if (text_equal(json_text(host, "state"), PRESENCE_DISK_FULL)) {
         exam_fail(exam, host_name(host), "Its scratch disk is full.");
-        exam_advise(exam, "Make room in %s. It then returns by itself.", exam->config->scratch_dir);
+        exam_advise(exam, "Make room in %s, and it returns by itself; or lower its DiskReserve.",
+                    exam->config->scratch_dir);
     }
 }
 
