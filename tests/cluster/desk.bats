@@ -252,7 +252,7 @@ week_has() {
 
 @test "each command on the owner's page works, without sudo or the controller" {
     local commands
-    commands=$(sed -n '/^```sh$/,/^```$/p' "$BATS_TEST_DIRNAME/../../doc/owners.md" | grep '^eros ')
+    commands=$(grep '^eros ' "$BATS_TEST_DIRNAME/../../doc/owners.md")
     (($(wc -l <<<"$commands") > 5))
     sandbox cut hb5u
     run -0 on_screen bash -exc "$commands"
