@@ -24,10 +24,12 @@ train() {
         --checkpoint-command 'eros checkpoint' "$@"
 }
 
-# The nodes share no files, so each one reports its score.
+# The nodes share no files, so each one reports its score. With --train-on-all none has one, and
+# the first weight is kept.
 report_score() {
     awk -v node="$SLURMD_NODENAME" '/"valid"/ { valid = 1 }
-        valid && /"mrr"/ { print $2 + 0, node; exit }' candidate/metrics.json
+        valid && /"mrr"/ { mrr = $2 + 0; exit }
+        END { print valid ? mrr : "none", node }' candidate/metrics.json
 }
 
 # on_each_node FUNCTION [ARGUMENT]...

@@ -1,8 +1,11 @@
 #include "kg/cells.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
+#include "kg/ntriples.h"
 #include "kg/unicode.h"
+#include "lib/base/cleanup.h"
 
 enum {
     PREVIEW_ROWS = 50
@@ -116,6 +119,31 @@ static int split_csv(struct cells *cells, struct line line, struct error *error)
     return cells_blame(cells, error);
 }
 
+static int split_statement(struct cells *cells, struct line line, struct error *error)
+{
+    AUTO(statement_free) struct statement statement = {0};
+    start_row(cells);
+    if (ntriples_parse(line.text, &statement, error) < 0) {
+        error_prefix(error, "this is not N-Triples");
+        return cells_blame(cells, error);
+    }
+    char *labels[] = {statement.subject, statement.predicate, statement.object};
+    for (size_t i = 0; i < COUNT_OF(labels) && labels[i]; i++)
+        add_field(labels[i], strlen(labels[i]), cells);
+    cells->has_literal = !statement.object;
+    return 0;
+}
+
+static int split(struct cells *cells, struct line line, struct error *error)
+{
+    if (cells->is_ntriples)
+        return split_statement(cells, line, error);
+    if (cells->separator != '\t' && cells->separator != ' ')
+        return split_csv(cells, line, error);
+    split_plain(cells, line);
+    return 0;
+}
+
 int cells_next(struct cells *cells, struct error *error)
 {
     do {
@@ -124,10 +152,9 @@ int cells_next(struct cells *cells, struct error *error)
         if (status <= 0)
             return status;
         cells->line_number = line.number;
-        if (cells->separator == '\t' || cells->separator == ' ')
-            split_plain(cells, line);
-        else if (split_csv(cells, line, error) < 0)
+        if (split(cells, line, error) < 0)
             return -1;
+        cells->written_count = cells->field_count;
         while (cells->field_count > 0 && !cells->fields[cells->field_count - 1][0])
             cells->field_count--;
     } while (cells->field_count == 0);
@@ -168,13 +195,30 @@ static char choose_separator(struct cells *cells, int least_width)
     return best;
 }
 
+/* By its name or, since a pipe has none, by its first statement. */
+static bool is_ntriples(struct cells *cells)
+{
+    if (fnmatch("*.nt?(.gz)", cells->path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        return true;
+    struct error ignored;
+    int status = 0;
+    lines_preview(cells->lines);
+    for (struct line line; status == 0 && lines_next(cells->lines, &line, &ignored) > 0;) {
+        AUTO(statement_free) struct statement statement = {0};
+        status = ntriples_parse(line.text, &statement, &ignored);
+    }
+    return status > 0;
+}
+
 int cells_open(struct cells *cells, const char *path, int least_width, struct error *error)
 {
     cells->path = path;
     csv_init(&cells->csv, 0);
     if (!(cells->lines = lines_open(path, error)))
         return -1;
-    cells->separator = choose_separator(cells, least_width);
+    cells->is_ntriples = is_ntriples(cells);
+    if (!cells->is_ntriples)
+        cells->separator = choose_separator(cells, least_width);
     lines_restart(cells->lines);
     return 0;
 }

@@ -1,4 +1,7 @@
-/* Cuts a file into rows of cells, at the tab, comma, semicolon, bar or spaces that it uses. */
+/*
+ * Cuts a file into rows of cells, at the tab, comma, semicolon, bar or spaces that it uses. A
+ * statement of N-Triples is a row of three.
+ */
 #ifndef EROS_KG_CELLS_H
 #define EROS_KG_CELLS_H
 
@@ -16,11 +19,14 @@ struct cells {
     struct lines *lines;
     struct csv_parser csv;
     char separator;
+    bool is_ntriples;
 
     /* The row last read, without quotes or outer spaces. */
     long line_number;
     bool row_ended, too_large;
+    bool has_literal; /* a statement that lacks its object for that reason */
     int field_count;
+    int written_count; /* with the empty cells at its end */
     char *fields[CELLS_MAX_COLUMNS];
     size_t text_size;
     char text[LINES_MAX_BYTES + CELLS_MAX_COLUMNS];

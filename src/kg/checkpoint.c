@@ -59,6 +59,8 @@ int checkpoint_match(const char *path, json_object *saved, json_object *settings
     static const char advice[] = "remove it to start again, or pass another --checkpoint-dir";
     json_object_object_foreach (settings, name, value) {
         char then[256], now[256];
+        if (text_equal(name, "reading"))
+            continue; /* the digest of the data says whether it was read the same */
         if (text_equal(show_setting(json_child(saved, name), then, sizeof then),
                        show_setting(value, now, sizeof now)))
             continue;
@@ -89,8 +91,10 @@ static int version_of(const struct checkpoint_contents *contents)
     return contents->version ? contents->version : 1;
 }
 
-int checkpoint_version(const struct checkpoint *checkpoint, const char *name, struct error *error)
+int checkpoint_peek(const struct checkpoint *checkpoint, const char *name,
+                    struct checkpoint_origin *origin, struct error *error)
 {
+    *origin = (struct checkpoint_origin){0};
     if (!checkpoint->folder)
         return 0;
     AUTO_FREE char *path = file_path(checkpoint, name);
@@ -99,7 +103,12 @@ int checkpoint_version(const struct checkpoint *checkpoint, const char *name, st
     AUTO_SAFETENSORS struct safetensors *file = safetensors_open(path, error);
     if (!file)
         return error->code == ENOENT ? 0 : -1;
-    return safetensors_version(file, FORMAT_KEY);
+    struct error left_to_restore;
+    AUTO_JSON json_object *settings =
+        parse_field(safetensors_metadata(file), "settings", path, &left_to_restore);
+    origin->version = safetensors_version(file, FORMAT_KEY);
+    TEXT_PUT(origin->data, "%s", json_text(settings, "data"));
+    return 0;
 }
 
 int checkpoint_restore(const struct checkpoint *checkpoint,

@@ -10,6 +10,7 @@
 #ifndef EROS_KG_CHECKPOINT_H
 #define EROS_KG_CHECKPOINT_H
 
+#include "kg/digest.h"
 #include "kg/options.h"
 #include "kg/safetensors.h"
 
@@ -42,8 +43,14 @@ struct checkpoint_contents {
 /* Creates the folder and catches SIGTERM. Call it before anything slow. */
 int checkpoint_begin(struct checkpoint *checkpoint, struct error *error);
 
-/* The format version of NAME.checkpoint, 0 if there is no such file or version, or -1. */
-int checkpoint_version(const struct checkpoint *checkpoint, const char *name, struct error *error);
+/* What a run must know of its checkpoint before it loads anything. Zeroed if there is none. */
+struct checkpoint_origin {
+    int version;
+    char data[DIGEST_TEXT_SIZE];
+};
+
+int checkpoint_peek(const struct checkpoint *checkpoint, const char *name,
+                    struct checkpoint_origin *origin, struct error *error);
 
 /* Fills the tensors and gives the caller the saved position, or NULL if there is no checkpoint. */
 int checkpoint_restore(const struct checkpoint *checkpoint,

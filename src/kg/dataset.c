@@ -3,34 +3,27 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
-#include <time.h>
 
+#include "kg/holdout.h"
 #include "kg/memory.h"
-#include "kg/random.h"
 #include "kg/triples_file.h"
 #include "lib/base/cleanup.h"
-#include "lib/base/log.h"
 #include "lib/base/text.h"
-
-/* One file gives a tenth each to validation and test. */
-enum {
-    HELD_OUT_PARTS = 10
-};
 
 const char *const split_names[SPLIT_COUNT] = {"train", "valid", "test"};
 
-/* Leaves `path` empty if the folder has no table whose stem matches. */
-static int find_file(const char *folder, const char *stems, char path[PATH_MAX],
+/* `path` starts empty, and stays so if no name matches. */
+static int find_stem(const char *folder, const char *stems, const char *ending, char path[PATH_MAX],
                      struct error *error)
 {
     char pattern[128];
-    TEXT_PUT(pattern, "@(%s).@(txt|tsv|csv)?(.gz)", stems);
+    TEXT_PUT(pattern, "@(%s)%s?(.gz)", stems, ending);
     DIR *listing = opendir(folder);
     if (!listing)
         return fail_errno(error, "cannot read %s", folder);
     int status = 0;
-    path[0] = '\0';
     for (struct dirent *entry; status == 0 && (entry = readdir(listing));) {
         if (fnmatch(pattern, entry->d_name, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
             continue;
@@ -43,18 +36,35 @@ static int find_file(const char *folder, const char *stems, char path[PATH_MAX],
     return status;
 }
 
-static int read_splits(struct dataset *dataset, const char *folder, struct error *error)
+/* Benchmarks often hold their triples in several forms, of which the plain table comes first. */
+static int find_file(const char *folder, const char *stems, char path[PATH_MAX],
+                     struct error *error)
 {
+    static const char *const endings[] = {".@(txt|tsv|csv)", ".nt", "2id.txt"};
+    path[0] = '\0';
+    for (size_t i = 0; i < COUNT_OF(endings) && !path[0]; i++)
+        if (find_stem(folder, stems, endings[i], path, error) < 0)
+            return -1;
+    return 0;
+}
+
+static int read_splits(struct dataset *dataset, const struct dataset_options *options,
+                       struct error *error)
+{
+    const char *folder = options->path;
     static const char *const stems[SPLIT_COUNT] = {"train", "valid|validation|val|dev", "test"};
     for (int split = 0; split < SPLIT_COUNT; split++) {
         char path[PATH_MAX];
         size_t before = dataset->all.count;
         if (find_file(folder, stems[split], path, error) < 0)
             return -1;
+        if (!path[0] && split != SPLIT_TRAIN && options->train_on_all)
+            continue;
         if (!path[0])
-            return fail(error, "%s has no %s.txt, .tsv or .csv; to have one file split, name it",
+            return fail(error,
+                        "%s has no %s.txt, .tsv, .csv or .nt; to have one file split, name it",
                         folder, split_names[split]);
-        if (triples_file_read(dataset, path, error) < 0)
+        if (triples_file_read(dataset, path, options, error) < 0)
             return -1;
         dataset->splits[split].count = dataset->all.count - before;
     }
@@ -95,88 +105,13 @@ int triple_compare(const void *left, const void *right)
     return a->relation != b->relation ? a->relation - b->relation : a->object - b->object;
 }
 
-/* The start of the last whole times before `end` that hold `wanted` triples, but past `floor`. */
-static size_t cut_before(const struct triple *items, size_t floor, size_t end, size_t wanted)
+int dataset_finish(struct dataset *dataset, struct error *error)
 {
-    size_t cut = end;
-    for (size_t i = end - 1; i > floor && end - cut < wanted; i--)
-        if (items[i].time != items[i - 1].time)
-            cut = i;
-    return cut;
-}
-
-struct shown_time {
-    char text[32];
-};
-
-static struct shown_time show_time(const struct dataset *dataset, size_t position)
-{
-    struct shown_time shown;
-    struct tm date;
-    int32_t value = dataset->all.items[position].time;
-    if (dataset->time_form == TIME_DATE)
-        strftime(shown.text, sizeof shown.text, "%F", gmtime_r(&(time_t){value * 86400LL}, &date));
-    else
-        TEXT_PUT(shown.text, "%d", value);
-    return shown;
-}
-
-static int split_by_time(struct dataset *dataset, size_t held_out, const char *path,
-                         struct error *error)
-{
-    const struct triple *items = dataset->all.items;
-    size_t count = dataset->all.count, second_time = 0;
-    while (second_time < count && items[second_time].time == items[0].time)
-        second_time++;
-    size_t test = cut_before(items, second_time, count, held_out);
-    if (test == count)
-        return fail(error, "%s has fewer than three different times, so it cannot be split by time",
-                    path);
-    size_t valid = cut_before(items, 0, test, held_out);
-    dataset->splits[SPLIT_TRAIN].count = valid;
-    dataset->splits[SPLIT_VALID].count = test - valid;
-    dataset->splits[SPLIT_TEST].count = count - test;
-    log_line("%s is split by time: validation from %s, test from %s", path,
-             show_time(dataset, valid).text, show_time(dataset, test).text);
-    return 0;
-}
-
-/* A repeated triple is kept once, or it could be both trained on and tested. */
-static void shuffle_distinct(struct triples *all, int seed)
-{
-    struct random random = random_stream(seed, "split", 0);
-    size_t count = 0;
-    struct triple previous = {.subject = -1};
-    for (size_t i = 0; i < all->count; i++) {
-        if (triple_compare(&all->items[i], &previous) == 0)
-            continue;
-        previous = all->items[i];
-        size_t other = random_below(&random, count + 1);
-        all->items[count++] = all->items[other];
-        all->items[other] = previous;
+    struct triple *next = dataset->all.items;
+    for (int split = 0; split < SPLIT_COUNT; split++) {
+        dataset->splits[split].items = next;
+        next += dataset->splits[split].count;
     }
-    all->count = count;
-}
-
-static int split_one_file(struct dataset *dataset, const char *path, int seed, struct error *error)
-{
-    qsort(dataset->all.items, dataset->all.count, sizeof(struct triple), triple_compare);
-    if (dataset->time_form == TIME_NONE)
-        shuffle_distinct(&dataset->all, seed);
-    size_t held_out = (dataset->all.count + HELD_OUT_PARTS - 1) / HELD_OUT_PARTS;
-    if (dataset->all.count < SPLIT_COUNT)
-        return fail(error, "%s has too few triples to split in three", path);
-    if (dataset->time_form != TIME_NONE)
-        return split_by_time(dataset, held_out, path, error);
-    dataset->splits[SPLIT_TRAIN].count = dataset->all.count - 2 * held_out;
-    dataset->splits[SPLIT_VALID].count = dataset->splits[SPLIT_TEST].count = held_out;
-    dataset->split_at_random = true;
-    log_line("%s is split at random, since it has no column called time, date or year", path);
-    return 0;
-}
-
-static int take_digest(struct dataset *dataset, struct error *error)
-{
     EVP_MD_CTX *digest = digest_start();
     for (int i = 0; i < dataset->entities.count; i++)
         digest_add_text(&digest, dataset->entities.labels[i]);
@@ -208,22 +143,83 @@ static int find_one_file(const char *data, char path[PATH_MAX], struct error *er
     return 0;
 }
 
+/* Benchmarks of triple classification put 1 after a true triple, and -1 or 0 after a false one. */
+static int check_unnamed_times(const struct dataset *dataset, const char *path, struct error *error)
+{
+    if (!dataset->has_unnamed_columns || dataset->time_form != TIME_NUMBER)
+        return 0;
+    for (size_t i = 0; i < dataset->all.count; i++)
+        if (abs(dataset->all.items[i].time) > 1)
+            return 0;
+    return fail(error,
+                "%s: column 4 holds only 1, 0 or -1, so it may say which triples are true. Remove "
+                "the false ones and pass --columns subject=1,relation=2,object=3, or add ,time=4 "
+                "to that if these are times",
+                path);
+}
+
 int dataset_load(struct dataset *dataset, const struct dataset_options *options,
                  struct error *error)
 {
     char one_file[PATH_MAX];
-    if (find_one_file(options->path, one_file, error) < 0 ||
-        (one_file[0] ? triples_file_read(dataset, one_file, error)
-                     : read_splits(dataset, options->path, error)) < 0 ||
-        sort_labels(dataset, error) < 0 ||
-        (one_file[0] && split_one_file(dataset, one_file, options->split_seed, error) < 0))
+    bool has_cut_off = options->valid_from || options->test_from;
+    if (has_cut_off && options->train_on_all)
+        return fail_usage(error, "--train-on-all leaves nothing for --valid-from or --test-from");
+    if (find_one_file(options->path, one_file, error) < 0)
         return -1;
-    struct triple *next = dataset->all.items;
-    for (int split = 0; split < SPLIT_COUNT; split++) {
-        dataset->splits[split].items = next;
-        next += dataset->splits[split].count;
-    }
-    return take_digest(dataset, error);
+    const char *path = one_file[0] ? one_file : options->path;
+    if ((one_file[0] ? triples_file_read(dataset, path, options, error)
+                     : read_splits(dataset, options, error)) < 0 ||
+        check_unnamed_times(dataset, path, error) < 0 || sort_labels(dataset, error) < 0)
+        return -1;
+    if ((one_file[0] || has_cut_off || options->train_on_all) &&
+        holdout_choose(dataset, path, options, error) < 0)
+        return -1;
+    return dataset_finish(dataset, error);
+}
+
+void dataset_describe(const struct dataset *dataset, const struct dataset_options *options,
+                      json_object *settings)
+{
+    json_set_integer(settings, "split-seed", options->split_seed);
+    json_set_text(settings, "data", dataset->digest);
+    json_object *reading = json_add_object(settings, "reading");
+    json_set_text(reading, "columns", options->columns);
+    json_set_flag(reading, "skip-undated", options->skip_undated);
+    json_set_text(reading, "valid-from", options->valid_from);
+    json_set_text(reading, "test-from", options->test_from);
+    json_set_flag(reading, "train-on-all", options->train_on_all);
+    int32_t latest = INT32_MIN;
+    for (size_t i = 0; i < dataset->splits[SPLIT_TRAIN].count; i++)
+        latest = MAX(latest, dataset->all.items[i].time);
+    if (dataset->time_form != TIME_NONE)
+        json_set_integer(reading, "latest-trained", latest);
+}
+
+const char *dataset_recorded(const json_object *settings, const char *option)
+{
+    const char *text = json_text(json_child(settings, "reading"), option);
+    return text[0] ? text : NULL;
+}
+
+bool dataset_was_all_trained_on(const json_object *settings)
+{
+    return json_flag(json_child(settings, "reading"), "train-on-all");
+}
+
+void dataset_options_inherit(struct dataset_options *options, const json_object *settings)
+{
+    options->trained_on = json_text(settings, "data");
+    if (options->split_seed < 0)
+        options->split_seed = (int)json_integer(settings, "split-seed");
+    if (!options->columns)
+        options->columns = dataset_recorded(settings, "columns");
+    options->skip_undated |= json_flag(json_child(settings, "reading"), "skip-undated");
+    if (options->valid_from || options->test_from || options->train_on_all)
+        return;
+    options->valid_from = dataset_recorded(settings, "valid-from");
+    options->test_from = dataset_recorded(settings, "test-from");
+    options->train_on_all = dataset_was_all_trained_on(settings);
 }
 
 void dataset_free(struct dataset *dataset)

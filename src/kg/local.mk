@@ -7,12 +7,15 @@ libkg_la_SOURCES = \
 	src/kg/compute.c src/kg/compute.h \
 	src/kg/dataset.c src/kg/dataset.h \
 	src/kg/digest.c src/kg/digest.h \
+	src/kg/holdout.c src/kg/holdout.h \
 	src/kg/known.c src/kg/known.h \
+	src/kg/layout.c src/kg/layout.h \
 	src/kg/lines.c src/kg/lines.h \
 	src/kg/lookup.c src/kg/lookup.h \
 	src/kg/memory.c src/kg/memory.h \
 	src/kg/model_folder.c src/kg/model_folder.h \
 	src/kg/names.c src/kg/names.h \
+	src/kg/ntriples.c src/kg/ntriples.h \
 	src/kg/options.c src/kg/options.h \
 	src/kg/out_file.c src/kg/out_file.h \
 	src/kg/parameters.c src/kg/parameters.h \
@@ -22,6 +25,7 @@ libkg_la_SOURCES = \
 	src/kg/selftest.c \
 	src/kg/table.c src/kg/table.h \
 	src/kg/tensor.c src/kg/tensor.h \
+	src/kg/times.c src/kg/times.h \
 	src/kg/training.c src/kg/training.h \
 	src/kg/triples_file.c src/kg/triples_file.h \
 	src/kg/unicode.c src/kg/unicode.h \

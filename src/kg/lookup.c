@@ -28,10 +28,10 @@ struct candidates {
 };
 
 int lookup_open(struct lookup *lookup, const char *what, const struct vocabulary *labels,
-                const char *names_path, struct error *error)
+                struct table_file names, struct error *error)
 {
     *lookup = (struct lookup){.what = what, .labels = labels};
-    return names_load(&lookup->names, names_path, labels, error);
+    return names_load(&lookup->names, names, what, labels, error);
 }
 
 void lookup_free(struct lookup *lookup)

@@ -24,9 +24,9 @@ struct lookup {
     struct vocabulary listed; /* the cells that the log has listed as skipped */
 };
 
-/* Keeps `labels`. `names_path` is that of --entity-text or --relation-text, or NULL. */
+/* Keeps `labels`. `names` is --entity-text or --relation-text, if `what` has been given one. */
 int lookup_open(struct lookup *lookup, const char *what, const struct vocabulary *labels,
-                const char *names_path, struct error *error);
+                struct table_file names, struct error *error);
 void lookup_free(struct lookup *lookup);
 
 /* The id for an option's value, or -1 with an error that lists the candidates or near misses. */

@@ -6,6 +6,7 @@
 
 #include "kg/compute.h"
 #include "lib/base/file.h"
+#include "lib/base/log.h"
 #include "lib/base/text.h"
 
 enum {
@@ -113,22 +114,51 @@ int model_folder_digest(const char *folder, EVP_MD_CTX **digest, struct error *e
     return file && !ferror(file) ? 0 : fail_errno(error, "cannot read the model in %s", folder);
 }
 
-int model_load_data(struct dataset *dataset, struct dataset_options options, json_object *settings,
-                    const struct model_labels *labels, enum data_use use, struct error *error)
+int model_refuse_measuring(struct error *error)
 {
-    const char *trained_on = json_text(settings, "data");
-    if (options.split_seed < 0)
-        options.split_seed = (int)json_integer(settings, "split-seed");
-    if (dataset_load(dataset, &options, error) < 0 ||
-        dataset_renumber(dataset, &labels->entities, &labels->relations, error) < 0)
-        return -1;
-    if (use == FOR_MEASURING && dataset->split_at_random && trained_on[0] &&
-        !text_equal(trained_on, dataset->digest))
+    return fail(error,
+                "with --train-on-all nothing is held out, so there is nothing to measure; train "
+                "without it, or give --data with later triples and --valid-from");
+}
+
+/* A model that has not recorded its latest time had no say in its cut-offs either. */
+static bool cuts_into_training(const struct dataset *dataset, const struct dataset_options *options,
+                               const json_object *settings)
+{
+    const json_object *reading = json_child(settings, "reading");
+    if (!json_child(reading, "latest-trained"))
+        return options->valid_from || options->test_from;
+    return dataset->splits[SPLIT_VALID].items[0].time <= json_integer(reading, "latest-trained");
+}
+
+static int check_held_out(const struct dataset *dataset, const struct dataset_options *options,
+                          const json_object *settings, struct error *error)
+{
+    if (!options->trained_on[0] || text_equal(options->trained_on, dataset->digest))
+        return 0;
+    if (dataset->split_at_random)
         return fail(error,
                     "%s or its --split-seed has changed since training, so a random split would "
                     "test on triples that were trained on; give a folder of splits",
-                    options.path);
+                    options->path);
+    if (dataset->split_by_time && cuts_into_training(dataset, options, settings))
+        return fail(error,
+                    "validation from %s may test on triples that were trained on; give a later "
+                    "--valid-from, or a folder of splits",
+                    time_show(dataset->time_form, dataset->splits[SPLIT_VALID].items[0].time).text);
     return 0;
+}
+
+int model_load_data(struct dataset *dataset, struct dataset_options options, json_object *settings,
+                    const struct model_labels *labels, enum data_use use, struct error *error)
+{
+    dataset_options_inherit(&options, settings);
+    if (use == FOR_MEASURING && options.train_on_all)
+        return model_refuse_measuring(error);
+    if (dataset_load(dataset, &options, error) < 0 ||
+        dataset_renumber(dataset, &labels->entities, &labels->relations, error) < 0)
+        return -1;
+    return use == FOR_MEASURING ? check_held_out(dataset, &options, settings, error) : 0;
 }
 
 json_object *metrics_start(const char *kind, const struct device *device, const char *data_digest)
@@ -140,6 +170,14 @@ json_object *metrics_start(const char *kind, const struct device *device, const 
     json_set_text(metrics, "device", compute_kind_name(device));
     json_set_text(metrics, "device_name", device_name(device));
     return metrics;
+}
+
+bool metrics_check_measured(const json_object *metrics)
+{
+    bool is_measured = json_child(metrics, split_names[SPLIT_VALID]);
+    if (!is_measured)
+        log_line("all triples were trained on, so there is nothing to measure");
+    return is_measured;
 }
 
 int metrics_save(const char *folder, json_object *metrics, struct error *error)

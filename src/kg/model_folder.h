@@ -51,15 +51,20 @@ int model_folder_digest(const char *folder, EVP_MD_CTX **digest, struct error *e
 
 enum data_use {
     FOR_ANSWERING,
-    FOR_MEASURING, /* refuses a random split other than training's, which would mix the two up */
+    FOR_MEASURING, /* refuses a split that would test on what was trained on */
 };
 
-/* Loads triples with a trained model's ids. A negative split seed means the model's own. */
+/* Loads triples with a trained model's ids. Options that are not given are those of training. */
 int model_load_data(struct dataset *dataset, struct dataset_options options, json_object *settings,
                     const struct model_labels *labels, enum data_use use, struct error *error);
 
+/* For a model that was trained on everything. Worth -1. */
+int model_refuse_measuring(struct error *error);
+
 /* A new report with the fields that every metrics.json has. */
 json_object *metrics_start(const char *kind, const struct device *device, const char *data_digest);
+/* Whether it has measures. If not, the log says why. */
+bool metrics_check_measured(const json_object *metrics);
 int metrics_save(const char *folder, json_object *metrics, struct error *error);
 json_object *metrics_load(const char *folder, struct error *error);
 

@@ -3,22 +3,25 @@
 #include <string.h>
 
 #include "kg/memory.h"
-#include "kg/table.h"
+#include "lib/base/text.h"
 
-#define LABEL_NAMES "id,nodeid,entityid,relationid,label,entity,relation,node"
+#define LABEL_NAMES "label,id,nodeid,entityid,relationid,entity,relation,node,*index,*idx"
 #define SHORT_NAMES "name,nodename,entityname,relationname"
 #define LONG_NAMES "description,definition,gloss"
 
-static int load(struct names *names, const char *path, const struct vocabulary *labels,
-                const char *headings, struct error *error)
+static int load(struct names *names, struct table_file file, const char *kind,
+                const struct vocabulary *labels, const char *headings, struct error *error)
 {
+    const char *path = file.path;
     if (!path)
         return 0;
     int label = strcasestr(basename(path), "2id.") ? 1 : 0, text = 1 - label;
     struct column columns[2];
     columns[label] = (struct column){LABEL_NAMES, COLUMN_REQUIRED};
     columns[text] = (struct column){headings, COLUMN_TEXT};
-    AUTO_TABLE struct table *table = table_open(path, columns, 2, error);
+    char option[32];
+    TEXT_PUT(option, "--%s-columns", kind);
+    AUTO_TABLE struct table *table = table_open(file, option, columns, 2, error);
     if (!table)
         return -1;
     if (!(names->texts = NEW(char *, labels->count, error)))
@@ -35,21 +38,23 @@ static int load(struct names *names, const char *path, const struct vocabulary *
         found++;
     }
     if (status == 0 && found == 0)
-        return fail(
-            error, "%s has text for none of the labels; its rows should be label, tab, text", path);
+        return fail(error,
+                    "%s has text for none of the labels in column %d; name its columns with %s "
+                    "label=A,text=B",
+                    path, table_column(table, label), option);
     return status;
 }
 
-int names_load(struct names *names, const char *path, const struct vocabulary *labels,
-               struct error *error)
+int names_load(struct names *names, struct table_file file, const char *kind,
+               const struct vocabulary *labels, struct error *error)
 {
-    return load(names, path, labels, "text," SHORT_NAMES "," LONG_NAMES, error);
+    return load(names, file, kind, labels, "text;" SHORT_NAMES ";" LONG_NAMES, error);
 }
 
-int descriptions_load(struct names *names, const char *path, const struct vocabulary *labels,
+int descriptions_load(struct names *names, struct table_file file, const struct vocabulary *labels,
                       struct error *error)
 {
-    return load(names, path, labels, "text," LONG_NAMES "," SHORT_NAMES, error);
+    return load(names, file, "entity", labels, "text;" LONG_NAMES ";" SHORT_NAMES, error);
 }
 
 void names_free(struct names *names)

@@ -3,6 +3,7 @@
 #define EROS_KG_NAMES_H
 
 #include "kg/options.h"
+#include "kg/table.h"
 #include "kg/vocabulary.h"
 
 /* Zeroed, it knows no text. */
@@ -12,21 +13,30 @@ struct names {
 };
 
 struct names_options {
-    const char *entities, *relations;
+    struct table_file entities, relations;
 };
 
+#define ENTITY_TEXT_OPTIONS(file)                                                                  \
+    OPTION_TEXT("entity-text", "FILE", &(file)->path, "rows of label and text"),                   \
+        OPTION_TEXT("entity-columns", "LIST", &(file)->columns,                                    \
+                    "label=A,text=B, by heading or number")
+
 #define NAMES_OPTIONS(options)                                                                     \
-    OPTION_TEXT("entity-text", "FILE", &(options)->entities, "rows of label and text"),            \
-        OPTION_TEXT("relation-text", "FILE", &(options)->relations, "the same for relations")
+    ENTITY_TEXT_OPTIONS(&(options)->entities),                                                     \
+        OPTION_TEXT("relation-text", "FILE", &(options)->relations.path,                           \
+                    "the same for relations"),                                                     \
+        OPTION_TEXT("relation-columns", "LIST", &(options)->relations.columns, "and its columns")
 
 /*
  * Reads rows of label and text, or Hakken's nodes file, or the rows of name and label in a file
  * called *2id.*. It passes over labels that `labels` lacks. A NULL path loads nothing.
+ * `kind` is "entity" or "relation".
  */
-int names_load(struct names *names, const char *path, const struct vocabulary *labels,
-               struct error *error);
-/* The same, but of a file that has both names and descriptions, it takes the latter. */
-int descriptions_load(struct names *names, const char *path, const struct vocabulary *labels,
+int names_load(struct names *names, struct table_file file, const char *kind,
+               const struct vocabulary *labels, struct error *error);
+/* The same for entities, but of a file that has both names and descriptions, it takes the latter.
+ */
+int descriptions_load(struct names *names, struct table_file file, const struct vocabulary *labels,
                       struct error *error);
 void names_free(struct names *names);
 

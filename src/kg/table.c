@@ -1,9 +1,8 @@
 #include "kg/table.h"
 
-#include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "kg/cells.h"
 #include "kg/memory.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -13,14 +12,20 @@ enum {
 };
 
 struct table {
-    const struct column *columns;
-    int column_count, required_count;
-    int places[CELLS_MAX_COLUMNS];        /* of each column in a row, or -1 */
-    char headings[CELLS_MAX_COLUMNS][64]; /* of the required columns, as the header has them */
-    int width;                            /* of the header, or else of the first row */
-    bool has_header, has_data;
+    struct layout layout;
+    struct heading headings[CELLS_MAX_COLUMNS];
+    int width; /* that no row may pass */
+    char unused[256];
+    bool has_header, has_data, has_count;
     bool in_quote; /* the last full row ended in a field that opens a quote and leaves it open */
+    long literals;
     struct cells row;
+};
+
+/* Rows are counted from 1, and 0 is none. */
+struct first_rows {
+    int header, widest, most_columns;
+    bool has_count;
 };
 
 int table_blame(const struct table *table, struct error *error)
@@ -28,101 +33,143 @@ int table_blame(const struct table *table, struct error *error)
     return cells_blame(&table->row, error);
 }
 
-/* Where the row has one of the names, the earliest name first; or -1. */
-static int find_heading(const struct table *table, const char *names)
+int table_refuse(const struct table *table, struct error *error)
 {
-    char list[512], *rest;
-    TEXT_PUT(list, "%s", names);
-    for (char *name = strtok_r(list, ",", &rest); name; name = strtok_r(NULL, ",", &rest))
-        for (int i = 0; i < table->row.field_count; i++) {
-            const char *field = table->row.fields[i], *wanted = name;
-            for (; *(field += strspn(field, " _-#")) && tolower((unsigned char)*field) == *wanted;
-                 field++)
-                wanted++;
-            if (!*field && !*wanted)
-                return i;
-        }
-    return -1;
+    return layout_refuse(&table->layout, &table->row, error);
+}
+
+int table_column(const struct table *table, int role)
+{
+    return table->layout.places[role] + 1;
+}
+
+bool table_is_by_position(const struct table *table)
+{
+    return !table->has_header && !table->layout.is_chosen && !table->row.is_ntriples;
+}
+
+static bool has_openke_name(const struct table *table)
+{
+    return strcasestr(basename(table->row.path), "2id.");
+}
+
+bool table_is_like_openke(const struct table *table)
+{
+    return table->has_count || has_openke_name(table);
+}
+
+const char *table_unused(const struct table *table)
+{
+    return table->unused;
+}
+
+/* Further down, a row as wide as the others may have a label that begins with '#'. */
+static bool is_comment(const struct table *table)
+{
+    const char *first = table->row.fields[0];
+    return first[0] == '#' && (table->row.field_count < table->layout.required_count ||
+                               (!table->has_data && (first[1] == ' ' || !first[1])));
 }
 
 /* NumPy writes "# head relation tail". */
 static bool has_header_mark(const struct cells *row)
 {
-    return row->separator == ' ' && text_equal(row->fields[0], "#");
+    return row->separator == ' ' && row->field_count > 1 && text_equal(row->fields[0], "#");
 }
 
-static bool take_as_header(struct table *table)
+static void drop_header_mark(struct cells *row)
 {
-    if (has_header_mark(&table->row))
-        memmove(table->row.fields, table->row.fields + 1,
-                --table->row.field_count * sizeof *table->row.fields);
-    for (int i = 0; i < table->column_count; i++)
-        if ((table->places[i] = find_heading(table, table->columns[i].names)) < 0 &&
-            i < table->required_count)
-            return false;
-    for (int i = 0; i < table->required_count; i++)
-        TEXT_PUT(table->headings[i], "%s", table->row.fields[table->places[i]]);
-    table->width = table->row.field_count;
-    return true;
+    if (has_header_mark(row))
+        memmove(row->fields, row->fields + 1, --row->field_count * sizeof *row->fields);
 }
 
-/* A first row with two of the headings is a header that lacks a column, not data. */
-static int take_by_position(struct table *table, struct error *error)
+static struct first_rows look_at_first_rows(struct table *table)
 {
+    const struct layout *layout = &table->layout;
+    struct cells *row = &table->row;
+    struct first_rows first = {0};
     struct error ignored;
-    lines_preview(table->row.lines);
-    int headings = 0, rows = cells_next(&table->row, &ignored);
-    const char *missing = NULL;
-    lines_restart(table->row.lines);
-    for (int i = 0; i < table->column_count; i++) {
-        table->places[i] = table->columns[i].need == COLUMN_BY_HEADER ? -1 : i;
-        if (rows > 0 && find_heading(table, table->columns[i].names) >= 0)
-            headings++;
-        else if (!missing)
-            missing = table->columns[i].names;
-    }
-    if (headings < 2 || !missing)
-        return 0;
-    error_set(error, 0, "the header has no column called %.*s", (int)strcspn(missing, ","),
-              missing);
-    return table_blame(table, error);
-}
-
-/* Leaves the table before its first row of data. */
-static int find_header(struct table *table, struct error *error)
-{
-    struct error ignored;
-    int rows = 0;
-    bool found = false, width_seen[CELLS_MAX_COLUMNS + 1] = {false};
-    lines_preview(table->row.lines);
-    for (; !found && rows <= MAX_TITLE_ROWS && cells_next(&table->row, &ignored) > 0; rows++) {
+    bool past_first = false, width_seen[CELLS_MAX_COLUMNS + 1] = {false};
+    lines_preview(row->lines);
+    for (int number = 1; number <= MAX_TITLE_ROWS + 1 && cells_next(row, &ignored) > 0; number++) {
+        bool comment = is_comment(table);
+        drop_header_mark(row);
+        int width = row->field_count;
         /* Under a row of its own width, "head, tail" is data and the rows above are no title. */
-        int width = table->row.field_count;
-        found = !width_seen[width] && take_as_header(table);
+        if ((!width_seen[width] || layout->has_chosen_headings) && layout_is_header(layout, row))
+            return (struct first_rows){number, number, width, false};
         width_seen[width] = true;
+        if (!past_first && width >= layout->required_count) {
+            if (layout_resembles_header(layout, row) && !(comment && layout->is_chosen))
+                first.header = number;
+            past_first = first.header || !comment;
+        }
+        if (width > first.most_columns && !comment) {
+            first.widest = number;
+            first.most_columns = width;
+        }
+        if (number == 1)
+            first.has_count = width == 1 && !row->fields[0][strspn(row->fields[0], "0123456789")];
     }
-    if (!found)
-        return take_by_position(table, error);
-    table->has_header = true;
+    return first;
+}
+
+static int go_to_row(struct table *table, int number, struct error *error)
+{
     lines_restart(table->row.lines);
-    for (int i = 0; i < rows; i++)
+    for (int i = 0; i < number; i++)
         if (cells_next(&table->row, error) < 0)
             return -1;
     return 0;
 }
 
-struct table *table_open(const char *path, const struct column *columns, int count,
-                         struct error *error)
+static int read_header(struct table *table, int number, struct error *error)
+{
+    struct cells *row = &table->row;
+    if (go_to_row(table, number, error) < 0)
+        return -1;
+    drop_header_mark(row);
+    if (layout_place_by_header(&table->layout, row, error) < 0)
+        return -1;
+    table->has_header = true;
+    table->width = row->field_count;
+    for (int i = 0; i < row->field_count; i++)
+        TEXT_PUT(table->headings[i].text, "%s", row->fields[i]);
+    layout_list(&table->layout, row, true, table->unused, sizeof table->unused);
+    return 0;
+}
+
+/* Leaves the table before its first row of data. */
+static int find_columns(struct table *table, struct error *error)
+{
+    const struct layout *layout = &table->layout;
+    struct first_rows first = look_at_first_rows(table);
+    if (layout->is_chosen && first.widest && layout_width(layout) > first.most_columns) {
+        if (go_to_row(table, first.widest, error) < 0)
+            return -1;
+        error_set(error, 0, "there is no column %d", layout_width(layout));
+        return table_refuse(table, error);
+    }
+    /* Headings that no row has are missed in the row that is most like a header. */
+    if (!first.header && layout->has_chosen_headings)
+        first.header = first.widest;
+    if (first.header)
+        return read_header(table, first.header, error);
+    table->has_count = first.has_count;
+    bool skips_count = first.has_count && (layout->is_chosen || has_openke_name(table));
+    return go_to_row(table, skips_count, error);
+}
+
+struct table *table_open(struct table_file file, const char *option, const struct column *columns,
+                         int count, struct error *error)
 {
     struct table *table = NEW(struct table, 1, error);
     if (!table)
         return NULL;
-    table->columns = columns;
-    table->column_count = count;
-    for (int i = 0; i < count; i++)
-        table->required_count += columns[i].need <= COLUMN_TEXT;
-    if (cells_open(&table->row, path, table->required_count, error) == 0 &&
-        find_header(table, error) == 0)
+    table->layout = (struct layout){.option = option, .columns = columns, .count = count};
+    if (layout_start(&table->layout, file.columns, error) == 0 &&
+        cells_open(&table->row, file.path, table->layout.required_count, error) == 0 &&
+        find_columns(table, error) == 0)
         return table;
     release_table(&table);
     return NULL;
@@ -137,64 +184,54 @@ void release_table(struct table **table)
     *table = NULL;
 }
 
-/* Without a header, columns past the last that is read may be pieces of that one. */
-static int check_unnamed_columns(const struct table *table, struct error *error)
+/* A row that is too wide may have a separator in a cell, which moves all cells after it. */
+static int check_width(struct table *table, struct error *error)
 {
-    int used = 0;
-    while (used < table->column_count && table->places[used] >= 0)
-        used++;
-    if (table->row.field_count <= used)
-        return 0;
-    if (table->row.separator != '\t' && table->columns[used - 1].need == COLUMN_TEXT)
-        return fail(error,
-                    "the row has %d columns, since its text holds '%c'; put a tab before each "
-                    "text, or add a header that names the columns",
-                    table->row.field_count, table->row.separator);
-    if (table->width == 0)
-        log_line("warning: %s has no header that is known, so only the first %d of its %d columns "
-                 "are read",
-                 table->row.path, used, table->row.field_count);
-    return 0;
-}
-
-static int pick_values(struct table *table, const char **values, struct error *error)
-{
-    for (int i = 0; i < table->column_count; i++) {
-        int place = table->places[i];
-        const char *names = table->columns[i].names;
-        values[i] = place >= 0 && place < table->row.field_count ? table->row.fields[place] : "";
-        if (table->columns[i].need == COLUMN_REQUIRED && !values[i][0])
-            return fail(error, "the row has no %.*s in column %d%s", (int)strcspn(names, ","),
-                        names, place + 1,
-                        table->width ? "" : "; if it is a title, put '# ' before it");
+    const struct layout *layout = &table->layout;
+    const struct cells *row = &table->row;
+    if (!table->width && layout->is_chosen) {
+        table->width = MAX(layout_width(layout), row->written_count);
+        layout_list(layout, row, true, table->unused, sizeof table->unused);
+    } else if (!table->width) {
+        table->width = layout_width(layout);
     }
-    if (!table->has_header && check_unnamed_columns(table, error) < 0)
-        return -1;
-    if (table->width == 0 && table->row.field_count >= table->required_count)
-        table->width = table->row.field_count;
-    if (table->width && table->row.field_count > table->width)
-        return fail(error, "the row has %d columns, and the first has %d", table->row.field_count,
-                    table->width);
-    return 0;
+    if (row->field_count <= table->width)
+        return 0;
+    error_set(error, 0, "the row has %d columns", row->field_count);
+    if (table_is_by_position(table))
+        TEXT_APPEND(error->text, ", and no header that is known says which to read");
+    else
+        TEXT_APPEND(error->text, ", and the first has %d", table->width);
+    if (row->separator != '\t' && !row->is_ntriples)
+        TEXT_APPEND(error->text, "; a cell that holds '%c' needs %s", row->separator,
+                    row->separator == ' ' ? "tabs between the columns" : "quotes");
+    return table_is_by_position(table) ? table_refuse(table, error) : table_blame(table, error);
 }
 
-/* Further down, a row as wide as the others may have a label that begins with '#'. */
-static bool is_comment(const struct table *table)
+static int pick_values(const struct table *table, const char **values, struct error *error)
 {
-    const char *first = table->row.fields[0];
-    return first[0] == '#' && (table->row.field_count < table->required_count ||
-                               (!table->has_data && (first[1] == ' ' || !first[1])));
+    const struct layout *layout = &table->layout;
+    for (int i = 0; i < layout->count; i++) {
+        int place = layout->places[i];
+        values[i] = place >= 0 && place < table->row.field_count ? table->row.fields[place] : "";
+        if (layout->columns[i].need == COLUMN_REQUIRED && !values[i][0])
+            return fail(
+                error, "the row has no %s in column %d%s", layout_role(layout, i).text, place + 1,
+                table->has_data || table->has_header ? ""
+                                                     : "; if it is a title, put '# ' before it");
+    }
+    return 0;
 }
 
 /* As in files that were joined with cat. */
 static bool repeats_header(const struct table *table)
 {
-    for (int i = 0; i < table->required_count; i++) {
-        int place = table->places[i] + has_header_mark(&table->row);
-        if (place >= table->row.field_count ||
-            !text_equal(table->row.fields[place], table->headings[i]))
+    int first = has_header_mark(&table->row);
+    if (!table->has_header || table->row.field_count - first != table->width)
+        return false;
+    for (int i = 0; i < table->width; i++)
+        if (!text_equal(table->row.fields[first + i], table->headings[i].text))
             return false;
-    }
     return true;
 }
 
@@ -213,7 +250,7 @@ static int check_quotes(struct table *table, struct error *error)
     if (table->in_quote && first[0] != '"' && ends_in_quote(first))
         return fail(error, "a quoted cell runs over several lines; remove its line breaks, or save "
                            "the file as CSV");
-    if (table->row.field_count >= table->required_count)
+    if (table->row.field_count >= table->layout.required_count)
         table->in_quote = last[0] == '"' && !ends_in_quote(last);
     return 0;
 }
@@ -221,11 +258,16 @@ static int check_quotes(struct table *table, struct error *error)
 int table_next(struct table *table, const char **values, struct error *error)
 {
     int status;
-    do
-        status = cells_next(&table->row, error);
-    while (status > 0 && (is_comment(table) || (table->has_header && repeats_header(table))));
-    table->has_data = true;
-    if (status > 0 && (check_quotes(table, error) < 0 || pick_values(table, values, error) < 0))
+    while ((status = cells_next(&table->row, error)) > 0 &&
+           (table->row.has_literal || is_comment(table) || repeats_header(table)))
+        table->literals += table->row.has_literal;
+    if (status == 0 && table->literals)
+        log_line("%s: statements whose object is a literal, not an entity, are skipped: %ld",
+                 table->row.path, table->literals);
+    if (status <= 0)
+        return status;
+    if (check_quotes(table, error) < 0 || pick_values(table, values, error) < 0)
         return table_blame(table, error);
-    return status;
+    table->has_data = true;
+    return check_width(table, error) < 0 ? -1 : 1;
 }

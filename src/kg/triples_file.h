@@ -4,6 +4,7 @@
 #include "kg/dataset.h"
 
 /* Adds a file's triples to `dataset->all`, with ids in order of appearance. */
-int triples_file_read(struct dataset *dataset, const char *path, struct error *error);
+int triples_file_read(struct dataset *dataset, const char *path,
+                      const struct dataset_options *options, struct error *error);
 
 #endif

@@ -35,6 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct error error = {0};
     const char *path = fuzz_file(data, size);
+    struct table_file file = {.path = path};
     AUTO(dataset_free) struct dataset dataset = {0};
     if (dataset_load(&dataset, &(struct dataset_options){.path = path}, &error) == 0) {
         check_labels(&dataset.entities);
@@ -44,15 +45,26 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert(strstr(error.text, path));
     }
 
+    const char *choices[] = {"subject=3,relation=1,object=2",
+                             "subject=head,relation=2,object=tail,time=date"};
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        AUTO(dataset_free) struct dataset chosen = {0};
+        if (dataset_load(&chosen,
+                         &(struct dataset_options){
+                             .path = path, .columns = choices[i], .skip_undated = i == 1},
+                         &error) == 0)
+            check_splits(&chosen);
+    }
+
     if (vocabulary_add(&dataset.entities, "a", &error) < 0)
         abort();
     AUTO(lookup_free) struct lookup entities = {0};
-    if (lookup_open(&entities, "entity", &dataset.entities, path, &error) < 0)
+    if (lookup_open(&entities, "entity", &dataset.entities, file, &error) < 0)
         assert(strstr(error.text, path));
     for (int id = 0; id < entities.names.count; id++)
         assert(!strpbrk(lookup_name(&entities, id), "\t\r\n"));
     AUTO(queries_free) struct queries queries = {0};
-    if (queries_read(&queries, path, &entities, &error) < 0)
+    if (queries_read(&queries, file, &entities, &error) < 0)
         assert(strstr(error.text, path));
     for (size_t i = 0; i < queries.count; i++)
         assert(queries.pairs[i].subject >= 0 && queries.pairs[i].object >= 0);

@@ -73,19 +73,16 @@ refused() {
 }
 
 @test "a title or header that cannot be told from data is named" {
-    run -0 train clean.tsv
-    [[ $output != *warning* ]]
     sed '1i 약물\t작용\t유전자' clean.tsv >header.tsv
     run -0 train header.tsv
-    [[ $output == *"warning: header.tsv: '약물', '작용', '유전자' is read as a triple"* ]]
+    [[ $output == *"header.tsv begins with subject '약물', relation '작용', object '유전자'"* ]]
     sed '1i Genes' clean.tsv >titled.tsv
     refused titled.tsv "titled.tsv:1: the row has no relation in column 2; if it is a title, put '# '"
     sed -i '1s/^/# /' header.tsv titled.tsv
     [ "$(digest header.tsv)" = "$(digest clean.tsv)" ]
     [ "$(digest titled.tsv)" = "$(digest clean.tsv)" ]
     awk '{ print $1, $2, $3, 1 + NR % 9, "March 2024" }' clean.tsv >dated.txt
-    run -0 train dated.txt
-    [[ $output == *"warning: dated.txt has no header"*"first 4 of its 6 columns"* ]]
+    refused dated.txt "dated.txt:1: the row has 6 columns, and no header"
 }
 
 @test "a folder's splits may differ in form, and all give labels" {
@@ -138,7 +135,7 @@ refused() {
     sed '7s/\t[^\t]*$//' clean.tsv >short.tsv
     refused short.tsv "short.tsv:7: the row has no object"
     sed '8s/$/\t2020/' clean.tsv >long.tsv
-    refused long.tsv "long.tsv:8: the row has 4 columns"
+    refused long.tsv "long.tsv:8: this triple has a number for its time in column 4"
     tr '\t' , <clean.tsv | sed '9s/,/,"/' >quote.csv
     refused quote.csv "quote.csv:9: a quote is opened and never closed"
     sed -i '12s/[^,]*$/"&"/; 9s/,"\(.*\),/,\1,"/' quote.csv
@@ -192,12 +189,12 @@ texts_in() {
     printf 'e1,Small, round\ne2,Big\n' >commas.csv
     printf 'e1 Small round thing\ne2 Big one\n' >spaces.txt
     for file in commas.csv spaces.txt; do
-        [[ $(texts_in "$file" 2>&1) == *"$file:1: the row has "?" columns, since its text holds"* ]]
+        [[ $(texts_in "$file" 2>&1) == *"$file:1: the row has "?" columns"*"a cell that holds"* ]]
     done
     printf 'e3,Plain\ne1,"Big" apple\ne2,"Small, round"\n' >stray.csv
     [[ $(texts_in stray.csv 2>&1) == *"stray.csv:2: a quote is opened and never closed"* ]]
     printf 'e1\tGENE\tBRCA1\n' >nodes.tsv
-    [[ $(texts_in nodes.tsv 2>&1) == *"only the first 2 of its 3 columns are read"*e1=GENE ]]
+    [[ $(texts_in nodes.tsv 2>&1) == *"nodes.tsv:1: the row has 3 columns"*"--entity-columns"* ]]
 }
 
 @test "the metrics of the longest training can be read again" {

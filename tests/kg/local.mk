@@ -16,19 +16,23 @@ check_PROGRAMS += tests/kg/graph_units
 TESTS += tests/kg/graph_units
 tests_kg_graph_units_LDADD = $(tests_kg_units_LDADD)
 
-kg_fuzz_targets = tests/fuzz/model tests/fuzz/safetensors tests/fuzz/tokenizer tests/fuzz/triples
+kg_fuzz_targets = tests/fuzz/model tests/fuzz/ntriples \
+	tests/fuzz/safetensors tests/fuzz/tokenizer tests/fuzz/triples
 check_PROGRAMS += $(kg_fuzz_targets)
 TESTS += $(kg_fuzz_targets)
 kg_fuzz_libraries = libfuzz.la $(kg_libraries) $(cuda_backend) $(CUDA_LIBS)
 tests_fuzz_model_LDADD = libfit.la $(kg_fuzz_libraries)
+tests_fuzz_ntriples_LDADD = $(kg_fuzz_libraries)
 tests_fuzz_safetensors_LDADD = $(kg_fuzz_libraries)
 tests_fuzz_tokenizer_LDADD = $(kg_fuzz_libraries)
 tests_fuzz_triples_LDADD = $(kg_fuzz_libraries)
 
 KG_TESTS = \
 	tests/kg/checkpoint.bats \
+	tests/kg/columns.bats \
 	tests/kg/complex.bats \
 	tests/kg/graph.bats \
+	tests/kg/holdout.bats \
 	tests/kg/inputs.bats \
 	tests/kg/prompts.bats \
 	tests/kg/queries.bats \
@@ -36,4 +40,4 @@ KG_TESTS = \
 
 TESTS += $(KG_TESTS)
 EXTRA_DIST += $(KG_TESTS) tests/kg/helpers.bash tests/kg/text_helpers.bash \
-	tests/kg/text-version-1
+	tests/kg/split-version-1 tests/kg/text-version-1

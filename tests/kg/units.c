@@ -97,7 +97,7 @@ static void ranks_are_filtered_both_ways_and_lose_ties(void **state)
     put_file("ties/test.txt", "a r c\n");
     AUTO_FREE char *path = text_format("%s/ties", scratch);
     AUTO(dataset_free) struct dataset dataset = {0};
-    assert_int_equal(dataset_load(&dataset, &(struct dataset_options){path, 0}, &error), 0);
+    assert_int_equal(dataset_load(&dataset, &(struct dataset_options){.path = path}, &error), 0);
     AUTO_DEVICE struct device *device = device_open(DEVICE_CPU, 1);
     AUTO(complex_model_free) struct complex_model model = {.labels = model_labels_take(&dataset)};
     complex_model_allocate(&model, device, 2);

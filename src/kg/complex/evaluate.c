@@ -223,6 +223,8 @@ static int evaluate_split(const struct complex_model *model, const struct datase
 int complex_evaluate(const struct complex_model *model, const struct dataset *dataset, int limit,
                      json_object *metrics, struct error *error)
 {
+    if (!dataset->splits[SPLIT_VALID].count)
+        return 0;
     if (evaluate_split(model, dataset, SPLIT_VALID, limit, metrics, error) < 0)
         return -1;
     if (evaluate_split(model, dataset, SPLIT_TEST, limit, metrics, error) < 0)

@@ -265,7 +265,7 @@ int command_complex_predict(int argc, char **argv, struct error *error)
     AUTO(complex_model_free) struct complex_model model = {0};
     AUTO(dataset_free) struct dataset facts = {0};
     if (!device || complex_model_load(&model, device, answer.model, error) < 0 ||
-        answers_read_facts(&answer, &facts, data, &model.labels, error) < 0)
+        answers_read_facts(&answer, &facts, data, model.settings, &model.labels, error) < 0)
         return -1;
     if (!answer.queries)
         return complete_triple(&model, given, &answer, error);

@@ -60,8 +60,7 @@ static json_object *describe_settings(const struct train_options *options,
                                       const struct dataset *dataset)
 {
     json_object *object = json_object_new_object();
-    json_set_integer(object, "split-seed", options->data.split_seed);
-    json_set_text(object, "data", dataset->digest);
+    dataset_describe(dataset, &options->data, object);
     json_set_integer(object, "rank", options->settings.rank);
     json_set_integer(object, "epochs", options->settings.epochs);
     if (options->settings.steps)
@@ -97,16 +96,20 @@ static int train(struct train_options *options, const struct dataset *dataset,
     json_set_integer(metrics, "train_triples", (int64_t)dataset->splits[SPLIT_TRAIN].count);
     json_set_text(metrics, "precision", options->settings.bf16 ? "bf16" : "fp32");
     training_record(&training, metrics);
-    complex_print_metrics(metrics);
+    if (metrics_check_measured(metrics))
+        complex_print_metrics(metrics);
     return metrics_save(options->out, metrics, error);
 }
 
 int command_complex_train(int argc, char **argv, struct error *error)
 {
     struct train_options options;
+    struct checkpoint_origin saved;
     if (parse_train_options(argc, argv, &options, error) < 0 ||
-        checkpoint_begin(&options.checkpoint, error) < 0)
+        checkpoint_begin(&options.checkpoint, error) < 0 ||
+        checkpoint_peek(&options.checkpoint, "complex", &saved, error) < 0)
         return -1;
+    options.data.trained_on = saved.data;
     AUTO_DEVICE struct device *device = compute_open(&options.compute, error);
     AUTO(dataset_free) struct dataset dataset = {0};
     if (!device || dataset_load(&dataset, &options.data, error) < 0 ||
@@ -167,6 +170,11 @@ int command_complex_best(int argc, char **argv, struct error *error)
         AUTO_JSON json_object *metrics = metrics_load(argv[i], error);
         if (!metrics)
             return -1;
+        if (dataset_was_all_trained_on(json_child(metrics, "settings")))
+            return fail(
+                error,
+                "%s was trained with --train-on-all, so it has no validation MRR to be chosen by",
+                argv[i]);
         double mrr = json_real(json_child(metrics, "valid"), "mrr");
         if (!(mrr > 0))
             return fail(error, "%s/metrics.json has no validation MRR", argv[i]);

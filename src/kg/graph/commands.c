@@ -60,11 +60,11 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
 }
 
 static json_object *describe_settings(const struct train_options *options,
-                                      const struct graph_shape *shape, const char *data_digest)
+                                      const struct graph_shape *shape,
+                                      const struct dataset *dataset)
 {
     json_object *object = json_object_new_object();
-    json_set_integer(object, "split-seed", options->data.split_seed);
-    json_set_text(object, "data", data_digest);
+    dataset_describe(dataset, &options->data, object);
     json_set_integer(object, "domains", shape->domains);
     json_set_integer(object, "width", shape->width);
     json_set_integer(object, "slices", shape->slices);
@@ -91,7 +91,7 @@ static int read_data(struct graph_model *model, const struct train_options *opti
         log_line("warning: the times in %s are not used, since its splits overlap in time or "
                  "training has only one",
                  options->data.path);
-    model->settings = describe_settings(options, &model->shape, dataset.digest);
+    model->settings = describe_settings(options, &model->shape, &dataset);
     return 0;
 }
 
@@ -111,16 +111,20 @@ static int train(struct graph_model *model, struct train_options *options, struc
         return error->code == ERROR_STOPPED ? training_save(&trainer.training, error) : -1;
     json_set_integer(metrics, "train_triples", model->timeline.ends[SPLIT_TRAIN]);
     training_record(&trainer.training, metrics);
-    graph_print_metrics(metrics);
+    if (metrics_check_measured(metrics))
+        graph_print_metrics(metrics);
     return metrics_save(options->out, metrics, error);
 }
 
 int command_graph_train(int argc, char **argv, struct error *error)
 {
     struct train_options options;
+    struct checkpoint_origin saved;
     if (parse_train_options(argc, argv, &options, error) < 0 ||
-        checkpoint_begin(&options.checkpoint, error) < 0)
+        checkpoint_begin(&options.checkpoint, error) < 0 ||
+        checkpoint_peek(&options.checkpoint, "graph", &saved, error) < 0)
         return -1;
+    options.data.trained_on = saved.data;
     AUTO_DEVICE struct device *device = compute_open(&options.compute, error);
     AUTO(graph_model_free) struct graph_model model = {0};
     if (!device || read_data(&model, &options, error) < 0 ||
@@ -137,8 +141,7 @@ int command_graph_train(int argc, char **argv, struct error *error)
 #define TRAINED_OPTIONS(folder, data)                                                              \
     OPTION_REQUIRED("model", "DIR", folder, "what 'graph train' wrote"),                           \
         OPTION_TEXT("data", "PATH", &(data)->path, "triples to use in place of the model's own"),  \
-        OPTION_INTEGER("split-seed", &(data)->split_seed, 0, INT32_MAX,                            \
-                       "for splitting one file that has no times")
+        DATASET_READING_OPTIONS(data)
 
 int command_graph_eval(int argc, char **argv, struct error *error)
 {

@@ -66,6 +66,8 @@ static int evaluate_split(struct graph_model *model, enum split split, int limit
 
 int graph_evaluate(struct graph_model *model, int limit, json_object *metrics, struct error *error)
 {
+    if (model->timeline.ends[SPLIT_TEST] == model->timeline.ends[SPLIT_TRAIN])
+        return 0;
     for (enum split split = SPLIT_VALID; split <= SPLIT_TEST; split++)
         if (evaluate_split(model, split, limit, json_add_object(metrics, split_names[split]),
                            error) < 0)

@@ -10,7 +10,8 @@ enum {
 struct exercise exercise_draw(const struct timeline *timeline, struct random *random)
 {
     int32_t count = timeline->ends[SPLIT_TRAIN];
-    int32_t length = MAX(MIN(timeline->ends[SPLIT_VALID] - count, count / 4), 1);
+    int32_t held_out = timeline->ends[SPLIT_VALID] - count;
+    int32_t length = MAX(MIN(held_out ? held_out : count / 8, count / 4), 1);
     if (!timeline_has_times(timeline)) {
         int32_t first = (int32_t)random_below(random, count + length - 1) - length + 1;
         struct stretch future = {MAX(first, 0), MIN(first + length, count)};

@@ -19,6 +19,7 @@ struct graph_identity {
     int width; /* of a pair's vector */
     int entities, relations;
     char model[DIGEST_TEXT_SIZE], data[DIGEST_TEXT_SIZE]; /* `data` is the dataset's digest */
+    char settings[4096]; /* as JSON, which says how to read that dataset */
 };
 
 struct graph_model;

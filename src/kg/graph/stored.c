@@ -128,8 +128,13 @@ static int read_graph(struct graph_model *model, const char *folder, struct data
     AUTO_SAFETENSORS struct safetensors *file = safetensors_open(path, error);
     if (!file || read_domains(model, file, folder, error) < 0)
         return -1;
-    return data.path ? read_other_triples(model, data, use, error)
-                     : read_triples(model, file, folder, error);
+    if (data.path)
+        return read_other_triples(model, data, use, error);
+    if (data.columns || data.valid_from || data.test_from || data.train_on_all)
+        return fail_usage(error, "columns and cut-offs are those of --data, which is not given");
+    if (use == FOR_MEASURING && dataset_was_all_trained_on(model->settings))
+        return model_refuse_measuring(error);
+    return read_triples(model, file, folder, error);
 }
 
 int graph_model_load(struct graph_model *model, const char *folder, struct dataset_options data,
@@ -177,6 +182,7 @@ int graph_identify(const struct graph_model *model, struct graph_identity *ident
                                         .entities = model->shape.entities,
                                         .relations = model->shape.relations};
     TEXT_PUT(identity->data, "%s", json_text(model->settings, "data"));
+    TEXT_PUT(identity->settings, "%s", json_line(model->settings));
     AUTO_FREE float *values = NEW(float, parameters->floats, error);
     if (!values)
         return -1;

@@ -180,10 +180,11 @@ static int start_table(struct answers *answers, struct error *error)
 }
 
 int answers_read_facts(struct answer_options *options, struct dataset *dataset,
-                       struct dataset_options data, const struct model_labels *labels,
-                       struct error *error)
+                       struct dataset_options data, json_object *settings,
+                       const struct model_labels *labels, struct error *error)
 {
-    if (data.path && model_load_data(dataset, data, NULL, labels, FOR_ANSWERING, error) < 0)
+    data.train_on_all = true; /* facts need no split */
+    if (data.path && model_load_data(dataset, data, settings, labels, FOR_ANSWERING, error) < 0)
         return -1;
     options->facts = dataset->all;
     return 0;
@@ -220,7 +221,9 @@ static int prepare(struct answers *answers, const struct model_labels *model, st
         lookup_open(&labels->entities, "entity", &model->entities, names->entities, error) < 0 ||
         lookup_open(&labels->relations, "relation", &model->relations, names->relations, error) <
             0 ||
-        queries_read(&answers->queries, options->queries, &labels->entities, error) < 0 ||
+        queries_read(&answers->queries,
+                     (struct table_file){options->queries, options->query_columns},
+                     &labels->entities, error) < 0 ||
         !(answers->ranked_by = NEW(float, model->relations.count, error)) ||
         !(answers->best = NEW(int32_t, model->relations.count, error)))
         return -1;

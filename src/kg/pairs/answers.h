@@ -16,7 +16,7 @@ struct answer_options {
     /* The rung's folder, and any data that it reads. A checkpoint refuses a change of them. */
     const char *model, *data_digest;
     struct triples facts; /* with the model's ids; left empty, they come from its folder */
-    const char *queries, *out, *known;
+    const char *queries, *query_columns, *out, *known;
     int top;
     bool json;
     struct names_options names;
@@ -29,6 +29,8 @@ struct answer_options {
 
 #define ANSWER_OPTIONS(options)                                                                    \
     OPTION_TEXT("queries", "FILE", &(options)->queries, "rows of subject and object"),             \
+        OPTION_TEXT("query-columns", "LIST", &(options)->query_columns,                            \
+                    "subject=A,object=B, by heading or number"),                                   \
         OPTION_TEXT("out", "FILE", &(options)->out, "for the table, in place of standard output"), \
         OPTION_INTEGER("top", &(options)->top, 1, 1e6, "answers for each query"),                  \
         OPTION_FLAG("json", &(options)->json, "write JSON, a line for each query"),                \
@@ -37,7 +39,8 @@ struct answer_options {
 
 /* For a model that does not itself read triples. */
 #define FACTS_OPTION(data)                                                                         \
-    OPTION_TEXT("data", "PATH", &(data)->path, "the known facts, in place of those of training")
+    OPTION_TEXT("data", "PATH", &(data)->path, "the known facts, in place of those of training"),  \
+        DATASET_COLUMN_OPTIONS(data)
 
 /* Each is [queries, relations] on the host, or NULL if that branch took no part. */
 struct pair_scores {
@@ -47,8 +50,8 @@ struct pair_scores {
 
 /* If `data` has a path, reads it into `dataset` and makes those the options' facts. */
 int answers_read_facts(struct answer_options *options, struct dataset *dataset,
-                       struct dataset_options data, const struct model_labels *labels,
-                       struct error *error);
+                       struct dataset_options data, json_object *settings,
+                       const struct model_labels *labels, struct error *error);
 
 /* The facts that the options lead to. The log says so if there are none. */
 int answers_find_known(struct known *known, const struct answer_options *options,

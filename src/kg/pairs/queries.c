@@ -6,7 +6,7 @@
 enum {
     SUBJECT,
     OBJECT,
-    SURPLUS,
+    RELATION, /* not read, but no column of unknown use either */
     COLUMN_COUNT
 };
 
@@ -20,9 +20,6 @@ void queries_free(struct queries *queries)
 static int add_query(struct queries *queries, const struct table *table, const char **row,
                      struct lookup *entities, struct error *error)
 {
-    /* In a file of triples, the second column is not the object. */
-    if (row[SURPLUS][0])
-        return fail(error, "a query has two columns, unless a header names subject and object");
     if (queries->rows++ == QUERIES_MOST)
         return fail(error, "more than the limit of %d queries", QUERIES_MOST);
     struct pair pair;
@@ -39,12 +36,14 @@ static int add_query(struct queries *queries, const struct table *table, const c
     return 0;
 }
 
-static int read_rows(struct queries *queries, const char *path, struct lookup *entities,
+static int read_rows(struct queries *queries, struct table_file file, struct lookup *entities,
                      EVP_MD_CTX **digest, struct error *error)
 {
-    static const struct column columns[COLUMN_COUNT] = {
-        {SUBJECT_NAMES, COLUMN_REQUIRED}, {OBJECT_NAMES, COLUMN_REQUIRED}, {"", COLUMN_OPTIONAL}};
-    AUTO_TABLE struct table *table = table_open(path, columns, COLUMN_COUNT, error);
+    static const struct column columns[COLUMN_COUNT] = {{SUBJECT_NAMES, COLUMN_REQUIRED},
+                                                        {OBJECT_NAMES, COLUMN_REQUIRED},
+                                                        {"relation;predicate", COLUMN_BY_HEADER}};
+    AUTO_TABLE struct table *table =
+        table_open(file, "--query-columns", columns, COLUMN_COUNT, error);
     if (!table)
         return -1;
     int status;
@@ -57,17 +56,17 @@ static int read_rows(struct queries *queries, const char *path, struct lookup *e
     return status;
 }
 
-int queries_read(struct queries *queries, const char *path, struct lookup *entities,
+int queries_read(struct queries *queries, struct table_file file, struct lookup *entities,
                  struct error *error)
 {
     EVP_MD_CTX *digest = digest_start();
-    int status = read_rows(queries, path, entities, &digest, error);
+    int status = read_rows(queries, file, entities, &digest, error);
     if (digest_finish(digest, queries->digest, error) < 0 || status < 0)
         return -1;
     if (queries->rows == 0)
-        return fail(error, "%s has no queries", path);
+        return fail(error, "%s has no queries", file.path);
     if (queries->count == 0)
-        return fail(error, "no query in %s has two entities that the model knows%s", path,
+        return fail(error, "no query in %s has two entities that the model knows%s", file.path,
                     entities->names.count ? "" : "; to ask by name, give --entity-text");
     if (queries->count < queries->rows)
         log_line("skipped %zu of %zu queries; the others keep their numbers",

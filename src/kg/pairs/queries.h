@@ -19,7 +19,7 @@ struct queries {
 };
 
 /* Reads rows of subject and object. It lists what it skips in the log, and fails if that is all. */
-int queries_read(struct queries *queries, const char *path, struct lookup *entities,
+int queries_read(struct queries *queries, struct table_file file, struct lookup *entities,
                  struct error *error);
 void queries_free(struct queries *queries);
 

@@ -36,6 +36,7 @@ static int send_identity(struct link *link, const struct graph_identity *identit
     json_set_integer(json, "relations", identity->relations);
     json_set_text(json, "model", identity->model);
     json_set_text(json, "data", identity->data);
+    json_set_text(json, "settings", identity->settings);
     const char *line = json_line(json);
     return link_send(link, MESSAGE_IDENTITY, line, strlen(line), error);
 }
@@ -177,6 +178,7 @@ static int receive_identity(struct link *link, struct graph_identity *identity, 
                                         .relations = (int)relations};
     TEXT_PUT(identity->model, "%s", json_text(json, "model"));
     TEXT_PUT(identity->data, "%s", json_text(json, "data"));
+    TEXT_PUT(identity->settings, "%s", json_text(json, "settings"));
     return 0;
 }
 

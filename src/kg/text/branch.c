@@ -24,7 +24,8 @@ int text_branch_check_data(const struct text_branch *branch, const struct datase
                            struct error *error)
 {
     if (branch->graph && !text_equal(branch->graph->identity.data, dataset->digest))
-        return fail(error, "the graph model was trained on other --data, or another --split-seed");
+        return fail(error,
+                    "the graph model was trained on other --data, or on another split of it");
     return 0;
 }
 

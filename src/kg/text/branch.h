@@ -15,7 +15,8 @@ enum {
 
 /* For a trained model, `bits` and `entity_tokens` left zero are those that it was trained with. */
 struct text_options {
-    const char *base, *entity_text;
+    const char *base;
+    struct table_file entity_text;
     int bits, tokens, entity_tokens;
     bool fp8;
     struct compute_options compute;

@@ -4,6 +4,7 @@
 #include "kg/memory.h"
 #include "kg/pairs/metrics.h"
 #include "kg/progress.h"
+#include "lib/base/log.h"
 
 static const char *const scorers[] = {"graph", "text", "fused"};
 
@@ -45,9 +46,22 @@ static int record(const struct text_branch *branch, const struct pairs *truth,
     return 0;
 }
 
+/* On triples that they have learnt, the branch that memorises best would get all the weight. */
+static void mix_evenly(struct text_branch *branch)
+{
+    for (int r = 0; r < branch->labels.relations.count; r++)
+        branch->mix_weights[r] = 0.5f;
+    log_line("no triples are held out to weigh the branches by, so they count equally");
+}
+
 int text_evaluate(struct text_branch *branch, const struct dataset *dataset, int limit,
                   bool fit_mix, json_object *metrics, struct error *error)
 {
+    if (!dataset->splits[SPLIT_VALID].count) {
+        if (branch->graph && fit_mix)
+            mix_evenly(branch);
+        return 0;
+    }
     for (enum split split = SPLIT_VALID; split <= SPLIT_TEST; split++) {
         AUTO(pairs_free) struct pairs truth = {0};
         AUTO(branch_scores_free) struct branch_scores scores = {0};

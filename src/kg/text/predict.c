@@ -29,7 +29,7 @@ int text_eval(int argc, char **argv, const struct graph_access *access, struct e
     const struct option_spec specs[] = {
         TRAINED_OPTIONS(&folder, &branch.options),
         DATASET_OPTIONS(&data),
-        OPTION_TEXT("entity-text", "FILE", &branch.options.entity_text, "rows of label and text"),
+        ENTITY_TEXT_OPTIONS(&branch.options.entity_text),
         TEXT_EVAL_OPTION(&limit),
         OPTION_FLAG("json", &json, "report as JSON"),
         TEXT_OPTIONS(&branch.options),
@@ -175,8 +175,9 @@ int text_predict(int argc, char **argv, const struct graph_access *access, struc
     branch.options.entity_text = options.names.entities;
     if (known_check_option(options.known, error) < 0 ||
         trained_load(&branch, options.model, access, error) < 0 ||
-        answers_read_facts(&options, &facts, data, &branch.labels, error) < 0)
+        answers_read_facts(&options, &facts, data, branch.settings, &branch.labels, error) < 0)
         return -1;
+    options.names.entities.columns = branch.options.entity_text.columns;
     AUTO_ANSWERS struct answers *answers =
         answers_open(&options, access->rung, &branch.labels, error);
     if (!answers || answer_all(&branch, answers, error) < 0)

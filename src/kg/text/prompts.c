@@ -28,9 +28,9 @@ static int survey_texts(struct prompts *prompts, struct error *error)
         missing += !text;
         digest_add_text(&digest, text ? text : "");
     }
-    if (missing && prompts->settings.entity_text)
+    if (missing && prompts->settings.entity_text.path)
         log_line("warning: %s has no text for %d of %d entities, so their labels are read instead",
-                 prompts->settings.entity_text, missing, prompts->entities->count);
+                 prompts->settings.entity_text.path, missing, prompts->entities->count);
     return digest_finish(digest, prompts->digest, error);
 }
 

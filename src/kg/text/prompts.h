@@ -23,8 +23,8 @@ enum prompt_version {
 };
 
 struct prompt_settings {
-    const char *entity_text; /* a file, or NULL to use the labels */
-    int entity_tokens;       /* longer texts are cut */
+    struct table_file entity_text; /* without a path, labels are read */
+    int entity_tokens;             /* longer texts are cut */
     bool graph;
     int vocabulary; /* of the decoder */
     enum prompt_version version;

@@ -1,4 +1,6 @@
 /* eros-kg text train. */
+#include <string.h>
+
 #include "kg/known.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
@@ -21,7 +23,8 @@ static int parse_options(int argc, char **argv, const struct graph_access *acces
 {
     *text = (struct text_options){.bits = 16, .tokens = TEXT_TOKENS, .entity_tokens = 64};
     *options =
-        (struct train_options){.targets = "q_proj,v_proj",
+        (struct train_options){.data.split_seed = -1,
+                               .targets = "q_proj,v_proj",
                                .lora = {.rank = 8, .alpha = 16},
                                .schedule = {.epochs = 2, .batch = 16, .pairs = 20000, .rate = 5e-4},
                                .eval_limit = TEXT_EVAL_LIMIT,
@@ -31,7 +34,7 @@ static int parse_options(int argc, char **argv, const struct graph_access *acces
         OPTION_REQUIRED("base", "DIR", &text->base, "a Hugging Face Llama or Mistral folder"),
         DATASET_OPTIONS(&options->data),
         OPTION_REQUIRED("out", "DIR", &options->out, "for the adapter, the head and the metrics"),
-        OPTION_TEXT("entity-text", "FILE", &text->entity_text, "rows of label and text"),
+        ENTITY_TEXT_OPTIONS(&text->entity_text),
         OPTION_INTEGER("entity-tokens", &text->entity_tokens, 1, BATCH_MOST_TOKENS,
                        "read of each entity's text, at most"),
         OPTION_INTEGER("rank", &options->lora.rank, 0, LORA_LARGEST_RANK,
@@ -59,8 +62,7 @@ static json_object *describe_settings(const struct train_options *options,
                                       const struct dataset *dataset)
 {
     json_object *object = json_object_new_object();
-    json_set_integer(object, "split-seed", options->data.split_seed);
-    json_set_text(object, "data", dataset->digest);
+    dataset_describe(dataset, &options->data, object);
     trained_describe(branch, object);
     json_set_real(object, "alpha", options->lora.alpha);
     json_set_text(object, "targets", options->targets);
@@ -96,34 +98,42 @@ static int train(struct train_options *options, struct text_branch *branch,
     if (text_evaluate(branch, dataset, options->eval_limit, true, metrics, error) < 0)
         return save_after_failure(&trainer.training, error);
     training_record(&trainer.training, metrics);
-    text_print_metrics(metrics);
+    if (metrics_check_measured(metrics))
+        text_print_metrics(metrics);
     if (trained_save(branch, options->out, settings, error) < 0 ||
         known_save(&dataset->all, &branch->labels, options->out, error) < 0)
         return -1;
     return metrics_save(options->out, metrics, error);
 }
 
-/* A run that is resumed keeps the prompt that it began with. */
-static int choose_prompt(struct text_branch *branch, const struct checkpoint *checkpoint,
-                         struct error *error)
+/* On top of a graph model, the data is read as it was for that. Returns its settings, or NULL. */
+static json_object *follow_graph(struct dataset_options *data, const struct graph_branch *graph)
 {
-    int saved = checkpoint_version(checkpoint, "text", error);
-    branch->version = saved == PROMPT_GRAPH_FIRST ? PROMPT_GRAPH_FIRST : PROMPT_NEWEST;
-    return saved < 0 ? -1 : 0;
+    struct error ignored;
+    const char *text = graph ? graph->identity.settings : "";
+    json_object *settings = json_parse(text, strlen(text), &ignored);
+    dataset_options_inherit(data, settings);
+    return settings;
 }
 
 int text_train(int argc, char **argv, const struct graph_access *access, struct error *error)
 {
     struct train_options options;
+    struct checkpoint_origin saved;
     AUTO(text_branch_free) struct text_branch branch = {0};
     AUTO(dataset_free) struct dataset dataset = {0};
     if (parse_options(argc, argv, access, &options, &branch.options, error) < 0 ||
         model_folder_claim(options.out, "text", error) < 0 ||
         checkpoint_begin(&options.checkpoint, error) < 0 ||
-        choose_prompt(&branch, &options.checkpoint, error) < 0 ||
+        checkpoint_peek(&options.checkpoint, "text", &saved, error) < 0 ||
         !(branch.device = compute_open(&branch.options.compute, error)) ||
-        access->open(access, branch.device, &branch.graph, error) < 0 ||
-        dataset_load(&dataset, &options.data, error) < 0 ||
+        access->open(access, branch.device, &branch.graph, error) < 0)
+        return -1;
+    /* A run that is resumed keeps the prompt that it began with. */
+    branch.version = saved.version == PROMPT_GRAPH_FIRST ? PROMPT_GRAPH_FIRST : PROMPT_NEWEST;
+    AUTO_JSON json_object *graph_settings = follow_graph(&options.data, branch.graph);
+    options.data.trained_on = branch.graph ? branch.graph->identity.data : saved.data;
+    if (dataset_load(&dataset, &options.data, error) < 0 ||
         text_branch_check_data(&branch, &dataset, error) < 0)
         return -1;
     branch.labels = model_labels_take(&dataset);

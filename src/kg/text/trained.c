@@ -13,7 +13,9 @@ void trained_describe(const struct text_branch *branch, json_object *settings)
     json_set_text(settings, "base", branch->base_digest);
     json_set_text(settings, "graph", branch->graph ? branch->graph->identity.model : "none");
     json_set_text(settings, "entity-text",
-                  branch->options.entity_text ? branch->prompts.digest : "none");
+                  branch->options.entity_text.path ? branch->prompts.digest : "none");
+    json_set_text(json_child(settings, "reading"), "entity-columns",
+                  branch->options.entity_text.columns);
     json_set_integer(settings, "entity-tokens", branch->options.entity_tokens);
     json_set_integer(settings, "bits", branch->options.bits);
     json_set_integer(settings, "rank", branch->network->plan.lora.rank);
@@ -57,9 +59,11 @@ static int adopt_settings(struct text_branch *branch, const char *folder, struct
     if (options->entity_tokens < 1 || options->entity_tokens > BATCH_MOST_TOKENS)
         return fail(error, "%s was not written by 'text train'", folder);
     if (text_equal(json_text(branch->settings, "entity-text"), "none"))
-        options->entity_text = NULL; /* it read labels, whatever names the table shows */
-    else if (!options->entity_text)
+        options->entity_text.path = NULL; /* it read labels, whatever names the table shows */
+    else if (!options->entity_text.path)
         return fail_usage(error, "%s was trained on texts, so it needs --entity-text FILE", folder);
+    if (!options->entity_text.columns)
+        options->entity_text.columns = dataset_recorded(branch->settings, "entity-columns");
     return 0;
 }
 
