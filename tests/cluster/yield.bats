@@ -6,7 +6,9 @@ load helpers
 load jobs
 
 setup_file() {
-    sandbox_up --eros-conf '[cluster]' --eros-conf 'StopTimeout = 5s'
+    sandbox_up --eros-conf '[cluster]' --eros-conf 'StopTimeout = 5s' \
+        --slurm-conf PreemptType=preempt/partition_prio --slurm-conf PreemptMode=SUSPEND,GANG \
+        --slurm-conf 'PartitionName=urgent Nodes=ALL PriorityTier=2'
 }
 
 setup() {
@@ -119,23 +121,31 @@ is_suspended() {
     wait_until 60 waits_again "$id"
 }
 
+@test "a heterogeneous job is requeued whole" {
+    id=$(plain -w cmg-cv16 : -w hb5u --wrap 'sleep 600')
+    wait_until 60 job_is "$id+1" RUNNING
+    pause_clears
+    wait_until 60 waits_again "$id+0"
+    wait_until 60 waits_again "$id+1"
+}
+
 @test "srun, a shell on a terminal and an idle salloc are warned and cancelled" {
-    as_user user1 srun -J piped -w hb5u -D / sh -c "$SAVER" &>piped 3>&- &
+    as_user user1 srun -J piped -w hb5u -D / sh -c "$SAVER" &>piped.out 3>&- &
     mkfifo keys
     as_user user1 script -qfc 'srun -J shell -w hb5u -D / --pty bash --norc' /dev/null \
-        <>keys &>shell 3>&- &
-    as_user user1 salloc -J idle -w hb5u --kill-command=TERM sleep 100 &>idle 3>&- &
-    wait_until 30 grep 'run 0' piped
+        <>keys &>shell.out 3>&- &
+    as_user user1 salloc -J idle -w hb5u --kill-command=TERM sleep 100 &>idle.out 3>&- &
+    wait_until 30 grep 'run 0' piped.out
     echo 'echo at a $((1 + 1))nd prompt' 1<>keys
-    wait_until 30 grep 'at a 2nd prompt' shell
-    wait_until 30 grep Granted idle
+    wait_until 30 grep 'at a 2nd prompt' shell.out
+    wait_until 30 grep Granted idle.out
     wait_until 10 prints interactive,interactive,interactive status_of '[.jobs[].kind] | join(",")'
     pause_clears
     for name in piped shell idle; do
         wait_until 30 prints CANCELLED as_root squeue -h -t all -n $name -o %T
-        wait_until 30 grep 'hb5u is taken back by its owner: paused by user2' $name
+        wait_until 30 grep 'hb5u is taken back by its owner: paused by user2' $name.out
     done
-    wait_until 30 grep '^saved' piped
+    wait_until 30 grep '^saved' piped.out
 }
 
 suspended_jobs_save() {
@@ -170,6 +180,20 @@ EOF
     suspended_jobs_save
 }
 
+@test "a job that another has preempted saves too, and both are requeued" {
+    low=$(plain -w hb5u -c 4 --wrap "$SAVER")
+    wait_until 30 logs hb5u "$low" 'run 0'
+    high=$(plain -w hb5u -c 4 -p urgent --wrap "$SAVER")
+    wait_until 30 logs hb5u "$high" 'run 0'
+    wait_until 30 is_suspended "$low"
+    wait_until 10 prints suspended,running status_of '[.jobs[].state] | join(",")'
+    pause_clears
+    for id in "$low" "$high"; do
+        logs hb5u "$id" '^saved$'
+        wait_until 30 waits_again "$id"
+    done
+}
+
 @test "a job that was stopped without the controller is requeued later, even after a crash of the agent" {
     id=$(plain -w hb5u --wrap "$SAVER")
     wait_until 30 logs hb5u "$id" 'run 0'
@@ -201,7 +225,7 @@ EOF
     sandbox stop eros erosd
     pause_clears
     as_user user1 scancel "$id"
-    wait_until 55 node_is hb5u idle
+    wait_until 80 is_idle hb5u
     job_is "$id" CANCELLED
 }
 

@@ -121,7 +121,8 @@ static bool holds_node(const struct controller *controller, const slurm_job_info
 
 static bool has_script_on(const slurm_job_info_t *info, const struct node *node)
 {
-    return info->batch_flag && text_equal(info->batch_host, node->name);
+    return info->batch_flag && job_leader(info) == info->job_id &&
+           text_equal(info->batch_host, node->name);
 }
 
 /* A script that has finished must not be run again just because Slurm has yet to hear of that. */
@@ -233,7 +234,23 @@ static int lift_delay(const struct controller *controller, const slurm_job_info_
     return job_update(info, &update, error) < 0 && !job_has_moved_on(error) ? -1 : 0;
 }
 
-/* These two return its next stage, or -1. */
+/* This and the next two return the next stage, or -1. A heterogeneous job is requeued whole, and
+ * each of its parts is delayed. */
+static int lift_delays(const struct controller *controller, uint32_t leader, struct error *error)
+{
+    int next = DEPARTURE_DONE;
+    for (size_t i = 0; i < controller->queue.count; i++) {
+        const slurm_job_info_t *info = controller->queue.jobs[i].info;
+        if (job_leader(info) != leader || !job_is(info, JOB_PENDING))
+            continue;
+        if (requeue_is_under_way(info))
+            next = DEPARTURE_SETTLED;
+        else if (lift_delay(controller, info, error) < 0)
+            return -1;
+    }
+    return next;
+}
+
 static int settle(const struct controller *controller, const struct departure *departure,
                   const slurm_job_info_t *info, struct error *error)
 {
@@ -261,11 +278,7 @@ static int advance(const struct controller *controller, const struct departure *
         return DEPARTURE_DONE;
     if (departure->stage < DEPARTURE_SETTLED)
         return settle(controller, departure, job->info, error);
-    if (job->ours || !job_is(job->info, JOB_PENDING))
-        return DEPARTURE_DONE;
-    if (requeue_is_under_way(job->info))
-        return DEPARTURE_SETTLED;
-    return lift_delay(controller, job->info, error) < 0 ? -1 : DEPARTURE_DONE;
+    return job->ours ? DEPARTURE_DONE : lift_delays(controller, job_leader(job->info), error);
 }
 
 static int tend(struct controller *controller, struct departure *shared, struct error *error)

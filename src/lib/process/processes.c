@@ -116,8 +116,10 @@ char *process_variable(pid_t pid, const char *variable)
 
 bool process_has_variable(pid_t pid, const char *variable, const char *wanted)
 {
-    AUTO_FREE char *value = process_variable(pid, variable);
-    return value && (!wanted || strcmp(value, wanted) == 0);
+    char *value = process_variable(pid, variable);
+    bool has_it = value && (!wanted || strcmp(value, wanted) == 0);
+    free(value);
+    return has_it;
 }
 
 /* With proctrack/cgroup, this finds one that has left both its parent and its variables behind. */
