@@ -54,13 +54,12 @@ pause_clears() {
     is_clear
 }
 
-# waits_again ID: it has been requeued once, and is neither held nor delayed.
+# waits_again ID: each part of it has been requeued once, and is neither held nor delayed.
 waits_again() {
-    local state restarts priority eligible
-    read -r state restarts priority eligible < <(as_root env SLURM_TIME_FORMAT=%s \
-        squeue -h -r -t all -j "$1" -O state,restartcnt,prioritylong,eligibletime)
-    echo "$state $restarts $priority $eligible"
-    [[ $state == PENDING && $restarts == 1 && $priority != 0 ]] && ((eligible <= EPOCHSECONDS + 2))
+    as_root env SLURM_TIME_FORMAT=%s squeue -h -r -t all -j "$1" \
+        -O state,restartcnt,prioritylong,eligibletime | awk -v soon=$((EPOCHSECONDS + 2)) '
+        { print; right += $1 == "PENDING" && $2 == 1 && $3 != 0 && $4 <= soon }
+        END { exit NR == 0 || right < NR }'
 }
 
 # Slurm takes two seconds to freeze or stop a job's processes.
@@ -123,10 +122,9 @@ is_suspended() {
 
 @test "a heterogeneous job is requeued whole" {
     id=$(plain -w cmg-cv16 : -w hb5u --wrap 'sleep 600')
-    wait_until 60 job_is "$id+1" RUNNING
+    wait_until 60 job_is "$id" $'RUNNING\nRUNNING'
     pause_clears
-    wait_until 60 waits_again "$id+0"
-    wait_until 60 waits_again "$id+1"
+    wait_until 60 waits_again "$id"
 }
 
 @test "srun, a shell on a terminal and an idle salloc are warned and cancelled" {
@@ -225,8 +223,8 @@ EOF
     sandbox stop eros erosd
     pause_clears
     as_user user1 scancel "$id"
-    wait_until 80 is_idle hb5u
-    job_is "$id" CANCELLED
+    wait_until 80 job_is "$id" CANCELLED
+    prints none as_root sinfo -hN -p main -n hb5u -o %E
 }
 
 @test "a script that has finished, though Slurm has yet to hear of it, does not run again" {
