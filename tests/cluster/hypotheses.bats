@@ -32,7 +32,7 @@ setup_file() {
     kg text predict "${text[@]}" --model models/text --queries data/queries.tsv --out fused.tsv
     kg graph predict --model models/graph --entity-text data/entity-text.tsv \
         --queries data/queries.tsv --out alone.tsv
-    sed -i 's/\ttext$/\tsplit/' fused.tsv
+    sed -i 's/\ttext\t/\tsplit\t/' fused.tsv
 }
 
 setup() {
@@ -113,7 +113,7 @@ teardown() {
     rm -r models/graph
     submit -o log -c 1 --wait hypotheses.sbatch
     diff <(head -n 1 alone.tsv) <(head -n 1 results/hypotheses.tsv)
-    prints "$(($(wc -l <alone.tsv) - 1))" grep -c $'\tcomplex$' results/hypotheses.tsv
+    prints "$(($(wc -l <alone.tsv) - 1))" grep -c $'\tcomplex\tno$' results/hypotheses.tsv
 }
 
 @test "after a pulled plug the graph branch answers just the queries that are left" {
@@ -122,7 +122,7 @@ teardown() {
     sandbox off hb5u
     await_job "$job" COMPLETED
     grep -x 'attempt 2: the graph rung answers' log
-    rows=$(grep -c $'\tsplit$' results/hypotheses.tsv)
+    rows=$(grep -c $'\tsplit\tno$' results/hypotheses.tsv)
     ((rows > 0 && rows < $(wc -l <fused.tsv) - 1))
     diff <(head -n $((rows + 1)) fused.tsv) <(head -n $((rows + 1)) results/hypotheses.tsv)
     diff <(tail -n +$((rows + 2)) alone.tsv) <(tail -n +$((rows + 2)) results/hypotheses.tsv)

@@ -73,7 +73,7 @@ text_node() {
 @test "two emulated cards give the CPU's scores" {
     install "$EROS_BUILD/tests/kg/eros-kg-emulated" .
     head -n 3 queries.tsv >three.tsv
-    ask=(--model model --queries three.tsv --json)
+    ask=(--model model --queries three.tsv --known mark --json)
     KG=./eros-kg-emulated serve --device cuda
     as_user user1 ./eros-kg-emulated split predict "${ask[@]}" "${TEXT[@]}" "${AT[@]}" --device cuda >cuda.json
     wait "$server"

@@ -96,18 +96,18 @@ setup() {
 
 @test "predict completes any part of a triple" {
     printf 'e7\tSeven\n' >names.txt
-    run -0 kg complex predict --model model --subject e4 --relation step3 --top 2 --entity-text names.txt
-    [[ ${lines[3]} =~ ^\ +1\ .*\ e7\ +Seven$ ]]
+    run -0 kg complex predict --model model --subject e4 --relation step3 --top 2 --entity-text names.txt --known mark
+    [[ ${lines[3]} =~ ^\ +1\ .*\ e7\ +Seven\ +\(known\)$ ]]
     [ "${#lines[@]}" = 5 ]
-    kg complex predict --model model --object e7 --relation step3 --json >subject.json
+    kg complex predict --model model --object e7 --relation step3 --known mark --json >subject.json
     holds subject.json '.predictions | length == 10 and .[0].subject == "e4" and .[0].probability > 0.5'
-    kg_emulated complex predict --model model --subject e4 --object e7 --json >relation.json
+    kg_emulated complex predict --model model --subject e4 --object e7 --known mark --json >relation.json
     holds relation.json '.predictions | length == 6 and .[0].relation == "step3"'
 }
 
 @test "predict says what is wrong with a question" {
     run -1 kg complex predict --model model --subject E4 --relation step3
-    [[ $output == *"subject 'E4'"* ]]
+    [[ $output == *"entity 'E4'; it knows 'e4'"* ]]
     run -2 kg complex predict --model model --subject e4
     [[ $output == *"give two of"* ]]
 }
@@ -178,7 +178,7 @@ setup() {
 @test "predict lines up the texts of Korean labels" {
     sed -i 's/^e7$/일곱/' model/entities.txt
     printf '일곱\tSeven\ne10\tTen\n' >names.txt
-    run -0 kg complex predict --model model --subject e4 --relation step3 --top 30 --entity-text names.txt
+    run -0 kg complex predict --model model --subject e4 --relation step3 --top 30 --entity-text names.txt --known mark
     [[ $output == *"  일곱  Seven"* && $output == *"  e10   Ten"* ]]
 }
 

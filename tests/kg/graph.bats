@@ -151,7 +151,7 @@ setup() {
     for program in kg kg_emulated; do
         "$program" text train "${both[@]}" --data graph.tsv --out "$program" --targets all-linear \
             --rank 1 --pairs 3 --batch 2 --epochs 1 --eval-limit 1 --lr 0.01
-        "$program" text predict "${both[@]}" --model "$program" --queries three.tsv --json |
+        "$program" text predict "${both[@]}" --model "$program" --queries three.tsv --known mark --json |
             jq -s '[.[].hypotheses | sort_by(.relation)[] | .text_score, .graph_score]' >>scores
     done
     jq -s transpose scores >scores.json

@@ -164,7 +164,7 @@ refused() {
 
 # Prints the texts that $1 gives to e1, e2 and 서울.
 texts_in() {
-    kg complex predict --model out --subject e1 --relation step1 --top 11 --json --entity-text "$1" |
+    kg complex predict --model out --subject e1 --relation step1 --top 11 --known mark --json --entity-text "$1" |
         jq -r '[.predictions[] | select(.name) | .object + "=" + .name] | sort | join("|")'
 }
 

@@ -16,6 +16,10 @@ check_PROGRAMS += tests/kg/graph_units
 TESTS += tests/kg/graph_units
 tests_kg_graph_units_LDADD = $(tests_kg_units_LDADD)
 
+check_PROGRAMS += tests/kg/report_units
+TESTS += tests/kg/report_units
+tests_kg_report_units_LDADD = $(tests_kg_units_LDADD)
+
 kg_fuzz_targets = tests/fuzz/model tests/fuzz/ntriples \
 	tests/fuzz/safetensors tests/fuzz/tokenizer tests/fuzz/triples
 check_PROGRAMS += $(kg_fuzz_targets)

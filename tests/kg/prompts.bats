@@ -62,7 +62,7 @@ set_version() {
     [[ $output == *"at step 2 of 6"* ]]
     run -0 kg text train "${saving[@]}"
     [[ $output == *"at step 4 of 6"* ]]
-    kg text predict "${TEXT[@]}" --model resumed --queries few.tsv --out table.tsv
+    kg text predict "${TEXT[@]}" --model resumed --queries few.tsv --known mark --out table.tsv
     same_scores old/answers.tsv table.tsv 0.005
 }
 

@@ -35,9 +35,9 @@ setup() {
 }
 
 @test "predict ranks the true relation first, with names and the text branch's score" {
-    kg text predict "${TEXT[@]}" --model model --queries queries.tsv --top 1 --out table.tsv
+    kg text predict "${TEXT[@]}" --model model --queries queries.tsv --top 1 --known mark --out table.tsv
     diff <(awk 'NR > 1 { print $2 "\t" $7 "\t" $4 }' table.tsv) graph.tsv
-    [[ $(sed -n 2p table.tsv) =~ ^1.e0.salt.e0.salt.1.r0.r0.-?0\.[0-9]+..-?0\.[0-9]+..text$ ]]
+    [[ $(sed -n 2p table.tsv) =~ ^1.e0.salt.e0.salt.1.r0.r0.-?0\.[0-9]+..-?0\.[0-9]+..text.yes$ ]]
 }
 
 @test "the size of a pass does not change what is learnt" {

@@ -17,4 +17,4 @@ trap 'tail slurm-*.out; eros-sandbox down' EXIT
 eros-sandbox exec chown -R user1: .
 timeout 300 eros-sandbox exec --user user1 \
     sbatch --wait "$1/share/slurm-eros/jobscripts/hypotheses.sbatch"
-(($(grep -c $'\tsplit$' results/hypotheses.tsv) >= $(wc -l <data/queries.tsv)))
+(($(grep -c $'\tsplit\t' results/hypotheses.tsv) >= $(wc -l <data/queries.tsv)))

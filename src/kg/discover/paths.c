@@ -21,9 +21,9 @@ enum {
     MOST_PAIR_EDGES = 256, /* the latest, from which a step's kinds are taken */
     MOST_STEP_KINDS = 32,
     MOST_CANDIDATES = 256,
-    MOST_FINALISTS = 12,
+    MOST_FINALISTS = 9,
     FEW_WALKS = 32,
-    MANY_WALKS = 400,
+    MANY_WALKS = 300,
     /* Unrelated pairs that are added to a sample, so that 2 of 2 does not beat 90 of 100. */
     PRIOR_PAIRS = 10,
 };

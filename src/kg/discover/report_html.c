@@ -49,25 +49,27 @@ static const char *const head[] = {
     "svg { display: block; width: 100%; overflow: visible; fill: currentColor }",
     ".chance svg { height: 4px; color: var(--accent) }",
     ".track { fill: var(--rule) }",
-    "figure, .none { padding: .5rem 0; border-top: 1px solid var(--rule); font-size: .85rem }",
-    "figure { display: flex; gap: .8rem; align-items: center }",
-    "figcaption, .none { color: var(--faint) }",
-    "figcaption { flex: none; width: 7rem; text-align: right }",
-    ".path { flex: 1; display: flex; align-items: center; text-align: center }",
-    ".entity { flex: 0 0 16%; padding: .25rem .4rem; border: 1px solid var(--faint);",
+    "figure { display: grid; grid-template-columns: 15% 1fr 15% 7rem; gap: .35rem 0;",
+    "  align-items: center; font-size: .85rem; text-align: center }",
+    ".entity { flex: 0 0 21%; padding: .25rem .4rem; border: 1px solid var(--faint);",
     "  border-radius: .5rem }",
-    ".end { border-color: var(--accent); background: var(--tint) }",
+    ".end { grid-row: 1 / span var(--paths); align-self: stretch; display: grid;",
+    "  align-content: center; border-color: var(--accent); background: var(--tint) }",
+    ".end:first-child { grid-column: 1 }",
+    ".end:last-child { grid-column: 3 }",
+    ".path { grid-column: 2; display: flex; align-items: center }",
+    ".count { grid-column: 4; text-align: right; color: var(--faint) }",
+    ".none { color: var(--faint); font-size: .85rem }",
     ".step { flex: 1; display: grid; grid-template-rows: 1fr auto 1fr; margin: 0 .2rem;",
-    "  color: var(--faint); font-size: .8rem; line-height: 1.2 }",
+    "  color: var(--faint); font-size: .8rem; line-height: 1.15 }",
     ".step .relation { align-self: end; padding: 0 .4rem }",
     ".step > svg { height: 10px }",
+    "footer { margin-top: 1rem }",
     "line { stroke: currentColor; stroke-width: 1.3 }",
-    "@media screen and (max-width: 44rem) {",
-    "  figure { display: block; overflow-x: auto }",
-    "  figcaption { width: auto; text-align: left }",
-    "  .path:has(.step ~ .step) { min-width: 38rem }",
-    "  .entity { flex-basis: 6.5rem }",
-    "  header { flex-wrap: wrap }",
+    "@media screen and (max-width: 50rem) {",
+    "  .evidence { overflow-x: auto }",
+    "  figure { min-width: 44rem }",
+    "  header { flex-wrap: wrap; row-gap: .2rem }",
     "  h2 { flex-basis: 80% } }",
     "@media print {",
     "  :root { color-scheme: light; --page: #fff; font-size: 9pt }",
@@ -140,21 +142,43 @@ static void write_step(FILE *out, const struct report *report, const struct path
                        : "<svg x=\"100%\"><path d=\"M1 5l-9-4.5v9z\"/></svg>");
 }
 
-static void write_path(FILE *out, const struct report *report, int32_t subject,
-                       const struct evidence_path *path)
+static void write_path(FILE *out, const struct report *report, const struct evidence_path *path)
 {
-    fputs("<figure><div class=\"path\">", out);
-    write_name(out, "entity end", report->entities, subject, DRAWING_BYTES);
+    fputs("<div class=\"path\">", out);
     for (int i = 0; i < path->length; i++) {
         write_step(out, report, &path->steps[i]);
-        write_name(out, i == path->length - 1 ? "entity end" : "entity", report->entities,
-                   path->steps[i].entity, DRAWING_BYTES);
+        if (i < path->length - 1)
+            write_name(out, "entity", report->entities, path->steps[i].entity, DRAWING_BYTES);
     }
     if (path->pairs)
-        fprintf(out, "</div><figcaption>%d of %d %s</figcaption></figure>\n", path->related,
-                path->pairs, path->pairs == 1 ? "pair" : "pairs");
+        fprintf(out, "</div><div class=\"count\">%d of %d %s</div>\n", path->related, path->pairs,
+                path->pairs == 1 ? "pair" : "pairs");
     else
-        fputs("</div><figcaption>no other pair</figcaption></figure>\n", out);
+        fputs("</div><div class=\"count\">no other pair</div>\n", out);
+}
+
+static void write_end(FILE *out, const struct report *report, int32_t entity)
+{
+    fputs("<div class=\"entity end\">", out);
+    write_name(out, "name", report->entities, entity, DRAWING_BYTES);
+    fputs("</div>\n", out);
+}
+
+/* The subject and the object are drawn once, and the paths run between them. */
+static void write_evidence(FILE *out, const struct report *report,
+                           const struct hypothesis *hypothesis)
+{
+    if (hypothesis->path_count == 0) {
+        fprintf(out, "<p class=\"none\">No path of up to %d steps was found between the two.</p>\n",
+                EVIDENCE_MOST_STEPS);
+        return;
+    }
+    fprintf(out, "<div class=\"evidence\"><figure style=\"--paths: %d\">\n", hypothesis->path_count);
+    write_end(out, report, hypothesis->subject);
+    for (int i = 0; i < hypothesis->path_count; i++)
+        write_path(out, report, &hypothesis->paths[i]);
+    write_end(out, report, hypothesis->object);
+    fputs("</figure></div>\n", out);
 }
 
 static void write_hypothesis(FILE *out, const struct report *report, size_t index)
@@ -172,11 +196,7 @@ static void write_hypothesis(FILE *out, const struct report *report, size_t inde
     if (isfinite(hypothesis->chance))
         write_chance(out, hypothesis->chance);
     fputs("</header>\n", out);
-    for (int i = 0; i < hypothesis->path_count; i++)
-        write_path(out, report, hypothesis->subject, &hypothesis->paths[i]);
-    if (hypothesis->path_count == 0)
-        fprintf(out, "<p class=\"none\">No path of up to %d steps was found between the two.</p>\n",
-                EVIDENCE_MOST_STEPS);
+    write_evidence(out, report, hypothesis);
     fputs("</article>\n", out);
 }
 

@@ -62,7 +62,7 @@ show_hypotheses() {
     quietly awk -F '\t' 'BEGIN { row = "%-24s %-24s %-12s %-12s %-11s %-11s %s\n" }
         NR == FNR { truth[$1, $3] = $2; next }
         FNR == 1 { truth[$2, $4] = "in WordNet" }
-        shown[$NF]++ < 8 { printf row, $2, $4, $7, truth[$2, $4], $10, $11, $NF }' \
+        shown[$13]++ < 8 { printf row, $2, $4, $7, truth[$2, $4], $10, $11, $13 }' \
         data/held-back.tsv results/hypotheses.tsv
 }
 
