@@ -37,7 +37,7 @@ struct question {
     float *scores; /* of every candidate for the missing part */
     double log_sum;
     int32_t *best;
-    int top;
+    int top, skipped;
 };
 
 static void question_free(struct question *question)
@@ -73,19 +73,13 @@ static bool is_known(const struct question *question, int candidate)
     return known_has(&question->known, ids[SUBJECT], ids[RELATION], ids[OBJECT]);
 }
 
-/* Returns how many candidates are left. */
-static int skip_known(struct question *question, int count)
+static void skip_known(struct question *question, int count)
 {
-    int skipped = 0;
     for (int i = 0; i < count; i++)
         if (is_known(question, i)) {
             question->scores[i] = -INFINITY;
-            skipped++;
+            question->skipped++;
         }
-    if (skipped)
-        log_line("skipped %d known %s; --known mark shows %s", skipped,
-                 skipped == 1 ? "fact" : "facts", skipped == 1 ? "it" : "them");
-    return count - skipped;
 }
 
 static int score_entities(const struct complex_model *model, struct question *question,
@@ -117,9 +111,10 @@ static int solve(const struct complex_model *model, struct question *question, s
              ? complex_score_pairs(model, &pair, 1, question->scores, error)
              : score_entities(model, question, error)) < 0)
         return -1;
-    int left = question->skips_known ? skip_known(question, count) : count;
-    question->top = MIN(question->top, left);
-    if (left == 0)
+    if (question->skips_known)
+        skip_known(question, count);
+    question->top = MIN(question->top, count - question->skipped);
+    if (question->top == 0)
         return 0;
     best_scores(question->scores, count, question->best, question->top);
     double largest = question->scores[question->best[0]], sum = 0;
@@ -228,6 +223,9 @@ static int complete_triple(const struct complex_model *model, const char *const 
     if (solve(model, &question, error) < 0)
         return -1;
     (options->json ? print_json : print_for_people)(&question);
+    fflush(stdout);
+    if (question.skipped)
+        log_line("known facts skipped: %d; --known mark shows them", question.skipped);
     return 0;
 }
 

@@ -173,7 +173,8 @@ static void write_evidence(FILE *out, const struct report *report,
                 EVIDENCE_MOST_STEPS);
         return;
     }
-    fprintf(out, "<div class=\"evidence\"><figure style=\"--paths: %d\">\n", hypothesis->path_count);
+    fprintf(out, "<div class=\"evidence\"><figure style=\"--paths: %d\">\n",
+            hypothesis->path_count);
     write_end(out, report, hypothesis->subject);
     for (int i = 0; i < hypothesis->path_count; i++)
         write_path(out, report, &hypothesis->paths[i]);
