@@ -202,9 +202,9 @@ known_rows() {
         [[ $rung == graph ]] || ask=(kg text predict --model "$old/model" --graph "$old/graph" --base base)
         mkdir "$rung" && cat "$old/hypotheses.checkpoint" >"$rung/hypotheses.checkpoint"
         "${ask[@]}" --entity-text texts.tsv --queries few.tsv --top 1 --checkpoint-dir "$rung" >table.tsv
-        rows=$(($(wc -l <"$old/hypotheses.checkpoint") - 1))
-        ((rows > 1 && rows < 31))
-        diff <(tail -n +2 "$old/hypotheses.checkpoint") <(head -n "$rows" table.tsv | cut -f -13)
+        saved=$(($(wc -l <"$old/hypotheses.checkpoint") - 1))
+        ((saved > 1 && saved < 31))
+        diff <(tail -n +2 "$old/hypotheses.checkpoint") <(head -n "$saved" table.tsv | cut -f -13)
         diff few.tsv <(tail -n +2 table.tsv | cut -f 2,4)
         [ "$(awk -F '\t' '{ print NF }' table.tsv | sort -u)" = 14 ]
         [ "$(tail -n 1 table.tsv | cut -f 13)" = "$rung" ]
