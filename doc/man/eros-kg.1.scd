@@ -36,6 +36,10 @@ their defaults.
 	Check every operation against a float64 reference. With *--libraries*, only
 	say what a run on a GPU would lack.
 
+Every *predict* skips the facts of the model's data, or marks them if facts
+recur; *--known* _skip_|_mark_ chooses. With *--entity-text*, an entity can be
+asked for by name.
+
 # EXIT STATUS
 
 0 on success, 1 on a failure, 2 for a mistake on the command line, and 143 when

@@ -78,7 +78,7 @@ setup() {
 @test "a bad query is refused with its line" {
     printf 'e1\te2\te3\n' >queries.tsv
     run -1 kg "${predict[@]}"
-    [[ $output == *"queries.tsv:1: a query has two columns"* ]]
+    [[ $output == *"queries.tsv:1: the row has 3 columns"*"--query-columns"* ]]
 }
 
 @test "unknown labels are listed once and skipped, and the other queries keep their numbers" {
