@@ -55,6 +55,7 @@ include tests/kernels/local.mk
 include src/sandbox/demo/local.mk
 include jobscripts/local.mk
 include src/kg/local.mk
+include src/kg/discover/local.mk
 include src/kg/text/local.mk
 include tests/kg/local.mk
 include tests/reference/local.mk

@@ -25,6 +25,8 @@ int command_split_graph(int argc, char **argv, struct error *error);
 int command_split_train(int argc, char **argv, struct error *error);
 int command_split_eval(int argc, char **argv, struct error *error);
 int command_split_predict(int argc, char **argv, struct error *error);
+int command_split_discover(int argc, char **argv, struct error *error);
+int command_discover(int argc, char **argv, struct error *error);
 int command_selftest(int argc, char **argv, struct error *error);
 
 #endif

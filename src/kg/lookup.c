@@ -234,7 +234,8 @@ int lookup_cell(struct lookup *lookup, const struct table *table, const char *ce
         return -1;
     if (lookup->listed.count == MOST_LISTED)
         return LOOKUP_SKIPPED;
-    table_blame(table, error);
+    if (table)
+        table_blame(table, error);
     log_line("skipped %s", error->text);
     if (vocabulary_add(&lookup->listed, cell, error) < 0)
         return -1;

@@ -33,8 +33,8 @@ void lookup_free(struct lookup *lookup);
 int lookup_typed(struct lookup *lookup, const char *typed, struct error *error);
 
 /*
- * The id for a cell in the last row of `table`. One that is unknown or ambiguous is listed in the
- * log, once, and gives LOOKUP_SKIPPED. Any other failure gives -1.
+ * The id for a cell in the last row of `table`, if that is not NULL. One that is unknown or
+ * ambiguous is listed in the log, once, and gives LOOKUP_SKIPPED. Any other failure gives -1.
  */
 int lookup_cell(struct lookup *lookup, const struct table *table, const char *cell,
                 struct error *error);

@@ -27,6 +27,8 @@ static const struct command {
     {"split", "train", command_split_train, "'text train', with the graph branch on another node"},
     {"split", "eval", command_split_eval, "'text eval', likewise"},
     {"split", "predict", command_split_predict, "'text predict', likewise"},
+    {"split", "discover", command_split_discover, "'discover' with the text branch, likewise"},
+    {"discover", NULL, command_discover, "Rank new hypotheses, with their chances and evidence"},
     {"selftest", NULL, command_selftest, "Check every operation against a float64 reference"},
 };
 

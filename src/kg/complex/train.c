@@ -4,6 +4,7 @@
 #include "kg/complex/evaluate.h"
 #include "kg/complex/trainer.h"
 #include "kg/compute.h"
+#include "kg/for_discovery.h"
 #include "kg/known.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -89,7 +90,8 @@ static int train(struct train_options *options, const struct dataset *dataset,
         (!resumed && complex_model_randomise(model, options->settings.seed, error) < 0) ||
         training_run(&training, error) < 0 ||
         complex_model_save(model, options->out, settings, error) < 0 ||
-        known_save(&dataset->all, &model->labels, options->out, error) < 0)
+        known_save(&dataset->all, &model->labels, options->out, error) < 0 ||
+        discovery_store_complex(dataset, settings, &model->labels, options->out, error) < 0)
         return -1;
     if (complex_evaluate(model, dataset, options->eval_limit, metrics, error) < 0)
         return error->code == ERROR_STOPPED ? training_save(&training, error) : -1;

@@ -3,6 +3,7 @@
 #define EROS_KG_DISCOVER_HYPOTHESIS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -30,6 +31,9 @@ struct hypothesis {
     float chance;                                 /* NAN if there is no calibration */
     float graph_score, text_score, complex_score; /* NAN if the branch took no part */
     bool known;
+    float pair_chance; /* that the subject gets any edge to the object; or NAN */
+    const char *rung;  /* NULL for the report's */
+    size_t list_start; /* the index of the hypothesis that has rank 1 in its list */
     int path_count;
     struct evidence_path paths[EVIDENCE_MOST_PATHS]; /* best first */
 };

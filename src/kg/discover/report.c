@@ -9,20 +9,21 @@
 #include "lib/base/text.h"
 
 enum {
-    NUMBER_COUNT = 4
+    NUMBER_COUNT = 5
 };
 
-static const char *const number_names[NUMBER_COUNT] = {"chance", "graph_score", "text_score",
-                                                       "complex_score"};
+static const char *const number_names[NUMBER_COUNT] = {"chance", "pair_chance", "graph_score",
+                                                       "text_score", "complex_score"};
 
 /* Empty if there is none. A chance may be far below 0.0001. */
 static const char *show_number(const struct hypothesis *hypothesis, int which, char text[64])
 {
-    const float numbers[NUMBER_COUNT] = {hypothesis->chance, hypothesis->graph_score,
-                                         hypothesis->text_score, hypothesis->complex_score};
+    const float numbers[NUMBER_COUNT] = {hypothesis->chance, hypothesis->pair_chance,
+                                         hypothesis->graph_score, hypothesis->text_score,
+                                         hypothesis->complex_score};
     if (!isfinite(numbers[which]))
         return "";
-    text_put(text, 64, which == 0 ? "%.4g" : "%.4f", numbers[which]);
+    text_put(text, 64, which <= 1 ? "%.4g" : "%.4f", numbers[which]);
     return text;
 }
 
@@ -47,17 +48,22 @@ static void write_path_cell(FILE *out, const struct report *report, int32_t subj
     rows_write_cell(out, text);
 }
 
+static const char *rung_of(const struct report *report, const struct hypothesis *hypothesis)
+{
+    return hypothesis->rung ? hypothesis->rung : report->rung;
+}
+
 static void write_row(FILE *out, const struct report *report, size_t index)
 {
     const struct hypothesis *hypothesis = &report->hypotheses[index];
     char text[64];
-    fprintf(out, "%zu", index + 1);
+    fprintf(out, "%zu", index + 1 - hypothesis->list_start);
     rows_write_label(out, report->entities, hypothesis->subject);
     rows_write_label(out, report->relations, hypothesis->relation);
     rows_write_label(out, report->entities, hypothesis->object);
     for (int i = 0; i < NUMBER_COUNT; i++)
         fprintf(out, "\t%s", show_number(hypothesis, i, text));
-    fprintf(out, "\t%s\t%s", report->rung, hypothesis->known ? "yes" : "no");
+    fprintf(out, "\t%s\t%s", rung_of(report, hypothesis), hypothesis->known ? "yes" : "no");
     for (int i = 0; i < EVIDENCE_MOST_PATHS; i++)
         if (i < hypothesis->path_count)
             write_path_cell(out, report, hypothesis->subject, &hypothesis->paths[i]);
@@ -116,13 +122,13 @@ void report_write_json(FILE *out, const struct report *report)
         AUTO_JSON json_object *line = json_object_new_object();
         char text[64];
         json_set_integer(line, "version", 1);
-        json_set_integer(line, "rank", (int64_t)index + 1);
+        json_set_integer(line, "rank", (int64_t)(index + 1 - hypothesis->list_start));
         set_triple(
             line, report,
             (struct triple){hypothesis->subject, hypothesis->relation, hypothesis->object, 0});
         for (int i = 0; i < NUMBER_COUNT; i++)
             rows_set_number(line, number_names[i], show_number(hypothesis, i, text));
-        json_set_text(line, "rung", report->rung);
+        json_set_text(line, "rung", rung_of(report, hypothesis));
         json_set_flag(line, "known", hypothesis->known);
         json_object *evidence = json_add_array(line, "evidence");
         for (int i = 0; i < hypothesis->path_count; i++)

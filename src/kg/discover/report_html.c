@@ -185,7 +185,8 @@ static void write_evidence(FILE *out, const struct report *report,
 static void write_hypothesis(FILE *out, const struct report *report, size_t index)
 {
     const struct hypothesis *hypothesis = &report->hypotheses[index];
-    fprintf(out, "<article>\n<header><span class=\"rank\">%zu</span><h2>", index + 1);
+    fprintf(out, "<article>\n<header><span class=\"rank\">%zu</span><h2>",
+            index + 1 - hypothesis->list_start);
     write_name(out, "subject", report->entities, hypothesis->subject, HEADING_BYTES);
     fputc(' ', out);
     write_name(out, "relation", report->relations, hypothesis->relation, HEADING_BYTES);

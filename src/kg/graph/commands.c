@@ -1,5 +1,6 @@
 /* eros-kg graph train, eval and predict. */
 #include "kg/compute.h"
+#include "kg/for_discovery.h"
 #include "kg/graph/evaluate.h"
 #include "kg/graph/stored.h"
 #include "kg/graph/trainer.h"
@@ -107,7 +108,8 @@ static int train(struct graph_model *model, struct train_options *options, struc
     if (graph_trainer_start(&trainer, model, &options->schedule, &options->checkpoint, error) < 0 ||
         graph_trainer_run(&trainer, error) < 0 || graph_model_save(model, options->out, error) < 0)
         return -1;
-    if (graph_evaluate(model, options->eval_limit, metrics, error) < 0)
+    if (graph_evaluate(model, options->eval_limit, metrics, error) < 0 ||
+        discovery_store_graph(model, options->out, error) < 0)
         return error->code == ERROR_STOPPED ? training_save(&trainer.training, error) : -1;
     json_set_integer(metrics, "train_triples", model->timeline.ends[SPLIT_TRAIN]);
     training_record(&trainer.training, metrics);

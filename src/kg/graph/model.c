@@ -15,6 +15,8 @@ int graph_model_take_data(struct graph_model *model, struct dataset *dataset, st
     model->labels = model_labels_take(dataset);
     model->domains = dataset->entity_domains;
     dataset->entity_domains = NULL;
+    model->domain_labels = dataset->domains;
+    dataset->domains = (struct vocabulary){0};
     if (timeline_order(&model->timeline, dataset, error) < 0)
         return -1;
     if (!timeline_has_times(&model->timeline))
@@ -54,6 +56,7 @@ void graph_model_free(struct graph_model *model)
     json_object_put(model->settings);
     timeline_free(&model->timeline);
     free(model->domains);
+    vocabulary_free(&model->domain_labels);
     parameters_free(&model->bench.parameters);
     graph_input_free(&model->input);
     *model = (struct graph_model){0};

@@ -15,7 +15,8 @@ struct graph_model {
     struct model_labels labels;
     json_object *settings; /* that it was trained with */
     struct timeline timeline;
-    int32_t *domains; /* by entity */
+    int32_t *domains;                /* by entity */
+    struct vocabulary domain_labels; /* empty if it was loaded */
 
     struct workbench bench;
     struct graph_input input; /* for scoring */

@@ -12,7 +12,7 @@ enum {
 
 #define GRAPH_FILE "%s/graph.safetensors"
 
-static int save_graph(const struct graph_model *model, const char *folder, struct error *error)
+int graph_data_save(const struct graph_model *model, const char *folder, struct error *error)
 {
     const struct timeline *timeline = &model->timeline;
     const struct integer_table tables[] = {
@@ -36,7 +36,8 @@ int graph_model_save(const struct graph_model *model, const char *folder, struct
     memcpy(tensors + 1, parameters->tensors, parameters->count * sizeof *tensors);
     struct model_contents contents = {"graph", &model->labels, model->settings, model->bench.device,
                                       tensors, count,          .version = 1};
-    return model_folder_save(folder, &contents, error) < 0 ? -1 : save_graph(model, folder, error);
+    return model_folder_save(folder, &contents, error) < 0 ? -1
+                                                           : graph_data_save(model, folder, error);
 }
 
 static bool within(int64_t value, int64_t least, int64_t most)
@@ -135,6 +136,11 @@ static int read_graph(struct graph_model *model, const char *folder, struct data
     if (use == FOR_MEASURING && dataset_was_all_trained_on(model->settings))
         return model_refuse_measuring(error);
     return read_triples(model, file, folder, error);
+}
+
+int graph_data_load(struct graph_model *model, const char *folder, struct error *error)
+{
+    return read_graph(model, folder, (struct dataset_options){0}, FOR_ANSWERING, error);
 }
 
 int graph_model_load(struct graph_model *model, const char *folder, struct dataset_options data,

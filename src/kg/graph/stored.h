@@ -13,4 +13,8 @@ int graph_model_save(const struct graph_model *model, const char *folder, struct
 int graph_model_load(struct graph_model *model, const char *folder, struct dataset_options data,
                      enum data_use use, struct device *device, struct error *error);
 
+/* The triples and domains alone. Of the rest, these read only the numbers of labels in `shape`. */
+int graph_data_save(const struct graph_model *model, const char *folder, struct error *error);
+int graph_data_load(struct graph_model *model, const char *folder, struct error *error);
+
 #endif

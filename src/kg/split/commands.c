@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "kg/compute.h"
+#include "kg/discover/command.h"
 #include "kg/memory.h"
 #include "kg/split/meeting.h"
 #include "kg/text/commands.h"
@@ -217,4 +218,9 @@ int command_split_eval(int argc, char **argv, struct error *error)
 int command_split_predict(int argc, char **argv, struct error *error)
 {
     return run_text_node(text_predict, argc, argv, error);
+}
+
+int command_split_discover(int argc, char **argv, struct error *error)
+{
+    return run_text_node(discover_split, argc, argv, error);
 }

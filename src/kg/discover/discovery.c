@@ -1,0 +1,317 @@
+#include "kg/discover/discovery.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "kg/memory.h"
+#include "lib/base/log.h"
+
+enum {
+    PAIRS_FOR_EACH = 10, /* that are shortlisted, for each hypothesis that is asked for */
+    ENTITY_SHORTLIST = 256,
+    ENTITY_PROPOSALS = 4096,
+    DRAFTS_FOR_EACH = 3 /* that the text branch reads */
+};
+
+_Static_assert((int)SEARCH_BATCH <= BATCH_MOST_PAIRS, "the text branch's feed takes a batch");
+
+void discovery_free(struct discovery *discovery)
+{
+    lookalikes_close(discovery->lookalikes);
+    names_free(&discovery->texts);
+    search_free(&discovery->search);
+    discovery_state_free(&discovery->state);
+    request_free(&discovery->request);
+    source_free(&discovery->source);
+}
+
+int discovery_ask_graph(void *text, enum graph_view view, const struct pair *pairs, int count,
+                        float *logits, struct error *error)
+{
+    struct graph_feed *feed = &((struct text_branch *)text)->feed;
+    graph_feed_start(feed, view, pairs, count);
+    if (graph_feed_take(feed, count, error) < 0)
+        return -1;
+    memcpy(logits, feed->logits, sizeof *logits * count * feed->branch->identity.relations);
+    return 0;
+}
+
+/* All work ends with ERROR_STOPPED after SIGTERM, and discovery_run then saves. */
+static int save_if_due(struct discovery *discovery, struct error *error)
+{
+    if (checkpoint_stopping())
+        return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+    if (!checkpoint_due(&discovery->checkpoint))
+        return 0;
+    return discovery_state_save(&discovery->state, &discovery->checkpoint, error);
+}
+
+static size_t drafts_for_each(const struct discovery *discovery)
+{
+    return (size_t)discovery->request.top * (discovery->text ? DRAFTS_FOR_EACH : 1);
+}
+
+static size_t shortlist_size(const struct discovery *discovery, size_t least)
+{
+    return MAX((size_t)discovery->request.top * PAIRS_FOR_EACH, least);
+}
+
+static int scan_graph(struct discovery *discovery, struct error *error)
+{
+    struct discovery_state *state = &discovery->state;
+    struct leaders leaders =
+        leaders_start(&state->shortlist, shortlist_size(discovery, WHOLE_GRAPH_SHORTLIST));
+    int subjects = discovery->search.subject_count;
+    struct progress progress = progress_start(state->scanned, subjects);
+    while (state->scanned < subjects) {
+        if (search_further(&discovery->search, &state->scanned, &leaders, error) < 0)
+            return -1;
+        if (progress_due(&progress) || state->scanned == subjects)
+            progress_report(&progress, state->scanned, "subject %d of %d", state->scanned,
+                            subjects);
+        if (save_if_due(discovery, error) < 0)
+            return -1;
+    }
+    findings_rank(&state->shortlist, leaders.most);
+    return 0;
+}
+
+struct drafting {
+    const struct discovery *discovery;
+    struct findings *drafts;
+    struct leaders leaders; /* if there is only one question */
+};
+
+static int draft_pair(void *context, const struct reading *reading, struct error *error)
+{
+    struct drafting *drafting = context;
+    const struct source *source = &drafting->discovery->source;
+    const struct request *request = &drafting->discovery->request;
+    const bool *wanted = request->narrowing.relations;
+    int given = request->questions[reading->pair.question].relation;
+    if (given != ANY) {
+        struct finding draft =
+            forecaster_judge(&source->forecaster, &source->model, reading, given);
+        return findings_add(drafting->drafts, &draft, error);
+    }
+    for (int relation = 0; relation < reading->structure->relations; relation++) {
+        if (reading->has_kind[relation] || (wanted && !wanted[relation]))
+            continue;
+        struct finding draft =
+            forecaster_judge(&source->forecaster, &source->model, reading, relation);
+        if ((drafting->leaders.most ? leaders_offer(&drafting->leaders, &draft, error)
+                                    : findings_add(drafting->drafts, &draft, error)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int draft_pairs(struct discovery *discovery, const struct findings *pairs, size_t questions,
+                       struct findings *drafts, struct error *error)
+{
+    struct drafting drafting = {discovery, .drafts = drafts};
+    if (questions == 1)
+        drafting.leaders = leaders_start(drafts, drafts_for_each(discovery));
+    return search_read(&discovery->search, &discovery->source.model, discovery->request.view, pairs,
+                       draft_pair, &drafting, error);
+}
+
+static int draft_from_text(struct discovery *discovery, int32_t entity, struct findings *drafts,
+                           struct error *error)
+{
+    if (!discovery->lookalikes &&
+        !(discovery->lookalikes = lookalikes_open(&discovery->search, &discovery->texts, error)))
+        return -1;
+    if (lookalikes_answer(discovery->lookalikes, entity, drafts, error) < 0)
+        return -1;
+    log_line("'%s' has no edges, so it is answered from entities with like texts%s",
+             lookup_label(&discovery->request.entities, entity),
+             drafts->count ? "" : ", and they suggest nothing");
+    return 0;
+}
+
+static int draft_entity(struct discovery *discovery, int32_t entity, struct findings *drafts,
+                        struct error *error)
+{
+    if (!discovery->search.structure.summaries[entity].partners) {
+        if (!discovery->texts.count &&
+            descriptions_load(&discovery->texts, discovery->entity_text,
+                              discovery->request.entities.labels, error) < 0)
+            return -1;
+        if (names_text(&discovery->texts, entity))
+            return draft_from_text(discovery, entity, drafts, error);
+    }
+    AUTO(findings_free) struct findings pairs = {0};
+    struct leaders leaders = leaders_start(&pairs, shortlist_size(discovery, ENTITY_SHORTLIST));
+    int each = (int)MAX(leaders.most, ENTITY_PROPOSALS);
+    if (search_subject(&discovery->search, entity, each, &leaders, error) < 0)
+        return -1;
+    findings_rank(&pairs, leaders.most);
+    return draft_pairs(discovery, &pairs, 1, drafts, error);
+}
+
+static int draft_rows(struct discovery *discovery, size_t first, size_t end,
+                      struct findings *drafts, struct error *error)
+{
+    AUTO(findings_free) struct findings pairs = {0};
+    for (size_t i = first; i < end; i++) {
+        struct question question = discovery->request.questions[i];
+        struct finding pair =
+            search_pair(&discovery->search, (struct pair){question.subject, question.object});
+        pair.question = (int32_t)i;
+        if (findings_add(&pairs, &pair, error) < 0)
+            return -1;
+    }
+    return draft_pairs(discovery, &pairs, end - first, drafts, error);
+}
+
+/* It changes the state's drafts only if it succeeds. */
+static int draft_next(struct discovery *discovery, struct error *error)
+{
+    struct discovery_state *state = &discovery->state;
+    struct question question = discovery->request.questions[state->done];
+    AUTO(findings_free) struct findings drafts = {0};
+    size_t end = state->done + 1;
+    int status;
+    if (question.subject == ANY) {
+        if ((status = scan_graph(discovery, error)) == 0)
+            status = draft_pairs(discovery, &state->shortlist, 1, &drafts, error);
+    } else if (question.object == ANY) {
+        status = draft_entity(discovery, question.subject, &drafts, error);
+    } else {
+        end = MIN(state->done + SEARCH_BATCH, discovery->request.count);
+        status = draft_rows(discovery, state->done, end, &drafts, error);
+    }
+    if (status < 0)
+        return -1;
+    for (size_t i = 0; i < drafts.count; i++) {
+        drafts.items[i].rung = discovery->source.model.is_complex ? RUNG_COMPLEX : RUNG_GRAPH;
+        if (question.object == ANY)
+            drafts.items[i].question = (int32_t)state->done;
+    }
+    findings_rank(&drafts, drafts_for_each(discovery));
+    findings_group(&drafts);
+    findings_free(&state->shortlist);
+    findings_free(&state->drafts);
+    state->drafts = drafts;
+    state->drafted = end;
+    state->reranked = 0;
+    drafts = (struct findings){0};
+    return 0;
+}
+
+static bool is_readable(const struct discovery *discovery, const struct finding *draft)
+{
+    return MAX(draft->pair.subject, draft->pair.object) < discovery->source.model.entities &&
+           !isnan(draft->graph_score);
+}
+
+static bool is_same_pair(struct pair a, struct pair b)
+{
+    return a.subject == b.subject && a.object == b.object;
+}
+
+/* Takes the scores of the next pair that the text branch can read. */
+static void rerank_pair(struct discovery *discovery, struct pair pair,
+                        const struct branch_scores *scores, size_t row)
+{
+    struct discovery_state *state = &discovery->state;
+    for (; state->reranked < state->drafts.count; state->reranked++) {
+        struct finding *draft = &state->drafts.items[state->reranked];
+        if (!is_readable(discovery, draft))
+            continue;
+        if (!is_same_pair(draft->pair, pair))
+            return;
+        size_t at = row * scores->relations + draft->relation;
+        draft->merit += scores->fused[at] - scores->graph[at];
+        draft->text_score = scores->text[at];
+        draft->rung = discovery->rung;
+    }
+}
+
+static int rerank(struct discovery *discovery, struct error *error)
+{
+    struct discovery_state *state = &discovery->state;
+    struct text_branch *text = discovery->text;
+    AUTO(branch_scores_free) struct branch_scores scores = {0};
+    AUTO_FREE struct pair *pairs = NEW(struct pair, state->drafts.count, error);
+    if (!pairs ||
+        branch_scores_allocate(&scores, BATCH_MOST_PAIRS, text->labels.relations.count, error) < 0)
+        return -1;
+    size_t count = 0;
+    for (size_t i = state->reranked; i < state->drafts.count; i++) {
+        const struct finding *draft = &state->drafts.items[i];
+        if (is_readable(discovery, draft) &&
+            (!count || !is_same_pair(pairs[count - 1], draft->pair)))
+            pairs[count++] = draft->pair;
+    }
+    graph_feed_start(&text->feed, discovery->request.view, pairs, count);
+    struct progress progress = progress_start(0, (int64_t)count);
+    for (size_t done = 0; done < count; done += scores.pairs) {
+        int scored = text_branch_score(text, pairs + done, count - done, &scores, 0, error);
+        if (scored < 0)
+            return -1;
+        scores.pairs = scored;
+        mix_apply(text->mix_weights, &scores);
+        for (size_t i = 0; i < scores.pairs * scores.relations; i++)
+            if (!isfinite(scores.fused[i]))
+                return fail(error, "the text branch gives scores that are not numbers");
+        for (size_t i = 0; i < scores.pairs; i++)
+            rerank_pair(discovery, pairs[done + i], &scores, i);
+        if (discovery->request.count == 1 && progress_due(&progress))
+            progress_report(&progress, (int64_t)(done + scored), "text: pair %zu of %zu",
+                            done + scored, count);
+        if (save_if_due(discovery, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int answer_next(struct discovery *discovery, struct error *error)
+{
+    struct discovery_state *state = &discovery->state;
+    size_t count = discovery->request.count;
+    if ((state->drafted == state->done && draft_next(discovery, error) < 0) ||
+        (discovery->text && rerank(discovery, error) < 0))
+        return -1;
+    findings_rank(&state->drafts, discovery->request.top);
+    for (size_t i = 0; i < state->drafts.count; i++)
+        if (findings_add(&state->answers, &state->drafts.items[i], error) < 0)
+            return -1;
+    findings_free(&state->drafts);
+    state->reranked = 0;
+    state->done = state->drafted;
+    if (count > 1 && (progress_due(&discovery->progress) || state->done == count))
+        progress_report(&discovery->progress, (int64_t)state->done, "%s: query %zu of %zu",
+                        rung_names[discovery->rung], state->done, count);
+    return save_if_due(discovery, error);
+}
+
+static int answer_all(struct discovery *discovery, struct error *error)
+{
+    const struct request *request = &discovery->request;
+    struct search *search = &discovery->search;
+    if ((!discovery->source.is_fitted &&
+         source_fit(&discovery->source, discovery->threads, error) < 0) ||
+        structure_count(&search->structure, request->timeline, request->domains, request->past,
+                        error) < 0 ||
+        search_start(search, &discovery->source.forecaster.perceptron, &request->narrowing,
+                     discovery->threads, error) < 0)
+        return -1;
+    discovery->progress = progress_start((int64_t)discovery->state.done, (int64_t)request->count);
+    while (discovery->state.done < request->count)
+        if (answer_next(discovery, error) < 0)
+            return -1;
+    return 0;
+}
+
+int discovery_run(struct discovery *discovery, struct error *error)
+{
+    if (answer_all(discovery, error) == 0)
+        return 0;
+    struct error saving = {0};
+    if ((error->code == ERROR_STOPPED || error->code == GRAPH_LOST) &&
+        discovery_state_save(&discovery->state, &discovery->checkpoint, &saving) < 0)
+        *error = saving;
+    return -1;
+}

@@ -1,0 +1,40 @@
+/*
+ * Answers a request, a few questions at a time. search.h drafts their hypotheses. If there is a
+ * text branch, it reads the pairs of the best drafts, and each one's odds are multiplied by how
+ * much likelier the fused branches find its relation than the graph branch alone.
+ */
+#ifndef EROS_KG_DISCOVER_DISCOVERY_H
+#define EROS_KG_DISCOVER_DISCOVERY_H
+
+#include "kg/discover/lookalikes.h"
+#include "kg/discover/source.h"
+#include "kg/discover/state.h"
+#include "kg/progress.h"
+#include "kg/text/branch.h"
+
+/* The caller sets the first group of fields. It must not move once it runs. */
+struct discovery {
+    struct source source;
+    struct request request;
+    struct discovery_state state;
+    struct checkpoint checkpoint;
+    struct text_branch *text; /* or NULL */
+    struct table_file entity_text;
+    enum rung rung;
+    int threads;
+
+    struct search search;
+    struct names texts;
+    struct lookalikes *lookalikes; /* made when first needed */
+    struct progress progress;
+};
+
+/* Fills `state.answers`. A stop, or the loss of the graph node, first saves a checkpoint. */
+int discovery_run(struct discovery *discovery, struct error *error);
+void discovery_free(struct discovery *discovery);
+
+/* A relation_model's `score` for a text branch: it asks that branch's graph branch. */
+int discovery_ask_graph(void *text, enum graph_view view, const struct pair *pairs, int count,
+                        float *logits, struct error *error);
+
+#endif

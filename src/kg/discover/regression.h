@@ -1,0 +1,52 @@
+/* Logistic regression over a few terms, by Fisher scoring. It turns scores into chances. */
+#ifndef EROS_KG_DISCOVER_REGRESSION_H
+#define EROS_KG_DISCOVER_REGRESSION_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "lib/base/error.h"
+
+enum {
+    TERMS = 16,
+    /* The first two of every regression. Without observations, the estimate is the log-odds. */
+    TERM_ONE = 0,
+    TERM_ESTIMATE = 1
+};
+
+struct observation {
+    float terms[TERMS];
+    bool came_true;
+};
+
+/* Zeroed, it is empty. */
+struct observations {
+    struct observation *items;
+    size_t count;
+};
+
+int observations_add(struct observations *observations, const struct observation *observation,
+                     struct error *error);
+void observations_free(struct observations *observations);
+
+/*
+ * `unseen` is how many true cases are counted as false for each one that is counted as true, as
+ * when the test triples lie hidden beside those of validation. The chances are for having none.
+ */
+void regression_fit(float weights[TERMS], const struct observations *observations, double unseen);
+
+static inline float regression_log_odds(const float weights[TERMS], const float terms[TERMS])
+{
+    float sum = 0;
+    for (int i = 0; i < TERMS; i++)
+        sum += weights[i] * terms[i];
+    return sum;
+}
+
+static inline float chance_of(float log_odds)
+{
+    return 1 / (1 + expf(-log_odds));
+}
+
+#endif
