@@ -107,6 +107,8 @@ int checkpoint_peek(const struct checkpoint *checkpoint, const char *name,
     AUTO_JSON json_object *settings =
         parse_field(safetensors_metadata(file), "settings", path, &left_to_restore);
     origin->version = safetensors_version(file, FORMAT_KEY);
+    int64_t epochs = json_integer(settings, "epochs");
+    origin->epochs = epochs > 0 && epochs <= INT32_MAX ? (int)epochs : 0;
     TEXT_PUT(origin->data, "%s", json_text(settings, "data"));
     return 0;
 }

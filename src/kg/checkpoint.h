@@ -45,7 +45,7 @@ int checkpoint_begin(struct checkpoint *checkpoint, struct error *error);
 
 /* What a run must know of its checkpoint before it loads anything. Zeroed if there is none. */
 struct checkpoint_origin {
-    int version;
+    int version, epochs;
     char data[DIGEST_TEXT_SIZE];
 };
 

@@ -157,11 +157,7 @@ static int compare_by_ends(const void *left, const void *right)
     return a->subject != b->subject ? a->subject - b->subject : a->relation - b->relation;
 }
 
-/*
- * The way back may have the same relation or its inverse, so all triples of two entities that are
- * linked both ways take the time of the first.
- */
-static void join_directions(struct triples *all)
+void holdout_join_directions(struct triples *all)
 {
     struct triple *items = all->items;
     sort(all, compare_by_ends);
@@ -183,7 +179,7 @@ static void cut_at_random(struct dataset *dataset, int seed, bool joining)
     for (size_t i = 0; i < all->count; i++)
         all->items[i].time = (int32_t)i;
     if (joining)
-        join_directions(all);
+        holdout_join_directions(all);
     cut_tenths(dataset);
     for (size_t i = 0; i < all->count; i++)
         all->items[i].time = 0;

@@ -12,4 +12,10 @@
 int holdout_choose(struct dataset *dataset, const char *path, const struct dataset_options *options,
                    struct error *error);
 
+/*
+ * The way back may have the same relation or its inverse, so all triples of two entities that are
+ * linked both ways take the time of one of them. It leaves the triples in the order of their times.
+ */
+void holdout_join_directions(struct triples *all);
+
 #endif

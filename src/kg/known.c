@@ -78,6 +78,11 @@ static struct triple *sort_triples(const struct triple *triples, size_t count, i
     return sorted;
 }
 
+bool known_repeats_recur(size_t repeats, size_t triples)
+{
+    return repeats > 0 && repeats * TRIPLES_FOR_EACH_REPEAT >= triples;
+}
+
 int known_of_triples(struct known *known, const struct triple *triples, size_t count, int entities,
                      struct error *error)
 {
@@ -93,7 +98,7 @@ int known_of_triples(struct known *known, const struct triple *triples, size_t c
         else
             repeats += sorted[i].time != sorted[i - 1].time;
     }
-    known->recur = repeats > 0 && repeats * TRIPLES_FOR_EACH_REPEAT >= count;
+    known->recur = known_repeats_recur(repeats, count);
     return 0;
 }
 
@@ -184,11 +189,19 @@ bool known_has(const struct known *known, int32_t subject, int32_t relation, int
     return at < known->count && compare_facts(&known->facts[at], &fact) == 0;
 }
 
-int known_sink_relations(const struct known *known, int32_t subject, int32_t object, float *scores)
+const struct fact *known_of_pair(const struct known *known, int32_t subject, int32_t object,
+                                 size_t *count)
 {
     size_t first = count_before(known, (struct fact){subject, object, 0});
-    size_t end = count_before(known, (struct fact){subject, object + 1, 0});
-    for (size_t at = first; at < end; at++)
-        scores[known->facts[at].relation] = -INFINITY;
-    return (int)(end - first);
+    *count = count_before(known, (struct fact){subject, object + 1, 0}) - first;
+    return *count ? known->facts + first : NULL;
+}
+
+int known_sink_relations(const struct known *known, int32_t subject, int32_t object, float *scores)
+{
+    size_t count;
+    const struct fact *facts = known_of_pair(known, subject, object, &count);
+    for (size_t i = 0; i < count; i++)
+        scores[facts[i].relation] = -INFINITY;
+    return (int)count;
 }

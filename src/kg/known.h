@@ -30,6 +30,9 @@ const char *known_choice(const char *option);
 /* Whether known facts are to be left out. */
 bool known_skips(const struct known *known, const char *option);
 
+/* Whether that many repeats among the triples make a graph whose facts recur. */
+bool known_repeats_recur(size_t repeats, size_t triples);
+
 /* Subjects are below `entities`. */
 int known_of_triples(struct known *known, const struct triple *triples, size_t count, int entities,
                      struct error *error);
@@ -43,6 +46,9 @@ int known_load(struct known *known, const struct model_labels *labels, const cha
                struct error *error);
 
 bool known_has(const struct known *known, int32_t subject, int32_t relation, int32_t object);
+/* The `*count` facts of one pair. */
+const struct fact *known_of_pair(const struct known *known, int32_t subject, int32_t object,
+                                 size_t *count);
 /* Sets a pair's score for each relation that it has to -INFINITY, and returns their number. */
 int known_sink_relations(const struct known *known, int32_t subject, int32_t object, float *scores);
 

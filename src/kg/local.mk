@@ -34,11 +34,13 @@ libkg_la_SOURCES = \
 	src/kg/complex/feed.c src/kg/complex/feed.h \
 	src/kg/complex/model.c src/kg/complex/model.h \
 	src/kg/complex/predict.c \
+	src/kg/complex/prior.c src/kg/complex/prior.h \
 	src/kg/complex/train.c \
 	src/kg/complex/trainer.c src/kg/complex/trainer.h \
 	src/kg/discover/paths.c src/kg/discover/paths.h src/kg/discover/hypothesis.h \
 	src/kg/discover/report.c src/kg/discover/report.h src/kg/discover/report_html.c \
 	src/kg/graph/commands.c src/kg/graph/scorer.h src/kg/graph/shape.h \
+	src/kg/graph/baselines.c src/kg/graph/baselines.h \
 	src/kg/graph/counts.c src/kg/graph/counts.h \
 	src/kg/graph/encoder.c src/kg/graph/encoder.h \
 	src/kg/graph/evaluate.c src/kg/graph/evaluate.h \
@@ -46,6 +48,7 @@ libkg_la_SOURCES = \
 	src/kg/graph/input.c src/kg/graph/input.h \
 	src/kg/graph/layers.c src/kg/graph/layers.h \
 	src/kg/graph/model.c src/kg/graph/model.h \
+	src/kg/graph/ranking.c src/kg/graph/ranking.h \
 	src/kg/graph/sage.c src/kg/graph/sage.h \
 	src/kg/graph/sampler.c src/kg/graph/sampler.h \
 	src/kg/graph/stored.c src/kg/graph/stored.h \

@@ -60,6 +60,22 @@ setup() {
     done
 }
 
+@test "pairs are scored and measured with the relations' prior, if the folder has one" {
+    # Any pair may have any relation, and seven in ten have the same one.
+    awk 'BEGIN { for (i = 0; i < 900; i++) print "e" i % 30, (i * 7 + int(i / 30) ^ 2) % 11 < 8 ? "r9" : "r" i % 7, "e" int(i / 30) }' >skewed.txt
+    kg complex train --data skewed.txt --out out --rank 8 --epochs 2 --lr 0.01
+    holds out/metrics.json '.test.ndcg > 0.75'
+    best() {
+        kg complex predict --model out --queries <(printf 'e%d\te0\n' {0..29}) --known mark --top 1 |
+            cut -f 7 | grep -c r9
+    }
+    [ "$(best)" = 30 ]
+    rm out/prior.safetensors
+    [ "$(best)" -lt 25 ]
+    kg complex eval --model out --data skewed.txt --json >eval.json
+    holds eval.json '.test.ndcg < 0.7'
+}
+
 @test "eval names a label that the model lacks" {
     printf 'e1\tstep1\tstranger\n' >>ring.tsv
     run -1 kg complex eval --model model --data ring.tsv

@@ -40,19 +40,69 @@ setup() {
 @test "the graph branch beats the counting baselines on ICEWS14" {
     need_data ICEWS14
     kg graph train --data "$EROS_TEST_DATA/ICEWS14" --out out --epochs 1
-    holds out/metrics.json '.test | .pairs == 4120 and .ndcg > 0.638 and .ndcg > .baselines.mixed_counts.ndcg'
-    holds out/metrics.json '.test.baselines | map(.ndcg * 1000 | round) == [511, 591, 638]'
+    holds out/metrics.json '.test | .pairs == 4120 and .ndcg > ([.baselines[].ndcg] | max) and .macro_f1 > 0.13'
+    holds out/metrics.json '.test | .new_relations.ndcg > ([.baselines[].new_relations.ndcg] | max)'
+    holds out/metrics.json '.test.baselines | map(.ndcg * 1000 | round)[:3] == [511, 591, 638]'
+    holds out/metrics.json '[.valid, .test | [.threshold, .baselines[].threshold]] | .[0] == .[1]'
+}
+
+@test "the baselines on umls are no straw men" {
+    need_data umls
+    kg graph train --data "$EROS_TEST_DATA/umls" --out out "${SMALL[@]}" --epochs 1
+    holds out/metrics.json '.test.baselines | .share_product.ndcg > 0.96 and .pair_history.ndcg == .frequency.ndcg'
+}
+
+@test "counting finds that a relation is the inverse of another" {
+    mkdir data
+    awk 'BEGIN { for (i = 0; i < 90; i++) for (k = 1; k <= 2; k++) {
+        print "e" i, "to" k, "e" (i + k) % 90 >"data/train.txt"
+        print "e" (i + k) % 90, "from" k, "e" i >("data/" (i % 9 > 1 ? "train" : i % 9 ? "valid" : "test") ".txt") } }'
+    kg graph train --data data --out out "${SMALL[@]}" --epochs 1
+    holds out/metrics.json '.test.baselines | .pair_rules.ndcg == 1 and .share_product.ndcg < 0.8'
+}
+
+@test "a small graph gets more epochs, unless they are given" {
+    printf 'a\tr\tb\t%d\n' 1 2 3 4 >timed.tsv
+    printf 'a\tr\t%s\n' b c d >plain.tsv
+    for data in timed plain; do
+        kg graph train --data $data.tsv --out $data "${SMALL[@]}"
+    done
+    [ "$(jq '.epoch_losses | length' {timed,plain,model}/metrics.json | xargs)" = "16 50 30" ]
+    # A checkpoint keeps its own number.
+    train=(graph train --data plain.tsv --out out "${SMALL[@]}" --checkpoint-dir saved)
+    kg "${train[@]}" --epochs 4 --checkpoint-every 0
+    run -0 kg "${train[@]}"
+    [[ $output == *"resuming from the checkpoint at step 4 of 4"* ]]
+}
+
+@test "answers mix the network with counting, and favour rare relations" {
+    mkdir data
+    { printf 'a common b %d\n' {1..7} && echo 'a rare b 8'; } >data/train.txt
+    echo 'c common d 9' >data/valid.txt
+    echo 'c common d 10' >data/test.txt
+    # The log-odds of the rare relation, given --counts-share and --rare-weight.
+    odds() {
+        kg graph train --data data --out out "${SMALL[@]}" --epochs 1 --counts-share "$1" --rare-weight "$2" >&2
+        kg graph predict --model out --queries <(printf 'a\tb\n') --json |
+            jq '.hypotheses | sort_by(.relation) | .[1].score - .[0].score'
+    }
+    { odds 0 0 && odds 1 0 && odds 0.5 0 && odds 0 1; } | jq -s . >odds.json
+    holds odds.json 'def p: exp / (1 + exp); (.[2] | p) - ((.[0] | p) + (.[1] | p)) / 2 | fabs < 1e-3'
+    holds odds.json '.[0] - .[1] | fabs > 0.05'
+    # The pair has had 8 edges, and the smoothed frequencies are 2 and 10 in 12.
+    holds odds.json 'def weight: 1 + (3 | sqrt) / (2 * . / 12 + 0.1) | log;
+        .[3] - .[0] - (2 | weight) + (10 | weight) | fabs < 1e-3'
 }
 
 @test "it learns an order in time that counting misses" {
     holds model/metrics.json '.test | [.ndcg, .macro_f1, .weighted_f1, .macro_recall] == [1, 1, 1, 1]'
-    holds model/metrics.json '[.test.baselines[].ndcg] | length == 3 and max < 0.7'
+    holds model/metrics.json '[.test.baselines[].ndcg] | length == 5 and max < 0.7'
 }
 
 @test "without times, it learns from neighbours alone" {
     # A pair's relation is the colour of its subject, which only the subject's other edges show.
     awk 'BEGIN { for (i = 0; i < 60; i++) for (k = 1; k <= 8; k++) printf "e%d\tr%d\te%d\n", i, i % 3, (i + k * k) % 60 }' >colours.tsv
-    run -0 kg graph train --data colours.tsv --out out "${SMALL[@]}" --entity-lr 0
+    run -0 kg graph train --data colours.tsv --out out "${SMALL[@]}" --entity-lr 0 --epochs 4
     [[ $output == *"in 1 slice"* ]]
     holds out/metrics.json '.test | .ndcg > 0.99 and .baselines.pair_history.ndcg < 0.8'
 }
@@ -83,7 +133,7 @@ setup() {
     paste three.tsv <(seq 3) >timed.tsv
     printf 'a\tr\tb\t%d\n' 1 2 3 4 >four.tsv
     for data in three.tsv timed.tsv four.tsv; do
-        kg graph train --data $data --out out
+        kg graph train --data $data --out out --epochs 4
         kg graph eval --model out
     done
 }

@@ -8,7 +8,6 @@
 
 #undef fail /* base/error.h has its own */
 
-#include "kg/graph/counts.h"
 #include "kg/graph/exercise.h"
 #include "kg/graph/model.h"
 
@@ -182,11 +181,13 @@ static struct outputs outputs_of(bool timed, struct past past, struct past kept)
             model.timeline.triples[i] = random_triple(&random, model.timeline.triples[i].time);
     start(&model, device);
     run(&model, past, outputs.logits);
-    struct pairs asked = {.items = (struct pair *)pairs, .count = PAIRS};
+    AUTO(counter_free)
+    struct counter counter = {&model.timeline, past, .recur = timed, .most_edges = INT32_MAX};
+    assert_int_equal(counter_start(&counter, &error), 0);
     for (enum baseline baseline = 0; baseline < BASELINE_COUNT; baseline++)
-        assert_int_equal(counts_score(&model.timeline, past, baseline, &asked,
-                                      outputs.baselines[baseline], &error),
-                         0);
+        assert_int_equal(
+            baseline_weigh(&counter, baseline, pairs, PAIRS, outputs.baselines[baseline], &error),
+            0);
     graph_model_free(&model);
     device_close(device);
     return outputs;
@@ -274,6 +275,32 @@ static void slices_divide_the_past_between_whole_times(void **state)
     graph_model_free(&model);
 }
 
+/* Training is edges that each have both directions. Counts those whose two directions are adjacent.
+ */
+static int count_side_by_side(struct triple validation)
+{
+    struct triple items[TRAINING + 1];
+    for (int i = 0; i < TRAINING; i++)
+        items[i] = (struct triple){i, i % 2, i ^ 1, 0};
+    items[TRAINING] = validation;
+    struct dataset dataset = {.all = {items, TRAINING + 1},
+                              .splits = {{items, TRAINING}, {items + TRAINING, 1}}};
+    AUTO(timeline_free) struct timeline timeline = {0};
+    assert_int_equal(timeline_order(&timeline, &dataset, &error), 0);
+    assert_false(timeline_has_times(&timeline));
+    int count = 0;
+    for (int i = 1; i < TRAINING; i++)
+        count += timeline.triples[i].subject == timeline.triples[i - 1].object;
+    return count;
+}
+
+static void training_hides_both_directions_if_the_split_does(void **state)
+{
+    (void)state;
+    assert_int_equal(count_side_by_side((struct triple){0, 0, 2, 0}), TRAINING / 2);
+    assert_in_range(count_side_by_side((struct triple){0, 1, 1, 0}), 0, TRAINING / 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -282,6 +309,7 @@ int main(void)
         cmocka_unit_test(nothing_after_the_cut_off_reaches_the_scores),
         cmocka_unit_test(an_exercise_asks_about_unseen_training_triples),
         cmocka_unit_test(slices_divide_the_past_between_whole_times),
+        cmocka_unit_test(training_hides_both_directions_if_the_split_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,6 +21,7 @@ setup() {
 @test "adapters learn from the texts what the frozen model cannot" {
     kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 4 --rank 0 --out frozen
     holds model/metrics.json '.test.text.ndcg > 0.99 and .test.ndcg == .test.text.ndcg'
+    holds model/metrics.json '.test.text.new_relations.ndcg > 0.99 and .test.threshold_macro_f1 > 0.9'
     holds frozen/metrics.json '.test.text.ndcg < 0.95'
     holds model/adapter_config.json '.r == 8 and (.target_modules | length) == 7'
     [ ! -e frozen/adapter_config.json ]

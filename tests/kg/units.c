@@ -54,22 +54,70 @@ static void best_scores_breaks_ties_by_place(void **state)
     }
 }
 
+/* Two pairs and four relations. Pair (0, 1) comes to have 0 and 2, and pair (1, 0) to have 1. */
+static json_object *measure(struct triples past, const float *scores, json_object *validation)
+{
+    struct triple future[] = {{1, 1, 0, 7}, {0, 2, 1, 7}, {0, 0, 1, 7}, {0, 2, 1, 8}};
+    const struct model_labels labels = {.entities.count = 2, .relations.count = 4};
+    AUTO(pair_questions_free) struct pair_questions questions = {0};
+    json_object *report = json_object_new_object();
+    assert_int_equal(
+        pair_questions_start(&questions, past, (struct triples){future, 4}, &labels, 9, &error), 0);
+    assert_int_equal(pair_metrics_measure(&questions, scores, validation, report, &error), 0);
+    return report;
+}
+
+static void assert_measure(const json_object *report, const char *name, double expected)
+{
+    assert_float_equal(json_real(report, name), expected, 1e-6);
+}
+
+static const float example_scores[] = {3, 2, 1, 0,  /* ranks the true 0 and 2 first and third */
+                                       0, 0, 0, 0}; /* ties, so ranks the true 1 second */
+
 static void pair_metrics_match_a_worked_example(void **state)
 {
     (void)state;
-    struct triple items[] = {{1, 1, 0, 7}, {0, 2, 1, 7}, {0, 0, 1, 7}, {0, 2, 1, 8}};
-    const float scores[] = {3, 2, 1, 0,  /* ranks the true 0 and 2 first and third */
-                            0, 0, 0, 0}; /* ties, so ranks the true 1 second */
-    AUTO(pairs_free) struct pairs truth = {0};
-    struct pair_metrics metrics;
-    assert_int_equal(pairs_of_triples(&truth, &(struct triples){items, 4}, &error), 0);
-    assert_int_equal(pair_metrics_measure(&metrics, &truth, scores, 4, &error), 0);
+    struct triple past[] = {{0, 0, 0, 1}};
+    AUTO_JSON json_object *report = measure((struct triples){past, 1}, example_scores, NULL);
     double second = 1 / log2(3);
-    assert_float_equal(metrics.ndcg, (1.5 / (1 + second) + second) / 2, 1e-6);
+    assert_measure(report, "ndcg", (1.5 / (1 + second) + second) / 2);
     /* Only relation 0 is ever right: once in two predictions, for an F1 of 2/3. */
-    assert_float_equal(metrics.macro_f1, 2.0 / 9, 1e-6);
-    assert_float_equal(metrics.weighted_f1, 2.0 / 9, 1e-6);
-    assert_float_equal(metrics.macro_recall, 1.0 / 3, 1e-6);
+    assert_measure(report, "macro_f1", 2.0 / 9);
+    assert_measure(report, "weighted_f1", 2.0 / 9);
+    assert_measure(report, "macro_recall", 1.0 / 3);
+}
+
+/* The probabilities are 0.644, 0.237, 0.087 and 0.032 for one pair, and 0.25 for the other. */
+static void the_threshold_is_chosen_on_validation_alone(void **state)
+{
+    (void)state;
+    struct triple past[] = {{0, 0, 0, 1}};
+    AUTO_JSON json_object *valid = measure((struct triples){past, 1}, example_scores, NULL);
+    assert_measure(valid, "threshold", 0.08);
+    assert_measure(valid, "threshold_macro_f1", (2.0 / 3 + 2.0 / 3 + 2.0 / 3 + 0) / 4);
+    json_set_real(valid, "threshold", 0.5);
+    AUTO_JSON json_object *test = measure((struct triples){past, 1}, example_scores, valid);
+    assert_measure(test, "threshold_macro_f1", 1.0 / 4);
+}
+
+static void known_relations_come_last_only_where_they_cannot_recur(void **state)
+{
+    (void)state;
+    double second = 1 / log2(3);
+    struct triple once[] = {{0, 1, 1, 1}, {1, 0, 0, 2}};
+    AUTO_JSON json_object *perfect = measure((struct triples){once, 2}, example_scores, NULL);
+    assert_measure(perfect, "ndcg", 1);
+
+    /* Again at a later time, or again in a graph without times. */
+    for (int later = 0; later < 2; later++) {
+        struct triple again[] = {{0, 0, 1, 1}, {0, 0, 1, 1 + later}, {1, 1, 0, 1}};
+        AUTO_JSON json_object *report = measure((struct triples){again, 3}, example_scores, NULL);
+        assert_measure(report, "ndcg", (1.5 / (1 + second) + second) / 2);
+        /* Only relation 2 is new to its pair, and without the known 0 it comes second. */
+        assert_measure(json_child(report, "new_relations"), "pairs", 1);
+        assert_measure(json_child(report, "new_relations"), "ndcg", second);
+    }
 }
 
 static void thinned_pairs_keep_their_relations(void **state)
@@ -126,6 +174,8 @@ int main(void)
         cmocka_unit_test(sees_a_card_that_has_no_driver),
         cmocka_unit_test(best_scores_breaks_ties_by_place),
         cmocka_unit_test(pair_metrics_match_a_worked_example),
+        cmocka_unit_test(the_threshold_is_chosen_on_validation_alone),
+        cmocka_unit_test(known_relations_come_last_only_where_they_cannot_recur),
         cmocka_unit_test(thinned_pairs_keep_their_relations),
         cmocka_unit_test(ranks_are_filtered_both_ways_and_lose_ties),
     };

@@ -1,5 +1,7 @@
 #include "kg/complex/evaluate.h"
 
+#include <sys/param.h>
+
 #include "kg/checkpoint.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
@@ -9,19 +11,21 @@
 #include "lib/base/text.h"
 
 enum {
-    ROWS_AT_ONCE = 512
+    ROWS_AT_ONCE = 512,
+    MOST_FITTED_PAIRS = 5000,
+    MOST_PAIR_SCORES = 1 << 24,
 };
 
 static const int hits_at[] = {1, 3, 10};
 
 /* A question is a subject and a relation, as one key. */
-struct fact {
+struct keyed_fact {
     uint64_t question;
     int32_t answer;
 };
 
 struct facts {
-    struct fact *items;
+    struct keyed_fact *items;
     size_t count;
 };
 
@@ -40,16 +44,17 @@ static void facts_free(struct facts *facts)
     free(facts->items);
 }
 
-static struct fact fact_of(const struct triple *triple, int reciprocal, int relation_count)
+static struct keyed_fact fact_of(const struct triple *triple, int reciprocal, int relation_count)
 {
     uint64_t subject = reciprocal ? triple->object : triple->subject;
-    return (struct fact){subject << 32 | (uint32_t)(triple->relation + reciprocal * relation_count),
-                         reciprocal ? triple->subject : triple->object};
+    return (struct keyed_fact){subject << 32 |
+                                   (uint32_t)(triple->relation + reciprocal * relation_count),
+                               reciprocal ? triple->subject : triple->object};
 }
 
 static int compare_facts(const void *left, const void *right)
 {
-    const struct fact *a = left, *b = right;
+    const struct keyed_fact *a = left, *b = right;
     if (a->question != b->question)
         return a->question < b->question ? -1 : 1;
     return a->answer - b->answer;
@@ -74,14 +79,14 @@ static int choose_queries(struct facts *queries, const struct triples *split, si
 {
     size_t wanted = split->count < limit ? split->count : limit;
     struct random random = random_stream(0, "evaluate", 0);
-    if (!(queries->items = NEW(struct fact, 2 * wanted, error)))
+    if (!(queries->items = NEW(struct keyed_fact, 2 * wanted, error)))
         return -1;
     for (size_t i = 0; i < split->count; i++)
         if (random_below(&random, split->count - i) < wanted - queries->count / 2)
             for (int reciprocal = 0; reciprocal < 2; reciprocal++)
                 queries->items[queries->count++] =
                     fact_of(&split->items[i], reciprocal, relation_count);
-    qsort(queries->items, queries->count, sizeof(struct fact), compare_facts);
+    qsort(queries->items, queries->count, sizeof(struct keyed_fact), compare_facts);
     return 0;
 }
 
@@ -90,7 +95,7 @@ static int collect_answers(struct facts *known, const struct facts *queries,
                            const struct triples *all, int relation_count, struct error *error)
 {
     for (size_t i = 0; i < 2 * all->count; i++) {
-        struct fact fact = fact_of(&all->items[i / 2], (int)(i % 2), relation_count);
+        struct keyed_fact fact = fact_of(&all->items[i / 2], (int)(i % 2), relation_count);
         size_t at = find_question(queries, fact.question);
         if (at == queries->count || queries->items[at].question != fact.question)
             continue;
@@ -100,7 +105,7 @@ static int collect_answers(struct facts *known, const struct facts *queries,
     }
     if (!known->items)
         return 0;
-    qsort(known->items, known->count, sizeof(struct fact), compare_facts);
+    qsort(known->items, known->count, sizeof(struct keyed_fact), compare_facts);
     size_t distinct = 1;
     for (size_t i = 1; i < known->count; i++)
         if (compare_facts(&known->items[i], &known->items[distinct - 1]) != 0)
@@ -189,7 +194,7 @@ static int record_repeats(const struct facts *queries, const float *ranks,
     double reciprocals = 0;
     for (size_t i = 0; i < queries->count; i++)
         if (!learnt.items || !bsearch(&queries->items[i], learnt.items, learnt.count,
-                                      sizeof(struct fact), compare_facts)) {
+                                      sizeof(struct keyed_fact), compare_facts)) {
             unseen++;
             reciprocals += 1.0 / ranks[i];
         }
@@ -197,6 +202,51 @@ static int record_repeats(const struct facts *queries, const float *ranks,
     if (unseen)
         json_set_real(object, "unseen_mrr", reciprocals / (double)unseen);
     return 0;
+}
+
+/* With very many relations, it asks about fewer pairs. The caller frees the scores. */
+static float *ask_about_pairs(const struct complex_model *model, const struct dataset *dataset,
+                              enum split split, int limit, struct pair_questions *questions,
+                              struct error *error)
+{
+    const struct pairs *truth = &questions->truth;
+    int relations = model->labels.relations.count;
+    limit = MIN(limit, howmany(MOST_PAIR_SCORES, relations));
+    if (pair_questions_of_split(questions, dataset, split, &model->labels, limit, error) < 0)
+        return NULL;
+    float *scores = NEW(float, truth->count *relations, error);
+    for (size_t first = 0; scores && first < truth->count; first += ROWS_AT_ONCE) {
+        int count = (int)MIN(truth->count - first, ROWS_AT_ONCE);
+        if (complex_score_pairs(model, truth->items + first, count, scores + first * relations,
+                                error) < 0) {
+            free(scores);
+            return NULL;
+        }
+    }
+    return scores;
+}
+
+int complex_fit_prior(struct complex_model *model, const struct dataset *dataset, int limit,
+                      struct error *error)
+{
+    AUTO(pair_questions_free) struct pair_questions questions = {0};
+    AUTO_FREE float *scores = ask_about_pairs(model, dataset, SPLIT_VALID,
+                                              MIN(limit, MOST_FITTED_PAIRS), &questions, error);
+    if (!scores || prior_count(&model->prior, &dataset->splits[SPLIT_TRAIN],
+                               model->labels.relations.count, error) < 0)
+        return -1;
+    return questions.truth.count ? prior_fit(&model->prior, &questions, scores, error) : 0;
+}
+
+static int measure_pairs(const struct complex_model *model, const struct dataset *dataset,
+                         enum split split, int limit, json_object *metrics, struct error *error)
+{
+    AUTO(pair_questions_free) struct pair_questions questions = {0};
+    AUTO_FREE float *scores = ask_about_pairs(model, dataset, split, limit, &questions, error);
+    if (!scores)
+        return -1;
+    return pair_metrics_measure(&questions, scores, pair_validation_report(metrics, split),
+                                json_child(metrics, split_names[split]), error);
 }
 
 static int evaluate_split(const struct complex_model *model, const struct dataset *dataset,
@@ -217,7 +267,10 @@ static int evaluate_split(const struct complex_model *model, const struct datase
         return -1;
     json_object *report = json_add_object(metrics, split_names[split]);
     record_ranks(ranks, queries.count, report);
-    return record_repeats(&queries, ranks, &dataset->splits[SPLIT_TRAIN], relations, report, error);
+    if (record_repeats(&queries, ranks, &dataset->splits[SPLIT_TRAIN], relations, report, error) <
+        0)
+        return -1;
+    return measure_pairs(model, dataset, split, limit, metrics, error);
 }
 
 int complex_evaluate(const struct complex_model *model, const struct dataset *dataset, int limit,
@@ -246,4 +299,8 @@ void complex_print_metrics(const json_object *metrics)
                json_real(row, "hits_at_1"), json_real(row, "hits_at_3"),
                json_real(row, "hits_at_10"), (long long)json_integer(row, "triples"));
     }
+    putchar('\n');
+    pair_metrics_print_heading();
+    for (int split = SPLIT_VALID; split <= SPLIT_TEST; split++)
+        pair_metrics_print(split_names[split], "complex", json_child(metrics, split_names[split]));
 }

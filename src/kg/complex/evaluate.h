@@ -1,4 +1,4 @@
-/* Filtered ranks, in both directions. */
+/* Filtered ranks of entities in both directions, and the measures of pairs. */
 #ifndef EROS_KG_COMPLEX_EVALUATE_H
 #define EROS_KG_COMPLEX_EVALUATE_H
 
@@ -10,6 +10,10 @@ enum {
 
 #define COMPLEX_EVAL_OPTION(limit)                                                                 \
     OPTION_INTEGER("eval-limit", limit, 1, 1e7, "rank a fixed sample of a larger split")
+
+/* Gives a model that has no prior as yet the one that suits the validation pairs. */
+int complex_fit_prior(struct complex_model *model, const struct dataset *dataset, int limit,
+                      struct error *error);
 
 /* Adds "valid" and "test" to `metrics`. Fails with ERROR_STOPPED if SIGTERM has been caught. */
 int complex_evaluate(const struct complex_model *model, const struct dataset *dataset, int limit,

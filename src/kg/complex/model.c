@@ -31,6 +31,7 @@ void complex_model_free(struct complex_model *model)
     device_free(model->device, model->relations.data);
     model_labels_free(&model->labels);
     json_object_put(model->settings);
+    prior_free(&model->prior);
 }
 
 int complex_model_save(const struct complex_model *model, const char *folder, json_object *settings,
@@ -39,7 +40,9 @@ int complex_model_save(const struct complex_model *model, const char *folder, js
     const struct tensor tensors[] = {model->entities, model->relations};
     struct model_contents contents = {"complex", &model->labels,    settings,    model->device,
                                       tensors,   COUNT_OF(tensors), .version = 1};
-    return model_folder_save(folder, &contents, error);
+    if (model_folder_save(folder, &contents, error) < 0)
+        return -1;
+    return prior_save(&model->prior, model->labels.relations.count, folder, error);
 }
 
 int complex_model_load(struct complex_model *model, struct device *device, const char *folder,
@@ -56,7 +59,9 @@ int complex_model_load(struct complex_model *model, struct device *device, const
                     (long long)rank, COMPLEX_MAX_RANK);
     complex_model_allocate(model, device, (int)rank);
     const struct tensor tensors[] = {model->entities, model->relations};
-    return safetensors_load(file, device, tensors, COUNT_OF(tensors), error);
+    if (safetensors_load(file, device, tensors, COUNT_OF(tensors), error) < 0)
+        return -1;
+    return prior_load(&model->prior, model->labels.relations.count, folder, error);
 }
 
 int complex_rows_at_once(const struct complex_model *model, int wanted)
@@ -127,5 +132,6 @@ int complex_score_pairs(const struct complex_model *model, const struct pair *pa
     device_free(device, sums);
     device_free(device, products);
     device_free(device, subjects);
+    prior_add(&model->prior, scores, count, (int)relations);
     return compute_check(device, error);
 }

@@ -2,6 +2,7 @@
 #ifndef EROS_KG_COMPLEX_MODEL_H
 #define EROS_KG_COMPLEX_MODEL_H
 
+#include "kg/complex/prior.h"
 #include "kg/model_folder.h"
 #include "kg/pairs/pairs.h"
 
@@ -17,6 +18,7 @@ struct complex_model {
     json_object *settings; /* that it was trained with, if it was loaded and has any */
     /* Of R relations, r + R is the reciprocal of r: it leads from the object to the subject. */
     struct tensor entities, relations;
+    struct prior prior;
 };
 
 /* Makes the tensors for the labels that the model already has. */
@@ -39,7 +41,8 @@ void complex_make_queries(const struct complex_model *model, const int32_t *subj
 void complex_score(const struct complex_model *model, const float *queries, int count,
                    const float *candidates, int candidate_count, float *scores);
 
-/* On the host: every relation's score for each pair, the mean of its two directions. */
+/* On the host: every relation's score for each pair, the mean of its two directions plus the prior.
+ */
 int complex_score_pairs(const struct complex_model *model, const struct pair *pairs, int count,
                         float *scores, struct error *error);
 

@@ -89,6 +89,7 @@ static int train(struct train_options *options, const struct dataset *dataset,
     if (resumed < 0 ||
         (!resumed && complex_model_randomise(model, options->settings.seed, error) < 0) ||
         training_run(&training, error) < 0 ||
+        complex_fit_prior(model, dataset, options->eval_limit, error) < 0 ||
         complex_model_save(model, options->out, settings, error) < 0 ||
         known_save(&dataset->all, &model->labels, options->out, error) < 0 ||
         discovery_store_complex(dataset, settings, &model->labels, options->out, error) < 0)

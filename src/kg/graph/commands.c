@@ -1,4 +1,6 @@
 /* eros-kg graph train, eval and predict. */
+#include <sys/param.h>
+
 #include "kg/compute.h"
 #include "kg/for_discovery.h"
 #include "kg/graph/evaluate.h"
@@ -6,13 +8,27 @@
 #include "kg/graph/trainer.h"
 #include "kg/pairs/answers.h"
 #include "kg/pairs/log_softmax.h"
+#include "kg/pairs/metrics.h"
 #include "lib/base/log.h"
+
+/*
+ * By default a small graph gets more epochs, until it has drawn so many pairs. With times there are
+ * few cut-offs to learn from, and the network soon knows their futures by heart.
+ */
+enum {
+    LEAST_EPOCHS = 4,
+    TIMED_PAIRS = 64000,
+    TIMED_MOST_EPOCHS = 16,
+    UNTIMED_PAIRS = 256000,
+    UNTIMED_MOST_EPOCHS = 50,
+};
 
 struct train_options {
     struct dataset_options data;
     const char *out;
     struct graph_shape shape;
     struct graph_schedule schedule;
+    struct ranking ranking;
     int eval_limit;
     struct compute_options compute;
     struct checkpoint checkpoint;
@@ -23,7 +39,8 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
 {
     *options = (struct train_options){
         .shape = {.width = 64, .slices = 4, .fan_out = 8, .batch = 256},
-        .schedule = {.epochs = 4, .rate = 0.003, .entity_rate = 0.01, .decay = 0.1, .dropout = 0.7},
+        .schedule = {.rate = 0.003, .entity_rate = 0.01, .decay = 0.1, .dropout = 0.7},
+        .ranking = {.counts_share = 0.25, .rare_weight = 0.2},
         .eval_limit = GRAPH_EVAL_LIMIT,
         .checkpoint = CHECKPOINT_DEFAULTS,
     };
@@ -38,7 +55,7 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
         OPTION_INTEGER("fan-out", &shape->fan_out, 1, GRAPH_MAX_FAN_OUT,
                        "edges sampled for an entity in a slice"),
         OPTION_INTEGER("epochs", &schedule->epochs, 1, 1e5,
-                       "each draws as many pairs as there are training triples"),
+                       "each draws a pair for each training triple (4, or more on a small graph)"),
         OPTION_INTEGER("batch", &shape->batch, 1, GRAPH_MAX_BATCH, "pairs in a step"),
         OPTION_REAL("lr", "RATE", &schedule->rate, 0, 1e30, "AdamW's highest learning rate"),
         OPTION_REAL("entity-lr", "RATE", &schedule->entity_rate, 0, 1e30,
@@ -46,6 +63,10 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
         OPTION_REAL("decay", "WEIGHT", &schedule->decay, 0, 1e3, "AdamW's weight decay"),
         OPTION_REAL("dropout", "SHARE", &schedule->dropout, 0, 1,
                     "of entities that lose their embedding for a step"),
+        OPTION_REAL("counts-share", "SHARE", &options->ranking.counts_share, 0, 1,
+                    "of each answer's probability that comes from counting"),
+        OPTION_REAL("rare-weight", "WEIGHT", &options->ranking.rare_weight, 0,
+                    RANKING_MOST_RARE_WEIGHT, "how far answers favour rare relations"),
         OPTION_INTEGER("seed", &schedule->seed, 0, INT32_MAX, "for first values and samples"),
         GRAPH_EVAL_OPTION(&options->eval_limit),
         COMPUTE_OPTIONS(&options->compute),
@@ -80,8 +101,26 @@ static json_object *describe_settings(const struct train_options *options,
     return object;
 }
 
-static int read_data(struct graph_model *model, const struct train_options *options,
-                     struct error *error)
+static int default_epochs(const struct timeline *timeline)
+{
+    bool timed = timeline_has_times(timeline);
+    int pairs = timed ? TIMED_PAIRS : UNTIMED_PAIRS;
+    int most = timed ? TIMED_MOST_EPOCHS : UNTIMED_MOST_EPOCHS;
+    return MAX(MIN(howmany(pairs, timeline->ends[SPLIT_TRAIN]), most), LEAST_EPOCHS);
+}
+
+static int start_ranking(struct graph_model *model, struct ranking chosen, struct error *error)
+{
+    AUTO(known_free) struct known known = {0};
+    struct triples train = {model->timeline.triples, model->timeline.ends[SPLIT_TRAIN]};
+    if (pair_past_facts(&known, train, model->shape.entities, error) < 0)
+        return -1;
+    model->ranking = chosen;
+    model->ranking.recur = known.recur;
+    return 0;
+}
+
+static int read_data(struct graph_model *model, struct train_options *options, struct error *error)
 {
     AUTO(dataset_free) struct dataset dataset = {0};
     model->shape = options->shape;
@@ -92,8 +131,10 @@ static int read_data(struct graph_model *model, const struct train_options *opti
         log_line("warning: the times in %s are not used, since its splits overlap in time or "
                  "training has only one",
                  options->data.path);
+    if (options->schedule.epochs == 0)
+        options->schedule.epochs = default_epochs(&model->timeline);
     model->settings = describe_settings(options, &model->shape, &dataset);
-    return 0;
+    return start_ranking(model, options->ranking, error);
 }
 
 static json_object *start_metrics(const struct graph_model *model)
@@ -113,6 +154,7 @@ static int train(struct graph_model *model, struct train_options *options, struc
         return error->code == ERROR_STOPPED ? training_save(&trainer.training, error) : -1;
     json_set_integer(metrics, "train_triples", model->timeline.ends[SPLIT_TRAIN]);
     training_record(&trainer.training, metrics);
+    ranking_record(&model->ranking, json_child(metrics, "settings"));
     if (metrics_check_measured(metrics))
         graph_print_metrics(metrics);
     return metrics_save(options->out, metrics, error);
@@ -127,6 +169,8 @@ int command_graph_train(int argc, char **argv, struct error *error)
         checkpoint_peek(&options.checkpoint, "graph", &saved, error) < 0)
         return -1;
     options.data.trained_on = saved.data;
+    if (options.schedule.epochs == 0)
+        options.schedule.epochs = saved.epochs;
     AUTO_DEVICE struct device *device = compute_open(&options.compute, error);
     AUTO(graph_model_free) struct graph_model model = {0};
     if (!device || read_data(&model, &options, error) < 0 ||
@@ -178,7 +222,7 @@ int command_graph_eval(int argc, char **argv, struct error *error)
 static int score_pairs(void *model, const struct pair *pairs, int count, float *scores,
                        struct error *error)
 {
-    if (graph_score(model, VIEW_ALL, pairs, count, NULL, scores, error) < 0)
+    if (graph_answer(model, VIEW_ALL, pairs, count, NULL, scores, error) < 0)
         return -1;
     log_softmax_rows(scores, count, graph_labels(model)->relations.count);
     return 0;

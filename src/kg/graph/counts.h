@@ -1,4 +1,4 @@
-/* What counting the past says of a pair: as evidence for the network, and as baselines to beat. */
+/* What counting the past says of a pair: as evidence for the network. */
 #ifndef EROS_KG_GRAPH_COUNTS_H
 #define EROS_KG_GRAPH_COUNTS_H
 
@@ -32,17 +32,10 @@ void counts_give_evidence(const struct timeline *timeline, struct past past,
                           const struct pair *pairs, int count, float *scratch,
                           struct pair_evidence *evidence);
 
-enum baseline {
-    BASELINE_FREQUENCY,
-    BASELINE_PAIR_HISTORY,
-    BASELINE_MIXED,
-    BASELINE_COUNT,
-};
-
-extern const char *const baseline_names[BASELINE_COUNT];
-
-/* Fills [pairs->count, relations]. */
-int counts_score(const struct timeline *timeline, struct past past, enum baseline baseline,
-                 const struct pairs *pairs, float *scores, struct error *error);
+/* Each relation's share of the latest `limit` triples, and of one more for each relation. */
+void counts_find_frequencies(const struct timeline *timeline, struct past past, int limit,
+                             float *frequencies);
+/* Adds the latest `limit` edges to `counts`, which has an entry for each kind. */
+void counts_add_kinds(struct edges edges, int limit, float *counts);
 
 #endif

@@ -1,9 +1,9 @@
 #include "kg/graph/evaluate.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "kg/checkpoint.h"
-#include "kg/graph/counts.h"
 #include "kg/memory.h"
 #include "kg/pairs/metrics.h"
 #include "kg/progress.h"
@@ -19,49 +19,63 @@ static int score_all(struct graph_model *model, enum graph_view view, const stru
         if (progress_due(&progress))
             progress_report(&progress, (int64_t)first, "scoring %s",
                             split_names[view == VIEW_VALID ? SPLIT_VALID : SPLIT_TEST]);
-        if (graph_score(model, view, pairs->items + first, MIN(batch, pairs->count - first), NULL,
-                        scores + first * model->shape.relations, error) < 0)
+        if (graph_answer(model, view, pairs->items + first, MIN(batch, pairs->count - first), NULL,
+                         scores + first * model->shape.relations, error) < 0)
             return -1;
     }
     return 0;
 }
 
-static int record(const struct pairs *truth, const float *scores, int relations,
-                  json_object *report, struct error *error)
+/* `validation` has that split's baselines, or is NULL. */
+static int measure_baselines(const struct timeline *timeline, struct past past,
+                             const struct pair_questions *questions, float *scores,
+                             const json_object *validation, json_object *baselines,
+                             struct error *error)
 {
-    struct pair_metrics metrics;
-    if (pair_metrics_measure(&metrics, truth, scores, relations, error) < 0)
+    const struct pairs *truth = &questions->truth;
+    AUTO(counter_free)
+    struct counter counter = {.timeline = timeline,
+                              .past = past,
+                              .recur = questions->past.recur,
+                              .most_edges = INT32_MAX};
+    if (counter_start(&counter, error) < 0)
         return -1;
-    pair_metrics_record(&metrics, report);
+    for (enum baseline baseline = 0; baseline < BASELINE_COUNT; baseline++) {
+        const char *name = baseline_names[baseline];
+        if (baseline_weigh(&counter, baseline, truth->items, truth->count, scores, error) < 0)
+            return -1;
+        for (size_t i = 0; i < truth->count * timeline->relations; i++)
+            scores[i] = logf(scores[i]);
+        if (pair_metrics_measure(questions, scores, json_child(validation, name),
+                                 json_add_object(baselines, name), error) < 0)
+            return -1;
+    }
     return 0;
 }
 
 static int evaluate_split(struct graph_model *model, enum split split, int limit,
-                          json_object *report, struct error *error)
+                          json_object *metrics, struct error *error)
 {
     const struct timeline *timeline = &model->timeline;
     enum graph_view view = split == SPLIT_VALID ? VIEW_VALID : VIEW_TEST;
     struct past past = timeline_view(timeline, view);
-    struct triples future = {timeline->triples + past.known.end,
-                             timeline->ends[split] - past.known.end};
-    AUTO(pairs_free) struct pairs truth = {0};
-    if (pairs_of_triples(&truth, &future, error) < 0)
+    struct triples before = {timeline->triples, past.known.end};
+    struct triples future = {before.items + before.count, timeline->ends[split] - before.count};
+    AUTO(pair_questions_free) struct pair_questions questions = {0};
+    if (pair_questions_start(&questions, before, future, &model->labels, limit, error) < 0)
         return -1;
-    pairs_thin(&truth, limit);
-    size_t floats = truth.count * timeline->relations;
+    size_t floats = questions.truth.count * timeline->relations;
     if (memory_check_room(floats * sizeof(float), "--eval-limit", error) < 0)
         return -1;
+    const json_object *validation = pair_validation_report(metrics, split);
+    json_object *report = json_add_object(metrics, split_names[split]);
     AUTO_FREE float *scores = NEW(float, floats, error);
-    if (!scores || score_all(model, view, &truth, scores, error) < 0 ||
-        record(&truth, scores, timeline->relations, report, error) < 0)
+    if (!scores || score_all(model, view, &questions.truth, scores, error) < 0 ||
+        pair_metrics_measure(&questions, scores, validation, report, error) < 0)
         return -1;
-    json_object *baselines = json_add_object(report, "baselines");
-    for (enum baseline baseline = 0; baseline < BASELINE_COUNT; baseline++)
-        if (counts_score(timeline, past, baseline, &truth, scores, error) < 0 ||
-            record(&truth, scores, timeline->relations,
-                   json_add_object(baselines, baseline_names[baseline]), error) < 0)
-            return -1;
-    return 0;
+    return measure_baselines(timeline, past, &questions, scores,
+                             json_child(validation, "baselines"),
+                             json_add_object(report, "baselines"), error);
 }
 
 int graph_evaluate(struct graph_model *model, int limit, json_object *metrics, struct error *error)
@@ -69,8 +83,7 @@ int graph_evaluate(struct graph_model *model, int limit, json_object *metrics, s
     if (model->timeline.ends[SPLIT_TEST] == model->timeline.ends[SPLIT_TRAIN])
         return 0;
     for (enum split split = SPLIT_VALID; split <= SPLIT_TEST; split++)
-        if (evaluate_split(model, split, limit, json_add_object(metrics, split_names[split]),
-                           error) < 0)
+        if (evaluate_split(model, split, limit, metrics, error) < 0)
             return -1;
     return 0;
 }

@@ -57,6 +57,7 @@ void graph_model_free(struct graph_model *model)
     timeline_free(&model->timeline);
     free(model->domains);
     vocabulary_free(&model->domain_labels);
+    ranking_free(&model->ranking);
     parameters_free(&model->bench.parameters);
     graph_input_free(&model->input);
     *model = (struct graph_model){0};
@@ -142,4 +143,12 @@ int graph_score(struct graph_model *model, enum graph_view view, const struct pa
                             taken * width * sizeof *vectors);
     }
     return compute_check(device, error);
+}
+
+int graph_answer(struct graph_model *model, enum graph_view view, const struct pair *pairs,
+                 size_t count, float *vectors, float *logits, struct error *error)
+{
+    if (graph_score(model, view, pairs, count, vectors, logits, error) < 0)
+        return -1;
+    return ranking_apply(&model->ranking, &model->timeline, view, pairs, count, logits, error);
 }

@@ -7,6 +7,7 @@
 
 #include "kg/graph/encoder.h"
 #include "kg/graph/input.h"
+#include "kg/graph/ranking.h"
 #include "kg/graph/sage.h"
 
 /* Zeroed, it is empty. It must not move once started. The device owns its arrays. */
@@ -17,6 +18,7 @@ struct graph_model {
     struct timeline timeline;
     int32_t *domains;                /* by entity */
     struct vocabulary domain_labels; /* empty if it was loaded */
+    struct ranking ranking;
 
     struct workbench bench;
     struct graph_input input; /* for scoring */

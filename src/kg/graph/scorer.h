@@ -39,6 +39,9 @@ const struct model_labels *graph_labels(const struct graph_model *model);
  */
 int graph_score(struct graph_model *model, enum graph_view view, const struct pair *pairs,
                 size_t count, float *vectors, float *logits, struct error *error);
+/* The same, but the logits are those to rank by: they favour rare relations, as ranking.h says. */
+int graph_answer(struct graph_model *model, enum graph_view view, const struct pair *pairs,
+                 size_t count, float *vectors, float *logits, struct error *error);
 
 /*
  * The training triples that VIEW_TRAIN hides, from which a model on top of this one can learn: the

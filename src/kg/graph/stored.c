@@ -34,7 +34,11 @@ int graph_model_save(const struct graph_model *model, const char *folder, struct
         return -1;
     tensors[0] = model->sage.embeddings;
     memcpy(tensors + 1, parameters->tensors, parameters->count * sizeof *tensors);
-    struct model_contents contents = {"graph", &model->labels, model->settings, model->bench.device,
+    AUTO_JSON json_object *settings = json_copy(model->settings);
+    if (!settings)
+        return fail_memory(error);
+    ranking_record(&model->ranking, settings);
+    struct model_contents contents = {"graph", &model->labels, settings,    model->bench.device,
                                       tensors, count,          .version = 1};
     return model_folder_save(folder, &contents, error) < 0 ? -1
                                                            : graph_data_save(model, folder, error);
@@ -67,7 +71,7 @@ static int read_shape(struct graph_model *model, const char *folder, struct erro
                                 .fan_out = setting(model, "fan-out", GRAPH_MAX_FAN_OUT),
                                 .batch = setting(model, "batch", GRAPH_MAX_BATCH)};
     if (!shape.domains || !shape.width || shape.width % GRAPH_HEAD_SIZE || !shape.slices ||
-        !shape.fan_out || !shape.batch)
+        !shape.fan_out || !shape.batch || !ranking_read(&model->ranking, model->settings))
         return damaged(folder, "settings", error);
     model->shape = shape;
     return 0;

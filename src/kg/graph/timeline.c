@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "kg/holdout.h"
+#include "kg/known.h"
 #include "kg/memory.h"
 #include "kg/random.h"
 
@@ -35,6 +37,34 @@ static void order_split(struct triple *triples, size_t count)
     }
 }
 
+/*
+ * If validation never has a pair whose way back is in training, neither may the stretches that
+ * training hides, or the network would learn to lean on the way back. So the two go side by side.
+ */
+static int keep_directions_together(struct timeline *timeline, struct error *error)
+{
+    struct triples train = {timeline->triples, timeline->ends[SPLIT_TRAIN]};
+    AUTO(known_free) struct known known = {0};
+    int32_t entities = 0;
+    for (size_t i = 0; i < train.count; i++)
+        entities = MAX(entities, train.items[i].subject + 1);
+    if (known_of_triples(&known, train.items, train.count, entities, error) < 0)
+        return -1;
+    for (int32_t at = timeline->ends[SPLIT_TRAIN]; at < timeline->ends[SPLIT_VALID]; at++) {
+        struct triple held_out = timeline->triples[at];
+        size_t ways_back;
+        known_of_pair(&known, held_out.object, held_out.subject, &ways_back);
+        if (ways_back > 0 && held_out.subject != held_out.object)
+            return 0;
+    }
+    for (size_t i = 0; i < train.count; i++)
+        train.items[i].time = (int32_t)i;
+    holdout_join_directions(&train);
+    for (size_t i = 0; i < train.count; i++)
+        train.items[i].time = 0;
+    return 0;
+}
+
 int timeline_order(struct timeline *timeline, const struct dataset *dataset, struct error *error)
 {
     if (!(timeline->triples = NEW(struct triple, dataset->all.count, error)))
@@ -49,7 +79,7 @@ int timeline_order(struct timeline *timeline, const struct dataset *dataset, str
         first += dataset->splits[split].count;
         timeline->ends[split] = (int32_t)first;
     }
-    return 0;
+    return timeline_has_times(timeline) ? 0 : keep_directions_together(timeline, error);
 }
 
 static void list_by_position(struct timeline *timeline, size_t *next)
@@ -145,8 +175,10 @@ struct past timeline_view(const struct timeline *timeline, enum graph_view view)
 int graph_lessons(const struct dataset *dataset, struct triples *lessons, struct error *error)
 {
     struct timeline timeline = {0};
-    if (timeline_order(&timeline, dataset, error) < 0)
+    if (timeline_order(&timeline, dataset, error) < 0) {
+        timeline_free(&timeline);
         return -1;
+    }
     int32_t first = timeline_view(&timeline, VIEW_TRAIN).known.end;
     *lessons = (struct triples){timeline.triples, timeline.ends[SPLIT_TRAIN] - first};
     memmove(lessons->items, lessons->items + first, lessons->count * sizeof *lessons->items);

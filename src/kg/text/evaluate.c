@@ -30,20 +30,20 @@ static int score_all(struct text_branch *branch, enum split split, const struct 
 }
 
 /* The split's own fields are those of the scores that answers are ranked by. */
-static int record(const struct text_branch *branch, const struct pairs *truth,
-                  const struct branch_scores *scores, json_object *report, struct error *error)
+static int record(const struct text_branch *branch, const struct pair_questions *questions,
+                  const struct branch_scores *scores, const json_object *validation,
+                  json_object *report, struct error *error)
 {
     const float *by_scorer[] = {scores->graph, scores->text, scores->fused};
-    struct pair_metrics metrics;
     for (size_t i = 0; i < COUNT_OF(scorers); i++) {
         if (!branch->graph && by_scorer[i] != scores->text)
             continue;
-        if (pair_metrics_measure(&metrics, truth, by_scorer[i], scores->relations, error) < 0)
+        if (pair_metrics_measure(questions, by_scorer[i], json_child(validation, scorers[i]),
+                                 json_add_object(report, scorers[i]), error) < 0)
             return -1;
-        pair_metrics_record(&metrics, json_add_object(report, scorers[i]));
     }
-    pair_metrics_record(&metrics, report);
-    return 0;
+    const float *ranked_by = branch->graph ? scores->fused : scores->text;
+    return pair_metrics_measure(questions, ranked_by, validation, report, error);
 }
 
 /* On triples that they have learnt, the branch that memorises best would get all the weight. */
@@ -63,22 +63,22 @@ int text_evaluate(struct text_branch *branch, const struct dataset *dataset, int
         return 0;
     }
     for (enum split split = SPLIT_VALID; split <= SPLIT_TEST; split++) {
-        AUTO(pairs_free) struct pairs truth = {0};
+        AUTO(pair_questions_free) struct pair_questions questions = {0};
         AUTO(branch_scores_free) struct branch_scores scores = {0};
-        if (pairs_of_triples(&truth, &dataset->splits[split], error) < 0)
+        if (pair_questions_of_split(&questions, dataset, split, &branch->labels, limit, error) < 0)
             return -1;
-        pairs_thin(&truth, limit);
+        const struct pairs *truth = &questions.truth;
         int relations = branch->labels.relations.count;
-        size_t bytes = COUNT_OF(scorers) * truth.count * relations * sizeof(float);
+        size_t bytes = COUNT_OF(scorers) * truth->count * relations * sizeof(float);
         if (memory_check_room(bytes, "--eval-limit", error) < 0 ||
-            branch_scores_allocate(&scores, truth.count, relations, error) < 0 ||
-            score_all(branch, split, &truth, &scores, error) < 0 ||
+            branch_scores_allocate(&scores, truth->count, relations, error) < 0 ||
+            score_all(branch, split, truth, &scores, error) < 0 ||
             (branch->graph && fit_mix && split == SPLIT_VALID &&
-             mix_fit(branch->mix_weights, &scores, &truth, error) < 0))
+             mix_fit(branch->mix_weights, &scores, truth, error) < 0))
             return -1;
         mix_apply(branch->mix_weights, &scores);
-        if (record(branch, &truth, &scores, json_add_object(metrics, split_names[split]), error) <
-            0)
+        if (record(branch, &questions, &scores, pair_validation_report(metrics, split),
+                   json_add_object(metrics, split_names[split]), error) < 0)
             return -1;
     }
     return 0;

@@ -23,7 +23,7 @@ static int hear(struct graph_branch *branch, int count, float *answer, struct er
 {
     const struct local_branch *local = (struct local_branch *)branch;
     float *logits = answer + (size_t)count * branch->identity.width;
-    return graph_score(local->model, local->view, local->pairs, count, answer, logits, error);
+    return graph_answer(local->model, local->view, local->pairs, count, answer, logits, error);
 }
 
 static void close_local(struct graph_branch *branch, bool succeeded)
