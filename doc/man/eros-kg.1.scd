@@ -40,6 +40,14 @@ Every *predict* skips the facts of the model's data, or marks them if facts
 recur; *--known* _skip_|_mark_ chooses. With *--entity-text*, an entity can be
 asked for by name.
 
+# DATA
+
+*--data* is a table or N-Triples, or a folder of splits. A table whose columns
+are in doubt is refused, until *--columns* _subject=A,relation=B,object=C_ names
+them by heading or number; _time_, _subject\_domain_ and _object\_domain_ may be
+named too. *--valid-from* and *--test-from* choose the cut-offs, and
+*--train-on-all* holds nothing out. Later commands read the data as training did.
+
 # EXIT STATUS
 
 0 on success, 1 on a failure, 2 for a mistake on the command line, and 143 when

@@ -9,7 +9,9 @@
 #include "kg/holdout.h"
 #include "kg/memory.h"
 #include "kg/triples_file.h"
+#include "kg/unicode.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/log.h"
 #include "lib/base/text.h"
 
 const char *const split_names[SPLIT_COUNT] = {"train", "valid", "test"};
@@ -158,6 +160,31 @@ static int check_unnamed_times(const struct dataset *dataset, const char *path, 
                 path);
 }
 
+/* Labels are opaque, since Brca1 and BRCA1 are two genes. More often, though, one is a slip. */
+static int warn_of_similar(const struct vocabulary *labels, const char *kind, struct error *error)
+{
+    AUTO(vocabulary_free) struct vocabulary folded = {0};
+    for (int id = 0; id < labels->count; id++) {
+        const char *label = labels->labels[id];
+        AUTO_FREE char *text = unicode_normalise(
+            label, strlen(label), UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD, error);
+        if (!text)
+            return -1;
+        char *stop = strrchr(text, '.');
+        if (stop && !stop[1])
+            *stop = '\0';
+        int first = vocabulary_add(&folded, text, error);
+        if (first < 0)
+            return -1;
+        if (first != id) {
+            log_line("warning: '%s' and '%s' are two %s, since labels are read as they are written",
+                     labels->labels[first], label, kind);
+            break;
+        }
+    }
+    return 0;
+}
+
 int dataset_load(struct dataset *dataset, const struct dataset_options *options,
                  struct error *error)
 {
@@ -170,7 +197,10 @@ int dataset_load(struct dataset *dataset, const struct dataset_options *options,
     const char *path = one_file[0] ? one_file : options->path;
     if ((one_file[0] ? triples_file_read(dataset, path, options, error)
                      : read_splits(dataset, options, error)) < 0 ||
-        check_unnamed_times(dataset, path, error) < 0 || sort_labels(dataset, error) < 0)
+        check_unnamed_times(dataset, path, error) < 0 || sort_labels(dataset, error) < 0 ||
+        warn_of_similar(&dataset->entities, "entities", error) < 0 ||
+        warn_of_similar(&dataset->relations, "relations", error) < 0 ||
+        warn_of_similar(&dataset->domains, "domains", error) < 0)
         return -1;
     if ((one_file[0] || has_cut_off || options->train_on_all) &&
         holdout_choose(dataset, path, options, error) < 0)

@@ -302,12 +302,9 @@ void layout_list(const struct layout *layout, const struct cells *row, bool only
             text_append(list, size, ", and more");
             return;
         }
-        const char *cell = row->fields[i];
-        int length = (int)strnlen(cell, LISTED_CELL_BYTES);
-        while ((cell[length] & 0xC0) == 0x80)
-            length--;
-        text_append(list, size, "%s%d '%.*s%s'", list[0] ? ", " : "", i + 1, length, cell,
-                    cell[length] ? "..." : "");
+        text_append(list, size, "%s%d '", list[0] ? ", " : "", i + 1);
+        unicode_append_short(list, size, row->fields[i], LISTED_CELL_BYTES);
+        text_append(list, size, "'");
     }
 }
 

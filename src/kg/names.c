@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "kg/memory.h"
+#include "kg/unicode.h"
+#include "lib/base/log.h"
 #include "lib/base/text.h"
 
 #define LABEL_NAMES "label,id,nodeid,entityid,relationid,entity,relation,node,*index,*idx"
@@ -16,12 +18,14 @@ static int load(struct names *names, struct table_file file, const char *kind,
     if (!path)
         return 0;
     int label = strcasestr(basename(path), "2id.") ? 1 : 0, text = 1 - label;
-    struct column columns[2];
+    struct column columns[3];
     columns[label] = (struct column){LABEL_NAMES, COLUMN_REQUIRED};
     columns[text] = (struct column){headings, COLUMN_TEXT};
+    /* Not read, but a header that has it and no text must not be taken for a row. */
+    columns[2] = (struct column){"domain;nodedomain;nodetype;kind", COLUMN_BY_HEADER};
     char option[32];
     TEXT_PUT(option, "--%s-columns", kind);
-    AUTO_TABLE struct table *table = table_open(file, option, columns, 2, error);
+    AUTO_TABLE struct table *table = table_open(file, option, columns, COUNT_OF(columns), error);
     if (!table)
         return -1;
     if (!(names->texts = NEW(char *, labels->count, error)))
@@ -29,8 +33,11 @@ static int load(struct names *names, struct table_file file, const char *kind,
     names->count = labels->count;
 
     int status, found = 0;
-    for (const char *values[2]; (status = table_next(table, values, error)) > 0;) {
+    char unknown[128] = "";
+    for (const char *values[COUNT_OF(columns)]; (status = table_next(table, values, error)) > 0;) {
         int id = vocabulary_find(labels, values[label]);
+        if (id < 0 && !unknown[0] && values[text][0])
+            unicode_append_short(unknown, sizeof unknown, values[label], 100);
         if (id < 0 || names->texts[id] || !values[text][0])
             continue;
         if (!(names->texts[id] = strdup(values[text])))
@@ -42,6 +49,10 @@ static int load(struct names *names, struct table_file file, const char *kind,
                     "%s has text for none of the labels in column %d; name its columns with %s "
                     "label=A,text=B",
                     path, table_column(table, label), option);
+    if (status == 0 && found < labels->count && unknown[0])
+        log_line("warning: %s has no text for %d of %d labels, and has some for unknown ones, such "
+                 "as '%s'",
+                 path, labels->count - found, labels->count, unknown);
     return status;
 }
 

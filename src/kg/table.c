@@ -202,7 +202,8 @@ static int check_width(struct table *table, struct error *error)
         TEXT_APPEND(error->text, ", and no header that is known says which to read");
     else
         TEXT_APPEND(error->text, ", and the first has %d", table->width);
-    if (row->separator != '\t' && !row->is_ntriples)
+    bool ends_in_text = layout->columns[layout->required_count - 1].need == COLUMN_TEXT;
+    if (row->separator != '\t' && (ends_in_text || table->has_data || table->has_header))
         TEXT_APPEND(error->text, "; a cell that holds '%c' needs %s", row->separator,
                     row->separator == ' ' ? "tabs between the columns" : "quotes");
     return table_is_by_position(table) ? table_refuse(table, error) : table_blame(table, error);
@@ -268,6 +269,8 @@ int table_next(struct table *table, const char **values, struct error *error)
         return status;
     if (check_quotes(table, error) < 0 || pick_values(table, values, error) < 0)
         return table_blame(table, error);
+    if (check_width(table, error) < 0)
+        return -1;
     table->has_data = true;
-    return check_width(table, error) < 0 ? -1 : 1;
+    return 1;
 }

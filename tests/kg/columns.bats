@@ -176,6 +176,10 @@ name_of_e1() {
     [ "$(name_of_e1 nodes.csv --entity-columns label=node_index,text=3)" = Right ]
     printf 'node_id,node_domain,node_name,node_domain_id,description\ne1,GENE,Right,0,Long\n' >nodes.csv
     [ "$(name_of_e1 nodes.csv)" = Right ]
+    printf 'E2,,Other\n' >>nodes.csv
+    [[ $(name_of_e1 nodes.csv 2>&1) == *"no text for 19 of 20 labels"*"such as 'E2'"* ]]
+    printf 'node_id,node_domain\ne1,GENE\n' >nodes.csv
+    [[ $(name_of_e1 nodes.csv 2>&1) == *"the header has no column called text"* ]]
     printf 'step1\tx\tNext\n' >relations.tsv
     ask=(kg complex predict --model model --subject e1 --relation step1 --relation-text relations.tsv)
     run -1 "${ask[@]}"

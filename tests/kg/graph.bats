@@ -129,7 +129,7 @@ setup() {
 }
 
 @test "the least graphs train" {
-    printf 'a\tr\ta\nb\tr\ta\na\ts\tb\n' >three.tsv
+    printf 'a\tr\ta\nb\tr\ta\nb\ts\ta\n' >three.tsv
     paste three.tsv <(seq 3) >timed.tsv
     printf 'a\tr\tb\t%d\n' 1 2 3 4 >four.tsv
     for data in three.tsv timed.tsv four.tsv; do

@@ -47,7 +47,9 @@ refused() {
 
 @test "labels are kept as written" {
     printf '007\tr\t7\nE1\tr\t"quoted" word\n서울, 한국\tr\t#1\n' >>clean.tsv
-    train clean.tsv
+    printf 'e1\tSTEP1.\te2\n' >>clean.tsv
+    run -0 train clean.tsv
+    [[ $output == *"warning: 'E1' and 'e1' are two entities"*"'STEP1.' and 'step1' are two relations"* ]]
     for label in 007 7 E1 e1 '"quoted" word' '서울, 한국' '#1'; do
         grep -qxF "$label" out/entities.txt
     done

@@ -10,7 +10,7 @@ BRIEF=(--data graph.tsv --pairs 12 --batch 4 --eval-limit 4)
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     make_text_inputs
-    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 4 --out model
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 8 --out model
 }
 
 setup() {
@@ -19,7 +19,7 @@ setup() {
 }
 
 @test "adapters learn from the texts what the frozen model cannot" {
-    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 4 --rank 0 --out frozen
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 8 --rank 0 --out frozen
     holds model/metrics.json '.test.text.ndcg > 0.99 and .test.ndcg == .test.text.ndcg'
     holds model/metrics.json '.test.text.new_relations.ndcg > 0.99 and .test.threshold_macro_f1 > 0.9'
     holds frozen/metrics.json '.test.text.ndcg < 0.95'
@@ -42,8 +42,8 @@ setup() {
 }
 
 @test "the size of a pass does not change what is learnt" {
-    kg text train "${TEXT[@]}" "${LEARN[@]}" --pairs 64 --epochs 8 --out whole
-    kg text train "${TEXT[@]}" "${LEARN[@]}" --pairs 64 --epochs 8 --tokens 70 --entity-tokens 8 --out parts
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --pairs 64 --epochs 16 --out whole
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --pairs 64 --epochs 16 --tokens 70 --entity-tokens 8 --out parts
     losses_agree whole parts 1e-3
 }
 
