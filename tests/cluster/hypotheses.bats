@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The shipped hypotheses.sbatch and lora-finetune.sbatch, unchanged, with a tiny language model.
+# The shipped hypotheses.sbatch, discover.sbatch and lora-finetune.sbatch, unchanged, with a tiny language model.
 
 load helpers
 load jobs
@@ -137,4 +137,23 @@ teardown() {
     grep -x 'variant single, attempt 2' log
     grep 'resuming from the checkpoint at step 1 ' log
     cmp models/text/adapter_model.safetensors results/text/adapter_model.safetensors
+}
+
+@test "discovery on two nodes gives what one process gives, and goes on after a pulled plug" {
+    ask=(--entity e1 --top 40)
+    kg discover --model models/graph --text models/text --base models/base "${ask[@]}" \
+        --entity-text data/entity-text.tsv | sed 's/\ttext\t/\tsplit\t/' >expected.tsv
+    submit -o log -c 1 --wait discover.sbatch "${ask[@]}"
+    diff expected.tsv results/discover.tsv
+    prints 40 grep -c '<article>' results/discover.html
+
+    cut -f 1 data/entity-text.tsv | as_user user1 tee data/subjects.txt
+    job=$(submit -o log -c 1 discover.sbatch --entities data/subjects.txt --top 2 "${PAUSE[@]}")
+    wait_until 60 grep -x paused log
+    sandbox off hb5u
+    await_job "$job" COMPLETED
+    grep -x 'attempt 2: the graph rung answers' log
+    grep resuming log
+    diff data/subjects.txt <(awk '$1 == 1 { print $2 }' results/discover.tsv)
+    prints 48 grep -c '<article>' results/discover.html
 }

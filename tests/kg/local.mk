@@ -40,6 +40,7 @@ KG_TESTS = \
 	tests/kg/inputs.bats \
 	tests/kg/prompts.bats \
 	tests/kg/queries.bats \
+	tests/kg/report.bats \
 	tests/kg/text.bats
 
 TESTS += $(KG_TESTS)

@@ -1,0 +1,55 @@
+#!/bin/bash
+# Ranks new hypotheses, with their chances and evidence, into results/discover.tsv and discover.html.
+# Two nodes re-rank the best with the text branch. One uses the graph branch alone, or ComplEx if
+# there is no graph model. Each rung goes on from the work that is done, and signs its rows.
+#
+#   [BASE_MODEL=DIR] sbatch discover.sbatch [--entity NAME] [other options of 'eros-kg discover']
+#
+# With --json the table is results/discover.jsonl.
+# models/ holds graph/, text/ and base/, or complex/. BASE_MODEL names a copy of base/ that is on
+# the nodes already. data/ holds any file that an option names, and may hold entity-text.tsv and
+# relation-text.tsv, which may be .csv or .txt instead.
+#
+#SBATCH --job-name=discover
+#SBATCH --cpus-per-task=2
+#SBATCH --mem=4G
+#EROS variant split --nodes=2 --gpus-per-node=1 --vram=7G
+#EROS variant graph --nodes=1 --gpus-per-node=1
+#EROS input  data models
+#EROS output results
+set -euo pipefail
+
+# Prints the path of the table called $1 in data/, in any letter case and with any usual ending.
+find_table() {
+    for name in "${1/-/[-_ ]}".{tsv,csv,txt}{,.gz}; do
+        find data/ -maxdepth 1 -iname "$name"
+    done | sed -n 1p
+}
+
+answers=results/discover.tsv
+for option; do
+    [[ $option != --json ]] || answers=results/discover.jsonl
+done
+options=(--out "$answers" --html results/discover.html --checkpoint-every 60
+    --checkpoint-dir "$EROS_CHECKPOINT_DIR" --checkpoint-command 'eros checkpoint')
+for texts in entity-text relation-text; do
+    table=$(find_table "$texts")
+    [[ -z $table ]] || options+=("--$texts" "$table")
+done
+
+rung=complex
+[[ ! -d models/graph ]] || rung=graph
+if [[ ! -d models/$rung ]]; then
+    echo "models/ has neither graph/ nor complex/: see 'eros-kg graph train' or 'complex train'" >&2
+    exit 1
+fi
+
+if [[ $EROS_VARIANT == split && $rung == graph && -d models/text ]]; then
+    echo "attempt $EROS_ATTEMPT: the split rung answers"
+    eros-split models/graph discover --model models/graph --text models/text \
+        --base "${BASE_MODEL:-models/base}" "${options[@]}" "$@"
+else
+    echo "attempt $EROS_ATTEMPT: the $rung rung answers"
+    srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
+        eros-kg discover --model "models/$rung" --device "$EROS_DEVICE" "${options[@]}" "$@"
+fi
