@@ -147,7 +147,7 @@ teardown() {
     diff expected.tsv results/discover.tsv
     prints 40 grep -c '<article>' results/discover.html
 
-    cut -f 1 data/entity-text.tsv | as_user user1 tee data/subjects.txt
+    cut -f 1 data/entity-text.tsv >data/subjects.txt
     job=$(submit -o log -c 1 discover.sbatch --entities data/subjects.txt --top 2 "${PAUSE[@]}")
     wait_until 60 grep -x paused log
     sandbox off hb5u

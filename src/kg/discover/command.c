@@ -122,8 +122,11 @@ static int write_report(struct discovery *discovery, const struct report_options
                             &request->relations,
                             hypotheses,
                             answers->count};
-    if (paths_find(request->timeline, request->past, hypotheses, answers->count, error) < 0)
+    if (paths_find(request->timeline, request->past, hypotheses, answers->count, error) < 0) {
+        if (error->code == ERROR_STOPPED)
+            discovery_state_save(&discovery->state, &discovery->checkpoint, error);
         return -1;
+    }
     return report_save(&report, options, error);
 }
 

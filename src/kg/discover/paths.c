@@ -10,7 +10,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "kg/checkpoint.h"
 #include "kg/memory.h"
+#include "kg/progress.h"
 #include "kg/random.h"
 
 enum {
@@ -21,6 +23,7 @@ enum {
     MOST_PAIR_EDGES = 256, /* the latest, from which a step's kinds are taken */
     MOST_STEP_KINDS = 32,
     MOST_CANDIDATES = 256,
+    HYPOTHESES_AT_ONCE = 128,
     MOST_FINALISTS = 9,
     FEW_WALKS = 32,
     MANY_WALKS = 300,
@@ -436,8 +439,19 @@ int paths_find(const struct timeline *timeline, struct past past, struct hypothe
     AUTO(graph_free) struct graph graph = {.timeline = timeline, .past = past};
     if (list_facts(&graph, error) < 0)
         return -1;
+    struct progress progress = progress_start(0, (int64_t)count);
+    bool reported = false;
+    for (size_t first = 0, end; first < count; first = end) {
+        if (checkpoint_stopping())
+            return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+        end = MIN(first + HYPOTHESES_AT_ONCE, count);
 #pragma omp parallel for schedule(dynamic)
-    for (size_t i = 0; i < count; i++)
-        explain(&(struct search){.graph = &graph, .hypothesis = &hypotheses[i]});
+        for (size_t i = first; i < end; i++)
+            explain(&(struct search){.graph = &graph, .hypothesis = &hypotheses[i]});
+        if (end < count ? progress_due(&progress) : reported) {
+            progress_report(&progress, (int64_t)end, "evidence for %zu of %zu", end, count);
+            reported = true;
+        }
+    }
     return 0;
 }

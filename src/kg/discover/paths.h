@@ -19,7 +19,8 @@
 
 /*
  * Fills each hypothesis's paths from the triples in `past`. `timeline` must be indexed. It first
- * reads every edge once, so pass all the hypotheses that will be shown in one call.
+ * reads every edge once, so pass all the hypotheses that will be shown in one call. After SIGTERM
+ * it fails with ERROR_STOPPED.
  */
 int paths_find(const struct timeline *timeline, struct past past, struct hypothesis *hypotheses,
                size_t count, struct error *error);

@@ -12,6 +12,8 @@ enum {
     NUMBER_COUNT = 5
 };
 
+typedef void report_writer(FILE *out, const struct report *report);
+
 static const char *const number_names[NUMBER_COUNT] = {"chance", "pair_chance", "graph_score",
                                                        "text_score", "complex_score"};
 
@@ -72,7 +74,7 @@ static void write_row(FILE *out, const struct report *report, size_t index)
     fputc('\n', out);
 }
 
-void report_write_tsv(FILE *out, const struct report *report)
+static void write_tsv(FILE *out, const struct report *report)
 {
     fputs("rank\tsubject\tsubject_name\trelation\trelation_name\tobject\tobject_name", out);
     for (int i = 0; i < NUMBER_COUNT; i++)
@@ -115,7 +117,7 @@ static json_object *describe_path(const struct report *report, int32_t from,
     return object;
 }
 
-void report_write_json(FILE *out, const struct report *report)
+static void write_json(FILE *out, const struct report *report)
 {
     for (size_t index = 0; index < report->count; index++) {
         const struct hypothesis *hypothesis = &report->hypotheses[index];
@@ -148,24 +150,27 @@ int report_prepare(const struct report_options *options, struct error *error)
     return 0;
 }
 
-/* A NULL path is standard output. */
-static int save(const struct report *report, void (*writer)(FILE *, const struct report *),
-                const char *path, struct error *error)
+static int write_to(int fd, const char *name, const struct report *report, report_writer *writer,
+                    struct error *error)
 {
-    AUTO_FREE char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return fail_memory(error);
-    writer(out, report);
-    bool failed = ferror(out);
-    if (fclose(out) != 0 || failed)
-        return fail_memory(error);
-    if (path)
-        return file_replace(path, text, size, 0666, error);
-    if (file_write_all(STDOUT_FILENO, text, size) < 0)
-        return fail_errno(error, "cannot write to standard output");
-    return 0;
+    int copy = dup(fd);
+    AUTO_FCLOSE FILE *out = copy < 0 ? NULL : fdopen(copy, "w");
+    if (out)
+        writer(out, report);
+    return out && fflush(out) == 0 && !ferror(out) ? 0 : fail_errno(error, "cannot write %s", name);
+}
+
+/* A NULL path is standard output. */
+static int save(const struct report *report, report_writer *writer, const char *path,
+                struct error *error)
+{
+    if (!path)
+        return write_to(STDOUT_FILENO, "to standard output", report, writer, error);
+    AUTO(draft_discard) struct draft draft = {0};
+    if (draft_open(&draft, path, 0666, error) < 0 ||
+        write_to(draft.fd, path, report, writer, error) < 0)
+        return -1;
+    return draft_commit(&draft, error);
 }
 
 int report_save(const struct report *report, const struct report_options *options,
@@ -173,5 +178,5 @@ int report_save(const struct report *report, const struct report_options *option
 {
     if (options->html && save(report, report_write_html, options->html, error) < 0)
         return -1;
-    return save(report, options->json ? report_write_json : report_write_tsv, options->out, error);
+    return save(report, options->json ? write_json : write_tsv, options->out, error);
 }

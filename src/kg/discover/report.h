@@ -33,8 +33,7 @@ int report_prepare(const struct report_options *options, struct error *error);
 int report_save(const struct report *report, const struct report_options *options,
                 struct error *error);
 
-void report_write_tsv(FILE *out, const struct report *report);
-void report_write_json(FILE *out, const struct report *report);
+/* For report_save. It shows no more hypotheses than a browser can bear. */
 void report_write_html(FILE *out, const struct report *report);
 
 #endif

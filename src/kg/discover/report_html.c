@@ -9,8 +9,9 @@
 #include "kg/unicode.h"
 #include "lib/base/text.h"
 
-/* Longer names are cut, and are whole in their tooltips. */
 enum {
+    MOST_SHOWN = 5000,
+    /* Longer names are cut, and are whole in their tooltips. */
     HEADING_BYTES = 240,
     DRAWING_BYTES = 90
 };
@@ -37,22 +38,23 @@ static const char *const head[] = {
     "body > p { color: var(--faint); max-width: 52rem; margin-bottom: .4rem }",
     "article { margin-top: 1rem; padding: .9rem 1.1rem; background: var(--card);",
     "  border: 1px solid var(--rule); border-radius: .5rem; break-inside: avoid }",
-    "header { display: flex; gap: .8rem; align-items: baseline; margin-bottom: .6rem }",
+    "header { display: flex; gap: .8rem; align-items: baseline; margin-bottom: .75rem }",
     "h2 { flex: 1; font-size: 1.1rem; font-weight: 600 }",
     "h2 .relation { color: var(--accent); font-weight: 400; margin: 0 .3em }",
     "small { color: var(--faint); font-size: .75rem; font-weight: 400 }",
-    ".rank, .chance, .known { flex: none; white-space: nowrap }",
+    ".rank, .chance, .known, .pair { flex: none; white-space: nowrap }",
     ".rank { color: var(--faint) }",
-    ".chance { width: 7rem; text-align: right }",
+    ".chance { width: 7.4rem; text-align: right }",
     ".chance b { font-size: 1.1rem }",
     ".known { padding: 0 .5em; border: 1px solid; border-radius: 1em; font-size: .8rem }",
     "svg { display: block; width: 100%; overflow: visible; fill: currentColor }",
     ".chance svg { height: 4px; color: var(--accent) }",
     ".track { fill: var(--rule) }",
-    "figure { display: grid; grid-template-columns: 15% 1fr 15% 7rem; gap: .35rem 0;",
+    "figure { display: grid; grid-template-columns: 15% 1fr 15% 8rem; gap: .5rem 0;",
     "  align-items: center; font-size: .85rem; text-align: center }",
-    ".entity { flex: 0 0 21%; padding: .25rem .4rem; border: 1px solid var(--faint);",
-    "  border-radius: .5rem }",
+    ".entity { padding: .25rem .5rem; border: 1px solid var(--faint); border-radius: .5rem }",
+    ".path .entity { min-width: 15%; max-width: 30% }",
+    ".path:has(.entity ~ .entity) .entity { max-width: 21% }",
     ".end { grid-row: 1 / span var(--paths); align-self: stretch; display: grid;",
     "  align-content: center; border-color: var(--accent); background: var(--tint) }",
     ".end:first-child { grid-column: 1 }",
@@ -114,20 +116,29 @@ static void write_name(FILE *out, const char *class, const struct lookup *lookup
     fputs("</bdi>", out);
 }
 
-static void write_chance(FILE *out, double chance)
+static void write_percent(FILE *out, double chance)
 {
-    double percent = 100 * chance;
-    fputs("<div class=\"chance\"><small>chance</small> <b>", out);
-    if (percent >= 99.5)
-        fputs("&gt;99", out);
-    else if (percent < 0.01)
-        fputs("&lt;0.01", out);
+    if (chance >= 0.995)
+        fputs("&gt;99%", out);
+    else if (chance < 0.0001)
+        fputs("&lt;0.01%", out);
     else
-        fprintf(out, "%.2g", percent);
+        fprintf(out, "%.2g%%", 100 * chance);
+}
+
+static void write_chances(FILE *out, const struct hypothesis *hypothesis)
+{
+    if (isfinite(hypothesis->pair_chance)) {
+        fputs("<small class=\"pair\">any relation ", out);
+        write_percent(out, hypothesis->pair_chance);
+        fputs("</small>", out);
+    }
+    fputs("<div class=\"chance\"><small>chance</small> <b>", out);
+    write_percent(out, hypothesis->chance);
     fprintf(out,
-            "%%</b><svg aria-hidden=\"true\"><rect class=\"track\" width=\"100%%\" height=\"4\"/>"
+            "</b><svg aria-hidden=\"true\"><rect class=\"track\" width=\"100%%\" height=\"4\"/>"
             "<rect width=\"%.1f%%\" height=\"4\"/></svg></div>",
-            percent);
+            100.0 * hypothesis->chance);
 }
 
 static void write_step(FILE *out, const struct report *report, const struct path_step *step)
@@ -196,7 +207,7 @@ static void write_hypothesis(FILE *out, const struct report *report, size_t inde
     if (hypothesis->known)
         fputs("<span class=\"known\">already in the graph</span>", out);
     if (isfinite(hypothesis->chance))
-        write_chance(out, hypothesis->chance);
+        write_chances(out, hypothesis);
     fputs("</header>\n", out);
     write_evidence(out, report, hypothesis);
     fputs("</article>\n", out);
@@ -209,11 +220,25 @@ static void write_element(FILE *out, const char *tag, const char *text)
     fprintf(out, "</%s>\n", tag);
 }
 
-static const char *describe_rung(const char *rung)
+/* A job that went down the ladder has rows of more than one rung. */
+static void write_footer(FILE *out, const struct report *report)
 {
-    if (text_equal(rung, "complex"))
-        return "ComplEx";
-    return text_equal(rung, "graph") ? "the graph branch" : "the graph and the text branch";
+    static const char *const rungs[][2] = {{"split", "the graph and text branches on two nodes"},
+                                           {"text", "the graph and text branches"},
+                                           {"graph", "the graph branch"},
+                                           {"complex", "ComplEx"}};
+    const char *before = ", with ";
+    fputs("<footer><small>Made by eros-kg discover", out);
+    for (size_t rung = 0; rung < COUNT_OF(rungs); rung++)
+        for (size_t i = 0; i < report->count; i++) {
+            const char *name = report->hypotheses[i].rung;
+            if (text_equal(name ? name : report->rung, rungs[rung][0])) {
+                fprintf(out, "%s%s", before, rungs[rung][1]);
+                before = ", and in part with ";
+                break;
+            }
+        }
+    fputs(".</small></footer>\n", out);
 }
 
 void report_write_html(FILE *out, const struct report *report)
@@ -228,12 +253,15 @@ void report_write_html(FILE *out, const struct report *report)
     if (report->count == 0)
         fputs("<p>None was found.</p>\n", out);
     else
-        fputs("<p>Under each hypothesis are the paths in the graph that support it most. Arrows "
-              "point from subject to object. The count tells how many of a sample of other pairs "
-              "that are joined in the same way have the hypothesis&#39;s relation.</p>\n",
+        fputs("<p>Under each hypothesis are the paths in the graph that support it most. Beside a "
+              "path stands how many other pairs that are joined in the same way, in a sample, have "
+              "the hypothesis&#39;s relation. A path through a busy entity counts for less.</p>\n",
               out);
-    for (size_t i = 0; i < report->count; i++)
+    if (report->count > MOST_SHOWN)
+        fprintf(out, "<p>These are the first %d hypotheses. The table has all %zu.</p>\n",
+                MOST_SHOWN, report->count);
+    for (size_t i = 0; i < report->count && i < MOST_SHOWN; i++)
         write_hypothesis(out, report, i);
-    fprintf(out, "<footer><small>Ranked by %s of eros-kg.</small></footer>\n</body>\n</html>\n",
-            describe_rung(report->rung));
+    write_footer(out, report);
+    fputs("</body>\n</html>\n", out);
 }
