@@ -17,8 +17,9 @@ their defaults.
 # COMMANDS
 
 *complex train*, *eval*, *predict*, *best*
-	Train ComplEx embeddings; rank the validation and test triples; complete
-	a triple or answer pair queries; name the best of several models.
+	Train ComplEx embeddings; measure them on held-out triples and pairs;
+	complete a triple or answer pair queries; name the best of several
+	models.
 
 *graph train*, *eval*, *predict*
 	Learn with a temporal GraphSAGE which relations a pair will come to have;

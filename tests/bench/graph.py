@@ -48,10 +48,11 @@ def run_pytorch(timeline, like, settings, steps):
 
 
 @torch.no_grad()
-def validation_ndcg(timeline, weights):
+def validation_ndcg(timeline, weights, settings):
     cut = timeline.ends[0]
     pairs, truth = timeline.future(cut, timeline.ends[1])
-    order = forward(weights, timeline.sample(cut, pairs, 0)).argsort(descending=True)
+    logits = forward(weights, timeline.sample(cut, pairs, 0))
+    order = timeline.rank(cut, pairs, logits, settings).argsort(descending=True)
     discounts = 1 / torch.log2(torch.arange(timeline.relations, device=timeline.device) + 2)
     ideal = discounts.cumsum(0)[truth.sum(1) - 1]
     return ((truth.gather(1, order) * discounts).sum(1) / ideal).mean().item()
@@ -77,7 +78,7 @@ def compare(out, options):
         theirs.append(run_pytorch(timeline, weights, settings, steps))
     whole, unsampled = zip(*theirs, strict=True)
     report("ICEWS14", ours, whole, steps)
-    ndcg = metrics["valid"]["ndcg"], validation_ndcg(timeline, weights)
+    ndcg = metrics["valid"]["ndcg"], validation_ndcg(timeline, weights, settings)
     print(f"{'':10} PyTorch less its sampling {step_ms(unsampled, steps):.3f} ms; {steps} steps")
     print(f"{'':10} validation nDCG from the same weights: {ndcg[0]:.4f} and {ndcg[1]:.4f}")
     assert math.isclose(*ndcg, abs_tol=NDCG_TOLERANCE)

@@ -7,6 +7,8 @@ from torch.nn import functional
 
 HEAD_SIZE, NORM_EPSILON, COUNT_SCALE = 32, 1e-5, 0.25
 LATEST_TRIPLES, LATEST_EDGES, HALF_LIFE, SMOOTHING, EVIDENCE_SCALE = 32768, 256, 0.1, 30, 0.25
+RANKED_EDGES, PRODUCT_WEIGHT, LEAST_FREQUENCY, BUSY_EDGES = 16384, 8, 0.1, 4
+RECURRING_SMOOTHING, ONCE_SMOOTHING = 30, 3
 
 
 @dataclass
@@ -23,6 +25,12 @@ class Bags:
     def summarise(self, table, relations):
         size = COUNT_SCALE * torch.log1p(self.counts)[:, None] * table[2 * relations]
         return size + functional.embedding_bag(self.kinds, table, self.offsets)
+
+    def by_kind(self, relations, weights=None):
+        """[node, outgoing or incoming, relation]"""
+        nodes, size = len(self.counts), 2 * relations
+        cells = self.owners * size + self.kinds
+        return torch.bincount(cells, weights, nodes * size).view(nodes, 2, -1)
 
 
 class Edges:
@@ -93,24 +101,39 @@ class Timeline:
         chosen = torch.randint(len(pairs), (batch,), device=self.device)
         return cut, pairs[chosen], functional.normalize(truth[chosen].float(), p=1)
 
+    def frequencies(self, first, cut):
+        known = self.triples[max(first, 0) : cut, 1]
+        return (torch.bincount(known, minlength=self.relations) + 1) / (len(known) + self.relations)
+
     def evidence(self, cut, pairs):
-        known = self.triples[max(cut - LATEST_TRIPLES, 0) : cut, 1]
-        shares = (torch.bincount(known, minlength=self.relations) + 1) / (
-            len(known) + self.relations
-        )
-
-        def count(bags, weights=None):
-            cells, size = bags.owners * 2 * self.relations + bags.kinds, 2 * self.relations
-            return torch.bincount(cells, weights, len(pairs) * size).view(len(pairs), 2, -1)
-
+        shares = self.frequencies(cut - LATEST_TRIPLES, cut)
         shared = self.of_pair.take(pairs, 0, cut, LATEST_EDGES, latest=True)
         fading = torch.exp2((shared.positions - cut) / (HALF_LIFE * self.ends[0]))
-        counts = [count(shared), count(shared, fading)]
+        counts = [shared.by_kind(self.relations), shared.by_kind(self.relations, fading)]
         for entities in pairs // self.entities, pairs % self.entities:
-            counts.append(count(self.of_entity.take(entities, 0, cut, LATEST_EDGES, latest=True)))
+            edges = self.of_entity.take(entities, 0, cut, LATEST_EDGES, latest=True)
+            counts.append(edges.by_kind(self.relations))
         usual = torch.log(shares * self.relations).expand(len(pairs), 1, -1)
         unusual = torch.log1p(torch.cat(counts, 1) / (SMOOTHING * shares))
         return EVIDENCE_SCALE * torch.cat([usual, unusual], 1)
+
+    def rank(self, cut, pairs, logits, settings):
+        """Mixes in counting, and favours rare relations. Training does not use it."""
+        recur, share = settings["facts-recur"], settings["counts-share"]
+        smoothing = RECURRING_SMOOTHING if recur else ONCE_SMOOTHING
+        frequencies = self.frequencies(0, cut)
+        product = 1 / frequencies
+        for side, ends in enumerate((pairs // self.entities, pairs % self.entities)):
+            entities, rows = torch.unique(ends, return_inverse=True)
+            edges = self.of_entity.take(entities, 0, cut, RANKED_EDGES, latest=True)
+            counts = edges.by_kind(self.relations)[rows, side]
+            product = product * (counts + smoothing * frequencies)
+        shared = self.of_pair.take(pairs, 0, cut, RANKED_EDGES, latest=True)
+        history = shared.by_kind(self.relations)[:, 0] * recur
+        counted = history + PRODUCT_WEIGHT * functional.normalize(product, p=1)
+        mixed = (1 - share) * logits.softmax(1) + share * functional.normalize(counted, p=1)
+        weight = settings["rare-weight"] * torch.sqrt(1 + history.sum(1, keepdim=True) / BUSY_EDGES)
+        return mixed * (1 + weight / (frequencies * self.relations + LEAST_FREQUENCY))
 
     def sample(self, cut, pairs, dropout):
         """A node is entity * slices + slice. Layers come last first."""

@@ -42,6 +42,8 @@ static int measure_baselines(const struct timeline *timeline, struct past past,
         return -1;
     for (enum baseline baseline = 0; baseline < BASELINE_COUNT; baseline++) {
         const char *name = baseline_names[baseline];
+        if (checkpoint_stopping())
+            return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
         if (baseline_weigh(&counter, baseline, truth->items, truth->count, scores, error) < 0)
             return -1;
         for (size_t i = 0; i < truth->count * timeline->relations; i++)
