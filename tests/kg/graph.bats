@@ -224,10 +224,10 @@ setup() {
 @test "sizes that the host's memory or the sampler cannot hold are refused at once" {
     [[ -z ${EROS_TEST_ASAN-} ]] || skip "AddressSanitizer would pass the limit on CPU time"
     ulimit -t 5
-    # As if the columns were swapped: a batch then has 160 KiB for each relation.
-    awk '/^MemTotal/ { for (i = 0; i < $2 / 640; i++) printf "a\tr%d\tb\n", i }' /proc/meminfo >swapped.tsv
-    run -1 kg graph train --data swapped.tsv --out out --batch 4096 --threads 8
-    [[ $output == *"GB are free; lower --batch, --width or --threads" ]]
+    # As if the columns were swapped: each relation then takes 144 KiB.
+    awk '/^MemTotal/ { for (i = 0; i < $2 / 140; i++) printf "a\tr%d\tb\n", i }' /proc/meminfo >swapped.tsv
+    run -1 kg graph train --data swapped.tsv --out out --batch 4096 --width 1024
+    [[ $output == *"GB are free; lower --batch or --width" ]]
     awk 'BEGIN { for (i = 0; i < 34000; i++) printf "a%d\tr\tb%d\t%d\n", i, i, i }' >wide.tsv
     run -1 kg graph train --data wide.tsv --out out --batch 4096 --fan-out 1024 --slices 16
     [[ $output == *"a batch could sample"*"lower --batch, --fan-out or --slices" ]]
