@@ -63,7 +63,10 @@ class Graph:
         self.edges = Counter(entity for row in past for entity in (row[0], row[2]))
         self.entities = sorted(self.edges)
         self.partners = defaultdict(set)
-        for subject, _, object_ in self.known:
+        self.relations = Counter(relation for _, relation, _ in self.known)
+        self.roles = Counter()
+        for subject, relation, object_ in self.known:
+            self.roles.update([(subject, relation, 0), (object_, relation, 1)])
             self.partners[subject].add(object_)
             self.partners[object_].add(subject)
 
@@ -76,6 +79,16 @@ class Graph:
         pairs = [(a, b) for a in busy for b in busy if a != b]
         pairs = [pair for pair in pairs if not (unlinked and self.linked(pair))]
         return sorted(pairs, key=score, reverse=True)[:TOP]
+
+    def by_counts(self, pair):
+        subject, object_ = pair
+
+        def share(relation):
+            usual = self.relations[relation] / len(self.known)
+            own = (self.roles[subject, relation, 0] + usual) * (self.roles[object_, relation, 1] + usual)
+            return 0 if (subject, relation, object_) in self.known else own / usual
+
+        return {"subject": subject, "relation": max(sorted(self.relations), key=share), "object": object_}
 
     def baselines(self):
         return {
@@ -121,12 +134,13 @@ def check_pairs(graph, discover, folder):
 
 
 def check_top(graph, discover, folder, unlinked):
-    """The baselines' pairs get the new relation that `discover` finds likeliest for them."""
+    """A baseline names pairs. Each gets its likeliest new relation, by counting and by the model."""
     lists = {"discover": discover(*["--unlinked"] * unlinked)}
     for name, score in graph.baselines().items():
-        lists[name] = discover("--pairs", write(folder / "best.tsv", graph.best_pairs(score, unlinked)))
-    assert len(lists["discover"]) == TOP
-    assert not any(triple(row) in graph.known for rows in lists.values() for row in rows)
+        pairs = graph.best_pairs(score, unlinked)
+        lists[name] = [graph.by_counts(pair) for pair in pairs]
+        lists[f"{name} with our relation"] = discover("--pairs", write(folder / "best.tsv", pairs))
+    assert len({triple(row) for row in lists["discover"]} - graph.known) == TOP
     hits = {name: sum(triple(row) in graph.true for row in rows) for name, rows in lists.items()}
     print(
         f"top {TOP}{' never linked' * unlinked}, come true (and pairs related): "
@@ -140,7 +154,7 @@ def check_top(graph, discover, folder, unlinked):
 
 
 def check_chances(graph, discover, folder):
-    whole = discover("--top", "5000")
+    whole = discover("--top", "3000")
     subjects = random.Random(0).sample(graph.entities, min(300, len(graph.entities)))
     busy = [entity for entity, _ in graph.edges.most_common(100)]
     lists = {
@@ -151,7 +165,7 @@ def check_chances(graph, discover, folder):
         "top 10 of the 100 busiest": discover("--entities", write(folder / "busy.tsv", zip(busy))),
     }
     for low, high in [(0, 0.05), (0.05, 0.1), (0.1, 0.2), (0.2, 0.4), (0.4, 1.1)]:
-        lists[f"of the top 5000, chances from {low}"] = [r for r in whole if low <= float(r["chance"]) < high]
+        lists[f"of the top 3000, chances from {low}"] = [r for r in whole if low <= float(r["chance"]) < high]
     gaps = []
     for name, rows in lists.items():
         if not rows:

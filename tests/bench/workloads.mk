@@ -11,11 +11,14 @@ $(REFERENCE_ENV)/bench-installed.txt: $(srcdir)/tests/bench/requirements.txt \
 bench: $(bench_programs) $(REFERENCE_ENV)/bench-installed.txt
 	@$(reference_python) $(srcdir)/tests/bench/table.py $(bench_options)
 
-bench-complex bench-graph: eros-kg $(REFERENCE_ENV)/installed.txt
+bench-complex bench-discover bench-graph: eros-kg $(REFERENCE_ENV)/installed.txt
 	$(reference_python) $(srcdir)/tests/bench/$(@:bench-%=%).py $(bench_options)
 
 bench-scale: eros-kg $(REFERENCE_ENV)/installed.txt
 	$(reference_python) $(srcdir)/tests/bench/scale.py --program ./eros-kg $(BENCH_FLAGS)
+
+bench-discover-scale: eros-kg $(REFERENCE_ENV)/installed.txt
+	$(reference_python) $(srcdir)/tests/bench/discover_scale.py --program ./eros-kg $(BENCH_FLAGS)
 
 # The demo's data.
 wordnet/train.tsv: $(srcdir)/src/sandbox/demo/glosses.awk
@@ -31,11 +34,13 @@ bench-gpu: $(gpu_bench_programs) wordnet/train.tsv
 eros-bench.tar.gz: $(gpu_bench_programs) wordnet/train.tsv
 	$(srcdir)/tests/bench/pack.sh $@ wordnet $(gpu_bench_programs)
 
+phony_targets += bench-discover bench-discover-scale
 phony_targets += bench bench-complex bench-graph bench-scale bench-gpu eros-bench.tar.gz
 CLEANFILES += eros-bench.tar.gz wordnet/*.tsv
 
 EXTRA_DIST += \
 	tests/bench/commands.py tests/bench/complex.py tests/bench/complex_peers.py \
+	tests/bench/discover.py tests/bench/discover_scale.py \
 	tests/bench/generate_graph.py tests/bench/gpu-requirements.txt tests/bench/gpu.sh \
 	tests/bench/graph.py tests/bench/graph_peer.py tests/bench/pack.sh tests/bench/requirements.txt \
 	tests/bench/results.py tests/bench/scale.py tests/bench/table.py tests/bench/text_in_turn.py \

@@ -58,6 +58,16 @@ text_node() {
     grep 'does not speak the protocol' graph.log
 }
 
+@test "discovery on two nodes gives what one process gives" {
+    asked=(--model graph --text model --entity e1 --top 5)
+    serve
+    text_node discover "${asked[@]}" --out split.tsv
+    wait "$server"
+    "$EROS_BUILD/eros-kg" discover "${asked[@]}" "${TEXT[@]}" --out here.tsv
+    [ "$(grep -c $'\tsplit\t' split.tsv)" = 5 ]
+    sed 's/\tsplit\t/\ttext\t/' split.tsv | cmp - here.tsv
+}
+
 @test "callers that say nothing delay the owner, and no more" {
     serve --peer-timeout 2
     wait_until 30 grep -q waiting graph.log

@@ -35,6 +35,7 @@ KG_TESTS = \
 	tests/kg/checkpoint.bats \
 	tests/kg/columns.bats \
 	tests/kg/complex.bats \
+	tests/kg/discover.bats \
 	tests/kg/graph.bats \
 	tests/kg/holdout.bats \
 	tests/kg/inputs.bats \

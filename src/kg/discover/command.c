@@ -130,39 +130,51 @@ static int write_report(struct discovery *discovery, const struct report_options
     return report_save(&report, options, error);
 }
 
-static int open_with_text(struct discovery *discovery, struct text_branch *text,
-                          const struct discover_options *options, const struct graph_access *access,
-                          struct error *error)
+/* With a text branch, the card is left to that. The model then scores its shortlist on the host. */
+static int open_source(struct discovery *discovery, struct device **device,
+                       const struct discover_options *options, struct error *error)
 {
-    struct source *source = &discovery->source;
-    text->options = options->branch;
-    if (trained_load(text, options->text, access, error) < 0 ||
-        source_open(source, options->model, options->data, NULL, error) < 0)
-        return -1;
-    const struct graph_identity *identity = &text->graph->identity;
-    if (!text_equal(identity->data, json_text(source->graph.settings, "data")) ||
-        identity->relations != source->graph.shape.relations ||
-        text->labels.relations.count != source->graph.shape.relations ||
-        text->labels.entities.count != source->graph.shape.entities)
-        return fail(error, "%s is not the graph model that %s was trained with", options->model,
-                    options->text);
-    source->model.score = discovery_ask_graph;
-    source->model.model = text;
-    discovery->text = text;
-    discovery->rung = text_equal(access->rung, "split") ? RUNG_SPLIT : RUNG_TEXT;
-    discovery->threads = device_threads(text->device);
-    return 0;
-}
-
-static int open_alone(struct discovery *discovery, struct device **device,
-                      const struct discover_options *options, struct error *error)
-{
-    if (!(*device = compute_open(&options->branch.compute, error)) ||
+    struct compute_options compute = options->branch.compute;
+    if (options->text)
+        compute.device = "cpu";
+    if (!(*device = compute_open(&compute, error)) ||
         source_open(&discovery->source, options->model, options->data, *device, error) < 0)
         return -1;
     discovery->rung = discovery->source.model.is_complex ? RUNG_COMPLEX : RUNG_GRAPH;
     discovery->threads = device_threads(*device);
     return 0;
+}
+
+static int check_text(const struct discovery *discovery, const struct discover_options *options,
+                      struct error *error)
+{
+    const struct graph_model *graph = &discovery->source.graph;
+    const struct text_branch *text = discovery->text;
+    struct graph_identity own = {0};
+    if (!discovery->source.model.is_complex && graph_identify(graph, &own, error) < 0)
+        return -1;
+    if (!text_equal(own.model, text->graph->identity.model) ||
+        text->labels.relations.count != own.relations ||
+        text->labels.entities.count != own.entities)
+        return fail(error, "%s is not the graph model that %s was trained with", options->model,
+                    options->text);
+    return 0;
+}
+
+/* The text branch comes first, since a graph node may be waiting for it. */
+static int open_models(struct discovery *discovery, struct device **device,
+                       struct text_branch *text, const struct discover_options *options,
+                       const struct graph_access *access, struct error *error)
+{
+    if (!options->text)
+        return open_source(discovery, device, options, error);
+    text->options = options->branch;
+    if (trained_load(text, options->text, access, error) < 0 ||
+        open_source(discovery, device, options, error) < 0)
+        return -1;
+    discovery->text = text;
+    discovery->rung = text_equal(access->rung, "split") ? RUNG_SPLIT : RUNG_TEXT;
+    return check_text(discovery, options, error);
 }
 
 static int answer(struct discovery *discovery, const struct discover_options *options,
@@ -198,8 +210,7 @@ static int run(int argc, char **argv, const struct graph_access *access,
     AUTO(discovery_free)
     struct discovery discovery = {.checkpoint = options->checkpoint,
                                   .entity_text = options->request.names.entities};
-    if ((options->text ? open_with_text(&discovery, &text, options, access, error)
-                       : open_alone(&discovery, &device, options, error)) < 0)
+    if (open_models(&discovery, &device, &text, options, access, error) < 0)
         return -1;
     if (options->store && (source_fit(&discovery.source, discovery.threads, error) < 0 ||
                            source_store(&discovery.source, options->model, error) < 0))

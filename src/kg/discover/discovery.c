@@ -1,6 +1,5 @@
 #include "kg/discover/discovery.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "kg/memory.h"
@@ -13,8 +12,6 @@ enum {
     DRAFTS_FOR_EACH = 3 /* that the text branch reads */
 };
 
-_Static_assert((int)SEARCH_BATCH <= BATCH_MOST_PAIRS, "the text branch's feed takes a batch");
-
 void discovery_free(struct discovery *discovery)
 {
     lookalikes_close(discovery->lookalikes);
@@ -23,17 +20,6 @@ void discovery_free(struct discovery *discovery)
     discovery_state_free(&discovery->state);
     request_free(&discovery->request);
     source_free(&discovery->source);
-}
-
-int discovery_ask_graph(void *text, enum graph_view view, const struct pair *pairs, int count,
-                        float *logits, struct error *error)
-{
-    struct graph_feed *feed = &((struct text_branch *)text)->feed;
-    graph_feed_start(feed, view, pairs, count);
-    if (graph_feed_take(feed, count, error) < 0)
-        return -1;
-    memcpy(logits, feed->logits, sizeof *logits * count * feed->branch->identity.relations);
-    return 0;
 }
 
 /* All work ends with ERROR_STOPPED after SIGTERM, and discovery_run then saves. */
@@ -106,10 +92,11 @@ static int draft_pair(void *context, const struct reading *reading, struct error
     return 0;
 }
 
-static int draft_pairs(struct discovery *discovery, const struct findings *pairs, size_t questions,
+static int draft_pairs(struct discovery *discovery, struct findings *pairs, size_t questions,
                        struct findings *drafts, struct error *error)
 {
     struct drafting drafting = {discovery, .drafts = drafts};
+    findings_group(pairs);
     if (questions == 1)
         drafting.leaders = leaders_start(drafts, drafts_for_each(discovery));
     return search_read(&discovery->search, &discovery->source.model, discovery->request.view, pairs,
@@ -156,8 +143,7 @@ static int draft_rows(struct discovery *discovery, size_t first, size_t end,
     AUTO(findings_free) struct findings pairs = {0};
     for (size_t i = first; i < end; i++) {
         struct question question = discovery->request.questions[i];
-        struct finding pair =
-            search_pair(&discovery->search, (struct pair){question.subject, question.object});
+        struct finding pair = finding_of_pair((struct pair){question.subject, question.object});
         pair.question = (int32_t)i;
         if (findings_add(&pairs, &pair, error) < 0)
             return -1;

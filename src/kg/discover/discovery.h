@@ -33,8 +33,4 @@ struct discovery {
 int discovery_run(struct discovery *discovery, struct error *error);
 void discovery_free(struct discovery *discovery);
 
-/* A relation_model's `score` for a text branch: it asks that branch's graph branch. */
-int discovery_ask_graph(void *text, enum graph_view view, const struct pair *pairs, int count,
-                        float *logits, struct error *error);
-
 #endif

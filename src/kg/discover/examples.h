@@ -1,5 +1,5 @@
 /*
- * Teaches the perceptron from the training triples alone. Each of a few exercises hides one
+ * Teaches the perceptron from the training triples alone. Each exercise hides one
  * horizon of them: with times, all that follows a cut-off, and without, a random part. Pairs are
  * described from the rest. Those that the hidden part relates are all kept, and the others sampled.
  */

@@ -6,6 +6,16 @@
 
 const char *const rung_names[RUNG_COUNT] = {"complex", "graph", "text", "split"};
 
+struct finding finding_of_pair(struct pair pair)
+{
+    return (struct finding){.pair = pair,
+                            .relation = ANY,
+                            .pair_chance = NAN,
+                            .graph_score = NAN,
+                            .text_score = NAN,
+                            .complex_score = NAN};
+}
+
 int findings_add(struct findings *findings, const struct finding *finding, struct error *error)
 {
     if (memory_make_room(&findings->items, findings->count, sizeof *finding, error) < 0)

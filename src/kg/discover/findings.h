@@ -2,7 +2,7 @@
 #ifndef EROS_KG_DISCOVER_FINDINGS_H
 #define EROS_KG_DISCOVER_FINDINGS_H
 
-#include "kg/discover/perceptron.h"
+#include "kg/pairs/pairs.h"
 
 enum {
     ANY = -1 /* in place of an entity or a relation */
@@ -24,10 +24,11 @@ struct finding {
     struct pair pair;
     int32_t relation; /* ANY for a pair */
     float merit;      /* what it is ranked by: for a hypothesis, the log-odds */
-    float outlook[OUTLOOK_COUNT];
     float pair_chance, graph_score, text_score, complex_score;
     int32_t known, rung;
 };
+
+struct finding finding_of_pair(struct pair pair);
 
 /* Zeroed, it is empty. */
 struct findings {

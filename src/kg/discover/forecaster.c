@@ -24,6 +24,11 @@ struct trial {
     double unseen; /* as regression_fit takes it */
 };
 
+void forecaster_free(struct forecaster *forecaster)
+{
+    perceptron_free(&forecaster->perceptron);
+}
+
 static bool has_validation(const struct timeline *timeline)
 {
     return timeline->ends[SPLIT_VALID] > timeline->ends[SPLIT_TRAIN];
@@ -73,7 +78,7 @@ static int add_subject_pairs(struct search *search, int32_t subject, struct rand
         if (findings_add(pairs, &own.items[i], error) < 0)
             return -1;
     int32_t object = search->subjects[random_below(random, search->subject_count)];
-    struct finding any = search_pair(search, (struct pair){subject, object});
+    struct finding any = finding_of_pair((struct pair){subject, object});
     return object == subject ? 0 : findings_add(pairs, &any, error);
 }
 
@@ -140,12 +145,12 @@ static int observe_relations(struct observer *observer, const struct reading *re
     int relations = reading->structure->relations;
     int32_t best[BEST_NEW + 1], lucky = (int32_t)random_below(&observer->random, relations);
     for (int relation = 0; relation < relations; relation++) {
-        observer->scores[relation] =
-            reading->scores[relation] + 4 * reading_mirror(reading, relation);
-        if (relation == lucky)
-            observer->scores[relation] = INFINITY;
+        float terms[TERMS];
+        observer->scores[relation] = -INFINITY;
         if (reading->has_kind[relation] != known)
-            observer->scores[relation] = -INFINITY;
+            continue;
+        reading_terms(reading, relation, terms);
+        observer->scores[relation] = relation == lucky ? INFINITY : terms[TERM_ESTIMATE];
     }
     int count = MIN((known ? BEST_KNOWN : BEST_NEW) + 1, relations);
     best_scores(observer->scores, relations, best, count);

@@ -9,11 +9,13 @@
 
 #include "kg/discover/search.h"
 
-/* Nothing but floats. */
+/* Zeroed, it can be freed. */
 struct forecaster {
     struct perceptron perceptron;
     struct calibration by_model, by_counts;
 };
+
+void forecaster_free(struct forecaster *forecaster);
 
 /* It fails with ERROR_STOPPED once SIGTERM has come. */
 int forecaster_fit(struct forecaster *forecaster, const struct timeline *timeline,

@@ -4,16 +4,18 @@
 #include <sys/param.h>
 
 #include "kg/memory.h"
-#include "kg/pairs/log_softmax.h"
 
 static const float LEAST_SCORE = -20;
+static const float SMOOTHING =
+    2; /* triples of the usual kinds that every entity is taken to have */
 
 int reading_start(struct reading *reading, const struct structure *structure, struct error *error)
 {
     size_t relations = structure->relations;
     *reading = (struct reading){.structure = structure};
     if (!(reading->has_kind = NEW(bool, 2 * relations, error)) ||
-        !(reading->kind_triples = NEW(float, 2 * relations, error)) ||
+        !(reading->of_subject = NEW(struct kind_count, 2 * relations, error)) ||
+        !(reading->of_object = NEW(struct kind_count, 2 * relations, error)) ||
         !(reading->counted = NEW(float, relations, error)))
         return -1;
     return 0;
@@ -22,24 +24,43 @@ int reading_start(struct reading *reading, const struct structure *structure, st
 void reading_free(struct reading *reading)
 {
     free(reading->has_kind);
-    free(reading->kind_triples);
+    free(reading->of_subject);
+    free(reading->of_object);
     free(reading->counted);
     *reading = (struct reading){0};
 }
 
-float outlook_log_related(const float outlook[OUTLOOK_COUNT])
+static void spread_profile(const struct structure *structure, int32_t entity,
+                           struct kind_count *by_kind)
 {
-    float log_odds = outlook[OUTLOOK_RELATED];
-    return MIN(log_odds, 0) - log1pf(expf(-fabsf(log_odds)));
-}
-
-static void take_profile(struct reading *reading, int32_t entity, bool incoming)
-{
-    const struct structure *structure = reading->structure;
+    memset(by_kind, 0, 2 * sizeof *by_kind * structure->relations);
     for (size_t at = structure->profile_starts[entity]; at < structure->profile_starts[entity + 1];
          at++)
-        if ((structure->profiles[at].kind >= structure->relations) == incoming)
-            reading->kind_triples[structure->profiles[at].kind] = structure->profiles[at].triples;
+        by_kind[structure->profiles[at].kind] = structure->profiles[at];
+}
+
+void reading_count(struct reading *reading, const struct finding *pair)
+{
+    const struct structure *structure = reading->structure;
+    size_t relations = structure->relations;
+    memset(reading->has_kind, 0, 2 * relations * sizeof *reading->has_kind);
+    struct edges edges = edges_of_pair(structure->timeline, structure->past, pair->pair);
+    for (int i = 0; i < edges.count; i++)
+        reading->has_kind[edge_at(&edges, i)->kind] = true;
+    reading->pair = *pair;
+    reading->linked = edges.count > 0;
+    spread_profile(structure, pair->pair.subject, reading->of_subject);
+    spread_profile(structure, pair->pair.object, reading->of_object);
+    float of_new = 1e-20f;
+    for (size_t relation = 0; relation < relations; relation++) {
+        float frequency = structure->frequencies[relation];
+        reading->counted[relation] =
+            (reading->of_subject[relation].triples + SMOOTHING * frequency) *
+            (reading->of_object[relations + relation].triples + SMOOTHING * frequency) / frequency;
+        of_new += reading->has_kind[relation] ? 0 : reading->counted[relation];
+    }
+    for (size_t relation = 0; relation < relations; relation++)
+        reading->counted[relation] = logf(MIN(reading->counted[relation] / of_new, 1));
 }
 
 static float log_sum_of_new(const struct reading *reading, const float *scores, const bool *wanted)
@@ -51,36 +72,52 @@ static float log_sum_of_new(const struct reading *reading, const float *scores, 
     return logf(sum);
 }
 
-void reading_take(struct reading *reading, const struct finding *pair, const float *scores)
+void reading_weigh(struct reading *reading, const struct perceptron *perceptron,
+                   const struct outlook *outlook, const float *scores)
 {
-    const struct structure *structure = reading->structure;
-    size_t relations = structure->relations;
-    memset(reading->has_kind, 0, 2 * relations * sizeof *reading->has_kind);
-    memset(reading->kind_triples, 0, 2 * relations * sizeof *reading->kind_triples);
-    struct edges edges = edges_of_pair(structure->timeline, structure->past, pair->pair);
-    for (int i = 0; i < edges.count; i++)
-        reading->has_kind[edge_at(&edges, i)->kind] = true;
-    take_profile(reading, pair->pair.subject, false);
-    take_profile(reading, pair->pair.object, true);
-    for (size_t relation = 0; relation < relations; relation++) {
-        float frequency = structure->frequencies[relation];
-        reading->counted[relation] =
-            logf((reading->kind_triples[relation] + 2 * frequency) *
-                 (reading->kind_triples[relations + relation] + 2 * frequency) / frequency);
-    }
-    log_softmax_rows(reading->counted, 1, structure->relations);
-    reading->pair = *pair;
-    reading->linked = edges.count > 0;
+    reading->perceptron = perceptron;
+    reading->outlook = *outlook;
     reading->by_model = scores != NULL;
     reading->scores = scores ? scores : reading->counted;
-    reading->log_related = outlook_log_related(pair->outlook);
-    reading->new_by_counts = log_sum_of_new(reading, reading->counted, NULL);
-    reading->new_by_scores = log_sum_of_new(reading, reading->scores, NULL);
+    reading->log_related = log_chance_of(outlook->outputs[OUTPUT_RELATED]);
+    reading->log_new = log_sum_of_new(reading, reading->scores, NULL);
 }
 
 float reading_wanted_share(const struct reading *reading, const bool *wanted)
 {
-    return log_sum_of_new(reading, reading->counted, wanted) - reading->new_by_counts;
+    return MIN(log_sum_of_new(reading, reading->counted, wanted), 0);
+}
+
+/* How much more of this relation an entity has than most. */
+static float lift(float count, float total, float frequency)
+{
+    return 0.5f * logf((count / frequency + SMOOTHING) / (total + SMOOTHING) + 0.05f);
+}
+
+static float mirror(const struct reading *reading, int relation)
+{
+    const struct structure *structure = reading->structure;
+    return reading->has_kind[structure->relations + relation] ? structure->symmetries[relation] : 0;
+}
+
+void reading_features(const struct reading *reading, int relation,
+                      float features[RELATION_FEATURES])
+{
+    const struct structure *structure = reading->structure;
+    const struct entity_summary *subject = &structure->summaries[reading->pair.pair.subject],
+                                *object = &structure->summaries[reading->pair.pair.object];
+    int incoming = structure->relations + relation;
+    float frequency = structure->frequencies[relation];
+    *features++ = MAX(reading->counted[relation], LEAST_SCORE);
+    *features++ = 1;
+    *features++ = lift(reading->of_subject[relation].triples, subject->triples[0], frequency);
+    *features++ = lift(reading->of_object[incoming].triples, object->triples[1], frequency);
+    *features++ = lift(reading->of_subject[relation].recent, subject->recent[0], frequency);
+    *features++ = lift(reading->of_object[incoming].recent, object->recent[1], frequency);
+    *features++ = lift(reading->of_subject[incoming].triples, subject->triples[1], frequency);
+    *features++ = lift(reading->of_object[relation].triples, object->triples[0], frequency);
+    *features++ = reading->has_kind[incoming];
+    *features = 3 * mirror(reading, relation);
 }
 
 /* The bends let the top of a list have a slope of its own. */
@@ -96,38 +133,36 @@ static float *put_estimate(float *term, float estimate)
 void reading_pair_terms(const struct reading *reading, float terms[TERMS])
 {
     memset(terms, 0, TERMS * sizeof *terms);
-    float *term = put_estimate(terms, reading->pair.outlook[OUTLOOK_RELATED]);
+    float *term = put_estimate(terms, reading->outlook.outputs[OUTPUT_RELATED]);
     *term = reading->linked;
 }
 
-float reading_mirror(const struct reading *reading, int relation)
+static float log_odds_of(float log_chance)
 {
-    const struct structure *structure = reading->structure;
-    return reading->has_kind[structure->relations + relation] ? structure->symmetries[relation] : 0;
+    return log_chance - log1pf(-0.99f * expf(log_chance));
 }
 
 void reading_terms(const struct reading *reading, int relation, float terms[TERMS])
 {
-    const struct structure *structure = reading->structure;
-    float share = reading->scores[relation], counted = reading->counted[relation];
-    float expected = reading->pair.outlook[OUTLOOK_RELATIONS];
-    if (!reading->has_kind[relation]) {
-        share -= reading->new_by_scores;
-        counted -= reading->new_by_counts;
-        expected = reading->pair.outlook[OUTLOOK_NEW];
-    }
-    share = MAX(share, LEAST_SCORE);
-    float *term = put_estimate(terms, reading->log_related + expected + share);
-    *term++ = share;
-    *term++ = MAX(reading->new_by_scores, LEAST_SCORE);
+    float features[RELATION_FEATURES], share = reading->scores[relation];
+    reading_features(reading, relation, features);
+    bool known = reading->has_kind[relation];
+    float expected = reading->outlook.outputs[known ? OUTPUT_RELATIONS : OUTPUT_NEW];
+    share = MAX(known ? share : share - reading->log_new, LEAST_SCORE);
+    float by_model = log_chance_of(expected + share), own = by_model;
+    if (!known)
+        own = log_chance_of(
+            perceptron_relation(reading->perceptron, &reading->outlook, relation, features));
+    own = MAX(own, LEAST_SCORE);
+    float *term = put_estimate(terms, log_odds_of(reading->log_related + (own + by_model) / 2));
+    *term++ = own - by_model;
+    *term++ = MAX(reading->log_new, LEAST_SCORE);
     *term++ = reading->log_related;
     *term++ = expected;
     *term++ = reading->linked;
-    *term++ = reading->has_kind[structure->relations + relation];
-    *term++ = reading_mirror(reading, relation);
-    *term++ = MAX(counted, LEAST_SCORE);
-    *term++ = log1pf(reading->kind_triples[relation]);
-    *term++ = log1pf(reading->kind_triples[structure->relations + relation]);
-    *term++ = logf(structure->frequencies[relation]);
-    *term = reading->kind_triples[relation] == 0;
+    *term++ = reading->has_kind[reading->structure->relations + relation];
+    *term++ = mirror(reading, relation);
+    *term++ = log1pf(reading->of_subject[relation].triples);
+    *term++ = log1pf(reading->of_object[reading->structure->relations + relation].triples);
+    *term = logf(reading->structure->frequencies[relation]);
 }

@@ -9,7 +9,7 @@
 #include "lib/base/error.h"
 
 enum {
-    TERMS = 16,
+    TERMS = 14,
     /* The first two of every regression. Without observations, the estimate is the log-odds. */
     TERM_ONE = 0,
     TERM_ESTIMATE = 1
@@ -47,6 +47,11 @@ static inline float regression_log_odds(const float weights[TERMS], const float 
 static inline float chance_of(float log_odds)
 {
     return 1 / (1 + expf(-log_odds));
+}
+
+static inline float log_chance_of(float log_odds)
+{
+    return fminf(log_odds, 0) - log1pf(expf(-fabsf(log_odds)));
 }
 
 #endif

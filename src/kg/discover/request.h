@@ -6,6 +6,7 @@
 #define EROS_KG_DISCOVER_REQUEST_H
 
 #include "kg/discover/findings.h"
+#include "kg/discover/surroundings.h"
 #include "kg/graph/model.h"
 #include "kg/lookup.h"
 

@@ -58,30 +58,16 @@ void search_free(struct search *search)
     *search = (struct search){0};
 }
 
-/* Its merit is the log of the number of new relations to expect. */
-static struct finding look_at(const struct search *search, const struct surroundings *around,
-                              int32_t object)
+static void look_at(const struct search *search, const struct surroundings *around, int32_t object,
+                    enum output end, struct outlook *outlook)
 {
-    float features[PAIR_FEATURES];
-    struct finding pair = {.pair = {around->subject, object},
-                           .relation = ANY,
-                           .graph_score = NAN,
-                           .text_score = NAN,
-                           .complex_score = NAN};
-    surroundings_describe(around, object, features);
-    perceptron_apply(search->perceptron, features, pair.outlook);
-    pair.merit = outlook_log_related(pair.outlook) + pair.outlook[OUTLOOK_NEW];
-    return pair;
+    struct description description;
+    surroundings_describe(around, object, &description);
+    perceptron_apply(search->perceptron, description.features, description.kinds,
+                     description.kind_count, end, outlook);
 }
 
-struct finding search_pair(struct search *search, struct pair pair)
-{
-    struct surroundings *around = &search->workers[0].around;
-    if (around->subject != pair.subject)
-        surroundings_move(around, pair.subject);
-    return look_at(search, around, pair.object);
-}
-
+/* A pair's merit is the log of the number of new relations to expect, of those that are wanted. */
 static int offer_pairs(const struct search *search, struct search_worker *worker, int32_t subject,
                        int each, struct leaders *shortlist, struct error *error)
 {
@@ -91,11 +77,13 @@ static int offer_pairs(const struct search *search, struct search_worker *worker
     float bar = -INFINITY;
     int status = 0;
     for (int i = 0; status == 0 && i < around->object_count; i++) {
-        struct finding pair = look_at(search, around, around->objects[i]);
+        struct outlook outlook;
+        struct finding pair = finding_of_pair((struct pair){subject, around->objects[i]});
+        look_at(search, around, pair.pair.object, OUTPUT_TRUSTS, &outlook);
+        pair.merit = log_chance_of(outlook.outputs[OUTPUT_RELATED]) + outlook.outputs[OUTPUT_NEW];
         if (pair.merit >= bar && search->narrowing->relations) {
-            reading_take(&worker->reading, &pair, NULL);
-            pair.merit +=
-                MIN(reading_wanted_share(&worker->reading, search->narrowing->relations), 0);
+            reading_count(&worker->reading, &pair);
+            pair.merit += reading_wanted_share(&worker->reading, search->narrowing->relations);
         }
         if (pair.merit < bar)
             continue;
@@ -165,6 +153,7 @@ int search_read(struct search *search, const struct relation_model *model, enum 
                 struct error *error)
 {
     int relations = search->structure.relations;
+    struct surroundings *around = &search->workers[0].around;
     struct reading *reading = &search->workers[0].reading;
     AUTO_FREE float *scores = NEW(float, MIN(pairs->count, SEARCH_BATCH) * relations, error);
     if (!scores)
@@ -179,7 +168,12 @@ int search_read(struct search *search, const struct relation_model *model, enum 
         const float *row = scores;
         for (int i = 0; i < count; i++) {
             bool known = model_knows(model, batch[i].pair);
-            reading_take(reading, &batch[i], known ? row : NULL);
+            struct outlook outlook;
+            if (around->subject != batch[i].pair.subject)
+                surroundings_move(around, batch[i].pair.subject);
+            look_at(search, around, batch[i].pair.object, OUTPUT_COUNT, &outlook);
+            reading_count(reading, &batch[i]);
+            reading_weigh(reading, search->perceptron, &outlook, known ? row : NULL);
             row += known ? relations : 0;
             if (reader(context, reading, error) < 0)
                 return -1;

@@ -51,9 +51,6 @@ int search_start(struct search *search, const struct perceptron *perceptron,
                  const struct narrowing *narrowing, int threads, struct error *error);
 void search_free(struct search *search);
 
-/* Gives a pair its outlook. */
-struct finding search_pair(struct search *search, struct pair pair);
-
 /* Offers a subject's pairs, with up to `each` objects from each way of proposing them. */
 int search_subject(struct search *search, int32_t subject, int each, struct leaders *shortlist,
                    struct error *error);
@@ -67,7 +64,8 @@ int search_further(struct search *search, int *scanned, struct leaders *shortlis
 
 typedef int pair_reader(void *context, const struct reading *reading, struct error *error);
 
-/* Shows each pair to `reader`. It fails with ERROR_STOPPED once SIGTERM has come. */
+/* Shows each pair to `reader`, fastest if they are grouped. It fails with ERROR_STOPPED once
+ * SIGTERM has come. */
 int search_read(struct search *search, const struct relation_model *model, enum graph_view view,
                 const struct findings *pairs, pair_reader *reader, void *context,
                 struct error *error);

@@ -1,6 +1,7 @@
 #include "kg/discover/source.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "kg/for_discovery.h"
 #include "kg/graph/stored.h"
@@ -10,15 +11,29 @@
 enum {
     FORMAT_VERSION = 1, /* any change to the features or the terms makes another */
     MOST_BYTES = 256 << 20,
-    WEIGHTS = sizeof(struct forecaster) / sizeof(float)
+    PARTS = 4
 };
 
 #define DISCOVER_FILE "%s/discover.json"
 
-union weights {
-    struct forecaster forecaster;
-    float all[WEIGHTS];
+struct part {
+    const char *name;
+    const void *floats;
+    size_t bytes;
 };
+
+static struct part part_of(const struct forecaster *forecaster, int index)
+{
+    const struct perceptron *perceptron = &forecaster->perceptron;
+    const struct part parts[PARTS] = {
+        {"layers", &perceptron->layers, sizeof perceptron->layers},
+        {"relations", perceptron->by_relation,
+         perceptron->relations * sizeof *perceptron->by_relation},
+        {"by_model", &forecaster->by_model, sizeof forecaster->by_model},
+        {"by_counts", &forecaster->by_counts, sizeof forecaster->by_counts},
+    };
+    return parts[index];
+}
 
 static int save(const char *folder, json_object *settings, const struct vocabulary *domains,
                 const struct forecaster *forecaster, struct error *error)
@@ -26,32 +41,53 @@ static int save(const char *folder, json_object *settings, const struct vocabula
     AUTO_FREE char *path = text_format(DISCOVER_FILE, folder);
     AUTO_JSON json_object *file = json_object_new_object();
     json_set_integer(file, "version", FORMAT_VERSION);
-    json_set_text(file, "settings", json_line(settings));
+    json_set(file, "settings", json_object_get(settings));
     json_object *names = json_add_array(file, "domains");
     for (int i = 0; i < domains->count; i++)
         json_append(names, json_object_new_string(domains->labels[i]));
-    if (forecaster) {
-        union weights weights = {*forecaster};
-        json_object *list = json_add_array(file, "forecaster");
-        for (int i = 0; i < WEIGHTS; i++)
-            json_append(list, json_object_new_double(weights.all[i]));
+    json_object *parts = forecaster ? json_add_object(file, "forecaster") : NULL;
+    for (int i = 0; parts && i < PARTS; i++) {
+        struct part part = part_of(forecaster, i);
+        json_object *list = json_add_array(parts, part.name);
+        for (size_t at = 0; at < part.bytes; at += sizeof(float)) {
+            float number;
+            memcpy(&number, (const char *)part.floats + at, sizeof number);
+            json_append(list, json_object_new_double(number));
+        }
     }
     return path ? json_save(path, file, 0666, error) : fail_memory(error);
 }
 
-static int read_forecaster(struct source *source, json_object *list, const char *path,
+static int read_forecaster(struct source *source, json_object *parts, const char *path,
                            struct error *error)
 {
-    union weights weights;
-    for (int i = 0; i < WEIGHTS; i++) {
-        json_object *number = json_at(list, i);
-        weights.all[i] = (float)json_object_get_double(number);
-        if (!json_object_is_type(number, json_type_double) || !(fabsf(weights.all[i]) < 1e6f))
-            return fail(error, "%s is damaged; remove it, and 'discover' does without", path);
+    if (perceptron_start(&source->forecaster.perceptron, source->graph.shape.relations, error) < 0)
+        return -1;
+    for (int i = 0; i < PARTS; i++) {
+        struct part part = part_of(&source->forecaster, i);
+        json_object *list = json_child(parts, part.name);
+        for (size_t at = 0; at < part.bytes; at += sizeof(float)) {
+            json_object *item = json_at(list, at / sizeof(float));
+            float number = (float)json_object_get_double(item);
+            if (!json_object_is_type(item, json_type_double) || !(fabsf(number) < 1e6f))
+                return fail(error, "%s is damaged; remove it, and 'discover' does without", path);
+            memcpy((char *)part.floats + at, &number, sizeof number);
+        }
     }
-    source->forecaster = weights.forecaster;
     source->is_fitted = true;
     return 0;
+}
+
+/* An earlier release may have trained into the folder since, and left the file there. */
+static bool belongs_to(json_object *recorded, json_object *settings)
+{
+    if (!json_object_is_type(recorded, json_type_object))
+        return !settings;
+    json_object_object_foreach (recorded, name, value) {
+        if (!json_object_equal(value, json_child(settings, name)))
+            return false;
+    }
+    return true;
 }
 
 /* Returns 1 if the folder has this training's file, 0 if it has not, or -1. */
@@ -66,13 +102,13 @@ static int load(struct source *source, const char *folder, struct error *error)
     if (json_integer(file, "version") != FORMAT_VERSION)
         return fail(error, "%s has format version %lld, and this eros-kg reads version %d", path,
                     (long long)json_integer(file, "version"), FORMAT_VERSION);
-    if (!text_equal(json_text(file, "settings"), json_line(source->graph.settings)))
+    if (!belongs_to(json_child(file, "settings"), source->graph.settings))
         return 0;
     JSON_FOREACH (name, json_child(file, "domains"))
         if (vocabulary_add(&source->graph.domain_labels, json_object_get_string(name), error) < 0)
             return -1;
-    json_object *list = json_child(file, "forecaster");
-    return list && read_forecaster(source, list, path, error) < 0 ? -1 : 1;
+    json_object *parts = json_child(file, "forecaster");
+    return parts && read_forecaster(source, parts, path, error) < 0 ? -1 : 1;
 }
 
 static int score_by_graph(void *model, enum graph_view view, const struct pair *pairs, int count,
@@ -112,11 +148,10 @@ static int read_data(struct graph_model *graph, const char *path, struct error *
     return timeline_order(&graph->timeline, &dataset, error);
 }
 
-static int open_labels(struct graph_model *graph, const char *folder, const char *kind,
-                       struct error *error)
+static int open_labels(struct graph_model *graph, const char *folder, struct error *error)
 {
     AUTO_SAFETENSORS struct safetensors *file =
-        model_folder_open(folder, kind, &graph->labels, &graph->settings, error);
+        model_folder_open(folder, "complex", &graph->labels, &graph->settings, error);
     graph->shape = (struct graph_shape){.entities = graph->labels.entities.count,
                                         .relations = graph->labels.relations.count,
                                         .domains = graph->labels.entities.count};
@@ -127,10 +162,6 @@ static int open_model(struct source *source, const char *folder, struct device *
                       struct error *error)
 {
     struct graph_model *graph = &source->graph;
-    if (!device)
-        return open_labels(graph, folder, "graph", error) < 0
-                   ? -1
-                   : graph_data_load(graph, folder, error);
     AUTO_FREE char *path = text_format("%s/model.safetensors", folder);
     if (!path)
         return fail_memory(error);
@@ -150,7 +181,7 @@ static int open_model(struct source *source, const char *folder, struct device *
     source->model = (struct relation_model){score_by_complex, &source->complex, .is_complex = true};
     if (complex_model_load(&source->complex, device, folder, error) < 0)
         return -1;
-    return open_labels(graph, folder, "complex", error);
+    return open_labels(graph, folder, error);
 }
 
 int source_open(struct source *source, const char *folder, const char *data, struct device *device,
@@ -176,6 +207,7 @@ int source_open(struct source *source, const char *folder, const char *data, str
 
 void source_free(struct source *source)
 {
+    forecaster_free(&source->forecaster);
     graph_model_free(&source->graph);
     complex_model_free(&source->complex);
 }
@@ -197,7 +229,7 @@ int source_store(const struct source *source, const char *folder, struct error *
 
 int discovery_store_graph(struct graph_model *model, const char *folder, struct error *error)
 {
-    struct forecaster forecaster;
+    AUTO(forecaster_free) struct forecaster forecaster = {0};
     struct relation_model relations = {score_by_graph, model, .entities = model->shape.entities};
     if (forecaster_fit(&forecaster, &model->timeline, model->domains, &relations,
                        device_threads(model->bench.device), error) < 0)

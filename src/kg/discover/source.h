@@ -12,7 +12,7 @@
 
 /* Zeroed, it can be freed. It must not move once opened. */
 struct source {
-    /* Its labels, settings, timeline and domains serve every rung. It may have no network. */
+    /* Its labels, settings, timeline and domains serve ComplEx too, but without the network. */
     struct graph_model graph;
     struct complex_model complex;
     struct relation_model model;
@@ -20,9 +20,7 @@ struct source {
     bool is_fitted;
 };
 
-/*
- * Opens a graph or ComplEx model. Without a device it opens a graph model's data alone, and the
- * caller sets `model.score`. `data`, which may be NULL, is read if the folder lacks something.
+/* Opens a graph or ComplEx model. `data`, which may be NULL, is read if the folder lacks something.
  */
 int source_open(struct source *source, const char *folder, const char *data, struct device *device,
                 struct error *error);

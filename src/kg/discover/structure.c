@@ -15,7 +15,7 @@ struct tally {
     int32_t *partners;
     float *weights; /* of each partner */
     int partner_count;
-    float *kind_triples; /* by kind */
+    float *kind_triples, *kind_recent; /* by kind */
     int32_t *kinds;
     int kind_count;
     size_t *last_pair; /* by kind: the number of the last pair that had it */
@@ -27,6 +27,7 @@ static void tally_free(struct tally *tally)
     free(tally->partners);
     free(tally->weights);
     free(tally->kind_triples);
+    free(tally->kind_recent);
     free(tally->kinds);
     free(tally->last_pair);
 }
@@ -67,6 +68,7 @@ static void count_edge(struct structure *structure, struct tally *tally, const s
     tally->weights[tally->partner_count - 1] += faded(age, 2);
     tally->youngest = MIN(tally->youngest, age);
     add_to_spans(tally->spans[edge->kind >= structure->relations], age);
+    tally->kind_recent[edge->kind] += faded(age, 2);
     count_triple(structure, tally, edge->kind);
 }
 
@@ -95,12 +97,13 @@ static void keep_profile(struct structure *structure, struct tally *tally, int32
     for (int i = 0; i < tally->kind_count; i++) {
         int32_t kind = tally->kinds[i];
         float triples = tally->kind_triples[kind];
-        profile[i] = (struct kind_count){kind, triples};
+        profile[i] = (struct kind_count){kind, triples, tally->kind_recent[kind]};
+        summary->recent[kind >= structure->relations] += profile[i].recent;
         summary->triples[kind >= structure->relations] += triples;
         summary->profile_norm += triples * triples;
         if (kind < structure->relations)
             structure->frequencies[kind] += triples;
-        tally->kind_triples[kind] = 0;
+        tally->kind_triples[kind] = tally->kind_recent[kind] = 0;
     }
     summary->profile_norm = sqrtf(summary->profile_norm);
     structure->profile_starts[entity + 1] = structure->profile_starts[entity] + tally->kind_count;
@@ -175,6 +178,7 @@ int structure_count(struct structure *structure, const struct timeline *timeline
         !(tally.partners = NEW(int32_t, structure->entities, error)) ||
         !(tally.weights = NEW(float, structure->entities, error)) ||
         !(tally.kind_triples = NEW(float, kinds, error)) ||
+        !(tally.kind_recent = NEW(float, kinds, error)) ||
         !(tally.kinds = NEW(int32_t, kinds, error)) ||
         !(tally.last_pair = NEW(size_t, kinds, error)))
         return -1;

@@ -20,6 +20,7 @@ struct entity_summary {
     float features[ENTITY_FEATURES];
     float activity;   /* its edges, the old ones counting less */
     float triples[2]; /* distinct ones: as subject, then as object */
+    float recent[2];
     float profile_norm;
     int32_t partners;
 };
@@ -32,6 +33,7 @@ struct close_partner {
 struct kind_count {
     int32_t kind;
     float triples; /* distinct ones */
+    float recent;  /* edges, the old ones counting less */
 };
 
 /* Zeroed, it is empty. */

@@ -191,7 +191,15 @@ void surroundings_propose(struct surroundings *around, const struct object_order
         propose(around, order->narrowing, order->entities[i]);
 }
 
-static float *describe_history(const struct surroundings *around, int32_t object, float *feature)
+static void add_recent_kind(struct description *description, int32_t kind, float age)
+{
+    if (description->kind_count < MOST_RECENT_KINDS)
+        description->kinds[description->kind_count++] =
+            (struct recent_kind){kind, {0.5f * faded(age, 8), faded(age, 0.3f)}};
+}
+
+static float *describe_history(const struct surroundings *around, int32_t object,
+                               struct description *description, float *feature)
 {
     const struct structure *structure = around->structure;
     int relations = structure->relations, kind_count = 0;
@@ -201,12 +209,22 @@ static float *describe_history(const struct surroundings *around, int32_t object
     if (around->reach[object].by_steps[0] > 0)
         edges = edges_of_pair(structure->timeline, structure->past,
                               (struct pair){around->subject, object});
-    for (int i = MAX(edges.count - MOST_PAIR_EDGES, 0); i < edges.count; i++) {
+    float moments[SPANS] = {0}; /* one story often gives many triples at one time */
+    int64_t last_time = INT64_MIN;
+    description->kind_count = 0;
+    for (int i = edges.count - 1; i >= MAX(edges.count - MOST_PAIR_EDGES, 0); i--) {
         const struct edge *edge = edge_at(&edges, i);
-        youngest = structure_age(structure, edge->position);
-        add_to_spans(spans[edge->kind >= relations], youngest);
-        if (!around->has_kind[edge->kind])
+        float age = structure_age(structure, edge->position);
+        youngest = MIN(youngest, age);
+        add_to_spans(spans[edge->kind >= relations], age);
+        int32_t time = structure->horizon ? structure->timeline->triples[edge->position].time : 0;
+        if (time != last_time)
+            add_to_spans(moments, age);
+        last_time = time;
+        if (!around->has_kind[edge->kind]) {
             kinds[kind_count++] = edge->kind;
+            add_recent_kind(description, edge->kind, age);
+        }
         around->has_kind[edge->kind] = true;
     }
     for (int i = 0; i < kind_count; i++) {
@@ -219,6 +237,7 @@ static float *describe_history(const struct surroundings *around, int32_t object
     for (int span = 0; span < SPANS; span++) {
         *feature++ = logf(0.05f + spans[0][span]);
         *feature++ = logf(0.05f + spans[1][span]);
+        *feature++ = logf(0.3f + moments[span]);
     }
     *feature++ = logf(0.02f + youngest);
     *feature++ = logf(1 + distinct[0]);
@@ -283,14 +302,15 @@ static void describe_types(const struct surroundings *around, int32_t object, fl
 }
 
 void surroundings_describe(const struct surroundings *around, int32_t object,
-                           float features[PAIR_FEATURES])
+                           struct description *description)
 {
+    float *features = description->features;
     const struct entity_summary *summaries = around->structure->summaries;
     for (int i = 0; i < ENTITY_FEATURES; i++) {
         *features++ = summaries[around->subject].features[i];
         *features++ = summaries[object].features[i];
     }
-    features = describe_history(around, object, features);
+    features = describe_history(around, object, description, features);
     features = describe_paths(around, object, features);
     describe_types(around, object, features);
 }

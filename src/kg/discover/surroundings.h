@@ -9,8 +9,22 @@
 #include "kg/discover/structure.h"
 
 enum {
-    PAIR_FEATURES = 2 * ENTITY_FEATURES + 2 * SPANS + 16,
-    STEPS = 3
+    PAIR_FEATURES = 2 * ENTITY_FEATURES + 3 * SPANS + 16,
+    STEPS = 3,
+    KIND_STRENGTHS = 2,
+    MOST_RECENT_KINDS = 16
+};
+
+/* A kind of edge that a pair has, as strong as its latest edge is in a long and a short memory. */
+struct recent_kind {
+    int32_t kind;
+    float strengths[KIND_STRENGTHS];
+};
+
+struct description {
+    float features[PAIR_FEATURES];
+    struct recent_kind kinds[MOST_RECENT_KINDS];
+    int kind_count;
 };
 
 /* Which hypotheses are wanted. A NULL list allows all. */
@@ -64,6 +78,6 @@ void surroundings_move(struct surroundings *around, int32_t subject);
 void surroundings_propose(struct surroundings *around, const struct object_order *order, int each);
 
 void surroundings_describe(const struct surroundings *around, int32_t object,
-                           float features[PAIR_FEATURES]);
+                           struct description *description);
 
 #endif
