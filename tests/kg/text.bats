@@ -186,7 +186,7 @@ refuses() {
 
 @test "with a graph model, all three scores are reported and shown" {
     kg graph train --data graph.tsv --out graph --epochs 1
-    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 16 --graph graph --out fused >table
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 24 --batch 8 --lr 0.005 --graph graph --out fused >table
     [ "$(grep -cE '^test +(graph|text|fused) ' table)" -eq 3 ]
     holds fused/metrics.json '.test | .ndcg == .fused.ndcg and .ndcg > 0.95 and .ndcg > .graph.ndcg'
     holds fused/metrics.json "(.test.graph.ndcg - $(jq .test.ndcg graph/metrics.json) | fabs) < 1e-6"
