@@ -29,7 +29,11 @@ their defaults.
 	Fine-tune a Llama or Mistral model on entity texts with LoRA; measure the
 	graph, text and fused scores; answer pair queries.
 
-*split graph*, *train*, *eval*, *predict*
+*discover*
+	Rank new hypotheses for an entity or the whole graph, or score given
+	triples, each with its chance and the paths that support it.
+
+*split graph*, *train*, *eval*, *predict*, *discover*
 	Serve the graph branch to another node; run a *text* command with the
 	graph branch there. *eros-split*(1) starts both sides.
 
@@ -61,4 +65,4 @@ workload.
 
 # SEE ALSO
 
-*eros*(1), and _workloads.md_, _graph.md_ and _text.md_ in the manual.
+*eros*(1), and _workloads.md_, _discover.md_, _graph.md_ and _text.md_ in the manual.

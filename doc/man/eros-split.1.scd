@@ -6,7 +6,7 @@ eros-split - start both sides of eros-kg split in a job of two nodes
 
 # SYNOPSIS
 
-*eros-split* _GRAPH_DIR_ *train*|*eval*|*predict* [_OPTION_]...
+*eros-split* _GRAPH_DIR_ *train*|*eval*|*predict*|*discover* [_OPTION_]...
 
 # DESCRIPTION
 

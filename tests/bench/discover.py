@@ -191,7 +191,7 @@ def measure(options, folder):
         subprocess.run([*command, "--store"], check=True)
 
     def discover(*arguments):
-        done = subprocess.run([*command, "--without-test", *arguments], capture_output=True, text=True, check=False)
+        done = subprocess.run([*command, "--without-test", "--no-evidence", *arguments], capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
         return list(csv.DictReader(done.stdout.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))
 

@@ -58,8 +58,7 @@ outcome() {
         holds found.json 'length == 250 and all(.old | not) and map(.rank) == [range(1; 251)]'
         holds found.json "all(.rung == \"$model\" and .${model}_score <= 0 and .pair_chance >= .chance)"
         holds found.json 'map(.chance) | . == (sort | reverse)'
-        holds found.json '(map(.hit) | add / length) as $rate | $rate > 0.5 and
-            (map(.chance) | add / length - $rate | fabs) < 0.1'
+        holds found.json '(map(.hit) | add / length) > 0.5 and (map(.chance - .hit) | add / length | fabs) < 0.1'
     done
     discover --model graph --top 250 | outcome 61 >found.json
     holds found.json 'all(.old | not)'
@@ -128,7 +127,8 @@ outcome() {
     printf 'drug1\ttreats\tflu\n' >>asked.tsv
     discover --model graph --triples asked.tsv 2>log >triples.json
     grep "skipped.*'flu'" log
-    discover --model graph --pairs pairs.tsv >pairs.json
+    discover --model graph --pairs pairs.tsv --no-evidence >pairs.json
+    holds pairs.json 'all(.evidence == [])'
     holds triples.json 'map(.known) == [false, false, false, false, false, true]'
     jq -s . best.json triples.json pairs.json >all.json
     holds all.json 'map(.[:5]) | transpose |

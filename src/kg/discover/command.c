@@ -14,7 +14,7 @@
 
 struct discover_options {
     const char *model, *data, *text;
-    bool store;
+    bool store, no_evidence;
     struct request_options request;
     struct report_options report;
     struct text_options branch;
@@ -29,6 +29,7 @@ static int parse_options(int argc, char **argv, const struct graph_access *acces
                         "what 'graph train' or 'complex train' wrote"),
         REQUEST_OPTIONS(&options->request),
         REPORT_OPTIONS(&options->report),
+        OPTION_FLAG("no-evidence", &options->no_evidence, "find no paths, to save time"),
         OPTION_TEXT("data", "PATH", &options->data, "of training, if the model does not hold it"),
         OPTION_FLAG("store", &options->store, "only fit the chances, and keep them with the model"),
         OPTION_TEXT("text", "DIR", &options->text, "what 'text train' wrote, to re-rank with"),
@@ -41,6 +42,8 @@ static int parse_options(int argc, char **argv, const struct graph_access *acces
     if (options_parse(argc, argv, specs, NULL, error) < 0 ||
         request_check(&options->request, error) < 0)
         return -1;
+    if (options->no_evidence && options->report.html)
+        return fail_usage(error, "--html shows the evidence, so it does not go with --no-evidence");
     if (!options->text != !options->branch.base)
         return fail_usage(error, "--text and --base go together");
     if (!options->text && text_equal(access->rung, "split"))
@@ -86,7 +89,7 @@ static struct hypothesis show(const struct finding *finding, size_t list_start)
 }
 
 /* Each entity has a list of its own. Given pairs or triples make one list. */
-static int write_report(struct discovery *discovery, const struct report_options *options,
+static int write_report(struct discovery *discovery, const struct discover_options *options,
                         struct error *error)
 {
     const struct request *request = &discovery->request;
@@ -122,12 +125,13 @@ static int write_report(struct discovery *discovery, const struct report_options
                             &request->relations,
                             hypotheses,
                             answers->count};
-    if (paths_find(request->timeline, request->past, hypotheses, answers->count, error) < 0) {
+    if (!options->no_evidence &&
+        paths_find(request->timeline, request->past, hypotheses, answers->count, error) < 0) {
         if (error->code == ERROR_STOPPED)
             discovery_state_save(&discovery->state, &discovery->checkpoint, error);
         return -1;
     }
-    return report_save(&report, options, error);
+    return report_save(&report, &options->report, error);
 }
 
 /* With a text branch, the card is left to that. The model then scores its shortlist on the host. */
@@ -189,7 +193,7 @@ static int answer(struct discovery *discovery, const struct discover_options *op
     if (!discovery->source.is_fitted)
         log_line("fitting the chances; 'eros-kg discover --model %s%s --store' would keep them",
                  options->model, options->data ? " --data PATH" : "");
-    if (discovery_run(discovery, error) < 0 || write_report(discovery, &options->report, error) < 0)
+    if (discovery_run(discovery, error) < 0 || write_report(discovery, options, error) < 0)
         return -1;
     log_line("%zu hypotheses in %.2f s after loading", discovery->state.answers.count,
              clock_seconds() - loaded);
