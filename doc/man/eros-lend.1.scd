@@ -50,7 +50,9 @@ There may be up to 16 spans, in 191 bytes.
 
 If the node's section of *eros.conf* has *Owners*, only they and root may set
 the terms. Otherwise anyone on the machine may, but only root may loosen what
-another person or *eros.conf* has set. A job may never change them.
+another person or *eros.conf* has set; if *eros.conf* changes later, only what
+both allow is lent. To drop *gpu*, *memory* or *cpu* from the default, you must
+be logged in at the machine's own screen. A job may never change the terms.
 
 # SEE ALSO
 

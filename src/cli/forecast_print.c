@@ -5,6 +5,7 @@
 #include "cli/table.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
+#include "lib/config/time_words.h"
 #include "lib/forecast/caption.h"
 #include "lib/forecast/trace.h"
 

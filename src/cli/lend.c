@@ -8,11 +8,10 @@
 #include "lib/base/text.h"
 #include "lib/config/moment.h"
 #include "lib/config/terms.h"
-#include "lib/forecast/caption.h"
+#include "lib/config/time_words.h"
 #include "lib/net/protocol.h"
 
 #define DAY_SECONDS 86400
-#define FIRST_MONDAY (4 * DAY_SECONDS) /* of 1970 */
 
 static const char usage[] =
     "Usage: eros lend [--hours HOURS] [--yield-to USES] [--reset]\n"

@@ -43,7 +43,7 @@ endif
 
 TESTS += $(CLUSTER_TESTS)
 EXTRA_DIST += $(CLUSTER_TESTS) tests/cluster/helpers.bash
-EXTRA_DIST += tests/cluster/fake_card.bash
+EXTRA_DIST += tests/cluster/fake_card.bash tests/cluster/seat.bash
 EXTRA_DIST += tests/cluster/chaos.bash tests/cluster/chaos.sbatch
 
 JOB_TESTS = \

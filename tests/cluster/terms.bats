@@ -5,6 +5,7 @@
 
 load helpers
 load counter
+load seat
 
 setup_file() {
     sandbox_up --wake --eros-conf '[cluster]' --eros-conf 'StopTimeout = 5s' \
@@ -61,11 +62,15 @@ start_render() {
     set_clock 07:00
     run -0 as_owner eros lend --hours 6PM–8am
     [[ $output == *'6PM–8am (set by user2)'*'Mon  00:00-08:00, 18:00-24:00'*'gpu, memory, cpu' ]]
+    plain=$(as_user user1 sbatch --parsable -D / -o /var/tmp/plain -w hb5u --wrap 'echo began; sleep 600')
     start_on_hb5u
-    set_clock 07:59:45
+    wait_until 30 on_node hb5u grep began /var/tmp/plain
+    set_clock 07:59:49
     wait_until 30 node_shows hb5u 'power_on,owner_hours,.*\|eros: owner_hours, not lent until .* 18:00 TEST$'
     wait_until 30 job_is "$job" PENDING
     [[ $(log_has '^saved' | wc -l) == 2 ]]
+    wait_until 30 job_is "$plain" PENDING
+    on_node hb5u grep 'taken back by its owner: not lent until' /var/tmp/plain
     status_has 'hb5u *owner_hours'
     wait_until 30 why_has 'It returns in (9h5|10h).*when its LendHours \(6PM–8am\) begin'
     likely_in=$(as_user user1 eros forecast --json --nodes hb5u | jq '.goals[0].likely_in')
@@ -79,7 +84,7 @@ start_render() {
     hours=$(date -d '2 hours' +%R)-$(date -d '4 hours' +%R)
     set_clock "$(date +%T)"
     sandbox cut hb5u
-    run -0 as_owner eros lend --hours "$hours" --yield-to Keyboard, GPU
+    run -0 as_owner eros lend --hours "$hours" --yield-to Keyboard, GPU and RAM CPUs
     [[ $output == 'hb5u takes no jobs now: not lent until '* ]]
     sandbox mend hb5u
     wait_until 30 node_shows hb5u owner_hours
@@ -94,7 +99,7 @@ start_render() {
     as_user user1 eros forecast | grep -F "hb5u is lent: $hours."
     sandbox on hb5u
     wait_until 30 node_shows hb5u 'power_on,owner_hours'
-    as_owner eros lend | grep -F 'gpu, keyboard (set by user2)'
+    as_owner eros lend | grep -F 'gpu, memory, cpu, keyboard (set by user2)'
 }
 
 @test "hours that an admin gives a node while it is off keep it from being woken" {
@@ -112,6 +117,9 @@ start_render() {
 }
 
 @test "nobody loosens another's terms or pause, and a job loosens nothing" {
+    sit_down hb5u user
+    run -1 on_node hb5u --user user1 eros lend --yield-to none
+    [[ $output == *"only the person at this machine's screen"* ]]
     as_owner eros lend --yield-to gpu,keyboard
     run -1 on_node hb5u --user user1 eros lend --hours weekends --yield-to gpu
     [[ $output == *'only user2, who has set YieldTo, may loosen it' ]]
@@ -155,7 +163,7 @@ start_render() {
         mount --bind /dev/shm /tmp/dev/shm && mount --rbind /tmp/dev /dev'
     press_key_and() { on_node hb5u sh -c 'echo 1<>/dev/input/event0' && "$@"; }
     stays 2 press_key_and node_is hb5u idle
-    as_owner eros lend --yield-to keyboard
+    as_owner eros lend --yield-to gpu,memory,cpu,keyboard
     wait_until 30 press_key_and node_shows hb5u 'owner_busy, its owner is at the keyboard$'
     wait_until 30 node_is hb5u idle
 }
@@ -176,6 +184,6 @@ start_render() {
 
 @test "a load that lasts takes the node back, until the owner no longer asks for that" {
     wait_until 90 node_shows cmg-cv16 'owner_busy, its owner uses the CPUs$'
-    on_node cmg-cv16 --user user2 eros lend --yield-to gpu
+    on_node cmg-cv16 eros lend --yield-to gpu
     wait_until 30 node_is cmg-cv16 idle
 }

@@ -13,7 +13,7 @@
 #include "agent/owner/term_list.h"
 #include "lib/base/file.h"
 
-#define ANN 61001
+#define ANN 61001 /* sits at the machine */
 #define BOB 61002
 #define FREE_AFTER 120
 #define GIB (1LL << 30)
@@ -23,7 +23,7 @@ static struct terms configured;
 
 static int put(struct term_list *list, uid_t user, const char *text)
 {
-    struct term_entry entry = {.user = user, .overrules = user == 0};
+    struct term_entry entry = {.user = user, .overrules = user == 0, .is_at_seat = user == ANN};
     TEXT_PUT(entry.text, "%s", text);
     return term_list_put(list, &entry, &configured, &error);
 }
@@ -62,18 +62,42 @@ TEST(nobody_loosens_what_another_has_set_whoever_came_first)
     assert_string_equal(in_force(&list), "weekends");
 }
 
-TEST(a_value_in_the_file_binds_and_a_default_does_not)
+TEST(a_default_binds_all_but_the_person_at_the_machine)
 {
     struct term_list list = {.term = TERM_YIELD};
     configured = (struct terms){.yield_to = YIELD_DEFAULT};
+    assert_fails(put(&list, BOB, "cpu, memory"), error, "the person at this machine's screen");
     assert_int_equal(put(&list, ANN, "gpu"), 0);
     assert_string_equal(in_force(&list), "gpu");
+    assert_int_equal(put(&list, BOB, "gpu"), 0);
+    assert_int_equal(put(&list, ANN, ""), 0);
+    assert_string_equal(in_force(&list), "gpu, memory, cpu");
+    assert_int_equal(put(&list, BOB, ""), 0);
+    assert_int_equal(put(&list, ANN, "gpu"), 0);
     configured.yield_to = YIELD_KEYBOARD;
-    assert_string_equal(in_force(&list), "keyboard");
+    assert_string_equal(in_force(&list), "gpu, keyboard");
     assert_fails(put(&list, ANN, "gpu"), error, "Owners in eros.conf");
     assert_int_equal(put(&list, ANN, "gpu keyboard"), 0);
     assert_int_equal(put(&list, 0, "none"), 0);
     assert_string_equal(in_force(&list), "none");
+}
+
+TEST(new_hours_in_the_file_lend_none_that_a_person_has_kept)
+{
+    static const char *const cases[][3] = {
+        {"18-8", "Sat-Sun", "Sat 00:00-Sat 08:00; Sat 18:00-Sun 08:00; Sun 18:00-Mon 00:00"},
+        {"Sun 20-6", "22-8", "Sun 22:00-Mon 06:00"},
+        {"Mon-Fri 18-8", "Tue 20-6", "Tue 20-6"},
+        {"always", "weekends", "weekends"},
+        {"weekdays", "weekends", "never"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct term_list list = {.term = TERM_HOURS};
+        configured = (struct terms){0};
+        assert_int_equal(put(&list, BOB, cases[i][0]), 0);
+        assert_int_equal(lend_hours_parse(cases[i][1], &configured.lend_hours, &error), 0);
+        assert_string_equal(in_force(&list), cases[i][2]);
+    }
 }
 
 TEST(a_pause_after_the_jobs_counts_from_their_end)
@@ -264,7 +288,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nobody_loosens_what_another_has_set_whoever_came_first),
-        cmocka_unit_test(a_value_in_the_file_binds_and_a_default_does_not),
+        cmocka_unit_test(a_default_binds_all_but_the_person_at_the_machine),
+        cmocka_unit_test(new_hours_in_the_file_lend_none_that_a_person_has_kept),
         cmocka_unit_test(a_pause_after_the_jobs_counts_from_their_end),
         cmocka_unit_test(the_first_releases_pause_opens),
         cmocka_unit_test(a_render_takes_the_cpus_and_compiles_or_one_thread_do_not),

@@ -72,6 +72,13 @@ static bool read_session(struct seat *seat)
     return has_changed;
 }
 
+bool seat_is_taken_by(uid_t user)
+{
+    struct seat seat = {0};
+    read_session(&seat);
+    return seat.is_person && seat.user == user;
+}
+
 bool seat_follow(struct seat *seat, bool is_wanted)
 {
     static struct error last;

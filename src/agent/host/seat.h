@@ -13,6 +13,9 @@ struct seat {
     double next_start;
 };
 
+/* Whether the session that is on the screen now is that person's. */
+bool seat_is_taken_by(uid_t user);
+
 /*
  * Keeps an eros-desk running for that session while one is wanted. Returns true if the session has
  * changed since the last call.

@@ -22,14 +22,20 @@ static bool lends_no_more(enum term term, const struct terms *wanted, const stru
 }
 
 /* `setter` is the entry that gave `before`, or NULL for eros.conf. */
+static bool is_default(enum term term, const struct term_entry *setter, const struct terms *before)
+{
+    return !setter && term == TERM_YIELD && before->yield_to == YIELD_DEFAULT;
+}
+
 static bool is_allowed(enum term term, const struct term_entry *entry, const struct terms *wanted,
                        const struct term_entry *setter, const struct terms *before)
 {
-    bool is_default = !setter && term == TERM_YIELD && before->yield_to == YIELD_DEFAULT;
-    return entry->overrules || is_default || lends_no_more(term, wanted, before);
+    return entry->overrules || (entry->is_at_seat && is_default(term, setter, before)) ||
+           lends_no_more(term, wanted, before);
 }
 
-/* An entry that was allowed may be so no longer, if eros.conf has changed. */
+/* If eros.conf has changed, an entry may be allowed no longer. Then only what both allow is lent.
+ */
 const struct term_entry *term_list_apply(const struct term_list *list, struct terms *terms)
 {
     const struct term_entry *setter = NULL;
@@ -37,18 +43,30 @@ const struct term_entry *term_list_apply(const struct term_list *list, struct te
         const struct term_entry *entry = &list->entries[i];
         struct terms wanted = *terms;
         struct error skipped;
-        if (read_term(list->term, entry->text, &wanted, &skipped) == 0 &&
-            is_allowed(list->term, entry, &wanted, setter, terms)) {
+        if (read_term(list->term, entry->text, &wanted, &skipped) < 0)
+            continue;
+        if (is_allowed(list->term, entry, &wanted, setter, terms)) {
             *terms = wanted;
+            setter = entry;
+        } else if (!lends_no_more(list->term, terms, &wanted)) {
+            terms->yield_to |= wanted.yield_to;
+            terms->lend_hours = lend_hours_shared(&wanted.lend_hours, &terms->lend_hours);
             setter = entry;
         }
     }
     return setter;
 }
 
-static int refuse(enum term term, const struct term_entry *setter, struct error *error)
+static int refuse(enum term term, const struct term_entry *setter, const struct terms *before,
+                  struct error *error)
 {
     char name[IDENTITY_NAME_SIZE];
+    char uses[YIELD_TEXT_SIZE];
+    if (is_default(term, setter, before))
+        return fail_code(error, EACCES,
+                         "only the person at this machine's screen, root, or one of the Owners in "
+                         "eros.conf may leave out any of %s",
+                         yield_text(uses, YIELD_DEFAULT));
     if (setter)
         return fail_code(error, EACCES, "only %s, who has set %s, may loosen it",
                          identity_name(name, setter->user), keys[term]);
@@ -73,7 +91,7 @@ int term_list_put(struct term_list *list, const struct term_entry *entry,
             return fail_in(error, "%s cannot be '%s'", keys[list->term], entry->text);
         }
         if (!is_allowed(list->term, entry, &wanted, setter, &before))
-            return refuse(list->term, setter, error);
+            return refuse(list->term, setter, &before, error);
         if (others.count == TERM_ENTRIES_MAX)
             return fail(error, "%d others have set %s already", others.count, keys[list->term]);
         others.entries[others.count++] = *entry;
@@ -89,6 +107,7 @@ json_object *term_list_to_json(const struct term_list *list)
         json_object *entry = json_append(entries, json_object_new_object());
         json_set_integer(entry, "uid", list->entries[i].user);
         json_set_flag(entry, "overrules", list->entries[i].overrules);
+        json_set_flag(entry, "is_at_seat", list->entries[i].is_at_seat);
         json_set_text(entry, "value", list->entries[i].text);
     }
     return entries;
@@ -103,6 +122,7 @@ void term_list_from_json(struct term_list *list, const json_object *entries)
         struct term_entry *entry = &list->entries[list->count++];
         entry->user = (uid_t)json_integer(stored, "uid");
         entry->overrules = json_flag(stored, "overrules");
+        entry->is_at_seat = json_flag(stored, "is_at_seat");
         TEXT_PUT(entry->text, "%s", json_text(stored, "value"));
     }
 }

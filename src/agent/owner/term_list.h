@@ -2,7 +2,8 @@
  * What people have set for one of a node's terms, in the order in which they did. Each person has
  * one entry. An entry may lend no more than those before it, so the last is in force, and taking
  * one's own back restores the others'. A value in eros.conf counts as the admin's entry; a default
- * binds nobody. These functions have no lock, clock or file.
+ * binds all but the person at the machine's own screen. These functions have no lock, clock or
+ * file.
  */
 #ifndef EROS_AGENT_OWNER_TERM_LIST_H
 #define EROS_AGENT_OWNER_TERM_LIST_H
@@ -20,7 +21,8 @@ enum term {
 
 struct term_entry {
     uid_t user;
-    bool overrules; /* it is root's or an owner's, so nothing before it binds it */
+    bool overrules;  /* it is root's or an owner's, so nothing before it binds it */
+    bool is_at_seat; /* its user was, on setting it */
     char text[SETTING_MAX];
 };
 

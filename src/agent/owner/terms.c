@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "agent/host/seat.h"
 #include "agent/owner/rights.h"
 #include "agent/owner/term_list.h"
 #include "lib/base/log.h"
@@ -147,22 +148,20 @@ int handle_show_terms(void *context, struct request *request, struct error *erro
     struct agent *agent = context;
     terms_describe(agent, request->reply);
     HOLD(&agent->lock);
-    enum condition condition = agent_condition(agent);
-    json_set_text(request->reply, "node", agent->node->name);
-    json_set_text(request->reply, "state", condition_presence(condition));
-    if (condition != CONDITION_NONE)
-        json_set_text(request->reply, "detail", agent->conditions[condition]);
+    agent_describe(agent, request->reply);
     return 0;
 }
 
 static int change(struct agent *agent, const struct asker *asker, struct request *request,
                   struct error *error)
 {
+    bool is_at_seat = seat_is_taken_by(asker->user);
     HOLD(&changing);
     struct term_list changed[TERM_COUNT];
     memcpy(changed, lists, sizeof changed);
     for (enum term term = 0; term < TERM_COUNT; term++) {
-        struct term_entry entry = {.user = asker->user, .overrules = asker->overrules};
+        struct term_entry entry = {
+            .user = asker->user, .overrules = asker->overrules, .is_at_seat = is_at_seat};
         if (!TEXT_PUT(entry.text, "%s", json_text(request->json, keys[term])))
             return fail_code(error, EINVAL, "a term may have at most %d bytes", SETTING_MAX - 1);
         if ((*entry.text || json_flag(request->json, "reset")) &&

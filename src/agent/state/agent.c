@@ -22,10 +22,33 @@ enum condition agent_condition(const struct agent *agent)
     return condition;
 }
 
+static const char *owners_reason(const struct agent *agent)
+{
+    static const enum condition owners[] = {CONDITION_PAUSED, CONDITION_HOURS, CONDITION_BUSY,
+                                            CONDITION_IN_USE};
+    for (size_t i = 0; i < COUNT_OF(owners); i++)
+        if (*agent->conditions[owners[i]])
+            return agent->conditions[owners[i]];
+    return "";
+}
+
 bool agent_is_with_owner(const struct agent *agent)
 {
-    return *agent->conditions[CONDITION_PAUSED] || *agent->conditions[CONDITION_HOURS] ||
-           *agent->conditions[CONDITION_BUSY] || *agent->conditions[CONDITION_IN_USE];
+    return *owners_reason(agent);
+}
+
+const char *agent_reason_to_clear(const struct agent *agent)
+{
+    enum condition condition = agent_condition(agent);
+    if (condition <= CONDITION_LEAVING && !agent->stops_alone)
+        return agent->conditions[condition];
+    return owners_reason(agent);
+}
+
+void agent_begin_to_stop(struct agent *agent)
+{
+    HOLD(&agent->lock);
+    agent->stops_alone = !*agent->conditions[CONDITION_LEAVING];
 }
 
 struct lending agent_lending(const struct agent *agent)
@@ -48,6 +71,14 @@ const char *condition_presence(enum condition condition)
         [CONDITION_NONE] = PRESENCE_ON,
     };
     return presences[condition];
+}
+
+void agent_describe(const struct agent *agent, json_object *reply)
+{
+    enum condition condition = agent_condition(agent);
+    json_set_text(reply, "node", agent->node->name);
+    json_set_text(reply, "state", condition_presence(condition));
+    json_set_text(reply, "detail", condition == CONDITION_NONE ? "" : agent->conditions[condition]);
 }
 
 struct client agent_client(const struct agent *agent)

@@ -43,6 +43,7 @@ struct agent {
     pthread_cond_t changed; /* broadcast after any change that another thread may wait for */
     char conditions[CONDITION_NONE][REASON_SIZE]; /* each one's reason; "" while it does not hold */
     enum condition announced;                     /* the last that erosd has confirmed */
+    bool stops_alone; /* the machine stays on, and the agent may be back at once */
     struct gpu_inventory gpus;
     int gpu_taken_mib; /* of gpus.memory_mib, by others than jobs */
     bool gpus_known;
@@ -68,9 +69,15 @@ void agent_set_condition(struct agent *agent, enum condition condition, const ch
 enum condition agent_condition(const struct agent *agent);
 /* Whether it is paused, outside its hours or in its owner's use. Call with the lock held. */
 bool agent_is_with_owner(const struct agent *agent);
+/* Why every job must leave, plain ones too; or "". Call with the lock held. */
+const char *agent_reason_to_clear(const struct agent *agent);
+/* Unless the machine is going too, this is to end no plain job. Takes the lock. */
+void agent_begin_to_stop(struct agent *agent);
 /* Call with the lock held. */
 struct lending agent_lending(const struct agent *agent);
 const char *condition_presence(enum condition condition);
+/* Adds the node's name and state for a local command. Call with the lock held. */
+void agent_describe(const struct agent *agent, json_object *reply);
 
 struct client agent_client(const struct agent *agent);
 /* For the agent at this address. */

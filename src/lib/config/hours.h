@@ -15,6 +15,7 @@
 #include "lib/base/error.h"
 
 #define SPANS_MAX 16
+#define FIRST_MONDAY 345600 /* of 1970, as a time */
 #define HOURS_FORM                                                                                 \
     "hours that can be read in one way only, such as 18:00-08:00, 6pm-8am or "                     \
     "'Mon-Fri 18-8, Sat-Sun'"

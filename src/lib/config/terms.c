@@ -51,6 +51,46 @@ bool lend_hours_are_within(const struct lend_hours *inner, const struct lend_hou
     return !*outer->text || (*inner->text && hours_are_within(&inner->hours, &outer->hours));
 }
 
+static bool are_both_open(const struct hours *one, const struct hours *other, int minute)
+{
+    int64_t time = FIRST_MONDAY + 60 * minute;
+    return hours_include(one, time) && hours_include(other, time);
+}
+
+/* `minute` counts from Monday's start. */
+static void append_moment(char *text, size_t size, const char *before, int minute)
+{
+    text_append(text, size, "%s%s %02d:%02d", before, day_names[minute / DAY_MINUTES % 7],
+                minute / 60 % 24, minute % 60);
+}
+
+struct lend_hours lend_hours_shared(const struct lend_hours *one, const struct lend_hours *other)
+{
+    if (lend_hours_are_within(one, other))
+        return *one;
+    if (lend_hours_are_within(other, one))
+        return *other;
+    struct lend_hours shared = {.text = "never"};
+    for (int start = 0; start < 7 * DAY_MINUTES; start++) {
+        if (!are_both_open(&one->hours, &other->hours, start) ||
+            are_both_open(&one->hours, &other->hours, start - 1))
+            continue;
+        int end = start;
+        while (are_both_open(&one->hours, &other->hours, end))
+            end++;
+        char text[2 * SETTING_MAX];
+        TEXT_PUT(text, "%s", shared.hours.count > 0 ? shared.text : "");
+        append_moment(text, sizeof text, *text ? "; " : "", start);
+        append_moment(text, sizeof text, "-", end);
+        /* The text may be too long, or be read as more, since a whole day can run on. */
+        struct lend_hours longer;
+        if (lend_hours_parse(text, &longer, &(struct error){0}) == 0 &&
+            lend_hours_are_within(&longer, one) && lend_hours_are_within(&longer, other))
+            shared = longer;
+    }
+    return shared;
+}
+
 int yield_parse(const char *text, unsigned *yield_to, struct error *error)
 {
     unsigned named = 0;

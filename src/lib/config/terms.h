@@ -31,6 +31,8 @@ int lend_hours_parse(const char *text, struct lend_hours *lend_hours, struct err
 /* What lend_hours_parse() would read as these. */
 const char *lend_hours_text(const struct lend_hours *lend_hours);
 bool lend_hours_are_within(const struct lend_hours *inner, const struct lend_hours *outer);
+/* The hours that are in both, as far as one setting can name them. */
+struct lend_hours lend_hours_shared(const struct lend_hours *one, const struct lend_hours *other);
 
 int yield_parse(const char *text, unsigned *yield_to, struct error *error);
 /* "gpu, cpu" or "none". Returns `text`. */

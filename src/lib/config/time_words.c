@@ -6,6 +6,8 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/words.h"
 
+const char *const day_names[7] = {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"};
+
 const char *skip_blanks(const char *text)
 {
     for (;;) {

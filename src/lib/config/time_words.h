@@ -21,6 +21,8 @@ struct time_of_day {
     enum time_style style;
 };
 
+extern const char *const day_names[7]; /* from "Mon" */
+
 /* Returns what follows the blanks at the start of `text`. */
 const char *skip_blanks(const char *text);
 /* Any one of `words`, which are separated by '|'. A word does not match the start of a longer. */

@@ -1,9 +1,9 @@
 #include "lib/forecast/caption.h"
 
 #include "lib/base/text.h"
+#include "lib/config/time_words.h"
 #include "lib/forecast/trace.h"
 
-const char *const day_names[7] = {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"};
 const char *const shade_names[SHADES] = {"0-10%", "10-30%", "30-50%", "50-75%", "75-100%"};
 static const double shade_limits[SHADES - 1] = {0.1, 0.3, 0.5, 0.75};
 

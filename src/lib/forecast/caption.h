@@ -7,7 +7,6 @@
 #define CAPTION_SIZE 72
 #define SHADES 5
 
-extern const char *const day_names[7];
 extern const char *const shade_names[SHADES];
 
 /* "hb5u" or "Both together", and "now Fri 23:40 UTC+9". Each returns `text`. */

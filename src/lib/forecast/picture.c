@@ -1,6 +1,7 @@
 #include "lib/forecast/picture.h"
 
 #include "lib/base/text.h"
+#include "lib/config/time_words.h"
 #include "lib/forecast/caption.h"
 #include "lib/forecast/svg.h"
 #include "lib/forecast/timeline.h"
