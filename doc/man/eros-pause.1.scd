@@ -30,7 +30,8 @@ machine is paused until the last has ended.
 
 *--after-job*
 	Start no new jobs, and let the running ones finish. The command returns
-	at once, and a _DURATION_ counts from their end.
+	at once, and a _DURATION_ counts from their end. A job without *#EROS*
+	lines is waited for only while it has a script or a step on this machine.
 
 # EXIT STATUS
 

@@ -42,6 +42,7 @@ eros_agent_SOURCES = \
 	src/agent/owner/power.c src/agent/owner/power.h \
 	src/agent/owner/priority.c src/agent/owner/priority.h \
 	src/agent/owner/rights.c src/agent/owner/rights.h \
+	src/agent/owner/running.c src/agent/owner/running.h \
 	src/agent/owner/term_list.c src/agent/owner/term_list.h \
 	src/agent/owner/terms.c src/agent/owner/terms.h \
 	src/agent/owner/week.c src/agent/owner/week.h \

@@ -173,7 +173,7 @@ int main(int argc, char **argv)
     if (only_check)
         return EXIT_SUCCESS;
     service_run(&(struct service){argv, &agent, can_lock, check_reload});
-    yield_ignore_leaving(&agent);
+    agent_begin_to_stop(&agent);
     agent_leave(&agent, "shutting down", INFINITY);
     priority_end();
     _exit(EXIT_SUCCESS); /* other threads still use the libraries that exit() would tear down */

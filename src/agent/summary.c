@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "agent/host/jobs.h"
 #include "agent/owner/card.h"
 #include "agent/owner/desk.h"
 #include "agent/owner/rights.h"
+#include "agent/owner/running.h"
 #include "agent/owner/terms.h"
 #include "agent/work/disk_watch.h"
 #include "lib/base/clock.h"
@@ -42,14 +42,15 @@ static int64_t memory_bytes(const struct host_job *job)
 }
 
 /* Lists the jobs, and adds them to the reply. */
-static void add_jobs(struct request *request, struct host_jobs *jobs, bool is_owner)
+static void add_jobs(struct agent *agent, struct request *request, struct host_jobs *jobs,
+                     bool is_owner)
 {
     AUTO(host_jobs_release) struct host_jobs before;
-    host_jobs_list(&before);
+    running_jobs_list(&before, agent);
     double began_at = clock_seconds();
     if (before.count > 0)
         clock_sleep(SAMPLE_SECONDS);
-    host_jobs_list(jobs);
+    running_jobs_list(jobs, agent);
     double seconds = clock_seconds() - began_at;
     json_object *entries = json_add_array(request->reply, "jobs");
     for (const struct host_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
@@ -98,7 +99,7 @@ int handle_summary(void *context, struct request *request, struct error *error)
     struct error refusal;
     bool is_owner = rights_check(agent, request, &asker, &refusal) == 0 && !asker.is_job;
     AUTO(host_jobs_release) struct host_jobs jobs;
-    add_jobs(request, &jobs, is_owner);
+    add_jobs(agent, request, &jobs, is_owner);
     json_set(request->reply, "cards", card_figures(&jobs));
     json_set(request->reply, "disk", disk_figures(agent));
     json_set(request->reply, "week", week_with_names());

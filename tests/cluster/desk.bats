@@ -5,6 +5,7 @@
 load helpers
 load counter
 load fake_card
+load seat
 
 setup_file() {
     sandbox_up --eros-conf '[cluster]' --eros-conf 'StopTimeout = 5s' \
@@ -33,14 +34,6 @@ teardown() {
 
 as_owner() {
     sandbox exec --node hb5u --user user2 "$@"
-}
-
-# sit_down CLASS: a new session on the screen, in the files that logind keeps for libsystemd.
-sit_down() {
-    on_node hb5u sh -c "mkdir -p /run/systemd/seats /run/systemd/sessions
-        echo CLASS=$1 >/run/systemd/sessions/$BATS_TEST_NUMBER$1
-        printf '%s\n' ACTIVE=$BATS_TEST_NUMBER$1 ACTIVE_UID=$OWNER >/run/systemd/seat
-        mv /run/systemd/seat /run/systemd/seats/seat0"
 }
 
 # start_bus [SOCKET]
@@ -76,7 +69,7 @@ submit_plain() {
 
 @test "a job is announced as text, by the user's own process, until it has gone" {
     start_bus
-    sit_down user
+    sit_down hb5u user
     submit_plain $'<b>모델</b> & \xff\xe2\x80\xae$(id)' 'sleep 600'
     wait_until 30 on_node hb5u pgrep -u user2 -x eros-desk
     start_desktop desktop notifications
@@ -97,8 +90,8 @@ submit_plain() {
 @test "an array is announced once, and nothing is after eros notify off" {
     start_bus
     start_desktop desktop notifications
-    sit_down user
-    submit_plain sweep 'sleep 2' --array=1-3%1
+    sit_down hb5u user
+    submit_plain sweep 'sleep 2' --array=1-2%1
     wait_until 60 prints '' as_root squeue -h
     prints "$OWNER: show user1 has started a job here: \"sweep\"" titles
     prints 'user2 is not told when a job starts here' as_owner eros notify OFF
@@ -114,13 +107,13 @@ submit_plain() {
 @test "a session bus that does not answer delays nothing" {
     start_bus
     as_owner pkill -STOP -u user2 -x dbus-daemon
-    sit_down user
+    sit_down hb5u user
     submit_plain train 'sleep 600'
     wait_until 30 as_owner pkill -STOP -u user2 -x eros-desk
     start_bus /var/tmp/desk/bus
     start_desktop gsd-power gnome
     idle_for 300 3
-    sit_down greeter
+    sit_down hb5u greeter
     wait_until 30 last_said gnome "$OWNER: inhibit 4"
 }
 
@@ -130,7 +123,7 @@ submit_plain() {
     start_desktop desktop notifications
     start_bus /var/tmp/desk/bus
     start_desktop gsd-power gnome
-    sit_down greeter
+    sit_down hb5u greeter
     submit_plain train 'sleep 600'
     idle_for 600 0
     wait_until 30 test ! -e "$TMP/desk/idle"
@@ -149,12 +142,15 @@ submit_plain() {
 @test "KDE stays awake for a job and between two, and not once the owner has the machine" {
     start_bus
     start_desktop desktop kde
-    sit_down user
+    sit_down hb5u user
     submit_plain train 'sleep 600'
     wait_until 30 last_said kde "$OWNER: inhibit 1"
     as_root scancel "$job"
     wait_until 30 prints '' as_root squeue -h
     stays 3 last_said kde "$OWNER: inhibit 1"
+    submit_plain train 'sleep 600'
+    wait_until 30 on_node hb5u pgrep -u user1 -x sleep
+    sandbox cut hb5u # so its step stays
     as_owner eros pause
     wait_until 20 last_said kde 'may suspend'
     prints 1 grep -c inhibit "$TMP/desk/kde.log"

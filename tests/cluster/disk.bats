@@ -103,6 +103,18 @@ EOF
     neighbour_completes_undisturbed
 }
 
+@test "a plain job that is stopped for the disk may save, and is not taken to have completed" {
+    write_script <<'EOF'
+trap 'rm /var/tmp/filler; echo saved; exit 0' TERM
+fallocate -l $(($(df -m --output=avail /var/tmp | tail -1) - 23))M /var/tmp/filler
+sleep 600 & wait
+EOF
+    hog=$(submit_as_user2 -D /tmp -o /tmp/go.log job.sh)
+    await_job "$hog" CANCELLED
+    on_node hb5u grep -x saved /tmp/go.log
+    wait_until 60 on_node hb5u grep 'stopped for filling the scratch disk' /tmp/go.log
+}
+
 @test "a script that fails on a disk that the owner has filled runs again, and is not blamed" {
     write_script <<'EOF'
 #EROS variant only

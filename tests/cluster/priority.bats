@@ -56,10 +56,12 @@ EOF
     prints "$LAST" as_user user1 srun -w hb5u -D /tmp bash -c "$SHOW; show"
 }
 
-@test "slurmstepd and the agent's threads keep their priority" {
+@test "slurmstepd and the agent's threads keep their priority, and a job its own over a restart" {
     id=$(submit -w hb5u -D /tmp -o /tmp/started --wrap 'echo started; sleep 600')
     wait_until 60 on_node hb5u grep started /tmp/started
     prints TS eval 'on_node hb5u ps -L -o cls= -C slurmstepd,eros-agent | sort -u | xargs'
+    sandbox stop hb5u eros-agent
+    sandbox start hb5u eros-agent
     prints IDL eval 'on_node hb5u ps -L -o cls= -u user1 | sort -u | xargs'
 }
 
@@ -112,8 +114,9 @@ EOF
         setsid timeout 60 bash -c 'while :; do :; done' 3>&- &
         loads+=($!)
     done
+    # shellcheck disable=SC2016
     run as_user user1 timeout 50 srun -w hb5u -D /tmp bash -c \
-        '(ulimit -t 1; while :; do :; done) 2>/dev/null; echo done'
+        'while read -ra stat </proc/$$/stat && ((stat[13] + stat[14] < 30)); do :; done; echo done'
     kill "${loads[@]}"
     [[ ${lines[-1]} == 'done' ]]
 }

@@ -142,3 +142,16 @@ job_process() {
     run ! log_has '^attempt 1'
     finishes_as large 2
 }
+
+@test "a plain job runs on through a fault of the card, and yields to a film" {
+    job=$(as_user user1 sbatch --parsable -D / -o /var/tmp/plain -w hb5u --wrap 'echo began; sleep 600')
+    wait_until 30 on_node hb5u grep began /var/tmp/plain
+    gpu_is lost
+    wait_until 30 node_shows hb5u '^drng.*gpu_fault'
+    gpu_is "$desktop 600 40"
+    wait_until 30 node_is hb5u mix
+    prints began on_node hb5u cat /var/tmp/plain
+    gpu_is "$desktop 600 40" "$program 100 0 9"
+    wait_until 30 job_is "$job" PENDING
+    on_node hb5u grep "taken back by its owner: others use the GPU's video" /var/tmp/plain
+}

@@ -52,6 +52,7 @@ is_clear() {
 pause_clears() {
     as_owner eros pause
     is_clear
+    wait_until 10 eval 'as_owner eros status --here --json | jq -e ".jobs == []"'
 }
 
 # waits_again ID: each part of it has been requeued once, and is neither held nor delayed.
@@ -84,9 +85,11 @@ is_suspended() {
     job_is "$after" PENDING
 }
 
-@test "an array's tasks are requeued, a job with --no-requeue is cancelled, and a child may save" {
+@test "an array's tasks and a heterogeneous job are requeued, a job with --no-requeue is cancelled, and a child may save" {
     array=$(plain -w hb5u --array=1-2 -o /var/tmp/job-%A_%a --wrap "$SAVER")
     once=$(plain -w hb5u --no-requeue --wrap "env -i sh -c '$SAVER'; echo went on")
+    parts=$(plain -w cmg-cv16 : -w hb5u --wrap 'sleep 600')
+    wait_until 60 job_is "$parts" $'RUNNING\nRUNNING'
     for id in "${array}_1" "${array}_2" "$once"; do
         wait_until 30 logs hb5u "$id" 'run 0'
     done
@@ -94,6 +97,7 @@ is_suspended() {
     logs hb5u "$once" '^saved$'
     wait_until 30 waits_again "${array}_1"
     wait_until 30 waits_again "${array}_2"
+    wait_until 60 waits_again "$parts"
     await_job "$once" CANCELLED
 }
 
@@ -120,11 +124,18 @@ is_suspended() {
     wait_until 60 waits_again "$id"
 }
 
-@test "a heterogeneous job is requeued whole" {
-    id=$(plain -w cmg-cv16 : -w hb5u --wrap 'sleep 600')
-    wait_until 60 job_is "$id" $'RUNNING\nRUNNING'
-    pause_clears
-    wait_until 60 waits_again "$id"
+@test "--after-job waits for one of our jobs on a node where it has no step" {
+    write_script <<<$'#EROS variant pair --nodes=2\necho ready; until test -e /var/tmp/go; do sleep 0.2; done'
+    id=$(submit job.sh)
+    wait_until 30 grep ready "slurm-$id.out"
+    host=$(field "$id" batchhost)
+    [[ $host != hb5u ]] || owned=cmg-cv16
+    as_owner eros pause --after-job
+    wait_until 30 has_feature "$owned" owner_pausing
+    on_node "$host" touch /var/tmp/go
+    await_job "$id" COMPLETED
+    prints 0 field "$id" restartcnt
+    wait_until 30 has_feature "$owned" owner_paused
 }
 
 @test "srun, a shell on a terminal and an idle salloc are warned and cancelled" {
@@ -205,26 +216,22 @@ EOF
     wait_until 60 logs hb5u "$id" 'run 1'
 }
 
-@test "a deaf job that starts before the drain is killed, and a reload does not lose it" {
+# The cancelled job's step takes 30 s to learn of that, so the deaf one is tried meanwhile.
+@test "without erosd, a deaf job that starts in a pause is killed, and a cancelled one does not hang" {
+    cancelled=$(plain -w hb5u --wrap "$SAVER")
+    wait_until 30 logs hb5u "$cancelled" 'run 0'
     sandbox stop eros erosd
-    as_owner eros pause
+    pause_clears
+    as_user user1 scancel "$cancelled"
     id=$(plain -w hb5u --wrap 'trap "" TERM; sleep 600')
     wait_until 30 logs hb5u "$id" 'taken back'
     on_node hb5u kill -HUP "$(<"$EROS_SANDBOX/hb5u/daemons/eros-agent.pid")"
     wait_until 30 is_clear
+    wait_until 80 job_is "$cancelled" CANCELLED
+    prints none as_root sinfo -hN -p main -n hb5u -o %E
     job_is "$id" RUNNING
     sandbox start eros erosd
     wait_until 60 waits_again "$id"
-}
-
-@test "a stopped job that is cancelled while erosd is away does not hang on its node" {
-    id=$(plain -w hb5u --wrap "$SAVER")
-    wait_until 30 logs hb5u "$id" 'run 0'
-    sandbox stop eros erosd
-    pause_clears
-    as_user user1 scancel "$id"
-    wait_until 80 job_is "$id" CANCELLED
-    prints none as_root sinfo -hN -p main -n hb5u -o %E
 }
 
 @test "a script that has finished, though Slurm has yet to hear of it, does not run again" {

@@ -1,11 +1,11 @@
 #include "agent/host/freezer.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "lib/base/cleanup.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "lib/process/priority.h"
 
 #define STEP_FOLDER "/step_"
 #define LIST_MAX (4U << 20)
@@ -88,11 +88,8 @@ bool freezer_holds(pid_t pid)
 void freezer_thaw(pid_t pid)
 {
     char path[PATH_MAX];
-    for (size_t i = 0; i < COUNT_OF(versions); i++) {
-        if (!find_frozen(path, pid, &versions[i]))
-            continue;
-        AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-        if (fd >= 0)
-            file_write_all(fd, versions[i].thawed, strlen(versions[i].thawed));
-    }
+    struct error gone;
+    for (size_t i = 0; i < COUNT_OF(versions); i++)
+        if (find_frozen(path, pid, &versions[i]))
+            kernel_file_write(path, versions[i].thawed, &gone);
 }

@@ -4,8 +4,8 @@
 
 #include "agent/host/idle_lock.h"
 #include "agent/host/seat.h"
-#include "agent/host/steps.h"
 #include "agent/owner/notify.h"
+#include "agent/owner/running.h"
 #include "agent/owner/week.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
@@ -63,11 +63,10 @@ static json_object *add_to_week(struct desk *desk, const struct host_jobs *jobs,
 
 static void look(struct desk *desk)
 {
-    AUTO(host_jobs_release) struct host_jobs jobs = {0};
-    if (steps_are_running())
-        host_jobs_list(&jobs);
+    AUTO(host_jobs_release) struct host_jobs jobs;
+    bool has_jobs = running_jobs_list(&jobs, desk->agent);
     bool is_lent = !is_with_owner(desk->agent);
-    if (jobs.count > 0)
+    if (has_jobs)
         desk->awake_until = clock_seconds() + STAY_AWAKE_SECONDS;
     else if (!is_lent)
         desk->awake_until = 0;

@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "agent/host/jobs.h"
 #include "agent/owner/pause_list.h"
 #include "agent/owner/rights.h"
+#include "agent/owner/running.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -73,14 +73,14 @@ static void apply_and_store(struct agent *agent)
         log_line("the pause will not outlast a reboot: %s", unsaved.text);
 }
 
-static bool has_jobs(void)
+static bool has_jobs(struct agent *agent)
 {
     AUTO(host_jobs_release) struct host_jobs jobs;
-    host_jobs_list(&jobs);
-    return jobs.count > 0;
+    return running_jobs_list(&jobs, agent);
 }
 
-static int read_pause(struct pause *pause, const struct request *request, struct error *error)
+static int read_pause(struct pause *pause, struct agent *agent, const struct request *request,
+                      struct error *error)
 {
     int64_t seconds = json_integer(request->json, "seconds");
     int64_t until = json_integer(request->json, "until");
@@ -89,7 +89,7 @@ static int read_pause(struct pause *pause, const struct request *request, struct
     if (until && (seconds || until <= time(NULL) || until > FOR_EVER))
         return fail_code(error, EINVAL, "a pause needs one end, which has not passed");
     *pause = (struct pause){.user = request->sender,
-                            .awaits_jobs = json_flag(request->json, "after_job") && has_jobs(),
+                            .awaits_jobs = json_flag(request->json, "after_job") && has_jobs(agent),
                             .until = until ? until : FOR_EVER};
     if (pause->awaits_jobs)
         pause->seconds = seconds;
@@ -102,7 +102,8 @@ int pause_begin(struct agent *agent, const struct request *request, struct error
 {
     struct asker asker;
     struct pause pause;
-    if (rights_check(agent, request, &asker, error) < 0 || read_pause(&pause, request, error) < 0)
+    if (rights_check(agent, request, &asker, error) < 0 ||
+        read_pause(&pause, agent, request, error) < 0)
         return -1;
     HOLD(&changing);
     if (asker.is_job && pause_list_find(&pauses, asker.user))
@@ -142,7 +143,8 @@ void pause_recover(struct agent *agent)
     AUTO_JSON json_object *stored = json_load(path, PAUSE_FILE_MAX, &absent);
     HOLD(&changing);
     pause_list_from_json(&pauses, stored);
-    if (pause_list_advance(&pauses, time(NULL), pauses.count > 0 && has_jobs()))
+    /* The attempts are not known yet, so the first look for jobs comes later. */
+    if (pause_list_advance(&pauses, time(NULL), true))
         apply_and_store(agent);
     else
         apply(agent);
@@ -155,6 +157,6 @@ void pause_follow_clock(struct agent *agent)
         pause_list_longest(&pauses, true) && clock_seconds() - looked_at >= LOOK_SECONDS;
     if (must_look)
         looked_at = clock_seconds();
-    if (pause_list_advance(&pauses, time(NULL), !must_look || has_jobs()))
+    if (pause_list_advance(&pauses, time(NULL), !must_look || has_jobs(agent)))
         apply_and_store(agent);
 }

@@ -21,10 +21,15 @@
 #define SHELLS "sh,bash,dash,zsh,ksh,mksh,fish,csh,tcsh"
 
 static const struct field fields[] = {
-    FIELD(struct plain_job, host.id),      FIELD(struct plain_job, started_at),
-    FIELD(struct plain_job, stopped_at),   FIELD(struct plain_job, is_interrupted),
-    FIELD(struct plain_job, has_script),   FIELD(struct plain_job, has_other_nodes),
-    FIELD(struct plain_job, is_signalled), {0},
+    FIELD(struct plain_job, host.id),
+    FIELD(struct plain_job, started_at),
+    FIELD(struct plain_job, stopped_at),
+    FIELD(struct plain_job, is_interrupted),
+    FIELD(struct plain_job, has_script),
+    FIELD(struct plain_job, has_other_nodes),
+    FIELD(struct plain_job, is_signalled),
+    FIELD(struct plain_job, has_filled_disk),
+    {0},
 };
 
 static int64_t milliseconds_now(void)
@@ -122,7 +127,19 @@ static bool has_other_nodes(const struct process *task)
            process_has_variable(task->pid, "SLURM_HET_SIZE", NULL);
 }
 
-static void interrupt(struct plain_job *job, const struct agent *agent, const char *notice)
+static void warn(const struct plain_job *job, const struct agent *agent, const char *reason)
+{
+    char notice[2 * REASON_SIZE];
+    if (job->has_filled_disk)
+        TEXT_PUT(notice, "the scratch disk of %s is full", agent->node->name);
+    else
+        TEXT_PUT(notice, "%s is taken back by its owner%s%s", agent->node->name,
+                 *reason ? ": " : "", reason);
+    TEXT_APPEND(notice, "; this job is stopped within %d s", agent->config.stop_timeout);
+    note_write(&job->host.task, notice);
+}
+
+static void interrupt(struct plain_job *job, const struct agent *agent, const char *reason)
 {
     struct host_job *host = &job->host;
     job->has_script = host->kind == HOST_JOB_BATCH;
@@ -135,7 +152,7 @@ static void interrupt(struct plain_job *job, const struct agent *agent, const ch
         return;
     }
     log_line("stopping job %lld", (long long)host->id);
-    note_write(&host->task, notice);
+    warn(job, agent, reason);
     job->is_interrupted = true;
     job->is_signalled = false;
     store(job, agent);
@@ -189,14 +206,14 @@ static void send_due_signal(struct plain_job *job, const struct agent *agent, do
     }
 }
 
-void plain_job_tend(struct plain_job *job, const struct agent *agent, const char *notice)
+void plain_job_tend(struct plain_job *job, const struct agent *agent, const char *reason)
 {
     char path[PATH_MAX];
     host_job_look_again(&job->host);
     if (job->is_interrupted)
         utimensat(AT_FDCWD, hold_path(path, job, agent), NULL, 0);
     else if (job->host.task.pid)
-        interrupt(job, agent, notice);
+        interrupt(job, agent, reason);
     double waited = (double)(milliseconds_now() - job->stopped_at) / 1e3;
     send_due_signal(job, agent, waited);
     if (job->host.is_suspended)

@@ -23,6 +23,7 @@ struct plain_job {
     bool has_script;     /* here, when it was interrupted */
     bool has_other_nodes;
     bool is_signalled;
+    bool has_filled_disk; /* so it is not to run again */
 
     /* Not stored. */
     bool is_gone;    /* its processes have ended, or have outlived SIGKILL */
@@ -35,8 +36,9 @@ struct plain_job {
 struct plain_job *plain_job_create(const struct host_job *host);
 /* The list of those that the agent's last run has left held. */
 struct plain_job *plain_jobs_recover(const struct agent *agent);
-/* Looks at it again, and does what is due. `notice` is for its user. */
-void plain_job_tend(struct plain_job *job, const struct agent *agent, const char *notice);
+/* Looks at it again, and does what is due. Its user is told `reason`, for which the node is taken
+ * back. */
+void plain_job_tend(struct plain_job *job, const struct agent *agent, const char *reason);
 /* Ends its hold, and frees it. */
 void plain_job_release(struct plain_job *job, const struct agent *agent);
 

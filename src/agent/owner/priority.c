@@ -60,7 +60,7 @@ static struct stopping find_stopping(const struct agent *agent)
 {
     struct stopping stopping = {.is_leaving = agent_condition(agent) <= CONDITION_LEAVING,
                                 .attempts = json_object_new_object()};
-    stopping.is_all = stopping.is_leaving || agent_is_with_owner(agent);
+    stopping.is_all = *agent_reason_to_clear(agent);
     for (const struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next) {
         char id[24];
         TEXT_PUT(id, "%lld", (long long)attempt->job_id);

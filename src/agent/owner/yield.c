@@ -10,11 +10,6 @@
 #define BUSY_SECONDS 0.1
 #define IDLE_SECONDS 0.5
 
-static const enum condition taking_back[] = {
-    CONDITION_OFF,   CONDITION_LEAVING, CONDITION_PAUSED,
-    CONDITION_HOURS, CONDITION_BUSY,    CONDITION_IN_USE,
-};
-
 /* What the thread's last look has found. */
 struct outcome {
     char reason[REASON_SIZE]; /* "" unless the node is taken back */
@@ -27,32 +22,30 @@ static struct {
     struct outcome outcome;
     json_object *interrupted; /* as heartbeats list them */
     json_object *settled;     /* as erosd has last answered */
-    bool ignores_leaving;
+    int64_t disk_filler;      /* a job that the thread has yet to hear of; or 0 */
 } shared;
 
 /* The thread's own. */
 static struct plain_job *jobs;
 
-/* Call with the lock held. */
-static const char *reason_to_yield(const struct agent *agent)
-{
-    for (size_t i = 0; i < COUNT_OF(taking_back); i++) {
-        bool is_ignored = shared.ignores_leaving && taking_back[i] <= CONDITION_LEAVING;
-        if (*agent->conditions[taking_back[i]] && !is_ignored)
-            return agent->conditions[taking_back[i]];
-    }
-    return "";
-}
-
-void yield_ignore_leaving(struct agent *agent)
+void yield_stop_disk_filler(struct agent *agent, int64_t job_id)
 {
     HOLD(&agent->lock);
-    shared.ignores_leaving = !*agent->conditions[CONDITION_LEAVING];
+    shared.disk_filler = job_id;
+    pthread_cond_broadcast(&agent->changed);
+}
+
+bool yield_has_stopped(int64_t job_id)
+{
+    JSON_FOREACH (entry, shared.interrupted)
+        if (json_integer(entry, "job_id") == job_id && json_flag(entry, "is_gone"))
+            return true;
+    return false;
 }
 
 bool yield_is_done(const struct agent *agent)
 {
-    if (agent->node->relay_only || !*reason_to_yield(agent))
+    if (agent->node->relay_only || !*agent_reason_to_clear(agent))
         return !shared.outcome.has_processes;
     return *shared.outcome.reason && !shared.outcome.has_processes;
 }
@@ -65,7 +58,7 @@ bool yield_awaits_slurm(void)
 /* The reason waits for a look, lest erosd take a job that has yet to be stopped for an idle one. */
 void yield_report(json_object *heartbeat, const struct agent *agent)
 {
-    if (*shared.outcome.reason && *reason_to_yield(agent))
+    if (*shared.outcome.reason && *agent_reason_to_clear(agent))
         json_set_text(heartbeat, "taken_back", shared.outcome.reason);
     if (json_count(shared.interrupted) > 0)
         json_set(heartbeat, "interrupted", json_copy(shared.interrupted));
@@ -130,6 +123,25 @@ static bool find_new_jobs(struct agent *agent)
     return has_steps;
 }
 
+static void find_disk_filler(struct agent *agent)
+{
+    int64_t id;
+    {
+        HOLD(&agent->lock);
+        id = shared.disk_filler;
+        shared.disk_filler = 0;
+    }
+    if (!id || find_job(id))
+        return;
+    AUTO(host_jobs_release) struct host_jobs found;
+    host_jobs_list(&found);
+    const struct host_job *host = host_jobs_find(&found, id);
+    struct plain_job *job = host ? plain_job_create(host) : NULL;
+    if (job)
+        job->has_filled_disk = true;
+    enlist(job);
+}
+
 static bool is_settled(struct agent *agent, const struct plain_job *job)
 {
     HOLD(&agent->lock);
@@ -163,6 +175,7 @@ static json_object *list_interrupted(void)
         json_set_integer(entry, "started_at", job->started_at);
         json_set_integer(entry, "stopped_at", job->stopped_at);
         json_set_flag(entry, "has_script", job->has_script);
+        json_set_flag(entry, "has_filled_disk", job->has_filled_disk);
         json_set_flag(entry, "is_gone", job->is_gone);
     }
     return entries;
@@ -184,14 +197,11 @@ static void publish(struct agent *agent, const struct outcome *outcome)
 /* A job that has been signalled is stopped to the end, even if the node is lent again meanwhile. */
 static void look(struct agent *agent, struct outcome *outcome)
 {
-    char notice[2 * REASON_SIZE];
-    TEXT_PUT(notice, "%s is taken back by its owner%s%s; this job is stopped within %d s",
-             agent->node->name, *outcome->reason ? ": " : "", outcome->reason,
-             agent->config.stop_timeout);
+    find_disk_filler(agent);
     outcome->has_steps = *outcome->reason && find_new_jobs(agent);
     for (struct plain_job *job = jobs; job; job = job->next) {
         job->is_settled |= is_settled(agent, job);
-        plain_job_tend(job, agent, notice);
+        plain_job_tend(job, agent, outcome->reason);
         outcome->has_processes |= job->host.processes.count > 0;
     }
     release_ended_jobs(agent);
@@ -208,14 +218,15 @@ static struct outcome rest(struct agent *agent)
     if (last->has_processes || (is_leaving && last->has_steps))
         deadline = clock_seconds() + BUSY_SECONDS;
     bool had_answer = shared.settled;
-    while (text_equal(reason_to_yield(agent), last->reason) && (had_answer || !shared.settled)) {
+    while (text_equal(agent_reason_to_clear(agent), last->reason) && !shared.disk_filler &&
+           (had_answer || !shared.settled)) {
         if (!jobs && !*last->reason)
             pthread_cond_wait(&agent->changed, &agent->lock);
         else if (!thread_wait_until(&agent->changed, &agent->lock, deadline))
             break;
     }
     struct outcome next = {0};
-    TEXT_PUT(next.reason, "%s", reason_to_yield(agent));
+    TEXT_PUT(next.reason, "%s", agent_reason_to_clear(agent));
     return next;
 }
 

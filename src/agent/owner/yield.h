@@ -1,6 +1,7 @@
 /*
  * Clears a node that its owner has taken back of the jobs that have no attempt here; the reaper
- * stops the attempts. A fault, a full disk or a test takes no node back, so these jobs run on.
+ * stops the attempts. A fault, a full disk or a test takes no node back, so these jobs run on,
+ * except for one that has filled the disk itself.
  *
  * One thread finds them in /proc and stops each (plain_job.h). Every heartbeat says why the node is
  * taken back and lists the jobs that were interrupted, and the reply names those that Slurm has
@@ -13,11 +14,13 @@
 
 /* Call once the attempts are recovered. */
 bool yield_start(struct agent *agent);
-/* Only the agent is stopping, and may be back at once: that alone is to end no job. */
-void yield_ignore_leaving(struct agent *agent);
+/* Has one job stopped and cancelled, and returns at once. */
+void yield_stop_disk_filler(struct agent *agent, int64_t job_id);
 
 /* Call the rest with the agent's lock held. */
 
+/* Whether that job's processes have gone, and only its hold keeps it on the node. */
+bool yield_has_stopped(int64_t job_id);
 /* False while the node is taken back and such a job has a process, or might have. */
 bool yield_is_done(const struct agent *agent);
 /* Whether Slurm has yet to take one of them off the node. */

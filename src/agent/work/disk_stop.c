@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "agent/host/note.h"
+#include "agent/owner/yield.h"
 #include "agent/work/tell.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
@@ -127,16 +128,14 @@ static bool signal_plain(int64_t job_id, int signal)
     return job && job->processes.count > 0;
 }
 
+/* Its time to save ends early if the reserve is touched. */
 static void end_plain(const struct plain_stop *stop)
 {
+    yield_stop_disk_filler(stop->agent, stop->job_id);
     double deadline = clock_seconds() + stop->agent->config.stop_timeout;
-    for (int signal = SIGTERM; clock_seconds() < deadline + KILL_SECONDS; signal = 0) {
-        if (clock_seconds() >= deadline || disk_reserve_is_used(stop->agent))
-            signal = SIGKILL;
-        if (!signal_plain(stop->job_id, signal))
-            return;
+    while (clock_seconds() < deadline + KILL_SECONDS &&
+           signal_plain(stop->job_id, disk_reserve_is_used(stop->agent) ? SIGKILL : 0))
         clock_sleep(LOOK_SECONDS);
-    }
 }
 
 static void *run_plain_stop(void *argument)

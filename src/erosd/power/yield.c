@@ -27,8 +27,9 @@ struct departure {
     time_t stopped;  /* there */
     double news_at;  /* a queue that was loaded before this knows too little */
     bool has_script; /* that was interrupted there */
-    bool is_gone;    /* its processes there */
-    bool is_listed;  /* by the node's last heartbeat */
+    bool has_filled_disk;
+    bool is_gone;   /* its processes there */
+    bool is_listed; /* by the node's last heartbeat */
     enum stage stage;
     char reason[REASON_SIZE];
     struct departure *next;
@@ -72,6 +73,7 @@ static void hear_of_job(struct controller *controller, struct node *node,
             return;
         departure->stamp = stamp;
         departure->has_script = json_flag(entry, "has_script");
+        departure->has_filled_disk = json_flag(entry, "has_filled_disk");
         departure->started = our_time(heartbeat, json_integer(entry, "started_at"));
         departure->stopped = our_time(heartbeat, stamp);
         departure->news_at = clock_seconds();
@@ -175,9 +177,10 @@ static bool is_same_run(const struct controller *controller, const struct depart
            holds_node(controller, info, departure->node);
 }
 
-static bool may_be_requeued(const slurm_job_info_t *info)
+/* One that has filled a disk would do so again, and nothing counts a plain job's tries. */
+static bool may_be_requeued(const struct departure *departure, const slurm_job_info_t *info)
 {
-    return info->batch_flag && info->requeue;
+    return info->batch_flag && info->requeue && !departure->has_filled_disk;
 }
 
 /*
@@ -197,9 +200,13 @@ static bool has_ended_by_our_doing(const struct departure *departure, const slur
 static void tell(const struct departure *departure, const slurm_job_info_t *info)
 {
     char message[3 * REASON_SIZE];
-    TEXT_PUT(message, "eros: job %u is %s, since %s is taken back by its owner%s%s", info->job_id,
-             may_be_requeued(info) ? "requeued" : "cancelled", departure->node->name,
-             *departure->reason ? ": " : "", departure->reason);
+    TEXT_PUT(message, "eros: job %u is %s, since ", info->job_id,
+             may_be_requeued(departure, info) ? "requeued" : "cancelled");
+    if (departure->has_filled_disk)
+        TEXT_APPEND(message, "it has filled the scratch disk of %s", departure->node->name);
+    else
+        TEXT_APPEND(message, "%s is taken back by its owner%s%s", departure->node->name,
+                    *departure->reason ? ": " : "", departure->reason);
     log_line("%s", text_after(message, "eros: "));
     if (job_is(info, JOB_SUSPENDED))
         slurm_resume(job_leader(info));
@@ -207,9 +214,10 @@ static void tell(const struct departure *departure, const slurm_job_info_t *info
         slurm_notify_job(info->job_id, message);
 }
 
-static int take_off(const slurm_job_info_t *info, struct error *error)
+static int take_off(const struct departure *departure, const slurm_job_info_t *info,
+                    struct error *error)
 {
-    if (may_be_requeued(info)) {
+    if (may_be_requeued(departure, info)) {
         int status = requeue_job(info, error);
         if (status == 0 || error->code != ESLURM_DISABLED) /* as when its partition is gone */
             return status;
@@ -257,7 +265,8 @@ static int settle(const struct controller *controller, const struct departure *d
     if (!is_same_run(controller, departure, info))
         return DEPARTURE_SETTLED;
     if (job_has_ended(info)) {
-        bool must_revive = may_be_requeued(info) && has_ended_by_our_doing(departure, info);
+        bool must_revive =
+            may_be_requeued(departure, info) && has_ended_by_our_doing(departure, info);
         return must_revive && requeue_job(info, error) < 0 ? -1 : DEPARTURE_SETTLED;
     }
     /* A job on several nodes cannot wait, or its other tasks would fail for want of these. */
@@ -267,7 +276,7 @@ static int settle(const struct controller *controller, const struct departure *d
         tell(departure, info);
         return DEPARTURE_TOLD;
     }
-    return take_off(info, error) < 0 ? -1 : DEPARTURE_SETTLED;
+    return take_off(departure, info, error) < 0 ? -1 : DEPARTURE_SETTLED;
 }
 
 static int advance(const struct controller *controller, const struct departure *departure,
