@@ -25,6 +25,7 @@ include src/lib/base/local.mk
 include src/lib/net/local.mk
 include src/lib/config/local.mk
 include src/lib/job/local.mk
+include src/lib/model/local.mk
 include src/lib/planner/local.mk
 include src/lib/process/local.mk
 include src/lib/slurm/local.mk

@@ -15,6 +15,8 @@ parallelism, and advises one of them. What fits one card is never split.
 _CONFIG_ is a Hugging Face model's config.json, or its folder. All figures are
 computed, not measured.
 
+It also says whether *eros-kg*(1) can run the model as asked, and if not, why.
+
 # OPTIONS
 
 *--mode* inference|lora|full

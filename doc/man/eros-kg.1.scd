@@ -26,7 +26,8 @@ their defaults.
 	measure it beside counting baselines; answer pair queries.
 
 *text train*, *eval*, *predict*
-	Fine-tune a Llama or Mistral model on entity texts with LoRA; measure the
+	Fine-tune a Llama, Mistral, Qwen2.5, Qwen3 or SmolLM model on entity
+	texts with LoRA; measure the
 	graph, text and fused scores; answer pair queries.
 
 *discover*

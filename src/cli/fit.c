@@ -12,7 +12,8 @@
 static const char usage[] =
     "Usage: eros fit [OPTION]... CONFIG\n"
     "Computes a language model's memory per card and its least time for a pass, on\n"
-    "one card and split over several. CONFIG is its config.json, or its folder.\n"
+    "one card and split over several, and says whether eros-kg can run it. CONFIG is\n"
+    "its config.json, or its folder.\n"
     "\n"
     "  --mode MODE           inference (default), lora or full\n"
     "  --precision NAME      fp32, bf16 (default), fp16 or 4bit\n"
@@ -113,12 +114,17 @@ static int pose(struct fit_question *question, const struct request *r, const ch
                           .card_bytes = r->vram_mib * 1048576.0,
                           .operations_per_second = r->tflops * 1e12,
                           .memory_bytes_per_second = (double)r->memory_bits_per_second / 8};
-    if (model_load(&question->task.model, path, error) < 0 ||
+    if (model_load(&question->task.model, &question->config, path, error) < 0 ||
         fit_find_link(question, r->link, error) < 0)
         return -1;
     if (r->round_trip_us >= 0)
         question->hardware.round_trip_seconds = r->round_trip_us / 1e6;
     return 0;
+}
+
+static void release_question(struct fit_question *question)
+{
+    json_object_put(question->config);
 }
 
 int command_fit(int argc, char **argv)
@@ -145,7 +151,7 @@ int command_fit(int argc, char **argv)
     }
     if (argc - optind != 1)
         return program_explain(argc > optind ? argv[optind + 1] : NULL, usage);
-    struct fit_question question = {0};
+    AUTO(release_question) struct fit_question question = {0};
     if (pose(&question, &request, argv[optind], &error) < 0)
         return complain(&error);
     AUTO_JSON json_object *report = fit_report(&question);

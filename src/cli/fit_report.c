@@ -63,6 +63,20 @@ static void advise(json_object *report, const struct fit_question *question, enu
     json_set_text(report, "advice", advice);
 }
 
+static void judge_for_kg(json_object *verdict, const struct fit_question *question)
+{
+    struct error error;
+    char advice[sizeof error.text + 32];
+    bool can_run = fit_check_kg(question, &error) == 0;
+    if (can_run)
+        TEXT_PUT(advice, "eros-kg can run this%s.",
+                 question->task.precision == PRECISION_4 ? " with --bits 4" : "");
+    else
+        TEXT_PUT(advice, "eros-kg cannot run this: %s.", error.text);
+    json_set_flag(verdict, "can_run", can_run);
+    json_set_text(verdict, "advice", advice);
+}
+
 json_object *fit_report(const struct fit_question *question)
 {
     const struct hardware *hardware = &question->hardware;
@@ -86,6 +100,7 @@ json_object *fit_report(const struct fit_question *question)
             json_append(rows, layout_row(&estimates[layout], layout, hardware->cards));
     }
     advise(report, question, choose_layout(estimates));
+    judge_for_kg(json_add_object(report, "eros_kg"), question);
     return report;
 }
 
@@ -145,5 +160,6 @@ void fit_print(const json_object *report)
            gigabytes(cells[2], whole, "activation_bytes"),
            gigabytes(cells[3], whole, "context_bytes"));
     puts("These figures are computed, not measured, and a real pass takes longer.\n");
+    print_wrapped(0, json_text(json_child(report, "eros_kg"), "advice"));
     print_wrapped(0, json_text(report, "advice"));
 }

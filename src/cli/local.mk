@@ -15,6 +15,7 @@ eros_SOURCES = \
 	src/cli/enable.c \
 	src/cli/fetch.c $(fetch_sources) \
 	src/cli/fit.c src/cli/fit.h \
+	src/cli/fit_kg.c \
 	src/cli/fit_link.c \
 	src/cli/fit_report.c \
 	src/cli/forecast.c src/cli/forecast.h \
@@ -42,7 +43,7 @@ eros_SOURCES = \
 	src/cli/wrap.c src/cli/wrap.h
 eros_CPPFLAGS = $(AM_CPPFLAGS) $(SMARTCOLS_CFLAGS) \
 	-DEROS_PLUGINDIR='"$(slurmplugindir)"' -DEROS_EXAMPLESDIR='"$(examplesdir)"'
-eros_LDADD = libbind.la libdoctor.la libadmin.la libfit.la libforecast.la libgpu.la \
+eros_LDADD = libbind.la libdoctor.la libadmin.la libfit.la libmodel.la libforecast.la libgpu.la \
 	libjobdesc.la libstage.la libnet.la $(PLANNER_LIBS) libbase.la \
 	$(SMARTCOLS_LIBS) $(SLURM_LIBS) $(IN_JOB_LDFLAGS)
 man_pages += doc/man/eros-fetch.1

@@ -66,7 +66,7 @@ libkg_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 libkg_la_LIBADD = $(CRYPTO_LIBS) $(CSV_LIBS) $(UTF8PROC_LIBS) $(ZLIB_LIBS)
 
 # What a program with eros-kg's commands links, besides a CUDA back end.
-kg_libraries = libkg.la libkernels.la libbase.la
+kg_libraries = libkg.la libkernels.la libmodel.la libbase.la
 
 bin_PROGRAMS += eros-kg
 eros_kg_SOURCES = src/kg/main.c

@@ -38,7 +38,7 @@ static void read_as_decoder(struct error *error)
     struct decoder_config config;
     if (decoder_config_load(&config, folder, error) < 0)
         return;
-    assert(config.head_size <= ATTENTION_LARGEST_HEAD && config.heads % config.key_heads == 0);
+    assert(config.head_size <= DECODER_LARGEST_HEAD && config.heads % config.key_heads == 0);
     assert(isfinite(config.epsilon));
     for (int i = 0; i < config.head_size / 2; i++)
         assert(isfinite(config.frequencies[i]) && config.frequencies[i] >= 0);
@@ -48,7 +48,8 @@ static void read_as_fit(struct error *error)
 {
     const struct hardware cards = {2, 8e9, 4e13, 4e11, 1e7, 0.02};
     struct task task = {.mode = MODE_LORA, .tokens = 1024, .rank = 8};
-    if (model_load(&task.model, folder, error) < 0)
+    AUTO_JSON json_object *config = NULL;
+    if (model_load(&task.model, &config, folder, error) < 0)
         return;
     for (enum layout layout = 0; layout < LAYOUT_COUNT; layout++) {
         struct estimate estimate = estimate_layout(&task, &cards, layout);

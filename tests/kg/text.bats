@@ -83,7 +83,7 @@ refuses() {
 }
 
 @test "what is not supported is refused by name" {
-    refuses config.json '.model_type = "qwen2"' 'config.json: model_type "qwen2" is not supported'
+    refuses config.json '.model_type = "gemma2"' 'config.json: model_type "gemma2" is not supported'
     refuses config.json '.hidden_act = "gelu"' 'hidden_act "gelu"'
     refuses config.json '.attention_bias = true' attention_bias
     refuses config.json '.quantization_config = {}' quantization_config
@@ -91,6 +91,11 @@ refuses() {
     refuses config.json '.rope_scaling = {type: "linear"}' 'factor is missing'
     refuses config.json '.rope_scaling = {type: "llama3", factor: 8}' 'low_freq_factor is missing'
     refuses config.json '.head_dim = 256' head_dim
+    refuses config.json '.layer_types = []' 'layer_types is not supported for mistral'
+    refuses config.json '.model_type = "qwen3" | .attention_bias = true' attention_bias
+    refuses config.json '.model_type = "qwen3" | .rope_scaling = {rope_type: "yarn"}' '"yarn"'
+    refuses config.json '.model_type = "qwen3" | .layer_types = ["linear_attention", null]' \
+        '"linear_attention" in layer_types'
     refuses tokenizer.json '.model.type = "Unigram"' 'tokenizer.json: model "Unigram"'
     refuses tokenizer.json '.normalizer = {type: "Lowercase"}' '"Lowercase"'
     refuses tokenizer.json '.model.dropout = 0.1' dropout
@@ -101,11 +106,27 @@ refuses() {
 @test "a folder at odds with itself is refused with the cause" {
     refuses config.json '.intermediate_size = 72' 'shape of layers.0.mlp.gate_proj.weight'
     refuses config.json '.num_hidden_layers = 3' 'no tensor model.layers.2.'
+    refuses config.json '.model_type = "qwen2"' 'no tensor model.layers.0.self_attn.q_proj.bias'
+    refuses config.json '.model_type = "qwen3" | .head_dim = 16' 'no tensor model.layers.0.self_attn.q_norm'
+    refuses config.json '.model_type = "qwen2" | .layer_types = ["full_attention"]' 'each of 2 layers'
+    refuses config.json '.model_type = "smollm3" | .no_rope_layers = [1]' 'each of 2 layers'
+    refuses config.json '.model_type = "smollm3" | .layer_types = ["sliding_attention", "full_attention"]' \
+        'needs use_sliding_window'
     refuses tokenizer.json '.model.vocab["<0x73>"] = 999' 'token 999'
     refuses tokenizer.json '.model.merges = ["a b"]' 'merge 1'
     rm base/model.safetensors
     echo '{"weight_map": {"x": "absent.safetensors"}}' >base/model.safetensors.index.json
     refuses config.json . base/absent.safetensors
+}
+
+@test "a base model with another layer left unrotated is another model" {
+    edit_json base/config.json '.model_type = "smollm3" | .no_rope_layers = [1, 0]'
+    kg text train "${TEXT[@]}" "${BRIEF[@]}" --out smollm3
+    head -n 3 queries.tsv >few.tsv
+    kg text predict "${TEXT[@]}" --model smollm3 --queries few.tsv
+    edit_json base/config.json '.no_rope_layers = [0, 1]'
+    run -1 kg text predict "${TEXT[@]}" --model smollm3 --queries few.tsv
+    [[ $output == *'trained on other weights, config.json'* ]]
 }
 
 @test "a base model reads the same when saved on Windows, or with a stale index" {

@@ -8,7 +8,7 @@ from importlib.resources import files
 import pytest
 from programs import run
 from tokenizers import AddedToken, Regex, Tokenizer, normalizers, pre_tokenizers
-from transformers import LlamaTokenizer
+from transformers import LlamaTokenizer, Qwen2Tokenizer
 
 SAMPLES = [
     "",
@@ -81,6 +81,16 @@ def test_llama3_rules(smollm, tmp_path):
         ]
     )
     tokenizer.add_tokens(["<gene>", "<gene>s", AddedToken("rare", normalized=False)])
+    assert_same_ids_as(tokenizer, tmp_path)
+
+
+def test_qwen_rules(smollm, tmp_path):
+    """What transformers builds for Qwen2.5 and Qwen3, around SmolLM2's vocabulary."""
+    model = json.loads(Tokenizer.from_file(str(smollm / "tokenizer.json")).to_str())["model"]
+    merges = [tuple(merge) for merge in model["merges"]]
+    tokenizer = Qwen2Tokenizer(vocab=model["vocab"], merges=merges).backend_tokenizer
+    tokenizer.add_tokens([AddedToken("<gene>", normalized=False)])
+    assert tokenizer.encode("").ids == []
     assert_same_ids_as(tokenizer, tmp_path)
 
 

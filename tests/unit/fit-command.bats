@@ -27,6 +27,29 @@ fit() {
         jq -e '.choice == "one_card" and .layouts[2].steady_seconds < .layouts[0].steady_seconds'
 }
 
+# kg_says CAN_RUN ADVICE FILTER [OPTION]...: the verdict on the model, with that edit.
+kg_says() {
+    fit --json "${@:4}" <(jq "$3" config.json) |
+        jq -e --argjson can "$1" --arg advice "$2" '.eros_kg | .can_run == $can and (.advice | contains($advice))'
+}
+
+@test 'it says whether eros-kg can run what fits' {
+    run -0 fit --precision 4bit config.json
+    [[ $output == *'eros-kg can run this with --bits 4.'* ]]
+    for type in llama qwen2 qwen3 smollm3; do
+        kg_says true 'can run this.' ".model_type = \"$type\"" --vram 24G
+    done
+    kg_says false 'model_type "phi3" is not supported' '.model_type = "phi3"' --vram 24G
+    kg_says false 'rope_type "yarn"' '.rope_scaling = {type: "yarn"}' --vram 24G
+    kg_says false 'only with LoRA' . --mode full --vram 200G
+    kg_says false 'largest rank is 256' . --mode lora --rank 257 --vram 80G
+    kg_says false 'at most 16384 tokens' . --tokens 16385 --vram 80G
+    kg_says false 'on one card; with --bits 4 it can.' .
+    kg_says false 'on one card.' . --vram 2G
+    kg_says false 'keeps float32 weights' '.torch_dtype = "float32"' --vram 24G
+    kg_says true 'can run this.' '.torch_dtype = "float32"' --vram 40G
+}
+
 @test 'more cards than layers are not called too few' {
     run -0 fit --cards 40 config.json
     [[ $output == *'cannot be shared out over 40 cards; a pipeline needs 2.'* ]]

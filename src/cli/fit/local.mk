@@ -4,7 +4,7 @@ libfit_la_LIBADD = -lm
 
 check_PROGRAMS += tests/unit/fit
 TESTS += tests/unit/fit tests/unit/fit-command.bats
-tests_unit_fit_LDADD = libfit.la $(CMOCKA_LIBS) libbase.la
+tests_unit_fit_LDADD = libfit.la libmodel.la $(CMOCKA_LIBS) libbase.la
 EXTRA_DIST += tests/unit/fit-command.bats
 
 dist_doc_DATA += doc/fit.md

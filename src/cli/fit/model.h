@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "lib/base/error.h"
+#include "lib/base/json.h"
 
 /* Doubles, since they only enter products that outgrow an int. */
 struct model {
@@ -13,8 +13,8 @@ struct model {
     bool tied; /* the output head is the embedding */
 };
 
-/* `path` is the file or its folder. */
-int model_load(struct model *model, const char *path, struct error *error);
+/* `path` is the file or its folder. The caller releases `config`, also after a failure. */
+int model_load(struct model *model, json_object **config, const char *path, struct error *error);
 
 double model_query_width(const struct model *model);
 double model_key_width(const struct model *model);

@@ -10,9 +10,10 @@
 #include <stdint.h>
 
 #include "kernels/ops/attention.h"
+#include "lib/model/decoder_config.h"
 
 enum {
-    BATCH_MOST_TOKENS = 16384,
+    BATCH_MOST_TOKENS = DECODER_MOST_TOKENS,
     BATCH_MOST_PAIRS = 256,
     GRAPH_TOKENS = 2
 };

@@ -56,7 +56,7 @@ static int identify_base(struct text_branch *branch, struct error *error)
     const struct weights *weights = &branch->network->weights;
     EVP_MD_CTX *digest = digest_start();
     digest_add_text(&digest, weights->digest);
-    digest_add(&digest, &weights->config, sizeof weights->config);
+    digest_add(&digest, &weights->config, decoder_config_digested_size(&weights->config));
     digest_add_text(&digest, tokenizer_description(branch->prompts.tokenizer));
     return digest_finish(digest, branch->base_digest, error);
 }

@@ -5,6 +5,8 @@
 
 #include "kg/memory.h"
 
+_Static_assert((int)DECODER_LARGEST_HEAD <= ATTENTION_LARGEST_HEAD, "attention takes every head");
+
 static int upload_turns(struct decoder *decoder, int positions, struct error *error)
 {
     const struct decoder_config *config = &decoder->weights->config;
@@ -38,13 +40,17 @@ static float *new_rows(const struct decoder *decoder, size_t tokens, int width)
 static struct activations new_activations(const struct decoder *decoder, struct decoder_room room)
 {
     const struct decoder_config *config = &decoder->weights->config;
-    return (struct activations){
+    struct activations kept = {
         .qkv = new_rows(decoder, room.tokens, width_of(decoder, STACK_QKV)),
         .attended = new_rows(decoder, room.tokens, attended_width(config)),
         .log_sums = new_rows(decoder, room.tokens, config->heads),
         .middle =
             room.backward ? new_rows(decoder, room.tokens, config->hidden) : decoder->stream[0],
         .gate_up = new_rows(decoder, room.tokens, width_of(decoder, STACK_GATE_UP))};
+    if (room.backward && config->changes.normed_heads)
+        kept.before_norm =
+            new_rows(decoder, room.tokens, (config->heads + config->key_heads) * config->head_size);
+    return kept;
 }
 
 static void allocate_activations(struct decoder *decoder, struct decoder_room room)
@@ -70,6 +76,8 @@ int decoder_create(struct decoder *decoder, struct device *device, const struct 
                                  ? new_rows(decoder, room.tokens, config->hidden)
                                  : decoder->stream[0];
     allocate_activations(decoder, room);
+    if (config->changes.has_biases)
+        decoder->zeros = DEVICE_NEW(device, int32_t, room.tokens);
     decoder->read_attended = new_rows(decoder, room.read_rows, attended_width(config));
     decoder->output = new_rows(decoder, room.read_rows, config->hidden);
     decoder->normed = new_rows(decoder, room.tokens, config->hidden);
@@ -150,14 +158,19 @@ static struct lora_site site_of(const struct pass *p, enum stack stack, const fl
     return (struct lora_site){p->layer, stack, p->rows, width_of(p->decoder, stack), input};
 }
 
-/* output = residual + the stack's product. `residual` may be NULL, or the output itself. */
+/* output = residual + the stack's product and bias. `residual` may be NULL, or the output itself.
+ */
 static void project(const struct pass *p, enum stack stack, const float *input,
                     const float *residual, float *output)
 {
-    if (residual && residual != output)
+    const float *bias = stack == STACK_QKV ? p->weights->qkv_bias : NULL;
+    if (bias)
+        op_gather_rows(p->device, &(struct gather_rows){bias, p->decoder->zeros, output, p->rows,
+                                                        width_of(p->decoder, stack)});
+    else if (residual && residual != output)
         device_copy(p->device, output, residual, sizeof(float) * p->rows * p->config->hidden);
     op_frozen_product(p->device, &(struct frozen_product){p->weights->stacks[stack], input, output,
-                                                          p->rows, .accumulate = residual != NULL,
+                                                          p->rows, .accumulate = bias || residual,
                                                           .scratch = p->decoder->weights->scratch,
                                                           .fp8 = p->decoder->weights->fp8});
     lora_forward(p->decoder->lora, site_of(p, stack, input), output);
@@ -203,8 +216,22 @@ static void norm_and_project_back(const struct pass *p, enum stack stack, const 
                          &(struct rms_norm_backward){norm, d->d_normed, d->d_stream, NULL});
 }
 
+static struct norm_heads head_norm(const struct pass *p)
+{
+    return (struct norm_heads){.values = p->kept->qkv,
+                               .gains = p->weights->head_gains,
+                               .before = p->kept->before_norm,
+                               .rows = p->rows,
+                               .stride = width_of(p->decoder, STACK_QKV),
+                               .heads = p->config->heads + p->config->key_heads,
+                               .head_size = p->config->head_size,
+                               .epsilon = p->config->epsilon};
+}
+
 static void rotate(const struct pass *p, float *qkv, bool backwards)
 {
+    if (p->config->changes.unrotated[p->layer])
+        return;
     op_rotate_heads(p->device,
                     &(struct rotate_heads){qkv, p->sequences->positions, p->decoder->turns, p->rows,
                                            width_of(p->decoder, STACK_QKV),
@@ -214,22 +241,23 @@ static void rotate(const struct pass *p, float *qkv, bool backwards)
 
 static struct attention attention_of(const struct pass *p)
 {
-    return (struct attention){.queries = p->kept->qkv,
-                              .keys = p->kept->qkv + projection_of(p->config, 1).first,
-                              .values = p->kept->qkv + projection_of(p->config, 2).first,
-                              .stride = width_of(p->decoder, STACK_QKV),
-                              .output = p->kept->attended,
-                              .log_sums = p->kept->log_sums,
-                              .starts = p->sequences->starts,
-                              .sequences = p->sequences->count,
-                              .longest = p->sequences->longest,
-                              .heads = p->config->heads,
-                              .key_heads = p->config->key_heads,
-                              .head_size = p->config->head_size,
-                              .window = p->config->window,
-                              .causal = true,
-                              .allow_bf16 = true,
-                              .prefixes = p->sequences->prefixes};
+    return (struct attention){
+        .queries = p->kept->qkv,
+        .keys = p->kept->qkv + projection_of(p->config, 1).first,
+        .values = p->kept->qkv + projection_of(p->config, 2).first,
+        .stride = width_of(p->decoder, STACK_QKV),
+        .output = p->kept->attended,
+        .log_sums = p->kept->log_sums,
+        .starts = p->sequences->starts,
+        .sequences = p->sequences->count,
+        .longest = p->sequences->longest,
+        .heads = p->config->heads,
+        .key_heads = p->config->key_heads,
+        .head_size = p->config->head_size,
+        .window = p->config->changes.ignores_window[p->layer] ? 0 : p->config->window,
+        .causal = true,
+        .allow_bf16 = true,
+        .prefixes = p->sequences->prefixes};
 }
 
 static void gate(const struct pass *p)
@@ -242,7 +270,10 @@ static void gate(const struct pass *p)
 static void compute_activations(const struct pass *p)
 {
     struct attention attention = attention_of(p);
+    struct norm_heads norm = head_norm(p);
     norm_and_project(p, STACK_QKV, p->kept->qkv);
+    if (norm.gains)
+        op_norm_heads(p->device, &norm);
     rotate(p, p->kept->qkv, false);
     op_attention(p->device, &attention);
     if (is_last(p)) {
@@ -292,6 +323,8 @@ static void attend_back(const struct pass *p)
                                                 d->d_qkv + (forward.values - forward.queries),
                                                 d->attention_scratch});
     rotate(p, d->d_qkv, true);
+    if (p->weights->head_gains)
+        op_norm_heads_backward(p->device, &(struct norm_heads_backward){head_norm(p), d->d_qkv});
     norm_and_project_back(p, STACK_QKV, d->d_qkv);
 }
 

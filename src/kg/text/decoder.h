@@ -1,4 +1,4 @@
-/* The layers of a Llama decoder, forward and backward, over sequences packed into one batch. */
+/* The layers of a decoder, forward and backward, over sequences packed into one batch. */
 #ifndef EROS_KG_TEXT_DECODER_H
 #define EROS_KG_TEXT_DECODER_H
 
@@ -7,6 +7,7 @@
 /* What a layer's backward pass needs of its forward pass, besides the input. */
 struct activations {
     float *qkv, *attended, *log_sums, *middle, *gate_up;
+    float *before_norm; /* queries and keys, if their heads are normalised */
 };
 
 /* Device arrays that say where each row stands. */
@@ -25,6 +26,7 @@ struct decoder {
     const struct weights *weights;
     const struct lora *lora;
     const float *turns;
+    const int32_t *zeros; /* one for each token, to copy a bias to every row */
     /* Each layer's input. Without a backward pass they are one. */
     float *stream[MOST_LAYERS];
     /* These hold the rows that are read: the last layer's attention, and its output. */

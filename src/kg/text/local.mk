@@ -10,7 +10,6 @@ libkg_la_SOURCES += \
 	src/kg/text/branch.c src/kg/text/branch.h \
 	src/kg/text/commands.h \
 	src/kg/text/decoder.c src/kg/text/decoder.h \
-	src/kg/text/decoder_config.c src/kg/text/decoder_config.h \
 	src/kg/text/evaluate.c src/kg/text/evaluate.h \
 	src/kg/text/graph_branch.h \
 	src/kg/text/graph_feed.c src/kg/text/graph_feed.h \

@@ -6,10 +6,6 @@
 #include "kg/text/weights.h"
 #include "lib/base/json.h"
 
-enum {
-    LORA_LARGEST_RANK = 256
-};
-
 struct lora_settings {
     int rank; /* 0 for no adapters */
     double alpha;

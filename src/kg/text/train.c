@@ -31,7 +31,7 @@ static int parse_options(int argc, char **argv, const struct graph_access *acces
                                .checkpoint = CHECKPOINT_DEFAULTS};
     struct text_schedule *schedule = &options->schedule;
     const struct option_spec specs[] = {
-        OPTION_REQUIRED("base", "DIR", &text->base, "a Hugging Face Llama or Mistral folder"),
+        OPTION_REQUIRED("base", "DIR", &text->base, "a Llama, Mistral, Qwen or SmolLM folder"),
         DATASET_OPTIONS(&options->data),
         OPTION_REQUIRED("out", "DIR", &options->out, "for the adapter, the head and the metrics"),
         ENTITY_TEXT_OPTIONS(&text->entity_text),

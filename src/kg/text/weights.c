@@ -71,6 +71,11 @@ void weights_allocate(struct weights *weights, struct device *device,
             layer->stacks[stack] = allocate_matrix(device, shapes[stack]);
         layer->attention_gain = DEVICE_NEW(device, float, config->hidden);
         layer->feed_forward_gain = DEVICE_NEW(device, float, config->hidden);
+        if (config->changes.has_biases)
+            layer->qkv_bias = DEVICE_NEW(device, float, shapes[STACK_QKV].rows);
+        if (config->changes.normed_heads)
+            layer->head_gains = device_alloc(device, config->heads + config->key_heads,
+                                             config->head_size * sizeof(float));
     }
 }
 
@@ -78,7 +83,7 @@ struct loader {
     struct shards shards;
     const struct weights *weights;
     struct device *device;
-    const int32_t *row_zero;
+    const int32_t *zeros; /* one for each head */
     enum frozen_format stored;
     EVP_MD_CTX *digest;
     struct error *error;
@@ -91,16 +96,21 @@ static void upload(struct loader *loader, void *to, const struct stored_tensor *
     safetensors_evict(tensor);
 }
 
-static int load_gain(struct loader *loader, const char *name, float *gain)
+/* Fills `to` with so many copies of a vector. */
+static int load_vector(struct loader *loader, const char *name, int size, float *to, int copies)
 {
     struct frozen found;
     struct stored_tensor tensor;
-    if (shards_find(&loader->shards, name, loader->weights->config.hidden, 0, &found, &tensor,
-                    loader->error) < 0)
+    if (shards_find(&loader->shards, name, size, 0, &found, &tensor, loader->error) < 0)
         return -1;
     upload(loader, found.values = loader->weights->scratch, &tensor);
-    op_frozen_rows(loader->device, &(struct frozen_rows){found, loader->row_zero, gain, 1});
+    op_frozen_rows(loader->device, &(struct frozen_rows){found, loader->zeros, to, copies});
     return 0;
+}
+
+static int load_gain(struct loader *loader, const char *name, float *gain)
+{
+    return load_vector(loader, name, loader->weights->config.hidden, gain, 1);
 }
 
 /* Fills `rows` rows of `matrix`, from `first` on. */
@@ -128,6 +138,18 @@ static int load_rows(struct loader *loader, const char *name, struct frozen matr
     return 0;
 }
 
+static int load_head_gains(struct loader *loader, int index, float *gains)
+{
+    const struct decoder_config *config = &loader->weights->config;
+    char name[128];
+    TEXT_PUT(name, "layers.%d.self_attn.q_norm.weight", index);
+    if (load_vector(loader, name, config->head_size, gains, config->heads) < 0)
+        return -1;
+    TEXT_PUT(name, "layers.%d.self_attn.k_norm.weight", index);
+    return load_vector(loader, name, config->head_size, gains + projection_of(config, 1).first,
+                       config->key_heads);
+}
+
 static int load_layer(struct loader *loader, int index)
 {
     const struct layer_weights *layer = &loader->weights->layers[index];
@@ -137,7 +159,13 @@ static int load_layer(struct loader *loader, int index)
         TEXT_PUT(name, "layers.%d.%s.%s.weight", index, part.block, part.name);
         if (load_rows(loader, name, layer->stacks[part.stack], part.first, part.rows) < 0)
             return -1;
+        TEXT_PUT(name, "layers.%d.%s.%s.bias", index, part.block, part.name);
+        if (layer->qkv_bias && part.stack == STACK_QKV &&
+            load_vector(loader, name, part.rows, layer->qkv_bias + part.first, 1) < 0)
+            return -1;
     }
+    if (layer->head_gains && load_head_gains(loader, index, layer->head_gains) < 0)
+        return -1;
     TEXT_PUT(name, "layers.%d.input_layernorm.weight", index);
     if (load_gain(loader, name, layer->attention_gain) < 0)
         return -1;
@@ -151,7 +179,7 @@ static void close_loader(struct loader *loader)
 {
     shards_close(&loader->shards);
     EVP_MD_CTX_free(loader->digest);
-    device_free(loader->device, (void *)loader->row_zero);
+    device_free(loader->device, (void *)loader->zeros);
 }
 
 int weights_load(struct weights *weights, struct device *device, const char *folder,
@@ -160,7 +188,7 @@ int weights_load(struct weights *weights, struct device *device, const char *fol
     AUTO(close_loader)
     struct loader loader = {.weights = weights,
                             .device = device,
-                            .row_zero = DEVICE_NEW(device, int32_t, 1),
+                            .zeros = DEVICE_NEW(device, int32_t, weights->config.heads),
                             .stored = weights->embedding.format,
                             .digest = digest_start(),
                             .error = error};

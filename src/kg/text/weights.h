@@ -4,7 +4,7 @@
 
 #include "kernels/ops.h"
 #include "kg/digest.h"
-#include "kg/text/decoder_config.h"
+#include "lib/model/decoder_config.h"
 
 /* Projections of one input are stacked, so that one product serves them all. */
 enum stack {
@@ -31,6 +31,9 @@ struct projection projection_of(const struct decoder_config *config, int index);
 struct layer_weights {
     struct frozen stacks[STACK_COUNT];
     float *attention_gain, *feed_forward_gain;
+    /* NULL in a model without them. */
+    float *qkv_bias;
+    float *head_gains; /* for each head of the queries, then of the keys */
 };
 
 struct weights {
