@@ -175,7 +175,7 @@ refuses() {
 @test "a model that will not fit is refused with the numbers, before its layers are read" {
     edit_json base/config.json '.num_hidden_layers = 256 | .intermediate_size = 60000'
     run -1 kg_emulated text train "${TEXT[@]}" "${BRIEF[@]}" --out out --tokens 4096
-    [[ $output =~ needs\ 1[0-9]\.[0-9]+\ GB.*4096\ tokens.*has\ 8\.59\ GB\ free\;\ with\ --bits\ 4\ it\ needs ]]
+    [[ $output =~ needs\ 1[0-9]\.[0-9]+\ GB.*4096\ tokens.*has\ 8\.54\ GB\ free\;\ with\ --bits\ 4\ it\ needs ]]
 }
 
 @test "a trained model is refused without what it was trained with" {
