@@ -38,16 +38,17 @@ def cut(rows, count):
     return rows[:at], rows[at:]
 
 
-def prepare(data, folder, future_split):
+def prepare(data, folder, earlier):
     """With times, the program's test file is one triple of the past. Without, the program needs
     the size of the future, and --without-test keeps it from the triples."""
     train, valid, future = (read(data / f"{name}.txt") for name in ("train", "valid", "test"))
     timed = len(train[0]) == 4
-    if future_split == "valid":
-        if not timed:
-            random.Random(0).shuffle(train)
+    horizon = len(valid)
+    if earlier and not timed:
+        random.Random(0).shuffle(train)
+    for _ in range(earlier):
         future = valid
-        train, valid = cut(train, len(valid))
+        train, valid = cut(train, horizon)
     folder.mkdir(exist_ok=True)
     write(folder / "train.txt", train)
     write(folder / "valid.txt", valid)
@@ -180,7 +181,7 @@ def check_chances(graph, discover, folder):
 
 
 def measure(options, folder):
-    graph = Graph(*prepare(options.data / options.set, folder / "data", options.future))
+    graph = Graph(*prepare(options.data / options.set, folder / "data", options.earlier))
     compute = ["--device", options.device, "--threads", options.threads]
     model = folder / options.model
     if not (model / "metrics.json").exists():
@@ -209,7 +210,7 @@ def main():
     parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
     parser.add_argument("--set", default="ICEWS14")
     parser.add_argument("--model", choices=["graph", "complex"], default="graph")
-    parser.add_argument("--future", choices=["valid", "test"], default="test", help="valid, to choose settings by")
+    parser.add_argument("--earlier", type=int, default=0, help="periods; 1 checks against validation")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--threads", default="2")
     parser.add_argument("--keep", type=Path, help="a folder for the model, to use it again")

@@ -9,7 +9,8 @@ enum {
     MOST_HALVINGS = 12
 };
 
-static const double RIDGE = 2, RIDGE_OF_ONE = 0.1;
+/* Hypotheses come true in clusters, so they say less than their number would suggest. */
+static const double RIDGE = 50, RIDGE_OF_ONE = 0.1;
 
 int observations_add(struct observations *observations, const struct observation *observation,
                      struct error *error)
@@ -100,7 +101,7 @@ static double descend(float weights[TERMS], struct slope *slope,
 void regression_fit(float weights[TERMS], const struct observations *observations, double unseen)
 {
     for (int i = 0; i < TERMS; i++)
-        weights[i] = i == TERM_ESTIMATE;
+        weights[i] = i == TERM_ESTIMATE ? 1 : 0;
     struct slope slope = measure(weights, observations, unseen);
     for (int round = 0; round < MOST_ROUNDS; round++)
         if (descend(weights, &slope, observations, unseen) < 0.01)

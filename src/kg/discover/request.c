@@ -136,7 +136,8 @@ static int give_domains(struct request *request, struct graph_model *graph,
         return -1;
     memcpy(request->domains, graph->domains, graph->shape.entities * sizeof *request->domains);
     for (int id = graph->shape.entities; id < entities->count && graph->domain_labels.count; id++) {
-        int own = vocabulary_find(&edges->entities, entities->labels[id]);
+        int own =
+            edges->entity_domains ? vocabulary_find(&edges->entities, entities->labels[id]) : -1;
         const char *domain = own < 0 ? "-" : edges->domains.labels[edges->entity_domains[own]];
         if ((request->domains[id] = vocabulary_add(&graph->domain_labels, domain, error)) < 0)
             return -1;
@@ -296,11 +297,12 @@ static int choose(bool **chosen, size_t count, const char *list,
         return 0;
     if (!(*chosen = NEW(bool, count, error)))
         return -1;
+    AUTO_FREE char *item = NEW(char, strlen(list) + 1, error);
+    if (!item)
+        return -1;
     do {
-        AUTO_FREE char *item = strdup(list);
-        if (!item)
-            return fail_memory(error);
         int id;
+        memcpy(item, list, strlen(list) + 1);
         while ((id = find(labels, item, error)) < 0) {
             char *comma = strrchr(item, ',');
             if (!comma)

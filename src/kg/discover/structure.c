@@ -3,7 +3,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "kg/best.h"
 #include "kg/memory.h"
 
 static const float NEVER = 100; /* horizons ago */
@@ -12,8 +11,7 @@ static const float NEVER = 100; /* horizons ago */
 struct tally {
     float spans[2][SPANS];
     float youngest, new_partners;
-    int32_t *partners;
-    float *weights; /* of each partner */
+    struct close_partner *partners; /* with their activity in place of a share */
     int partner_count;
     float *kind_triples, *kind_recent; /* by kind */
     int32_t *kinds;
@@ -25,7 +23,6 @@ struct tally {
 static void tally_free(struct tally *tally)
 {
     free(tally->partners);
-    free(tally->weights);
     free(tally->kind_triples);
     free(tally->kind_recent);
     free(tally->kinds);
@@ -59,33 +56,61 @@ static void count_triple(struct structure *structure, struct tally *tally, int32
 static void count_edge(struct structure *structure, struct tally *tally, const struct edge *edge)
 {
     float age = structure_age(structure, edge->position);
-    if (!tally->partner_count || tally->partners[tally->partner_count - 1] != edge->partner) {
-        tally->partners[tally->partner_count] = edge->partner;
-        tally->weights[tally->partner_count++] = 0;
+    if (!tally->partner_count ||
+        tally->partners[tally->partner_count - 1].entity != edge->partner) {
+        tally->partners[tally->partner_count++] = (struct close_partner){edge->partner, 0};
         tally->new_partners += faded(age, 1);
         tally->pair++;
     }
-    tally->weights[tally->partner_count - 1] += faded(age, 2);
+    tally->partners[tally->partner_count - 1].share += faded(age, 2);
     tally->youngest = MIN(tally->youngest, age);
     add_to_spans(tally->spans[edge->kind >= structure->relations], age);
     tally->kind_recent[edge->kind] += faded(age, 2);
     count_triple(structure, tally, edge->kind);
 }
 
-static void keep_close_partners(struct structure *structure, const struct tally *tally,
-                                int32_t entity)
+static bool is_closer(struct close_partner a, struct close_partner b)
+{
+    return a.share != b.share ? a.share > b.share : a.entity < b.entity;
+}
+
+/* Hoare's selection: it brings the `most` closest to the front, in no order, in linear time. */
+static void select_closest(struct close_partner *partners, int count, int most)
+{
+    for (int first = 0, last = count - 1; first < most && most <= last;) {
+        struct close_partner pivot = partners[first + (last - first) / 2];
+        int low = first, high = last;
+        while (low <= high) {
+            while (is_closer(partners[low], pivot))
+                low++;
+            while (is_closer(pivot, partners[high]))
+                high--;
+            if (low > high)
+                break;
+            struct close_partner moved = partners[low];
+            partners[low++] = partners[high];
+            partners[high--] = moved;
+        }
+        if (most <= high)
+            last = high;
+        else
+            first = low;
+    }
+}
+
+static void keep_close_partners(struct structure *structure, struct tally *tally, int32_t entity)
 {
     struct entity_summary *summary = &structure->summaries[entity];
-    int32_t places[MOST_CLOSE];
     int kept = MIN(tally->partner_count, MOST_CLOSE);
     summary->partners = tally->partner_count;
     for (int i = 0; i < tally->partner_count; i++)
-        summary->activity += tally->weights[i];
-    best_scores(tally->weights, tally->partner_count, places, kept);
+        summary->activity += tally->partners[i].share;
+    select_closest(tally->partners, tally->partner_count, kept);
+    select_closest(tally->partners, kept, CLOSEST);
     struct close_partner *close = structure->close + structure->close_starts[entity];
     for (int i = 0; i < kept; i++)
-        close[i] = (struct close_partner){tally->partners[places[i]],
-                                          tally->weights[places[i]] / summary->activity};
+        close[i] = (struct close_partner){tally->partners[i].entity,
+                                          tally->partners[i].share / summary->activity};
     structure->close_starts[entity + 1] = structure->close_starts[entity] + kept;
     structure->domain_shares[structure_domain(structure, entity)] += (float)tally->partner_count;
 }
@@ -175,8 +200,7 @@ int structure_count(struct structure *structure, const struct timeline *timeline
     size_t kinds = 2 * (size_t)structure->relations;
     AUTO(tally_free) struct tally tally = {0};
     if (allocate(structure, error) < 0 ||
-        !(tally.partners = NEW(int32_t, structure->entities, error)) ||
-        !(tally.weights = NEW(float, structure->entities, error)) ||
+        !(tally.partners = NEW(struct close_partner, structure->entities, error)) ||
         !(tally.kind_triples = NEW(float, kinds, error)) ||
         !(tally.kind_recent = NEW(float, kinds, error)) ||
         !(tally.kinds = NEW(int32_t, kinds, error)) ||

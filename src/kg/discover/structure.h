@@ -13,6 +13,7 @@
 enum {
     SPANS = 4, /* an edge is counted for all time, and with three memories, each shorter */
     MOST_CLOSE = 128,
+    CLOSEST = 48,
     ENTITY_FEATURES = 2 * SPANS + 4
 };
 
@@ -45,7 +46,7 @@ struct structure {
     float horizon; /* in triples; 0 without times */
     struct entity_summary *summaries;
     size_t *close_starts, *profile_starts;
-    struct close_partner *close; /* closest first */
+    struct close_partner *close; /* the CLOSEST of them come first */
     struct kind_count *profiles;
     float *frequencies;   /* each relation's share of the distinct triples */
     float *symmetries;    /* the share of its triples that also hold the other way round */

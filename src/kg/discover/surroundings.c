@@ -7,8 +7,7 @@
 #include "kg/memory.h"
 
 enum {
-    FIRST_STEPS = 48,  /* partners that a walk goes on from */
-    SECOND_STEPS = 12, /* and entities at two steps */
+    SECOND_STEPS = 12, /* entities at two steps that a walk goes on from */
     MOST_PAIR_EDGES = 256
 };
 
@@ -141,7 +140,7 @@ void surroundings_move(struct surroundings *around, int32_t subject)
     int count = (int)(structure->close_starts[subject + 1] - structure->close_starts[subject]);
     for (int i = 0; i < count; i++)
         around->domain_partners[structure_domain(structure, close[i].entity)]++;
-    for (int i = 0; i < MIN(count, FIRST_STEPS); i++)
+    for (int i = 0; i < MIN(count, CLOSEST); i++)
         walk_on(around, close[i].entity, 1, close[i].share);
 }
 
@@ -243,7 +242,7 @@ static float *describe_history(const struct surroundings *around, int32_t object
     *feature++ = logf(1 + distinct[0]);
     *feature++ = logf(1 + distinct[1]);
     *feature++ = unanswered;
-    *feature++ = edges.count > 0;
+    *feature++ = edges.count > 0 ? 1 : 0;
     return feature;
 }
 
