@@ -21,7 +21,7 @@ enum {
 /* The triples that calibration is checked against. It knows all that came before them. */
 struct trial {
     struct stretch future;
-    double unseen; /* as regression_fit takes it */
+    struct outcomes outcomes;
 };
 
 void forecaster_free(struct forecaster *forecaster)
@@ -42,9 +42,10 @@ static struct trial choose_trial(const struct timeline *timeline)
             timeline_moment(timeline, trial.future.end - structure_horizon(timeline));
         trial.future.first = moment.first ? moment.first : moment.end;
     }
+    trial.outcomes.in_bursts = timeline_has_times(timeline);
     if (!timeline_has_times(timeline))
-        trial.unseen = (double)(timeline->ends[SPLIT_TEST] - trial.future.end) /
-                       MAX(trial.future.end - trial.future.first, 1);
+        trial.outcomes.unseen = (double)(timeline->ends[SPLIT_TEST] - trial.future.end) /
+                                MAX(trial.future.end - trial.future.first, 1);
     return trial;
 }
 
@@ -193,9 +194,9 @@ static int calibrate(struct calibration *calibration, struct search *search,
         !(observer.scores = NEW(float, search->structure.relations, error)) ||
         search_read(search, model, VIEW_VALID, pairs, observe, &observer, error) < 0)
         return -1;
-    regression_fit(calibration->pair, &observer.pairs, trial.unseen);
-    regression_fit(calibration->new_fact, &observer.new_facts, trial.unseen);
-    regression_fit(calibration->known_fact, &observer.known_facts, trial.unseen);
+    regression_fit(calibration->pair, &observer.pairs, trial.outcomes);
+    regression_fit(calibration->new_fact, &observer.new_facts, trial.outcomes);
+    regression_fit(calibration->known_fact, &observer.known_facts, trial.outcomes);
     return 0;
 }
 

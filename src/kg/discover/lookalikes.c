@@ -236,7 +236,7 @@ static int calibrate(struct lookalikes *lookalikes, struct error *error)
                 return -1;
         }
     }
-    regression_fit(lookalikes->weights, &observations, 0);
+    regression_fit(lookalikes->weights, &observations, (struct outcomes){0});
     return 0;
 }
 

@@ -9,8 +9,7 @@ enum {
     MOST_HALVINGS = 12
 };
 
-/* Hypotheses come true in clusters, so they say less than their number would suggest. */
-static const double RIDGE = 50, RIDGE_OF_ONE = 0.1;
+static const double RIDGE = 2, RIDGE_IN_BURSTS = 50, RIDGE_OF_ONE = 0.1;
 
 int observations_add(struct observations *observations, const struct observation *observation,
                      struct error *error)
@@ -33,11 +32,12 @@ struct slope {
 };
 
 static struct slope measure(const float *weights, const struct observations *observations,
-                            double unseen)
+                            struct outcomes outcomes)
 {
     struct slope slope = {0};
+    double unseen = outcomes.unseen, usual_ridge = outcomes.in_bursts ? RIDGE_IN_BURSTS : RIDGE;
     for (int i = 0; i < TERMS; i++) {
-        double ridge = i == TERM_ONE ? RIDGE_OF_ONE : RIDGE;
+        double ridge = i == TERM_ONE ? RIDGE_OF_ONE : usual_ridge;
         double away = weights[i] - (i == TERM_ESTIMATE ? 1.0 : 0.0);
         slope.loss += ridge * away * away / 2;
         slope.rows[i][i] = ridge;
@@ -78,7 +78,7 @@ static void solve(struct slope slope, double step[TERMS])
 
 /* Returns how far the loss fell. */
 static double descend(float weights[TERMS], struct slope *slope,
-                      const struct observations *observations, double unseen)
+                      const struct observations *observations, struct outcomes outcomes)
 {
     double step[TERMS];
     solve(*slope, step);
@@ -86,7 +86,7 @@ static double descend(float weights[TERMS], struct slope *slope,
         float tried[TERMS];
         for (int i = 0; i < TERMS; i++)
             tried[i] = (float)(weights[i] - ldexp(step[i], -halvings));
-        struct slope next = measure(tried, observations, unseen);
+        struct slope next = measure(tried, observations, outcomes);
         double gain = slope->loss - next.loss;
         if (gain >= 0) {
             for (int i = 0; i < TERMS; i++)
@@ -98,12 +98,13 @@ static double descend(float weights[TERMS], struct slope *slope,
     return 0;
 }
 
-void regression_fit(float weights[TERMS], const struct observations *observations, double unseen)
+void regression_fit(float weights[TERMS], const struct observations *observations,
+                    struct outcomes outcomes)
 {
     for (int i = 0; i < TERMS; i++)
         weights[i] = i == TERM_ESTIMATE ? 1 : 0;
-    struct slope slope = measure(weights, observations, unseen);
+    struct slope slope = measure(weights, observations, outcomes);
     for (int round = 0; round < MOST_ROUNDS; round++)
-        if (descend(weights, &slope, observations, unseen) < 0.01)
+        if (descend(weights, &slope, observations, outcomes) < 0.01)
             break;
 }

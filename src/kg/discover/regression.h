@@ -30,11 +30,19 @@ int observations_add(struct observations *observations, const struct observation
                      struct error *error);
 void observations_free(struct observations *observations);
 
-/*
- * `unseen` is how many true cases are counted as false for each one that is counted as true, as
- * when the test triples lie hidden beside those of validation. The chances are for having none.
- */
-void regression_fit(float weights[TERMS], const struct observations *observations, double unseen);
+/* How the observed outcomes arose. */
+struct outcomes {
+    /*
+     * How many true cases are counted as false for each one that is counted as true, as when the
+     * test triples lie hidden beside those of validation. The chances are for having none.
+     */
+    double unseen;
+    /* One event bears out many hypotheses, so they say less than their number would suggest. */
+    bool in_bursts;
+};
+
+void regression_fit(float weights[TERMS], const struct observations *observations,
+                    struct outcomes outcomes);
 
 static inline float regression_log_odds(const float weights[TERMS], const float terms[TERMS])
 {
