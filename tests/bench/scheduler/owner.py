@@ -43,6 +43,7 @@ class Sample:
     frames: list[float]
     job_cpus: tuple[float, float]  # during the compile, and during the frames
     job_bytes_a_second: float
+    stolen_cpus: float
 
 
 def as_owner(cluster: Cluster, command: str) -> str:
@@ -77,6 +78,11 @@ def job_processes(cluster: Cluster) -> list[Path]:
 
 def number_in(file: Path, name: str) -> int:
     return int(re.findall(rf"^{name}:\s*(\d+)", file.read_text(), re.MULTILINE)[0])
+
+
+def stolen_seconds() -> float:
+    """The time for which a virtual machine's host has kept its CPUs waiting."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
 @dataclass
@@ -120,7 +126,7 @@ def running_job(cluster: Cluster) -> Iterator[list[Path]]:
 
 
 def measure(cluster: Cluster, processes: list[Path], frame_count: int) -> Sample:
-    start = Reading.of(processes)
+    start, stolen_before = Reading.of(processes), stolen_seconds()
     compile_seconds = float(as_owner(cluster, COMPILE).split()[-1])
     middle = Reading.of(processes)
     frames = [float(n) for n in as_owner(cluster, f"{FOLDER}/load frames {frame_count}").split()]
@@ -132,6 +138,7 @@ def measure(cluster: Cluster, processes: list[Path], frame_count: int) -> Sample
         frames,
         (middle.cpus_since(start), end.cpus_since(middle)),
         (end.written - start.written) / (end.time - start.time),
+        (stolen_seconds() - stolen_before) / (end.time - start.time),
     )
 
 
@@ -170,6 +177,7 @@ def column(samples: list[Sample], alone: list[Sample]) -> list[str]:
         f"{sum(frame > FRAME_SECONDS for frame in frames)} of {len(frames)}",
         f"{cpus[0]:.2f}; {cpus[1]:.2f}",
         f"{statistics.mean(sample.job_bytes_a_second for sample in samples) / 1e6:.0f} MB/s",
+        f"{statistics.mean(sample.stolen_cpus for sample in samples):.2f}",
     ]
 
 
@@ -194,6 +202,7 @@ def main() -> None:
         "Frames over 16 ms",
         "CPUs that the job got during the compile; the frames",
         "The job's writes",
+        "CPUs that the machine's own host withheld",
     ]
     columns = [column(taken, samples[ALONE]) for taken in samples.values()]
     print_table([["", *samples], *zip(labels, *columns, strict=True)])

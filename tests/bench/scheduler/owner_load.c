@@ -1,9 +1,9 @@
 /*
  * The loads of owner.py, which compiles this on the node.
  *
- *   frames COUNT   does a frame's work every 16 ms, and prints how long after its time each was
- * done spin           wants one CPU, and never sleeps write FILE     writes and flushes the file
- * over and over
+ *   frames COUNT   does a frame's work every 16 ms, and prints how long each took from its time
+ *   spin           wants one CPU, and never sleeps
+ *   write FILE     writes and flushes the file over and over
  */
 #include <fcntl.h>
 #include <stdint.h>
