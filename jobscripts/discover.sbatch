@@ -5,7 +5,7 @@
 #
 #   [BASE_MODEL=DIR] sbatch discover.sbatch [--entity NAME] [other options of 'eros-kg discover']
 #
-# With --json the table is results/discover.jsonl.
+# With --json the table is results/discover.jsonl. With --no-evidence there is no page.
 # models/ holds graph/, text/ and base/, or complex/. BASE_MODEL names a copy of base/ that is on
 # the nodes already. data/ holds any file that an option names, and may hold entity-text.tsv and
 # relation-text.tsv, which may be .csv or .txt instead.
@@ -26,11 +26,12 @@ find_table() {
     done | sed -n 1p
 }
 
-answers=results/discover.tsv
+answers=results/discover.tsv page=(--html results/discover.html)
 for option; do
     [[ $option != --json ]] || answers=results/discover.jsonl
+    [[ $option != --no-evidence ]] || page=()
 done
-options=(--out "$answers" --html results/discover.html --checkpoint-every 60
+options=(--out "$answers" "${page[@]}" --checkpoint-every 60
     --checkpoint-dir "$EROS_CHECKPOINT_DIR" --checkpoint-command 'eros checkpoint')
 for texts in entity-text relation-text; do
     table=$(find_table "$texts")

@@ -195,6 +195,18 @@ static char choose_separator(struct cells *cells, int least_width)
     return best;
 }
 
+/* A list has one cell to a line, whatever that holds, unless its name says that it is CSV. */
+static char choose_list_separator(struct cells *cells)
+{
+    if (fnmatch("*.csv?(.gz)", cells->path, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+        return '\t';
+    char separator = choose_separator(cells, 2);
+    int rows, regular = regular_rows(cells, separator, 2, &rows);
+    if (strchr("\t;", separator) && 2 * regular > rows)
+        return separator;
+    return ',';
+}
+
 /* By its name or, since a pipe has none, by its first statement. */
 static bool is_ntriples(struct cells *cells)
 {
@@ -217,7 +229,9 @@ int cells_open(struct cells *cells, const char *path, int least_width, struct er
     if (!(cells->lines = lines_open(path, error)))
         return -1;
     cells->is_ntriples = is_ntriples(cells);
-    if (!cells->is_ntriples)
+    if (!cells->is_ntriples && least_width == 1)
+        cells->separator = choose_list_separator(cells);
+    else if (!cells->is_ntriples)
         cells->separator = choose_separator(cells, least_width);
     lines_restart(cells->lines);
     return 0;

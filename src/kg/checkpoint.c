@@ -39,6 +39,11 @@ bool checkpoint_stopping(void)
     return stopping;
 }
 
+int checkpoint_check_stop(struct error *error)
+{
+    return checkpoint_stopping() ? fail_code(error, ERROR_STOPPED, "stopped by SIGTERM") : 0;
+}
+
 bool checkpoint_due(const struct checkpoint *checkpoint)
 {
     return checkpoint->folder && (stopping || clock_seconds() >= checkpoint->due);

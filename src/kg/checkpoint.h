@@ -59,6 +59,8 @@ int checkpoint_restore(const struct checkpoint *checkpoint,
 
 /* Whether SIGTERM has come. */
 bool checkpoint_stopping(void);
+/* Fails with ERROR_STOPPED if it has. */
+int checkpoint_check_stop(struct error *error);
 /* Whether the timer has run out or SIGTERM has come. */
 bool checkpoint_due(const struct checkpoint *checkpoint);
 

@@ -9,13 +9,9 @@
 #include "lib/base/text.h"
 
 enum {
-    FORMAT_VERSION = 1,
-    FACT_FIELDS = sizeof(struct fact) / sizeof(int32_t),
     /* A few facts that were entered twice do not make a graph of events. */
     TRIPLES_FOR_EACH_REPEAT = 20,
 };
-
-#define KNOWN_FILE "%s/known.safetensors"
 
 const char *known_choice(const char *option)
 {
@@ -108,65 +104,61 @@ void known_free(struct known *known)
     *known = (struct known){0};
 }
 
-int known_save(const struct triples *triples, const struct model_labels *labels, const char *folder,
-               struct error *error)
-{
-    AUTO(known_free) struct known known = {0};
-    AUTO_FREE char *path = text_format(KNOWN_FILE, folder);
-    if (!path)
-        return fail_memory(error);
-    if (known_of_triples(&known, triples->items, triples->count, labels->entities.count, error) < 0)
-        return -1;
-    const int32_t version = FORMAT_VERSION, recur = known.recur;
-    const struct integer_table tables[] = {
-        {"facts", known.facts, known.count, FACT_FIELDS},
-        {"recur", &recur, 1, 1},
-        {"version", &version, 1, 1},
-    };
-    return safetensors_save_integers(path, tables, COUNT_OF(tables), error);
-}
-
 static bool is_below(int32_t id, int count)
 {
     return id >= 0 && id < count;
 }
 
-static bool is_whole(const struct known *known, const struct model_labels *labels)
+int known_read_stored(const struct safetensors *file, const struct model_labels *labels,
+                      const char *folder, struct stored_facts *facts, struct error *error)
 {
-    for (const struct fact *fact = known->facts; fact < known->facts + known->count; fact++)
-        if (!is_below(fact->subject, labels->entities.count) ||
-            !is_below(fact->object, labels->entities.count) ||
-            !is_below(fact->relation, labels->relations.count) ||
-            (fact > known->facts && compare_facts(fact - 1, fact) >= 0))
-            return false;
-    return true;
+    struct triples *triples = &facts->triples;
+    struct stored_tensor stored;
+    if (safetensors_find(file, "triples", &stored, error) < 0)
+        return -1;
+    triples->count = stored.count / TRIPLE_FIELDS;
+    if (!(triples->items =
+              safetensors_integers(file, "triples", triples->count * TRIPLE_FIELDS, error)))
+        return -1;
+    for (size_t i = 0; i < triples->count; i++)
+        if (!is_below(triples->items[i].subject, labels->entities.count) ||
+            !is_below(triples->items[i].object, labels->entities.count) ||
+            !is_below(triples->items[i].relation, labels->relations.count))
+            return fail(error, "the model in %s has damaged triples, or another model's", folder);
+    if (!safetensors_has(file, "recurred"))
+        return 0;
+    AUTO_FREE int32_t *recurred = safetensors_integers(file, "recurred", 1, error);
+    if (!recurred)
+        return -1;
+    facts->recurred = *recurred;
+    return 0;
+}
+
+int known_of_stored(struct known *known, const struct stored_facts *facts,
+                    const struct model_labels *labels, struct error *error)
+{
+    if (known_of_triples(known, facts->triples.items, facts->triples.count, labels->entities.count,
+                         error) < 0)
+        return -1;
+    known->recur |= facts->recurred;
+    return 0;
 }
 
 int known_load(struct known *known, const struct model_labels *labels, const char *folder,
                struct error *error)
 {
-    AUTO_FREE char *path = text_format(KNOWN_FILE, folder);
+    AUTO_FREE char *path = text_format(GRAPH_FILE, folder);
     if (!path)
         return fail_memory(error);
     AUTO_SAFETENSORS struct safetensors *file = safetensors_open(path, error);
     if (!file)
         return error->code == ENOENT ? 0 : -1;
-    AUTO_FREE int32_t *version = safetensors_integers(file, "version", 1, error);
-    if (!version)
-        return -1;
-    if (*version != FORMAT_VERSION)
-        return fail(error, "%s has format version %d, and this eros-kg reads version %d", path,
-                    *version, FORMAT_VERSION);
-    AUTO_FREE int32_t *recur = safetensors_integers(file, "recur", 1, error);
-    struct stored_tensor facts;
-    if (!recur || safetensors_find(file, "facts", &facts, error) < 0)
-        return -1;
-    size_t count = facts.count / FACT_FIELDS;
-    if (!(known->facts = safetensors_integers(file, "facts", count * FACT_FIELDS, error)))
-        return -1;
-    known->count = count;
-    known->recur = *recur;
-    return is_whole(known, labels) ? 0 : fail(error, "%s is damaged, or another model's", path);
+    struct stored_facts facts = {0};
+    int status = known_read_stored(file, labels, folder, &facts, error);
+    if (status == 0)
+        status = known_of_stored(known, &facts, labels, error);
+    free(facts.triples.items);
+    return status;
 }
 
 static size_t count_before(const struct known *known, struct fact fact)

@@ -38,9 +38,23 @@ int known_of_triples(struct known *known, const struct triple *triples, size_t c
                      struct error *error);
 void known_free(struct known *known);
 
-/* Stores the facts of `triples` in a model's folder. */
-int known_save(const struct triples *triples, const struct model_labels *labels, const char *folder,
-               struct error *error);
+/* Every kind of model keeps its triples in this file of its folder. graph/stored.h writes it. */
+#define GRAPH_FILE "%s/graph.safetensors"
+
+enum {
+    TRIPLE_FIELDS = sizeof(struct triple) / sizeof(int32_t)
+};
+
+struct stored_facts {
+    struct triples triples;
+    bool recurred; /* by times that have since been set aside */
+};
+
+/* The caller frees the triples, even after a failure. */
+int known_read_stored(const struct safetensors *file, const struct model_labels *labels,
+                      const char *folder, struct stored_facts *facts, struct error *error);
+int known_of_stored(struct known *known, const struct stored_facts *facts,
+                    const struct model_labels *labels, struct error *error);
 /* Leaves `known` zeroed if the folder has none. */
 int known_load(struct known *known, const struct model_labels *labels, const char *folder,
                struct error *error);

@@ -203,7 +203,7 @@ static void append_near_misses(const struct lookup *lookup, const char *text, st
         TEXT_APPEND(error->text, ", and --%s-text gives names", lookup->what);
 }
 
-int lookup_typed(struct lookup *lookup, const char *typed, struct error *error)
+static int find_typed(struct lookup *lookup, const char *typed, bool suggests, struct error *error)
 {
     int id = vocabulary_find(lookup->labels, typed);
     if (id >= 0)
@@ -215,9 +215,19 @@ int lookup_typed(struct lookup *lookup, const char *typed, struct error *error)
     if (!text)
         return -1;
     if ((id = vocabulary_find(lookup->labels, text)) < 0 &&
-        (id = find_by_name(lookup, text, error)) < 0 && error->code == NO_MATCH)
+        (id = find_by_name(lookup, text, error)) < 0 && error->code == NO_MATCH && suggests)
         append_near_misses(lookup, text, error);
     return id;
+}
+
+int lookup_typed(struct lookup *lookup, const char *typed, struct error *error)
+{
+    return find_typed(lookup, typed, true, error);
+}
+
+int lookup_try(struct lookup *lookup, const char *typed)
+{
+    return find_typed(lookup, typed, false, &(struct error){0});
 }
 
 int lookup_cell(struct lookup *lookup, const struct table *table, const char *cell,

@@ -31,6 +31,8 @@ void lookup_free(struct lookup *lookup);
 
 /* The id for an option's value, or -1 with an error that lists the candidates or near misses. */
 int lookup_typed(struct lookup *lookup, const char *typed, struct error *error);
+/* The same, without the search for near misses. */
+int lookup_try(struct lookup *lookup, const char *typed);
 
 /*
  * The id for a cell in the last row of `table`, if that is not NULL. One that is unknown or

@@ -10,6 +10,44 @@
 #define LABEL_NAMES "label,id,nodeid,entityid,relationid,entity,relation,node,*index,*idx"
 #define SHORT_NAMES "name,nodename,entityname,relationname"
 #define LONG_NAMES "description,definition,gloss"
+#define DESCRIPTION_HEADINGS "text;" LONG_NAMES ";" SHORT_NAMES
+
+enum {
+    COLUMN_COUNT = 3
+};
+
+/* The label's role is 0 or 1, and the text's is the other. */
+static int label_role(struct table_file file)
+{
+    return strcasestr(basename(file.path), "2id.") ? 1 : 0;
+}
+
+/* The table keeps `columns` and `option`. */
+static struct table *open_texts(struct table_file file, const char *option, const char *headings,
+                                struct column columns[COLUMN_COUNT], struct error *error)
+{
+    columns[label_role(file)] = (struct column){LABEL_NAMES, COLUMN_REQUIRED};
+    columns[1 - label_role(file)] = (struct column){headings, COLUMN_TEXT};
+    /* Not read, but a header that has it and no text must not be taken for a row. */
+    columns[2] = (struct column){"domain;nodedomain;nodetype;kind", COLUMN_BY_HEADER};
+    return table_open(file, option, columns, COLUMN_COUNT, error);
+}
+
+int names_list_others(struct vocabulary *others, struct table_file file,
+                      const struct vocabulary *entities, struct error *error)
+{
+    struct column columns[COLUMN_COUNT];
+    AUTO_TABLE struct table *table =
+        open_texts(file, "--entity-columns", DESCRIPTION_HEADINGS, columns, error);
+    if (!table)
+        return -1;
+    int status, label = label_role(file);
+    for (const char *values[COLUMN_COUNT]; (status = table_next(table, values, error)) > 0;)
+        if (values[1 - label][0] && vocabulary_find(entities, values[label]) < 0 &&
+            vocabulary_add(others, values[label], error) < 0)
+            return -1;
+    return status;
+}
 
 static int load(struct names *names, struct table_file file, const char *kind,
                 const struct vocabulary *labels, const char *headings, struct error *error)
@@ -17,15 +55,11 @@ static int load(struct names *names, struct table_file file, const char *kind,
     const char *path = file.path;
     if (!path)
         return 0;
-    int label = strcasestr(basename(path), "2id.") ? 1 : 0, text = 1 - label;
-    struct column columns[3];
-    columns[label] = (struct column){LABEL_NAMES, COLUMN_REQUIRED};
-    columns[text] = (struct column){headings, COLUMN_TEXT};
-    /* Not read, but a header that has it and no text must not be taken for a row. */
-    columns[2] = (struct column){"domain;nodedomain;nodetype;kind", COLUMN_BY_HEADER};
+    int label = label_role(file), text = 1 - label;
+    struct column columns[COLUMN_COUNT];
     char option[32];
     TEXT_PUT(option, "--%s-columns", kind);
-    AUTO_TABLE struct table *table = table_open(file, option, columns, COUNT_OF(columns), error);
+    AUTO_TABLE struct table *table = open_texts(file, option, headings, columns, error);
     if (!table)
         return -1;
     if (!(names->texts = NEW(char *, labels->count, error)))
@@ -65,7 +99,7 @@ int names_load(struct names *names, struct table_file file, const char *kind,
 int descriptions_load(struct names *names, struct table_file file, const struct vocabulary *labels,
                       struct error *error)
 {
-    return load(names, file, "entity", labels, "text;" LONG_NAMES ";" SHORT_NAMES, error);
+    return load(names, file, "entity", labels, DESCRIPTION_HEADINGS, error);
 }
 
 void names_free(struct names *names)

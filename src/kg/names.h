@@ -38,6 +38,9 @@ int names_load(struct names *names, struct table_file file, const char *kind,
  */
 int descriptions_load(struct names *names, struct table_file file, const struct vocabulary *labels,
                       struct error *error);
+/* Adds to `others` the labels that have a description in the file, and are not among `entities`. */
+int names_list_others(struct vocabulary *others, struct table_file file,
+                      const struct vocabulary *entities, struct error *error);
 void names_free(struct names *names);
 
 /* NULL if there is none. */

@@ -146,6 +146,8 @@ teardown() {
     submit -o log -c 1 --wait discover.sbatch "${ask[@]}"
     diff expected.tsv results/discover.tsv
     prints 40 grep -c '<article>' results/discover.html
+    submit -o log -c 1 --wait discover.sbatch --entity e1 --no-evidence
+    prints 11 grep -c '' results/discover.tsv
 
     cut -f 1 data/entity-text.tsv >data/subjects.txt
     job=$(submit -o log -c 1 discover.sbatch --entities data/subjects.txt --top 2 "${PAUSE[@]}")

@@ -143,6 +143,14 @@ outcome() {
     holds found.json 'map([.subject, .rank]) == [["drug3", 1], ["drug3", 2], ["drug4", 1], ["drug4", 2]]'
     grep "skipped.*'nobody'" log
     run -1 kg discover --model graph --entity nobody
+    printf 'node_id\tnode_domain\tnode_name\ndrug3\tDrug\tAspirin\ndrug4\tDrug\t\n' >nodes.tsv
+    discover --model graph --entities nodes.tsv --entity-text nodes.tsv --top 2 | cmp - found.json
+    tr '\t' , <nodes.tsv >commas.csv
+    tr '\t' ';' <nodes.tsv >semicolons.csv
+    printf 'name\n"aspirin"\ndrug4,\n' >list.csv
+    for file in commas.csv semicolons.csv list.csv; do
+        discover --model graph --entities $file --entity-text nodes.tsv --top 2 | cmp - found.json
+    done
 }
 
 @test "a new entity is answered from its edges" {
@@ -153,6 +161,12 @@ outcome() {
         grep 'does not know: binds' log
         grep 'new entities: novel$' log
     done
+    printf 'y\tx\tkind\tpaper\tyear\nill9\tnovel\ttried, once\t1\t9\nill2\tnovel\ttreats\t2\t\n' >wide.tsv
+    run -1 kg discover --model complex --entity novel --edges wide.tsv
+    [[ $output == *"with --columns"* ]]
+    discover --model complex --entity novel --edges wide.tsv --skip-undated \
+        --columns subject=x,relation=kind,object=y,time=year | cmp - found.json
+    run -2 kg discover --model graph --triples wide.tsv --columns subject=x,relation=kind,object=y
 }
 
 @test "a new entity is answered from its text" {
@@ -168,9 +182,25 @@ outcome() {
     kg graph train --data kinds.tsv "${SMALL[@]}" --out model
     discover --model model --entity novel --entity-text texts.tsv >found.json
     holds found.json '.[0].object == "kind1" and .[0].chance > 0.9 and .[1].chance < 0.1'
+    discover --model model --entity 'an acid, unheard of' --entity-text texts.tsv | cmp - found.json
     discover --model model --entity odd --entity-text texts.tsv 2>log >found.json
     holds found.json '. == []'
     grep 'suggest nothing' log
+}
+
+@test "options that could not be honoured are refused, lest known facts pass for new" {
+    { cat trials.tsv && printf 'drug1\ttreats\till1\t60\tDrug\tDisease\n'; } >newer.tsv
+    run -1 kg discover --model graph --data newer.tsv
+    [[ $output == *"--edges adds newer triples"* ]]
+    kg complex train --data trials.tsv --train-on-all --rank 2 --epochs 1 --out all
+    run -1 kg discover --model all --without-test
+    [[ $output == *"--train-on-all"* ]]
+}
+
+@test "a fact about an entity and itself is not its own evidence" {
+    printf 'drug1\tlike\tdrug1\n' >self.tsv
+    discover --model graph --edges self.tsv --triples self.tsv >found.json
+    holds found.json '.[0] | .known and .evidence == []'
 }
 
 @test "an earlier release's models answer, or name the command that lets them" {

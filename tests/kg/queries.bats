@@ -157,10 +157,17 @@ known_rows() {
     # The same rows again are no sign that facts recur, nor are a few that come back.
     { cat timed.tsv timed.tsv && head -n 3 ring.tsv | sed 's/$/\t2009/'; } >once.tsv
     { cat timed.tsv && awk '{ print $0 "\t" 2000 + (NR + 5) % 10 }' ring.tsv; } >events.tsv
+    # Splits that overlap in time lose their times, but not what those said.
     for data in once events; do
-        kg complex train --data $data.tsv --out $data/complex --rank 2 --epochs 1
-        kg graph train --data $data.tsv --out $data/graph --width 32 --epochs 1
-        kg text train --data $data.tsv --out $data/text --base base --pairs 2 --epochs 1 --eval-limit 1
+        mkdir mixed-$data
+        awk -v to=mixed-$data 'BEGIN { split("valid test", names) }
+            { print >(to "/" (NR % 23 in names ? names[NR % 23] : "train") ".txt") }' $data.tsv
+    done
+    for data in once.tsv events.tsv mixed-once mixed-events; do
+        out=${data%.tsv}
+        kg complex train --data $data --out "$out/complex" --rank 2 --epochs 1
+        kg graph train --data $data --out "$out/graph" --width 32 --epochs 1
+        kg text train --data $data --out "$out/text" --base base --pairs 2 --epochs 1 --eval-limit 1
     done
     for rung in complex graph text; do
         ask=(known_rows kg "$rung" predict)
@@ -169,12 +176,14 @@ known_rows() {
         [ "$("${ask[@]}" --model "once/$rung" --known mark)" = "12 step3 step1" ]
         [ "$("${ask[@]}" --model "events/$rung")" = "12 step3 step1" ]
         [ "$("${ask[@]}" --model "events/$rung" --known SKIP)" = 10 ]
+        [ "$("${ask[@]}" --model "mixed-once/$rung")" = 10 ]
+        [ "$("${ask[@]}" --model "mixed-events/$rung")" = "12 step3 step1" ]
     done
 }
 
 @test "a model that was stored without its facts answers, says so, and takes them from --data" {
     cp -rL model older
-    rm older/known.safetensors
+    rm older/graph.safetensors
     kg complex predict --model older --queries queries.tsv --top 1 >table.tsv 2>log
     grep 'older was stored without its facts' log
     [ "$(tail -n +2 table.tsv | cut -f 7,14 | tr '\t\n' '| ')" = "step3| step1| " ]
@@ -187,9 +196,9 @@ known_rows() {
 @test "the facts of another model are refused" {
     ring 20 >small.tsv
     kg complex train --data small.tsv --out small --rank 2 --epochs 1
-    cp model/known.safetensors small
+    cp model/graph.safetensors small
     run -1 kg "${predict[@]}" --model small
-    [[ $output == *"small/known.safetensors is damaged, or another model's"* ]]
+    [[ $output == *"small has damaged triples, or another model's"* ]]
 }
 
 # The first release's text rung wrote it, with the model beside it. Never write it again.

@@ -5,7 +5,6 @@
 #include "kg/complex/trainer.h"
 #include "kg/compute.h"
 #include "kg/for_discovery.h"
-#include "kg/known.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 
@@ -91,7 +90,6 @@ static int train(struct train_options *options, const struct dataset *dataset,
         training_run(&training, error) < 0 ||
         complex_fit_prior(model, dataset, options->eval_limit, error) < 0 ||
         complex_model_save(model, options->out, settings, error) < 0 ||
-        known_save(&dataset->all, &model->labels, options->out, error) < 0 ||
         discovery_store_complex(dataset, settings, &model->labels, options->out, error) < 0)
         return -1;
     if (complex_evaluate(model, dataset, options->eval_limit, metrics, error) < 0)

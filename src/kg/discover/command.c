@@ -13,7 +13,8 @@
 #include "lib/base/text.h"
 
 struct discover_options {
-    const char *model, *data, *text;
+    const char *model, *text;
+    struct dataset_options data;
     bool store, no_evidence;
     struct request_options request;
     struct report_options report;
@@ -30,7 +31,9 @@ static int parse_options(int argc, char **argv, const struct graph_access *acces
         REQUEST_OPTIONS(&options->request),
         REPORT_OPTIONS(&options->report),
         OPTION_FLAG("no-evidence", &options->no_evidence, "find no paths, to save time"),
-        OPTION_TEXT("data", "PATH", &options->data, "of training, if the model does not hold it"),
+        OPTION_TEXT("data", "PATH", &options->data.path,
+                    "of training, if the model does not hold it"),
+        DATASET_COLUMN_OPTIONS(&options->data),
         OPTION_FLAG("store", &options->store, "only fit the chances, and keep them with the model"),
         OPTION_TEXT("text", "DIR", &options->text, "what 'text train' wrote, to re-rank with"),
         OPTION_TEXT("base", "DIR", &options->branch.base, "the folder that it was trained on"),
@@ -53,6 +56,11 @@ static int parse_options(int argc, char **argv, const struct graph_access *acces
         (request->entity || request->entities || request->pairs || request->triples ||
          request->edges || options->report.out || options->report.html))
         return fail_usage(error, "--store answers nothing; run it by itself");
+    if ((options->data.columns || options->data.skip_undated) && !options->data.path &&
+        !request->edges)
+        return fail_usage(error, "--columns and --skip-undated go with --edges or --data; "
+                                 "--query-columns names the columns of what is asked");
+    options->request.edge_reading = options->data;
     options->branch.entity_text = request->names.entities;
     return 0;
 }
@@ -192,7 +200,7 @@ static int answer(struct discovery *discovery, const struct discover_options *op
         return -1;
     if (!discovery->source.is_fitted)
         log_line("fitting the chances; 'eros-kg discover --model %s%s --store' would keep them",
-                 options->model, options->data ? " --data PATH" : "");
+                 options->model, options->data.path ? " --data PATH" : "");
     if (discovery_run(discovery, error) < 0 || write_report(discovery, options, error) < 0)
         return -1;
     log_line("%zu hypotheses in %.2f s after loading", discovery->state.answers.count,
@@ -203,8 +211,8 @@ static int answer(struct discovery *discovery, const struct discover_options *op
 static int run(int argc, char **argv, const struct graph_access *access,
                struct discover_options *options, struct error *error)
 {
-    *options =
-        (struct discover_options){.branch.tokens = TEXT_TOKENS, .checkpoint = CHECKPOINT_DEFAULTS};
+    *options = (struct discover_options){
+        .data.split_seed = -1, .branch.tokens = TEXT_TOKENS, .checkpoint = CHECKPOINT_DEFAULTS};
     if (parse_options(argc, argv, access, options, error) < 0 ||
         report_prepare(&options->report, error) < 0 ||
         checkpoint_begin(&options->checkpoint, error) < 0)
@@ -212,10 +220,13 @@ static int run(int argc, char **argv, const struct graph_access *access,
     AUTO_DEVICE struct device *device = NULL;
     AUTO(text_branch_free) struct text_branch text = {0};
     AUTO(discovery_free)
-    struct discovery discovery = {.checkpoint = options->checkpoint,
-                                  .entity_text = options->request.names.entities};
+    struct discovery discovery = {.checkpoint = options->checkpoint};
     if (open_models(&discovery, &device, &text, options, access, error) < 0)
         return -1;
+    /* A text model remembers the columns of its texts. */
+    if (options->text)
+        options->request.names.entities.columns = text.options.entity_text.columns;
+    discovery.entity_text = options->request.names.entities;
     if (options->store && (source_fit(&discovery.source, discovery.threads, error) < 0 ||
                            source_store(&discovery.source, options->model, error) < 0))
         return -1;

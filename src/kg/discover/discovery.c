@@ -25,8 +25,8 @@ void discovery_free(struct discovery *discovery)
 /* All work ends with ERROR_STOPPED after SIGTERM, and discovery_run then saves. */
 static int save_if_due(struct discovery *discovery, struct error *error)
 {
-    if (checkpoint_stopping())
-        return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+    if (checkpoint_check_stop(error) < 0)
+        return -1;
     if (!checkpoint_due(&discovery->checkpoint))
         return 0;
     return discovery_state_save(&discovery->state, &discovery->checkpoint, error);

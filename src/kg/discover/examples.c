@@ -202,7 +202,7 @@ static int add_lesson(struct examples *examples, const struct timeline *timeline
         if (random_uniform(&lesson.random) < subject_share(&structure->summaries[entity], rate) &&
             add_subject(&lesson, entity, error) < 0)
             return -1;
-    return checkpoint_stopping() ? fail_code(error, ERROR_STOPPED, "stopped by SIGTERM") : 0;
+    return checkpoint_check_stop(error);
 }
 
 static void examples_free(struct examples *examples)

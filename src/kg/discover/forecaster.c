@@ -89,8 +89,8 @@ static int add_graph_pairs(struct search *search, struct findings *pairs, struct
     struct leaders leaders = leaders_start(&own, WHOLE_GRAPH_SHORTLIST);
     for (int scans = 0, scanned = 0; scans < MOST_SCANS && scanned < search->subject_count;
          scans++) {
-        if (checkpoint_stopping())
-            return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+        if (checkpoint_check_stop(error) < 0)
+            return -1;
         if (search_further(search, &scanned, &leaders, error) < 0)
             return -1;
     }

@@ -76,16 +76,6 @@ static void graph_free(struct graph *graph)
     free(graph->degrees);
 }
 
-static bool is_in(struct stretch stretch, int32_t position)
-{
-    return position >= stretch.first && position < stretch.end;
-}
-
-static bool is_past(const struct graph *graph, const struct edge *edge)
-{
-    return is_in(graph->past.known, edge->position) && !is_in(graph->past.hidden, edge->position);
-}
-
 /* Moves each kind's place in `next` on by its facts, and lists them if there is room for them. */
 static void deal_facts(struct graph *graph, size_t *next, struct pair *latest)
 {
@@ -97,7 +87,8 @@ static void deal_facts(struct graph *graph, size_t *next, struct pair *latest)
         for (size_t at = timeline->starts[entity]; at < timeline->starts[entity + 1]; at++) {
             const struct edge *edge = &timeline->by_partner[at];
             struct pair *fact = &latest[edge->kind];
-            if (!is_past(graph, edge) || (fact->subject == entity && fact->object == edge->partner))
+            if (!past_has(graph->past, edge->position) ||
+                (fact->subject == entity && fact->object == edge->partner))
                 continue;
             graph->degrees[entity] += edge->partner != partner;
             partner = edge->partner;
@@ -245,7 +236,8 @@ static int list_partners(const struct graph *graph, int32_t entity, int32_t *par
     int count = 0;
     for (size_t i = 0; i < tries; i++) {
         const struct edge *edge = &edges[i * total / tries];
-        if (is_past(graph, edge) && (count == 0 || partners[count - 1] != edge->partner))
+        if (past_has(graph->past, edge->position) &&
+            (count == 0 || partners[count - 1] != edge->partner))
             partners[count++] = edge->partner;
     }
     return count;
@@ -341,10 +333,20 @@ static bool same_route(const struct candidate *a, const struct candidate *b)
     return a->route.length == b->route.length && compare_routes(&a->route, &b->route) == 0;
 }
 
+/* A fact whose subject is its object is met backwards too. */
+static bool is_hypothesis_itself(const struct search *search, const struct candidate *candidate)
+{
+    const struct hypothesis *hypothesis = search->hypothesis;
+    int32_t kind = candidate->kinds[0];
+    if (hypothesis->subject == hypothesis->object)
+        kind %= search->graph->timeline->relations;
+    return candidate->route.length == 1 && kind == hypothesis->relation;
+}
+
 /* A kind that is there already has a quieter route. */
 static void add_candidate(struct search *search, const struct candidate *candidate)
 {
-    if (candidate->route.length == 1 && candidate->kinds[0] == search->hypothesis->relation)
+    if (is_hypothesis_itself(search, candidate))
         return;
     for (int i = 0; i < search->candidate_count; i++)
         if (same_kind(&search->candidates[i], candidate))
@@ -442,8 +444,8 @@ int paths_find(const struct timeline *timeline, struct past past, struct hypothe
     struct progress progress = progress_start(0, (int64_t)count);
     bool reported = false;
     for (size_t first = 0, end; first < count; first = end) {
-        if (checkpoint_stopping())
-            return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+        if (checkpoint_check_stop(error) < 0)
+            return -1;
         end = MIN(first + HYPOTHESES_AT_ONCE, count);
 #pragma omp parallel for schedule(dynamic)
         for (size_t i = first; i < end; i++)

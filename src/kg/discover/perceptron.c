@@ -259,8 +259,8 @@ int perceptron_train(struct perceptron *perceptron, struct examples *examples, i
     randomise(&perceptron->layers, &random);
     int steps = MAX((int)MIN(EPOCHS * count / BATCH, (size_t)most_steps), FEWEST_STEPS);
     for (int step = 0; step < steps; step++) {
-        if (checkpoint_stopping())
-            return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+        if (checkpoint_check_stop(error) < 0)
+            return -1;
         trainer.cooling = (float)(steps - step) / (float)steps;
         for (size_t i = 0; i < MIN(count, BATCH); i++)
             learn_pair(&trainer, &examples->pairs[random_below(&random, count)]);

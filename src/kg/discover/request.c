@@ -95,7 +95,8 @@ static int adopt_edges(struct dataset *edges, struct model_labels *labels, const
 static int read_subjects(struct vocabulary *subjects, const struct request_options *options,
                          struct error *error)
 {
-    static const struct column column = {SUBJECT_NAMES ",entity,label,id,name", COLUMN_REQUIRED};
+    static const struct column column = {
+        SUBJECT_NAMES ",entity,label,id,nodeid,entityid;name,nodename", COLUMN_REQUIRED};
     if (options->entity)
         return vocabulary_add(subjects, options->entity, error) < 0 ? -1 : 0;
     if (!options->entities)
@@ -112,20 +113,33 @@ static int read_subjects(struct vocabulary *subjects, const struct request_optio
     return status;
 }
 
-/* A subject that only --entity-text knows is a new entity. lookup_open reports a faulty file. */
-static int adopt_described(const struct vocabulary *subjects, struct vocabulary *entities,
-                           const struct request_options *options, struct error *error)
+/* A subject that only --entity-text knows, by its label or else its name, is a new entity. */
+static int open_entities(struct lookup *lookup, struct vocabulary *entities,
+                         const struct vocabulary *subjects, struct table_file texts,
+                         struct error *error)
 {
-    AUTO(names_free) struct names texts = {0};
-    bool all_known = true;
-    for (int i = 0; i < subjects->count; i++)
-        all_known &= vocabulary_find(entities, subjects->labels[i]) >= 0;
-    if (all_known || descriptions_load(&texts, options->names.entities, subjects, error) < 0)
-        return 0;
-    for (int i = 0; i < subjects->count; i++)
-        if (names_text(&texts, i) && vocabulary_add(entities, subjects->labels[i], error) < 0)
+    if (lookup_open(lookup, "entity", entities, texts, error) < 0)
+        return -1;
+    AUTO(vocabulary_free) struct vocabulary unknown = {0};
+    AUTO(vocabulary_free) struct vocabulary others = {0};
+    for (int i = 0; i < subjects->count && texts.path; i++)
+        if (lookup_try(lookup, subjects->labels[i]) < 0 &&
+            vocabulary_add(&unknown, subjects->labels[i], error) < 0)
             return -1;
-    return 0;
+    if (unknown.count && names_list_others(&others, texts, entities, error) < 0)
+        return -1;
+    if (!others.count)
+        return 0;
+    AUTO(lookup_free) struct lookup described = {0};
+    /* This fails if none of them has a name, and they are then found by label. */
+    lookup_open(&described, "entity", &others, texts, &(struct error){0});
+    for (int i = 0; i < unknown.count; i++) {
+        int id = lookup_try(&described, unknown.labels[i]);
+        if (id >= 0 && vocabulary_add(entities, others.labels[id], error) < 0)
+            return -1;
+    }
+    lookup_free(lookup);
+    return lookup_open(lookup, "entity", entities, texts, error);
 }
 
 static int give_domains(struct request *request, struct graph_model *graph,
@@ -347,18 +361,20 @@ int request_read(struct request *request, const struct request_options *options,
     AUTO(vocabulary_free) struct vocabulary subjects = {0};
     struct model_labels *labels = &graph->labels;
     struct narrowing *narrowing = &request->narrowing;
+    if (options->without_test && dataset_was_all_trained_on(graph->settings))
+        return fail(error, "the model was trained with --train-on-all, so it knows every triple, "
+                           "and --without-test has none to leave out");
     request->view = options->without_test ? VIEW_TEST : VIEW_ALL;
     narrowing->unlinked = options->unlinked;
     if (options->edges &&
-        (triples_file_read(&edges, options->edges, &(struct dataset_options){0}, error) < 0 ||
+        (triples_file_read(&edges, options->edges, &options->edge_reading, error) < 0 ||
          adopt_edges(&edges, labels, options->edges, error) < 0))
         return -1;
     if (read_subjects(&subjects, options, error) < 0 ||
-        adopt_described(&subjects, &labels->entities, options, error) < 0 ||
+        open_entities(&request->entities, &labels->entities, &subjects, options->names.entities,
+                      error) < 0 ||
         give_domains(request, graph, &edges, error) < 0 ||
         grow_graph(request, graph, edges.all, error) < 0 ||
-        lookup_open(&request->entities, "entity", &labels->entities, options->names.entities,
-                    error) < 0 ||
         lookup_open(&request->relations, "relation", &labels->relations, options->names.relations,
                     error) < 0 ||
         ask(request, options, &subjects, error) < 0)

@@ -21,6 +21,7 @@ struct request_options {
     bool unlinked, without_test;
     int top;
     struct names_options names;
+    struct dataset_options edge_reading; /* the columns of `edges` */
 };
 
 #define REQUEST_OPTIONS(options)                                                                   \

@@ -161,8 +161,8 @@ int search_read(struct search *search, const struct relation_model *model, enum 
     for (size_t first = 0; first < pairs->count; first += SEARCH_BATCH) {
         const struct finding *batch = pairs->items + first;
         int count = (int)MIN(pairs->count - first, SEARCH_BATCH);
-        if (checkpoint_stopping())
-            return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+        if (checkpoint_check_stop(error) < 0)
+            return -1;
         if (score_batch(model, view, relations, batch, count, scores, error) < 0)
             return -1;
         const float *row = scores;

@@ -125,17 +125,18 @@ static int score_by_complex(void *model, enum graph_view view, const struct pair
 }
 
 /* Takes the domains with their names, and the triples unless the folder gave them. */
-static int read_data(struct graph_model *graph, const char *path, struct error *error)
+static int read_data(struct graph_model *graph, struct dataset_options options, struct error *error)
 {
     AUTO(dataset_free) struct dataset dataset = {0};
     const char *trained_on = json_text(graph->settings, "data");
-    struct dataset_options options = {.path = path, .split_seed = -1};
     if (model_load_data(&dataset, options, graph->settings, &graph->labels, FOR_ANSWERING, error) <
         0)
         return -1;
     if (trained_on[0] && !text_equal(trained_on, dataset.digest))
-        return fail(
-            error, "the model was trained on other data than %s; --edges adds newer triples", path);
+        return fail(error,
+                    "the model was trained on other data than %s; --edges adds newer triples",
+                    options.path);
+    vocabulary_free(&graph->domain_labels);
     graph->domain_labels = dataset.domains;
     dataset.domains = (struct vocabulary){0};
     if (graph->timeline.triples)
@@ -184,15 +185,15 @@ static int open_model(struct source *source, const char *folder, struct device *
     return open_labels(graph, folder, error);
 }
 
-int source_open(struct source *source, const char *folder, const char *data, struct device *device,
-                struct error *error)
+int source_open(struct source *source, const char *folder, struct dataset_options data,
+                struct device *device, struct error *error)
 {
     struct graph_model *graph = &source->graph;
     int found = open_model(source, folder, device, error) < 0 ? -1 : load(source, folder, error);
     if (found < 0 ||
         (found && source->model.is_complex && graph_data_load(graph, folder, error) < 0))
         return -1;
-    if (data && !graph->domain_labels.count && read_data(graph, data, error) < 0)
+    if (data.path && read_data(graph, data, error) < 0)
         return -1;
     if (!graph->timeline.triples)
         return fail(error,
@@ -241,11 +242,7 @@ int discovery_store_complex(const struct dataset *dataset, json_object *settings
                             const struct model_labels *labels, const char *folder,
                             struct error *error)
 {
-    struct graph_model graph = {.shape.entities = labels->entities.count,
-                                .domains = dataset->entity_domains};
-    int status = timeline_order(&graph.timeline, dataset, error);
-    if (status == 0)
-        status = graph_data_save(&graph, folder, error);
-    timeline_free(&graph.timeline);
-    return status < 0 ? -1 : save(folder, settings, &dataset->domains, NULL, error);
+    if (graph_data_store(dataset, labels, folder, error) < 0)
+        return -1;
+    return save(folder, settings, &dataset->domains, NULL, error);
 }

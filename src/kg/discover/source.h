@@ -20,10 +20,9 @@ struct source {
     bool is_fitted;
 };
 
-/* Opens a graph or ComplEx model. `data`, which may be NULL, is read if the folder lacks something.
- */
-int source_open(struct source *source, const char *folder, const char *data, struct device *device,
-                struct error *error);
+/* Opens a graph or ComplEx model. Any `data` must be that of training, and gives what it lacks. */
+int source_open(struct source *source, const char *folder, struct dataset_options data,
+                struct device *device, struct error *error);
 void source_free(struct source *source);
 
 int source_fit(struct source *source, int threads, struct error *error);

@@ -35,12 +35,6 @@ int32_t structure_horizon(const struct timeline *timeline)
     return MAX(MIN(valid ? valid : train / 10, train / 4), 1);
 }
 
-static bool is_known(struct past past, int32_t position)
-{
-    return position >= past.known.first && position < past.known.end &&
-           (position < past.hidden.first || position >= past.hidden.end);
-}
-
 static void count_triple(struct structure *structure, struct tally *tally, int32_t kind)
 {
     int relations = structure->relations;
@@ -143,7 +137,7 @@ static void count_entity(struct structure *structure, struct tally *tally, int32
     for (int span = 0; span < SPANS; span++)
         tally->spans[0][span] = tally->spans[1][span] = 0;
     for (size_t at = timeline->starts[entity]; at < timeline->starts[entity + 1]; at++)
-        if (is_known(structure->past, timeline->by_partner[at].position))
+        if (past_has(structure->past, timeline->by_partner[at].position))
             count_edge(structure, tally, &timeline->by_partner[at]);
 
     float *feature = structure->summaries[entity].features;

@@ -248,6 +248,7 @@ int command_graph_predict(int argc, char **argv, struct error *error)
     if (!device || graph_model_load(&model, answer.model, data, FOR_ANSWERING, device, error) < 0)
         return -1;
     answer.data_digest = json_text(model.settings, "data");
-    answer.facts = (struct triples){model.timeline.triples, model.timeline.ends[SPLIT_TEST]};
+    answer.facts = (struct stored_facts){{model.timeline.triples, model.timeline.ends[SPLIT_TEST]},
+                                         model.timeline.recurred};
     return answers_by_one_branch(&answer, "graph", &model.labels, score_pairs, &model, error);
 }

@@ -14,8 +14,8 @@ static int score_all(struct graph_model *model, enum graph_view view, const stru
     size_t batch = model->shape.batch;
     struct progress progress = progress_start(0, (int64_t)pairs->count);
     for (size_t first = 0; first < pairs->count; first += batch) {
-        if (checkpoint_stopping())
-            return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+        if (checkpoint_check_stop(error) < 0)
+            return -1;
         if (progress_due(&progress))
             progress_report(&progress, (int64_t)first, "scoring %s",
                             split_names[view == VIEW_VALID ? SPLIT_VALID : SPLIT_TEST]);
@@ -42,8 +42,8 @@ static int measure_baselines(const struct timeline *timeline, struct past past,
         return -1;
     for (enum baseline baseline = 0; baseline < BASELINE_COUNT; baseline++) {
         const char *name = baseline_names[baseline];
-        if (checkpoint_stopping())
-            return fail_code(error, ERROR_STOPPED, "stopped by SIGTERM");
+        if (checkpoint_check_stop(error) < 0)
+            return -1;
         if (baseline_weigh(&counter, baseline, truth->items, truth->count, scores, error) < 0)
             return -1;
         for (size_t i = 0; i < truth->count * timeline->relations; i++)

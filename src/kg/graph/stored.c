@@ -3,26 +3,35 @@
 #include <string.h>
 
 #include "kg/compute.h"
+#include "kg/known.h"
 #include "kg/memory.h"
 #include "lib/base/text.h"
-
-enum {
-    TRIPLE_FIELDS = sizeof(struct triple) / sizeof(int32_t),
-};
-
-#define GRAPH_FILE "%s/graph.safetensors"
 
 int graph_data_save(const struct graph_model *model, const char *folder, struct error *error)
 {
     const struct timeline *timeline = &model->timeline;
+    const int32_t recurred = timeline->recurred;
     const struct integer_table tables[] = {
         {"domains", model->domains, model->shape.entities, 1},
+        {"recurred", &recurred, 1, 1},
         {"split_ends", timeline->ends, SPLIT_COUNT, 1},
         {"triples", timeline->triples, timeline->ends[SPLIT_TEST], TRIPLE_FIELDS},
     };
     AUTO_FREE char *path = text_format(GRAPH_FILE, folder);
     return path ? safetensors_save_integers(path, tables, COUNT_OF(tables), error)
                 : fail_memory(error);
+}
+
+int graph_data_store(const struct dataset *dataset, const struct model_labels *labels,
+                     const char *folder, struct error *error)
+{
+    struct graph_model graph = {.shape.entities = labels->entities.count,
+                                .domains = dataset->entity_domains};
+    int status = timeline_order(&graph.timeline, dataset, error);
+    if (status == 0)
+        status = graph_data_save(&graph, folder, error);
+    timeline_free(&graph.timeline);
+    return status;
 }
 
 int graph_model_save(const struct graph_model *model, const char *folder, struct error *error)
@@ -99,16 +108,13 @@ static int read_triples(struct graph_model *model, const struct safetensors *fil
         !within(ends[SPLIT_TEST], ends[SPLIT_VALID], DATASET_MAX_TRIPLES))
         return damaged(folder, "splits", error);
     memcpy(timeline->ends, ends, sizeof timeline->ends);
-    size_t count = ends[SPLIT_TEST];
-    if (!(timeline->triples = safetensors_integers(file, "triples", count * TRIPLE_FIELDS, error)))
-        return -1;
-    for (const struct triple *triple = timeline->triples; triple < timeline->triples + count;
-         triple++)
-        if (!within(triple->subject, 0, model->shape.entities - 1) ||
-            !within(triple->object, 0, model->shape.entities - 1) ||
-            !within(triple->relation, 0, model->shape.relations - 1))
-            return damaged(folder, "triples", error);
-    return 0;
+    struct stored_facts facts = {0};
+    int status = known_read_stored(file, &model->labels, folder, &facts, error);
+    timeline->triples = facts.triples.items;
+    timeline->recurred = facts.recurred;
+    if (status == 0 && facts.triples.count != (size_t)ends[SPLIT_TEST])
+        return damaged(folder, "splits", error);
+    return status;
 }
 
 static int read_other_triples(struct graph_model *model, struct dataset_options data,

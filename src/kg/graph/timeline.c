@@ -37,6 +37,26 @@ static void order_split(struct triple *triples, size_t count)
     }
 }
 
+static int find_facts(struct known *known, struct triples triples, struct error *error)
+{
+    int32_t entities = 0;
+    for (size_t i = 0; i < triples.count; i++)
+        entities = MAX(entities, triples.items[i].subject + 1);
+    return known_of_triples(known, triples.items, triples.count, entities, error);
+}
+
+static int set_times_aside(struct timeline *timeline, const struct dataset *dataset,
+                           struct error *error)
+{
+    AUTO(known_free) struct known known = {0};
+    if (dataset->time_form != TIME_NONE && find_facts(&known, dataset->all, error) < 0)
+        return -1;
+    timeline->recurred = known.recur;
+    for (size_t i = 0; i < dataset->all.count; i++)
+        timeline->triples[i].time = 0;
+    return 0;
+}
+
 /*
  * If validation never has a pair whose way back is in training, neither may the stretches that
  * training hides, or the network would learn to lean on the way back. So the two go side by side.
@@ -45,10 +65,7 @@ static int keep_directions_together(struct timeline *timeline, struct error *err
 {
     struct triples train = {timeline->triples, timeline->ends[SPLIT_TRAIN]};
     AUTO(known_free) struct known known = {0};
-    int32_t entities = 0;
-    for (size_t i = 0; i < train.count; i++)
-        entities = MAX(entities, train.items[i].subject + 1);
-    if (known_of_triples(&known, train.items, train.count, entities, error) < 0)
+    if (find_facts(&known, train, error) < 0)
         return -1;
     for (int32_t at = timeline->ends[SPLIT_TRAIN]; at < timeline->ends[SPLIT_VALID]; at++) {
         struct triple held_out = timeline->triples[at];
@@ -70,9 +87,8 @@ int timeline_order(struct timeline *timeline, const struct dataset *dataset, str
     if (!(timeline->triples = NEW(struct triple, dataset->all.count, error)))
         return -1;
     memcpy(timeline->triples, dataset->all.items, dataset->all.count * sizeof(struct triple));
-    if (!dataset_is_in_time_order(dataset))
-        for (size_t i = 0; i < dataset->all.count; i++)
-            timeline->triples[i].time = 0;
+    if (!dataset_is_in_time_order(dataset) && set_times_aside(timeline, dataset, error) < 0)
+        return -1;
     size_t first = 0;
     for (enum split split = SPLIT_TRAIN; split < SPLIT_COUNT; split++) {
         order_split(timeline->triples + first, dataset->splits[split].count);

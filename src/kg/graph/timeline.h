@@ -18,6 +18,7 @@ struct edge {
 struct timeline {
     struct triple *triples;
     int32_t ends[SPLIT_COUNT];
+    bool recurred; /* whether facts did, if their times have been set aside */
     int entities, relations;
     size_t *starts; /* of each entity's edges, in both lists */
     struct edge *by_position, *by_partner;
@@ -33,6 +34,12 @@ struct past {
     struct stretch known, hidden;
 };
 
+static inline bool past_has(struct past past, int32_t position)
+{
+    return position >= past.known.first && position < past.known.end &&
+           (position < past.hidden.first || position >= past.hidden.end);
+}
+
 /* Edges by position, less a gap. Read them with edge_at(). */
 struct edges {
     const struct edge *first;
@@ -42,7 +49,7 @@ struct edges {
 /* Times count only if training has two or more, and the splits follow one another in time. */
 bool dataset_is_in_time_order(const struct dataset *dataset);
 
-/* Fills `triples` and `ends`. */
+/* Fills `triples`, `ends` and `recurred`. */
 int timeline_order(struct timeline *timeline, const struct dataset *dataset, struct error *error);
 /* Fills the rest. */
 int timeline_index(struct timeline *timeline, int entities, int relations, struct error *error);

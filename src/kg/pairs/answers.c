@@ -186,19 +186,18 @@ int answers_read_facts(struct answer_options *options, struct dataset *dataset,
     data.train_on_all = true; /* facts need no split */
     if (data.path && model_load_data(dataset, data, settings, labels, FOR_ANSWERING, error) < 0)
         return -1;
-    options->facts = dataset->all;
+    options->facts.triples = dataset->all;
     return 0;
 }
 
 int answers_find_known(struct known *known, const struct answer_options *options,
                        const struct model_labels *labels, struct error *error)
 {
-    const struct triples *facts = &options->facts;
+    const struct stored_facts *facts = &options->facts;
     if (known_check_option(options->known, error) < 0)
         return -1;
-    if ((facts->count
-             ? known_of_triples(known, facts->items, facts->count, labels->entities.count, error)
-             : known_load(known, labels, options->model, error)) < 0)
+    if ((facts->triples.count ? known_of_stored(known, facts, labels, error)
+                              : known_load(known, labels, options->model, error)) < 0)
         return -1;
     if (!known->count)
         log_line(

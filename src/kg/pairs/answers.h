@@ -15,7 +15,7 @@
 struct answer_options {
     /* The rung's folder, and any data that it reads. A checkpoint refuses a change of them. */
     const char *model, *data_digest;
-    struct triples facts; /* with the model's ids; left empty, they come from its folder */
+    struct stored_facts facts; /* with the model's ids; left empty, they come from its folder */
     const char *queries, *query_columns, *out, *known;
     int top;
     bool json;

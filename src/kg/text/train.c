@@ -1,7 +1,7 @@
 /* eros-kg text train. */
 #include <string.h>
 
-#include "kg/known.h"
+#include "kg/graph/stored.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
 #include "kg/text/trained.h"
@@ -101,7 +101,7 @@ static int train(struct train_options *options, struct text_branch *branch,
     if (metrics_check_measured(metrics))
         text_print_metrics(metrics);
     if (trained_save(branch, options->out, settings, error) < 0 ||
-        known_save(&dataset->all, &branch->labels, options->out, error) < 0)
+        graph_data_store(dataset, &branch->labels, options->out, error) < 0)
         return -1;
     return metrics_save(options->out, metrics, error);
 }
