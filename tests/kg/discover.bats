@@ -261,11 +261,14 @@ outcome() {
     make_text_inputs
     awk 'NR % 5 < 3' graph.tsv >some.tsv
     kg graph train --data some.tsv "${SMALL[@]}" --lr 0 --entity-lr 0 --out blind
-    kg text train --base base --entity-text texts.tsv --graph blind --data some.tsv \
+    # The text model remembers these columns for discover.
+    paste <(cut -f 2 texts.tsv) <(cut -f 1 texts.tsv) >swapped.tsv
+    kg text train --base base --entity-text swapped.tsv --entity-columns label=2,text=1 \
+        --graph blind --data some.tsv \
         --targets all-linear --lr 0.01 --epochs 60 --batch 8 --out text
-    asked=(--model blind --entity-text texts.tsv --unlinked --top 40)
+    asked=(--model blind --unlinked --top 40)
     discover "${asked[@]}" >alone.json
-    asked+=(--text text --base base --tokens 160)
+    asked+=(--text text --base base --entity-text swapped.tsv --tokens 160)
     discover "${asked[@]}" >fused.json
     holds fused.json 'all(.rung == "text" and .text_score <= 0 and .graph_score <= 0)'
     for list in alone fused; do
