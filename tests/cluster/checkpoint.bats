@@ -82,7 +82,8 @@ SCRIPT
     write_counter '#EROS variant single --nodes=1' '#EROS input big'
     head -c 30M /dev/urandom >big
     sandbox stop hb5u eros-agent
-    on_node hb5u mount -t tmpfs -o size=20M,mode=755 small /var/spool/eros
+    # The reserve and its margin take 20 MiB of this.
+    on_node hb5u mount -t tmpfs -o size=40M,mode=755 small /var/spool/eros
     sandbox start hb5u eros-agent
     submit_counter --nodelist=hb5u
     wait_until 90 job_is "$job" FAILED

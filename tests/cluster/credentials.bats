@@ -206,7 +206,8 @@ answer_to_user2() {
         [[ $output == *'Access/permission denied'* ]]
     done
     marked "$ours" variant=real
-    wait_until 30 prints "$ours" status_of '.jobs[].id'
+    wait_until 30 prints plain status_of ".jobs[] | select(.id == \"$plain\") | .kind + .variant"
+    prints "$ours" status_of '.jobs[] | select(.kind == "eros") | .id'
 }
 
 @test "a plain job with a record copied from one of ours is not taken for ours" {

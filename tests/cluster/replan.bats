@@ -155,7 +155,7 @@ runs_as() {
     blocker=$(submit -w hb5u --gpus=1 -D / -o /dev/null --wrap 'sleep 600')
     await_job "$blocker" RUNNING
     id=$(submit job.sh)
-    wait_until 30 prints "$id pending pair" status_of '.jobs[] | "\(.id) \(.state) \(.variant)"'
+    wait_until 30 prints 'pending pair' status_of ".jobs[] | select(.id == \"$id\") | .state + \" \" + .variant"
     as_user user1 scancel "$blocker"
     await_job "$id" COMPLETED
     prints 'pair on cmg-cv16 hb5u' cat "slurm-$id.out"

@@ -335,7 +335,7 @@ EOF
     prints '(null)' field "$id" feature
     prints "$PWD" field "$id" workdir
     prints "$(<job.sh)" as_user user1 scontrol write batch_script "$id" -
-    prints 0 status_of ".jobs | map(select(.id == \"$id\")) | length"
+    wait_until 30 prints plain status_of ".jobs[] | select(.id == \"$id\") | .kind"
 }
 
 @test "a script written back by scontrol can be submitted again" {
