@@ -55,10 +55,19 @@ check_umls() {
         train complex umls sampled --negatives 40 && reaches sampled mrr 0.9
 }
 
-# The published test MRR is 0.33.
+# fb15k PRECISION: the published test MRR is 0.33.
+fb15k() {
+    train complex FB15k-237 "fb15k-$1" --rank 25 --batch 100 --reg 0.05 --epochs 100 --precision "$1" &&
+        reaches "fb15k-$1" mrr 0.32
+}
+
 check_fb15k() {
-    train complex FB15k-237 fb15k --rank 25 --batch 100 --reg 0.05 --epochs 100 &&
-        reaches fb15k mrr 0.32
+    fb15k fp32
+}
+
+# BF16 must reach the same bounds.
+check_bf16() {
+    train complex umls umls-bf16 --precision bf16 && reaches umls-bf16 mrr 0.93 && fb15k bf16
 }
 
 # It is stopped once on the way.
@@ -72,7 +81,7 @@ check_icews14() {
 
 # These share the card, so their times say little.
 stage_checks() {
-    local checks=(selftest sanitizers umls fb15k icews14) pids=() i status=0
+    local checks=(selftest sanitizers umls fb15k bf16 icews14) pids=() i status=0
     for i in "${!checks[@]}"; do
         "check_${checks[i]}" >"$scratch/$i.log" 2>&1 &
         pids[i]=$!
