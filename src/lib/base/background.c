@@ -34,7 +34,7 @@ int disk_priority_set(int thread, bool is_idle)
 }
 
 /* It goes by the thread's whole CPU time, so what is done between small files counts too. */
-static void rest(void)
+static void sleep_for_work_done(void)
 {
     static _Thread_local double rested_at;
     struct timespec time;
@@ -54,7 +54,7 @@ void background_step(struct background *loop)
 {
     has_work = true;
     if (current_mode == BACKGROUND_CROWDED)
-        rest();
+        sleep_for_work_done();
     bool is_idle = current_mode != BACKGROUND_OFF;
     if (is_idle != loop->has_idle_disk)
         disk_priority_set(0, is_idle);

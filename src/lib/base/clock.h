@@ -1,3 +1,4 @@
+/* The clock for deadlines and intervals. Desktops sleep, and their time of day may be set. */
 #ifndef EROS_BASE_CLOCK_H
 #define EROS_BASE_CLOCK_H
 

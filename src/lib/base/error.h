@@ -1,4 +1,13 @@
-/* A function that can fail takes a struct error last, and returns -1 or NULL after filling it. */
+/*
+ * How every part of this project fails. A function that can fail takes a struct error last, fills
+ * it, and returns -1 or NULL. The text is a sentence for the user that names the cause, and each
+ * caller may put its own context in front. The code is for callers that must tell failures apart,
+ * and it survives a trip over HTTP as far as lib/net/server.h says.
+ *
+ * A failure is always an early return, and no function has a label for cleaning up: cleanup.h
+ * releases what a scope holds. This folder is linked into the plugins, so nothing in it exits or
+ * aborts.
+ */
 #ifndef EROS_BASE_ERROR_H
 #define EROS_BASE_ERROR_H
 

@@ -164,9 +164,9 @@ int folder_create(const char *path, mode_t mode, struct error *error)
         *slash = '/';
     }
     /* With its final slash the path resolves only if it is a folder. */
-    return faccessat(AT_FDCWD, prefix, F_OK, AT_EACCESS) < 0
-               ? fail_errno(error, "cannot create %s", path)
-               : 0;
+    if (faccessat(AT_FDCWD, prefix, F_OK, AT_EACCESS) < 0)
+        return fail_errno(error, "cannot create %s", path);
+    return 0;
 }
 
 int folder_remove(const char *path, struct error *error)

@@ -1,3 +1,7 @@
+/*
+ * Whole files and folders. A read has a limit, and a write goes to a draft that is flushed and
+ * renamed into place, so a reader or a loss of power finds the old file or the new one.
+ */
 #ifndef EROS_BASE_FILE_H
 #define EROS_BASE_FILE_H
 

@@ -69,10 +69,10 @@ int shell_run(const char *command, const char *node, int seconds, struct error *
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     if (!in_time)
         return fail(error, "did not end within %d s", seconds);
+    if (status == 0)
+        return 0;
     char tail[TAIL_SIZE];
     const char *line = last_line(tail, output);
-    return status == 0 ? 0
-                       : fail(error, "exit code %d%s%s",
-                              WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                              *line ? ": " : "", line);
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return fail(error, "exit code %d%s%s", code, *line ? ": " : "", line);
 }

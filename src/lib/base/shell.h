@@ -1,3 +1,4 @@
+/* Commands that an admin has written in eros.conf, such as SleepCommand and GpuTest. */
 #ifndef EROS_BASE_SHELL_H
 #define EROS_BASE_SHELL_H
 

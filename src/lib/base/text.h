@@ -1,3 +1,4 @@
+/* Strings in fixed buffers. Nothing here overruns one, and what cuts a text says so. */
 #ifndef EROS_BASE_TEXT_H
 #define EROS_BASE_TEXT_H
 

@@ -1,3 +1,4 @@
+/* Names that nobody can guess, and that hosts can make without asking each other. */
 #ifndef EROS_BASE_TOKEN_H
 #define EROS_BASE_TOKEN_H
 

@@ -85,7 +85,12 @@ bool parse_duration(const char *text, int *seconds)
             return false;
         total += unit ? part : part * bare;
         int letter = unit ? tolower((unsigned char)*unit) : 0;
-        bare = letter == 'd' ? 3600 : letter == 'h' ? 60 : 1;
+        if (letter == 'd')
+            bare = 3600;
+        else if (letter == 'h')
+            bare = 60;
+        else
+            bare = 1;
     } while (*text);
     return round_up(total, seconds);
 }
@@ -111,7 +116,11 @@ bool parse_time_limit(const char *text, int *minutes)
             return false;
     }
     static const double seconds_in[] = {86400, 3600, 60, 1};
-    int first_unit = has_days ? 0 : count == 3 ? 1 : 2;
+    int first_unit = 2;
+    if (has_days)
+        first_unit = 0;
+    else if (count == 3)
+        first_unit = 1;
     double seconds = 0;
     for (int i = 0; i < count; i++)
         seconds += fields[i] * seconds_in[first_unit + i];

@@ -216,7 +216,7 @@ static void end_conversion(const bool *is_large)
     if (!*is_large)
         return;
     malloc_trim(0); /* or each thread's arena would keep its peak */
-    pthread_mutex_unlock(&converting);
+    mutex_unlock(&converting);
 }
 
 #define CONVERT(is_large)                                                                          \
