@@ -1,5 +1,7 @@
 #include "kg/text/network.h"
 
+#include <errno.h>
+
 #include "kg/compute.h"
 #include "kg/memory.h"
 #include "lib/base/text.h"
@@ -103,7 +105,7 @@ static int check_fit(const struct network_plan *plan, const char *folder, struct
         return 0;
     if (network_measure(&smaller, &at_four_bits, error) < 0)
         return -1;
-    error_set(error, 0, "%s needs %.2f GB to %s %d tokens at a time, and %s has %.2f GB free",
+    error_set(error, ENOMEM, "%s needs %.2f GB to %s %d tokens at a time, and %s has %.2f GB free",
               folder, (double)(needed + library_reserve) / 1e9,
               plan->training ? "train on" : "read", plan->tokens, device_name(device),
               (double)spare / 1e9);
