@@ -40,10 +40,9 @@ spank_eros_la_SOURCES = \
 	plugins/spank/plugin.c \
 	plugins/spank/priority.c plugins/spank/priority.h \
 	plugins/spank/sharing.c plugins/spank/sharing.h \
-	plugins/spank/srun.c plugins/spank/srun.h \
 	plugins/spank/step.c plugins/spank/step.h \
 	plugins/spank/submit.c plugins/spank/submit.h \
-	plugins/spank/task.c plugins/spank/task.h \
+	plugins/spank/variables.c plugins/spank/variables.h \
 	plugins/spank/view.c plugins/spank/view.h \
 	plugins/spank/view_socket.c plugins/spank/view_socket.h
 spank_eros_la_SOURCES += src/lib/net/address.c src/lib/net/claim.c src/lib/net/digest.c

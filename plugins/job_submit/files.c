@@ -12,14 +12,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct files files;
 
 /* What a file was like just before it was read. */
-struct sighting {
+struct file_version {
     time_t second;
     struct stat status;
 };
 
-static struct sighting config_seen;
-static struct sighting snapshot_seen;
-static struct sighting holders_seen;
+static struct file_version config_seen;
+static struct file_version snapshot_seen;
+static struct file_version holders_seen;
 
 static struct timespec loaded_at;
 
@@ -39,9 +39,9 @@ static bool was_written_since_loading(const struct stat *status)
  * A copy also expires as the clock's second ends. So a snapshot turns stale on time, and two
  * writes too close together for their times to differ are not mistaken for one for long.
  */
-static bool must_read(const char *path, struct sighting *last)
+static bool must_read(const char *path, struct file_version *last)
 {
-    struct sighting now = {.second = time(NULL)};
+    struct file_version now = {.second = time(NULL)};
     bool unchanged = stat(path, &now.status) == 0 && now.second == last->second &&
                      now.status.st_ino == last->status.st_ino &&
                      now.status.st_size == last->status.st_size &&
@@ -58,7 +58,7 @@ static int refresh(struct error *error)
     if (must_read(path, &config_seen)) {
         config_release(&files.config);
         if (config_read(&files.config, path, error) < 0) {
-            config_seen = (struct sighting){0};
+            config_seen = (struct file_version){0};
             return -1;
         }
     }
@@ -100,5 +100,5 @@ void files_forget(void)
     snapshot_release(&files.snapshot);
     json_object_put(files.holders);
     files.holders = NULL;
-    config_seen = snapshot_seen = holders_seen = (struct sighting){0};
+    config_seen = snapshot_seen = holders_seen = (struct file_version){0};
 }

@@ -12,7 +12,7 @@
 #define SITE_PLUGINS_MAX 16
 #define HANDED_VARIABLE "SLURM_EROS_VARIANTS"
 /* These of Slurm's own judge no shape, and would count, log or act on each trial as on a job. */
-#define NO_JUDGES "logging,pbs,throttle"
+#define SKIPPED_PLUGINS "logging,pbs,throttle"
 
 struct site_plugin {
     char name[64];
@@ -56,7 +56,7 @@ static int find_plugins(struct site *site, struct error *error)
         TEXT_PUT(plugin.name, "%.*s", (int)strcspn(name, ","), name);
         is_after_us |= text_equal(plugin.name, "eros");
         site->has_first |= !is_after_us && text_equal(plugin.name, "eros_first");
-        if (text_list_has("eros,eros_first," NO_JUDGES, plugin.name))
+        if (text_list_has("eros,eros_first," SKIPPED_PLUGINS, plugin.name))
             continue;
         if (site->count == SITE_PLUGINS_MAX)
             return fail(error, "tell the administrator: JobSubmitPlugins has over %d of the site's",
@@ -136,39 +136,39 @@ static char **term_of(job_desc_msg_t *job, const struct term *term)
     return (char **)((char *)job + term->offset);
 }
 
-struct hearing {
+struct site_check {
     struct site site;
     job_desc_msg_t *job;
     uint32_t submitter;
     bool has_terms; /* an earlier variant has settled them */
 };
 
-static int settle_terms(struct hearing *hearing, job_desc_msg_t *trial, struct error *error)
+static int settle_terms(struct site_check *check, job_desc_msg_t *trial, struct error *error)
 {
     for (const struct term *term = terms; term < terms + COUNT_OF(terms); term++) {
         const char *given = *term_of(trial, term);
-        if (text_equal(given, *term_of(hearing->job, term)))
+        if (text_equal(given, *term_of(check->job, term)))
             continue;
-        if (hearing->has_terms)
+        if (check->has_terms)
             return fail(error, "the site's plugins would change its %s to '%s'", term->name,
                         given ? given : "");
-        replace_string(term_of(hearing->job, term), given);
-        hearing->site.has_seen_job = false;
+        replace_string(term_of(check->job, term), given);
+        check->site.has_seen_job = false;
     }
-    hearing->has_terms = true;
+    check->has_terms = true;
     return 0;
 }
 
 /* Leaves in `shape` what the site makes of the variant. */
-static int try_variant(struct shape *shape, struct hearing *hearing,
+static int try_variant(struct shape *shape, struct site_check *check,
                        const struct variants *variants, int variant, struct error *error)
 {
     const struct shape *asked = &variants->items[variant].shape;
-    AUTO(descriptor_release) job_desc_msg_t trial = descriptor_copy(hearing->job);
+    AUTO(descriptor_release) job_desc_msg_t trial = descriptor_copy(check->job);
     descriptor_set_shape(&trial, asked, variants->other_gres);
     *shape = *asked;
-    bool is_judged = hearing->site.has_seen_job && have_same_shape(&trial, hearing->job);
-    if (!is_judged && (run_plugins(&hearing->site, &trial, hearing->submitter, error) < 0 ||
+    bool is_judged = check->site.has_seen_job && have_same_shape(&trial, check->job);
+    if (!is_judged && (run_plugins(&check->site, &trial, check->submitter, error) < 0 ||
                        read_shape(shape, &trial, asked, error) < 0))
         return -1;
     /* The script has a later variant for running on less. */
@@ -176,7 +176,7 @@ static int try_variant(struct shape *shape, struct hearing *hearing,
         (shape->nodes < asked->nodes || shape->gpus_per_node < asked->gpus_per_node))
         return fail(error, "the site's plugins would cut its %s",
                     shape->nodes < asked->nodes ? "nodes" : "GPUs");
-    return settle_terms(hearing, &trial, error);
+    return settle_terms(check, &trial, error);
 }
 
 int site_present_variant(job_desc_msg_t *job, const struct variants *variants, uint32_t submitter,
@@ -192,9 +192,9 @@ int site_present_variant(job_desc_msg_t *job, const struct variants *variants, u
     int variant = 0;
     for (; variant < variants->count - 1; variant++) {
         AUTO(descriptor_release) job_desc_msg_t copy = descriptor_copy(job);
-        struct hearing hearing = {.site = site, .job = &copy, .submitter = submitter};
+        struct site_check check = {.site = site, .job = &copy, .submitter = submitter};
         struct shape ignored;
-        if (try_variant(&ignored, &hearing, variants, variant, error) == 0)
+        if (try_variant(&ignored, &check, variants, variant, error) == 0)
             break;
     }
     AUTO_JSON json_object *handed = variants_to_json(variants);
@@ -230,21 +230,21 @@ static int take_handed_shapes(struct variants *variants, const char *line, struc
 int site_judge_variants(job_desc_msg_t *job, struct variants *variants, uint32_t submitter,
                         struct error *error)
 {
-    struct hearing hearing = {.job = job, .submitter = submitter};
-    if (find_plugins(&hearing.site, error) < 0)
+    struct site_check check = {.job = job, .submitter = submitter};
+    if (find_plugins(&check.site, error) < 0)
         return -1;
-    const char *handed = hearing.site.has_first ? variable_of(job, HANDED_VARIABLE) : NULL;
+    const char *handed = check.site.has_first ? variable_of(job, HANDED_VARIABLE) : NULL;
     if (handed && take_handed_shapes(variants, handed, error) < 0)
         return -1;
     site_drop_handed_variants(job);
-    if (hearing.site.count == 0)
+    if (check.site.count == 0)
         return 0;
     char causes[sizeof error->text] = "";
     struct error cause = {0};
     for (int i = 0; i < variants->count; i++) {
         struct variant *variant = &variants->items[i];
         struct shape shape;
-        variant->is_forbidden = try_variant(&shape, &hearing, variants, i, &cause) < 0;
+        variant->is_forbidden = try_variant(&shape, &check, variants, i, &cause) < 0;
         if (!variant->is_forbidden) {
             variant->shape = shape;
             continue;
@@ -252,6 +252,5 @@ int site_judge_variants(job_desc_msg_t *job, struct variants *variants, uint32_t
         TEXT_PUT(variant->refusal, "%s", text_printable(cause.text));
         TEXT_APPEND(causes, "\n  %s: %s", variant->name, variant->refusal);
     }
-    return hearing.has_terms ? 0
-                             : fail_code(error, cause.code, "no variant is permitted:%s", causes);
+    return check.has_terms ? 0 : fail_code(error, cause.code, "no variant is permitted:%s", causes);
 }

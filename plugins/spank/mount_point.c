@@ -11,13 +11,13 @@
 #include "plugins/spank/mounts.h"
 
 /* A path as the node has it, with its links resolved. */
-struct site {
+struct location {
     char existing[PATH_MAX];
     char missing[PATH_MAX]; /* what follows, or "." */
     char whole[PATH_MAX];
 };
 
-static int locate(struct site *site, const char *path, const struct job_user *user,
+static int locate(struct location *location, const char *path, const struct job_user *user,
                   struct error *error)
 {
     char start[PATH_MAX];
@@ -25,15 +25,15 @@ static int locate(struct site *site, const char *path, const struct job_user *us
     if (*path != '/' || !path_normalise(normal, path + strspn(path, "/")) ||
         !path_join(start, "/", normal))
         return fail(error, "it is no plain full path");
-    TEXT_PUT(site->whole, "%s", start);
+    TEXT_PUT(location->whole, "%s", start);
     WITH_RIGHTS_OF(user);
-    while (!realpath(start, site->existing)) {
+    while (!realpath(start, location->existing)) {
         if (errno != ENOENT)
             return fail_errno(error, "cannot look at the node's own");
         path_to_parent(start);
     }
-    TEXT_PUT(site->missing, "%s", path_below(site->whole, start));
-    if (!path_join(site->whole, site->existing, site->missing))
+    TEXT_PUT(location->missing, "%s", path_below(location->whole, start));
+    if (!path_join(location->whole, location->existing, location->missing))
         return fail(error, "the path is too long");
     return 0;
 }
@@ -54,12 +54,13 @@ static bool is_beside_slurm(const char *path)
     return !text_equal(top, "/opt") && path_below(path, top);
 }
 
-static bool is_nodes_own(const struct site *site, const struct config *config)
+static bool is_nodes_own(const struct location *location, const struct config *config)
 {
-    const char *package = path_below(site->existing, "/opt");
-    return path_is_of_system(site->whole) || text_equal(site->whole, "/opt") ||
-           (package && !text_equal(package, ".")) || is_beside_slurm(site->whole) ||
-           overlaps(site->whole, config->scratch_dir) || overlaps(site->whole, config->run_dir);
+    const char *package = path_below(location->existing, "/opt");
+    return path_is_of_system(location->whole) || text_equal(location->whole, "/opt") ||
+           (package && !text_equal(package, ".")) || is_beside_slurm(location->whole) ||
+           overlaps(location->whole, config->scratch_dir) ||
+           overlaps(location->whole, config->run_dir);
 }
 
 bool folder_is_everybodys(const struct stat *status)
@@ -68,10 +69,10 @@ bool folder_is_everybodys(const struct stat *status)
 }
 
 /* In a folder such as /tmp anyone can take a name first, and later put other files in its place. */
-static bool is_squatted(const struct site *site, uid_t user)
+static bool is_squatted(const struct location *location, uid_t user)
 {
     char path[PATH_MAX];
-    TEXT_PUT(path, "%s", site->existing);
+    TEXT_PUT(path, "%s", location->existing);
     struct stat below = {0};
     for (struct stat status; lstat(path, &status) == 0; below = status) {
         if (folder_is_everybodys(&status) && below.st_uid != 0 && below.st_uid != user)
@@ -95,10 +96,11 @@ bool folder_is_empty(const char *folder)
     return count <= 2; /* "." and ".." */
 }
 
-static int open_existing(const struct site *site, const struct job_user *user, struct error *error)
+static int open_existing(const struct location *location, const struct job_user *user,
+                         struct error *error)
 {
     WITH_RIGHTS_OF(user);
-    AUTO_CLOSE int fd = open_folder_exactly(AT_FDCWD, site->whole, O_PATH);
+    AUTO_CLOSE int fd = open_folder_exactly(AT_FDCWD, location->whole, O_PATH);
     if (fd < 0)
         return fail_errno(error, "cannot use the node's own");
     char opened[32];
@@ -110,12 +112,12 @@ static int open_existing(const struct site *site, const struct job_user *user, s
 }
 
 /* Opens the last of them, or sets errno. `made` is optional. */
-static int make_missing(const struct site *site, int parent, json_object *made)
+static int make_missing(const struct location *location, int parent, json_object *made)
 {
     char rest[PATH_MAX];
     char path[PATH_MAX];
-    TEXT_PUT(rest, "%s", site->missing);
-    TEXT_PUT(path, "%s", text_equal(site->existing, "/") ? "" : site->existing);
+    TEXT_PUT(rest, "%s", location->missing);
+    TEXT_PUT(path, "%s", text_equal(location->existing, "/") ? "" : location->existing);
     int folder = fcntl(parent, F_DUPFD_CLOEXEC, 0);
     for (char *names = rest, *name; folder >= 0 && (name = strsep(&names, "/"));) {
         AUTO_CLOSE int above = folder;
@@ -135,14 +137,14 @@ static int make_missing(const struct site *site, int parent, json_object *made)
 
 /* In /tmp they are root's, so that jobs of several users can share them and none can remove them.
  */
-static int make_real(const struct site *site, int parent, const struct job_user *user,
+static int make_real(const struct location *location, int parent, const struct job_user *user,
                      json_object *made)
 {
     struct stat status;
     if (fstat(parent, &status) == 0 && folder_is_everybodys(&status))
-        return make_missing(site, parent, made);
+        return make_missing(location, parent, made);
     WITH_RIGHTS_OF(user);
-    return make_missing(site, parent, made);
+    return make_missing(location, parent, made);
 }
 
 static int open_as(const struct job_user *user, int from, const char *path, int flags)
@@ -152,38 +154,39 @@ static int open_as(const struct job_user *user, int from, const char *path, int 
 }
 
 /* Fails with EEXIST if someone has made it since we looked. */
-static int open_missing(const struct site *site, const struct job_user *user, json_object *made,
-                        struct error *error)
+static int open_missing(const struct location *location, const struct job_user *user,
+                        json_object *made, struct error *error)
 {
-    AUTO_CLOSE int parent = open_as(user, AT_FDCWD, site->existing, O_PATH);
-    int point = parent < 0 ? -1 : make_real(site, parent, user, made);
+    AUTO_CLOSE int parent = open_as(user, AT_FDCWD, location->existing, O_PATH);
+    int point = parent < 0 ? -1 : make_real(location, parent, user, made);
     if (point >= 0)
         return point;
     if (errno != EACCES && errno != EPERM && errno != EROFS)
-        return fail_errno(error, "cannot make it in the node's %s", site->existing);
+        return fail_errno(error, "cannot make it in the node's %s", location->existing);
     /* To cover a folder that the user cannot list would let them replace what is in it. */
-    AUTO_CLOSE int listable = open_as(user, AT_FDCWD, site->existing, O_RDONLY);
+    AUTO_CLOSE int listable = open_as(user, AT_FDCWD, location->existing, O_RDONLY);
     if (listable < 0)
-        return fail_errno(error, "cannot read the node's %s", site->existing);
-    AUTO_CLOSE int cover = mount_cover(listable, site->existing, NULL, error);
+        return fail_errno(error, "cannot read the node's %s", location->existing);
+    AUTO_CLOSE int cover = mount_cover(listable, location->existing, NULL, error);
     if (cover < 0)
         return -1;
-    point = make_missing(site, cover, NULL);
-    return point < 0 ? fail_errno(error, "cannot make it in the node's %s", site->existing) : point;
+    point = make_missing(location, cover, NULL);
+    return point < 0 ? fail_errno(error, "cannot make it in the node's %s", location->existing)
+                     : point;
 }
 
 static int try_to_open(const char *path, const struct job_user *user, const struct config *config,
                        json_object *made, struct error *error)
 {
-    struct site site;
-    if (locate(&site, path, user, error) < 0)
+    struct location location;
+    if (locate(&location, path, user, error) < 0)
         return -1;
-    if (is_nodes_own(&site, config))
+    if (is_nodes_own(&location, config))
         return fail(error, "it would lie among the node's own programs");
-    if (is_squatted(&site, user->uid))
-        return fail(error, "another user has made %s on the node", site.existing);
-    return text_equal(site.missing, ".") ? open_existing(&site, user, error)
-                                         : open_missing(&site, user, made, error);
+    if (is_squatted(&location, user->uid))
+        return fail(error, "another user has made %s on the node", location.existing);
+    return text_equal(location.missing, ".") ? open_existing(&location, user, error)
+                                             : open_missing(&location, user, made, error);
 }
 
 /* Jobs that start together race to make the same folders. Each race lost brings us one deeper. */

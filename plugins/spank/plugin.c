@@ -8,10 +8,9 @@
 #include "lib/base/cleanup.h"
 #include "plugins/spank/hold.h"
 #include "plugins/spank/priority.h"
-#include "plugins/spank/srun.h"
 #include "plugins/spank/step.h"
 #include "plugins/spank/submit.h"
-#include "plugins/spank/task.h"
+#include "plugins/spank/variables.h"
 
 SPANK_PLUGIN(eros, 1)
 

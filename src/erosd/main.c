@@ -1,6 +1,6 @@
 /* erosd. Every change is stored before it is acted on, so any signal may simply end it. */
 #include "erosd/attempts/audit.h"
-#include "erosd/attempts/janitor.h"
+#include "erosd/attempts/sweeper.h"
 #include "erosd/network/paths.h"
 #include "erosd/network/traffic.h"
 #include "erosd/reconcile.h"
@@ -46,7 +46,7 @@ static int start(struct controller *controller, struct error *error)
     slurm_init(NULL);
     if (paths_serve(controller, controller_routes, error) < 0)
         return -1;
-    return thread_start(janitor_run, controller) && thread_start(reconcile_run, controller)
+    return thread_start(sweeper_run, controller) && thread_start(reconcile_run, controller)
                ? 0
                : fail(error, "cannot start a thread");
 }

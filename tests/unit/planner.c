@@ -301,7 +301,7 @@ TEST(a_job_holds_out_only_for_what_is_likely_or_waking)
 {
     static const struct {
         int likely_in;
-        const char *outlook;
+        const char *forecast;
     } cases[] = {
         {7200, "It holds out for pair, which is likely within 2h. In 2h at the latest it settles "
                "for single."},
@@ -313,18 +313,18 @@ TEST(a_job_holds_out_only_for_what_is_likely_or_waking)
     switch_off(1);
     placement.patience = 7200;
     assert_int_equal(choice_for(BY_COUNT), NO_VARIANT);
-    assert_contains(plan.outlook, "if the forecast makes that likely");
+    assert_contains(plan.holding_note, "if the forecast makes that likely");
     assert_true(plan.needs_erosd);
-    cluster.outlooks = &(struct snapshot_outlook){.need = {2, nodeset_from_text("7"), {{0}}}};
-    cluster.outlook_count = 1;
+    cluster.forecasts = &(struct snapshot_forecast){.need = {2, nodeset_from_text("7"), {{0}}}};
+    cluster.forecast_count = 1;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        cluster.outlooks->likely_in = cases[i].likely_in;
+        cluster.forecasts->likely_in = cases[i].likely_in;
         assert_int_equal(choice_for(BY_COUNT), i == 0 ? NO_VARIANT : 1);
-        assert_string_equal(plan.outlook, cases[i].outlook);
+        assert_string_equal(plan.holding_note, cases[i].forecast);
     }
     nodes[0].away = nodes[1].away = false;
     assert_int_equal(choice_for(BY_COUNT), 1);
-    assert_contains(plan.outlook, "there is no forecast for pair");
+    assert_contains(plan.holding_note, "there is no forecast for pair");
     nodes[1].waking = true;
     assert_int_equal(choice_for(BY_COUNT), NO_VARIANT);
     assert_int_equal(plan.awaited, 0);
@@ -334,23 +334,23 @@ TEST(a_job_holds_out_only_for_what_is_likely_or_waking)
     assert_int_equal(choice_for(BY_COUNT), 1);
 }
 
-TEST(links_and_outlooks_come_through_the_snapshot)
+TEST(links_and_forecasts_come_through_the_snapshot)
 {
     struct snapshot_link links[] = {{{0, 2}, 94000, 0}, {{2, 1}, 1, 1200}};
-    struct snapshot_outlook outlook = {.need.count = 2, .likely_in = NOT_LIKELY};
-    nodeset_put(&outlook.need.pool, 1, true);
-    nodeset_put(&outlook.need.pool, NODES_MAX - 1, true);
-    nodeset_put(&outlook.need.required, 64, true);
+    struct snapshot_forecast forecast = {.need.count = 2, .likely_in = NOT_LIKELY};
+    nodeset_put(&forecast.need.pool, 1, true);
+    nodeset_put(&forecast.need.pool, NODES_MAX - 1, true);
+    nodeset_put(&forecast.need.required, 64, true);
     AUTO_JSON json_object *document = snapshot_document_create();
     switch_off(1);
     for (size_t i = 0; i < COUNT_OF(nodes); i++)
         snapshot_document_add_node(document, &nodes[i]);
     snapshot_document_set_links(document, links, COUNT_OF(links));
-    snapshot_document_add_outlook(document, &outlook);
+    snapshot_document_add_forecast(document, &forecast);
     assert_int_equal(snapshot_open(&cluster, document, &error), 0);
     assert_true(cluster.nodes[1].away);
     assert_memory_equal(cluster.links, links, sizeof links);
-    assert_int_equal(snapshot_find_outlook(&cluster, &outlook.need)->likely_in, NOT_LIKELY);
+    assert_int_equal(snapshot_find_forecast(&cluster, &forecast.need)->likely_in, NOT_LIKELY);
     snapshot_release(&cluster);
     json_set_text(document, "links", "0 3 1 1");
     assert_fails(snapshot_open(&cluster, document, &error), error, "link 1 of the snapshot");
@@ -421,7 +421,7 @@ int main(void)
         cmocka_unit_test_setup(the_allocation_decides_what_runs, reset),
         cmocka_unit_test_setup(a_poor_or_unmeasured_link_is_named, reset),
         cmocka_unit_test_setup(a_job_holds_out_only_for_what_is_likely_or_waking, reset),
-        cmocka_unit_test_setup(links_and_outlooks_come_through_the_snapshot, reset),
+        cmocka_unit_test_setup(links_and_forecasts_come_through_the_snapshot, reset),
         cmocka_unit_test_setup(a_card_becomes_features_that_merge_with_the_power_state, reset),
         cmocka_unit_test_setup(a_stale_snapshot_keeps_the_hardware_and_a_broken_one_is_refused,
                                reset),

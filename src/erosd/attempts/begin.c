@@ -105,8 +105,8 @@ static int choose_variant(const struct controller *controller, const struct laun
     return plan_allocation(launch->variants, &allocation, &now);
 }
 
-static int enlist(struct attempt *attempt, const struct controller *controller,
-                  const struct launch *launch, struct error *error)
+static int add_members(struct attempt *attempt, const struct controller *controller,
+                       const struct launch *launch, struct error *error)
 {
     int others = 1;
     for (int i = 0; i < controller->config.node_count; i++) {
@@ -206,7 +206,7 @@ static int fill_in(struct attempt *attempt, struct controller *controller,
                    const struct launch *launch, const struct attempt *previous, struct error *error)
 {
     HOLD(&controller->lock);
-    if (enlist(attempt, controller, launch, error) < 0)
+    if (add_members(attempt, controller, launch, error) < 0)
         return -1;
     attempt->number = next_number(controller, launch, previous);
     describe(attempt, launch);

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "erosd/attempts/audit.h"
+#include "erosd/attempts/disk_quota.h"
 #include "erosd/attempts/joblog.h"
 #include "erosd/attempts/post.h"
-#include "erosd/attempts/share.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -74,7 +74,7 @@ static int run_task(const struct file_task_order *order, struct error *error)
         return -1;
     if (context.attempt->task == FILE_TASK_PIN) {
         status = pin(order, &context, error);
-        share_release(context.attempt->uid, order->key);
+        disk_quota_release(context.attempt->uid, order->key);
         return status;
     }
     return context.attempt->task == FILE_TASK_PUBLISH ? publish(order, &context, error) : 0;

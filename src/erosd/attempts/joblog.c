@@ -339,3 +339,14 @@ int handle_log(void *context, struct request *request, struct error *error)
     json_set_flag(request->reply, "is_refused", piece.is_refused);
     return 0;
 }
+
+int handle_note(void *context, struct request *request, struct error *error)
+{
+    AUTO_CONTEXT struct attempt_context job = {0};
+    if (attempt_context_open(&job, context, request->arguments[0], error) < 0)
+        return -1;
+    if (attempt_is_over(job.attempt))
+        return fail_code(error, ESTALE, "this attempt is over");
+    joblog_note(&job, "%s: %s", json_text(request->json, "node"), json_text(request->json, "text"));
+    return 0;
+}

@@ -4,10 +4,10 @@
  */
 #include "erosd/attempts/audit.h"
 #include "erosd/attempts/context.h"
+#include "erosd/attempts/disk_quota.h"
 #include "erosd/attempts/handlers.h"
 #include "erosd/attempts/joblog.h"
 #include "erosd/attempts/post.h"
-#include "erosd/attempts/share.h"
 #include "lib/base/text.h"
 #include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
@@ -99,7 +99,7 @@ static void tell_of_waiting_checkpoint(const struct offer *offer, const struct e
 {
     struct error ignored;
     AUTO_CONTEXT struct attempt_context context = {0};
-    if (share_refusal_is_news(offer->user, offer->key) &&
+    if (disk_quota_refusal_is_news(offer->user, offer->key) &&
         attempt_context_open(&context, offer->controller, offer->key, &ignored) == 0)
         joblog_note(&context, "checkpoint %s; it waits on its node", full->text);
 }
@@ -107,7 +107,7 @@ static void tell_of_waiting_checkpoint(const struct offer *offer, const struct e
 static int admit(const struct offer *offer, struct error *error)
 {
     const struct part *part = &offer->part;
-    if (share_admit(offer->controller, offer->user, part->manifest, &offer->files, error) == 0)
+    if (disk_quota_admit(offer->controller, offer->user, part->manifest, &offer->files, error) == 0)
         return 0;
     if (part->kind == PART_OUTPUTS)
         tell_of_waiting_outputs(offer, error);
@@ -131,7 +131,7 @@ int handle_offer(void *context, struct request *request, struct error *error)
     if (missing == 0) {
         struct event arrived = {.kind = EVENT_PART_ARRIVED, .parts = &offer.part, .part_count = 1};
         int status = attempt_post_to(offer.controller, offer.key, &arrived, error) < 0 ? -1 : 0;
-        share_release(offer.user, offer.part.manifest);
+        disk_quota_release(offer.user, offer.part.manifest);
         return status;
     }
     if (admit(&offer, error) < 0)

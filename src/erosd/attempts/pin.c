@@ -3,11 +3,11 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "erosd/attempts/disk_quota.h"
 #include "erosd/attempts/file_task.h"
 #include "erosd/attempts/joblog.h"
 #include "erosd/attempts/post.h"
 #include "erosd/attempts/record.h"
-#include "erosd/attempts/share.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/job/job_paths.h"
@@ -108,7 +108,7 @@ static int take_inputs(const struct attempt_context *context, struct manifest *i
     AUTO_MANIFEST struct manifest lacking = {0};
     if (survey_inputs(context, &tree, &surveyed, error) < 0 ||
         sort_out(store, &surveyed, inputs, &lacking, error) < 0 ||
-        share_admit(context->controller, attempt->uid, attempt->key, &lacking, error) < 0 ||
+        disk_quota_admit(context->controller, attempt->uid, attempt->key, &lacking, error) < 0 ||
         (manifest_bytes(&lacking) >= ANNOUNCE_BYTES &&
          announce_inputs(context, &surveyed, error) < 0))
         return -1;

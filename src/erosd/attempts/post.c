@@ -1,7 +1,7 @@
 #include "erosd/attempts/post.h"
 
-#include "erosd/attempts/blame.h"
 #include "erosd/attempts/file_task.h"
+#include "erosd/attempts/launch_outcome.h"
 #include "erosd/state/attempt_store.h"
 #include "erosd/state/counters.h"
 #include "lib/base/log.h"
@@ -40,7 +40,7 @@ static void swap_in(struct controller *controller, struct attempt *attempt, stru
                     const struct event *event, unsigned effects)
 {
     HOLD(&controller->lock);
-    blame_or_clear_nodes(controller, attempt, next, event);
+    count_launch_outcome(controller, attempt, next, event);
     /* Those that the old state names may have something to drop. */
     if (effects & EFFECT_TELL)
         tell_nodes(controller, attempt);

@@ -170,7 +170,7 @@ static struct node *host_before_requeue(const struct controller *controller,
 }
 
 /* A slurmd whose slurmstepd dies may requeue the job within a round, and leave its node in. */
-static void blame_for_requeued_launch(const struct controller *controller, struct job *job)
+static void count_requeued_launch(const struct controller *controller, struct job *job)
 {
     const slurm_job_info_t *info = job->info;
     struct claim *claim = &job->claim;
@@ -206,7 +206,7 @@ enum remedy remedy_for(struct controller *controller, struct job *job)
     const slurm_job_info_t *info = job->info;
     if (!job->ours)
         return REMEDY_NONE;
-    blame_for_requeued_launch(controller, job);
+    count_requeued_launch(controller, job);
     struct node *host = info->batch_host ? node_find(controller, info->batch_host) : NULL;
     if (job_is(info, JOB_RUNNING) && job->claim.lost_run == run_of(job))
         return REMEDY_REQUEUE;

@@ -5,6 +5,7 @@
 
 #include "erosd/attempts/handlers.h"
 #include "erosd/attempts/post.h"
+#include "erosd/attempts/record.h"
 #include "erosd/attempts/unclaimed.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
@@ -49,7 +50,7 @@ static int take_end(struct controller *controller, const struct request *request
  * A job whose attempts were all lost with the database would run for ever. Its nodes have stopped
  * it by now, and offer what it has committed to its next attempt. True if it must end instead.
  */
-static bool disown_orphan(struct controller *controller, const struct request *request)
+static bool give_up_lost_attempt(struct controller *controller, const struct request *request)
 {
     struct attempt_key key;
     HOLD(&controller->lock);
@@ -103,9 +104,35 @@ int handle_verdict(void *context, struct request *request, struct error *error)
     struct controller *controller = context;
     if (take_end(controller, request, error) == 0)
         return await_verdict(controller, request, error);
-    if (error->code != ESTALE || !disown_orphan(controller, request))
+    if (error->code != ESTALE || !give_up_lost_attempt(controller, request))
         return -1;
     json_set_text(request->reply, "verdict", VERDICT_EXIT);
     json_set_integer(request->reply, "wait_status", W_EXITCODE(128 + SIGTERM, 0));
     return 0;
+}
+
+/* The queue that erosd has may be from before the signal that the launcher asks about. */
+int handle_standing(void *context, struct request *request, struct error *error)
+{
+    (void)context;
+    uint32_t job_id = (uint32_t)json_integer(request->json, "job_id");
+    job_info_msg_t *message = NULL;
+    const slurm_job_info_t *job = job_load(&message, job_id, error);
+    bool is_own = job && (job->user_id == request->sender || request->sender == 0);
+    if (is_own) {
+        bool is_requeued = job_is(job, JOB_PENDING) ||
+                           job->restart_cnt != json_integer(request->json, "restart_count");
+        json_set_flag(request->reply, "is_requeued", is_requeued);
+        if (job->suspend_time)
+            json_set_real(request->reply, "resumed_for",
+                          job_is(job, JOB_SUSPENDED) ? 0
+                                                     : difftime(time(NULL), job->suspend_time) - 1);
+        json_set_flag(request->reply, "runs_on",
+                      !is_requeued && job_is(job, JOB_RUNNING) &&
+                          !(job->job_state & JOB_COMPLETING));
+    } else if (job) {
+        error_set(error, EACCES, "job %u is not yours", job_id);
+    }
+    slurm_free_job_info_msg(message);
+    return is_own ? 0 : -1;
 }

@@ -15,7 +15,7 @@
 #define SOON_SECONDS 300 /* a script that fails within them may have met a bad checkpoint */
 #define OUTAGE_SECONDS                                                                             \
     30 /* after slurmctld's return, in which a call to it may yet be found lost */
-#define ROLL_CALL_SECONDS 10 /* after a restart, in which a node that is there may not be heard */
+#define RECONNECT_SECONDS 10 /* after a restart, in which a node that is there may not be heard */
 
 /* Where the nodes' outputs are. */
 struct whereabouts {
@@ -194,7 +194,7 @@ static void await_finished(struct attempt *attempt, const char *node, const stru
 {
     if (!attempt->waiting_since)
         attempt->waiting_since = view->now;
-    if (view->now - view->restarted_at < ROLL_CALL_SECONDS)
+    if (view->now - view->restarted_at < RECONNECT_SECONDS)
         return;
     bool has_waited_enough = attempt->results_of != attempt->number ||
                              view->now - attempt->waiting_since >= seconds_to_redo(attempt, view);

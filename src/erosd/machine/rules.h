@@ -23,8 +23,8 @@ bool keeping_is_over(const struct attempt *attempt, const struct view *view);
 /* Starts to stop it, unless it is stopping already or its results are beyond doubt. */
 void stop_begin(struct attempt *attempt, int64_t now, const char *format, ...) PRINTF_LIKE(3);
 /* The same for a cause on one node. Launch failures count towards LAUNCH_TRIES. */
-void stop_blame(struct attempt *attempt, int64_t now, const char *node, const char *cause,
-                bool is_launch_failure);
+void stop_for_node(struct attempt *attempt, int64_t now, const char *node, const char *cause,
+                   bool is_launch_failure);
 void results_begin(struct attempt *attempt, enum ending ending, enum outcome outcome);
 void results_close(struct attempt *attempt, const struct view *view);
 

@@ -105,7 +105,7 @@ static void take_script_end(struct attempt *attempt, const struct event *event, 
     if (event->kind == EVENT_TERMINATED)
         stop_begin(attempt, now, "the job was sent SIGTERM");
     else if (event->text && *event->text)
-        stop_blame(attempt, now, attempt->launcher.host, event->text, !event->is_excused);
+        stop_for_node(attempt, now, attempt->launcher.host, event->text, !event->is_excused);
     attempt->wait_status =
         event->wait_status == NO_STATUS ? W_EXITCODE(0, SIGTERM) : event->wait_status;
     attempt->script_ended = now;
@@ -167,10 +167,10 @@ static void take_report(struct attempt *attempt, const struct event *event, int6
     bool has_results = outputs && outputs->part.is_clean;
     bool has_other_results = attempt->results_of && attempt->results_of != attempt->number;
     if (report && report->is_interrupted && !has_results && !has_other_results)
-        stop_blame(attempt, now, member->name, report->reason,
-                   report->is_launch_failure && !event->is_excused);
+        stop_for_node(attempt, now, member->name, report->reason,
+                      report->is_launch_failure && !event->is_excused);
     else if (member->phase == MEMBER_GONE && attempt->phase == PHASE_RUNNING)
-        stop_blame(attempt, now, member->name, "its scratch was lost", false);
+        stop_for_node(attempt, now, member->name, "its scratch was lost", false);
     /* One that lost power after a peer had its outputs has nothing more to give than its log. */
     if (report && report->is_interrupted && has_results && !outputs->is_home &&
         is_delivering(attempt) && member->phase == MEMBER_STOPPED &&

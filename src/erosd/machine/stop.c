@@ -39,8 +39,8 @@ void stop_begin(struct attempt *attempt, int64_t now, const char *format, ...)
     attempt->ended = attempt->kept_until = 0;
 }
 
-void stop_blame(struct attempt *attempt, int64_t now, const char *node, const char *cause,
-                bool is_launch_failure)
+void stop_for_node(struct attempt *attempt, int64_t now, const char *node, const char *cause,
+                   bool is_launch_failure)
 {
     if (!can_be_stopped(attempt))
         return;

@@ -80,7 +80,7 @@ void link_measure_want(struct controller *controller, const char *first, const c
         begin(caller, answerer);
 }
 
-static bool is_at_leisure(const struct controller *controller, const struct node *node)
+static bool is_idle(const struct controller *controller, const struct node *node)
 {
     return clock_seconds() - MAX(node->changed_at, node->in_touch_since) >= SETTLE_SECONDS &&
            !node->has_steps && !node_is_limited(node) && !hindrance(controller, node);
@@ -94,9 +94,9 @@ static bool is_older(const struct link *link, int seconds)
 static bool is_due(const struct controller *controller, const struct node *node)
 {
     const struct links *links = node->links;
-    bool can_dispel_doubt = links->doubtful && is_at_leisure(controller, links->doubtful);
+    bool can_measure_again = links->doubtful && is_idle(controller, links->doubtful);
     return links->retry_at <= clock_seconds() &&
-           (links->count == 0 || can_dispel_doubt ||
+           (links->count == 0 || can_measure_again ||
             is_older(links->items, controller->config.measure_links));
 }
 
@@ -106,17 +106,17 @@ static struct node *choose_peer(const struct controller *controller, const struc
     struct node *best = NULL;
     for (int i = 0; i < controller->config.node_count; i++) {
         struct node *peer = &controller->nodes[i];
-        if (peer != node && is_at_leisure(controller, peer) &&
+        if (peer != node && is_idle(controller, peer) &&
             (!best || peer->links->tried_at < best->links->tried_at))
             best = peer;
     }
     const struct node *doubtful = node->links->doubtful;
-    if (doubtful && is_at_leisure(controller, doubtful))
+    if (doubtful && is_idle(controller, doubtful))
         return node_find(controller, doubtful->name);
     /* Jobs are placed by the links that are known, so those are kept fresh before any other. */
     for (int i = node->links->count - 1; i >= 0 && node->links->failures == 0; i--) {
         struct node *peer = node_find(controller, node->links->items[i].peer->name);
-        if (is_at_leisure(controller, peer))
+        if (is_idle(controller, peer))
             return peer;
     }
     return best;
@@ -131,7 +131,7 @@ int measure_links(struct controller *controller, struct error *error)
         struct node *node = &controller->nodes[i];
         if (current.caller || controller->config.measure_links == 0)
             break;
-        struct node *peer = is_due(controller, node) && is_at_leisure(controller, node)
+        struct node *peer = is_due(controller, node) && is_idle(controller, node)
                                 ? choose_peer(controller, node)
                                 : NULL;
         if (peer)

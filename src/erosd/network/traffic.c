@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "erosd/network/ledger.h"
-#include "erosd/state/view.h"
+#include "erosd/state/slurm_view.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"

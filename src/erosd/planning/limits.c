@@ -105,30 +105,30 @@ static const slurmdb_qos_rec_t *find_qos(const struct limits *limits, const char
 }
 
 /* Of two QOSs and an association, the first that sets a limit decides it. */
-struct judges {
+struct limit_sources {
     const slurmdb_qos_rec_t *qualities[2];
     const slurmdb_assoc_rec_t *associations[ANCESTORS_MAX + 1]; /* the job's own first */
     double factor;                                              /* a QOS's LimitFactor */
 };
 
-static struct judges find_judges(const struct limits *limits, const slurm_job_info_t *job,
-                                 const partition_info_t *partition)
+static struct limit_sources find_sources(const struct limits *limits, const slurm_job_info_t *job,
+                                         const partition_info_t *partition)
 {
-    struct judges judges = {.factor = 1};
+    struct limit_sources sources = {.factor = 1};
     const slurmdb_qos_rec_t *own = find_qos(limits, job->qos);
     bool own_first = own && own->flags & QOS_FLAG_OVER_PART_QOS;
-    judges.qualities[!own_first] = own;
-    judges.qualities[own_first] = find_qos(limits, partition->qos_char);
+    sources.qualities[!own_first] = own;
+    sources.qualities[own_first] = find_qos(limits, partition->qos_char);
     for (int i = 1; i >= 0; i--) {
-        const slurmdb_qos_rec_t *qos = judges.qualities[i];
+        const slurmdb_qos_rec_t *qos = sources.qualities[i];
         if (qos && qos->limit_factor > 0 && qos->limit_factor < (double)NO_VAL)
-            judges.factor = qos->limit_factor;
+            sources.factor = qos->limit_factor;
     }
     uint32_t id = job->assoc_id;
-    for (int i = 0; i < ANCESTORS_MAX && (judges.associations[i] = find_association(limits, id));
+    for (int i = 0; i < ANCESTORS_MAX && (sources.associations[i] = find_association(limits, id));
          i++)
-        id = judges.associations[i]->parent_id;
-    return judges;
+        id = sources.associations[i]->parent_id;
+    return sources;
 }
 
 /* False for a resource of which the shape does not tell how much it gets. */
@@ -201,43 +201,44 @@ static uint64_t value_in(const void *record, size_t field, uint32_t resource)
     return values ? values[resource] : INFINITE64;
 }
 
-static void apply_rule(struct allowance *allowance, const struct judges *judges,
+static void apply_rule(struct allowance *allowance, const struct limit_sources *sources,
                        const struct rule *rule, struct limit limit, uint32_t resource,
                        uint64_t demand, const struct shape *shape)
 {
-    for (size_t i = 0; i < COUNT_OF(judges->qualities); i++) {
-        limit.qos = judges->qualities[i];
+    for (size_t i = 0; i < COUNT_OF(sources->qualities); i++) {
+        limit.qos = sources->qualities[i];
         if ((limit.value = value_in(limit.qos, rule->in_qos, resource)) != INFINITE64) {
             apply_limit(allowance, &limit, demand, shape);
             return;
         }
     }
     limit.qos = NULL;
-    for (int i = 0; judges->associations[i] && (i == 0 || rule->binds_children); i++) {
-        limit.association = judges->associations[i];
+    for (int i = 0; sources->associations[i] && (i == 0 || rule->binds_children); i++) {
+        limit.association = sources->associations[i];
         if ((limit.value = value_in(limit.association, rule->in_association, resource)) ==
             INFINITE64)
             continue;
         if (rule->measure == MOST)
-            limit.value = (uint64_t)MIN((double)limit.value * judges->factor, (double)INT64_MAX);
+            limit.value = (uint64_t)MIN((double)limit.value * sources->factor, (double)INT64_MAX);
         apply_limit(allowance, &limit, demand, shape);
     }
 }
 
-static void apply_max_wall(struct allowance *allowance, const struct judges *judges,
+static void apply_max_wall(struct allowance *allowance, const struct limit_sources *sources,
                            const struct shape *shape)
 {
     struct limit limit = {.name = "MaxWall", .measure = MOST_MINUTES, .value = INFINITE};
-    if ((limit.association = judges->associations[0]))
+    if ((limit.association = sources->associations[0]))
         limit.value = limit.association->max_wall_pj;
     for (int i = 1; i >= 0; i--)
-        if (judges->qualities[i] && judges->qualities[i]->max_wall_pj != INFINITE)
-            limit.value = (limit.qos = judges->qualities[i])->max_wall_pj;
+        if (sources->qualities[i] && sources->qualities[i]->max_wall_pj != INFINITE)
+            limit.value = (limit.qos = sources->qualities[i])->max_wall_pj;
     if (limit.value < NO_VAL)
         apply_limit(allowance, &limit, 1, shape);
 }
 
-static struct allowance judge_in_partition(const struct limits *limits, const struct judges *judges,
+static struct allowance judge_in_partition(const struct limits *limits,
+                                           const struct limit_sources *sources,
                                            const struct shape *shape)
 {
     struct allowance allowance = {.most_minutes = MINUTES_UNLIMITED};
@@ -248,11 +249,11 @@ static struct allowance judge_in_partition(const struct limits *limits, const st
             continue;
         for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
             apply_rule(
-                &allowance, judges, rule,
+                &allowance, sources, rule,
                 (struct limit){.name = rule->name, .measure = rule->measure, .resource = name},
                 resource, demand, shape);
     }
-    apply_max_wall(&allowance, judges, shape);
+    apply_max_wall(&allowance, sources, shape);
     return allowance;
 }
 
@@ -264,8 +265,8 @@ struct allowance limits_judge(const struct limits *limits, const struct cluster 
         const partition_info_t *partition = &cluster->partitions->partition_array[i];
         if (!text_list_has(job->partition, partition->name))
             continue;
-        struct judges judges = find_judges(limits, job, partition);
-        allowance = judge_in_partition(limits, &judges, shape);
+        struct limit_sources sources = find_sources(limits, job, partition);
+        allowance = judge_in_partition(limits, &sources, shape);
         if (!*allowance.refusal)
             break;
     }

@@ -10,7 +10,7 @@ static uint16_t without_repeats(uint16_t type)
     return type & ~(MAIL_JOB_BEGIN | ((type & MAIL_ALL) == MAIL_ALL ? MAIL_JOB_REQUEUE : 0));
 }
 
-int spare_mails(struct controller *controller, struct error *error)
+int drop_repeated_mails(struct controller *controller, struct error *error)
 {
     for (size_t i = 0; i < controller->queue.count; i++) {
         const struct job *job = &controller->queue.jobs[i];

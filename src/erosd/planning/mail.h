@@ -7,6 +7,6 @@
  * Slurm mails for each attempt as for a job of its own. This edits a requeued job's MailType,
  * before it is planned again, so that it is spared the mails that it has had.
  */
-int spare_mails(struct controller *controller, struct error *error);
+int drop_repeated_mails(struct controller *controller, struct error *error);
 
 #endif

@@ -286,7 +286,7 @@ int nodes_take_out(struct controller *controller, struct error *error)
 }
 
 /* Power saving acts, and shows that it has, only after some update of a node. An empty one does. */
-static int prod_power_saving(struct controller *controller, struct error *error)
+static int trigger_power_saving(struct controller *controller, struct error *error)
 {
     for (int i = 0; i < controller->config.node_count; i++) {
         struct node node;
@@ -302,8 +302,9 @@ static int prod_power_saving(struct controller *controller, struct error *error)
 
 int nodes_sync_power_save(struct controller *controller, struct error *error)
 {
-    return sync_nodes(controller, decide_power, error) < 0 ? -1
-                                                           : prod_power_saving(controller, error);
+    return sync_nodes(controller, decide_power, error) < 0
+               ? -1
+               : trigger_power_saving(controller, error);
 }
 
 int nodes_bring_in(struct controller *controller, struct error *error)

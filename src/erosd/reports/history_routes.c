@@ -1,6 +1,6 @@
 /* What `eros forecast` learns from and draws. The command does the computing. */
 #include "erosd/reports/handlers.h"
-#include "erosd/reports/turn.h"
+#include "erosd/reports/throttle.h"
 #include "erosd/state/attempt_row.h"
 #include "erosd/state/attempts.h"
 #include "erosd/state/history.h"
@@ -18,7 +18,7 @@ int handle_node_history(void *context, struct request *request, struct error *er
 {
     struct controller *controller = context;
     int64_t since;
-    HOLD_IN_TURN(controller);
+    HOLD_THROTTLED(controller);
     if (is_hidden(controller, request->sender, PRIVATE_DATA_NODES | PRIVATE_DATA_EVENTS))
         return fail_code(error, EACCES,
                          "PrivateData in slurm.conf keeps the nodes' history to root");
@@ -43,7 +43,7 @@ int handle_attempt_history(void *context, struct request *request, struct error 
     AUTO_JSON json_object *wanted = json_object_new_object();
     json_set_integer(wanted, "since", since);
     json_set_integer(wanted, "most", ATTEMPTS_MAX);
-    HOLD_IN_TURN(controller);
+    HOLD_THROTTLED(controller);
     AUTO_JSON json_object *rows =
         store_query(controller->store,
                     "SELECT body FROM (SELECT rowid, body FROM attempts ORDER BY rowid DESC LIMIT "

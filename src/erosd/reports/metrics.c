@@ -3,7 +3,7 @@
 
 #include "erosd/reports/handlers.h"
 #include "erosd/reports/status.h"
-#include "erosd/reports/turn.h"
+#include "erosd/reports/throttle.h"
 #include "erosd/state/counters.h"
 #include "lib/base/text.h"
 
@@ -142,7 +142,7 @@ static void add_totals(json_object *metrics, const struct controller *controller
 int handle_metrics(void *context, struct request *request, struct error *error)
 {
     struct controller *controller = context;
-    HOLD_IN_TURN(controller);
+    HOLD_THROTTLED(controller);
     AUTO_JSON json_object *counters = counters_read(controller, error);
     if (!counters)
         return -1;

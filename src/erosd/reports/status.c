@@ -4,7 +4,7 @@
 #include "erosd/attempts/view.h"
 #include "erosd/network/traffic.h"
 #include "erosd/reports/handlers.h"
-#include "erosd/reports/turn.h"
+#include "erosd/reports/throttle.h"
 #include "erosd/state/withheld.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
@@ -204,7 +204,7 @@ static void describe_jobs(json_object *entries, const struct controller *control
 int handle_status(void *context, struct request *request, struct error *error)
 {
     struct controller *controller = context;
-    HOLD_IN_TURN(controller);
+    HOLD_THROTTLED(controller);
     if (require_slurm_view(controller, error) < 0)
         return -1;
     json_object *nodes = json_add_array(request->reply, "nodes");
@@ -219,7 +219,7 @@ int handle_job(void *context, struct request *request, struct error *error)
 {
     struct controller *controller = context;
     int64_t job_id;
-    HOLD_IN_TURN(controller);
+    HOLD_THROTTLED(controller);
     if (require_slurm_view(controller, error) < 0 || route_number(request, 0, &job_id, error) < 0)
         return -1;
     AUTO_JSON json_object *rows = store_attempts_of(controller->store, job_id, error);
@@ -236,7 +236,7 @@ int handle_job(void *context, struct request *request, struct error *error)
 int handle_snapshot(void *context, struct request *request, struct error *error)
 {
     struct controller *controller = context;
-    HOLD_IN_TURN(controller);
+    HOLD_THROTTLED(controller);
     if (require_slurm_view(controller, error) < 0)
         return -1;
     json_set(request->reply, "snapshot", json_copy(controller->snapshot.document));

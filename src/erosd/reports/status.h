@@ -3,7 +3,7 @@
 #define EROS_EROSD_REPORTS_STATUS_H
 
 #include "erosd/state/attempts.h"
-#include "erosd/state/view.h"
+#include "erosd/state/slurm_view.h"
 
 /* A node as `eros status --json` has it. */
 json_object *describe_node(const struct controller *controller, const struct node *node);

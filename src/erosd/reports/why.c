@@ -2,9 +2,10 @@
 #include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 
+#include "erosd/reports/explanation.h"
 #include "erosd/reports/handlers.h"
-#include "erosd/reports/story.h"
 #include "erosd/state/attempt_row.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
@@ -76,15 +77,15 @@ static void await_fresh_queue(struct controller *controller, const struct questi
         thread_wait_until(&controller->news, &controller->lock, clock_seconds() + POLL_SECONDS);
 }
 
-static void add_array(struct story *story, const slurm_job_info_t *info)
+static void add_array(struct explanation *why, const slurm_job_info_t *info)
 {
-    const struct queue *queue = &story->controller->queue;
+    const struct queue *queue = &why->controller->queue;
     int running = 0;
     for (size_t i = 0; i < queue->count; i++)
         running += queue->jobs[i].info->array_job_id == info->array_job_id &&
                    job_is(queue->jobs[i].info, JOB_RUNNING);
-    story_next(story, "Its array has %d running; ask about one task as 'eros why %u_TASK'.",
-               running, info->array_job_id);
+    explanation_next(why, "Its array has %d running; ask about one task as 'eros why %u_TASK'.",
+                     running, info->array_job_id);
 }
 
 /* The stored attempts with this id may be those of an earlier job, as after a lost Slurm state. */
@@ -94,38 +95,67 @@ static bool is_attempt_of(const json_object *row, const struct job *job)
            (job->ours && job->info->std_out && strstr(job->info->std_out, json_text(row, "token")));
 }
 
-static void explain_without_attempt(struct story *story, const struct job *job)
+/*
+ * slurmstepd gives up with this error if it cannot open the job's log, and Slurm takes the number
+ * for a wait status, which reads as 0:53.
+ */
+static bool could_not_open_log(const slurm_job_info_t *info)
+{
+    int status = (int)info->exit_code;
+    return info->batch_flag && job_is(info, JOB_FAILED) && WIFSIGNALED(status) &&
+           WTERMSIG(status) == WTERMSIG(ESLURMD_IO_ERROR);
+}
+
+/* For a plain job that failed because its node lacks the folder that it came from. */
+static void explain_missing_folder(struct explanation *why, const struct job *job)
+{
+    const slurm_job_info_t *info = job->info;
+    if (job->ours || !could_not_open_log(info))
+        return;
+    explanation_reason(
+        why, "no_folder",
+        "Its script never ran, because Slurm could not open its log or input on %s. The "
+        "nodes do not share the controller's files, and a job with no #EROS line or .eros "
+        "takes none along.",
+        info->batch_host ? info->batch_host : "its node");
+    explanation_next(why, "Run 'eros init' in %s, or in its project's folder, and submit it again.",
+                     info->work_dir ? info->work_dir : "the submit directory");
+}
+
+static void explain_without_attempt(struct explanation *why, const struct job *job)
 {
     const slurm_job_info_t *info = job->info;
     if (job_has_ended(info)) {
-        explain_missing_folder(story, job);
-        story_reason(story, "ended", "It ended %s ago as %s%s.", SPAN(time(NULL) - info->end_time),
-                     job_state_name(info), job->ours ? ", without an attempt" : "");
+        explain_missing_folder(why, job);
+        explanation_reason(why, "ended", "It ended %s ago as %s%s.",
+                           SPAN(time(NULL) - info->end_time), job_state_name(info),
+                           job->ours ? ", without an attempt" : "");
     } else if (!job->ours) {
-        story_reason(story, "running", "Slurm has it %s on %s.", job_state_name(info), info->nodes);
+        explanation_reason(why, "running", "Slurm has it %s on %s.", job_state_name(info),
+                           info->nodes);
     } else {
-        story_reason(story, "starting", "Slurm has given it %s.", info->nodes);
-        story_next(story, "Its attempt begins when the launcher there reaches erosd. "
-                          "If this lasts, run 'eros doctor'.");
+        explanation_reason(why, "starting", "Slurm has given it %s.", info->nodes);
+        explanation_next(why, "Its attempt begins when the launcher there reaches erosd. "
+                              "If this lasts, run 'eros doctor'.");
     }
 }
 
 /* `last` is the job's latest attempt, if it has had one. */
-static void explain_job(struct story *story, const struct job *job, const struct attempt *last)
+static void explain_job(struct explanation *why, const struct job *job, const struct attempt *last)
 {
     const slurm_job_info_t *info = job->info;
     bool is_open = last && !attempt_is_over(last);
-    json_set_text(story->reply, "name", info->name);
-    json_set_text(story->reply, "slurm_state", job_state_name(info));
-    json_set_text(story->reply, "slurm_reason", job_reason_name(info));
-    json_set_text(story->reply, "variant", job->variant);
+    json_set_text(why->reply, "name", info->name);
+    json_set_text(why->reply, "slurm_state", job_state_name(info));
+    json_set_text(why->reply, "slurm_reason", job_reason_name(info));
+    json_set_text(why->reply, "variant", job->variant);
     if (!is_open && job_is(info, JOB_PENDING))
-        explain_pending(story, job);
+        explain_pending(why, job);
     else if (is_open ||
              (last && (job_has_ended(info) || last->launcher.restart_count == info->restart_cnt)))
-        explain_attempt(story, last, job);
+        explain_attempt(why, last, job);
     else
-        explain_without_attempt(story, job);
+        explain_without_attempt(why, job);
 }
 
 static const char *shown_state(const struct job *job, const struct attempt *last)
@@ -139,25 +169,25 @@ static const char *shown_state(const struct job *job, const struct attempt *last
     return !job_is(job->info, JOB_PENDING) ? "running" : job->info->priority ? "pending" : "held";
 }
 
-static int tell_story(struct story *story, const struct job *job, const json_object *rows,
-                      const json_object *row, struct error *error)
+static int explain(struct explanation *why, const struct job *job, const json_object *rows,
+                   const json_object *row, struct error *error)
 {
     AUTO_ATTEMPT struct attempt *stored = row ? attempt_from_row(row) : NULL;
     if (row && !stored)
         return fail_memory(error);
     const struct attempt *live =
-        stored ? attempt_last_of(story->controller, stored->job_id, stored->token) : NULL;
+        stored ? attempt_last_of(why->controller, stored->job_id, stored->token) : NULL;
     const struct attempt *last = live ? live : stored;
-    json_set_text(story->reply, "id", story->id);
-    json_set_text(story->reply, "state", shown_state(job, last));
-    json_set_flag(story->reply, "managed", !job || job->ours);
-    json_set_integer(story->reply, "slurm_silent_for", slurm_silence(story->controller));
+    json_set_text(why->reply, "id", why->id);
+    json_set_text(why->reply, "state", shown_state(job, last));
+    json_set_flag(why->reply, "managed", !job || job->ours);
+    json_set_integer(why->reply, "slurm_silent_for", slurm_silence(why->controller));
     if (last)
-        json_set(story->reply, "attempts", attempt_history(rows, last->token));
+        json_set(why->reply, "attempts", attempt_history(rows, last->token));
     if (job)
-        explain_job(story, job, last);
+        explain_job(why, job, last);
     else
-        explain_attempt(story, last, NULL);
+        explain_attempt(why, last, NULL);
     return 0;
 }
 
@@ -184,17 +214,17 @@ int handle_why(void *context, struct request *request, struct error *error)
                          request->arguments[0],
                          slurm_silence(controller) ? ", but slurmctld does not answer" : "");
 
-    struct story story;
-    story_open(&story, controller, request->reply);
+    struct explanation why;
+    explanation_open(&why, controller, request->reply);
     bool is_whole_array = job && job->info->array_job_id == question.id && question.task == NO_TASK;
     if (job && question.task == NO_TASK)
-        job_name(story.id, job->info);
+        job_name(why.id, job->info);
     else
-        TEXT_PUT(story.id, "%s", request->arguments[0]);
+        TEXT_PUT(why.id, "%s", request->arguments[0]);
     json_set_integer(request->reply, "uid", owner);
-    if (tell_story(&story, job, rows, row, error) < 0)
+    if (explain(&why, job, rows, row, error) < 0)
         return -1;
     if (is_whole_array)
-        add_array(&story, job->info);
+        add_array(&why, job->info);
     return 0;
 }

@@ -40,7 +40,7 @@
 /* Marks an attempt's processes. srun passes SLURM_ variables on even with --export=NONE. */
 #define ATTEMPT_VARIABLE "SLURM_EROS_ATTEMPT"
 #define ATTEMPT_KEY_MAX 40
-/* SLURM_GPUS as the launcher has set it: see plugins/spank/srun.h. */
+/* SLURM_GPUS as the launcher has set it: see plugins/spank/variables.h. */
 #define GPUS_VARIABLE "SLURM_EROS_GPUS"
 /* Has srun's tasks counted as the attempt's: see lib/traffic/task_prolog.c. */
 #define TASK_PROLOG_VARIABLE "SLURM_TASK_PROLOG"

@@ -137,21 +137,21 @@ static int read_links(struct snapshot *snapshot, const char *text, struct error 
     return 0;
 }
 
-void snapshot_document_add_outlook(json_object *document, const struct snapshot_outlook *outlook)
+void snapshot_document_add_forecast(json_object *document, const struct snapshot_forecast *forecast)
 {
     char text[NODESET_TEXT_SIZE];
-    json_object *outlooks = json_child(document, "outlooks");
-    json_object *entry = json_append(outlooks ? outlooks : json_add_array(document, "outlooks"),
+    json_object *forecasts = json_child(document, "outlooks");
+    json_object *entry = json_append(forecasts ? forecasts : json_add_array(document, "outlooks"),
                                      json_object_new_object());
-    json_set_integer(entry, "count", outlook->need.count);
-    json_set_text(entry, "pool", nodeset_text(text, &outlook->need.pool));
-    json_set_text(entry, "required", nodeset_text(text, &outlook->need.required));
-    json_set_integer(entry, "likely_in", outlook->likely_in);
+    json_set_integer(entry, "count", forecast->need.count);
+    json_set_text(entry, "pool", nodeset_text(text, &forecast->need.pool));
+    json_set_text(entry, "required", nodeset_text(text, &forecast->need.required));
+    json_set_integer(entry, "likely_in", forecast->likely_in);
 }
 
-static struct snapshot_outlook read_outlook(const json_object *entry)
+static struct snapshot_forecast read_forecast(const json_object *entry)
 {
-    return (struct snapshot_outlook){
+    return (struct snapshot_forecast){
         .need.count = (int)json_integer(entry, "count"),
         .need.pool = nodeset_from_text(json_text(entry, "pool")),
         .need.required = nodeset_from_text(json_text(entry, "required")),
@@ -166,22 +166,22 @@ int snapshot_open(struct snapshot *snapshot, json_object *document, struct error
         return fail(error, "the snapshot is not of version %d", SNAPSHOT_VERSION);
     json_object *nodes = json_child(document, "nodes");
     json_object *partitions = json_child(document, "partitions");
-    json_object *outlooks = json_child(document, "outlooks");
-    if (json_count(nodes) > NODES_MAX || json_count(outlooks) > OUTLOOKS_MAX)
-        return fail(error, "the snapshot has over %d nodes or %d outlooks", NODES_MAX,
-                    OUTLOOKS_MAX);
+    json_object *forecasts = json_child(document, "outlooks");
+    if (json_count(nodes) > NODES_MAX || json_count(forecasts) > FORECASTS_MAX)
+        return fail(error, "the snapshot has over %d nodes or %d forecasts", NODES_MAX,
+                    FORECASTS_MAX);
     snapshot->document = json_object_get(document);
     snapshot->nodes = calloc(json_count(nodes) + 1, sizeof *snapshot->nodes);
     snapshot->partitions = calloc(json_count(partitions) + 1, sizeof *snapshot->partitions);
-    snapshot->outlooks = calloc(json_count(outlooks) + 1, sizeof *snapshot->outlooks);
-    if (!snapshot->nodes || !snapshot->partitions || !snapshot->outlooks)
+    snapshot->forecasts = calloc(json_count(forecasts) + 1, sizeof *snapshot->forecasts);
+    if (!snapshot->nodes || !snapshot->partitions || !snapshot->forecasts)
         return fail_memory(error);
     JSON_FOREACH (entry, nodes)
         snapshot->nodes[snapshot->node_count++] = read_node(entry);
     JSON_FOREACH (entry, partitions)
         snapshot->partitions[snapshot->partition_count++] = read_partition(entry);
-    JSON_FOREACH (entry, outlooks)
-        snapshot->outlooks[snapshot->outlook_count++] = read_outlook(entry);
+    JSON_FOREACH (entry, forecasts)
+        snapshot->forecasts[snapshot->forecast_count++] = read_forecast(entry);
     return read_links(snapshot, json_text(document, "links"), error);
 }
 
@@ -207,7 +207,7 @@ void snapshot_release(struct snapshot *snapshot)
     free(snapshot->nodes);
     free(snapshot->partitions);
     free(snapshot->links);
-    free(snapshot->outlooks);
+    free(snapshot->forecasts);
     json_object_put(snapshot->document);
     *snapshot = (struct snapshot){0};
 }
@@ -248,12 +248,12 @@ struct nodeset snapshot_select(const struct snapshot *snapshot, const char *name
     return named;
 }
 
-const struct snapshot_outlook *snapshot_find_outlook(const struct snapshot *snapshot,
-                                                     const struct need *need)
+const struct snapshot_forecast *snapshot_find_forecast(const struct snapshot *snapshot,
+                                                       const struct need *need)
 {
-    for (int i = 0; i < snapshot->outlook_count; i++)
-        if (need_equal(&snapshot->outlooks[i].need, need))
-            return &snapshot->outlooks[i];
+    for (int i = 0; i < snapshot->forecast_count; i++)
+        if (need_equal(&snapshot->forecasts[i].need, need))
+            return &snapshot->forecasts[i];
     return NULL;
 }
 

@@ -9,7 +9,7 @@
 
 #define SNAPSHOT_FILE "snapshot.json"
 #define SNAPSHOT_FRESH_SECONDS 10
-#define OUTLOOKS_MAX 64
+#define FORECASTS_MAX 64
 #define NOT_LIKELY INT_MAX
 #define TOO_LITTLE_HISTORY (-1)
 
@@ -49,7 +49,7 @@ struct need {
 };
 
 /* erosd's forecast for a need of some job that may hold out. */
-struct snapshot_outlook {
+struct snapshot_forecast {
     struct need need;
     int likely_in; /* seconds until the chance reaches a half, NOT_LIKELY or TOO_LITTLE_HISTORY */
 };
@@ -73,8 +73,8 @@ struct snapshot {
     json_object *document; /* owns every string above */
     struct snapshot_link *links;
     int link_count;
-    struct snapshot_outlook *outlooks;
-    int outlook_count;
+    struct snapshot_forecast *forecasts;
+    int forecast_count;
 };
 
 json_object *snapshot_document_create(void);
@@ -83,7 +83,8 @@ void snapshot_document_add_partition(json_object *document,
                                      const struct snapshot_partition *partition);
 void snapshot_document_set_links(json_object *document, const struct snapshot_link *links,
                                  int count);
-void snapshot_document_add_outlook(json_object *document, const struct snapshot_outlook *outlook);
+void snapshot_document_add_forecast(json_object *document,
+                                    const struct snapshot_forecast *forecast);
 
 /* Keeps a reference to `document`. A zeroed snapshot is a valid, empty one. */
 int snapshot_open(struct snapshot *snapshot, json_object *document, struct error *error);
@@ -94,8 +95,8 @@ void snapshot_release(struct snapshot *snapshot);
 struct snapshot_node *snapshot_find(const struct snapshot *snapshot, const char *name);
 /* The nodes that a comma-separated list, which may be NULL, names. */
 struct nodeset snapshot_select(const struct snapshot *snapshot, const char *names);
-const struct snapshot_outlook *snapshot_find_outlook(const struct snapshot *snapshot,
-                                                     const struct need *need);
+const struct snapshot_forecast *snapshot_find_forecast(const struct snapshot *snapshot,
+                                                       const struct need *need);
 bool need_equal(const struct need *left, const struct need *right);
 /* It can take work, or is kept from it by nothing but its owner or its start. */
 bool snapshot_node_is_expected(const struct snapshot_node *node);

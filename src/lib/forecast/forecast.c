@@ -35,23 +35,24 @@ struct chain {
 };
 
 /* The candidates that are on, or that may be. */
-struct headcount {
+struct node_counts {
     int16_t on;
     int16_t required_off;
 };
 
-static enum standing standing_of(const struct quorum *quorum, struct headcount heads, bool pivot_on)
+static enum standing standing_of(const struct quorum *quorum, struct node_counts counts,
+                                 bool pivot_on)
 {
-    int lacking = MAX(quorum->count - heads.on, heads.required_off);
+    int lacking = MAX(quorum->count - counts.on, counts.required_off);
     if (lacking != 1)
         return lacking <= 0 ? MET : MORE_SHORT;
     return pivot_on && quorum->count == quorum->candidate_count ? ANOTHER_SHORT : ONE_SHORT;
 }
 
-static void count_head(struct headcount *heads, const struct candidate *candidate, bool is_on)
+static void count_node(struct node_counts *counts, const struct candidate *candidate, bool is_on)
 {
-    heads->on = (int16_t)(heads->on + is_on);
-    heads->required_off = (int16_t)(heads->required_off + (candidate->required && !is_on));
+    counts->on = (int16_t)(counts->on + is_on);
+    counts->required_off = (int16_t)(counts->required_off + (candidate->required && !is_on));
 }
 
 /* The first node that is away now: its habits differ from those of the others. */
@@ -79,14 +80,14 @@ static enum sight sight_at(const struct trace *trace, int slot, enum reading rea
 static int join_traces(uint8_t standings[TRACE_SLOTS], const struct quorum *quorum,
                        enum reading reading)
 {
-    struct headcount least[TRACE_SLOTS] = {0};
-    struct headcount most[TRACE_SLOTS] = {0};
+    struct node_counts least[TRACE_SLOTS] = {0};
+    struct node_counts most[TRACE_SLOTS] = {0};
     for (int i = 0; i < quorum->candidate_count; i++) {
         const struct candidate *candidate = &quorum->candidates[i];
         for (int slot = 0; slot < TRACE_SLOTS; slot++) {
             enum sight sight = sight_at(candidate->trace, slot, reading);
-            count_head(&least[slot], candidate, sight == SEEN_ON);
-            count_head(&most[slot], candidate, sight != SEEN_AWAY);
+            count_node(&least[slot], candidate, sight == SEEN_ON);
+            count_node(&most[slot], candidate, sight != SEEN_AWAY);
         }
     }
     const struct trace *pivot = pivot_of(quorum)->trace;
@@ -104,13 +105,13 @@ static int join_traces(uint8_t standings[TRACE_SLOTS], const struct quorum *quor
 bool forecast_week(struct week *week, const struct quorum *quorum)
 {
     uint8_t standings[TRACE_SLOTS];
-    struct tally tally = {0};
+    struct observations observed = {0};
     week->hours_seen = join_traces(standings, quorum, UNDER_TERMS);
     for (int slot = 0; slot < TRACE_SLOTS; slot++)
         if (standings[slot] != UNSEEN)
-            tally_add(&tally, trace_hour(quorum->candidates->trace, slot), standings[slot] == MET,
-                      1);
-    weekly_rates(week->chances, &tally);
+            observations_add(&observed, trace_hour(quorum->candidates->trace, slot),
+                             standings[slot] == MET, 1);
+    weekly_rates(week->chances, &observed);
     for (int hour = 0; hour < WEEK_HOURS; hour++)
         week->chances[hour] = fmin(week->chances[hour], quorum_share_of_hour(quorum, hour));
     return week->hours_seen >= LEAST_HOURS;
@@ -132,16 +133,16 @@ static enum standing outcome_of(const uint8_t standings[TRACE_SLOTS], const stru
 static void learn_rates(struct chain *chain, const uint8_t standings[TRACE_SLOTS],
                         const struct trace *clock, enum standing from)
 {
-    struct tally tallies[MET + 1] = {0};
+    struct observations transitions[MET + 1] = {0};
     for (int slot = 0; slot < TRACE_SLOTS; slot++) {
         enum standing outcome =
             standings[slot] == from ? outcome_of(standings, clock, slot) : UNSEEN;
         for (enum standing to = 0; to <= MET && outcome != UNSEEN; to++)
-            tally_add(&tallies[to], trace_hour(clock, slot), outcome == to && to != from,
-                      SLOTS_AN_HOUR);
+            observations_add(&transitions[to], trace_hour(clock, slot), outcome == to && to != from,
+                             SLOTS_AN_HOUR);
     }
     for (int to = 0; to <= MET; to++)
-        weekly_rates(chain->rates[from][to], &tallies[to]);
+        weekly_rates(chain->rates[from][to], &transitions[to]);
 }
 
 static size_t age_group(int slots)
@@ -207,15 +208,15 @@ static void advance(double chances[MET + 1], const struct chain *chain, int hour
 
 static enum standing standing_now(const struct quorum *quorum)
 {
-    struct headcount heads = {0};
+    struct node_counts counts = {0};
     for (int i = 0; i < quorum->candidate_count; i++)
-        count_head(&heads, &quorum->candidates[i], quorum->candidates[i].is_on);
-    return standing_of(quorum, heads, pivot_of(quorum)->is_on);
+        count_node(&counts, &quorum->candidates[i], quorum->candidates[i].is_on);
+    return standing_of(quorum, counts, pivot_of(quorum)->is_on);
 }
 
 /* The hour in which it is due has its chance already. */
-static bool habits_count(const struct arrival *arrival, const struct quorum *quorum, int64_t now,
-                         int start, int end)
+static bool history_counts(const struct arrival *arrival, const struct quorum *quorum, int64_t now,
+                           int start, int end)
 {
     bool is_due = start <= arrival->due_in && arrival->due_in < end;
     return !is_due && quorum_allowed_in(quorum, now + start, end - start - 1) != INT_MAX;
@@ -234,7 +235,7 @@ static void run_chain(struct arrival *arrival, const struct chain *chain,
         int length = HOUR - passed;
         double before = chances[MET];
         double factor = 0;
-        if (habits_count(arrival, quorum, now, start, start + length))
+        if (history_counts(arrival, quorum, now, start, start + length))
             factor = chain->factors[age_group(chain->age + start / SLOT_SECONDS)];
         advance(chances, chain, hour_of_week(now + start, utc_offset), factor,
                 (double)passed / HOUR);
@@ -296,13 +297,13 @@ bool forecast_arrival(struct arrival *arrival, const struct quorum *quorum, int6
     for (enum standing from = 0; from < MET; from++)
         learn_rates(&chain, standings, clock, from);
     bool has_seen_absences = learn_ages(&chain, standings, clock);
-    bool habits_tell = hours_seen >= LEAST_HOURS && has_seen_absences;
-    if (habits_tell)
+    bool history_tells = hours_seen >= LEAST_HOURS && has_seen_absences;
+    if (history_tells)
         run_chain(arrival, &chain, quorum, now);
-    return habits_tell || terms_tell;
+    return history_tells || terms_tell;
 }
 
-static double chance_by_habits(const struct arrival *arrival, int seconds)
+static double chance_by_history(const struct arrival *arrival, int seconds)
 {
     int slot = seconds / SLOT_SECONDS;
     if (slot >= WEEK_SLOTS)
@@ -315,7 +316,7 @@ double arrival_chance(const struct arrival *arrival, int seconds)
 {
     if (seconds < arrival->allowed_in)
         return 0;
-    double chance = chance_by_habits(arrival, seconds);
+    double chance = chance_by_history(arrival, seconds);
     return seconds < arrival->due_in ? chance : chance + (1 - chance) * arrival->chance_when_due;
 }
 

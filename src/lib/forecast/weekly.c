@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#define DAYS (TALLY_HOURS / 24)
+#define DAYS (OBSERVED_HOURS / 24)
 #define SATURDAY 5
 /* The pulls that are tried, in samples: this, half of it, and so on. */
 #define PULL_MAX 128.0
@@ -25,10 +25,10 @@ struct step {
 };
 
 struct fit {
-    const struct tally *tally;
+    const struct observations *observed;
     double *rates;
-    double blind[TALLY_HOURS]; /* each hour's rate as learnt without its fold */
-    bool has_rhythm;           /* some step has been taken */
+    double blind[OBSERVED_HOURS]; /* each hour's rate as learnt without its fold */
+    bool has_rhythm;              /* some step has been taken */
 };
 
 struct sum {
@@ -54,9 +54,9 @@ static int by_day(int hour)
 static const struct step steps[] = {
     {by_hour, 24, 0.5}, {by_weekend, WEEK_HOURS, 1}, {by_day, WEEK_HOURS, 1.5}};
 
-void tally_add(struct tally *tally, int64_t hour, bool hit, int samples)
+void observations_add(struct observations *observed, int64_t hour, bool hit, int samples)
 {
-    struct count *count = &tally->hours[hour % (int64_t)COUNT_OF(tally->hours)];
+    struct count *count = &observed->hours[hour % (int64_t)COUNT_OF(observed->hours)];
     count->hits += hit * samples;
     count->trials += samples;
 }
@@ -78,16 +78,16 @@ static double loss(struct count count, double rate)
 }
 
 /* Fills each cell's sum and, for each hour, that of its cell without its fold. */
-static void sum_up(struct sum cells[WEEK_HOURS], struct sum others[TALLY_HOURS],
-                   const struct tally *tally, const struct step *step)
+static void sum_up(struct sum cells[WEEK_HOURS], struct sum others[OBSERVED_HOURS],
+                   const struct observations *observed, const struct step *step)
 {
-    for (int hour = 0; hour < TALLY_HOURS; hour++)
-        add(&cells[step->cell_of(hour)], tally->hours[hour], 1);
-    for (int first = 0; first < TALLY_HOURS; first += step->fold_hours) {
+    for (int hour = 0; hour < OBSERVED_HOURS; hour++)
+        add(&cells[step->cell_of(hour)], observed->hours[hour], 1);
+    for (int first = 0; first < OBSERVED_HOURS; first += step->fold_hours) {
         struct sum rest[WEEK_HOURS];
         memcpy(rest, cells, sizeof rest);
         for (int hour = first; hour < first + step->fold_hours; hour++)
-            add(&rest[step->cell_of(hour)], tally->hours[hour], -1);
+            add(&rest[step->cell_of(hour)], observed->hours[hour], -1);
         for (int hour = first; hour < first + step->fold_hours; hour++)
             others[hour] = rest[step->cell_of(hour)];
     }
@@ -98,7 +98,8 @@ struct gain {
     double error; /* the standard error, from how the days differ */
 };
 
-static struct gain gain_of(const struct fit *fit, const struct sum others[TALLY_HOURS], double pull)
+static struct gain gain_of(const struct fit *fit, const struct sum others[OBSERVED_HOURS],
+                           double pull)
 {
     double total = 0;
     double squares = 0;
@@ -106,7 +107,7 @@ static struct gain gain_of(const struct fit *fit, const struct sum others[TALLY_
     for (int day = 0; day < DAYS; day++) {
         double gain = 0;
         for (int hour = 24 * day; hour < 24 * (day + 1); hour++) {
-            struct count count = fit->tally->hours[hour];
+            struct count count = fit->observed->hours[hour];
             if (count.trials > 0)
                 gain += loss(count, fit->blind[hour]) -
                         loss(count, pulled(others[hour], fit->blind[hour], pull));
@@ -123,8 +124,8 @@ static struct gain gain_of(const struct fit *fit, const struct sum others[TALLY_
 static void refine(struct fit *fit, const struct step *step)
 {
     struct sum cells[WEEK_HOURS] = {0};
-    struct sum others[TALLY_HOURS];
-    sum_up(cells, others, fit->tally, step);
+    struct sum others[OBSERVED_HOURS];
+    sum_up(cells, others, fit->observed, step);
     double margin = step == steps || fit->has_rhythm ? step->margin : MARGIN_WITHOUT_RHYTHM;
     double best = 0;
     double best_pull = 0;
@@ -140,22 +141,22 @@ static void refine(struct fit *fit, const struct step *step)
     if (best_pull == 0)
         return;
     fit->has_rhythm = true;
-    for (int hour = 0; hour < TALLY_HOURS; hour++)
+    for (int hour = 0; hour < OBSERVED_HOURS; hour++)
         fit->blind[hour] = pulled(others[hour], fit->blind[hour], best_pull);
     for (int hour = 0; hour < WEEK_HOURS; hour++)
         fit->rates[hour] = pulled(cells[step->cell_of(hour)], fit->rates[hour], best_pull);
 }
 
-void weekly_rates(double rates[WEEK_HOURS], const struct tally *tally)
+void weekly_rates(double rates[WEEK_HOURS], const struct observations *observed)
 {
-    struct fit fit = {.tally = tally, .rates = rates};
+    struct fit fit = {.observed = observed, .rates = rates};
     struct sum all = {0};
-    for (int hour = 0; hour < TALLY_HOURS; hour++)
-        add(&all, tally->hours[hour], 1);
+    for (int hour = 0; hour < OBSERVED_HOURS; hour++)
+        add(&all, observed->hours[hour], 1);
     for (int hour = 0; hour < WEEK_HOURS; hour++)
         rates[hour] = all.hits / fmax(all.trials, 1);
     /* This sees the fold, which only makes the first step harder to take. */
-    for (int hour = 0; hour < TALLY_HOURS; hour++)
+    for (int hour = 0; hour < OBSERVED_HOURS; hour++)
         fit.blind[hour] = rates[0];
     for (size_t i = 0; i < COUNT_OF(steps) && all.hits > 0 && all.hits < all.trials; i++)
         refine(&fit, &steps[i]);

@@ -5,19 +5,19 @@
 #include "lib/forecast/trace.h"
 
 /* A trace and the most by which its clock can have moved, in whole weeks. */
-#define TALLY_HOURS ((TRACE_WEEKS + 1) * WEEK_HOURS)
+#define OBSERVED_HOURS ((TRACE_WEEKS + 1) * WEEK_HOURS)
 
 /* Start with it zeroed. */
-struct tally {
+struct observations {
     struct count {
         uint16_t hits;
         uint16_t trials;
-    } hours[TALLY_HOURS];
+    } hours[OBSERVED_HOURS];
 };
 
 /* `hour` is as from trace_hour(). An observation that covers several samples counts for each. */
-void tally_add(struct tally *tally, int64_t hour, bool hit, int samples);
+void observations_add(struct observations *observed, int64_t hour, bool hit, int samples);
 
-void weekly_rates(double rates[WEEK_HOURS], const struct tally *tally);
+void weekly_rates(double rates[WEEK_HOURS], const struct observations *observed);
 
 #endif

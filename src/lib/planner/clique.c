@@ -19,7 +19,7 @@ enum quality {
 };
 
 struct search {
-    struct quest *quest;
+    struct clique_query *query;
     bool hopeful;          /* an unmeasured link counts as good */
     struct nodeset *peers; /* for each node, those to which its link is good */
     struct nodeset group;
@@ -45,8 +45,8 @@ static bool is_poor(const struct snapshot_link *link, const struct shape *shape)
 
 static void list_peers(struct search *search)
 {
-    const struct snapshot *snapshot = search->quest->snapshot;
-    const struct shape *shape = search->quest->shape;
+    const struct snapshot *snapshot = search->query->snapshot;
+    const struct shape *shape = search->query->shape;
     for (int i = 0; search->hopeful && i < snapshot->node_count; i++) {
         search->peers[i] = nodeset_full();
         nodeset_put(&search->peers[i], i, false);
@@ -66,8 +66,8 @@ static bool widen(struct search *search, struct nodeset candidates)
         nodeset_put(&wide, node, true);
         candidates = nodeset_common(&candidates, &search->peers[node]);
     }
-    search->quest->steps += nodeset_count(&wide) + search->quest->match->quota_count;
-    if (match_shortfall(search->quest->match, &wide) > 0)
+    search->query->steps += nodeset_count(&wide) + search->query->match->quota_count;
+    if (match_shortfall(search->query->match, &wide) > 0)
         return false;
     search->group = wide;
     return true;
@@ -79,7 +79,7 @@ static bool grow(struct search *search, struct nodeset candidates, int lacking,
 {
     if (lacking <= 0)
         return !finish || finish(search, candidates);
-    while (nodeset_count(&candidates) >= lacking && search->quest->steps++ < STEPS_MAX) {
+    while (nodeset_count(&candidates) >= lacking && search->query->steps++ < STEPS_MAX) {
         int node = nodeset_next(&candidates, 0);
         nodeset_put(&candidates, node, false);
         nodeset_put(&search->group, node, true);
@@ -105,21 +105,21 @@ static bool grow_from_required(struct search *search, const struct need *need)
 
 static bool find(struct nodeset *group, const struct need *need, struct search search)
 {
-    const struct snapshot *snapshot = search.quest->snapshot;
-    if (search.quest->steps >= STEPS_MAX ||
+    const struct snapshot *snapshot = search.query->snapshot;
+    if (search.query->steps >= STEPS_MAX ||
         !(search.peers = calloc(snapshot->node_count + 1, sizeof *search.peers)))
         return false;
     list_peers(&search);
     bool found = need->count <= GROUP_MAX && grow_from_required(&search, need);
-    search.quest->steps += (snapshot->node_count + snapshot->link_count) / ITEMS_A_STEP;
+    search.query->steps += (snapshot->node_count + snapshot->link_count) / ITEMS_A_STEP;
     free(search.peers);
     *group = search.group;
     return found;
 }
 
-bool clique_find(struct nodeset *group, const struct need *need, struct quest *quest)
+bool clique_find(struct nodeset *group, const struct need *need, struct clique_query *query)
 {
-    return find(group, need, (struct search){.quest = quest});
+    return find(group, need, (struct search){.query = query});
 }
 
 static bool lies_within(const struct snapshot_link *link, const struct nodeset *nodes)
@@ -127,17 +127,17 @@ static bool lies_within(const struct snapshot_link *link, const struct nodeset *
     return nodeset_has(nodes, link->ends[0]) && nodeset_has(nodes, link->ends[1]);
 }
 
-static bool find_unmeasured(int ends[2], struct need need, struct quest *quest)
+static bool find_unmeasured(int ends[2], struct need need, struct clique_query *query)
 {
-    const struct snapshot *snapshot = quest->snapshot;
-    const struct shape *shape = quest->shape;
+    const struct snapshot *snapshot = query->snapshot;
+    const struct shape *shape = query->shape;
     int poor_links[NODES_MAX] = {0};
     for (int i = 0; i < snapshot->link_count; i++)
         for (int end = 0; end < 2 && is_poor(&snapshot->links[i], shape); end++)
             if (++poor_links[snapshot->links[i].ends[end]] == POOR_LINKS_MAX)
                 nodeset_put(&need.pool, snapshot->links[i].ends[end], false);
     struct nodeset group;
-    if (!find(&group, &need, (struct search){.quest = quest, .hopeful = true}))
+    if (!find(&group, &need, (struct search){.query = query, .hopeful = true}))
         return false;
     NODESET_FOREACH (node, &group) {
         struct nodeset unmeasured = group;
@@ -174,13 +174,13 @@ static void explain_poor(char *reason, size_t size, const struct snapshot_link *
 }
 
 void clique_explain(char *reason, size_t size, int unmeasured[2], const struct need *need,
-                    struct quest *quest)
+                    struct clique_query *query)
 {
-    const struct snapshot *snapshot = quest->snapshot;
-    const struct shape *shape = quest->shape;
-    if (quest->steps >= STEPS_MAX)
+    const struct snapshot *snapshot = query->snapshot;
+    const struct shape *shape = query->shape;
+    if (query->steps >= STEPS_MAX)
         return;
-    if (find_unmeasured(unmeasured, *need, quest)) {
+    if (find_unmeasured(unmeasured, *need, query)) {
         text_put(reason, size, "the link from %s to %s has not been measured yet",
                  snapshot->nodes[unmeasured[0]].name, snapshot->nodes[unmeasured[1]].name);
         return;

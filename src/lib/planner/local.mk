@@ -4,7 +4,7 @@ libplanner_la_SOURCES = \
 	src/lib/planner/clique.c src/lib/planner/clique.h \
 	src/lib/planner/crowding.c src/lib/planner/crowding.h \
 	src/lib/planner/demand.c src/lib/planner/demand.h \
-	src/lib/planner/holdout.c src/lib/planner/holdout.h \
+	src/lib/planner/holding_out.c src/lib/planner/holding_out.h \
 	src/lib/planner/match.c src/lib/planner/match.h \
 	src/lib/planner/planner.c src/lib/planner/planner.h \
 	src/lib/planner/room.c src/lib/planner/room.h \

@@ -39,7 +39,7 @@ struct trial {
     int most_cpus;      /* on any node */
     int layouts;        /* tried so far */
     /* Each has steps of its own, so that a search for one end starves none for another. */
-    struct quest running, explaining, forecasting;
+    struct clique_query running, explaining, forecasting;
 };
 
 /* One way to lay a variant out. */
@@ -94,7 +94,7 @@ static void prepare(struct trial *trial)
     }
     constraint_match(&trial->match, shape->constraint, snapshot);
     trial->running = trial->explaining = trial->forecasting =
-        (struct quest){shape, &trial->match, snapshot, 0};
+        (struct clique_query){shape, &trial->match, snapshot, 0};
 }
 
 static enum fit fit_of(const struct layout *layout, int place, int *has)

@@ -6,7 +6,7 @@
 #include "lib/base/units.h"
 #include "lib/config/features.h"
 #include "lib/job/constraint.h"
-#include "lib/planner/holdout.h"
+#include "lib/planner/holding_out.h"
 #include "lib/planner/match.h"
 
 static void find_available(struct plan *plan, const struct variants *variants,
@@ -69,7 +69,7 @@ void plan_job(struct plan *plan, const struct variants *variants, const struct p
 {
     plan->available = plan->awaited = plan->fallback = NO_VARIANT;
     plan->unmeasured[0] = plan->unmeasured[1] = 0;
-    *plan->outlook = '\0';
+    *plan->holding_note = '\0';
     plan->settles = plan->meets_crowding = false;
     find_available(plan, variants, placement, snapshot);
     if (variants->promote && placement->is_due && placement->patience == 0 &&

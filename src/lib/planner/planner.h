@@ -33,8 +33,9 @@ struct plan {
     char reasons[VARIANTS_MAX][PLAN_REASON_SIZE]; /* for the variants that are passed over */
     int available;                                /* the best variant that can run now */
     int awaited;                                  /* the better one for which the job holds out */
-    char outlook[PLAN_REASON_SIZE]; /* sentences on why it does or does not; "" if it may not */
-    bool settles;                   /* a better variant could run, but for other jobs */
+    char
+        holding_note[PLAN_REASON_SIZE]; /* sentences on why it does or does not; "" if it may not */
+    bool settles;                       /* a better variant could run, but for other jobs */
     bool needs_erosd;     /* left alone, Slurm might start it too soon or on the wrong nodes */
     bool meets_crowding;  /* a variant up to `available` passes over a crowded card */
     struct nodeset group; /* where `available` may run, if it needs links */

@@ -1,4 +1,4 @@
-/* erosd's state machine, one story at a time. */
+/* erosd's state machine, one why at a time. */
 #include <sys/wait.h>
 
 #include "erosd/machine/orders.h"

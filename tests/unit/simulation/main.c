@@ -2,7 +2,7 @@
  * Usage: simulation [EVENTS [SEED [LINES]]]
  *
  * Runs jobs with the seeds from SEED on, until the machines have taken EVENTS events. A run that
- * breaks a rule is repeated, to print the last LINES lines of its story. The environment may give
+ * breaks a rule is repeated, to print the last LINES lines of its why. The environment may give
  * the three as EROS_SIMULATION_EVENTS, _SEED and _LINES.
  */
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* The story of a run, which is written only when a failed one is repeated. */
+/* The why of a run, which is written only when a failed one is repeated. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* How good erosd's view of Slurm is, and who may share it. Call with the lock held. */
-#ifndef EROS_EROSD_STATE_VIEW_H
-#define EROS_EROSD_STATE_VIEW_H
+#ifndef EROS_EROSD_STATE_SLURM_VIEW_H
+#define EROS_EROSD_STATE_SLURM_VIEW_H
 
 #include "erosd/state/controller.h"
 

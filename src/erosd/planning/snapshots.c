@@ -1,4 +1,4 @@
-#include "erosd/planning/survey.h"
+#include "erosd/planning/snapshots.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "erosd/network/link_measure.h"
-#include "erosd/planning/outlook.h"
+#include "erosd/planning/forecasts.h"
 #include "erosd/power/launch_faults.h"
 #include "erosd/power/node_sync.h"
 #include "erosd/state/links.h"
@@ -144,7 +144,7 @@ static void add_links(json_object *document, const struct controller *controller
     snapshot_document_set_links(document, links, list.count);
 }
 
-static json_object *take_survey(struct controller *controller)
+static json_object *describe_cluster(struct controller *controller)
 {
     const struct cluster *cluster = &controller->cluster;
     json_object *document = snapshot_document_create();
@@ -153,11 +153,11 @@ static json_object *take_survey(struct controller *controller)
     HOLD(&controller->lock);
     nodes_notice_silence(controller);
     int places[NODES_MAX];
-    int surveyed = 0;
+    int listed = 0;
     for (int i = 0; i < controller->config.node_count; i++) {
         struct node *node = &controller->nodes[i];
         const node_info_t *info = node_in_slurm(controller, node);
-        places[i] = info ? surveyed++ : NO_NODE;
+        places[i] = info ? listed++ : NO_NODE;
         if (!info)
             continue;
         node_note_admin_reason(controller, node, info);
@@ -213,10 +213,10 @@ static void review_job(struct controller *controller, struct job *job)
                           snapshot->nodes[plan.unmeasured[1]].name);
 }
 
-int survey_cluster(struct controller *controller, struct error *error)
+int renew_snapshot(struct controller *controller, struct error *error)
 {
-    AUTO_JSON json_object *document = take_survey(controller);
-    int status = add_outlooks(document, controller, error);
+    AUTO_JSON json_object *document = describe_cluster(controller);
+    int status = add_forecasts(document, controller, error);
     status |= adopt(controller, document, error);
     for (size_t i = 0; i < controller->queue.count; i++) {
         struct job *job = &controller->queue.jobs[i];

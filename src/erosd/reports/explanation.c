@@ -1,4 +1,4 @@
-#include "erosd/reports/story.h"
+#include "erosd/reports/explanation.h"
 
 #include <stdarg.h>
 
@@ -11,9 +11,10 @@
 #define SENTENCE_SIZE 1024
 #define DAY_SECONDS 86400
 
-void story_open(struct story *story, const struct controller *controller, json_object *reply)
+void explanation_open(struct explanation *why, const struct controller *controller,
+                      json_object *reply)
 {
-    *story = (struct story){.controller = controller, .reply = reply};
+    *why = (struct explanation){.controller = controller, .reply = reply};
     json_add_array(reply, "reasons");
     json_add_array(reply, "variants");
     json_add_array(reply, "nodes");
@@ -21,41 +22,41 @@ void story_open(struct story *story, const struct controller *controller, json_o
     json_add_array(reply, "attempts");
 }
 
-static void add_sentence(struct story *story, const char *list, const char *format,
+static void add_sentence(struct explanation *why, const char *list, const char *format,
                          va_list arguments)
 {
     char sentence[SENTENCE_SIZE];
     vsnprintf(sentence, sizeof sentence, format, arguments);
-    json_append(json_child(story->reply, list), json_object_new_string(sentence));
+    json_append(json_child(why->reply, list), json_object_new_string(sentence));
 }
 
-void story_reason(struct story *story, const char *cause, const char *format, ...)
+void explanation_reason(struct explanation *why, const char *cause, const char *format, ...)
 {
-    if (!story_has_reason(story))
-        json_set_text(story->reply, "cause", cause);
+    if (!explanation_has_reason(why))
+        json_set_text(why->reply, "cause", cause);
     va_list arguments;
     va_start(arguments, format);
-    add_sentence(story, "reasons", format, arguments);
+    add_sentence(why, "reasons", format, arguments);
     va_end(arguments);
 }
 
-void story_next(struct story *story, const char *format, ...)
+void explanation_next(struct explanation *why, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_sentence(story, "next", format, arguments);
+    add_sentence(why, "next", format, arguments);
     va_end(arguments);
 }
 
-bool story_has_reason(const struct story *story)
+bool explanation_has_reason(const struct explanation *why)
 {
-    return json_child(story->reply, "cause");
+    return json_child(why->reply, "cause");
 }
 
-void story_variant(struct story *story, const char *name, const char *verdict, const char *reason)
+void explanation_variant(struct explanation *why, const char *name, const char *verdict,
+                         const char *reason)
 {
-    json_object *entry =
-        json_append(json_child(story->reply, "variants"), json_object_new_object());
+    json_object *entry = json_append(json_child(why->reply, "variants"), json_object_new_object());
     json_set_text(entry, "name", name);
     json_set_text(entry, "verdict", verdict);
     json_set_text(entry, "reason", reason);
@@ -132,10 +133,10 @@ static const char *usual_course(const char *state)
     return "An admin must mend it; see 'eros doctor'.";
 }
 
-void story_node(struct story *story, const struct node *node)
+void explanation_node(struct explanation *why, const struct node *node)
 {
     json_object *entry =
-        json_append(json_child(story->reply, "nodes"), describe_node(story->controller, node));
+        json_append(json_child(why->reply, "nodes"), describe_node(why->controller, node));
     const char *state = json_text(entry, "state");
     char next[SENTENCE_SIZE] = "";
     bool is_unheard = !node->heard || node_is_absent(node);
@@ -146,13 +147,13 @@ void story_node(struct story *story, const struct node *node)
                  "Run 'timedatectl set-ntp true' on both.",
                  skew);
     else if (node_is_absent(node))
-        foresee_absent(next, story->controller, node);
+        foresee_absent(next, why->controller, node);
     else if (text_equal(state, PRESENCE_BUSY))
         TEXT_PUT(next, "It returns once its owner has left it alone for at least %s.",
                  SPAN(node->config->free_after));
     else if (!node_awaits_terms(node) || !foresee_terms(next, node))
         TEXT_PUT(next, "%s", usual_course(state));
-    const node_info_t *info = node_in_slurm(story->controller, node);
+    const node_info_t *info = node_in_slurm(why->controller, node);
     if (info && node_is_withheld(node, info) && !text_equal(state, "drained"))
         TEXT_APPEND(next, " It is also drained (%s), until an admin resumes it.",
                     node->admin_reason);

@@ -1,14 +1,14 @@
-#include "erosd/reports/turn.h"
+#include "erosd/reports/throttle.h"
 
 #include "lib/base/clock.h"
 
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 static double began_at;
 static double next_at;
 
-struct controller *report_turn_await(struct controller *controller)
+struct controller *throttle_begin(struct controller *controller)
 {
-    pthread_mutex_lock(&turn);
+    pthread_mutex_lock(&one_at_a_time);
     double rest = next_at - clock_seconds();
     if (rest > 0)
         clock_sleep(rest);
@@ -17,10 +17,10 @@ struct controller *report_turn_await(struct controller *controller)
     return controller;
 }
 
-void report_turn_end(struct controller **controller)
+void throttle_end(struct controller **controller)
 {
     pthread_mutex_unlock(&(*controller)->lock);
     double now = clock_seconds();
     next_at = now + (now - began_at);
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_unlock(&one_at_a_time);
 }

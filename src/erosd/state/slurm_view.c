@@ -1,4 +1,4 @@
-#include "erosd/state/view.h"
+#include "erosd/state/slurm_view.h"
 
 #include "lib/base/clock.h"
 

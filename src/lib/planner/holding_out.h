@@ -1,10 +1,10 @@
 /* `#EROS wait`: whether a job that could run holds out for a better variant. */
-#ifndef EROS_PLANNER_HOLDOUT_H
-#define EROS_PLANNER_HOLDOUT_H
+#ifndef EROS_PLANNER_HOLDING_OUT_H
+#define EROS_PLANNER_HOLDING_OUT_H
 
 #include "lib/planner/planner.h"
 
-/* Sets `awaited`, `outlook` and the reason for `available` in a plan that has the rest. */
+/* Sets `awaited`, `holding_note` and the reason for `available` in a plan that has the rest. */
 void consider_holding_out(struct plan *plan, const struct variants *variants,
                           const struct placement *placement, const struct snapshot *snapshot);
 

@@ -1,11 +1,11 @@
 /* Joins what the agents and Slurm say into the snapshot that all planning uses. */
-#ifndef EROS_EROSD_PLANNING_SURVEY_H
-#define EROS_EROSD_PLANNING_SURVEY_H
+#ifndef EROS_EROSD_PLANNING_SNAPSHOTS_H
+#define EROS_EROSD_PLANNING_SNAPSHOTS_H
 
 #include "erosd/state/controller.h"
 
 /* Renews controller->snapshot. Takes the lock. */
-int survey_cluster(struct controller *controller, struct error *error);
+int renew_snapshot(struct controller *controller, struct error *error);
 /* Writes the plugin's copy. Sync the features first, or Slurm refuses the jobs that it shapes. */
 int publish_snapshot(struct controller *controller, struct error *error);
 

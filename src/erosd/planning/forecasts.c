@@ -1,4 +1,4 @@
-#include "erosd/planning/outlook.h"
+#include "erosd/planning/forecasts.h"
 
 #include <string.h>
 
@@ -12,14 +12,14 @@
 #define SETTLE_SECONDS 5     /* after this a sample is in the history */
 
 struct answer {
-    struct snapshot_outlook outlook;
+    struct snapshot_forecast forecast;
     struct nodeset usable; /* those of the pool that were, when it was given */
     time_t given_at;
 };
 
 struct answers {
     int count;
-    struct answer items[OUTLOOKS_MAX];
+    struct answer items[FORECASTS_MAX];
 };
 
 /* Kept from round to round for as long as some job asks. */
@@ -43,17 +43,17 @@ static void inquiry_release(struct inquiry *inquiry)
 static struct answer *find_answer(struct answers *answers, const struct need *need)
 {
     for (int i = 0; i < answers->count; i++)
-        if (need_equal(&answers->items[i].outlook.need, need))
+        if (need_equal(&answers->items[i].forecast.need, need))
             return &answers->items[i];
     return NULL;
 }
 
 static void ask(struct answers *answers, const struct need *need)
 {
-    if (answers->count == OUTLOOKS_MAX || find_answer(answers, need))
+    if (answers->count == FORECASTS_MAX || find_answer(answers, need))
         return;
     const struct answer *earlier = find_answer(&known, need);
-    answers->items[answers->count++] = earlier ? *earlier : (struct answer){.outlook.need = *need};
+    answers->items[answers->count++] = earlier ? *earlier : (struct answer){.forecast.need = *need};
 }
 
 static void ask_for_job(struct inquiry *inquiry, const struct job *job)
@@ -90,7 +90,7 @@ static int renew_trace(struct trace *trace, const struct inquiry *inquiry, const
 /* Leaves the answer as it is if the round's time runs out. */
 static int renew_answer(struct answer *answer, const struct inquiry *inquiry, struct error *error)
 {
-    const struct need *need = &answer->outlook.need;
+    const struct need *need = &answer->forecast.need;
     struct nodeset usable = nodeset_common(&inquiry->usable, &need->pool);
     if (labs(inquiry->now - answer->given_at) < FRESH_SECONDS &&
         memcmp(&usable, &answer->usable, sizeof usable) == 0)
@@ -111,9 +111,9 @@ static int renew_answer(struct answer *answer, const struct inquiry *inquiry, st
     struct arrival arrival;
     bool has_forecast = forecast_arrival(&arrival, &quorum, inquiry->now);
     int seconds = arrival_likely_in(&arrival);
-    answer->outlook.likely_in = !has_forecast ? TOO_LITTLE_HISTORY
-                                : seconds < 0 ? NOT_LIKELY
-                                              : seconds;
+    answer->forecast.likely_in = !has_forecast ? TOO_LITTLE_HISTORY
+                                 : seconds < 0 ? NOT_LIKELY
+                                               : seconds;
     answer->usable = usable;
     answer->given_at = inquiry->now;
     return 0;
@@ -134,7 +134,7 @@ static int gather_questions(struct inquiry *inquiry, json_object *document, stru
     return 0;
 }
 
-int add_outlooks(json_object *document, struct controller *controller, struct error *error)
+int add_forecasts(json_object *document, struct controller *controller, struct error *error)
 {
     AUTO(inquiry_release) struct inquiry inquiry = {.controller = controller, .now = time(NULL)};
     int status = gather_questions(&inquiry, document, error);
@@ -151,9 +151,9 @@ int add_outlooks(json_object *document, struct controller *controller, struct er
             status = renew_answer(answer, &inquiry, error);
         /* A job must not hold out for an answer that cannot come. */
         if (status < 0)
-            answer->outlook.likely_in = TOO_LITTLE_HISTORY;
+            answer->forecast.likely_in = TOO_LITTLE_HISTORY;
         if (answer->given_at || status < 0)
-            snapshot_document_add_outlook(document, &answer->outlook);
+            snapshot_document_add_forecast(document, &answer->forecast);
     }
     known = inquiry.answers;
     return status;

@@ -1,4 +1,4 @@
-#include "erosd/attempts/share.h"
+#include "erosd/attempts/disk_quota.h"
 
 #include <sys/param.h>
 
@@ -9,8 +9,8 @@
 #include "lib/stage/reserve.h"
 #include "lib/stage/upload.h"
 
-#define TRIFLE_BYTES (64 << 10) /* always let in, so that a user at the limit can still work */
-#define COUNT_KEPT_SECONDS 5    /* a refused node asks twice a second */
+#define SMALL_BYTES (64 << 10) /* always let in, so that a user at the limit can still work */
+#define COUNT_KEPT_SECONDS 5   /* a refused node asks twice a second */
 #define TAKEN_FOR_EACH_FREE 2
 
 struct account {
@@ -136,7 +136,7 @@ static int64_t room_needed(int64_t stored, int64_t wanted)
     return wanted + (stored + wanted) / TAKEN_FOR_EACH_FREE;
 }
 
-static int check_share(struct account *account, const char *store, json_object *manifests,
+static int check_quota(struct account *account, const char *store, json_object *manifests,
                        int64_t lacking, struct error *error)
 {
     struct disk_space disk;
@@ -157,11 +157,11 @@ static int check_share(struct account *account, const char *store, json_object *
                      (long long)((account->stored + arriving) >> 20));
 }
 
-int share_admit(struct controller *controller, int64_t user, const char *name,
-                const struct manifest *files, struct error *error)
+int disk_quota_admit(struct controller *controller, int64_t user, const char *name,
+                     const struct manifest *files, struct error *error)
 {
     int64_t lacking = bytes_lacking(controller->blobs, files, error);
-    if (lacking <= TRIFLE_BYTES)
+    if (lacking <= SMALL_BYTES)
         return lacking < 0 ? -1 : 0;
     AUTO_JSON json_object *manifests = json_object_new_object();
     HOLD(&accounting);
@@ -170,13 +170,13 @@ int share_admit(struct controller *controller, int64_t user, const char *name,
         return fail_code(error, EAGAIN, "out of memory");
     review(account, controller, manifests);
     bool is_admitted = json_integer(account->arriving, name) > 0;
-    if (!is_admitted && check_share(account, controller->blobs, manifests, lacking, error) < 0)
+    if (!is_admitted && check_quota(account, controller->blobs, manifests, lacking, error) < 0)
         return -1;
     json_set_integer(account->arriving, name, lacking);
     return 0;
 }
 
-void share_release(int64_t user, const char *name)
+void disk_quota_release(int64_t user, const char *name)
 {
     HOLD(&accounting);
     struct account *account = account_of(user);
@@ -186,7 +186,7 @@ void share_release(int64_t user, const char *name)
     account->counted_at = 0;
 }
 
-bool share_refusal_is_news(int64_t user, const char *key)
+bool disk_quota_refusal_is_news(int64_t user, const char *key)
 {
     HOLD(&accounting);
     struct account *account = account_of(user);

@@ -1,4 +1,4 @@
-#include "erosd/attempts/blame.h"
+#include "erosd/attempts/launch_outcome.h"
 
 #include "erosd/attempts/move.h"
 #include "erosd/power/launch_faults.h"
@@ -51,7 +51,7 @@ static bool script_has_run(const struct attempt *attempt)
     return attempt->phase == PHASE_COLLECTING && attempt->ending == ENDING_FINISHED;
 }
 
-void blame_or_clear_nodes(const struct controller *controller, const struct attempt *attempt,
+void count_launch_outcome(const struct controller *controller, const struct attempt *attempt,
                           const struct attempt *next, const struct event *event)
 {
     struct failure failure = failure_in(controller, attempt, event);

@@ -1,4 +1,4 @@
-#include "erosd/attempts/janitor.h"
+#include "erosd/attempts/sweeper.h"
 
 #include <signal.h>
 
@@ -69,7 +69,7 @@ static void watch_store(const struct controller *controller, int seconds)
     }
 }
 
-void *janitor_run(void *controller)
+void *sweeper_run(void *controller)
 {
     char digests[PATH_MAX];
     TEXT_PUT(digests, "%s/../digests", ((struct controller *)controller)->blobs);
