@@ -77,7 +77,9 @@ static int run_plugins(const struct site *site, job_desc_msg_t *job, uint32_t su
     for (int i = 0; i < site->count && code == SLURM_SUCCESS; i++) {
         char *message = NULL;
         code = site->plugins[i].submit(job, submitter, &message);
-        const char *cause = message ? message : code == SLURM_ERROR ? "" : slurm_strerror(code);
+        const char *cause = message ? message : "";
+        if (!message && code != SLURM_ERROR)
+            cause = slurm_strerror(code);
         if (code != SLURM_SUCCESS)
             error_set(error, code, "the site's plugin %s refuses it%s%s", site->plugins[i].name,
                       *cause ? ": " : "", cause);

@@ -87,7 +87,9 @@ static int show_entry(int cover, int folder, const char *name, const struct stat
             return -1;
         return symlinkat(target, cover, name);
     }
-    if ((S_ISDIR(status->st_mode) ? mkdirat(cover, name, 0) : mknodat(cover, name, S_IFREG, 0)) < 0)
+    int made =
+        S_ISDIR(status->st_mode) ? mkdirat(cover, name, 0) : mknodat(cover, name, S_IFREG, 0);
+    if (made < 0)
         return -1;
     AUTO_CLOSE int tree = clone_tree(folder, name);
     return attach(tree, cover, name);

@@ -99,8 +99,9 @@ static json_object *ask_erosd(const struct config *config, const char *folder, s
                     ": %s\r\nContent-Length: %zu\r\n\r\n%s",
                     credential, strlen(body), body);
     char reply[4096];
-    if ((request ? exchange(reply, sizeof reply, &address, request, error) : fail_memory(error)) <
-        0)
+    int status =
+        request ? exchange(reply, sizeof reply, &address, request, error) : fail_memory(error);
+    if (status < 0)
         return NULL;
     const char *answer = strstr(reply, "\r\n\r\n");
     if (answer && text_after(strchr(reply, ' '), " 200 "))

@@ -53,8 +53,11 @@ bool filename_expand(char path[PATH_MAX], const char *pattern, const char *folde
             long width = symbol > at + 1 ? strtol(at + 1, NULL, 10) : 0;
             fits = append_symbol(path, *symbol, (int)MIN(width, WIDTH_MAX), job, user_name);
             at = symbol;
-        } else if (*at != '\\' || (at[1] == '\\' && at++)) {
+        } else if (*at != '\\') {
             fits = text_append(path, PATH_MAX, "%c", *at);
+        } else if (at[1] == '\\') {
+            fits = text_append(path, PATH_MAX, "\\");
+            at++;
         }
     }
     return fits;

@@ -86,7 +86,9 @@ static int add_if_new(struct ledger *ledger, json_object *batch, struct error *e
                     " ON CONFLICT DO UPDATE SET series = excluded.series, number = excluded.number"
                     " WHERE series != excluded.series OR number < excluded.number RETURNING number",
                     batch, error);
-    return !taken ? -1 : json_count(taken) ? run_each(ledger, additions, batch, error) : 0;
+    if (!taken)
+        return -1;
+    return json_count(taken) > 0 ? run_each(ledger, additions, batch, error) : 0;
 }
 
 int ledger_add(struct ledger *ledger, json_object *batch, struct error *error)

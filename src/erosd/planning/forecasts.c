@@ -87,6 +87,15 @@ static int renew_trace(struct trace *trace, const struct inquiry *inquiry, const
     return 0;
 }
 
+static int likely_in(const struct quorum *quorum, time_t now)
+{
+    struct arrival arrival;
+    if (!forecast_arrival(&arrival, quorum, now))
+        return TOO_LITTLE_HISTORY;
+    int seconds = arrival_likely_in(&arrival);
+    return seconds < 0 ? NOT_LIKELY : seconds;
+}
+
 /* Leaves the answer as it is if the round's time runs out. */
 static int renew_answer(struct answer *answer, const struct inquiry *inquiry, struct error *error)
 {
@@ -108,12 +117,7 @@ static int renew_answer(struct answer *answer, const struct inquiry *inquiry, st
         candidates[quorum.candidate_count++] = (struct candidate){
             trace, nodeset_has(&need->required, place), nodeset_has(&usable, place)};
     }
-    struct arrival arrival;
-    bool has_forecast = forecast_arrival(&arrival, &quorum, inquiry->now);
-    int seconds = arrival_likely_in(&arrival);
-    answer->forecast.likely_in = !has_forecast ? TOO_LITTLE_HISTORY
-                                 : seconds < 0 ? NOT_LIKELY
-                                               : seconds;
+    answer->forecast.likely_in = likely_in(&quorum, inquiry->now);
     answer->usable = usable;
     answer->given_at = inquiry->now;
     return 0;

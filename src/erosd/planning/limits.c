@@ -207,7 +207,8 @@ static void apply_rule(struct allowance *allowance, const struct limit_sources *
 {
     for (size_t i = 0; i < COUNT_OF(sources->qualities); i++) {
         limit.qos = sources->qualities[i];
-        if ((limit.value = value_in(limit.qos, rule->in_qos, resource)) != INFINITE64) {
+        limit.value = value_in(limit.qos, rule->in_qos, resource);
+        if (limit.value != INFINITE64) {
             apply_limit(allowance, &limit, demand, shape);
             return;
         }
@@ -215,8 +216,8 @@ static void apply_rule(struct allowance *allowance, const struct limit_sources *
     limit.qos = NULL;
     for (int i = 0; sources->associations[i] && (i == 0 || rule->binds_children); i++) {
         limit.association = sources->associations[i];
-        if ((limit.value = value_in(limit.association, rule->in_association, resource)) ==
-            INFINITE64)
+        limit.value = value_in(limit.association, rule->in_association, resource);
+        if (limit.value == INFINITE64)
             continue;
         if (rule->measure == MOST)
             limit.value = (uint64_t)MIN((double)limit.value * sources->factor, (double)INT64_MAX);
@@ -230,9 +231,13 @@ static void apply_max_wall(struct allowance *allowance, const struct limit_sourc
     struct limit limit = {.name = "MaxWall", .measure = MOST_MINUTES, .value = INFINITE};
     if ((limit.association = sources->associations[0]))
         limit.value = limit.association->max_wall_pj;
-    for (int i = 1; i >= 0; i--)
-        if (sources->qualities[i] && sources->qualities[i]->max_wall_pj != INFINITE)
-            limit.value = (limit.qos = sources->qualities[i])->max_wall_pj;
+    for (int i = 1; i >= 0; i--) {
+        const slurmdb_qos_rec_t *qos = sources->qualities[i];
+        if (qos && qos->max_wall_pj != INFINITE) {
+            limit.qos = qos;
+            limit.value = qos->max_wall_pj;
+        }
+    }
     if (limit.value < NO_VAL)
         apply_limit(allowance, &limit, 1, shape);
 }

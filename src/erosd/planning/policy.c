@@ -107,10 +107,13 @@ static bool wants_limits(const struct controller *controller)
 int apply_policy(struct controller *controller, struct error *error)
 {
     int status = 0;
-    if (!slurm_enforces_limits(controller->cluster.settings))
+    if (!slurm_enforces_limits(controller->cluster.settings)) {
         limits_release(&limits);
-    else if (wants_limits(controller) && (status = limits_renew(&limits, error)) == 0)
-        limits_loaded_at = clock_seconds();
+    } else if (wants_limits(controller)) {
+        status = limits_renew(&limits, error);
+        if (status == 0)
+            limits_loaded_at = clock_seconds();
+    }
     for (size_t i = 0; i < controller->queue.count; i++)
         if (is_to_be_judged(&controller->queue.jobs[i]))
             judge_job(controller, &controller->queue.jobs[i]);

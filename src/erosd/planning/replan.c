@@ -24,6 +24,14 @@
 #define STEERINGS_A_ROUND 100
 #define POSTPONE_SECONDS 10
 
+static void set_default_memory(struct shape *shape, const struct snapshot_partition *partition)
+{
+    if (partition->default_memory_per_cpu)
+        shape->memory_per_cpu_mib = partition->default_memory_mib;
+    else
+        shape->memory_mib = partition->default_memory_mib;
+}
+
 /* An update cannot unset a field, so a variant without time or memory is given the default. */
 static struct shape with_defaults(const struct job *job, int variant,
                                   const struct snapshot *snapshot)
@@ -39,8 +47,7 @@ static struct shape with_defaults(const struct job *job, int variant,
             shape.minutes = partition->default_minutes;
         if (shape.memory_mib == UNSET && shape.memory_per_cpu_mib == UNSET &&
             other->memory_mib != UNSET)
-            *(partition->default_memory_per_cpu ? &shape.memory_per_cpu_mib : &shape.memory_mib) =
-                partition->default_memory_mib;
+            set_default_memory(&shape, partition);
     }
     /* As at a submission, a variant that names no time gets no more than its limits allow. */
     int most = job->most_minutes[variant];
@@ -253,10 +260,11 @@ static void *replan_some(void *argument)
             break;
         }
         struct job *job = &queue->jobs[i];
+        if (!job->variants || !job_is(job->info, JOB_PENDING) || requeue_is_under_way(job->info))
+            continue;
         struct error cause;
         double began_at = clock_seconds();
-        if (!job->variants || !job_is(job->info, JOB_PENDING) || requeue_is_under_way(job->info) ||
-            replan_job(pass, job, &deadline, &cause) == 0 || job_has_moved_on(&cause))
+        if (replan_job(pass, job, &deadline, &cause) == 0 || job_has_moved_on(&cause))
             continue;
         if (!atomic_exchange(&pass->has_failed, true))
             *pass->error = cause;

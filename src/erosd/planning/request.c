@@ -15,8 +15,11 @@ static struct shape read_shape(const struct controller *controller, const slurm_
     shape.max_nodes = MAX((int)MIN(info->max_nodes, NODES_MAX), shape.nodes);
     shape.tasks = (int)MIN(info->num_cpus, INT_MAX);
     shape.min_cpus_per_node = info->pn_min_cpus;
-    *(info->pn_min_memory & MEM_PER_CPU ? &shape.memory_per_cpu_mib : &shape.memory_mib) =
-        (int)MIN(info->pn_min_memory & ~MEM_PER_CPU, INT_MAX);
+    int memory_mib = (int)MIN(info->pn_min_memory & ~MEM_PER_CPU, INT_MAX);
+    if (info->pn_min_memory & MEM_PER_CPU)
+        shape.memory_per_cpu_mib = memory_mib;
+    else
+        shape.memory_mib = memory_mib;
     if (info->time_limit < NO_VAL)
         shape.minutes = (int)MIN(info->time_limit, INT_MAX);
     shape.gpus_per_node = job_gpus_per_node(info, &shape);

@@ -52,6 +52,12 @@ static bool may_wake_nodes(const struct job *job)
            (!job->ours && info->features && strstr(info->features, FEATURE_POWER_ON));
 }
 
+static bool seeks_room(const struct job *job)
+{
+    return !job->awaits_wake && job_waits_for_nodes(job->info) && job_has_been_tried(job->info) &&
+           (!job->ours || *job->variant) && may_wake_nodes(job);
+}
+
 /* True if the job will start on a node that is waking. It keeps its place in Slurm's queue. */
 static bool wake_for_room(const struct controller *controller, const struct job *job,
                           struct snapshot *room, enum prospect *prospects)
@@ -77,13 +83,22 @@ static void wake_for_queue(struct controller *controller, enum prospect *prospec
     int seekers = 0;
     for (size_t i = 0; i < controller->queue.count; i++) {
         struct job *job = &controller->queue.jobs[i];
-        bool awaits = nodes && !job->awaits_wake && job_waits_for_nodes(job->info) &&
-                      job_has_been_tried(job->info) && (!job->ours || *job->variant) &&
-                      may_wake_nodes(job) && seekers++ < ROOM_SEEKERS_MAX &&
-                      wake_for_room(controller, job, &room, prospects);
+        bool awaits = false;
+        if (nodes && seekers < ROOM_SEEKERS_MAX && seeks_room(job)) {
+            seekers++;
+            awaits = wake_for_room(controller, job, &room, prospects);
+        }
         HOLD(&controller->lock);
         job->awaits_room = awaits;
     }
+}
+
+static enum prospect prospect_of(const struct controller *controller, const struct node *node)
+{
+    struct error obstacle;
+    if (node->wake.phase != WAKE_IDLE)
+        return PROSPECT_WAKING;
+    return wake_check(controller, node, false, &obstacle) == 0 ? PROSPECT_WAKEABLE : PROSPECT_NONE;
 }
 
 /* False if no node is waking or could be woken. */
@@ -93,10 +108,7 @@ static bool find_prospects(struct controller *controller, enum prospect *prospec
     HOLD(&controller->lock);
     for (int i = 0; i < controller->snapshot.node_count; i++) {
         const struct node *node = node_find(controller, controller->snapshot.nodes[i].name);
-        struct error obstacle;
-        prospects[i] = node->wake.phase != WAKE_IDLE                         ? PROSPECT_WAKING
-                       : wake_check(controller, node, false, &obstacle) == 0 ? PROSPECT_WAKEABLE
-                                                                             : PROSPECT_NONE;
+        prospects[i] = prospect_of(controller, node);
         any |= prospects[i] != PROSPECT_NONE;
     }
     return any;
@@ -117,9 +129,7 @@ int wake_for_jobs(struct controller *controller, struct error *error)
     HOLD(&controller->lock);
     for (int i = 0; any && i < controller->snapshot.node_count; i++) {
         struct node *node = node_find(controller, controller->snapshot.nodes[i].name);
-        struct error obstacle;
-        if (prospects[i] == PROSPECT_WAKING && node->wake.phase == WAKE_IDLE &&
-            wake_check(controller, node, false, &obstacle) == 0)
+        if (prospects[i] == PROSPECT_WAKING && prospect_of(controller, node) == PROSPECT_WAKEABLE)
             wake_begin(controller, node);
     }
     return 0;

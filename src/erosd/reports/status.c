@@ -37,6 +37,13 @@ static int64_t shown_since(const struct node *node, const char *state, int64_t o
     return otherwise;
 }
 
+static const char *shown_detail(const struct node *node, const node_info_t *info)
+{
+    if (node->config->relay_only)
+        return "relay";
+    return info ? node_detail(node) : "not in slurm.conf";
+}
+
 json_object *describe_node(const struct controller *controller, const struct node *node)
 {
     const char *state = node_shown_state(controller, node);
@@ -45,11 +52,7 @@ json_object *describe_node(const struct controller *controller, const struct nod
     json_set_text(entry, "name", node->name);
     json_set_text(entry, "state", state);
     bool overruled = info && info->reason && node_is_withheld(node, info);
-    json_set_text(entry, "detail",
-                  node->config->relay_only ? "relay"
-                  : !info                  ? "not in slurm.conf"
-                  : overruled              ? info->reason
-                                           : node_detail(node));
+    json_set_text(entry, "detail", overruled ? info->reason : shown_detail(node, info));
     json_set_flag(entry, "waking", node->wake.phase != WAKE_IDLE);
     if (*node->wake.failure)
         json_set_text(entry, "wake_failure", node->wake.failure);
@@ -77,10 +80,11 @@ const char *job_shown_state(const struct job *job, const struct attempt *last)
 {
     if (last && !attempt_is_over(last))
         return phase_name(last->phase);
-    return !job_is(job->info, JOB_PENDING) ? "starting"
-           : job->info->priority == 0      ? "held"
-           : *job->variant                 ? "pending"
-                                           : "waiting";
+    if (!job_is(job->info, JOB_PENDING))
+        return "starting";
+    if (job->info->priority == 0)
+        return "held";
+    return *job->variant ? "pending" : "waiting";
 }
 
 const struct node *away_with_results(const struct controller *controller,

@@ -166,7 +166,9 @@ static const char *shown_state(const struct job *job, const struct attempt *last
         return "ended";
     if (job->ours)
         return job_shown_state(job, last);
-    return !job_is(job->info, JOB_PENDING) ? "running" : job->info->priority ? "pending" : "held";
+    if (!job_is(job->info, JOB_PENDING))
+        return "running";
+    return job->info->priority ? "pending" : "held";
 }
 
 static int explain(struct explanation *why, const struct job *job, const json_object *rows,
@@ -201,7 +203,9 @@ int handle_why(void *context, struct request *request, struct error *error)
         return -1;
     await_fresh_queue(controller, &question);
     const struct job *job = find_job(&controller->queue, &question);
-    int64_t stored_id = job ? job->info->job_id : question.task == NO_TASK ? question.id : 0;
+    int64_t stored_id = question.task == NO_TASK ? question.id : 0;
+    if (job)
+        stored_id = job->info->job_id;
     AUTO_JSON json_object *rows = store_attempts_of(controller->store, stored_id, error);
     if (!rows)
         return -1;

@@ -74,9 +74,9 @@ static void explain_own_terms(struct explanation *why, const struct job *job)
 {
     const slurm_job_info_t *info = job->info;
     const char *reason = job_reason_name(info);
-    time_t begin = info->eligible_time != PARKED_UNTIL ? info->eligible_time
-                   : job->variants                     ? job->variants->begin
-                                                       : 0;
+    time_t begin = info->eligible_time;
+    if (begin == PARKED_UNTIL)
+        begin = job->variants ? job->variants->begin : 0;
     if (info->priority == 0)
         explain_hold(why, info);
     if (!text_equal(info->dependency, ""))
@@ -177,15 +177,16 @@ static bool add_variants(struct explanation *why, const struct job *job, const s
             TEXT_PUT(reason, "%s", plan->reasons[i]);
             prospect = VARIANT_LATER;
         }
-        if (i == chosen)
+        const char *verdict = "in_reserve";
+        if (i == chosen) {
+            verdict = "chosen";
             TEXT_PUT(reason, "the best that can run now");
-        else if (prospect == VARIANT_NOW)
+        } else if (prospect == VARIANT_NOW) {
             TEXT_PUT(reason, "could run now");
-        explanation_variant(why, job->variants->items[i].name,
-                            i == chosen                         ? "chosen"
-                            : better && prospect != VARIANT_NOW ? "passed_over"
-                                                                : "in_reserve",
-                            reason);
+        } else if (better) {
+            verdict = "passed_over";
+        }
+        explanation_variant(why, job->variants->items[i].name, verdict, reason);
     }
     return wants_nodes;
 }

@@ -328,10 +328,10 @@ static bool is_on_but_resting(const struct node *node)
 
 const char *node_label(const struct node *node)
 {
+    if (node_is_absent(node) && node->wake.phase != WAKE_IDLE)
+        return STATE_WAKING;
     if (node_is_absent(node))
-        return node->wake.phase != WAKE_IDLE ? STATE_WAKING
-               : node->wake.put_to_sleep     ? "asleep"
-                                             : node->state;
+        return node->wake.put_to_sleep ? "asleep" : node->state;
     if (is_on_but_cut_off(node))
         return STATE_SLURMD_SILENT;
     if (is_on_but_resting(node) && !node->sleepy_since)

@@ -66,8 +66,9 @@ uint32_t power_save_request(const struct controller *controller, const struct no
     if (node_is_absent(node))
         return request_while_absent(controller, node, info);
     /* Slurm never asks a powered-down node to register, and the only way out is onwards. */
-    return info->node_state & NODE_STATE_POWERED_DOWN && node->heard && !node->sleepy_since &&
-                   clock_seconds() - node->changed_at > REGISTRATION_SECONDS
-               ? NODE_STATE_POWER_UP
-               : NO_VAL;
+    bool has_had_time = clock_seconds() - node->changed_at > REGISTRATION_SECONDS;
+    if (info->node_state & NODE_STATE_POWERED_DOWN && node->heard && !node->sleepy_since &&
+        has_had_time)
+        return NODE_STATE_POWER_UP;
+    return NO_VAL;
 }

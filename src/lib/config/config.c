@@ -286,15 +286,21 @@ static int check_relays(const struct config *config, const struct node_config *n
     return 0;
 }
 
+static const char *key_missing_for(enum wake_method method, const struct node_config *node)
+{
+    if (method == WAKE_COMMAND)
+        return *node->wake_command ? NULL : "WakeCommand";
+    if (!node->mac.given)
+        return "Mac";
+    return method == WAKE_RELAY && !*node->relays ? "Relays" : NULL;
+}
+
 static int check_waking(const struct config *config, const struct node_config *node,
                         struct error *error)
 {
     for (int i = 0; i < node->wake.count; i++) {
         enum wake_method method = node->wake.items[i];
-        const char *missing = method == WAKE_COMMAND ? (*node->wake_command ? NULL : "WakeCommand")
-                              : !node->mac.given     ? "Mac"
-                              : method == WAKE_RELAY && !*node->relays ? "Relays"
-                                                                       : NULL;
+        const char *missing = key_missing_for(method, node);
         if (missing)
             return fail(error, "'Wake = %s' needs the key %s", wake_method_name(method), missing);
     }

@@ -70,6 +70,15 @@ static int64_t first_time(const json_object *timeline)
     return MAX(first, MIN(json_integer(timeline, "since"), json_integer(timeline, "until") - 1));
 }
 
+static const char *tick_format(int step)
+{
+    if (step < 60)
+        return "%H:%M:%S";
+    if (step < 10800)
+        return "%H:%M";
+    return step < 86400 ? "%a %H:%M" : "%a %d %b";
+}
+
 static void draw_ticks(const struct canvas *canvas, double top, double bottom)
 {
     static const int steps[] = {5,    10,    15,    30,    60,    120,    300,    600,     1800,
@@ -78,10 +87,7 @@ static void draw_ticks(const struct canvas *canvas, double top, double bottom)
     while (step < steps + COUNT_OF(steps) - 1 &&
            (canvas->until - canvas->since) / *step >= TICKS_MAX)
         step++;
-    const char *format = *step < 60      ? "%H:%M:%S"
-                         : *step < 10800 ? "%H:%M"
-                         : *step < 86400 ? "%a %H:%M"
-                                         : "%a %d %b";
+    const char *format = tick_format(*step);
     struct tm local;
     localtime_r(&(time_t){canvas->since}, &local);
     time_t wall = (canvas->since + local.tm_gmtoff) / *step * *step;

@@ -26,7 +26,9 @@ static bool take(struct reader *reader, const char *choices)
 /* Returns how the next operand joins those before it, or NULL if none follows. */
 static join_t *take_operator(struct reader *reader)
 {
-    return take(reader, "&,") ? nodeset_common : take(reader, "|") ? nodeset_either : NULL;
+    if (take(reader, "&,"))
+        return nodeset_common;
+    return take(reader, "|") ? nodeset_either : NULL;
 }
 
 static struct nodeset read_feature(struct reader *reader)

@@ -87,7 +87,11 @@ static const char *doubt_about(const char *path)
 /* In the form that struct declared_paths describes. */
 static int normalise_path(char path[PATH_MAX], const char *typed, struct error *error)
 {
-    const char *start = *typed == '/' ? "/" : *typed == '~' ? "~/" : "";
+    const char *start = "";
+    if (*typed == '/')
+        start = "/";
+    else if (*typed == '~')
+        start = "~/";
     if (*typed == '~' && typed[1] && typed[1] != '/')
         return fail(error,
                     "in '%s', ~ can stand only for your own home; write ~/PATH, a full path, "
@@ -166,8 +170,9 @@ static int read_paths(struct directives *directives, enum path_kind kind, const 
         return fail(error, "the %s has no path; write '#EROS %s PATH'", keyword, keyword);
     for (int i = 1; i < words->count; i++) {
         char path[PATH_MAX];
-        if ((kind == PATHS_EXCLUDE ? normalise_pattern(path, words->items[i], error)
-                                   : read_path(directives, path, words, i, error)) < 0)
+        int status = kind == PATHS_EXCLUDE ? normalise_pattern(path, words->items[i], error)
+                                           : read_path(directives, path, words, i, error);
+        if (status < 0)
             return -1;
         if (words->has_separator[i])
             return fail(error,

@@ -43,7 +43,11 @@ static void widen_root(struct resolver *resolver, const char *full)
 static const char *start_of(const struct resolver *resolver, const char *path, const char **rest,
                             struct error *error)
 {
-    const char *start = *path == '/' ? "/" : *path == '~' ? resolver->home : resolver->base;
+    const char *start = resolver->base;
+    if (*path == '/')
+        start = "/";
+    else if (*path == '~')
+        start = resolver->home;
     *rest = *path == '~' || text_after(path, "./") ? path + 1 : path;
     *rest += **rest == '/';
     *rest = **rest ? *rest : ".";
@@ -58,10 +62,13 @@ static const char *start_of(const struct resolver *resolver, const char *path, c
 static int check_checkpoint(const struct resolver *resolver, const char *path, const char *full,
                             struct error *error)
 {
-    const char *held = path_below(resolver->submit_dir, full) ? "the submit directory"
-                       : path_below(resolver->project, full)  ? "the project"
-                       : path_below(resolver->home, full)     ? "your home"
-                                                              : NULL;
+    const char *held = NULL;
+    if (path_below(resolver->submit_dir, full))
+        held = "the submit directory";
+    else if (path_below(resolver->project, full))
+        held = "the project";
+    else if (path_below(resolver->home, full))
+        held = "your home";
     if (held)
         return fail(error,
                     "the checkpoint '%s' holds all of %s; name the folder that the job "
@@ -227,8 +234,9 @@ static int add_kind(json_object *record, struct resolver *resolver, enum path_ki
         resolver->full_paths[kind] = json_object_new_array();
     for (size_t i = 0; i < json_count(declared->paths); i++) {
         const char *path = json_object_get_string(json_at(declared->paths, i));
-        if ((kind == PATHS_EXCLUDE ? add_exclude(excludes, resolver, path, error)
-                                   : add_path(resolver, kind, path, error)) == 0)
+        int status = kind == PATHS_EXCLUDE ? add_exclude(excludes, resolver, path, error)
+                                           : add_path(resolver, kind, path, error);
+        if (status == 0)
             continue;
         error_prefix(error, "line %d", declared->lines[i]);
         return declared->of_project ? fail_in(error, "%.256s/" PROJECT_FILE, resolver->project)

@@ -17,12 +17,11 @@ static bool append_group(char *text, size_t size, const struct group *group, int
 {
     int named = group->count < most_names ? group->count : most_names;
     bool fits = true;
-    for (int i = 0; i < named; i++)
-        fits &= text_append(text, size, "%s%s",
-                            i == 0                  ? ""
-                            : i == group->count - 1 ? " and "
-                                                    : ", ",
-                            group->names[i]);
+    for (int i = 0; i < named; i++) {
+        if (i > 0)
+            fits &= text_append(text, size, i == group->count - 1 ? " and " : ", ");
+        fits &= text_append(text, size, "%s", group->names[i]);
+    }
     if (named < group->count)
         fits &= text_append(text, size, named ? " and %d more" : "%d", group->count - named);
     return fits &&

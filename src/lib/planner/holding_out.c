@@ -84,9 +84,10 @@ void consider_holding_out(struct plan *plan, const struct variants *variants,
         int likely_in = 0;
         enum likelihood likelihood =
             likelihood_of(&likely_in, &variants->items[i].shape, placement, snapshot);
-        if (likelihood > best || !*plan->holding_note)
-            describe(plan, best = likelihood, variants->items[i].name, likely_in,
-                     placement->patience);
+        if (likelihood > best || !*plan->holding_note) {
+            best = likelihood;
+            describe(plan, best, variants->items[i].name, likely_in, placement->patience);
+        }
         if (likelihood >= LIKELIHOOD_UNASKED)
             plan->awaited = i;
     }

@@ -236,9 +236,9 @@ static void explain_absences(char *reason, const struct layout *layout,
     const struct trial *trial = layout->trial;
     int at_hand = nodeset_count(&matched->at_hand);
     struct nodeset required = nodeset_common(&matched->at_hand, &trial->required);
-    const char *are_ready = !trial->placement->counts_jobs ? "can take work"
-                            : at_hand == 1                 ? "is free"
-                                                           : "are free";
+    const char *are_ready = "can take work";
+    if (trial->placement->counts_jobs)
+        are_ready = at_hand == 1 ? "is free" : "are free";
     if (at_hand < layout->nodes)
         text_put(reason, PLAN_REASON_SIZE, "needs %d node%s, %d %s", layout->nodes,
                  plural(layout->nodes), at_hand, are_ready);

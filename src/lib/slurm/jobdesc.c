@@ -145,6 +145,20 @@ static uint16_t least_cpus_per_node(const struct shape *shape)
                          NO_VAL16 - 1);
 }
 
+static uint32_t time_limit_of(const struct shape *shape)
+{
+    if (shape->minutes == UNSET)
+        return NO_VAL;
+    return shape->minutes == MINUTES_UNLIMITED ? INFINITE : (uint32_t)shape->minutes;
+}
+
+static uint64_t memory_of(const struct shape *shape)
+{
+    if (shape->memory_per_cpu_mib != UNSET)
+        return (uint64_t)shape->memory_per_cpu_mib | MEM_PER_CPU;
+    return shape->memory_mib == UNSET ? NO_VAL64 : (uint64_t)shape->memory_mib;
+}
+
 void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape)
 {
     job->min_nodes = shape->nodes;
@@ -154,13 +168,8 @@ void jobdesc_write_counts(job_desc_msg_t *job, const struct shape *shape)
     job->min_cpus = shape_total_cpus(shape);
     job->pn_min_cpus = least_cpus_per_node(shape);
 
-    job->time_limit = shape->minutes == UNSET               ? NO_VAL
-                      : shape->minutes == MINUTES_UNLIMITED ? INFINITE
-                                                            : (uint32_t)shape->minutes;
-    job->pn_min_memory = shape->memory_per_cpu_mib != UNSET
-                             ? (uint64_t)shape->memory_per_cpu_mib | MEM_PER_CPU
-                         : shape->memory_mib != UNSET ? (uint64_t)shape->memory_mib
-                                                      : NO_VAL64;
+    job->time_limit = time_limit_of(shape);
+    job->pn_min_memory = memory_of(shape);
 }
 
 void jobdesc_append_gres(char gres[GRES_MAX], const struct shape *shape, const char *other_gres)
