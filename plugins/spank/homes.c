@@ -8,10 +8,10 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/config/homes.h"
 #include "lib/job/job_paths.h"
 #include "plugins/spank/mounts.h"
 
-#define FIRST_PERSON 1000 /* lower ids are those of services, whose homes hold programs */
 #define ACCOUNT_BYTES 16384
 
 struct account {
@@ -59,10 +59,7 @@ static int each_folder(const char *parent, uid_t user, struct error *error,
 
 static int is_anothers_home(const char *path, uid_t owner, uid_t user, UNUSED struct error *error)
 {
-    struct account account;
-    char real[PATH_MAX];
-    const char *home = owner == 0 || owner == user ? NULL : home_of(&account, owner);
-    return home && realpath(home, real) && text_equal(real, path);
+    return owner != 0 && owner != user && folder_is_home_of(path, owner);
 }
 
 static int hide_in(const char *folder, uid_t user, struct error *error)

@@ -3,6 +3,7 @@ libconfig_la_SOURCES = \
 	src/lib/config/config.c src/lib/config/config.h \
 	src/lib/config/desk.h \
 	src/lib/config/features.c src/lib/config/features.h \
+	src/lib/config/homes.c src/lib/config/homes.h \
 	src/lib/config/hours.c src/lib/config/hours.h \
 	src/lib/config/hours_parse.c \
 	src/lib/config/inbox.c src/lib/config/inbox.h \
