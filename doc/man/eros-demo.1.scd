@@ -11,9 +11,9 @@ eros-demo - train a model on a private cluster as its nodes come and go
 # DESCRIPTION
 
 Starts an *eros-sandbox*(1) and submits one unchanged job script with two, one
-and no nodes on. The job learns from WordNet's mammals, and the demo ends with
-the model's answers. The data, logs and models are left in _DIR_, by default
-_eros-demo_.
+and no nodes on. That script, _complex-train.sbatch_, learns from WordNet's
+mammals, and the demo ends with the model's answers. The data, logs and models
+are left in _DIR_, by default _eros-demo_.
 
 It needs root and Debian's package *wordnet-base*, and no GPU.
 

@@ -12,10 +12,10 @@ eros-enable - add slurm-eros to slurm.conf
 
 Run as root on the controller, it shows what it would change in _slurm.conf_,
 _plugstack.conf_ and _eros.conf_, asks, and then writes them. It restarts
-nothing, and ends with
-the steps that remain. _NODES_ are the names or host lists, such as
-*node[1-4]*, of the nodes that slurm-eros is to manage. They may be left out if
-_eros.conf_ names some.
+nothing, and ends with the steps that remain.
+
+_NODES_ are the nodes that slurm-eros is to manage, as names or as host lists
+such as *node[1-4]*. They may be left out if _eros.conf_ names some.
 
 The settings come from _share/slurm-eros/examples/slurm.conf.eros_, which gives
 the reason for each. They are merged as follows.
@@ -32,10 +32,13 @@ _plugstack.conf_, or the file that *PlugStackConfig* names, gains an *optional*
 line for _spank_eros.so_, and is made if it is missing. A line that it or an
 included file has already will do. One for another installation is replaced.
 
-A new _eros.conf_ gets other ports where *SlurmctldPort*, *SlurmdPort*,
-*AccountingStoragePort* or *SrunPortRange* covers a default of ours. One that
-exists only gains sections for new nodes, and such a clash is named. A second run
-changes just what is missing, also in a cluster that was enabled by hand.
+If *SlurmctldPort*, *SlurmdPort*, *AccountingStoragePort* or *SrunPortRange*
+covers one of our default ports, a new _eros.conf_ gets another port. An
+existing _eros.conf_ only gains sections for new nodes, and the command names
+such a clash.
+
+A second run changes just what is missing, also in a cluster that was enabled by
+hand.
 
 # OPTIONS
 
@@ -48,6 +51,9 @@ changes just what is missing, also in a cluster that was enabled by hand.
 	_slurm-wake.conf.eros_. This fails if _slurm.conf_ has other power-save
 	programs. Waking works without it, but Slurm is then not told.
 
+	Keep *SuspendTime* as this sets it, since a node that is idle to Slurm may
+	have its owner at the keyboard.
+
 *--replace-power-save*
 	The same, in place of those programs.
 
@@ -56,6 +62,36 @@ changes just what is missing, also in a cluster that was enabled by hand.
 
 *--yes*, *-y*
 	Do not ask. Without a terminal, nothing is changed unless this is given.
+
+# ENABLING BY HAND
+
+The examples are in _PREFIX/share/slurm-eros/examples_.
+
+. Copy _eros.conf_ from there to _/etc/slurm_, and name your nodes in it.
+. Add an *Include* line for _slurm.conf.eros_ to _slurm.conf_. Where that
+  already has one of its keys, merge the values instead.
+. For *--power-save*, include _slurm-wake.conf.eros_ too.
+. Add *optional* _PREFIX/lib/slurm-eros/spank_eros.so_ to _plugstack.conf_.
+
+# MIXED SYSTEMS
+
+Hosts of mixed systems have not been run. Build the same release of slurm-eros
+once for each system, release of Slurm and kind of CPU. A host without CUDA 12.8
+builds workloads only for the CPU, and the build, the package and
+*eros-doctor*(1) each say so.
+
+Slurm's release
+	slurmctld must be at least as new as every slurmd, and within the span that
+	Slurm supports. Debian 12 has 22.05 and Ubuntu 24.04 has 23.11, so a Debian
+	12 controller with Ubuntu 24.04 desktops needs a newer Slurm.
+
+*PluginDir*
+	Slurm's own folder depends on the CPU and the packager. List each host's,
+	joined by colons.
+
+Our prefix
+	It must be the same everywhere, since a job names its launcher by path. Use
+	packages on all hosts, or on none.
 
 # ENVIRONMENT
 
@@ -69,4 +105,5 @@ A file may have 16 MiB. There may be 256 files, included up to 16 deep, with
 
 # SEE ALSO
 
-*eros-disable*(1), *eros-doctor*(1), *eros.conf*(5), *slurm.conf*(5), *spank*(8)
+*eros-disable*(1), *eros-doctor*(1), *eros.conf*(5), *eros-plugins*(8),
+*slurm.conf*(5)

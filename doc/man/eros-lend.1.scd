@@ -40,8 +40,9 @@ eros lend --hours always
 eros lend --hours never
 ```
 
-A night belongs to the day on which it starts. A whole day before such a day
-runs on into its morning, so the third example includes Monday until 08:00.
+A night belongs to the day on which it starts. If a whole day is followed by a
+day with night hours, it lasts until the morning. So in the third example,
+Sunday lasts until Monday 08:00.
 
 What could be read in two ways, such as *9-5* or *Mon-Fri, 18-8*, is refused.
 There may be up to 16 spans, in 191 bytes.
@@ -49,10 +50,13 @@ There may be up to 16 spans, in 191 bytes.
 # WHO MAY
 
 If the node's section of *eros.conf* has *Owners*, only they and root may set
-the terms. Otherwise anyone on the machine may, but only root may loosen what
-another person or *eros.conf* has set; if *eros.conf* changes later, only what
-both allow is lent. To drop *gpu*, *memory* or *cpu* from the default, you must
-be logged in at the machine's own screen. A job may never change the terms.
+the terms. A job may never change them.
+
+Without *Owners*, anyone on the machine may tighten the terms. Only root may
+loosen what another person or *eros.conf* has set. To drop *gpu*, *memory* or
+*cpu* from the default, you must be logged in at the machine's own screen. If
+*eros.conf* changes later, the machine is lent only as far as both allow. Up
+to 16 people may each have set the hours, or the uses.
 
 # SEE ALSO
 

@@ -26,7 +26,8 @@ machine is paused until the last has ended.
 
 *--until* _TIME_
 	The next such time, by your clock: *18:00*, *6pm*, *tomorrow 9:00*,
-	*Monday*, *Jan 5* or *2030-01-05*. A day without a time means its start.
+	*Monday*, *Jan 5* or *2030-01-05*. A day without a time means its start. It
+	may be up to 9 years ahead.
 
 *--after-job*
 	Start no new jobs, and let the running ones finish. The command returns

@@ -14,8 +14,9 @@ Has *erosd*(8) wake the nodes by the methods that *eros.conf*(5) gives them.
 _NODES_ are names or host lists, such as *node[1-4]*. A waiting job wakes what
 it needs by itself.
 
-A node is never woken while it is drained, paused or in maintenance, or in its
-*QuietHours*. Only root and SlurmUser can override *WakeGrace* and *WakeRetry*.
+A node is never woken while it is drained, paused or in maintenance, in its
+*QuietHours*, or outside its *LendHours*. Only root and SlurmUser can override
+*WakeGrace* and *WakeRetry*.
 
 # OPTIONS
 
@@ -28,4 +29,4 @@ A node is never woken while it is drained, paused or in maintenance, or in its
 
 # SEE ALSO
 
-*eros*(1), *eros-status*(1)
+*eros*(1), *eros-status*(1), *erosd*(8)

@@ -6,10 +6,10 @@ eros.conf - the configuration of slurm-eros
 
 # DESCRIPTION
 
-The file is the same on every host. It is read from *$EROS_CONF*, else from
-beside *$SLURM_CONF*, else from _/etc/slurm_. Configless Slurm does not
-distribute it, and it is then read from _/etc/slurm_. *eros-enable*(1) writes a
-first one.
+The file is the same on every host, and *eros-enable*(1) writes a first one. It
+is read from *$EROS_CONF*, else from beside *$SLURM_CONF*, else from
+_/etc/slurm_. Configless Slurm does not distribute it, so copy it to
+_/etc/slurm_ there.
 
 After a change, run *systemctl reload* for *erosd* and each *eros-agent*. Jobs
 run on. *StateDir*, *ScratchDir* and *RunDir* need a restart with no jobs.
@@ -23,7 +23,8 @@ and the file 1,024 nodes. A mistake is reported with its line.
 Commands run as root through _/bin/sh_, with the node's name in *$EROS_NODE*.
 Join two with *&&*, or with a *;* that has no space before it.
 
-Each key is followed here by its default, if it has one.
+Each key is followed here by its default, if it has one. *erosd*(8) and
+*eros-agent*(8) have the rules that the keys adjust.
 
 # [cluster]
 
@@ -41,7 +42,7 @@ Each key is followed here by its default, if it has one.
 
 *Addresses*
 	Up to four numeric addresses of the controller, one on each network.
-	*erosd* listens on each.
+	*erosd* listens on each. See *eros-paths*(1).
 
 *Multipath* = no
 	Lets *erosd* set the host's Multipath TCP endpoints and limits, with *ip
@@ -63,9 +64,10 @@ Each key is followed here by its default, if it has one.
 	On the controller: the database, pinned inputs, checkpoints, and results
 	in transit.
 
-	The daemons work in this folder and the two below as root, so they do not
-	start unless root alone owns and can write to each, and to every folder and
-	link on the way there. A sticky parent such as _/var/tmp_ passes.
+	The daemons work as root in *StateDir*, *ScratchDir* and *RunDir*. They do
+	not start unless root alone owns and can write to each of these, and to
+	every folder and link on the way there. A sticky parent such as _/var/tmp_
+	passes.
 
 *KeepFor* = 14d
 	How long a job's last two checkpoints and undelivered files are kept after
@@ -120,7 +122,8 @@ heard. A section needs no keys.
 ## The owner
 
 *Owners* = _anyone on the machine_
-	Users who may pause and resume it, and set its terms.
+	Users who may pause and resume it and set its terms, besides root. They also
+	see its interface counters in *eros-traffic*(1).
 
 *LendHours* = always
 	When jobs may run, by the node's own time zone, as in *18:00-08:00* or
@@ -129,7 +132,7 @@ heard. A section needs no keys.
 
 *YieldTo* = gpu, memory, cpu
 	Which of the owner's uses take it back: any of these and *keyboard*, or
-	*none*.
+	*none*. *eros-agent*(8) defines each.
 
 *BusyMemory* = 1536M
 	Others' use of a card's memory above which the node is its owner's.
@@ -164,7 +167,9 @@ heard. A section needs no keys.
 ## Waking and sleeping
 
 *Wake* = none
-	Any of *direct*, *relay* and *command*, in the order to try them.
+	The methods of waking, in the order to try them. With *direct*, the
+	controller sends a magic packet each second. With *relay*, each of *Relays*
+	that is on does so. With *command*, the controller runs *WakeCommand*.
 
 *Mac*
 	The card that takes the magic packet.
@@ -176,7 +181,8 @@ heard. A section needs no keys.
 	Nodes or relays on the node's LAN.
 
 *WakeCommand*
-	Run on the controller.
+	Run on the controller, to switch a smart plug or send the owner a message.
+	For example: */usr/local/sbin/switch-plug-on "$EROS_NODE"*.
 
 *QuietHours*
 	When it is not woken, as in *22:00-07:00*, in the forms of *LendHours*.
@@ -197,16 +203,20 @@ heard. A section needs no keys.
 	Counts the bytes of jobs' own sockets, with eBPF. See *eros-traffic*(1).
 
 *RateLimit*
-	Rules of the form _RATE_ [*down*|*up*] [_HOURS_] for all jobs together, as
-	in *5Mbit up 08:00-23:00, 50Mbit*. The lowest that applies wins. Hours
-	are by the node's own time zone.
+	The most that all *#EROS* jobs together may move, also to a neighbour on
+	the LAN. It takes up to eight rules, joined by commas or on several lines,
+	as in *5Mbit up 08:00-23:00, 50Mbit*. The lowest that applies wins.
+
+	A rule is _RATE_ [*down*|*up*] [_HOURS_]. The rate is at least *100kbit*,
+	and is written as *20Mbit* or *2.5MB/s*. Without a direction a rule holds for
+	both, and without hours all day. Hours are by the node's own time zone.
 
 *AutoThrottle* = no
 	Slows the heaviest job while the node's link is saturated.
 
 *LinkRate*
-	The link's capacity, in the form of *RateLimit*. Without it, saturation
-	is told from the round trip's time.
+	What the node's line carries, in the form of *RateLimit*. For several paths,
+	give their sum. Without it, *AutoThrottle* goes by the round trip's time.
 
 # [relay NAME]
 

@@ -4,6 +4,21 @@ Prints the work that is lost, the time until the job runs again, and the owner's
 Every run has a sandbox of its own. Of several runs, a cell shows the median, least and most.
 """
 
+# The job, work.sbatch, commits once, and works until that checkpoint has had time to get home:
+# 230 s for 500 MB. It commits twice more, SAVE_SECONDS apart, and then the event comes. A node that
+# runs the job alone is switched on again ABSENCE_SECONDS after its loss is known. systems.py sets up
+# the systems, and the figures come from the job's own notes (journal.py).
+#
+# Committed work lost       The work in commits that had returned, but that the next attempt does not
+#                           have. A commit on SIGTERM counts.
+# Oldest lost commit        Its age at the event, or "-" if no commit before the event was lost.
+# All work lost             All work before the event that the next attempt does not have.
+# Running after loss known  From the controller's log line that the node is off, silent or down, until
+#                           the script runs again with its checkpoint on its disk.
+# Running after event       The same from the power switch, or from switching a lone node on again.
+# Owner's wait beyond save  How long `halt` takes, less the time in which the job writes its file.
+#                           `eros checkpoint` counts as waiting.
+
 import argparse
 import random
 import statistics

@@ -1,5 +1,13 @@
 """Times an owner's compile and frames: alone, and beside a job that wants every core and the disk."""
 
+# The owner is another user, with a session and a cgroup of their own, as in user.slice. They compile
+# src/lib/stage on every core, and then run owner_load.c. A frame is timed from when it is due until
+# it is done. The node has YieldTo = gpu, so that it stays lent.
+#
+# Each round measures all three columns, and a ratio is the median of the rounds' own. The run fails
+# if one of the job's loops ever sleeps or ends. It also prints the CPU time that a virtual machine's
+# host has withheld, since that stalls the owner too. It needs the cpu controller of cgroup v1.
+
 import argparse
 import os
 import re

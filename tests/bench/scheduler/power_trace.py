@@ -4,6 +4,13 @@ Prints the share of the nodes' powered time that became work which the job kept,
 rest went.
 """
 
+# In the default trace the batch host's plug is pulled, the other node shuts down and returns, the
+# first returns, and the other shuts down again.
+#
+# Work is kept if it reaches the end through the checkpoints. Time spent saving is not work, and
+# neither is time after one of the attempt's nodes has lost power or been told to shut down. Shares
+# are of the node-seconds with power, from the submission on.
+
 import argparse
 import random
 import time

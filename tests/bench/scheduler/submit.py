@@ -1,5 +1,9 @@
 """Measures sbatch's throughput with the plugins and erosd, against stock Slurm."""
 
+# The two systems take turns. Each one's daemons are stopped outside its turn, so that background work
+# counts against the system that does it. The jobs are all alike, so erosd fetches one script for a
+# whole run of them.
+
 import argparse
 import os
 import random

@@ -1,5 +1,16 @@
 """The systems that failover.py and power_trace.py compare, each on the lines of `up --home`."""
 
+# slurm-eros runs as shipped, with Slurm's default time-outs. With --released, another release's
+# programs run in this build's sandbox.
+#
+# Stock Slurm has STOCK_TUNED, and the job asks it for -N1-2. Both nodes mount a filesystem of the
+# controller's over their lines. That is SSHFS without the ssh, so that the kernel need not have NFS;
+# install sshfs and openssh-sftp-server. It carries 85 Mbit/s down and 18 up, so a save straight to it
+# would stop the job for over 200 s. The job therefore commits by flushing to its node's disk, copies
+# its newest commit to the filesystem in the background, and resumes from the newer of the two. It
+# does not requeue itself to take a node that returns, since its checkpoint would need over four
+# minutes to reach both nodes.
+
 import argparse
 import re
 import shutil
