@@ -6,9 +6,6 @@ load jobs
 
 MB=1000000
 EROS=10.77.0.1
-# On a busy machine a node has taken in up to one send buffer more than staging read. Multipath TCP
-# can send that again on the other path.
-RESENT=$((4 << 20))
 
 setup_file() {
     local host
@@ -75,6 +72,14 @@ interface() {
         jq "map(select(.link_type == \"ether\") | .stats64.$1.bytes) | add"
 }
 
+# At most how many bytes hb5u has received twice since it booted. When a busy node is late to
+# acknowledge, Multipath TCP takes the path for stale and sends all that is in flight again on the
+# other. The kernel counts the packets that it then discards, and each holds up to 64 KiB.
+received_twice() {
+    on_node hb5u nstat -asz MPTcpExtDuplicateData TcpExtDelayedACKLost |
+        awk '{ packets += $2 } END { print packets * 65536 }'
+}
+
 why_has() {
     as_user user1 eros why "$1" | tr -s ' \n' ' ' | grep "$2"
 }
@@ -103,12 +108,12 @@ until /var/tmp/flow get 127.0.0.1 $((50 * MB)); do sleep 0.1; done
 kill \$!
 END
     chmod 777 .
-    down=$(interface rx) up=$(interface tx)
+    down=$(interface rx) up=$(interface tx) twice=$(received_twice)
     mixed=$(submit -w hb5u mixed.sh)
     own=$(as_user user2 sbatch --parsable -w hb5u own.sh)
     await_job "$mixed" COMPLETED
     await_job "$own" COMPLETED
-    down=$(($(interface rx) - down)) up=$(($(interface tx) - up))
+    down=$(($(interface rx) - down)) up=$(($(interface tx) - up)) twice=$(($(received_twice) - twice))
 
     wait_until 30 covers $((6 * MB)) moved "$mixed" outputs up
     wait_until 30 covers $((30 * MB)) moved "$own" flow down
@@ -118,7 +123,7 @@ END
     covers $((4 * MB)) moved "$mixed" checkpoint up
     covers $((30 * MB)) report '.rows[0].down' --by user --user user1
     covers $((30 * MB)) report '.rows[0].down' --by user --user user2
-    within $((down * 95 / 100 - RESENT)) "$down" report '.nodes[0].down.jobs'
+    within $((down * 98 / 100 - twice)) "$down" report '.nodes[0].down.jobs'
     near "$up" report '.nodes[0].up.jobs'
     near "$down" report '.nodes[0].down.interfaces'
     prints 0 report '.missing | length'
@@ -131,7 +136,8 @@ END
     wait_until 30 grep started "slurm-$id.out"
     on_node hb5u --user user1 /var/tmp/flow get $EROS $((40 * MB))
     as_root scancel "$id"
-    wait_until 30 within $((38 * MB)) $((42 * MB + RESENT)) report '.nodes[0].down.unexplained'
+    most=$((41 * MB + $(received_twice)))
+    wait_until 30 within $((39 * MB)) "$most" report '.nodes[0].down.unexplained'
     prints 0 moved "$id" flow down
 
     seen() {
