@@ -175,6 +175,30 @@ TEST(logs_neither_hold_up_a_save_nor_count_as_one)
     }
 }
 
+/* Returns how many commits these minutes of a line each have had. */
+static int append_for(int minutes, const char *path)
+{
+    int before = commits;
+    for (int i = 0; i < minutes; i++) {
+        append(path);
+        pass(60);
+    }
+    return commits - before;
+}
+
+TEST(a_job_that_only_appends_is_committed_every_five_minutes)
+{
+    save(OUT "/settings");
+    assert_int_equal(append_for(1, OUT "/done"), 1);
+    assert_int_equal(append_for(20, OUT "/done"), 4);
+    append(OUT "/done");
+    assert_int_equal(pass(900), 1);
+    assert_int_equal(append_for(10, OUT "/train.log"), 0);
+
+    assert_int_equal(truncate(OUT "/settings", 2 << 20), 0);
+    assert_int_equal(append_for(20, OUT "/done"), 1);
+}
+
 TEST(a_file_that_grows_fast_is_no_log)
 {
     AUTO_CLOSE int fd = open_to_write(OUT "/model", 0);
@@ -477,6 +501,7 @@ int main(void)
         WATCHED(a_removal_alone_is_no_save),
         WATCHED(a_file_that_is_open_holds_a_save_up_however_slowly_it_is_written),
         WATCHED(logs_neither_hold_up_a_save_nor_count_as_one),
+        WATCHED(a_job_that_only_appends_is_committed_every_five_minutes),
         WATCHED(a_file_that_grows_fast_is_no_log),
         WATCHED(a_job_that_is_never_quiet_is_committed_between_its_saves),
         WATCHED(one_long_save_is_not_taken_for_many),

@@ -16,6 +16,8 @@ static const struct field sign_fields[] = {
     FIELD(struct save_signs, repeats),
     FIELD(struct save_signs, beats),
     FIELD(struct save_signs, log_writes),
+    FIELD(struct save_signs, appends),
+    FIELD(struct save_signs, has_large_save),
     FIELD(struct save_signs, is_writing),
     FIELD(struct save_signs, is_cut_short),
     FIELD(struct save_signs, may_have_answered),

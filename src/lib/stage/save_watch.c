@@ -61,6 +61,7 @@ struct look {
     bool has_write;
     bool has_repeat;
     bool has_log_write;
+    bool has_append;
     bool has_begun_file;
 };
 
@@ -143,6 +144,7 @@ static void take_growth(struct look *look, struct watched_file *file,
         file->role = ROLE_APPENDED_LOG;
         file->rewrites = 0;
         look->has_log_write |= has_grown;
+        look->has_append |= !file->is_open;
     } else if (!file->is_open || (has_grown && old->role <= ROLE_PROGRESS)) {
         take_write(look, file);
         /* The signal itself may have closed a log, which makes that no part of a save. */
@@ -278,16 +280,18 @@ static void sum_up(const struct look *look)
     signs->repeats += look->has_repeat;
     signs->beats += look->has_beat;
     signs->log_writes += look->has_log_write;
+    signs->appends += look->has_append;
     if (look->has_stir && look->now - watch->stirred_at >= watch->settle_time)
         watch->restless_since = look->now;
     if (look->has_stir)
         watch->stirred_at = look->now;
     if (look->has_begun_file)
         watch->begun_at = look->now;
-    signs->is_writing = false;
+    signs->is_writing = signs->has_large_save = false;
     for (struct watched_file *file = watch->files; file < watch->files + watch->count; file++) {
         if (file->role != ROLE_SAVE)
             continue;
+        signs->has_large_save |= file->was_written && file->size > PROGRESS_BYTES_MAX;
         if (look->has_other_save)
             file->rewrites = 0;
         if (may_be_open_log(watch, file, watch->begun_at)) {

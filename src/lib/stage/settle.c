@@ -8,6 +8,7 @@
 /* In settle times. */
 #define RESTLESS_PERIOD 3    /* a restless job's commits are this far apart */
 #define RESTLESS_UNPROVEN 12 /* no single save is taken to last as long */
+#define APPENDS_PERIOD 30    /* between commits of what has only been appended */
 #define IDLE_PACE 0.2
 #define SAVING_PACE 0.05
 #define RESTLESS_PACE 0.01
@@ -25,6 +26,8 @@ void save_signs_add(struct save_signs *sum, const struct save_signs *signs)
     sum->repeats += signs->repeats;
     sum->beats += signs->beats;
     sum->log_writes += signs->log_writes;
+    sum->appends += signs->appends;
+    sum->has_large_save |= signs->has_large_save;
     sum->is_writing |= signs->is_writing;
     sum->is_cut_short |= signs->is_cut_short;
     sum->has_answered |= signs->has_answered;
@@ -124,9 +127,15 @@ static enum save_state state_by_beats(const struct settling *settling)
                         settling->beats.restless_for >= settling->settle_time);
 }
 
+static bool are_appends_due(const struct settling *settling)
+{
+    return settling->seen.appends != settling->saved.appends && !settling->seen.has_large_save &&
+           settling->since_commit >= APPENDS_PERIOD * settling->settle_time;
+}
+
 enum save_state settling_state(const struct settling *settling)
 {
-    if (!settling_has_unsaved(settling))
+    if (!settling_has_unsaved(settling) && !are_appends_due(settling))
         return SAVE_NONE;
     if (settling->seen.is_writing)
         return SAVE_UNDER_WAY;

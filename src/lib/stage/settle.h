@@ -5,6 +5,10 @@
  * A save has settled when nothing but logs has stirred for the settle time. A job that saves more
  * often than that is restless: its longest recent pause is then taken for the one between saves.
  * Progress files have a rhythm of their own, so their short pauses say nothing of the other files.
+ *
+ * Logs cause no commit beside a program's saves, where one would only displace the checkpoint
+ * before. But a job that appends a line for each finished item has no other save. So as long as a
+ * job has written no large save, what it appends is committed at a slow pace.
  */
 #ifndef EROS_STAGE_SETTLE_H
 #define EROS_STAGE_SETTLE_H
@@ -20,9 +24,11 @@ struct save_signs {
     int64_t repeats; /* the job seems to have begun another save, with no quiet since the last */
     int64_t beats;   /* a progress file was written */
     int64_t log_writes;
-    bool is_writing;   /* a file of a save is open */
-    bool is_cut_short; /* a save that a signal may have met has not been made again */
-    bool has_answered; /* a file was begun after the job's last signal, so its writer lived on */
+    int64_t appends;     /* a file that is not named as a log has grown, and is closed again */
+    bool has_large_save; /* the attempt has written a file that is neither small nor a log */
+    bool is_writing;     /* a file of a save is open */
+    bool is_cut_short;   /* a save that a signal may have met has not been made again */
+    bool has_answered;   /* a file was begun after the job's last signal, so its writer lived on */
     bool has_answered_warning; /* the same for the warning before that signal */
     bool may_have_answered;    /* one was written between that signal and the news of it */
 };
