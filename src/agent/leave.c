@@ -7,6 +7,7 @@
 #include "agent/owner/terms.h"
 #include "agent/owner/yield.h"
 #include "agent/state/local_attempt.h"
+#include "agent/work/user_cache.h"
 #include "lib/base/clock.h"
 
 #define KILL_SECONDS 2 /* after StopTimeout, for SIGKILL to take effect */
@@ -147,6 +148,8 @@ void agent_leave(struct agent *agent, const char *reason, double patience)
     agent_set_condition(agent, CONDITION_OFF, reason);
     double deadline = clock_seconds() + PROMPT_REPLY_SECONDS;
     flush_unsealed(agent);
+    LOCAL_ATTEMPTS_FOREACH (attempt, agent)
+        user_cache_flush(attempt);
     HOLD(&agent->lock);
     while (agent->announced != CONDITION_OFF &&
            thread_wait_until(&agent->changed, &agent->lock, deadline))

@@ -69,7 +69,7 @@ eros_agent_SOURCES = \
 	src/agent/work/site.c src/agent/work/site.h \
 	src/agent/work/stage.c \
 	src/agent/work/tasks.h \
-	src/agent/work/tell.c src/agent/work/tell.h \
+	src/agent/work/user_cache.c src/agent/work/user_cache.h \
 	src/agent/work/users_folder.c src/agent/work/users_folder.h \
 	src/agent/work/view.c src/agent/work/view.h \
 	src/agent/work/work_tree.c src/agent/work/work_tree.h \

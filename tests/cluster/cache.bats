@@ -219,3 +219,47 @@ EOF
     prints 'user1 640 1' as_root stat -c '%U %a %h' out/new/large
     prints '' find . -name '.eros-*'
 }
+
+# shellcheck disable=SC2016 # the job's shell expands these
+@test "a pulled plug empties a ~/.cache that was being written, and a shutdown does not" {
+    write_script <<'EOF'
+#SBATCH --no-requeue
+#EROS variant only
+echo found $(ls ~/.cache)
+touch ~/.cache/"$1"
+echo written
+sleep "$2"
+EOF
+    # goes_down off|halt NAME: while a job that has written NAME runs.
+    goes_down() {
+        id=$(submit -w hb5u job.sh "$2" 600)
+        wait_until 60 grep -q ^written "slurm-$id.out"
+        sandbox "$1" hb5u
+        as_root scancel "$id"
+        is_back() { sandbox on hb5u && is_idle hb5u; }
+        wait_until 120 is_back
+    }
+    run_job -w hb5u job.sh finished 0
+    goes_down halt stopped
+    goes_down off torn
+    grep -x 'found finished stopped' "slurm-$id.out"
+    run_job -w hb5u job.sh next 0
+    grep -x found "slurm-$ran.out"
+}
+
+# shellcheck disable=SC2016 # the job's shell expands these
+@test "the log tells of a file that two nodes saved under one name" {
+    write_script <<'EOF'
+#EROS variant pair --nodes=2
+((EROS_ATTEMPT == 1)) || exit 0
+srun sh -c 'cd "$EROS_CHECKPOINT_DIR" && echo same >agreed && hostname >state'
+eros checkpoint --wait && echo saved
+sleep 600
+EOF
+    id=$(submit job.sh)
+    wait_until 60 grep -q ^saved "slurm-$id.out"
+    on_node hb5u eros pause
+    on_node hb5u eros resume
+    await_job "$id" COMPLETED
+    prints 1 grep -c 'saved different versions of state in' "slurm-$id.out"
+}

@@ -225,6 +225,15 @@ TEST(a_merge_needs_no_base)
     assert_merge("", "d:/ d/new=2 d/old:0", "d=/ d/new=2");
 }
 
+TEST(only_a_change_that_has_lost_counts_as_overruled)
+{
+    AUTO_MANIFEST struct manifest merged = part_of("a=1 b=1 c=1");
+    AUTO_MANIFEST struct manifest agreeing = part_of("a:0 b=1");
+    AUTO_MANIFEST struct manifest differing = part_of("a:0 b=1 c=2");
+    assert_null(checkpoint_find_overruled(&merged, &agreeing));
+    assert_string_equal(checkpoint_find_overruled(&merged, &differing)->path, "c");
+}
+
 TEST(a_merge_puts_nothing_below_a_file_or_a_link)
 {
     assert_merge("d=@", "d:/ d.txt=2 d/e=/ d/e/f=2", "d=@ d.txt=2");
@@ -252,6 +261,7 @@ int main(void)
         IN_FOLDER(a_restore_goes_through_no_link),
         IN_FOLDER(every_change_counts_but_that_of_a_folders_time),
         IN_FOLDER(a_merge_needs_no_base),
+        IN_FOLDER(only_a_change_that_has_lost_counts_as_overruled),
         IN_FOLDER(a_merge_puts_nothing_below_a_file_or_a_link),
         IN_FOLDER(a_note_is_stored_with_its_manifest),
     };

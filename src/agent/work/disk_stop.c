@@ -5,7 +5,7 @@
 
 #include "agent/host/note.h"
 #include "agent/owner/yield.h"
-#include "agent/work/tell.h"
+#include "agent/work/log.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"

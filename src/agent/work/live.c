@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "agent/meter/traffic.h"
-#include "agent/work/tell.h"
+#include "agent/work/log.h"
 #include "agent/work/work_tree.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"

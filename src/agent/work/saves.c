@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "agent/work/commit.h"
+#include "agent/work/log.h"
 #include "agent/work/looks.h"
-#include "agent/work/tell.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/config/scratch.h"
@@ -19,6 +19,7 @@
 #define STANDING_REPLY_SECONDS 2
 #define FAILURE_SETTLE_TIMES 3 /* until a commit that has failed is tried again */
 #define STUCK_SETTLE_TIMES 60  /* until the user is told of a file that stays open */
+#define SPOILT_COPIES_TO_TELL 10
 
 /* The batch host's thread. */
 struct saver {
@@ -33,6 +34,7 @@ struct saver {
     double begun_at; /* the last that found a file begun */
     double writing_since;
     double retry_at;
+    int spoilt_copies; /* since the last commit: the job has written while they were made */
     struct error told;
 };
 
@@ -117,6 +119,18 @@ static void tell_of_open_file(struct saver *saver)
     tell_of_failure(saver, &error);
 }
 
+static void tell_of_spoilt_copies(struct saver *saver)
+{
+    struct error error;
+    if (saver->spoilt_copies < SPOILT_COPIES_TO_TELL ||
+        saver->settling.since_commit < STUCK_SETTLE_TIMES * saver->settling.settle_time)
+        return;
+    saver->spoilt_copies = 0;
+    error_set(&error, 0,
+              "each begins before the last is copied; save less often, or call 'eros checkpoint'");
+    tell_of_failure(saver, &error);
+}
+
 static enum save_state state_of(const struct saver *saver)
 {
     const struct sight *sight = &saver->sight;
@@ -163,6 +177,7 @@ static bool goes_on_to_settle(void *context)
         if (state_of(saver) != SAVE_LIKELY || !local_attempt_rest(saver->attempt, pace_of(saver)))
             return false;
     }
+    saver->spoilt_copies++;
     return false;
 }
 
@@ -170,8 +185,10 @@ static void commit_if(struct saver *saver, commit_guard_t *guard)
 {
     struct error error;
     int status = commit_for_job(saver->attempt, guard, saver, &error);
-    if (status > 0)
+    if (status > 0) {
         settling_note_commit(&saver->settling);
+        saver->spoilt_copies = 0;
+    }
     if (status >= 0)
         return;
     saver->retry_at = clock_seconds() + FAILURE_SETTLE_TIMES * saver->settling.settle_time;
@@ -280,6 +297,7 @@ static void follow_saves(struct saver *saver)
         if (saver->sight.commits_itself)
             return;
         tell_of_open_file(saver);
+        tell_of_spoilt_copies(saver);
         if (state_of(saver) >= SAVE_LIKELY && clock_seconds() >= saver->retry_at)
             commit_if(saver, goes_on_to_settle);
     }

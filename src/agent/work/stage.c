@@ -8,6 +8,7 @@
 #include "agent/work/earlier.h"
 #include "agent/work/held.h"
 #include "agent/work/inputs.h"
+#include "agent/work/log.h"
 #include "agent/work/looks.h"
 #include "agent/work/site.h"
 #include "agent/work/tasks.h"
@@ -100,6 +101,26 @@ static int take_share(struct manifest *share, const struct manifest *wanted, boo
     return 0;
 }
 
+static bool is_batch_host(struct local_attempt *attempt)
+{
+    HOLD(&attempt->agent->lock);
+    return attempt->state.assignment.rank == 0;
+}
+
+static void tell_of_overruled(struct local_attempt *attempt, const struct manifest *merged,
+                              const struct manifest *part, struct error *told)
+{
+    struct error message;
+    const struct entry *lost = checkpoint_find_overruled(merged, part);
+    if (!lost || *told->text || !is_batch_host(attempt))
+        return;
+    error_set(&message, 0,
+              "several nodes saved different versions of %s in the checkpoint, and all get the "
+              "first node's; give each node's files their own names",
+              lost->path);
+    tell_user(attempt, told, &message);
+}
+
 static int fetch_files(struct work *work, const struct manifest *merged,
                        const struct checkpoint_site *site, struct error *error)
 {
@@ -108,6 +129,7 @@ static int fetch_files(struct work *work, const struct manifest *merged,
     if (!is_taken)
         return fail_memory(error);
     int status = 0;
+    struct error told = {0};
     JSON_FOREACH (part, json_child(work->details, "start")) {
         AUTO_MANIFEST struct manifest listed = {0};
         AUTO_MANIFEST struct manifest files = {0};
@@ -118,6 +140,7 @@ static int fetch_files(struct work *work, const struct manifest *merged,
             status = -1;
             break;
         }
+        tell_of_overruled(work->attempt, merged, &listed, &told);
     }
     free(is_taken);
     return status;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "agent/work/user_cache.h"
 #include "lib/base/file.h"
 #include "lib/base/path.h"
 #include "lib/base/root_folder.h"
@@ -51,26 +52,6 @@ static int make_users_folder(char source[PATH_MAX], const struct describing *des
     return tree_make_room(&tree, &(struct entry){path, .is_folder = true, .mode = 0700}, error);
 }
 
-static int provide_user_cache(char source[PATH_MAX], const struct local_attempt *attempt,
-                              struct error *error)
-{
-    struct cache *cache = attempt->agent->cache;
-    char name[DIGEST_SIZE];
-    char path[PATH_MAX];
-    TEXT_PUT(path, "the .cache 1 of %u %s", attempt->user.uid, attempt->user.name);
-    digest_of(name, path, strlen(path));
-    AUTO_LOAN struct loan loan = {0};
-    if (!cache_borrow_folder(&loan, cache, name, &attempt->is_over))
-        return fail(error, "cannot keep ~/.cache");
-    cache_path(path, cache, name, CACHE_FOLDER_FILES);
-    if ((mkdir(path, 0700) < 0 && errno != EEXIST) ||
-        chown(path, attempt->user.uid, attempt->user.gid) < 0)
-        return fail_errno(error, "cannot create %s", path);
-    text_put(source, PATH_MAX, SCRATCH_CACHE "/%s/" CACHE_FOLDER_FILES, name);
-    local_attempt_path(path, attempt, SCRATCH_USER_CACHE_PIN);
-    return loan_pin(&loan, path, error);
-}
-
 static int add_place(json_object *view, const struct describing *describing,
                      const struct place *place, struct error *error)
 {
@@ -81,7 +62,7 @@ static int add_place(json_object *view, const struct describing *describing,
     if (place->kind != PLACE_OF_CACHE && make_users_folder(source, describing, path, error) < 0)
         return -1;
     /* Without it the job only fetches more. */
-    if (place->kind == PLACE_OF_CACHE && provide_user_cache(source, describing->attempt, error) < 0)
+    if (place->kind == PLACE_OF_CACHE && user_cache_provide(source, describing->attempt, error) < 0)
         return 0;
     json_object *item = json_append(json_child(view, "places"), json_object_new_object());
     json_set_text(item, "path", place->path);
@@ -198,8 +179,7 @@ void view_withdraw(struct local_attempt *attempt)
     struct error error;
     local_attempt_path(path, attempt, SCRATCH_OVERLAY);
     folder_remove(path, &error);
-    local_attempt_path(path, attempt, SCRATCH_USER_CACHE_PIN);
-    cache_unpin(agent->cache, path, true);
+    user_cache_unpin(attempt);
 
     HOLD(&views);
     TEXT_PUT(path, VIEW_LOCK_FILE, agent->config.run_dir, attempt->key);

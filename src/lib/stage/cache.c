@@ -334,6 +334,17 @@ void cache_path(char path[PATH_MAX], const struct cache *cache, const char *name
     text_put(path, PATH_MAX, "%s/%s/%s", cache->path, name, entry);
 }
 
+int loan_empty_folder(struct loan *loan, struct error *error)
+{
+    struct cache *cache = loan->cache;
+    HOLD(&cache->lock);
+    if (cache_folder_discard_files(cache->folder, loan->item->digest, cache->discarded) < 0)
+        return fail_errno(error, "cannot empty a folder of the cache");
+    cache->discarded_bytes++; /* the folder keeps its size until it is measured again */
+    pthread_cond_signal(&cache->has_discarded);
+    return 0;
+}
+
 bool loan_reserve(struct loan *loan, int64_t size)
 {
     struct cache *cache = loan->cache;

@@ -75,6 +75,9 @@ bool cache_borrow_folder(struct loan *loan, struct cache *cache, const char *nam
 /* The full path, free of links, of an entry in a folder. */
 void cache_path(char path[PATH_MAX], const struct cache *cache, const char *name,
                 const char *entry);
+/* Discards the folder's files, even if it is pinned. */
+int loan_empty_folder(struct loan *loan, struct error *error);
+
 /* Makes room for the folder to grow to this size. False if there is none. */
 bool loan_reserve(struct loan *loan, int64_t size);
 /*

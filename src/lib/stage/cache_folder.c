@@ -87,6 +87,23 @@ void cache_folder_discard(int cache, const char *name, const char *discarded)
         log_line("cannot move a folder of the cache to %s: %s", discarded, strerror(errno));
 }
 
+/* They go inside a folder of their own, as remove_folder() expects them. */
+int cache_folder_discard_files(int cache, const char *name, const char *discarded)
+{
+    char unique[TOKEN_SIZE];
+    char holder[PATH_MAX];
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    token_create(unique);
+    TEXT_PUT(holder, "%s/%s", name, unique);
+    TEXT_PUT(from, "%s/" CACHE_FOLDER_FILES, name);
+    TEXT_PUT(to, "%s/" CACHE_FOLDER_FILES, holder);
+    if (mkdirat(cache, holder, 0700) < 0 || renameat(cache, from, cache, to) < 0)
+        return -1;
+    cache_folder_discard(cache, holder, discarded);
+    return 0;
+}
+
 /*
  * A process that has outlived its job may still be inside, and root must not walk a tree that a
  * user can change. So files that a job could write to, whose top folder is its user's, go as that

@@ -32,6 +32,9 @@ int cache_folder_pin(int cache, const char *name, const char *pin);
 int64_t cache_folder_measure(const char *cache, const char *name);
 
 void cache_folder_discard(int cache, const char *name, const char *discarded);
+/* The folder and its label stay. Returns -1 with errno set. */
+int cache_folder_discard_files(int cache, const char *name, const char *discarded);
+
 void cache_folders_remove(const char *discarded);
 
 #endif

@@ -35,6 +35,10 @@ bool checkpoint_is_unchanged(const struct manifest *part, const struct manifest 
 int checkpoint_merge(struct manifest *merged, const struct manifest *parts, size_t count,
                      struct error *error);
 
+/* The first file that the part has changed and that has lost in the merge, or NULL. */
+const struct entry *checkpoint_find_overruled(const struct manifest *merged,
+                                              const struct manifest *part);
+
 /*
  * Once the files and folders are in the tree, makes the links and then sets modes and times. It
  * never goes through a link below the root, and may be repeated.

@@ -94,6 +94,17 @@ static int add_winners(struct manifest *merged, const struct candidate *candidat
     return 0;
 }
 
+const struct entry *checkpoint_find_overruled(const struct manifest *merged,
+                                              const struct manifest *part)
+{
+    for (size_t i = 0; i < part->count; i++) {
+        const struct entry *entry = &part->entries[i];
+        if (entry_is_file(entry) && !entry->is_inherited && !manifest_holds(merged, entry))
+            return entry;
+    }
+    return NULL;
+}
+
 int checkpoint_merge(struct manifest *merged, const struct manifest *parts, size_t count,
                      struct error *error)
 {
