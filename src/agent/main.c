@@ -27,7 +27,7 @@
 #include "agent/work/tasks.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/root_folder.h"
 #include "lib/base/service.h"
 #include "lib/base/text.h"
@@ -36,13 +36,12 @@
 #include "lib/stage/cache.h"
 #include "lib/stage/reserve.h"
 
-static const char usage[] =
-    "Usage: eros-agent [--node NAME] [--check]\n"
-    "Tells erosd that this node is on, and carries its jobs' files.\n"
-    "On a host that eros.conf declares as a [relay], it only sends magic packets.\n"
-    "Runs as root, in the foreground, and reads eros.conf.\n"
-    "SIGHUP reads it again, and jobs go on. --check only looks for mistakes in it.\n"
-    "NAME is the node's name in Slurm; the default is the short host name.\n";
+static const struct usage usage = {
+    .about = "Tells erosd that this node is on, and carries its jobs' files.\n"
+             "On a host that eros.conf declares as a [relay], it only sends magic packets.\n"
+             "Runs as root, in the foreground, and reads eros.conf.\n"
+             "SIGHUP reads it again, and jobs go on.\n",
+};
 
 static const struct route routes[] = {
     {"POST", "/v1/checkpoint", ANY_USER, handle_commit},
@@ -156,15 +155,15 @@ int main(int argc, char **argv)
                                  .announced = CONDITION_NONE};
     const char *name = NULL;
     bool only_check = false;
-    for (int i = 1; i < argc; i++) {
-        if (text_equal(argv[i], "--check"))
-            only_check = true;
-        else if (text_equal(argv[i], "--node") && i + 1 < argc)
-            name = argv[++i];
-        else
-            return program_explain(argv[i], usage);
-    }
+    const struct option_spec specs[] = {
+        OPTION_TEXT("node", "NAME", &name,
+                    "the node's name in Slurm; by default the short host name"),
+        OPTION_FLAG("check", &only_check, "only look for mistakes in eros.conf"),
+        OPTIONS_END,
+    };
     struct error error;
+    if (options_parse(argc, argv, specs, &usage, &error) < 0)
+        return complain(&error);
     if (config_load(&agent.config, &error) < 0 || identify(&agent, name, &error) < 0 ||
         check_folders(&agent, &error) < 0 || (!only_check && start(&agent, &error) < 0)) {
         log_line("%s", error.text);

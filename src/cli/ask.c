@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "lib/base/log.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/config/config.h"
 #include "lib/net/client.h"
@@ -77,12 +78,6 @@ bool agent_is_here(void)
     char path[PATH_MAX];
     struct error ignored;
     return find_agent(path, &ignored) == 0 && access(path, F_OK) == 0;
-}
-
-int complain(const struct error *error)
-{
-    log_line("%s", error->text);
-    return EXIT_FAILURE;
 }
 
 int complain_of_erosd(const struct error *error)

@@ -14,9 +14,7 @@ json_object *ask_agent_briefly(const char *route, struct error *error);
 /* Whether this host has had an agent that runs jobs since it booted. */
 bool agent_is_here(void);
 
-/* Prints the error and returns the exit code. */
-int complain(const struct error *error);
-/* The same after ask_erosd(). If erosd gave no answer, it also says what follows from that. */
+/* complain() after ask_erosd(). If erosd gave no answer, it also says what follows from that. */
 int complain_of_erosd(const struct error *error);
 
 #endif

@@ -1,18 +1,21 @@
-#include "cli/bind.h"
-
 #include <errno.h>
-#include <getopt.h>
+#include <limits.h>
 #include <string.h>
 
 #include "cli/bind/placement.h"
 #include "cli/bind/task.h"
+#include "cli/commands.h"
 #include "lib/base/json.h"
 #include "lib/base/log.h"
+#include "lib/base/options.h"
 
-static const char USAGE[] =
-    "Usage: eros bind [--json] [--] [COMMAND...]\n"
-    "Runs COMMAND on the CPUs and memory nearest to its GPU, within what Slurm gave it,\n"
-    "with a thread count to match. Without a command, reports what it would do.\n";
+static const struct usage usage = {
+    .operands = "[--] [COMMAND]...",
+    .most = INT_MAX,
+    .runs_operands = true,
+    .about = "Runs COMMAND on the CPUs and memory nearest to its GPU, within what Slurm gave it,\n"
+             "with a thread count to match. Without a command, reports what it would do.\n",
+};
 
 static void set_list(json_object *report, const char *key, hwloc_const_bitmap_t set)
 {
@@ -72,23 +75,18 @@ static int place(bool as_json, bool apply, struct error *error)
 
 int command_bind(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"json", no_argument, NULL, 'j'}, {"help", no_argument, NULL, 'h'}, {0}};
     bool as_json = false;
-    optind = 0;
-    for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
-        if (option != 'j') {
-            fputs(USAGE, option == 'h' ? stdout : stderr);
-            return option == 'h' ? 0 : 2;
-        }
-        as_json = true;
-    }
-    char **command = argv + optind;
+    const struct option_spec specs[] = {
+        OPTION_FLAG("json", &as_json, "print the report as JSON"),
+        OPTIONS_END,
+    };
     struct error error;
-    if (place(as_json, *command != NULL, &error) < 0) {
-        log_line("%s", error.text);
-        return 1;
-    }
+    int first = options_parse(argc, argv, specs, &usage, &error);
+    if (first < 0)
+        return complain(&error);
+    char **command = argv + first;
+    if (place(as_json, *command != NULL, &error) < 0)
+        return complain(&error);
     if (!*command)
         return 0;
     execvp(*command, command);

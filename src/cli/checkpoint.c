@@ -4,19 +4,18 @@
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "lib/base/clock.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/config/scratch.h"
 
 #define AGENT_PATIENCE_SECONDS 15 /* long enough for it to be restarted */
 #define RETRY_SECONDS 0.25
 
-static const char usage[] =
-    "Usage: eros checkpoint [--wait]\n"
-    "Commits $EROS_CHECKPOINT_DIR, so that the job's next attempt starts with it.\n"
-    "In a task of srun it commits that node's folder; in the script, every node's.\n"
-    "It returns once the folder is safe on the nodes' own disks or, with --wait,\n"
-    "once the controller has it too.\n";
+static const struct usage usage = {
+    .about = "Commits $EROS_CHECKPOINT_DIR, so that the job's next attempt starts with it.\n"
+             "In a task of srun it commits that node's folder; in the script, every node's.\n"
+             "It returns once the folder is safe on the nodes' own disks.\n",
+};
 
 static int commit(const char *attempt, bool wait, struct error *error)
 {
@@ -38,12 +37,13 @@ int command_checkpoint(int argc, char **argv)
     /* SIGTERM asks the job for a checkpoint; one that is under way should not die of it. */
     signal(SIGTERM, SIG_IGN);
     bool wait = false;
-    for (int i = 1; i < argc; i++) {
-        if (!text_equal(argv[i], "--wait"))
-            return program_explain(argv[i], usage);
-        wait = true;
-    }
+    const struct option_spec specs[] = {
+        OPTION_FLAG("wait", &wait, "return only once the controller has it too"),
+        OPTIONS_END,
+    };
     struct error error;
+    if (options_parse(argc, argv, specs, &usage, &error) < 0)
+        return complain(&error);
     const char *attempt = getenv(ATTEMPT_VARIABLE);
     int status = attempt ? commit(attempt, wait, &error)
                          : fail(&error, "checkpoint works only inside a job with #EROS lines");

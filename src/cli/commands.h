@@ -19,6 +19,7 @@ int command_resume(int argc, char **argv);
 int command_notify(int argc, char **argv);
 int command_lend(int argc, char **argv);
 int command_checkpoint(int argc, char **argv);
+int command_bind(int argc, char **argv); /* may become the command that it was given */
 int command_enable(int argc, char **argv);
 int command_disable(int argc, char **argv);
 int command_hook(int argc, char **argv);

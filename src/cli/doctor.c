@@ -7,7 +7,7 @@
 #include "cli/doctor/facts.h"
 #include "cli/show.h"
 #include "cli/table.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/net/client.h"
 #include "lib/net/credential.h"
@@ -16,10 +16,10 @@
 #define AGENT_SECONDS 10
 #define TEXT_SIZE 2048
 
-static const char usage[] =
-    "Usage: eros doctor [--json]\n"
-    "Checks the controller and each node that is on, and names the fix for each fault.\n"
-    "Anyone can run it on any host. It exits with 1 on a failure, not on a warning.\n";
+static const struct usage usage = {
+    .about = "Checks the controller and each node that is on, and names the fix for each fault.\n"
+             "Anyone can run it on any host. It exits with 1 on a failure, not on a warning.\n",
+};
 
 static int try_munge(struct error *error)
 {
@@ -148,13 +148,18 @@ static void print_report(const json_object *report)
 
 int command_doctor(int argc, char **argv)
 {
-    for (int i = 1; i < argc; i++)
-        if (!text_equal(argv[i], "--json"))
-            return program_explain(argv[i], usage);
+    bool as_json = false;
+    const struct option_spec specs[] = {
+        OPTION_FLAG("json", &as_json, "print the report as JSON"),
+        OPTIONS_END,
+    };
+    struct error error;
+    if (options_parse(argc, argv, specs, &usage, &error) < 0)
+        return complain(&error);
     AUTO(config_release) struct config config = {0};
     AUTO_JSON json_object *evidence = gather_evidence(&config);
     AUTO_JSON json_object *report = exam_run(&config, evidence);
-    if (argc > 1)
+    if (as_json)
         puts(json_pretty(report));
     else
         print_report(report);

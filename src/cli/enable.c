@@ -7,29 +7,27 @@
 #include "cli/admin/release.h"
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "lib/base/program.h"
+#include "cli/operands.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/config/config.h"
 #include "lib/config/standby.h"
 
 #define SPANK_PLUGIN_PATH EROS_PLUGINDIR "/" SPANK_PLUGIN_FILE
 
-static const char enable_usage[] =
-    "Usage: eros enable [OPTION]... NODES...\n"
-    "Adds slurm-eros to slurm.conf and plugstack.conf, and writes a first eros.conf\n"
-    "for these nodes. It shows the change and asks before it writes. It restarts\n"
-    "nothing.\n\n"
-    "  --controller ADDRESS   where nodes reach this host (default: SlurmctldHost)\n"
-    "  --power-save           also route Slurm's power saving through erosd\n"
-    "  --replace-power-save   the same, in place of the programs in slurm.conf\n"
-    "  --dry-run              only show the change\n"
-    "  --yes                  do not ask\n";
+static const struct usage enable_usage = {
+    .operands = "NODES...",
+    .most = INT_MAX,
+    .about = "Adds slurm-eros to slurm.conf and plugstack.conf, and writes a first eros.conf\n"
+             "for these nodes. It shows the change and asks before it writes. It restarts\n"
+             "nothing.\n",
+};
 
-static const char disable_usage[] =
-    "Usage: eros disable [--dry-run] [--yes]\n"
-    "Takes slurm-eros out of slurm.conf and plugstack.conf, resumes the nodes that\n"
-    "it took out, and holds the #EROS jobs that still wait. Results and eros.conf\n"
-    "stay. It shows the change and asks before it acts. It restarts nothing.\n";
+static const struct usage disable_usage = {
+    .about = "Takes slurm-eros out of slurm.conf and plugstack.conf, resumes the nodes that\n"
+             "it took out, and holds the #EROS jobs that still wait. Results and eros.conf\n"
+             "stay. It shows the change and asks before it acts. It restarts nothing.\n",
+};
 
 static const char steps_after_enable[] =
     "2. On this host:\n"
@@ -47,7 +45,8 @@ static const char steps_after_disable[] =
 
 /* All that one run of either command would do. */
 struct proposal {
-    enum consent consent;
+    bool is_dry_run;
+    bool is_agreed;
     struct conf_files slurm;
     struct plugstack spank;
     struct conf_file eros;
@@ -118,10 +117,11 @@ static void show_notes(struct proposal *proposal)
 static int agree(const struct proposal *proposal, struct error *error)
 {
     fflush(stdout);
-    return for_each_file(proposal, false, change_check, error) < 0 ||
-                   consent_obtain(proposal->consent, error) < 0
-               ? -1
-               : for_each_file(proposal, false, change_check, error);
+    if (for_each_file(proposal, false, change_check, error) < 0)
+        return -1;
+    if (!proposal->is_agreed && consent_obtain(error) < 0)
+        return -1;
+    return for_each_file(proposal, false, change_check, error);
 }
 
 static int name_file(const struct conf_file *file, struct error *error)
@@ -177,7 +177,7 @@ static int enable(struct proposal *proposal, const struct wishes *wishes, struct
     bool changes = changes_files(proposal);
     if (!changes)
         puts("slurm-eros is enabled already.");
-    if (proposal->consent == CONSENT_DRY_RUN)
+    if (proposal->is_dry_run)
         return 0;
     if (changes &&
         (agree(proposal, error) < 0 || for_each_file(proposal, false, change_write, error) < 0))
@@ -193,22 +193,27 @@ int command_enable(int argc, char **argv)
 {
     AUTO(proposal_release) struct proposal proposal = {0};
     struct wishes wishes = {0};
-    for (int i = 1; i < argc; i++) {
-        if (consent_read(&proposal.consent, argv[i]))
-            continue;
-        if (text_equal(argv[i], "--controller") && i + 1 < argc)
-            wishes.controller = argv[++i];
-        else if (text_after(argv[i], "--controller="))
-            wishes.controller = strchr(argv[i], '=') + 1;
-        else if (text_equal(argv[i], "--replace-power-save"))
-            wishes.power_save = POWER_SAVE_REPLACE;
-        else if (text_equal(argv[i], "--power-save"))
-            wishes.power_save = wishes.power_save ? wishes.power_save : POWER_SAVE_ADD;
-        else if (*argv[i] == '-' ||
-                 !TEXT_APPEND(wishes.nodes, "%s%s", *wishes.nodes ? "," : "", argv[i]))
-            return program_explain(argv[i], enable_usage);
-    }
+    bool adds = false;
+    bool replaces = false;
+    const struct option_spec specs[] = {
+        OPTION_TEXT("controller", "ADDRESS", &wishes.controller,
+                    "where nodes reach this host (default: SlurmctldHost)"),
+        OPTION_FLAG("power-save", &adds, "also route Slurm's power saving through erosd"),
+        OPTION_FLAG("replace-power-save", &replaces,
+                    "the same, in place of the programs in slurm.conf"),
+        OPTION_FLAG("dry-run", &proposal.is_dry_run, "only show the change"),
+        OPTION_SHORT_FLAG("yes", 'y', &proposal.is_agreed, "do not ask"),
+        OPTIONS_END,
+    };
     struct error error;
+    int first = options_parse(argc, argv, specs, &enable_usage, &error);
+    if (first < 0 ||
+        operands_join(wishes.nodes, sizeof wishes.nodes, argv + first, ",", &error) < 0)
+        return complain(&error);
+    if (replaces)
+        wishes.power_save = POWER_SAVE_REPLACE;
+    else if (adds)
+        wishes.power_save = POWER_SAVE_ADD;
     return enable(&proposal, &wishes, &error) < 0 ? complain(&error) : EXIT_SUCCESS;
 }
 
@@ -242,7 +247,7 @@ static int disable(struct proposal *proposal, struct error *error)
         puts("slurm-eros is not enabled.");
         return 0;
     }
-    if (proposal->consent == CONSENT_DRY_RUN)
+    if (proposal->is_dry_run)
         return 0;
     if (agree(proposal, error) < 0 || (answers && release(error) < 0) ||
         for_each_file(proposal, true, change_write, error) < 0)
@@ -257,9 +262,13 @@ static int disable(struct proposal *proposal, struct error *error)
 int command_disable(int argc, char **argv)
 {
     AUTO(proposal_release) struct proposal proposal = {0};
-    for (int i = 1; i < argc; i++)
-        if (!consent_read(&proposal.consent, argv[i]))
-            return program_explain(argv[i], disable_usage);
+    const struct option_spec specs[] = {
+        OPTION_FLAG("dry-run", &proposal.is_dry_run, "only show the change"),
+        OPTION_SHORT_FLAG("yes", 'y', &proposal.is_agreed, "do not ask"),
+        OPTIONS_END,
+    };
     struct error error;
+    if (options_parse(argc, argv, specs, &disable_usage, &error) < 0)
+        return complain(&error);
     return disable(&proposal, &error) < 0 ? complain(&error) : EXIT_SUCCESS;
 }

@@ -2,64 +2,29 @@
 #include "cli/fetch.h"
 
 #include <signal.h>
-#include <string.h>
 
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "lib/base/program.h"
+#include "cli/operands.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/net/reach.h"
 
-#define ID_SIZE 24
-#define DIGITS "0123456789"
-
-static const char usage[] =
-    "Usage: eros fetch JOB [DIR] [--previous | --undelivered]\n"
-    "       eros fetch JOB --list [--json]\n"
-    "Copies the newest checkpoint of one of your jobs into DIR, by default\n"
-    "checkpoint-JOB. JOB is an id, such as 12, or 12_3 for a task of an array.\n"
-    "\n"
-    "  --previous     the checkpoint before the newest\n"
-    "  --undelivered  the files and log that did not reach the submit directory;\n"
-    "                 DIR is then undelivered-JOB by default\n"
-    "  --list         show all that is kept, where, and for how long\n";
+static const struct usage usage = {
+    .operands = "JOB [DIR]",
+    .least = 1,
+    .most = 2,
+    .about = "Copies the newest checkpoint of one of your jobs into DIR, by default\n"
+             "checkpoint-JOB. JOB is an id, such as 12, or 12_3 for a task of an array.\n",
+};
 
 struct options {
-    char id[ID_SIZE];
+    char id[JOB_OPERAND_SIZE];
     const char *folder;
     enum wish wish;
     bool lists;
     bool as_json;
 };
-
-/* Also takes "12;cluster", as sbatch --parsable prints it. */
-static bool read_id(char id[ID_SIZE], const char *argument)
-{
-    size_t length = strspn(argument, DIGITS);
-    if (length > 0 && argument[length] == '_' && strspn(argument + length + 1, DIGITS) > 0)
-        length += 1 + strspn(argument + length + 1, DIGITS);
-    return length > 0 && (!argument[length] || argument[length] == ';') &&
-           text_put(id, ID_SIZE, "%.*s", (int)length, argument);
-}
-
-static bool read_argument(struct options *options, const char *argument)
-{
-    if (text_equal(argument, "--list"))
-        options->lists = true;
-    else if (text_equal(argument, "--json"))
-        options->as_json = true;
-    else if (text_equal(argument, "--previous") && options->wish == WISH_NEWEST)
-        options->wish = WISH_PREVIOUS;
-    else if (text_equal(argument, "--undelivered") && options->wish == WISH_NEWEST)
-        options->wish = WISH_UNDELIVERED;
-    else if (!*options->id)
-        return read_id(options->id, argument);
-    else if (*argument && *argument != '-' && !options->folder)
-        options->folder = argument;
-    else
-        return false;
-    return true;
-}
 
 static int list(const struct kept_job *job, bool as_json)
 {
@@ -110,16 +75,44 @@ static int copy(const struct kept_job *job, const struct options *options)
     return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static int read_options(int argc, char **argv, struct options *options, struct error *error)
+{
+    bool previous = false;
+    bool undelivered = false;
+    const struct option_spec specs[] = {
+        OPTION_FLAG("previous", &previous, "the checkpoint before the newest"),
+        OPTION_FLAG("undelivered", &undelivered,
+                    "the files and log that did not reach the submit directory;\n"
+                    "DIR is then undelivered-JOB by default"),
+        OPTION_FLAG("list", &options->lists, "show all that is kept, where, and for how long"),
+        OPTION_FLAG("json", &options->as_json, "with --list: print it as JSON"),
+        OPTIONS_END,
+    };
+    int first = options_parse(argc, argv, specs, &usage, error);
+    if (first < 0 || operand_job(options->id, argv[first], error) < 0)
+        return -1;
+    options->folder = argv[first + 1];
+    if (options->folder && !*options->folder)
+        return fail_usage(error, "DIR is empty");
+    if (previous && undelivered)
+        return fail_usage(error, "give --previous or --undelivered, not both");
+    if (options->lists && (options->folder || previous || undelivered))
+        return fail_usage(error, "--list copies nothing, and goes only with --json");
+    if (options->as_json && !options->lists)
+        return fail_usage(error, "--json goes only with --list");
+    if (previous)
+        options->wish = WISH_PREVIOUS;
+    if (undelivered)
+        options->wish = WISH_UNDELIVERED;
+    return 0;
+}
+
 int command_fetch(int argc, char **argv)
 {
     struct options options = {0};
-    for (int i = 1; i < argc; i++)
-        if (!read_argument(&options, argv[i]))
-            return program_explain(argv[i], usage);
-    bool copies = options.folder || options.wish != WISH_NEWEST;
-    if (!*options.id || (options.lists && copies) || (options.as_json && !options.lists))
-        return program_explain(NULL, usage);
     struct error error;
+    if (read_options(argc, argv, &options, &error) < 0)
+        return complain(&error);
     AUTO(config_release) struct config config = {0};
     if (config_load(&config, &error) < 0)
         return complain(&error);

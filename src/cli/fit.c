@@ -1,40 +1,20 @@
 #include "cli/fit.h"
 
-#include <getopt.h>
 #include <strings.h>
 
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 
-static const char usage[] =
-    "Usage: eros fit [OPTION]... CONFIG\n"
-    "Computes a language model's memory per card and its least time for a pass, on\n"
-    "one card and split over several, and says whether eros-kg can run it. CONFIG is\n"
-    "its config.json, or its folder.\n"
-    "\n"
-    "  --mode MODE           inference (default), lora or full\n"
-    "  --precision NAME      fp32, bf16 (default), fp16 or 4bit\n"
-    "  --tokens N            in one pass (1024)\n"
-    "  --rank N              of LoRA (8)\n"
-    "  --cards N             to split over (2)\n"
-    "  --link LINK           pcie, nvlink, NODE,NODE or a rate such as 100Mbit;\n"
-    "                        by default the quickest that erosd has measured\n"
-    "  --latency TIME        the link's round trip, such as 20ms\n"
-    "  --vram SIZE           of a card; this and the next two default to an RTX 5060\n"
-    "  --tflops N            of a card, in BF16\n"
-    "  --memory-speed RATE   of a card, such as 448GB/s\n"
-    "  --json\n";
-
-static const struct option options[] = {
-    {"mode", required_argument, NULL, 'm'},    {"precision", required_argument, NULL, 'p'},
-    {"tokens", required_argument, NULL, 't'},  {"rank", required_argument, NULL, 'r'},
-    {"cards", required_argument, NULL, 'c'},   {"link", required_argument, NULL, 'l'},
-    {"latency", required_argument, NULL, 'L'}, {"vram", required_argument, NULL, 'v'},
-    {"tflops", required_argument, NULL, 'f'},  {"memory-speed", required_argument, NULL, 's'},
-    {"json", no_argument, NULL, 'j'},          {0},
+static const struct usage usage = {
+    .operands = "CONFIG",
+    .least = 1,
+    .most = 1,
+    .about = "Computes a language model's memory per card and its least time for a pass, on\n"
+             "one card and split over several, and says whether eros-kg can run it. CONFIG is\n"
+             "its config.json, or its folder.\n",
 };
 
 struct choice {
@@ -68,37 +48,52 @@ static bool choose(const char *text, const struct choice *choice, int *value)
     return choice->name != NULL;
 }
 
-/* Returns the form that the value should have had, or NULL. */
-static const char *take_option(struct request *r, int option, const char *value)
+static bool parse_mode(const char *text, int *mode)
 {
-    char *end;
-    switch (option) {
-    case 'm':
-        return choose(value, modes, &r->mode) ? NULL : "inference, lora or full";
-    case 'p':
-        return choose(value, precisions, &r->precision) ? NULL : "fp32, bf16, fp16 or 4bit";
-    case 't':
-        return parse_count(value, 1, 1 << 24, &r->tokens) ? NULL : "1 to 16777216";
-    case 'r':
-        return parse_count(value, 1, 4096, &r->rank) ? NULL : "1 to 4096";
-    case 'c':
-        return parse_count(value, 2, 1024, &r->cards) ? NULL : "2 to 1024";
-    case 'L':
-        return parse_latency(value, &r->round_trip_us) ? NULL : "a time, such as 20ms";
-    case 'v':
-        return parse_mebibytes(value, &r->vram_mib) ? NULL : "a size, such as 24G";
-    case 'f':
-        r->tflops = strtod(value, &end);
-        return !*end && r->tflops >= 1e-3 && r->tflops <= 1e6 ? NULL : "a number, such as 38.4";
-    case 's':
-        return parse_rate(value, &r->memory_bits_per_second) ? NULL : "a rate, such as 448GB/s";
-    case 'l':
-        r->link = value;
-        return NULL;
-    default:
-        r->as_json = true;
-        return NULL;
-    }
+    return choose(text, modes, mode);
+}
+
+static bool parse_precision(const char *text, int *precision)
+{
+    return choose(text, precisions, precision);
+}
+
+/* Returns the index of CONFIG in argv, or -1. */
+static int read_request(int argc, char **argv, struct request *request, struct error *error)
+{
+    *request = (struct request){.precision = PRECISION_16,
+                                .tokens = 1024,
+                                .rank = 8,
+                                .cards = 2,
+                                .vram_mib = 8151,
+                                .round_trip_us = -1,
+                                .tflops = 38.4};
+    const char *memory_speed = "448GB/s";
+    const struct option_spec specs[] = {
+        OPTION_PARSED("mode", "MODE", &request->mode, parse_mode, "inference, lora or full",
+                      "inference (default), lora or full"),
+        OPTION_PARSED("precision", "NAME", &request->precision, parse_precision,
+                      "fp32, bf16, fp16 or 4bit", "fp32, bf16 (default), fp16 or 4bit"),
+        OPTION_INTEGER("tokens", &request->tokens, 1, 1 << 24, "in one pass"),
+        OPTION_INTEGER("rank", &request->rank, 1, 4096, "of LoRA"),
+        OPTION_INTEGER("cards", &request->cards, 2, 1024, "to split over"),
+        OPTION_TEXT("link", "LINK", &request->link,
+                    "pcie, nvlink, NODE,NODE or a rate such as 100Mbit;\n"
+                    "by default the quickest that erosd has measured"),
+        OPTION_PARSED("latency", "TIME", &request->round_trip_us, parse_latency,
+                      "a time, such as 20ms", "the link's round trip, such as 20ms"),
+        OPTION_PARSED("vram", "SIZE", &request->vram_mib, parse_mebibytes, "a size, such as 24G",
+                      "of a card; the default card is an RTX 5060"),
+        OPTION_REAL("tflops", "N", &request->tflops, 1e-3, 1e6, "of a card, in BF16"),
+        OPTION_TEXT("memory-speed", "RATE", &memory_speed, "of a card"),
+        OPTION_FLAG("json", &request->as_json, "print the report as JSON"),
+        OPTIONS_END,
+    };
+    int first = options_parse(argc, argv, specs, &usage, error);
+    if (first >= 0 && !parse_rate(memory_speed, &request->memory_bits_per_second))
+        return fail_usage(error, "--memory-speed takes a rate, such as 448GB/s, not '%s'",
+                          memory_speed);
+    return first;
 }
 
 static int pose(struct fit_question *question, const struct request *r, const char *path,
@@ -129,30 +124,13 @@ static void release_question(struct fit_question *question)
 
 int command_fit(int argc, char **argv)
 {
-    struct request request = {.precision = PRECISION_16,
-                              .tokens = 1024,
-                              .rank = 8,
-                              .cards = 2,
-                              .vram_mib = 8151,
-                              .round_trip_us = -1,
-                              .tflops = 38.4,
-                              .memory_bits_per_second = 8 * INT64_C(448000000000)};
+    struct request request;
     struct error error;
-    opterr = 0;
-    for (int option, index; (option = getopt_long(argc, argv, "", options, &index)) != -1;) {
-        if (option == '?')
-            return program_explain(argv[optind - 1], usage);
-        const char *form = take_option(&request, option, optarg);
-        if (form) {
-            error_set(&error, 0, "--%s cannot be '%s'; give %s", options[index].name, optarg, form);
-            complain(&error);
-            return EXIT_USAGE;
-        }
-    }
-    if (argc - optind != 1)
-        return program_explain(argc > optind ? argv[optind + 1] : NULL, usage);
+    int first = read_request(argc, argv, &request, &error);
+    if (first < 0)
+        return complain(&error);
     AUTO(release_question) struct fit_question question = {0};
-    if (pose(&question, &request, argv[optind], &error) < 0)
+    if (pose(&question, &request, argv[first], &error) < 0)
         return complain(&error);
     AUTO_JSON json_object *report = fit_report(&question);
     if (request.as_json)

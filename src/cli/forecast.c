@@ -1,25 +1,18 @@
 #include "cli/forecast.h"
 
-#include <getopt.h>
-
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 #include "lib/forecast/picture.h"
 
-static const char usage[] =
-    "Usage: eros forecast [OPTION]... [SCRIPT]\n"
-    "Shows when in the week the nodes are usually on, and the chance that enough of\n"
-    "them will be soon: for each of a script's variants, or for each number of nodes.\n"
-    "\n"
-    "  --within TIME   give the chance for this time, such as 90m or 2h\n"
-    "  --nodes NAMES   show only these nodes, separated by commas\n"
-    "  --svg FILE      also draw the weeks, with a timeline of nodes and attempts\n"
-    "  --since TIME    how far back the timeline goes; by default 7d\n"
-    "  --json          print the report as JSON\n";
+static const struct usage usage = {
+    .operands = "[SCRIPT]",
+    .most = 1,
+    .about = "Shows when in the week the nodes are usually on, and the chance that enough of\n"
+             "them will be soon: for each of a script's variants, or for each number of nodes.\n",
+};
 
 static int save_picture(const json_object *report, const char *path, struct error *error)
 {
@@ -33,43 +26,31 @@ static int save_picture(const json_object *report, const char *path, struct erro
     return 0;
 }
 
-static int refuse(const char *option, const char *form)
-{
-    log_line("%s cannot be '%s'; give %s", option, optarg, form);
-    return EXIT_USAGE;
-}
-
 int command_forecast(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"within", required_argument, NULL, 'w'}, {"nodes", required_argument, NULL, 'n'},
-        {"svg", required_argument, NULL, 'p'},    {"since", required_argument, NULL, 's'},
-        {"json", no_argument, NULL, 'j'},         {0}};
     struct forecast_request request = {.since = 7 * 86400};
     const char *picture = NULL;
     bool as_json = false;
-    for (int option; (option = getopt_long(argc, argv, ":", options, NULL)) != -1;) {
-        if (option == 'w' && !parse_wait(optarg, &request.within))
-            return refuse("--within", WAIT_FORM);
-        if (option == 's' && !parse_period(optarg, &request.since))
-            return refuse("--since", "a time with its unit, such as 12h or 30d");
-        if (option == ':') {
-            log_line("%s needs a value", argv[optind - 1]);
-            return EXIT_USAGE;
-        }
-        if (option == '?')
-            return program_explain(argv[optind - 1], usage);
-        request.nodes = option == 'n' ? optarg : request.nodes;
-        picture = option == 'p' ? optarg : picture;
-        as_json |= option == 'j';
-    }
-    if (optind + 1 < argc)
-        return program_explain(argv[optind + 1], usage);
-    request.script = argv[optind];
+    const struct option_spec specs[] = {
+        OPTION_PARSED("within", "TIME", &request.within, parse_wait, WAIT_FORM,
+                      "give the chance for this time, such as 90m or 2h"),
+        OPTION_TEXT("nodes", "NAMES", &request.nodes, "show only these nodes, separated by commas"),
+        OPTION_TEXT("svg", "FILE", &picture,
+                    "also draw the weeks, with a timeline of nodes and attempts"),
+        OPTION_PARSED("since", "TIME", &request.since, parse_period,
+                      "a time with its unit, such as 12h or 30d",
+                      "how far back the timeline goes (7d)"),
+        OPTION_FLAG("json", &as_json, "print the report as JSON"),
+        OPTIONS_END,
+    };
+    struct error error;
+    int first = options_parse(argc, argv, specs, &usage, &error);
+    if (first < 0)
+        return complain(&error);
+    request.script = argv[first];
     if (!picture && !as_json)
         request.since = 0; /* the screen has no timeline */
 
-    struct error error;
     AUTO_JSON json_object *report = forecast_report(&request, &error);
     if (!report || (picture && save_picture(report, picture, &error) < 0))
         return complain(&error);

@@ -8,18 +8,18 @@
 #include "cli/commands.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/file.h"
+#include "lib/base/options.h"
 #include "lib/base/path.h"
-#include "lib/base/program.h"
 #include "lib/base/text.h"
 #include "lib/job/job_paths.h"
 #include "lib/job/project.h"
 
 #define TEXT_SIZE ((size_t)4 * PATH_MAX)
 
-static const char usage[] =
-    "Usage: eros init\n"
-    "Writes a first .eros in the current folder, so that whatever is submitted there\n"
-    "takes the folder along. It never replaces one.\n";
+static const struct usage usage = {
+    .about = "Writes a first .eros in the current folder, so that whatever is submitted there\n"
+             "takes the folder along. It never replaces one.\n",
+};
 
 /* A name matches at any depth, so none here may be that of a Python package, as wandb is. */
 static const char *const clutter[] = {
@@ -112,9 +112,9 @@ static int write_first(struct error *error)
 
 int command_init(int argc, char **argv)
 {
-    if (argc > 1)
-        return program_explain(argv[1], usage);
     struct error error;
+    if (options_parse(argc, argv, NULL, &usage, &error) < 0)
+        return complain(&error);
     if (write_first(&error) < 0)
         return complain(&error);
     puts("Wrote " PROJECT_FILE ". Jobs that are submitted here now take this folder along.\n"

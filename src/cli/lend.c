@@ -4,7 +4,7 @@
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/config/moment.h"
 #include "lib/config/terms.h"
@@ -13,21 +13,9 @@
 
 #define DAY_SECONDS 86400
 
-static const char usage[] =
-    "Usage: eros lend [--hours HOURS] [--yield-to USES] [--reset]\n"
-    "Shows or sets the terms on which this machine is lent to the cluster. It needs\n"
-    "neither sudo nor the controller, and the terms outlast a reboot.\n"
-    "\n"
-    "  --hours HOURS     when jobs may run: '18:00-08:00', 'Mon-Fri 18-8, Sat-Sun',\n"
-    "                    weekends, always or never\n"
-    "  --yield-to USES   which of your uses send them away: any of gpu, memory, cpu\n"
-    "                    and keyboard, or none\n"
-    "  --reset           go back to the terms in eros.conf\n";
-
-struct term_option {
-    const char *name;
-    bool is_given;
-    char value[2 * SETTING_MAX];
+static const struct usage usage = {
+    .about = "Shows or sets the terms on which this machine is lent to the cluster. It needs\n"
+             "neither sudo nor the controller, and the terms outlast a reboot.\n",
 };
 
 static void print_day(const struct hours *hours, int day)
@@ -76,54 +64,43 @@ static void print_terms(const json_object *terms)
     print_term("Yields to", json_text(terms, "yield_to"), json_text(terms, "yield_set_by"));
 }
 
-static int refuse(const struct term_option *option, const struct error *error, const char *form)
+static int refuse(const char *option, const char *value, const struct error *error,
+                  const char *form)
 {
-    log_line("%s cannot be '%s': %s", option->name, option->value, error->text);
+    log_line("%s cannot be '%s': %s", option, value, error->text);
     log_line("give %s", form);
     return EXIT_USAGE;
 }
 
-/* An option's value is all the words up to the next option, so it needs no quotes. */
 int command_lend(int argc, char **argv)
 {
-    struct term_option hours = {.name = "--hours"};
-    struct term_option uses = {.name = "--yield-to"};
-    struct term_option *option = NULL;
+    char hours[2 * SETTING_MAX] = "";
+    char uses[2 * SETTING_MAX] = "";
     bool resets = false;
-    for (int i = 1; i < argc; i++) {
-        const char *word = argv[i];
-        if (text_equal(word, "--reset")) {
-            resets = true;
-            option = NULL;
-            continue;
-        }
-        if (text_after(word, "--")) {
-            option = text_after(word, hours.name) ? &hours : &uses;
-            word = text_after(word, option->name);
-            if (!word || (*word && *word != '='))
-                return program_explain(argv[i], usage);
-            if (option->is_given)
-                TEXT_APPEND(option->value, ";");
-            option->is_given = true;
-            word += *word == '=';
-        }
-        if (!option)
-            return program_explain(word, usage);
-        if (*word)
-            TEXT_APPEND(option->value, "%s%s", *option->value ? " " : "", word);
-    }
+    const struct option_spec specs[] = {
+        OPTION_WORDS("hours", "HOURS", hours,
+                     "when jobs may run: '18:00-08:00', 'Mon-Fri 18-8, Sat-Sun',\n"
+                     "weekends, always or never"),
+        OPTION_WORDS("yield-to", "USES", uses,
+                     "which of your uses send them away: any of gpu, memory, cpu\n"
+                     "and keyboard, or none"),
+        OPTION_FLAG("reset", &resets, "go back to the terms in eros.conf"),
+        OPTIONS_END,
+    };
     struct error error;
+    if (options_parse(argc, argv, specs, &usage, &error) < 0)
+        return complain(&error);
     struct terms terms;
-    if (hours.is_given && lend_hours_parse(hours.value, &terms.lend_hours, &error) < 0)
-        return refuse(&hours, &error, HOURS_FORM);
-    if (uses.is_given && yield_parse(uses.value, &terms.yield_to, &error) < 0)
-        return refuse(&uses, &error, YIELD_FORM);
+    if (*hours && lend_hours_parse(hours, &terms.lend_hours, &error) < 0)
+        return refuse("--hours", hours, &error, HOURS_FORM);
+    if (*uses && yield_parse(uses, &terms.yield_to, &error) < 0)
+        return refuse("--yield-to", uses, &error, YIELD_FORM);
 
     AUTO_JSON json_object *request = NULL;
-    if (hours.is_given || uses.is_given || resets)
+    if (*hours || *uses || resets)
         request = json_object_new_object();
-    json_set_text(request, "lend_hours", hours.value);
-    json_set_text(request, "yield_to", uses.value);
+    json_set_text(request, "lend_hours", hours);
+    json_set_text(request, "yield_to", uses);
     json_set_flag(request, "reset", resets);
     AUTO_JSON json_object *reply = ask_agent("/v1/terms", request, &error);
     if (!reply)
@@ -132,8 +109,8 @@ int command_lend(int argc, char **argv)
     fflush(stdout);
     if (json_child(reply, "unsaved"))
         error_set(&error, 0, "this will not outlast a reboot: %s", json_text(reply, "unsaved"));
-    else if (resets && ((!hours.is_given && json_child(reply, "hours_set_by")) ||
-                        (!uses.is_given && json_child(reply, "yield_set_by"))))
+    else if (resets && ((!*hours && json_child(reply, "hours_set_by")) ||
+                        (!*uses && json_child(reply, "yield_set_by"))))
         error_set(&error, 0, "what another has set stays, until they or root reset it");
     else
         return EXIT_SUCCESS;

@@ -26,6 +26,7 @@ eros_SOURCES = \
 	src/cli/main.c \
 	src/cli/metrics.c \
 	src/cli/notify.c \
+	src/cli/operands.c src/cli/operands.h \
 	src/cli/paths.c \
 	src/cli/pause.c \
 	src/cli/plan.c \

@@ -1,11 +1,11 @@
-/* eros */
+/* eros: finds the subcommand, and runs it. */
+#include <limits.h>
 #include <locale.h>
 
-#include "cli/bind.h"
 #include "cli/commands.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 
 static const struct command {
@@ -48,11 +48,21 @@ static int finish(int status)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
-    char usage[2048] = "Usage: eros COMMAND [--help] ...\n\n";
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (text_equal(argv[1], commands[i].name))
-            return finish(commands[i].run(argc - 1, argv + 1));
-        TEXT_APPEND(usage, "  %-12s%s\n", commands[i].name, commands[i].summary);
-    }
-    return program_explain(argv[1], usage);
+    char list[2048] = "\n";
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        TEXT_APPEND(list, "  %-12s%s\n", commands[i].name, commands[i].summary);
+    const struct usage usage = {.operands = "COMMAND [--help] ...",
+                                .least = 1,
+                                .most = INT_MAX,
+                                .runs_operands = true,
+                                .about = list};
+    struct error error;
+    int first = options_parse(argc, argv, NULL, &usage, &error);
+    if (first < 0)
+        return finish(complain(&error));
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_equal(argv[first], commands[i].name))
+            return finish(commands[i].run(argc - first, argv + first));
+    log_line("'%s' is not a command; see 'eros --help'", argv[first]);
+    return EXIT_USAGE;
 }

@@ -4,13 +4,12 @@
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "lib/base/file.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 
-static const char usage[] =
-    "Usage: eros metrics [--output FILE] [--json]\n"
-    "Prints the cluster's state and totals in Prometheus's text format.\n"
-    "With --output it replaces FILE whole, for node_exporter's textfile collector.\n";
+static const struct usage usage = {
+    .about = "Prints the cluster's state and totals in Prometheus's text format.\n",
+};
 
 static void write_label(FILE *out, const char *name, const char *value)
 {
@@ -70,16 +69,16 @@ int command_metrics(int argc, char **argv)
 {
     bool as_json = false;
     const char *path = NULL;
-    for (int i = 1; i < argc; i++) {
-        if (text_equal(argv[i], "--json"))
-            as_json = true;
-        else if (text_equal(argv[i], "--output") && argv[i + 1])
-            path = argv[++i];
-        else
-            return program_explain(argv[i], usage);
-    }
-    struct error unanswered;
+    const struct option_spec specs[] = {
+        OPTION_TEXT("output", "FILE", &path,
+                    "replace it whole, for node_exporter's textfile collector"),
+        OPTION_FLAG("json", &as_json, "print the report as JSON"),
+        OPTIONS_END,
+    };
     struct error error;
+    if (options_parse(argc, argv, specs, &usage, &error) < 0)
+        return complain(&error);
+    struct error unanswered;
     AUTO_JSON json_object *report = ask_erosd("/v1/metrics", NULL, &unanswered);
     bool up = report != NULL;
     /* Left in place, the last file would say for good that all is well. */

@@ -1,16 +1,18 @@
+#include <string.h>
+
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 
 #define CELL_SIZE 64
 
-static const char usage[] =
-    "Usage: eros paths [--json] [--measure NODE NODE]\n"
-    "Shows each path between a node and the controller, and the links measured\n"
-    "between nodes. With --measure, root first has that link measured.\n";
+static const struct usage usage = {
+    .about = "Shows each path between a node and the controller, and the links measured\n"
+             "between nodes.\n",
+};
 
 static const char *round_trip(char text[CELL_SIZE], const json_object *item)
 {
@@ -71,26 +73,32 @@ static void print_report(const json_object *report)
         print_wrapped(0, json_object_get_string(failure));
 }
 
+static int measure(char *pair, struct error *error)
+{
+    const char *from = strsep(&pair, " ");
+    if (!pair || strchr(pair, ' '))
+        return fail_usage(error, "--measure takes two nodes");
+    AUTO_JSON json_object *request = json_object_new_object();
+    json_set_text(request, "from", from);
+    json_set_text(request, "to", pair);
+    AUTO_JSON json_object *reply = ask_erosd("/v1/links", request, error);
+    return reply ? 0 : -1;
+}
+
 int command_paths(int argc, char **argv)
 {
     bool as_json = false;
-    AUTO_JSON json_object *pair = json_object_new_object();
-    for (int i = 1; i < argc; i++) {
-        if (text_equal(argv[i], "--json")) {
-            as_json = true;
-        } else if (text_equal(argv[i], "--measure") && i + 2 < argc) {
-            json_set_text(pair, "from", argv[++i]);
-            json_set_text(pair, "to", argv[++i]);
-        } else {
-            return program_explain(text_equal(argv[i], "--measure") ? NULL : argv[i], usage);
-        }
-    }
+    char pair[256] = "";
+    const struct option_spec specs[] = {
+        OPTION_WORDS("measure", "NODE NODE", pair, "as root: first measure the link between these"),
+        OPTION_FLAG("json", &as_json, "print the report as JSON"),
+        OPTIONS_END,
+    };
     struct error error;
-    if (json_child(pair, "from")) {
-        AUTO_JSON json_object *measured = ask_erosd("/v1/links", pair, &error);
-        if (!measured)
-            return complain(&error);
-    }
+    if (options_parse(argc, argv, specs, &usage, &error) < 0)
+        return complain(&error);
+    if (*pair && measure(pair, &error) < 0)
+        return complain(&error);
     AUTO_JSON json_object *report = ask_erosd("/v1/paths", NULL, &error);
     if (!report)
         return complain(&error);

@@ -3,18 +3,20 @@
 #include "cli/plan_files.h"
 #include "cli/subject.h"
 #include "cli/table.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 #include "lib/config/config.h"
 
 #define REPORT_VERSION 1
 
-static const char usage[] =
-    "Usage: eros plan [--json] [SCRIPT]\n"
-    "Checks a script's #EROS lines and the project's .eros. Shows which variant would\n"
-    "run now and with each number of nodes on, and which files would travel.\n"
-    "EROS_VARIANTS applies, as it does for sbatch.\n";
+static const struct usage usage = {
+    .operands = "[SCRIPT]",
+    .most = 1,
+    .about = "Checks a script's #EROS lines and the project's .eros. Shows which variant would\n"
+             "run now and with each number of nodes on, and which files would travel.\n"
+             "EROS_VARIANTS applies, as it does for sbatch.\n",
+};
 
 static void add_choice(json_object *entry, const struct variants *variants, int chosen)
 {
@@ -148,18 +150,16 @@ int command_plan(int argc, char **argv)
 {
     screen_unlimit_pipes();
     bool as_json = false;
-    const char *path = NULL;
-    for (int i = 1; i < argc; i++) {
-        if (text_equal(argv[i], "--json"))
-            as_json = true;
-        else if (argv[i][0] == '-' || path)
-            return program_explain(argv[i], usage);
-        else
-            path = argv[i];
-    }
+    const struct option_spec specs[] = {
+        OPTION_FLAG("json", &as_json, "print the report as JSON"),
+        OPTIONS_END,
+    };
     struct error error;
+    int first = options_parse(argc, argv, specs, &usage, &error);
+    if (first < 0)
+        return complain(&error);
     AUTO(subject_release) struct subject subject = {0};
-    if (subject_read_job(&subject, path, &error) < 0)
+    if (subject_read_job(&subject, argv[first], &error) < 0)
         return complain(&error);
     AUTO_JSON json_object *report = json_object_new_object();
     json_set_integer(report, "version", REPORT_VERSION);

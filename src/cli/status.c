@@ -7,7 +7,7 @@
 #include "cli/status_here.h"
 #include "cli/table.h"
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 #include "lib/config/features.h"
@@ -17,15 +17,9 @@
 #define NOTE_SIZE 4096
 #define ID_COLUMNS 16
 
-static const char usage[] =
-    "Usage: eros status [--here | --cluster | --all | --job ID] [--json]\n"
-    "On a machine that is lent, it shows that machine; elsewhere, the cluster.\n"
-    "\n"
-    "  --here      what runs on this machine, on what terms, and its week\n"
-    "  --cluster   the nodes and the jobs, on one screen\n"
-    "  --all       every node and job, however many there are\n"
-    "  --job ID    one job's attempts\n"
-    "  --json      the same as JSON; the cluster, unless --here is given\n";
+static const struct usage usage = {
+    .about = "On a machine that is lent, it shows that machine; elsewhere, the cluster.\n",
+};
 
 /* Each of these takes the lines that it may use, and returns those that it did. */
 static int print_each_node(const json_object *nodes, int lines)
@@ -217,19 +211,17 @@ int command_status(int argc, char **argv)
     bool here = false;
     bool cluster = false;
     int job_id = 0;
-    for (int i = 1; i < argc; i++) {
-        if (text_equal(argv[i], "--json"))
-            as_json = true;
-        else if (text_equal(argv[i], "--all"))
-            all = true;
-        else if (text_equal(argv[i], "--here"))
-            here = true;
-        else if (text_equal(argv[i], "--cluster"))
-            cluster = true;
-        else if (!text_equal(argv[i], "--job") || !argv[i + 1] ||
-                 !parse_count(argv[++i], 1, INT_MAX, &job_id))
-            return program_explain(argv[i], usage);
-    }
+    const struct option_spec specs[] = {
+        OPTION_FLAG("here", &here, "what runs on this machine, on what terms, and its week"),
+        OPTION_FLAG("cluster", &cluster, "the nodes and the jobs, on one screen"),
+        OPTION_FLAG("all", &all, "every node and job, however many there are"),
+        OPTION_INTEGER("job", &job_id, 1, INT_MAX, "one job's attempts"),
+        OPTION_FLAG("json", &as_json, "the same as JSON; the cluster, unless --here is given"),
+        OPTIONS_END,
+    };
+    struct error error;
+    if (options_parse(argc, argv, specs, &usage, &error) < 0)
+        return complain(&error);
     cluster |= all || job_id;
     if (here && cluster) {
         log_line("--here shows this machine, and goes with no option but --json");
@@ -242,7 +234,6 @@ int command_status(int argc, char **argv)
         return show_on_node();
     char route[ROUTE_MAX];
     TEXT_PUT(route, job_id ? "/v1/jobs/%d" : "/v1/status", job_id);
-    struct error error;
     AUTO_JSON json_object *status = ask_erosd(route, NULL, &error);
     if (!status)
         return complain_of_erosd(&error);

@@ -1,26 +1,19 @@
 #include "cli/traffic.h"
 
-#include <getopt.h>
 #include <pwd.h>
 #include <string.h>
 #include <time.h>
 
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "lib/base/program.h"
+#include "cli/operands.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 
-#define DEFAULT_SECONDS 3600
-#define DEFAULT_GROUPS "user,job,program"
-
-static const char usage[] =
-    "Usage: eros traffic [--since PERIOD] [--by LIST] [--user USER] [--job ID]\n"
-    "                    [--node NODE] [--json]\n"
-    "Shows the bytes that #EROS jobs have moved down to the nodes and up from them.\n"
-    "  --since PERIOD  how far back, such as 10m or 2d; the default is 1h\n"
-    "  --by LIST       any of user, job, program, node and minute;\n"
-    "                  the default is " DEFAULT_GROUPS "\n";
+static const struct usage usage = {
+    .about = "Shows the bytes that #EROS jobs have moved down to the nodes and up from them.\n",
+};
 
 static int read_groups(json_object *question, const char *list, struct error *error)
 {
@@ -33,8 +26,8 @@ static int read_groups(json_object *question, const char *list, struct error *er
                (strlen(known[i]) != length || strncasecmp(known[i], list, length) != 0))
             i++;
         if (i == COUNT_OF(known))
-            return fail(error, "--by takes user, job, program, node and minute, not '%.*s'",
-                        (int)length, list);
+            return fail_usage(error, "--by takes user, job, program, node and minute, not '%.*s'",
+                              (int)length, list);
         json_append(groups, json_object_new_string(known[i]));
     }
     return 0;
@@ -45,34 +38,41 @@ static int read_user(json_object *question, const char *user, struct error *erro
     const struct passwd *entry = getpwnam(user);
     int number = 0;
     if (!entry && !parse_count(user, 0, INT_MAX, &number))
-        return fail(error, "there is no user '%s'", user);
+        return fail_usage(error, "there is no user '%s'", user);
     json_set_integer(question, "uid", entry ? entry->pw_uid : (uid_t)number);
     return 0;
 }
 
-static int read_option(json_object *question, int option, const char *value, struct error *error)
+static int read_question(int argc, char **argv, json_object *question, bool *as_json,
+                         struct error *error)
 {
-    int seconds;
-    switch (option) {
-    case 'b':
-        return read_groups(question, value, error);
-    case 'u':
-        return read_user(question, value, error);
-    case 's':
-        if (!parse_period(value, &seconds))
-            return fail(error, "--since takes a period with its unit, such as 10m, not '%s'",
-                        value);
-        json_set_integer(question, "since", time(NULL) - seconds);
-        return 0;
-    case 'j':
-        if (!*value || value[strspn(value, "0123456789_")])
-            return fail(error, "--job takes an id, such as 7 or 7_2, not '%s'", value);
-        json_set_text(question, "job", value);
-        return 0;
-    default:
-        json_set_text(question, "node", value);
-        return 0;
-    }
+    int seconds = 3600;
+    const char *groups = "user,job,program";
+    const char *user = NULL;
+    const char *job = NULL;
+    const char *node = NULL;
+    const struct option_spec specs[] = {
+        OPTION_PARSED("since", "PERIOD", &seconds, parse_period,
+                      "a period with its unit, such as 10m",
+                      "how far back, such as 10m or 2d (1h)"),
+        OPTION_TEXT("by", "LIST", &groups, "any of user, job, program, node and minute"),
+        OPTION_TEXT("user", "USER", &user, "only this user's jobs"),
+        OPTION_TEXT("job", "ID", &job, "only this job"),
+        OPTION_TEXT("node", "NODE", &node, "only this node"),
+        OPTION_FLAG("json", as_json, "print the report as JSON"),
+        OPTIONS_END,
+    };
+    char id[JOB_OPERAND_SIZE];
+    if (options_parse(argc, argv, specs, &usage, error) < 0 ||
+        read_groups(question, groups, error) < 0 ||
+        (user && read_user(question, user, error) < 0) || (job && operand_job(id, job, error) < 0))
+        return -1;
+    json_set_integer(question, "since", time(NULL) - seconds);
+    if (job)
+        json_set_text(question, "job", id);
+    if (node)
+        json_set_text(question, "node", node);
+    return 0;
 }
 
 static void name_users(const json_object *rows)
@@ -95,33 +95,11 @@ static void name_users(const json_object *rows)
 
 int command_traffic(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"since", required_argument, NULL, 's'},
-        {"by", required_argument, NULL, 'b'},
-        {"user", required_argument, NULL, 'u'},
-        {"job", required_argument, NULL, 'j'},
-        {"node", required_argument, NULL, 'n'},
-        {"json", no_argument, NULL, 'J'},
-        {0},
-    };
     struct error error;
     bool as_json = false;
     AUTO_JSON json_object *question = json_object_new_object();
-    json_set_integer(question, "since", time(NULL) - DEFAULT_SECONDS);
-    read_groups(question, DEFAULT_GROUPS, &error);
-    opterr = 0;
-    for (int at = 1, option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;
-         at = optind) {
-        if (option == '?')
-            return program_explain(argv[at], usage);
-        as_json |= option == 'J';
-        if (option != 'J' && read_option(question, option, optarg, &error) < 0) {
-            complain(&error);
-            return EXIT_USAGE;
-        }
-    }
-    if (optind < argc)
-        return program_explain(argv[optind], usage);
+    if (read_question(argc, argv, question, &as_json, &error) < 0)
+        return complain(&error);
     AUTO_JSON json_object *report = ask_erosd("/v1/traffic", question, &error);
     if (!report)
         return complain(&error);

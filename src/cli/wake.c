@@ -2,8 +2,9 @@
 
 #include "cli/ask.h"
 #include "cli/commands.h"
+#include "cli/operands.h"
 #include "lib/base/clock.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/config/config.h"
 #include "lib/net/client.h"
@@ -12,14 +13,20 @@
 
 #define POLL_SECONDS 0.5
 
-static const char wake_usage[] =
-    "Usage: eros wake [--wait] NODES...\n"
-    "Wakes nodes by the methods that eros.conf gives them.\n"
-    "With --wait it returns once they can take work, or their wakes have failed.\n";
+static const struct usage wake_usage = {
+    .operands = "NODES...",
+    .least = 1,
+    .most = INT_MAX,
+    .about = "Wakes nodes by the methods that eros.conf gives them.\n",
+};
 
-static const char hook_usage[] =
-    "Usage: eros hook resume|resume-fail|suspend NODES\n"
-    "Passes a call of Slurm's ResumeProgram, ResumeFailProgram or SuspendProgram to erosd.\n";
+static const struct usage hook_usage = {
+    .operands = "resume|resume-fail|suspend NODES",
+    .least = 2,
+    .most = 2,
+    .about =
+        "Passes a call of Slurm's ResumeProgram, ResumeFailProgram or SuspendProgram to erosd.\n",
+};
 
 typedef int node_action_t(const char *node, const char *verb, struct error *error);
 
@@ -85,14 +92,14 @@ int command_wake(int argc, char **argv)
 {
     bool wait = false;
     char nodes[NODE_LIST_SIZE] = "";
-    for (int i = 1; i < argc; i++) {
-        if (text_equal(argv[i], "--wait"))
-            wait = true;
-        else if (*argv[i] == '-' || !TEXT_APPEND(nodes, "%s%s", *nodes ? "," : "", argv[i]))
-            return program_explain(argv[i], wake_usage);
-    }
-    if (!*nodes)
-        return program_explain(NULL, wake_usage);
+    const struct option_spec specs[] = {
+        OPTION_FLAG("wait", &wait, "return once they can take work, or their wakes have failed"),
+        OPTIONS_END,
+    };
+    struct error error;
+    int first = options_parse(argc, argv, specs, &wake_usage, &error);
+    if (first < 0 || operands_join(nodes, sizeof nodes, argv + first, ",", &error) < 0)
+        return complain(&error);
     setlinebuf(stdout);
     int status = for_each_node(nodes, request, "wake");
     return wait && status == EXIT_SUCCESS ? for_each_node(nodes, await_wake, NULL) : status;
@@ -100,7 +107,13 @@ int command_wake(int argc, char **argv)
 
 int command_hook(int argc, char **argv)
 {
-    if (argc != 3 || !text_list_has("resume,resume-fail,suspend", argv[1]))
-        return program_explain(argv[1], hook_usage);
-    return for_each_node(argv[2], request, argv[1]);
+    struct error error;
+    int first = options_parse(argc, argv, NULL, &hook_usage, &error);
+    if (first < 0)
+        return complain(&error);
+    if (!text_list_has("resume,resume-fail,suspend", argv[first])) {
+        error_set(&error, ERROR_USAGE, "'%s' is not resume, resume-fail or suspend", argv[first]);
+        return complain(&error);
+    }
+    return for_each_node(argv[first + 1], request, argv[first]);
 }

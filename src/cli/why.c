@@ -1,23 +1,26 @@
-#include <ctype.h>
 #include <string.h>
 
 #include "cli/ask.h"
 #include "cli/commands.h"
+#include "cli/operands.h"
 #include "cli/show.h"
 #include "cli/table.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/net/client.h"
 #include "lib/net/protocol.h"
 
 #define ATTEMPTS_SHOWN 4
-#define ID_MAX 24
 #define TEXT_SIZE 8192
+#define NAMES_WIDTH 24
 
-static const char usage[] =
-    "Usage: eros why JOB [--json]\n"
-    "Says what a job waits for, why each variant was passed over, and what comes next.\n"
-    "JOB is an id, such as 12, or 12_3 for a task of an array.\n";
+static const struct usage usage = {
+    .operands = "JOB",
+    .least = 1,
+    .most = 1,
+    .about = "Says what a job waits for, why each variant was passed over, and what comes next.\n"
+             "JOB is an id, such as 12, or 12_3 for a task of an array.\n",
+};
 
 static void print_paragraph(const char *opening, const json_object *sentences)
 {
@@ -62,7 +65,7 @@ static void add_nodes(struct libscols_table *table, const json_object *group)
         !text_equal(json_text(first, "state"), PRESENCE_OFF) || json_child(first, "wake_failure");
     const char *detail = json_count(group) == 1 && tells_more ? json_text(first, "detail") : "";
     AUTO_FREE char *names = name_nodes(group);
-    AUTO_FREE char *cut_names = text_wrap(names ? names : "", ID_MAX, 1);
+    AUTO_FREE char *cut_names = text_wrap(names ? names : "", NAMES_WIDTH, 1);
     char ages[AGES_SIZE];
     char next[TEXT_SIZE] = "";
     if (*detail)
@@ -112,33 +115,20 @@ static void print_story(const json_object *story)
         print_paragraph("Next:", json_child(story, "next"));
 }
 
-/* Takes an id as sbatch and squeue print it: also "12;cluster" and "12_[3-9]". */
-static bool read_id(char id[ID_MAX], const char *argument)
-{
-    size_t length = strspn(argument, "0123456789_");
-    const char *rest = argument + length;
-    if (length > 0 && argument[length - 1] == '_' && *rest == '[')
-        length--;
-    else if (*rest && *rest != ';')
-        return false;
-    return isdigit((unsigned char)*argument) && text_put(id, ID_MAX, "%.*s", (int)length, argument);
-}
-
 int command_why(int argc, char **argv)
 {
     bool as_json = false;
-    char id[ID_MAX] = "";
-    for (int i = 1; i < argc; i++) {
-        if (text_equal(argv[i], "--json"))
-            as_json = true;
-        else if (*id || !read_id(id, argv[i]))
-            return program_explain(argv[i], usage);
-    }
-    if (!*id)
-        return program_explain(NULL, usage);
+    char id[JOB_OPERAND_SIZE];
+    const struct option_spec specs[] = {
+        OPTION_FLAG("json", &as_json, "print the report as JSON"),
+        OPTIONS_END,
+    };
+    struct error error;
+    int first = options_parse(argc, argv, specs, &usage, &error);
+    if (first < 0 || operand_job(id, argv[first], &error) < 0)
+        return complain(&error);
     char route[ROUTE_MAX];
     TEXT_PUT(route, "/v1/why/%s", id);
-    struct error error;
     AUTO_JSON json_object *story = ask_erosd(route, NULL, &error);
     if (!story)
         return complain_of_erosd(&error);

@@ -16,16 +16,19 @@
 #include "desk/stay_awake.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 
 #define ROUND_MILLISECONDS 1000
 #define STUCK_SECONDS 60
 
-static const char usage[] =
-    "Usage: eros-desk UID\n"
-    "For eros-agent. As that user, it keeps the desktop from suspending for idleness,\n"
-    "and shows each packet on its standard input as a notification, until that ends.\n";
+static const struct usage usage = {
+    .operands = "UID",
+    .least = 1,
+    .most = 1,
+    .about = "For eros-agent. As that user, it keeps the desktop from suspending for idleness,\n"
+             "and shows each packet on its standard input as a notification, until that ends.\n",
+};
 
 struct desk {
     char address[64];
@@ -80,16 +83,21 @@ static bool hear_agent(struct desk *desk)
 
 int main(int argc, char **argv)
 {
-    char *end = NULL;
-    unsigned long uid = argc == 2 ? strtoul(argv[1], &end, 10) : 0;
-    if (!end || end == argv[1] || *end || uid >= (uid_t)-1)
-        return program_explain(argv[1], usage);
+    struct error error;
+    int first = options_parse(argc, argv, NULL, &usage, &error);
+    if (first < 0)
+        return complain(&error);
+    char *end;
+    unsigned long uid = strtoul(argv[first], &end, 10);
+    if (end == argv[first] || *end || uid >= (uid_t)-1) {
+        log_line("'%s' is not a user's number", argv[first]);
+        return EXIT_USAGE;
+    }
     /* From here on it is not the agent's child, so the user cannot make the agent wait. */
     if (daemon(false, true) < 0)
         return EXIT_FAILURE;
     alarm(STUCK_SECONDS);
     static struct desk desk;
-    struct error error;
     if (become(&desk, (uid_t)uid, &error) < 0) {
         log_line("%s", error.text);
         return EXIT_FAILURE;

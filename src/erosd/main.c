@@ -8,17 +8,17 @@
 #include "erosd/state/attempt_store.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/root_folder.h"
 #include "lib/base/service.h"
 #include "lib/base/text.h"
 #include "lib/stage/blob_routes.h"
 
-static const char usage[] =
-    "Usage: erosd [--check]\n"
-    "Keeps Slurm's nodes and #EROS jobs in step with the machines that are on.\n"
-    "Runs as root on the controller, in the foreground, and reads eros.conf.\n"
-    "SIGHUP reads it again. With --check, erosd only looks for mistakes in it.\n";
+static const struct usage usage = {
+    .about = "Keeps Slurm's nodes and #EROS jobs in step with the machines that are on.\n"
+             "Runs as root on the controller, in the foreground, and reads eros.conf.\n"
+             "SIGHUP reads it again.\n",
+};
 
 static int open_state(struct controller *controller, struct error *error)
 {
@@ -70,10 +70,14 @@ int main(int argc, char **argv)
                                            .lock = PTHREAD_MUTEX_INITIALIZER,
                                            .news = PTHREAD_COND_INITIALIZER,
                                            .work = PTHREAD_COND_INITIALIZER};
-    bool only_check = argc == 2 && text_equal(argv[1], "--check");
-    if (argc > 1 && !only_check)
-        return program_explain(argv[1], usage);
+    bool only_check = false;
+    const struct option_spec specs[] = {
+        OPTION_FLAG("check", &only_check, "only look for mistakes in eros.conf"),
+        OPTIONS_END,
+    };
     struct error error;
+    if (options_parse(argc, argv, specs, &usage, &error) < 0)
+        return complain(&error);
     if (config_load(&controller.config, &error) < 0 ||
         check_folder(&controller.config, &error) < 0 ||
         (!only_check && start(&controller, &error) < 0)) {

@@ -11,14 +11,15 @@
 #include <stdlib.h>
 
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 
 #define THREADS 256U
 #define BLOCKS 4096U
 #define CELLS ((size_t)THREADS * BLOCKS)
 
-static const char usage[] = "Usage: eros-gpu-test\n"
-                            "Runs a kernel on each NVIDIA card. eros-agent starts this.\n";
+static const struct usage usage = {
+    .about = "Runs a kernel on each NVIDIA card. eros-agent starts this.\n",
+};
 
 /* cells[i] = i * i + salt, for one thread's i. The salt tells a result from an earlier one. */
 static const char kernel[] = ".version 6.0\n"
@@ -130,10 +131,7 @@ static int test_cards(struct error *error)
 int main(int argc, char **argv)
 {
     struct error error;
-    if (argc > 1)
-        return program_explain(argv[1], usage);
-    if (test_cards(&error) == 0)
-        return EXIT_SUCCESS;
-    log_line("%s", error.text);
-    return EXIT_FAILURE;
+    if (options_parse(argc, argv, NULL, &usage, &error) < 0 || test_cards(&error) < 0)
+        return complain(&error);
+    return EXIT_SUCCESS;
 }

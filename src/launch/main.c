@@ -16,7 +16,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/base/token.h"
 #include "lib/job/envelope.h"
@@ -26,8 +26,13 @@
 
 #define RETRY_SECONDS 0.25
 
-static const char usage[] = "Usage: eros-launch SCRIPT [ARGUMENT]...\n"
-                            "Slurm starts this for a job with #EROS lines; it has no other use.\n";
+static const struct usage usage = {
+    .operands = "SCRIPT [ARGUMENT]...",
+    .least = 1,
+    .most = INT_MAX,
+    .runs_operands = true,
+    .about = "Slurm starts this for a job with #EROS lines; it has no other use.\n",
+};
 
 /* Asks until there is an answer. */
 static json_object *ask(struct client *client, const char *route, json_object *question,
@@ -98,8 +103,13 @@ static _Noreturn void follow_verdicts(struct client *client, const char *launche
 
 int main(int argc, char **argv)
 {
-    if (argc < 2 || argv[1][0] == '-' || !getenv("SLURM_JOB_ID"))
-        return program_explain(argv[1], usage);
+    struct error error;
+    if (options_parse(argc, argv, NULL, &usage, &error) < 0)
+        return complain(&error);
+    if (!getenv("SLURM_JOB_ID")) {
+        log_line("only Slurm starts this; submit the script with sbatch");
+        return EXIT_USAGE;
+    }
     hold_signals();
     /* Until it is moved, the log lies where anyone who knows its name can reach it. */
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -107,7 +117,6 @@ int main(int argc, char **argv)
         if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
             fchmod(fd, 0600);
     }
-    struct error error;
     char *stored = file_read(argv[1], ENVELOPE_BYTES_MAX, NULL, &error);
     json_object *record = stored ? envelope_record(stored, &error) : NULL;
     if (!record) {

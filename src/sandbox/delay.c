@@ -16,14 +16,17 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 
 #define MAX_FRAME_BYTES (1 << 17)
 #define MAX_FRAMES 16384 /* in flight; further ones wait in the device, which drops the excess */
 
-static const char usage[] =
-    "Usage: delay TAP MILLISECONDS\n"
-    "Returns each frame that is sent through the device TAP after that time.\n";
+static const struct usage usage = {
+    .operands = "TAP MILLISECONDS",
+    .least = 2,
+    .most = 2,
+    .about = "Returns each frame that is sent through the device TAP after that time.\n",
+};
 
 struct frame {
     double due;
@@ -95,13 +98,17 @@ static int carry_frames(struct line *line, struct error *error)
 int main(int argc, char **argv)
 {
     static struct line line;
-    char *end = NULL;
-    if (argc == 3)
-        line.seconds = strtod(argv[2], &end) / 1000;
-    if (!end || *end || argv[1][0] == '-')
-        return program_explain(argv[1], usage);
     struct error error;
-    if (open_tap(&line, argv[1], &error) == 0)
+    int first = options_parse(argc, argv, NULL, &usage, &error);
+    if (first < 0)
+        return complain(&error);
+    char *end;
+    line.seconds = strtod(argv[first + 1], &end) / 1000;
+    if (*end) {
+        log_line("'%s' is not a number of milliseconds", argv[first + 1]);
+        return EXIT_USAGE;
+    }
+    if (open_tap(&line, argv[first], &error) == 0)
         carry_frames(&line, &error);
     log_line("%s", error.text);
     return EXIT_FAILURE;

@@ -16,18 +16,21 @@
 #include <unistd.h>
 
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 
 #define NAME "org.freedesktop.login1"
 #define OBJECT "/org/freedesktop/login1", NAME ".Manager"
 #define MAX_LOCKS 64
 
-static const char usage[] =
-    "Usage: logind READY_FILE\n"
-    "Stands in for systemd-logind on the system bus, and then creates READY_FILE.\n"
-    "  SIGPWR    announces a shutdown, and exits once that may go on\n"
-    "  SIGUSR1   announces a suspend, and prints \"suspending\" once that may go on\n"
-    "  SIGUSR2   announces the resume\n";
+static const struct usage usage = {
+    .operands = "READY_FILE",
+    .least = 1,
+    .most = 1,
+    .about = "Stands in for systemd-logind on the system bus, and then creates READY_FILE.\n"
+             "  SIGPWR    announces a shutdown, and exits once that may go on\n"
+             "  SIGUSR1   announces a suspend, and prints \"suspending\" once that may go on\n"
+             "  SIGUSR2   announces the resume\n",
+};
 
 struct lock {
     sd_event_source *release; /* NULL in a free slot */
@@ -172,10 +175,12 @@ static int serve(const char *ready_file)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2 || argv[1][0] == '-')
-        return program_explain(argv[1], usage);
+    struct error error;
+    int first = options_parse(argc, argv, NULL, &usage, &error);
+    if (first < 0)
+        return complain(&error);
     setlinebuf(stdout);
-    int status = serve(argv[1]);
+    int status = serve(argv[first]);
     if (status < 0)
         log_line("cannot serve on the system bus: %s", strerror(-status));
     return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -6,16 +6,20 @@
 #include <string.h>
 
 #include "lib/base/log.h"
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 
 #define DISCARD_PORT 9
 #define MAC_BYTES 6
 #define MAC_REPEATS 16
 #define MAGIC_BYTES ((size_t)MAC_BYTES * (1 + MAC_REPEATS))
 
-static const char usage[] =
-    "Usage: nic INTERFACE\n"
-    "Prints \"magic MAC SENDER\" for each magic packet that reaches UDP port 9 on INTERFACE.\n";
+static const struct usage usage = {
+    .operands = "INTERFACE",
+    .least = 1,
+    .most = 1,
+    .about =
+        "Prints \"magic MAC SENDER\" for each magic packet that reaches UDP port 9 on INTERFACE.\n",
+};
 
 /* Six bytes of 0xFF, then the address sixteen times. */
 static bool is_magic(const unsigned char *bytes)
@@ -56,11 +60,12 @@ static int report_packets(const char *interface, struct error *error)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2 || argv[1][0] == '-')
-        return program_explain(argv[1], usage);
     struct error error;
+    int first = options_parse(argc, argv, NULL, &usage, &error);
+    if (first < 0)
+        return complain(&error);
     setlinebuf(stdout);
-    report_packets(argv[1], &error);
+    report_packets(argv[first], &error);
     log_line("%s", error.text);
     return EXIT_FAILURE;
 }

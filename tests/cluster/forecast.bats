@@ -146,7 +146,7 @@ generate_habits() {
     run -1 as_user user1 eros forecast --nodes hb5u,nobody
     [[ $output == *"there is no node 'nobody'"* ]]
     run -2 as_user user1 eros forecast --within 30
-    [[ $output == *'give a time with its unit'* ]]
+    [[ $output == *'takes a time with its unit'* ]]
 }
 
 @test "a job holds out for a wake, but no longer than its wait, and the wake is no habit" {

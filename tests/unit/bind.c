@@ -7,8 +7,8 @@
 #include <cmocka.h>
 #undef fail
 
-#include "cli/bind.h"
 #include "cli/bind/placement.h"
+#include "cli/commands.h"
 #include "lib/base/json.h"
 #include "lib/base/text.h"
 #include "tests/unit/fake-nvml/fake.h"

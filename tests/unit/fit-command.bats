@@ -95,5 +95,5 @@ kg_says() {
     run -1 fit --mode full --precision 4bit config.json
     [[ $output == *'cannot be trained'* ]]
     run -2 fit --tokens 0 config.json
-    [[ $output == *"--tokens cannot be '0'"* ]]
+    [[ $output == *"--tokens takes a whole number from 1 to 16777216, not '0'"* ]]
 }

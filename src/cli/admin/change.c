@@ -14,22 +14,9 @@
 
 #define NOTE_COLUMNS 77
 
-bool consent_read(enum consent *consent, const char *argument)
-{
-    if (text_equal(argument, "--dry-run"))
-        *consent = CONSENT_DRY_RUN;
-    else if (!text_equal(argument, "--yes") && !text_equal(argument, "-y"))
-        return false;
-    else if (*consent == CONSENT_ASK)
-        *consent = CONSENT_GIVEN;
-    return true;
-}
-
-int consent_obtain(enum consent consent, struct error *error)
+int consent_obtain(struct error *error)
 {
     fflush(stdout);
-    if (consent == CONSENT_GIVEN)
-        return 0;
     if (!isatty(STDIN_FILENO))
         return fail(error, "nothing was changed: there is no terminal to ask on, so give --yes");
     char answer[16] = "";

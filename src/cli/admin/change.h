@@ -4,16 +4,8 @@
 
 #include "cli/admin/slurm_conf.h"
 
-enum consent {
-    CONSENT_ASK,
-    CONSENT_GIVEN,
-    CONSENT_DRY_RUN,
-};
-
-/* Takes --yes or --dry-run, of which the second wins. False for any other argument. */
-bool consent_read(enum consent *consent, const char *argument);
-/* Succeeds if the change may be made. Not for a dry run. */
-int consent_obtain(enum consent consent, struct error *error);
+/* Asks at the terminal. Succeeds if the change may be made. */
+int consent_obtain(struct error *error);
 
 /* A file that does not exist yet has NULL as its original, and one that is to go as its text. */
 bool change_is_made_to(const struct conf_file *file);

@@ -9,7 +9,7 @@ libbase_la_SOURCES = \
 	src/lib/base/json.c src/lib/base/json.h \
 	src/lib/base/log.c src/lib/base/log.h \
 	src/lib/base/path.c src/lib/base/path.h \
-	src/lib/base/program.c src/lib/base/program.h \
+	src/lib/base/options.c src/lib/base/options.h \
 	src/lib/base/root_folder.c src/lib/base/root_folder.h \
 	src/lib/base/shell.c src/lib/base/shell.h \
 	src/lib/base/text.c src/lib/base/text.h \
@@ -27,3 +27,7 @@ libservice_la_LIBADD = $(SYSTEMD_LIBS)
 check_PROGRAMS += tests/unit/root_folder
 TESTS += tests/unit/root_folder
 tests_unit_root_folder_LDADD = libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/options
+TESTS += tests/unit/options
+tests_unit_options_LDADD = libbase.la $(CMOCKA_LIBS)

@@ -2,22 +2,24 @@
  * eros-task-prolog: srun's tasks are started by slurmstepd, outside the script's cgroup, and a
  * socket stays in the cgroup in which it was opened. So each task waits here for the agent.
  */
-#include "lib/base/program.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/config/config.h"
 #include "lib/config/scratch.h"
 #include "lib/net/client.h"
 #include "lib/net/protocol.h"
 
-static const char usage[] = "Usage: eros-task-prolog\n"
-                            "Slurm runs this before each task of an #EROS job whose sockets are\n"
-                            "counted. Call it from a --task-prolog of your own.\n";
+static const struct usage usage = {
+    .about = "Slurm runs this before each task of an #EROS job whose sockets are\n"
+             "counted. Call it from a --task-prolog of your own.\n",
+};
 
 /* Slurm obeys whatever this prints, and fails the task if this fails. Counting is worth neither. */
 int main(int argc, char **argv)
 {
-    if (argc > 1)
-        return program_explain(argv[1], usage);
+    struct error error;
+    if (options_parse(argc, argv, NULL, &usage, &error) < 0)
+        return complain(&error);
     struct error ignored;
     AUTO(config_release) struct config config = {0};
     if (config_load(&config, &ignored) < 0)
