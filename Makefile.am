@@ -19,7 +19,7 @@ man_pages =
 phony_targets =
 .PHONY: $(phony_targets)
 
-dist_doc_DATA += CHANGELOG.md README.md doc/admin.md doc/architecture.md doc/owners.md doc/power.md
+dist_doc_DATA += CHANGELOG.md CONTRIBUTING.md README.md doc/admin.md doc/architecture.md doc/owners.md doc/power.md
 
 include src/lib/base/local.mk
 include src/lib/net/local.mk
@@ -67,3 +67,7 @@ endif
 include src/cli/fit/local.mk
 include tests/fuzz/local.mk
 include doc/local.mk
+
+check-local: check-TESTS
+	@$(srcdir)/tests/results --skipped $(TEST_LOGS)
+EXTRA_DIST += tests/results

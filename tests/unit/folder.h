@@ -31,8 +31,10 @@ static inline int remove_folder(void **state __attribute__((unused)))
 
 static inline void need_root(void)
 {
-    if (geteuid() != 0)
+    if (geteuid() != 0) {
+        print_message("acting as another user needs root\n");
         skip();
+    }
 }
 
 static inline void write_file(const char *path, const char *text, mode_t mode)
