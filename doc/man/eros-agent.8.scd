@@ -239,7 +239,10 @@ An environment is copied like any other input if the cache has no room for it,
 or if *ScratchDir* is not on ext4, XFS, Btrfs, F2FS or tmpfs. So are a job's
 environments after its 64th.
 
-A user's _~/.cache_ counts with the size that it had when a job last ended.
+A user's _~/.cache_ counts with the size that it had when a job last ended. It
+is flushed when a job's scratch folder is cleared, and when the node shuts down
+or suspends. After a pulled plug, the agent empties it if a file has changed
+since the last flush, and logs that.
 
 ## Checkpoints
 

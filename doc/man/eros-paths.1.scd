@@ -79,6 +79,9 @@ ip mptcp endpoint add 10.9.0.2 signal port 6822
 Endpoints last until a reboot or *ip mptcp endpoint flush*. Without them, or
 where the kernel lacks Multipath TCP, a connection keeps to one path.
 
+With *stale_loss_cnt=1*, a node that is too busy to acknowledge data may be sent
+what was in flight twice. *eros-traffic*(1) shows those bytes as unexplained.
+
 While the path of a node's *NodeAddr* is down, its jobs cannot show as
 *COMPLETED*, since slurmd must report that. If *SlurmdTimeout* then requeues a
 job whose results are already home, the job just completes. With
