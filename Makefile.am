@@ -62,6 +62,7 @@ include tests/kg/local.mk
 include tests/reference/local.mk
 include tests/frameworks/local.mk
 include tests/bench/workloads.mk
+man_pages += doc/man/eros-kg-files.5
 endif
 
 include src/cli/fit/local.mk

@@ -1,6 +1,6 @@
 /*
  * Scores the forecast on generated owners, against the constant rate of the weeks that it learnt
- * from. It prints the table of doc/forecast.md, and fails if a figure is out of bounds.
+ * from. It prints the table of doc/benchmarks.md, and fails if a figure is out of bounds.
  *
  * Usage: brier [SEEDS]
  */
