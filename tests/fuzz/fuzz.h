@@ -11,5 +11,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 const char *fuzz_file(const uint8_t *data, size_t size);
 /* The input with a NUL after it, for the caller to free. */
 char *fuzz_text(const uint8_t *data, size_t size);
+/* A folder under TMPDIR, always the same, which is removed at exit. */
+const char *fuzz_folder(void);
+/* Writes a file in that folder, with the folders above it. Its path lasts until the next call. */
+const char *fuzz_write(const char *name, const void *data, size_t size);
 
 #endif

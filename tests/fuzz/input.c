@@ -1,8 +1,10 @@
 #include <assert.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "lib/base/cleanup.h"
+#include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -23,4 +25,35 @@ char *fuzz_text(const uint8_t *data, size_t size)
     char *text = calloc(size + 1, 1);
     assert(text);
     return memcpy(text, data, size);
+}
+
+static char folder[PATH_MAX];
+
+static void remove_folder(void)
+{
+    folder_remove(folder, &(struct error){0});
+}
+
+const char *fuzz_folder(void)
+{
+    if (*folder)
+        return folder;
+    const char *parent = getenv("TMPDIR");
+    TEXT_PUT(folder, "%s/eros-fuzz-XXXXXX", parent ? parent : "/tmp");
+    if (!mkdtemp(folder) || atexit(remove_folder) != 0)
+        abort();
+    return folder;
+}
+
+const char *fuzz_write(const char *name, const void *data, size_t size)
+{
+    static char path[PATH_MAX];
+    char parent[PATH_MAX];
+    struct error error;
+    TEXT_PUT(path, "%s/%s", fuzz_folder(), name);
+    TEXT_PUT(parent, "%s", path);
+    if (folder_create(dirname(parent), 0700, &error) < 0 ||
+        file_replace(path, data, size, 0600, &error) < 0)
+        abort();
+    return path;
 }

@@ -7,8 +7,20 @@ check_PROGRAMS += tests/fuzz/config
 TESTS += tests/fuzz/config
 tests_fuzz_config_LDADD = libfuzz.la $(PLANNER_LIBS) libbase.la
 
+check_PROGRAMS += tests/fuzz/attempts tests/fuzz/terms
+TESTS += tests/fuzz/attempts tests/fuzz/terms
+tests_fuzz_attempts_SOURCES = tests/fuzz/attempts.c src/agent/state/state_file.c \
+	src/agent/machine/step.c src/agent/machine/tasks.c
+tests_fuzz_attempts_LDADD = libfuzz.la $(erosd_LDADD)
+tests_fuzz_terms_SOURCES = tests/fuzz/terms.c src/agent/owner/pause_list.c \
+	src/agent/owner/term_list.c src/agent/owner/week.c
+tests_fuzz_terms_LDADD = libfuzz.la libstage.la $(PLANNER_LIBS) libbase.la
+
+# tests/kg/local.mk has the targets that need eros-kg.
+tests_fuzz_model_SOURCES = tests/fuzz/model.c tests/fuzz/trained_model.c tests/fuzz/trained_model.h
+
 .PHONY: fuzz
 fuzz:
 	$(srcdir)/tests/fuzz/run.sh $(FUZZ_TARGETS)
 
-EXTRA_DIST += tests/fuzz/run.sh tests/fuzz/seeds
+EXTRA_DIST += tests/fuzz/run.sh tests/fuzz/seeds tests/fuzz/values.dict

@@ -21,7 +21,8 @@ fuzz() {
     mkdir -p "corpus/$1"
     while ((spent < ${FUZZ_SECONDS:-600})); do
         if ! seconds=$({ time "tests/fuzz/$1" -max_total_time=60 -timeout=25 -rss_limit_mb=2048 \
-            -artifact_prefix="$1-" "corpus/$1" "$here/seeds/$1" >"$1.log" 2>&1; } 2>&1); then
+            -dict="$here/values.dict" -artifact_prefix="$1-" \
+            "corpus/$1" "$here/seeds/$1" >"$1.log" 2>&1; } 2>&1); then
             tail -n 60 "$1.log"
             return 1
         fi

@@ -1,17 +1,20 @@
 /*
  * A job goes through job_submit/eros itself. The input is sbatch's options, in the order of
  * describe() and each ended by "\f", and then the script. After a "\v" may follow what spank/eros
- * hands over, in the order of hand_over() and again each ended by "\f".
+ * hands over, in the order of hand_over() and again each ended by "\f". The folders
+ * that an accepted job would be shown on a node are then worked out.
  */
 #include <assert.h>
 #include <utime.h>
 
-#include "lib/base/file.h"
+#include "lib/base/path.h"
 #include "lib/base/text.h"
 #include "lib/config/snapshot.h"
 #include "lib/job/envelope.h"
 #include "lib/job/handover.h"
+#include "lib/job/job_paths.h"
 #include "lib/job/mark.h"
+#include "lib/job/places.h"
 #include "src/lib/slurm/abi.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -20,15 +23,7 @@ void fini(void);
 
 slurm_conf_t slurm_conf;
 
-static char folder[] = "/tmp/eros-submission-XXXXXX";
 static char snapshot_path[PATH_MAX];
-
-static void remove_cluster(void)
-{
-    struct error ignored;
-    fini();
-    folder_remove(folder, &ignored);
-}
 
 static int write_cluster(struct error *error)
 {
@@ -45,14 +40,11 @@ static int write_cluster(struct error *error)
                                     &(struct snapshot_partition){"n", false, 1, 60, 60, 0, false});
     snapshot_document_set_links(
         snapshot, (struct snapshot_link[]){{{0, 1}, 94000, 900}, {{1, 2}, 900, 9000}}, 2);
-    TEXT_PUT(snapshot_path, "%s/" SNAPSHOT_FILE, mkdtemp(folder));
-    atexit(remove_cluster);
-    AUTO_FREE char *path = text_format("%s/eros.conf", folder);
-    AUTO_FREE char *config = text_format("Controller = eros\nStateDir = %s\n", folder);
-    setenv("EROS_CONF", path, true);
-    return json_save(snapshot_path, snapshot, 0600, error) < 0
-               ? -1
-               : file_replace(path, config, strlen(config), 0600, error);
+    TEXT_PUT(snapshot_path, "%s/" SNAPSHOT_FILE, fuzz_folder());
+    atexit(fini);
+    AUTO_FREE char *config = text_format("Controller = eros\nStateDir = %s\n", fuzz_folder());
+    setenv("EROS_CONF", fuzz_write("eros.conf", config, strlen(config)), true);
+    return json_save(snapshot_path, snapshot, 0600, error);
 }
 
 static char *take_text(char **rest)
@@ -105,8 +97,9 @@ static void describe(job_desc_msg_t *job, char *rest)
 
 static void hand_over(job_desc_msg_t *job, char *rest)
 {
-    static const char *const names[] = {HANDOVER_PROJECT, HANDOVER_DIRECTIVES, HANDOVER_HOME,
-                                        HANDOVER_FOLDER,  HANDOVER_SHARING,    HANDOVER_REFUSAL};
+    static const char *const names[] = {HANDOVER_PROJECT,    HANDOVER_DIRECTIVES, HANDOVER_HOME,
+                                        HANDOVER_FOLDER,     HANDOVER_SHARING,    HANDOVER_REFUSAL,
+                                        HANDOVER_HOME_ALIAS, HANDOVER_ALIAS,      HANDOVER_ALIASED};
     resize_texts(&job->spank_job_env, COUNT_OF(names));
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         char *value = take_text(&rest);
@@ -114,6 +107,29 @@ static void hand_over(job_desc_msg_t *job, char *rest)
         if (entry)
             job->spank_job_env[job->spank_job_env_size++] = slurm_xstrdup(entry);
         slurm_xfree((void **)&value);
+    }
+    char *submit_dir = take_text(&rest);
+    job->work_dir = submit_dir ? submit_dir : slurm_xstrdup("/home");
+}
+
+static bool has_no_suffix(const void *context, const char *path)
+{
+    (void)context;
+    return !strchr(path, '.');
+}
+
+/* On a node, root mounts each of these. */
+static void assert_view_is_safe(const json_object *record)
+{
+    struct error error;
+    AUTO(places_release) struct places places = {0};
+    assert(places_find(&places, record, has_no_suffix, NULL, &error) == 0);
+    for (size_t i = 0; i < places.count; i++) {
+        const struct place *place = &places.items[i];
+        char tidy[PATH_MAX];
+        assert(path_tidy_full(tidy, place->path) && text_equal(tidy, place->path));
+        assert(!path_is_of_system(place->path));
+        assert(place->kind != PLACE_OF_WORK || path_normalise(tidy, place->source));
     }
 }
 
@@ -127,6 +143,7 @@ static void assert_readable(const job_desc_msg_t *job, const char *submitted)
     assert(!*variant || variants_find(variants, variant) >= 0);
     assert(text_equal(envelope_script(job->script), envelope_script(submitted)));
     assert(job->min_nodes >= 1 && job->min_nodes <= job->max_nodes);
+    assert_view_is_safe(record);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -141,7 +158,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     job.environment = environment;
     job.het_job_offset = NO_VAL;
     job.bitflags = JOB_NTASKS_SET;
-    job.work_dir = slurm_xstrdup("/home");
     AUTO_FREE char *text = fuzz_text(data, size);
     char *handed = text;
     describe(&job, strsep(&handed, "\v"));

@@ -1,0 +1,13 @@
+/*
+ * A small ComplEx model with its chances fitted. One of its files is replaced for the moment, and
+ * the model then has to answer a discovery, or refuse it with a reason.
+ */
+#ifndef EROS_TESTS_FUZZ_TRAINED_MODEL_H
+#define EROS_TESTS_FUZZ_TRAINED_MODEL_H
+
+#include <stddef.h>
+
+/* Does nothing for a name that discovery does not read. `content` has a NUL after it. */
+void trained_model_try(const char *name, const char *content, size_t size);
+
+#endif
