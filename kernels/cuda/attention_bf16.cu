@@ -317,7 +317,9 @@ __device__ void sum_gradient(const attention_backward &back, int own_head,
             unweigh<WANTED>(back, rows, head, first, scores, d_weights);
             gradient.add(scores, WANTED == wanted::values ? for_d_weights : for_scores);
         }
-    float *to = by_query ? back.d_queries : WANTED == wanted::keys ? back.d_keys : back.d_values;
+    float *to = WANTED == wanted::keys ? back.d_keys : back.d_values;
+    if (by_query)
+        to = back.d_queries;
     gradient.store(input_head(op, to, own_head), rows, size);
 }
 

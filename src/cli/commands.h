@@ -1,4 +1,12 @@
-/* The subcommands of eros. Each takes its own name as argv[0] and returns the exit code. */
+/*
+ * The subcommands of eros. Each takes its own name as argv[0], and returns the exit code. A small
+ * one is a file of its name, and a large one a folder with a command.c.
+ *
+ * Most work alike: they ask erosd or the local agent (ask.h) for a report in JSON, and print it
+ * either as it is, for --json, or as text. The text is drawn only from that report, so the two
+ * cannot disagree. eros has no privilege: the daemons decide from its munge credential what the
+ * caller may see or do. `enable`, `disable`, `init`, `bind` and `notify` need no daemon of ours.
+ */
 #ifndef EROS_CLI_COMMANDS_H
 #define EROS_CLI_COMMANDS_H
 

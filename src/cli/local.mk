@@ -1,27 +1,25 @@
 fetch_sources = \
-	src/cli/fetch.h \
-	src/cli/fetch_choice.c \
-	src/cli/fetch_folder.c \
-	src/cli/fetch_list.c \
-	src/cli/fetch_plan.c \
-	src/cli/fetch_rounds.c
+	src/cli/fetch/choice.c \
+	src/cli/fetch/fetch.h \
+	src/cli/fetch/folder.c \
+	src/cli/fetch/list.c \
+	src/cli/fetch/plan.c \
+	src/cli/fetch/rounds.c
 
 bin_PROGRAMS += eros
 eros_SOURCES = \
+	src/cli/admin/command.c \
 	src/cli/ask.c src/cli/ask.h \
 	src/cli/checkpoint.c \
 	src/cli/commands.h \
-	src/cli/doctor.c \
-	src/cli/enable.c \
-	src/cli/fetch.c $(fetch_sources) \
-	src/cli/fit.c src/cli/fit.h \
-	src/cli/fit_kg.c \
-	src/cli/fit_link.c \
-	src/cli/fit_report.c \
-	src/cli/forecast.c src/cli/forecast.h \
-	src/cli/forecast_print.c \
-	src/cli/forecast_report.c \
+	src/cli/doctor/command.c \
+	src/cli/fetch/command.c $(fetch_sources) \
+	src/cli/fit/command.c src/cli/fit/question.h \
+	src/cli/fit/kg.c src/cli/fit/link.c src/cli/fit/report.c \
+	src/cli/forecast/command.c src/cli/forecast/print.c \
+	src/cli/forecast/report.c src/cli/forecast/report.h \
 	src/cli/init.c \
+	src/cli/job_script.c src/cli/job_script.h \
 	src/cli/lend.c \
 	src/cli/main.c \
 	src/cli/metrics.c \
@@ -29,16 +27,13 @@ eros_SOURCES = \
 	src/cli/operands.c src/cli/operands.h \
 	src/cli/paths.c \
 	src/cli/pause.c \
-	src/cli/plan.c \
-	src/cli/plan_files.c src/cli/plan_files.h \
+	src/cli/plan/command.c src/cli/plan/files.c src/cli/plan/files.h \
 	src/cli/sbatch_lines.c src/cli/sbatch_lines.h \
 	src/cli/show.c src/cli/show.h \
 	src/cli/status.c \
 	src/cli/status_here.c src/cli/status_here.h \
-	src/cli/subject.c src/cli/subject.h \
 	src/cli/table.c src/cli/table.h \
-	src/cli/traffic.c src/cli/traffic.h \
-	src/cli/traffic_print.c \
+	src/cli/traffic.c \
 	src/cli/wake.c \
 	src/cli/why.c \
 	src/cli/wrap.c src/cli/wrap.h

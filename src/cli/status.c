@@ -76,7 +76,9 @@ static void compose_note(char note[NOTE_SIZE], const json_object *job)
     AUTO_FREE char *nodes = name_nodes(json_child(job, "nodes"));
     /* A waiting job is parked, and Slurm's reason then tells only of that. */
     bool is_slurms = text_equal(json_text(job, "state"), "pending") && !text_equal(reason, "None");
-    const char *first = is_slurms ? reason : nodes ? nodes : "";
+    const char *first = nodes ? nodes : "";
+    if (is_slurms)
+        first = reason;
     text_put(note, NOTE_SIZE, "%s%s%s", first, *first && *own ? "; " : "", own);
 }
 
@@ -109,10 +111,11 @@ enum urgency {
 
 static enum urgency urgency_of(const json_object *job)
 {
-    return json_flag(job, "undelivered")          ? STUCK
-           : json_integer(job, "uid") == getuid() ? OWN
-           : json_child(job, "nodes")             ? STARTED
-                                                  : QUEUED;
+    if (json_flag(job, "undelivered"))
+        return STUCK;
+    if (json_integer(job, "uid") == getuid())
+        return OWN;
+    return json_child(job, "nodes") ? STARTED : QUEUED;
 }
 
 static void print_left_out(const json_object *counts)

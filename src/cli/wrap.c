@@ -90,8 +90,10 @@ static const char *word_end(const char *text, const char *end)
     if (!*end)
         return end;
     const char *space = memrchr(text + 1, ' ', (size_t)(end - text));
+    if (space)
+        return space;
     const char *comma = memrchr(text, ',', (size_t)(end - text));
-    return space ? space : comma ? comma + 1 : end;
+    return comma ? comma + 1 : end;
 }
 
 static void write_line(FILE *out, const char *text, const char *end)

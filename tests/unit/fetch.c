@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "cli/fetch.h"
+#include "cli/fetch/fetch.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/checkpoint.h"
 #include "tests/unit/loopback.h"

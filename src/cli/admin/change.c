@@ -65,7 +65,11 @@ void change_show_notes(const char *notes)
     for (const char *word = notes; *word;) {
         size_t length = strcspn(word, " \n");
         bool wraps = column > 0 && column + 1 + length > NOTE_COLUMNS;
-        printf("%s%.*s", column == 0 ? "* " : wraps ? "\n  " : " ", (int)length, word);
+        if (column == 0)
+            fputs("* ", stdout);
+        else
+            fputs(wraps ? "\n  " : " ", stdout);
+        printf("%.*s", (int)length, word);
         column = (wraps ? 0 : column) + 1 + length;
         word += length;
         if (*word == '\n') {

@@ -68,10 +68,9 @@ static int merge_setting(struct merge *merge, const struct conf_setting *wanted,
     const char *separator = list_separator(key);
     /* The fragment's other folder is Slurm's default, which a PluginDir has replaced already. */
     const char *last_folder = conf_key_is(wanted, "PluginDir") ? strrchr(wanted->value, ':') : NULL;
-    AUTO_FREE char *value =
-        present && separator
-            ? list_union(present->value, last_folder ? last_folder : wanted->value, separator)
-            : text_format("%s", wanted->value);
+    const char *added = last_folder ? last_folder : wanted->value;
+    AUTO_FREE char *value = present && separator ? list_union(present->value, added, separator)
+                                                 : text_format("%s", wanted->value);
     if (!value || (conf_key_is(wanted, "JobSubmitPlugins") && lead_with_first(&value) < 0))
         return fail_memory(error);
     if (present && strcasecmp(present->value, value) == 0)

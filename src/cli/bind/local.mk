@@ -1,6 +1,6 @@
 noinst_LTLIBRARIES += libbind.la
 libbind_la_SOURCES = \
-	src/cli/bind.c \
+	src/cli/bind/command.c \
 	src/cli/bind/placement.c src/cli/bind/placement.h \
 	src/cli/bind/task.c src/cli/bind/task.h
 libbind_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)

@@ -120,11 +120,12 @@ static void run_check(json_object *report, struct exam *exam, const struct check
     int warnings = count_findings(exam->findings, RESULT_WARN);
     json_set_integer(report, "failures", json_integer(report, "failures") + failures);
     json_set_integer(report, "warnings", json_integer(report, "warnings") + warnings);
-    json_set_text(entry, "result",
-                  failures         ? RESULT_FAIL
-                  : warnings       ? RESULT_WARN
-                  : exam->examined ? RESULT_OK
-                                   : RESULT_SKIPPED);
+    const char *result = exam->examined ? RESULT_OK : RESULT_SKIPPED;
+    if (failures)
+        result = RESULT_FAIL;
+    else if (warnings)
+        result = RESULT_WARN;
+    json_set_text(entry, "result", result);
     if (!failures && !warnings)
         json_set_text(entry, "summary",
                       exam->examined ? check->all_is_well

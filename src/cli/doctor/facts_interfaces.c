@@ -31,11 +31,12 @@ static void describe_card(json_object *entry, int fd, const char *name)
     json_set_text(entry, "mac", mac_text(mac, (unsigned char *)request.ifr_hwaddr.sa_data));
     struct ethtool_wolinfo wake = {.cmd = ETHTOOL_GWOL};
     request.ifr_data = (void *)&wake;
-    if (ioctl(fd, SIOCETHTOOL, &request) == 0)
-        json_set_text(entry, "wake_on_lan",
-                      wake.wolopts & WAKE_MAGIC     ? "on"
-                      : wake.supported & WAKE_MAGIC ? "off"
-                                                    : "unsupported");
+    if (ioctl(fd, SIOCETHTOOL, &request) != 0)
+        return;
+    if (wake.wolopts & WAKE_MAGIC)
+        json_set_text(entry, "wake_on_lan", "on");
+    else
+        json_set_text(entry, "wake_on_lan", wake.supported & WAKE_MAGIC ? "off" : "unsupported");
 }
 
 /* NetworkManager keeps a file of keys for each interface, by its index. */

@@ -69,7 +69,9 @@ void probes_run(json_object *probes)
     double deadline = clock_seconds() + PROBE_SECONDS;
     for (size_t i = 0; i < count; i++) {
         AUTO_CLOSE int fd = sockets ? sockets[i] : -1;
-        int code = !sockets ? ENOMEM : fd < 0 ? 0 : ETIMEDOUT;
+        int code = fd < 0 ? 0 : ETIMEDOUT;
+        if (!sockets)
+            code = ENOMEM;
         double left = deadline - clock_seconds();
         if (fd >= 0 &&
             poll(&(struct pollfd){fd, POLLOUT, 0}, 1, left > 0 ? (int)(left * 1000) : 0) > 0)

@@ -141,17 +141,21 @@ static double ring_seconds(const struct task *task, const struct hardware *hardw
     return sums * 2 * (hardware->cards - 1) * crossing_seconds(task, hardware, share.width);
 }
 
+static bool can_divide(const struct task *task, enum layout layout, int cards)
+{
+    if (layout == LAYOUT_TENSOR)
+        return fmod(task->model.key_heads, cards) == 0;
+    return layout != LAYOUT_PIPELINE || cards <= task->model.layers;
+}
+
 struct estimate estimate_layout(const struct task *task, const struct hardware *hardware,
                                 enum layout layout)
 {
     struct share share = share_of(task, layout, hardware->cards);
-    struct estimate estimate = {
-        .possible = layout == LAYOUT_TENSOR     ? fmod(task->model.key_heads, hardware->cards) == 0
-                    : layout == LAYOUT_PIPELINE ? hardware->cards <= task->model.layers
-                                                : true,
-        .weight_bytes = weight_bytes(task, share),
-        .training_bytes = training_bytes(task, share),
-        .activation_bytes = activation_bytes(task, share)};
+    struct estimate estimate = {.possible = can_divide(task, layout, hardware->cards),
+                                .weight_bytes = weight_bytes(task, share),
+                                .training_bytes = training_bytes(task, share),
+                                .activation_bytes = activation_bytes(task, share)};
     estimate.total_bytes =
         estimate.weight_bytes + estimate.training_bytes + estimate.activation_bytes + CONTEXT_BYTES;
     estimate.fits = estimate.possible && estimate.total_bytes <= hardware->card_bytes;

@@ -1,12 +1,12 @@
 /* A job script as sbatch and the plugin would read it, and the cluster as erosd sees it. */
-#ifndef EROS_CLI_SUBJECT_H
-#define EROS_CLI_SUBJECT_H
+#ifndef EROS_CLI_JOB_SCRIPT_H
+#define EROS_CLI_JOB_SCRIPT_H
 
 #include "cli/sbatch_lines.h"
 #include "lib/job/directives.h"
 #include "lib/planner/planner.h"
 
-struct subject {
+struct job_script {
     struct directives directives;
     json_object *record; /* with the keys of job_paths.h */
     struct submission submission;
@@ -14,11 +14,11 @@ struct subject {
 };
 
 /* Start with it zeroed. Without a `path` it has only the snapshot. */
-int subject_read(struct subject *subject, const char *path, struct error *error);
+int job_script_read(struct job_script *job_script, const char *path, struct error *error);
 /* The same, but without a `path` it is any script that has no directive of its own. */
-int subject_read_job(struct subject *subject, const char *path, struct error *error);
-void subject_release(struct subject *subject);
+int job_script_read_job(struct job_script *job_script, const char *path, struct error *error);
+void job_script_release(struct job_script *job_script);
 
-struct placement subject_placement(const struct subject *subject);
+struct placement job_script_placement(const struct job_script *job_script);
 
 #endif

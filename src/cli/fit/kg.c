@@ -1,5 +1,5 @@
 /* Whether eros-kg's text branch can run the task. Only config.json is judged. */
-#include "cli/fit.h"
+#include "cli/fit/question.h"
 #include "lib/base/text.h"
 #include "lib/model/decoder_config.h"
 

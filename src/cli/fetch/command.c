@@ -1,5 +1,5 @@
 /* The command line of `eros fetch`. */
-#include "cli/fetch.h"
+#include "cli/fetch/fetch.h"
 
 #include <signal.h>
 

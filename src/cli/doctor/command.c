@@ -68,17 +68,18 @@ static void add_this_host(json_object *evidence, const struct config *config, bo
     const struct node_config *node = config_find_node(config, name);
     if (!node && json_child(evidence, "hosts"))
         return;
-    json_object *host = find_or_add_host(evidence, name,
-                                         !node              ? ROLE_CONTROLLER
-                                         : node->relay_only ? ROLE_RELAY
-                                                            : ROLE_NODE);
+    const char *role = ROLE_CONTROLLER;
+    if (node)
+        role = node->relay_only ? ROLE_RELAY : ROLE_NODE;
+    json_object *host = find_or_add_host(evidence, name, role);
     if (json_child(host, "facts"))
         return;
     if (can_ask && !own && node && !node->relay_only)
         json_set_text(evidence, "agent_error", error.text);
-    json_set(host, "facts",
-             own ? json_object_get(json_child(own, "facts"))
-                 : facts_gather(*config->path ? config : NULL));
+    if (own)
+        json_set(host, "facts", json_object_get(json_child(own, "facts")));
+    else
+        json_set(host, "facts", facts_gather(*config->path ? config : NULL));
 }
 
 static json_object *gather_evidence(struct config *config)

@@ -1,7 +1,7 @@
 /* Repeats a fetch until it has one whole checkpoint, or all that is undelivered. */
 #include <errno.h>
 
-#include "cli/fetch.h"
+#include "cli/fetch/fetch.h"
 #include "cli/table.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"

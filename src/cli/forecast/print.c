@@ -1,6 +1,6 @@
 #include <sys/param.h>
 
-#include "cli/forecast.h"
+#include "cli/forecast/report.h"
 #include "cli/show.h"
 #include "cli/table.h"
 #include "lib/base/text.h"

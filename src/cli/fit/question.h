@@ -1,6 +1,6 @@
 /* What eros fit was asked, between its options and its report. */
-#ifndef EROS_CLI_FIT_H
-#define EROS_CLI_FIT_H
+#ifndef EROS_CLI_FIT_QUESTION_H
+#define EROS_CLI_FIT_QUESTION_H
 
 #include "cli/fit/estimate.h"
 #include "lib/base/json.h"

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "cli/ask.h"
-#include "cli/fit.h"
+#include "cli/fit/question.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 

@@ -1,4 +1,4 @@
-#include "cli/forecast.h"
+#include "cli/forecast/report.h"
 
 #include "cli/ask.h"
 #include "cli/commands.h"

@@ -1,4 +1,4 @@
-#include "cli/plan_files.h"
+#include "cli/plan/files.h"
 
 #include <errno.h>
 #include <inttypes.h>

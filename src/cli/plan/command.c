@@ -1,7 +1,7 @@
 #include "cli/ask.h"
 #include "cli/commands.h"
-#include "cli/plan_files.h"
-#include "cli/subject.h"
+#include "cli/job_script.h"
+#include "cli/plan/files.h"
 #include "cli/table.h"
 #include "lib/base/options.h"
 #include "lib/base/text.h"
@@ -26,13 +26,13 @@ static void add_choice(json_object *entry, const struct variants *variants, int 
     json_set(entry, "shape", shape_to_json(&variants->items[chosen].shape));
 }
 
-static void plan_now(json_object *report, const struct subject *subject)
+static void plan_now(json_object *report, const struct job_script *job_script)
 {
-    const struct variants *variants = subject->directives.variants;
-    struct placement placement = subject_placement(subject);
+    const struct variants *variants = job_script->directives.variants;
+    struct placement placement = job_script_placement(job_script);
     placement.is_due = !variants->wait;
     struct plan plan;
-    plan_job(&plan, variants, &placement, &subject->snapshot);
+    plan_job(&plan, variants, &placement, &job_script->snapshot);
     json_object *now = json_add_object(report, "now");
     add_choice(now, variants, plan.chosen);
     json_set_flag(now, "rejected", plan.hopeless);
@@ -49,17 +49,17 @@ static void plan_now(json_object *report, const struct subject *subject)
 }
 
 /* Where nodes differ, this is the best case: the nodes that are on are those that suit the job. */
-static void plan_by_count(json_object *report, const struct subject *subject)
+static void plan_by_count(json_object *report, const struct job_script *job_script)
 {
-    const struct snapshot *snapshot = &subject->snapshot;
+    const struct snapshot *snapshot = &job_script->snapshot;
     char all[NODE_LIST_SIZE] = "";
     for (int i = 0; i < snapshot->node_count; i++)
         TEXT_APPEND(all, "%s,", snapshot->nodes[i].name);
-    struct placement placement = subject_placement(subject);
+    struct placement placement = job_script_placement(job_script);
     placement.only_nodes = all;
     placement.ignores_crowding = true;
     json_object *rows = json_add_array(report, "by_nodes_on");
-    const struct variants *variants = subject->directives.variants;
+    const struct variants *variants = job_script->directives.variants;
     struct plan plan;
     for (int on = snapshot->node_count; on >= 0; on--) {
         unsigned before = placement.refused;
@@ -158,14 +158,14 @@ int command_plan(int argc, char **argv)
     int first = options_parse(argc, argv, specs, &usage, &error);
     if (first < 0)
         return complain(&error);
-    AUTO(subject_release) struct subject subject = {0};
-    if (subject_read_job(&subject, argv[first], &error) < 0)
+    AUTO(job_script_release) struct job_script job_script = {0};
+    if (job_script_read_job(&job_script, argv[first], &error) < 0)
         return complain(&error);
     AUTO_JSON json_object *report = json_object_new_object();
     json_set_integer(report, "version", REPORT_VERSION);
-    plan_now(report, &subject);
-    plan_by_count(report, &subject);
-    plan_files(report, subject.record);
+    plan_now(report, &job_script);
+    plan_by_count(report, &job_script);
+    plan_files(report, job_script.record);
     if (as_json)
         puts(json_pretty(report));
     else

@@ -1,6 +1,6 @@
 /* `eros forecast`. Its report is JSON, from which the screen and the picture are both drawn. */
-#ifndef EROS_CLI_FORECAST_H
-#define EROS_CLI_FORECAST_H
+#ifndef EROS_CLI_FORECAST_REPORT_H
+#define EROS_CLI_FORECAST_REPORT_H
 
 #include "lib/base/json.h"
 

@@ -1,13 +1,13 @@
 /*
  * `eros fetch` copies what erosd keeps of a job into a folder of the user's.
  *
- * A round asks erosd for its list of items, chooses among them (fetch_choice.c), reads the
- * manifests of their parts (fetch_plan.c) and brings the files (fetch_folder.c). The job may commit
- * again meanwhile, or a stored file prove rotten, and then another round follows (fetch_rounds.c).
+ * A round asks erosd for its list of items, chooses among them (choice.c), reads the
+ * manifests of their parts (plan.c) and brings the files (folder.c). The job may commit
+ * again meanwhile, or a stored file prove rotten, and then another round follows (rounds.c).
  * So that no round leaves half a checkpoint, files wait in a hidden folder until all are there.
  */
-#ifndef EROS_CLI_FETCH_H
-#define EROS_CLI_FETCH_H
+#ifndef EROS_CLI_FETCH_FETCH_H
+#define EROS_CLI_FETCH_FETCH_H
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "cli/fit.h"
+#include "cli/fit/question.h"
 #include "cli/table.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"

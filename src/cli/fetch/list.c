@@ -1,7 +1,7 @@
 /* erosd's list of what it keeps of a job. */
 #include <time.h>
 
-#include "cli/fetch.h"
+#include "cli/fetch/fetch.h"
 #include "cli/table.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"

@@ -3,8 +3,8 @@
 #include <sys/param.h>
 
 #include "cli/ask.h"
-#include "cli/forecast.h"
-#include "cli/subject.h"
+#include "cli/forecast/report.h"
+#include "cli/job_script.h"
 #include "lib/base/text.h"
 #include "lib/forecast/forecast.h"
 #include "lib/net/client.h"
@@ -15,7 +15,7 @@
 
 struct study {
     const struct forecast_request *request;
-    struct subject subject;
+    struct job_script job_script;
     struct nodeset shown;
     struct trace *traces; /* one for each node of the snapshot */
     int64_t now;
@@ -24,13 +24,13 @@ struct study {
 
 static void study_release(struct study *study)
 {
-    subject_release(&study->subject);
+    job_script_release(&study->job_script);
     free(study->traces);
 }
 
 static int choose_nodes(struct study *study, struct error *error)
 {
-    const struct snapshot *snapshot = &study->subject.snapshot;
+    const struct snapshot *snapshot = &study->job_script.snapshot;
     const char *names = study->request->nodes;
     for (int i = 0; !names && i < snapshot->node_count; i++)
         nodeset_put(&study->shown, i, true);
@@ -59,7 +59,7 @@ static void add_lane(json_object *timeline, const char *name, const json_object 
 
 static int load_history(struct study *study, json_object *timeline, struct error *error)
 {
-    const struct snapshot *snapshot = &study->subject.snapshot;
+    const struct snapshot *snapshot = &study->job_script.snapshot;
     char route[ROUTE_MAX];
     int64_t since = MAX(time(NULL) - study->request->since, 0);
     TEXT_PUT(route, "/v1/history/%lld", (long long)since);
@@ -97,7 +97,7 @@ static struct quorum quorum_for(struct candidate candidates[NODES_MAX], const st
     NODESET_FOREACH (node, &need->pool)
         candidates[quorum.candidate_count++] =
             (struct candidate){&study->traces[node], nodeset_has(&need->required, node),
-                               study->subject.snapshot.nodes[node].usable};
+                               study->job_script.snapshot.nodes[node].usable};
     return quorum;
 }
 
@@ -118,7 +118,7 @@ static json_object *describe_week(const struct study *study, const struct nodese
     json_object *entry = json_object_new_object();
     json_object *names = json_add_array(entry, "nodes");
     NODESET_FOREACH (node, nodes)
-        json_append(names, json_object_new_string(study->subject.snapshot.nodes[node].name));
+        json_append(names, json_object_new_string(study->job_script.snapshot.nodes[node].name));
     json_set_integer(entry, "utc_offset", study->traces[nodeset_next(nodes, 0)].utc_offset);
     json_set_integer(entry, "hours_seen", week.hours_seen);
     json_object *chances = known ? json_add_array(entry, "chances") : NULL;
@@ -146,7 +146,7 @@ static void add_terms(json_object *terms, const struct study *study)
         if (!*lending->hours.text && !is_timed)
             continue;
         json_object *entry = json_append(terms, json_object_new_object());
-        json_set_text(entry, "node", study->subject.snapshot.nodes[node].name);
+        json_set_text(entry, "node", study->job_script.snapshot.nodes[node].name);
         json_set_text(entry, "lend_hours", lend_hours_text(&lending->hours));
         if (is_timed)
             json_set_integer(entry, "paused_until", lending->paused_until);
@@ -186,15 +186,15 @@ static void add_chances(json_object *goal, const struct study *study, const stru
 
 static void add_variants(json_object *goals, const struct study *study)
 {
-    const struct variants *variants = study->subject.directives.variants;
-    struct placement placement = subject_placement(&study->subject);
+    const struct variants *variants = study->job_script.directives.variants;
+    struct placement placement = job_script_placement(&study->job_script);
     for (int i = 0; i < variants->count; i++) {
         json_object *goal = json_append(goals, json_object_new_object());
         json_set_text(goal, "variant", variants->items[i].name);
         struct needs needs = {0};
         struct finding finding = {.needs = &needs};
         enum verdict verdict = judge_variant(&finding, &variants->items[i].shape, &placement,
-                                             &study->subject.snapshot);
+                                             &study->job_script.snapshot);
         if (verdict == LATER)
             add_chances(goal, study, &needs);
         else
@@ -210,7 +210,7 @@ static void add_counts(json_object *goals, const struct study *study)
     int usable = 0;
     struct nodeset pool = {0};
     NODESET_FOREACH (place, &study->shown) {
-        const struct snapshot_node *node = &study->subject.snapshot.nodes[place];
+        const struct snapshot_node *node = &study->job_script.snapshot.nodes[place];
         usable += node->usable;
         nodeset_put(&pool, place, snapshot_node_is_expected(node));
     }
@@ -230,8 +230,10 @@ static void add_counts(json_object *goals, const struct study *study)
 static void add_horizons(json_object *horizons, const struct study *study)
 {
     static const int usual[] = {HOUR, 4 * HOUR, 12 * HOUR, 24 * HOUR};
-    const struct variants *variants = study->subject.directives.variants;
-    int own = study->request->within ? study->request->within : variants ? variants->wait : 0;
+    const struct variants *variants = study->job_script.directives.variants;
+    int own = study->request->within;
+    if (!own && variants)
+        own = variants->wait;
     for (size_t i = 0; i < COUNT_OF(usual) && !study->request->within; i++)
         if (usual[i] != own)
             json_append(horizons, json_object_new_int(usual[i]));
@@ -257,7 +259,7 @@ json_object *forecast_report(const struct forecast_request *request, struct erro
 {
     AUTO(study_release) struct study study = {.request = request};
     AUTO_JSON json_object *timeline = json_object_new_object();
-    if (subject_read(&study.subject, request->script, error) < 0 ||
+    if (job_script_read(&study.job_script, request->script, error) < 0 ||
         choose_nodes(&study, error) < 0 || load_history(&study, timeline, error) < 0)
         return NULL;
     AUTO_JSON json_object *report = json_object_new_object();
@@ -268,7 +270,7 @@ json_object *forecast_report(const struct forecast_request *request, struct erro
     add_weeks(json_add_array(report, "weeks"), &study);
     add_terms(json_add_array(report, "terms"), &study);
     json_set(report, "timeline", json_object_get(timeline));
-    if (add_wakeable(json_add_array(report, "wakeable"), &study.subject.snapshot, error) < 0)
+    if (add_wakeable(json_add_array(report, "wakeable"), &study.job_script.snapshot, error) < 0)
         return NULL;
     return json_object_get(report);
 }

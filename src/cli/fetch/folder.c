@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "cli/fetch.h"
+#include "cli/fetch/fetch.h"
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
 #include "lib/stage/checkpoint.h"

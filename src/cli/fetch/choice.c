@@ -1,7 +1,7 @@
 /* Chooses among the items of erosd's list, which come newest first. */
 #include <sys/param.h>
 
-#include "cli/fetch.h"
+#include "cli/fetch/fetch.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
