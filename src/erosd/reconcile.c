@@ -56,6 +56,7 @@ static void note_reading(bool only_for_reasons)
 
 static int load(struct controller *controller, struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     AUTO(cluster_release) struct cluster cluster = {0};
     struct queue queue;
     time_t began_at = time(NULL);

@@ -85,6 +85,16 @@ unbound() {
     done
 }
 
+# A task that spank/eros cannot set up ends by _exit(), in its own process and not in slurmstepd.
+@test "no plugin can fail an assertion, abort or exit" {
+    for name in job_submit job_submit_first node_features spank; do
+        imports=$(imports_of "$(plugin $name)")
+        grep -x slurm_xfree <<<"$imports"
+        run -1 grep -xE '__assert(_perror)?_fail|abort|(quick_)?exit|v?errx?' <<<"$imports"
+    done
+    imports_of "$EROS_BUILD/erosd" | grep -x __assert_fail
+}
+
 @test "spank/eros can start no program, and exports only Slurm's entry points" {
     exports=$(nm -Dj --defined-only "$(plugin spank)")
     grep -x slurm_spank_init_post_opt <<<"$exports"

@@ -47,6 +47,7 @@ static const struct attempt *last_of_task(const struct controller *controller,
 void token_for_job(char token[TOKEN_SIZE], const struct controller *controller,
                    const slurm_job_info_t *job, const char *submitted_token)
 {
+    assert(thread_holds(&controller->lock));
     const struct attempt *own = last_of_task(controller, job, submitted_token);
     bool has_kept_its_id = own && own->job_id == job->job_id;
     text_put(token, TOKEN_SIZE, "%s", has_kept_its_id ? own->token : submitted_token);
@@ -61,6 +62,7 @@ void token_for_job(char token[TOKEN_SIZE], const struct controller *controller,
 const struct attempt *array_task_forgotten(const struct controller *controller,
                                            const slurm_job_info_t *job, const char *submitted_token)
 {
+    assert(thread_holds(&controller->lock));
     const struct attempt *last = last_of_task(controller, job, submitted_token);
     if (!last)
         return NULL;

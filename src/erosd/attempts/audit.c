@@ -47,6 +47,7 @@ static void audit_attempt(struct controller *controller, const struct attempt *a
 
 static json_object *list_keys(struct controller *controller)
 {
+    assert(controller_is_unlocked(controller));
     json_object *keys = json_object_new_array();
     HOLD(&controller->lock);
     LIST_FOREACH (attempt, controller->attempts)

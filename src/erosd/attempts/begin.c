@@ -325,10 +325,10 @@ static int relaunch(struct controller *controller, struct attempt *last,
     return 0;
 }
 
-/* Call with `posting` held. */
 static struct attempt *admit(struct controller *controller, const struct launch *launch,
                              struct error *error)
 {
+    assert(thread_holds(&controller->posting));
     struct attempt *last = attempt_last_of(controller, launch->job->job_id, launch->token);
     if (last && is_launcher_of(last, launch))
         return last;

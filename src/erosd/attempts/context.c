@@ -19,6 +19,7 @@ static struct attempt *copy_or_load(struct controller *controller, const char *k
 int attempt_context_open(struct attempt_context *context, struct controller *controller,
                          const char *key, struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     context->controller = controller;
     if (!(context->attempt = copy_or_load(controller, key, error)))
         return -1;

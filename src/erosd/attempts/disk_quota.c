@@ -160,6 +160,7 @@ static int check_quota(struct account *account, const char *store, json_object *
 int disk_quota_admit(struct controller *controller, int64_t user, const char *name,
                      const struct manifest *files, struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     int64_t lacking = bytes_lacking(controller->blobs, files, error);
     if (lacking <= SMALL_BYTES)
         return lacking < 0 ? -1 : 0;

@@ -104,6 +104,7 @@ static void *run(void *argument)
 
 bool file_task_start(struct controller *controller, const char *key)
 {
+    assert(thread_holds(&controller->posting));
     struct file_task_order *order = malloc(sizeof *order);
     if (!order)
         return false;

@@ -54,6 +54,7 @@ static bool script_has_run(const struct attempt *attempt)
 void count_launch_outcome(const struct controller *controller, const struct attempt *attempt,
                           const struct attempt *next, const struct event *event)
 {
+    assert(thread_holds(&controller->lock));
     struct failure failure = failure_in(controller, attempt, event);
     if (failure.node && next->phase > PHASE_RUNNING)
         launch_failed_on(failure.node, failure.cause,

@@ -80,6 +80,7 @@ static json_object *details_for(const struct controller *controller, const struc
 json_object *order_for(const struct controller *controller, const struct attempt *attempt,
                        const struct node *node, const struct reported *reported)
 {
+    assert(thread_holds(&controller->lock));
     struct attempt_view seen;
     const struct view *view = attempt_view(&seen, controller, attempt);
     struct order order = attempt_order(attempt, reported->parsed.number, node->name, view);

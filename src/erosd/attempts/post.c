@@ -55,6 +55,7 @@ static void swap_in(struct controller *controller, struct attempt *attempt, stru
 int attempt_post(struct controller *controller, struct attempt *attempt, const struct event *event,
                  struct error *error)
 {
+    assert(thread_holds(&controller->posting) && !thread_holds(&controller->lock));
     AUTO_ATTEMPT struct attempt *next = attempt_copy(attempt, event->part_count);
     if (!next)
         return fail_code(error, EAGAIN, "out of memory");
@@ -83,6 +84,7 @@ int attempt_post(struct controller *controller, struct attempt *attempt, const s
 int attempt_post_to(struct controller *controller, const char *key, const struct event *event,
                     struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     HOLD(&controller->posting);
     struct attempt *attempt = attempt_find(controller, key, error);
     return attempt ? attempt_post(controller, attempt, event, error) : -1;

@@ -20,10 +20,11 @@ struct search {
     struct part left;       /* a newer one on a node that is away, unless its time is 0 */
 };
 
-/* Returns 1 while the checkpoint is on its way. Call with the lock held. */
+/* Returns 1 while the checkpoint is on its way.  */
 static int look(struct search *search, struct error *error)
 {
     struct controller *controller = search->context->controller;
+    assert(thread_holds(&controller->lock));
     const struct attempt *own = attempt_find(controller, search->context->attempt->key, error);
     if (!own || own->phase != PHASE_PINNING)
         return fail_code(error, EAGAIN, "the attempt was stopped");

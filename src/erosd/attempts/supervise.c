@@ -197,6 +197,7 @@ static int release_job(const struct controller *controller, uint32_t job_id, str
 static int ask_slurm(const struct controller *controller, const struct slurm_request *request,
                      struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     if (request->remedy == REMEDY_RELEASE)
         return release_job(controller, request->job_id, error);
     if (request->remedy != REMEDY_END) {

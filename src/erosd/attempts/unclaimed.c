@@ -38,6 +38,7 @@ void claim_for_attempt(struct controller *controller, const struct attempt *atte
 
 bool claim_without_attempt(struct controller *controller, const slurm_job_info_t *info)
 {
+    assert(thread_holds(&controller->lock));
     struct job *job = queue_find(&controller->queue, info->job_id);
     if (!job || !text_equal(job->info->std_out, info->std_out))
         return false;
@@ -47,6 +48,7 @@ bool claim_without_attempt(struct controller *controller, const slurm_job_info_t
 
 void claim_is_sought(struct controller *controller, const json_object *request, uid_t sender)
 {
+    assert(thread_holds(&controller->lock));
     struct job *job = queue_find(&controller->queue, json_integer(request, "job_id"));
     if (!job || job->info->user_id != sender)
         return;
@@ -58,6 +60,7 @@ void claim_is_sought(struct controller *controller, const json_object *request, 
 
 void claim_is_lost(struct controller *controller, struct job *job)
 {
+    assert(thread_holds(&controller->lock));
     if (job->claim.lost_run == run_of(job))
         return;
     log_line("job %u: its attempt is lost, so it is requeued", job->info->job_id);
@@ -203,6 +206,7 @@ static bool is_held_by_mistake(const struct job *job)
 
 enum remedy remedy_for(struct controller *controller, struct job *job)
 {
+    assert(thread_holds(&controller->lock));
     const slurm_job_info_t *info = job->info;
     if (!job->ours)
         return REMEDY_NONE;

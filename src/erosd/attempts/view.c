@@ -98,6 +98,7 @@ static void look_at_job(struct view *view, const struct job *job)
 const struct view *attempt_view(struct attempt_view *seen, const struct controller *controller,
                                 const struct attempt *attempt)
 {
+    assert(thread_holds(&controller->lock));
     const slurm_conf_t *settings = controller->cluster.settings;
     *seen = (struct attempt_view){
         .view = {.now = time(NULL),

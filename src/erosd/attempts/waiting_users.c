@@ -27,6 +27,7 @@ int announce_waiting_users(struct controller *controller, struct error *error)
 
 void name_waiting_users(json_object *reply, const struct controller *controller)
 {
+    assert(thread_holds(&controller->lock));
     if (!controller->waiting_users)
         return;
     json_object *ids = json_add_array(reply, "users");

@@ -72,6 +72,7 @@ static void end_if_overdue(void)
 
 void link_measure_want(struct controller *controller, const char *first, const char *second)
 {
+    assert(thread_holds(&controller->lock));
     struct node *caller = node_find(controller, first);
     struct node *answerer = node_find(controller, second);
     if (controller->config.measure_links > 0 && !current.caller && caller && answerer &&

@@ -204,6 +204,7 @@ static void explain_restraint(char *text, size_t size, const json_object *restra
 bool traffic_explain(char *text, size_t size, const struct controller *controller,
                      const struct attempt *attempt)
 {
+    assert(thread_holds(&controller->lock));
     *text = '\0';
     for (int i = 0; i < attempt->member_count; i++) {
         const char *node = attempt->members[i].name;

@@ -33,6 +33,7 @@ static bool learn_from_alike(struct controller *controller, size_t index)
 
 bool learn_variants(struct controller *controller)
 {
+    assert(controller_is_unlocked(controller));
     double deadline = clock_seconds() + LEARNING_SECONDS;
     for (size_t i = 0; i < controller->queue.count; i++) {
         struct job *job = &controller->queue.jobs[i];

@@ -220,6 +220,7 @@ static bool has_nodes(const reserve_info_t *reservation, const struct nodeset *n
 /* The new reservation comes first, so that backfill finds no gap. */
 int keep_nodes(struct controller *controller, struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     const struct cluster *cluster = &controller->cluster;
     const reserve_info_t *current = kept_nodes(cluster);
     struct keeping keeping = choose(controller, kept_for(current));

@@ -106,6 +106,7 @@ static bool wants_limits(const struct controller *controller)
 
 int apply_policy(struct controller *controller, struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     int status = 0;
     if (!slurm_enforces_limits(controller->cluster.settings)) {
         limits_release(&limits);

@@ -280,6 +280,7 @@ static void *replan_some(void *argument)
 
 int replan_jobs(struct controller *controller, struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     AUTO_JSON json_object *holders =
         controller->queue.count ? holders_load(controller->config.state_dir) : NULL;
     struct pass pass = {.controller = controller, .holders = holders, .error = error};

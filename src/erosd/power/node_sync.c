@@ -227,6 +227,7 @@ static uint32_t decide_power(const struct controller *controller, const struct n
 static int sync_state(const struct controller *controller, const struct node *node,
                       const node_info_t *info, decision_t *decide, struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     char reason[2 * REASON_SIZE] = "";
     if (decide(controller, node, info, reason) == NO_VAL)
         return 0;

@@ -39,6 +39,7 @@ static int update_if_pending(const slurm_job_info_t *info, job_desc_msg_t *updat
 int requeues_delay(const struct controller *controller, const node_info_t *node,
                    struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     if (!SLURM_HALF_DOES_REQUEUES)
         return 0;
     const struct cluster *cluster = &controller->cluster;
@@ -61,6 +62,7 @@ int requeues_delay(const struct controller *controller, const node_info_t *node,
 
 int requeues_complete(struct controller *controller, struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     for (size_t i = 0; i < controller->queue.count; i++) {
         const slurm_job_info_t *info = controller->queue.jobs[i].info;
         if (!is_half_done(info))

@@ -41,6 +41,7 @@ static const char *need_for(const struct controller *controller, const struct no
 
 int sleep_begin(struct controller *controller, struct node *node, struct error *error)
 {
+    assert(thread_holds(&controller->lock));
     const char *need = need_for(controller, node);
     if (need)
         return fail(error, "%s", need);

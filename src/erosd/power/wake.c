@@ -73,6 +73,7 @@ static const char *veto(const struct controller *controller, const struct node *
 int wake_check(const struct controller *controller, const struct node *node, bool by_admin,
                struct error *error)
 {
+    assert(thread_holds(&controller->lock));
     const char *forbidden = veto(controller, node);
     long long grace = node->since + controller->config.wake_grace - time(NULL);
     long long retry = node->wake.retry_at - time(NULL);
@@ -109,6 +110,7 @@ void wake_back_off(const struct controller *controller, struct node *node)
 
 void wake_fail(struct controller *controller, struct node *node, const char *cause)
 {
+    assert(thread_holds(&controller->lock));
     TEXT_PUT(node->wake.failure, FAILED "%s", cause);
     log_line("%s: %s", node->name, node->wake.failure);
     counters_add(controller, COUNTER_WAKE_FAILURES, node->name, 1);
@@ -162,6 +164,7 @@ static void try_from(struct controller *controller, struct node *node, int64_t f
 
 void wake_begin(struct controller *controller, struct node *node)
 {
+    assert(thread_holds(&controller->lock));
     *node->wake.failure = '\0';
     counters_add(controller, COUNTER_WAKES, node->name, 1);
     enter_phase(controller, node, WAKE_ASKED);
@@ -169,6 +172,7 @@ void wake_begin(struct controller *controller, struct node *node)
 
 void wake_proceed(struct controller *controller, struct node *node)
 {
+    assert(thread_holds(&controller->lock));
     if (node->wake.phase == WAKE_ASKED && node_is_absent(node))
         try_from(controller, node, 0, "none of its relays is on");
 }
@@ -176,6 +180,7 @@ void wake_proceed(struct controller *controller, struct node *node)
 void wake_ask_relay(json_object *names, const struct controller *controller,
                     const struct node *relay)
 {
+    assert(thread_holds(&controller->lock));
     for (int i = 0; i < controller->config.node_count; i++) {
         const struct node *node = &controller->nodes[i];
         if (is_trying(node, WAKE_RELAY) && is_relay_for(relay, node))

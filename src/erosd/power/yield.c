@@ -87,6 +87,7 @@ static void hear_of_job(struct controller *controller, struct node *node,
 
 void yield_hear(struct controller *controller, struct node *node, const json_object *heartbeat)
 {
+    assert(thread_holds(&controller->lock));
     if (!*node->taken_back && *json_text(heartbeat, "taken_back"))
         controller_kick(controller);
     TEXT_PUT(node->taken_back, "%s", json_text(heartbeat, "taken_back"));
@@ -100,6 +101,7 @@ void yield_hear(struct controller *controller, struct node *node, const json_obj
 
 void yield_answer(json_object *reply, const struct controller *controller, const struct node *node)
 {
+    assert(thread_holds(&controller->lock));
     json_object *settled = NULL;
     for (const struct departure *departure = controller->departures; departure;
          departure = departure->next) {
@@ -353,6 +355,7 @@ static void resume_our_jobs(struct controller *controller)
 
 int yield_jobs(struct controller *controller, struct error *error)
 {
+    assert(controller_is_unlocked(controller));
     resume_our_jobs(controller);
     int status = 0;
     for (struct departure *departure = renew_list(controller); departure;

@@ -37,6 +37,7 @@ static struct answer *answer_of(const struct controller *controller, const struc
 
 void checkup_ask(json_object *reply, const struct controller *controller, const struct node *node)
 {
+    assert(thread_holds(&controller->lock));
     const struct checkup *checkup = controller->checkup;
     if (!checkup || clock_seconds() - checkup->began_at > ROUND_SECONDS ||
         answer_of(controller, node)->round == checkup->round)

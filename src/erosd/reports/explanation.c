@@ -14,6 +14,7 @@
 void explanation_open(struct explanation *why, const struct controller *controller,
                       json_object *reply)
 {
+    assert(thread_holds(&controller->lock));
     *why = (struct explanation){.controller = controller, .reply = reply};
     json_add_array(reply, "reasons");
     json_add_array(reply, "variants");

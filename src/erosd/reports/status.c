@@ -46,6 +46,7 @@ static const char *shown_detail(const struct node *node, const node_info_t *info
 
 json_object *describe_node(const struct controller *controller, const struct node *node)
 {
+    assert(thread_holds(&controller->lock));
     const char *state = node_shown_state(controller, node);
     const node_info_t *info = node_in_slurm(controller, node);
     json_object *entry = json_object_new_object();

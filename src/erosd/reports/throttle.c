@@ -8,19 +8,19 @@ static double next_at;
 
 struct controller *throttle_begin(struct controller *controller)
 {
-    pthread_mutex_lock(&one_at_a_time);
+    mutex_lock(&one_at_a_time);
     double rest = next_at - clock_seconds();
     if (rest > 0)
         clock_sleep(rest);
-    pthread_mutex_lock(&controller->lock);
+    mutex_lock(&controller->lock);
     began_at = clock_seconds();
     return controller;
 }
 
 void throttle_end(struct controller **controller)
 {
-    pthread_mutex_unlock(&(*controller)->lock);
+    mutex_unlock(&(*controller)->lock);
     double now = clock_seconds();
     next_at = now + (now - began_at);
-    pthread_mutex_unlock(&one_at_a_time);
+    mutex_unlock(&one_at_a_time);
 }

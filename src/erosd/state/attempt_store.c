@@ -36,6 +36,7 @@ static void write_spare(const struct controller *controller, const struct attemp
 int attempt_store(struct controller *controller, const struct attempt *attempt, bool with_spare,
                   struct error *error)
 {
+    assert(thread_holds(&controller->posting) && !thread_holds(&controller->lock));
     AUTO_JSON json_object *row = attempt_to_row(attempt);
     if (store_put_attempt(controller->store, row, error) < 0)
         return -1;
@@ -94,8 +95,10 @@ int attempts_load(struct controller *controller, struct error *error)
             log_line("state.db: the attempt '%s' cannot be read", json_text(row, "key"));
             continue;
         }
-        attempts_add(controller, attempt);
         write_spare(controller, attempt, row); /* a power cut may have left it empty */
+        HOLD(&controller->posting);
+        HOLD(&controller->lock);
+        attempts_add(controller, attempt);
     }
     return rows ? 0 : -1;
 }

@@ -19,6 +19,7 @@ bool attempt_is_of_submission(const struct attempt *attempt, const char *token)
 
 void attempts_add(struct controller *controller, struct attempt *attempt)
 {
+    assert(thread_holds(&controller->lock) && thread_holds(&controller->posting));
     struct attempt *previous = attempt_last_of(controller, attempt->job_id, NULL);
     if (previous && text_equal(previous->token, attempt->token))
         previous->has_successor = true;
@@ -36,6 +37,7 @@ bool attempt_is_live(const struct attempt *attempt)
 struct attempt *attempt_find(const struct controller *controller, const char *key,
                              struct error *error)
 {
+    assert(thread_holds(&controller->lock) || thread_holds(&controller->posting));
     LIST_FOREACH (attempt, controller->attempts)
         if (strcmp(attempt->key, key) == 0 && attempt_is_live(attempt))
             return attempt;
@@ -46,6 +48,7 @@ struct attempt *attempt_find(const struct controller *controller, const char *ke
 struct attempt *attempt_last_of(const struct controller *controller, int64_t job_id,
                                 const char *token)
 {
+    assert(thread_holds(&controller->lock) || thread_holds(&controller->posting));
     size_t length = token ? strnlen(token, TOKEN_SIZE - 1) : 0;
     /* The list has the newest first. */
     LIST_FOREACH (attempt, controller->attempts)
@@ -58,6 +61,7 @@ struct attempt *attempt_last_of(const struct controller *controller, int64_t job
 struct attempt *attempt_last_of_user(const struct controller *controller, const char *job,
                                      uid_t user, struct error *error)
 {
+    assert(thread_holds(&controller->lock) || thread_holds(&controller->posting));
     int job_id = 0;
     parse_count(job, 1, INT_MAX, &job_id);
     LIST_FOREACH (attempt, controller->attempts)
@@ -77,6 +81,7 @@ static const char *id_text(char text[24], int64_t job_id)
 
 void attempts_note_lost(struct controller *controller, const struct attempt_key *key)
 {
+    assert(thread_holds(&controller->lock));
     char id[24];
     if (!controller->lost_jobs)
         controller->lost_jobs = json_object_new_object();

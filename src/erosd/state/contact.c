@@ -59,6 +59,7 @@ static void notice_silent_paths(struct controller *controller, struct node *node
 bool contact_hear(struct controller *controller, struct node *node, const struct ends *ends,
                   const json_object *heartbeat)
 {
+    assert(thread_holds(&controller->lock));
     struct contact *contact = node->contact;
     struct path *path = path_for(contact, ends);
     if (path->heard_at == 0 || node_is_absent(node) ||

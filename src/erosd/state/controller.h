@@ -7,6 +7,7 @@
 #ifndef EROS_EROSD_STATE_CONTROLLER_H
 #define EROS_EROSD_STATE_CONTROLLER_H
 
+#include <assert.h>
 #include <limits.h>
 #include <stdatomic.h>
 
@@ -54,9 +55,16 @@ struct controller {
     bool half_planned;          /* the last round left some pending jobs with an outdated variant */
 };
 
-/* Call with the lock held. */
+/* This thread holds neither lock, so it may wait for Slurm or for a user's file. */
+static inline bool controller_is_unlocked(const struct controller *controller)
+{
+    return !thread_holds(&controller->lock) && !thread_holds(&controller->posting);
+}
+
+/* Has the reconciler begin its next round now. */
 static inline void controller_kick(struct controller *controller)
 {
+    assert(thread_holds(&controller->lock));
     controller->has_work = true;
     pthread_cond_signal(&controller->work);
 }

@@ -111,6 +111,7 @@ int record_history(struct controller *controller, struct error *error)
 json_object *history_of(struct controller *controller, const struct node *node, int64_t since,
                         struct error *error)
 {
+    assert(thread_holds(&controller->lock));
     const struct span *open =
         controller->history ? &controller->history->open[node - controller->nodes] : NULL;
     AUTO_JSON json_object *wanted = json_object_new_object();

@@ -56,6 +56,7 @@ static void remember(struct controller *controller, struct node *node, struct li
 void links_record(struct controller *controller, struct node *first, struct node *second,
                   struct link_figures figures)
 {
+    assert(thread_holds(&controller->lock));
     time_t now = time(NULL);
     remember(controller, first, (struct link){second, figures, now});
     remember(controller, second, (struct link){first, figures, now});

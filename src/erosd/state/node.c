@@ -111,6 +111,7 @@ const node_info_t *node_in_slurm(const struct controller *controller, const stru
 
 void node_save(struct controller *controller, const struct node *node)
 {
+    assert(thread_holds(&controller->lock));
     struct error error;
     AUTO_JSON json_object *row = fields_to_json(fields, node);
     lending_to_json(row, &node->lending);
@@ -199,6 +200,7 @@ static bool lacks_cards(const struct controller *controller, const struct node *
 
 void node_hear(struct controller *controller, struct node *node, const json_object *heartbeat)
 {
+    assert(thread_holds(&controller->lock));
     /* As they are stored, or a text that had to be cut would be news every time. */
     char state[sizeof node->state];
     char detail[sizeof node->detail];
@@ -252,6 +254,7 @@ void node_tell(struct node *node)
 
 void nodes_tell_of_each_other(const struct controller *controller)
 {
+    assert(thread_holds(&controller->lock));
     for (int i = 0; i < controller->config.node_count; i++)
         if (controller->nodes[i].has_attempts)
             node_tell(&controller->nodes[i]);
@@ -259,6 +262,7 @@ void nodes_tell_of_each_other(const struct controller *controller)
 
 void nodes_notice_silence(struct controller *controller)
 {
+    assert(thread_holds(&controller->lock));
     for (int i = 0; i < controller->config.node_count; i++) {
         struct node *node = &controller->nodes[i];
         if (node_is_absent(node) || node_is(node, STATE_UNKNOWN) ||

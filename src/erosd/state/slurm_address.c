@@ -76,6 +76,7 @@ static bool look_up(char numeric[ADDRESS_SIZE], const char *node, const char *ho
 /* With the lock, which it lets go of meanwhile. */
 static void renew_address(struct controller *controller, struct node *node)
 {
+    assert(thread_holds(&controller->lock));
     struct contact *contact = node->contact;
     const node_info_t *info = node_in_slurm(controller, node);
     char host[HOST_SIZE];
@@ -83,9 +84,9 @@ static void renew_address(struct controller *controller, struct node *node)
     if (!info || !info->node_addr || !TEXT_PUT(host, "%s", info->node_addr))
         return;
     TEXT_PUT(numeric, "%s", contact->slurm_address);
-    pthread_mutex_unlock(&controller->lock);
+    mutex_unlock(&controller->lock);
     bool has_changed = look_up(numeric, node->name, host);
-    pthread_mutex_lock(&controller->lock);
+    mutex_lock(&controller->lock);
     if (!has_changed)
         return;
     TEXT_PUT(contact->slurm_address, "%s", numeric);

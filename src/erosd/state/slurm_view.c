@@ -7,6 +7,7 @@
 
 int require_slurm_view(const struct controller *controller, struct error *error)
 {
+    assert(thread_holds(&controller->lock));
     return controller->snapshot.document ? 0 : fail(error, "erosd has not reached slurmctld yet");
 }
 

@@ -54,6 +54,7 @@ bool node_lost_admin_reason(const struct node *node, const node_info_t *info)
 void node_note_admin_reason(struct controller *controller, struct node *node,
                             const node_info_t *info)
 {
+    assert(thread_holds(&controller->lock));
     char reason[sizeof node->admin_reason] = "";
     if (is_out_by_another(info))
         TEXT_PUT(reason, "%s", has_slurms_reason(info) ? node->admin_reason : info->reason);
