@@ -1,8 +1,43 @@
 #include "erosd/machine/attempt.h"
 
+#include <assert.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/param.h>
+
+const struct transition attempt_transitions[] = {
+    {FROM(PINNING), PHASE_STAGING, "inputs copied"},
+    {FROM(STAGING), PHASE_RUNNING, "nodes ready"},
+    {FROM(RUNNING), PHASE_COLLECTING, "script ended"},
+    {FROM(COLLECTING), PHASE_PUBLISHING, "outputs home"},
+    {FROM(PUBLISHING), PHASE_COLLECTING, "published, or damaged"},
+    {FROM(COLLECTING), PHASE_CLOSED, "nothing more comes"},
+    {FROM(CLOSED), PHASE_RETIRED, "nothing kept"},
+    {FROM(PINNING) | FROM(STAGING) | FROM(RUNNING) | FROM(COLLECTING), PHASE_STOPPING,
+     "interrupted"},
+    {FROM(STOPPING), PHASE_REQUEUED, "stopped"},
+    {FROM(STAGING), PHASE_PINNING, "inputs damaged"},
+    {FROM(PINNING) | FROM(STAGING) | FROM(STOPPING), PHASE_COLLECTING,
+     "job ended, or results found"},
+    {FROM(REQUEUED), PHASE_COLLECTING, "results found"},
+    {FROM(PINNING) | FROM(PUBLISHING) | FROM(REQUEUED), PHASE_CLOSED, "given up"},
+    {FROM_ANY, PHASE_RETIRED, "next attempt begun"},
+    {0},
+};
+
+static bool phase_may_follow(enum phase from, enum phase to)
+{
+    for (const struct transition *transition = attempt_transitions; transition->cause; transition++)
+        if (transition->to == to && transition->from & 1U << from)
+            return true;
+    return from == to;
+}
+
+void attempt_enter(struct attempt *attempt, enum phase phase)
+{
+    assert(phase_may_follow((enum phase)attempt->phase, phase));
+    attempt->phase = phase;
+}
 
 static size_t members_size(const struct attempt *attempt)
 {

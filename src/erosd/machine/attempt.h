@@ -29,6 +29,18 @@ enum phase {
     PHASE_RETIRED = 8,    /* only its record remains */
 };
 
+/* A way from some phases to another. doc/architecture.md draws the table of these. */
+struct transition {
+    unsigned from; /* a set of FROM() */
+    enum phase to;
+    const char *cause;
+};
+#define FROM(name) (1U << PHASE_##name)
+#define FROM_ANY (FROM(RETIRED) - 1)
+
+/* It ends with one that has no cause. */
+extern const struct transition attempt_transitions[];
+
 enum outcome {
     OUTCOME_NONE = 0,
     OUTCOME_COMPLETED = 1,
@@ -190,6 +202,9 @@ void attempt_adopt(struct attempt *attempt, struct attempt *copy);
 
 /* Whether the two differ in what is stored; `beside_log` leaves the log's cursors out. */
 bool attempt_differs(const struct attempt *one, const struct attempt *other, bool beside_log);
+
+/* The one way in which the rules change a phase. It asserts that the table has the transition. */
+void attempt_enter(struct attempt *attempt, enum phase phase);
 
 struct member *attempt_member(const struct attempt *attempt, const char *node);
 /* Requeued, closed or retired: it has no processes, and no results to deliver. */

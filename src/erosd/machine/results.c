@@ -29,7 +29,7 @@ struct whereabouts {
 
 void results_begin(struct attempt *attempt, enum ending ending, enum outcome outcome)
 {
-    attempt->phase = PHASE_COLLECTING;
+    attempt_enter(attempt, PHASE_COLLECTING);
     attempt->ending = ending;
     attempt->outcome = outcome;
     attempt->waiting_since = 0;
@@ -228,7 +228,7 @@ static void await_forced(struct attempt *attempt, const char *node, const struct
 void results_close(struct attempt *attempt, const struct view *view)
 {
     begin_keeping(attempt, view);
-    attempt->phase = PHASE_CLOSED;
+    attempt_enter(attempt, PHASE_CLOSED);
     attempt->closed = view->now;
     attempt->outputs_fence = attempt->number + 1;
     CATALOGUE_FOREACH (listing, &attempt->catalogue)
@@ -279,7 +279,7 @@ static void begin_publishing(struct attempt *attempt, const struct whereabouts *
     begin_keeping(attempt, view);
     attempt->obstacle = OBSTACLE_NONE;
     attempt->waiting_since = 0;
-    attempt->phase = PHASE_PUBLISHING;
+    attempt_enter(attempt, PHASE_PUBLISHING);
 }
 
 /* False while a finished script's results cannot be taken for the job's. */
@@ -322,7 +322,7 @@ static void review_publishing(struct attempt *attempt, const struct view *view)
         (attempt->ending == ENDING_FINISHED && (where.spoilt || where.away || where.unreported))) {
         attempt->obstacle = OBSTACLE_NONE;
         attempt->retry_at = 0;
-        attempt->phase = PHASE_COLLECTING;
+        attempt_enter(attempt, PHASE_COLLECTING);
     } else if (attempt->obstacle != OBSTACLE_NONE && view->now >= attempt->kept_until) {
         fail_if_completed(attempt);
         results_close(attempt, view);

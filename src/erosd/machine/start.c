@@ -174,5 +174,5 @@ void start_script_when_staged(struct attempt *attempt, const struct view *view)
     raise_fence(attempt);
     attempt->script_started = view->now;
     attempt->slurm_started_at = view->slurm_started_at;
-    attempt->phase = PHASE_RUNNING;
+    attempt_enter(attempt, PHASE_RUNNING);
 }

@@ -202,7 +202,7 @@ static void take_pinned(struct attempt *attempt, const struct event *event)
     if (attempt->phase != PHASE_PINNING)
         return;
     attempt->obstacle = OBSTACLE_NONE;
-    attempt->phase = PHASE_STAGING;
+    attempt_enter(attempt, PHASE_STAGING);
 }
 
 static void take_published(struct attempt *attempt, const struct event *event)
@@ -216,7 +216,7 @@ static void take_published(struct attempt *attempt, const struct event *event)
     attempt->obstacle = OBSTACLE_NONE;
     attempt->is_delivered = event->is_whole;
     attempt->keeps_rest |= event->keeps_rest;
-    attempt->phase = PHASE_COLLECTING;
+    attempt_enter(attempt, PHASE_COLLECTING);
 }
 
 static void take_noted(struct attempt *attempt, const char *written)
@@ -297,7 +297,7 @@ static void take_lost_inputs(struct attempt *attempt, const char *digest)
         return;
     attempt->has_lost_inputs = true;
     if (attempt->phase == PHASE_STAGING) {
-        attempt->phase = PHASE_PINNING;
+        attempt_enter(attempt, PHASE_PINNING);
         attempt->staging = 0;
     }
 }
@@ -308,7 +308,7 @@ static void retire(struct attempt *attempt, int64_t now)
         attempt->outcome = OUTCOME_INTERRUPTED;
     if (!attempt->ended)
         attempt->ended = now;
-    attempt->phase = PHASE_RETIRED;
+    attempt_enter(attempt, PHASE_RETIRED);
     attempt->catalogue.count = 0;
     *attempt->notes = '\0';
 }

@@ -29,7 +29,7 @@ void stop_begin(struct attempt *attempt, int64_t now, const char *format, ...)
     text_printable(attempt->reason);
     if (attempt->phase >= PHASE_RUNNING)
         attempt->failed_launches = 0;
-    attempt->phase = PHASE_STOPPING;
+    attempt_enter(attempt, PHASE_STOPPING);
     attempt->stopping_since = now;
     attempt->outcome = OUTCOME_NONE;
     attempt->ending = ENDING_NONE;
@@ -131,7 +131,7 @@ void stop_finish(struct attempt *attempt, const struct view *view)
     }
     bool has_tries_left = attempt->failed_launches < LAUNCH_TRIES;
     if (attempt->standing == STANDING_REQUEUED || (view->may_requeue && has_tries_left)) {
-        attempt->phase = PHASE_REQUEUED;
+        attempt_enter(attempt, PHASE_REQUEUED);
         attempt->outcome = OUTCOME_INTERRUPTED;
         attempt->ended = view->now;
         return;

@@ -35,6 +35,9 @@ tests_unit_simulation_examples_LDADD = libmachines.la libbase.la $(CMOCKA_LIBS)
 tests_unit_simulation_simulation_SOURCES = tests/unit/simulation/main.c
 tests_unit_simulation_simulation_LDADD = libsimulation.la libmachines.la libbase.la
 
+check_PROGRAMS += tests/unit/simulation/draw_phases
+tests_unit_simulation_draw_phases_LDADD = libmachines.la libbase.la
+
 mutate = $(top_srcdir)/tests/unit/simulation/mutate
 mutate_arguments = $(CC) -I. $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -- \
 	.libs/libsimulation.a .libs/libmachines.a .libs/libbase.a $(JSON_LIBS) $(CRYPTO_LIBS) $(LIBS)
