@@ -80,7 +80,7 @@ static void judge_job(struct controller *controller, struct job *job)
         bool stands = variant->is_forbidden || job->refused & 1U << i;
         memcpy(refusals[i], stands ? variant->refusal : allowance.refusal, REFUSAL_SIZE);
     }
-    reservations_judge(refusals, controller, job);
+    job->short_of_reserved = reservations_judge(refusals, controller, job);
     HOLD(&controller->lock);
     for (int i = 0; i < variants->count; i++)
         memcpy(variants->items[i].refusal, refusals[i], REFUSAL_SIZE);

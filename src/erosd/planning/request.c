@@ -41,16 +41,13 @@ bool job_request_read(struct job_request *request, const struct controller *cont
                       const slurm_job_info_t *info)
 {
     AUTO_FREE char *unsteered = exclusions_without_steering(info->exc_nodes);
-    char *excluded = jobdesc_expand_nodes(unsteered);
-    char *barred = reservations_bar_nodes(&controller->cluster, info, excluded);
-    if (barred)
-        free(excluded);
     *request =
         (struct job_request){.shape = read_shape(controller, info),
                              .placement = {.partitions = info->partition,
                                            .required_nodes = jobdesc_expand_nodes(info->req_nodes),
-                                           .excluded_nodes = barred ? barred : excluded,
+                                           .excluded_nodes = jobdesc_expand_nodes(unsteered),
                                            .is_exclusive = info->shared == JOB_SHARED_NONE}};
+    reservations_bar_nodes(&request->placement, &controller->cluster, info, info->time_limit);
     request->shape.vram_mib = read_vram_mib(controller, info);
     return text_equal(info->features, "") ||
            (constraint_is_valid(info->features) &&

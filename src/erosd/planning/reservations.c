@@ -56,13 +56,29 @@ static char *list_barred_nodes(const char **reservation, const struct cluster *c
     return NULL;
 }
 
-char *reservations_bar_nodes(const struct cluster *cluster, const slurm_job_info_t *job,
-                             const char *excluded)
+void reservations_bar_nodes(struct placement *placement, const struct cluster *cluster,
+                            const slurm_job_info_t *job, int64_t minutes)
 {
+    if (cluster->reservations->record_count == 0)
+        return;
     const char *reservation;
-    return cluster->reservations->record_count == 0
-               ? NULL
-               : list_barred_nodes(&reservation, cluster, job, excluded, job->time_limit);
+    char *barred =
+        list_barred_nodes(&reservation, cluster, job, placement->excluded_nodes, minutes);
+    if (!barred)
+        return;
+    free((char *)placement->excluded_nodes);
+    placement->excluded_nodes = barred;
+}
+
+bool reservation_is_to_come(const struct cluster *cluster, const slurm_job_info_t *job)
+{
+    for (uint32_t i = 0; i < cluster->reservations->record_count; i++) {
+        const reserve_info_t *reservation = &cluster->reservations->reservation_array[i];
+        if (text_list_has(job->resv_name, reservation->name) &&
+            (reservation->start_time <= time(NULL) || reservation->flags & RESERVE_FLAG_FLEX))
+            return false;
+    }
+    return !text_equal(job->resv_name, "");
 }
 
 /* Returns the variant's verdict on the nodes that are left, and sets `obstacle` if that is worse.
@@ -86,11 +102,11 @@ static enum verdict judge(const char **obstacle, const struct controller *contro
     return verdict;
 }
 
-void reservations_judge(char refusals[][REFUSAL_SIZE], const struct controller *controller,
-                        const struct job *job)
+unsigned reservations_judge(char refusals[][REFUSAL_SIZE], const struct controller *controller,
+                            const struct job *job)
 {
     if (controller->cluster.reservations->record_count == 0)
-        return;
+        return 0;
     AUTO(placement_release) struct placement placement = job_placement(job);
     const char *obstacles[VARIANTS_MAX] = {0};
     bool any_can_run = false;
@@ -100,10 +116,15 @@ void reservations_judge(char refusals[][REFUSAL_SIZE], const struct controller *
                                 placement) == NOW;
     /* Where others' reservations leave it nothing, it keeps its place in Slurm's queue. */
     bool has_own = !text_equal(job->info->resv_name, "");
-    for (int i = 0; i < job->variants->count && (any_can_run || has_own); i++)
-        if (obstacles[i])
-            text_put(refusals[i], REFUSAL_SIZE,
-                     has_own ? "its reservation %s has too few nodes for it"
-                             : "reservation %s leaves too few nodes for it",
-                     obstacles[i]);
+    unsigned refused = 0;
+    for (int i = 0; i < job->variants->count && (any_can_run || has_own); i++) {
+        if (!obstacles[i])
+            continue;
+        refused |= 1U << i;
+        text_put(refusals[i], REFUSAL_SIZE,
+                 has_own ? "its reservation %s has too few nodes for it"
+                         : "reservation %s leaves too few nodes for it",
+                 obstacles[i]);
+    }
+    return has_own ? refused : 0;
 }

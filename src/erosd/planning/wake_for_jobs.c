@@ -1,8 +1,10 @@
 #include "erosd/planning/wake_for_jobs.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "erosd/planning/request.h"
+#include "erosd/planning/reservations.h"
 #include "erosd/power/wake.h"
 #include "lib/base/text.h"
 #include "lib/config/features.h"
@@ -11,24 +13,39 @@
 #define ROOM_SEEKERS_MAX 1000 /* a round, from the head of the queue */
 
 /* Whether nothing but the want of nodes keeps it from starting. */
-static bool is_due(const struct job *job)
+static bool is_due(const struct controller *controller, const struct job *job)
 {
     const slurm_job_info_t *info = job->info;
     time_t begin = job->variants && info->eligible_time == PARKED_UNTIL ? job->variants->begin
                                                                         : info->eligible_time;
     return job_is(info, JOB_PENDING) && !job_is_blocked(info) && !job->awaits_results &&
            begin <= time(NULL) && info->state_reason != WAIT_PART_DOWN &&
-           info->state_reason != WAIT_PART_INACTIVE;
+           info->state_reason != WAIT_PART_INACTIVE &&
+           !reservation_is_to_come(&controller->cluster, info);
+}
+
+/* A node is ruled out only if it is reserved too soon for every variant. */
+static int64_t least_minutes(const struct job *job)
+{
+    int64_t least = INFINITE;
+    for (int i = 0; i < job->variants->count; i++) {
+        int minutes = job->variants->items[i].shape.minutes;
+        least = MIN(least, minutes == UNSET ? (int64_t)job->info->time_limit : minutes);
+    }
+    return least;
 }
 
 /* True if the job should wait for wakes. */
-static bool wake_for_job(const struct job *job, const struct snapshot *snapshot,
+static bool wake_for_job(const struct controller *controller, const struct job *job,
                          enum prospect *prospects)
 {
+    const struct snapshot *snapshot = &controller->snapshot;
     const struct variants *variants = job->variants;
     if (!variants)
         return false;
     AUTO(placement_release) struct placement placement = job_placement(job);
+    reservations_bar_nodes(&placement, &controller->cluster, job->info, least_minutes(job));
+    placement.refused &= ~job->short_of_reserved; /* a wake may mend just that */
     struct plan now;
     plan_job(&now, variants, &placement, snapshot);
     bool holds_out = variants->wait ? placement.patience > 0 : job->awaits_wake;
@@ -121,7 +138,7 @@ int wake_for_jobs(struct controller *controller, struct error *error)
     bool any = find_prospects(controller, prospects);
     for (size_t i = 0; i < controller->queue.count; i++) {
         struct job *job = &controller->queue.jobs[i];
-        bool awaits = any && is_due(job) && wake_for_job(job, &controller->snapshot, prospects);
+        bool awaits = any && is_due(controller, job) && wake_for_job(controller, job, prospects);
         HOLD(&controller->lock);
         job->awaits_wake = awaits;
     }

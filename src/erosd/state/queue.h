@@ -27,6 +27,7 @@ struct job {
     bool is_judged;   /* against its limits, at least once */
     unsigned refused; /* variants that Slurm has lately refused this user */
     double refused_at;
+    unsigned short_of_reserved; /* variants for which its own reservation has too few nodes on */
     int most_minutes[VARIANTS_MAX]; /* that its limits allow each variant */
     int billed_restarts;            /* its count of restarts when its billing was last renewed */
     bool awaits_wake;               /* it holds out for nodes that are being woken for it */
