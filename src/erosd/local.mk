@@ -55,6 +55,7 @@ liberosd_la_SOURCES = \
 	src/erosd/planning/mail.c src/erosd/planning/mail.h \
 	src/erosd/planning/policy.c src/erosd/planning/policy.h \
 	src/erosd/planning/replan.c src/erosd/planning/replan.h \
+	src/erosd/planning/replan_rules.c src/erosd/planning/replan_rules.h \
 	src/erosd/planning/request.c src/erosd/planning/request.h \
 	src/erosd/planning/reservations.c src/erosd/planning/reservations.h \
 	src/erosd/planning/snapshots.c src/erosd/planning/snapshots.h \
@@ -113,3 +114,10 @@ tests_unit_demand_LDADD = $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/store
 TESTS += tests/unit/store
 tests_unit_store_LDADD = liberosd.la libbase.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/replan tests/unit/waking
+TESTS += tests/unit/replan tests/unit/waking
+tests_unit_replan_SOURCES = tests/unit/replan.c tests/unit/controller.c tests/unit/controller.h
+tests_unit_waking_SOURCES = tests/unit/waking.c tests/unit/controller.c tests/unit/controller.h
+tests_unit_replan_LDADD = $(erosd_LDADD) $(CMOCKA_LIBS)
+tests_unit_waking_LDADD = $(erosd_LDADD) $(CMOCKA_LIBS)
