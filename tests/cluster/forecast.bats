@@ -171,7 +171,20 @@ generate_habits() {
         INSERT INTO history SELECT 'hb5u', unixepoch() - 60 * i - 60, unixepoch() - 60 * i, 'on', 0 FROM n;
         INSERT INTO history VALUES ('cmg-cv16', 1000, 2000, 'owner', 0)"
     wait_until 30 prints true forecast_of '.timeline.nodes[0].spans | length | . >= 20000 and . < 20010' --since 30d
-    prints 0 forecast_of '[.timeline.nodes[1].spans[] | select(.state == "owner")] | length' --since 24000d
+    prints 0 jq '[.timeline.nodes[1].spans[] | select(.state == "owner")] | length' \
+        <(as_root eros forecast --json --since 24000d)
+}
+
+@test "a user sees neither when an owner sat at a node, nor more weeks than the forecast needs" {
+    time=$((EPOCHSECONDS - 9000))
+    with_database "DELETE FROM history; INSERT INTO history VALUES
+        ('hb5u', $((time - 9000000)), $((time - 8000000)), 'on', 0),
+        ('hb5u', $time, $((time + 100)), 'off', 0),
+        ('hb5u', $((time + 100)), $((time + 200)), 'owner', 0),
+        ('hb5u', $((time + 200)), $((time + 300)), 'on', 0)"
+    query=".timeline.nodes[0].spans | map(select(.since < $time + 300) | \"\(.state):\(.until - .since)\") | join(\" \")"
+    wait_until 30 prints 'off:200 on:100' forecast_of "$query" --since 400d
+    prints 'on:1000000 off:100 owner:100 on:100' jq -r "$query" <(as_root eros forecast --json --since 400d)
 }
 
 @test "PrivateData keeps others' attempts, and then the nodes' history, from a user" {

@@ -1,9 +1,14 @@
 /* What `eros forecast` learns from and draws. The command does the computing. */
+#include <sys/param.h>
+
 #include "erosd/reports/handlers.h"
 #include "erosd/reports/throttle.h"
 #include "erosd/state/attempt_row.h"
 #include "erosd/state/attempts.h"
 #include "erosd/state/history.h"
+#include "lib/base/text.h"
+#include "lib/forecast/trace.h"
+#include "lib/stage/identity.h"
 
 #define ATTEMPTS_MAX 2000
 
@@ -14,10 +19,19 @@ static bool is_hidden(const struct controller *controller, uid_t viewer, int pri
     return viewer != 0 && (!settings || settings->private_data & private_data);
 }
 
+static bool is_root_or_owner(const struct node_config *node, uid_t viewer)
+{
+    char name[IDENTITY_NAME_SIZE];
+    return viewer == 0 || (node && text_list_has(node->owners, identity_name(name, viewer)));
+}
+
+/* A node's history tells when its owner sat at it, so others get only what a forecast needs. */
 int handle_node_history(void *context, struct request *request, struct error *error)
 {
     struct controller *controller = context;
     int64_t since;
+    bool sees_all = is_root_or_owner(config_find_node(&controller->config, request->arguments[0]),
+                                     request->sender);
     HOLD_THROTTLED(controller);
     if (is_hidden(controller, request->sender, PRIVATE_DATA_NODES | PRIVATE_DATA_EVENTS))
         return fail_code(error, EACCES,
@@ -27,9 +41,13 @@ int handle_node_history(void *context, struct request *request, struct error *er
         return fail_code(error, ENOENT, "eros.conf has no [node %s]", request->arguments[0]);
     if (route_number(request, 1, &since, error) < 0)
         return -1;
+    if (!sees_all)
+        since = MAX(since, time(NULL) - TRACE_SECONDS - SLOT_SECONDS);
     json_object *history = history_of(controller, node, since, error);
     if (!history)
         return -1;
+    if (!sees_all)
+        json_set(history, "spans", spans_without_owner(json_child(history, "spans")));
     json_set(request->reply, "history", history);
     return 0;
 }

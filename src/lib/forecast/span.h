@@ -23,4 +23,7 @@ json_object *span_to_json(const struct span *span);
 /* The state lives as long as the object. */
 struct span span_from_json(const json_object *object);
 
+/* A new array, in which the owner's use cannot be told from the node's being off. */
+json_object *spans_without_owner(const json_object *spans);
+
 #endif
