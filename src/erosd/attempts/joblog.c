@@ -12,6 +12,7 @@
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/stage/turn.h"
 
 #define CANNOT_WRITE "cannot write the job's log"
 
@@ -44,13 +45,17 @@ static const char *path_of(const struct attempt_context *context, enum stream st
     return json_text(context->record, stream_name(stream));
 }
 
-/* Array tasks may share a file. With flock(), whoever may read it could hold the job up. */
-static pthread_mutex_t *lock_of(int fd)
+/*
+ * Array tasks may share a file. With flock(), whoever may read it could hold the job up. Each file
+ * has a turn of its own, so one on a filesystem that hangs holds up no other.
+ */
+static void lock_file(struct turn *turn, int fd)
 {
-    static pthread_mutex_t locks[64]; /* zeroed is unlocked */
     struct stat file = {0};
     fstat(fd, &file);
-    return &locks[file.st_ino % COUNT_OF(locks)];
+    char name[sizeof turn->name];
+    TEXT_PUT(name, "log %ju %ju", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
+    turn_take(turn, name);
 }
 
 /*
@@ -102,7 +107,8 @@ void joblog_note(const struct attempt_context *context, const char *format, ...)
     struct error error;
     AUTO_CLOSE int fd =
         context->record ? open_log(context, path_of(context, STREAM_STDERR), 0, &error) : -1;
-    HOLD(lock_of(fd));
+    AUTO_TURN struct turn turn;
+    lock_file(&turn, fd);
     char last = '\n';
     bool mid_line = fd >= 0 && pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1 && last != '\n';
     AUTO_FREE char *line = text_format("%seros: %s\n", mid_line ? "\n" : "", text_printable(note));
@@ -180,7 +186,8 @@ static bool lacks_earlier_pieces(int fd, const struct log_cursor *cursor)
 static int write_piece(const struct attempt_context *context, int fd, struct piece *piece,
                        struct error *error)
 {
-    HOLD(lock_of(fd));
+    AUTO_TURN struct turn turn;
+    lock_file(&turn, fd);
     struct log_cursor cursor = cursor_now(context, piece->stream);
     if (lacks_earlier_pieces(fd, &cursor)) {
         piece->next = 0; /* the node still has them */
@@ -284,7 +291,8 @@ static int append_late(const struct attempt_context *context, struct piece *piec
         attempt_log_backlog(context->attempt) == 0)
         joblog_note(context, "the end of attempt %lld's log is missing above; it is in %s",
                     (long long)context->attempt->number, path);
-    HOLD(lock_of(fd));
+    AUTO_TURN struct turn turn;
+    lock_file(&turn, fd);
     int64_t end = start + lseek(fd, 0, SEEK_END);
     if (piece->offset != end) {
         piece->next = end;
