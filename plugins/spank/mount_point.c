@@ -135,7 +135,8 @@ static int make_missing(const struct location *location, int parent, json_object
     return folder;
 }
 
-/* In /tmp they are root's, so that jobs of several users can share them and none can remove them.
+/*
+ * In /tmp they are root's, so that jobs of several users can share them and none can remove them.
  */
 static int make_real(const struct location *location, int parent, const struct job_user *user,
                      json_object *made)

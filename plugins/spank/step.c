@@ -157,7 +157,8 @@ void step_begin(spank_t spank)
     slurm_error("spank/eros: %s", step.failure.text);
 }
 
-/* Slurm ignores the failure of an optional plugin, and drains the node for that of a required one.
+/*
+ * Slurm ignores the failure of an optional plugin, and drains the node for that of a required one.
  */
 void step_check_task(void)
 {

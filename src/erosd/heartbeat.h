@@ -1,4 +1,8 @@
-/* Takes a node's heartbeat, and answers once its orders have changed or a while has passed. */
+/*
+ * Nodes may stand behind a router, so erosd never calls them. It holds each heartbeat until the
+ * node's orders have changed or a while has passed, and the agent then sends the next at once. So a
+ * node learns news without delay, and a node that has gone is known by its silence.
+ */
 #ifndef EROS_EROSD_HEARTBEAT_H
 #define EROS_EROSD_HEARTBEAT_H
 

@@ -346,7 +346,8 @@ static struct attempt *admit(struct controller *controller, const struct launch 
     return attempt;
 }
 
-/* Just after erosd's start a NodeAddr may not have been looked up yet, and is given as it stands.
+/*
+ * Just after erosd's start a NodeAddr may not have been looked up yet, and is given as it stands.
  */
 static void add_addresses(json_object *reply, const struct controller *controller,
                           const struct attempt *attempt)

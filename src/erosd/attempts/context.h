@@ -1,4 +1,7 @@
-/* A private copy of an attempt, with what it takes to act for its user. */
+/*
+ * A private copy of an attempt, with what it takes to act for its user. A user's files may be slow
+ * or hang, so whoever works on them holds no lock of the controller's, and goes by this copy.
+ */
 #ifndef EROS_EROSD_ATTEMPTS_CONTEXT_H
 #define EROS_EROSD_ATTEMPTS_CONTEXT_H
 

@@ -253,7 +253,8 @@ static bool log_was_whole_at_completion(const struct attempt *attempt)
            attempt_log_backlog(attempt) == 0;
 }
 
-/* How much of a stream the log itself has. erosd may have been killed just after it wrote a piece.
+/*
+ * How much of a stream the log itself has. erosd may have been killed just after it wrote a piece.
  */
 static int64_t bytes_in_log(const struct attempt_context *context, enum stream stream)
 {

@@ -59,7 +59,8 @@ static bool is_held_by_job(const struct move *move, const struct node *node)
     return move->attempt->standing == STANDING_CURRENT && attempt_member(move->attempt, node->name);
 }
 
-/* Nodes behind one router fall silent and return a moment apart; neither stands in for the other.
+/*
+ * Nodes behind one router fall silent and return a moment apart; neither stands in for the other.
  */
 static bool can_take_over(const struct move *move, const struct node *node, const node_info_t *info)
 {

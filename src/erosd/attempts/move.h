@@ -16,7 +16,8 @@ bool can_move_up(const struct controller *controller, const struct attempt *atte
 bool has_crowded_card(const struct controller *controller, const struct attempt *attempt,
                       const struct job *job, char reason[REASON_SIZE]);
 
-/* Whether other nodes that are on, free or not, could run it, and have not been failing launches.
+/*
+ * Whether other nodes that are on, free or not, could run it, and have not been failing launches.
  */
 bool has_sound_nodes_for(const struct controller *controller, const struct job *job,
                          const struct node *shunned);

@@ -47,7 +47,8 @@ int placing_remember(struct placing *placing, const struct manifest *outputs, st
     return status;
 }
 
-/* Puts the suffix after the first `length` bytes of the path. The log has that name amid the words.
+/*
+ * Puts the suffix after the first `length` bytes of the path. The log has that name amid the words.
  */
 static void rename_entry(struct placing *placing, char path[PATH_MAX], size_t length,
                          const char *suffix, const char *before, const char *after)
@@ -64,7 +65,8 @@ static void rename_entry(struct placing *placing, char path[PATH_MAX], size_t le
         joblog_note(placing->context, "%s%s%s is %s.%s", before, shown, after, shown, suffix);
 }
 
-/* The length of the start of the path at which an earlier node has delivered something else, or 0.
+/*
+ * The length of the start of the path at which an earlier node has delivered something else, or 0.
  */
 static size_t find_clash(const struct placing *placing, const struct entry *entry)
 {
@@ -93,7 +95,8 @@ static void remove_replaced_link(struct placing *placing, const struct entry *fo
         unlink(full);
 }
 
-/* Gives the entry the job's suffix if something is in its way. False if there is nothing to write.
+/*
+ * Gives the entry the job's suffix if something is in its way. False if there is nothing to write.
  */
 static bool give_way(struct placing *placing, const char *node, struct entry *entry)
 {

@@ -14,7 +14,8 @@ int record_complete(json_object *record, const slurm_job_info_t *job, int64_t ma
 int record_make_again(const char *store, const struct attempt *attempt, char digest[DIGEST_SIZE],
                       struct error *error);
 
-/* Asks Slurm. The caller frees `*message`, in which the result lies. Fails with ESTALE or EAGAIN.
+/*
+ * Asks Slurm. The caller frees `*message`, in which the result lies. Fails with ESTALE or EAGAIN.
  */
 const slurm_job_info_t *job_load(job_info_msg_t **message, uint32_t job_id, struct error *error);
 

@@ -12,9 +12,8 @@
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 
-#define SOON_SECONDS 300 /* a script that fails within them may have met a bad checkpoint */
-#define OUTAGE_SECONDS                                                                             \
-    30 /* after slurmctld's return, in which a call to it may yet be found lost */
+#define SOON_SECONDS 300     /* a script that fails within them may have met a bad checkpoint */
+#define OUTAGE_SECONDS 30    /* after slurmctld's return, in which a call may yet be found lost */
 #define RECONNECT_SECONDS 10 /* after a restart, in which a node that is there may not be heard */
 
 /* Where the nodes' outputs are. */

@@ -5,7 +5,8 @@
  *
  * A step has two halves. The event is noted as a fact. Then the attempt moves on as far as all its
  * facts and the view allow, by the same rules whatever the event was. So no rule depends on the
- * order in which facts arrive, and any event may be repeated.
+ * order in which facts arrive, and any event may be repeated. The rules are in start.c, stop.c,
+ * results.c and keeping.c, and attempt.c has the table of the transitions that they may make.
  */
 #ifndef EROS_EROSD_MACHINE_STEP_H
 #define EROS_EROSD_MACHINE_STEP_H

@@ -1,4 +1,8 @@
-/* Has the links between nodes measured, one at a time. */
+/*
+ * Has the links between nodes measured. Both nodes get the order with their heartbeats' replies,
+ * and one calls the other. Only one link is measured at a time, since two might share a line. That
+ * is done while the nodes are idle, unless a job needs the figure.
+ */
 #ifndef EROS_EROSD_NETWORK_LINK_MEASURE_H
 #define EROS_EROSD_NETWORK_LINK_MEASURE_H
 

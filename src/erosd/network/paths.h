@@ -1,4 +1,11 @@
-/* erosd's end of the paths to the nodes. */
+/*
+ * erosd's end of the network. A node may reach the controller by several paths, such as a LAN and a
+ * VPN, so erosd listens at each of its addresses and reports on each path by itself.
+ *
+ * The rest of this folder learns about the network from the agents. link_measure.h has pairs of
+ * nodes measure the link between them. traffic.h takes each node's count of what its jobs have
+ * moved, and keeps it in the ledger (ledger.h). No attempt waits for any of this.
+ */
 #ifndef EROS_EROSD_NETWORK_PATHS_H
 #define EROS_EROSD_NETWORK_PATHS_H
 

@@ -81,7 +81,8 @@ bool reservation_is_to_come(const struct cluster *cluster, const slurm_job_info_
     return !text_equal(job->resv_name, "");
 }
 
-/* Returns the variant's verdict on the nodes that are left, and sets `obstacle` if that is worse.
+/*
+ * Returns the variant's verdict on the nodes that are left, and sets `obstacle` if that is worse.
  */
 static enum verdict judge(const char **obstacle, const struct controller *controller,
                           const struct job *job, const struct shape *shape,

@@ -1,4 +1,8 @@
-/* Joins what the agents and Slurm say into the snapshot that all planning uses. */
+/*
+ * Joins what the agents and Slurm say into the snapshot that all planning uses. It is built anew
+ * each round, but written to its file only when it has changed. Otherwise the file is touched,
+ * which tells the plugin that erosd is alive.
+ */
 #ifndef EROS_EROSD_PLANNING_SNAPSHOTS_H
 #define EROS_EROSD_PLANNING_SNAPSHOTS_H
 

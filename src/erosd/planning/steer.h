@@ -4,6 +4,9 @@
  * none they are taken out again. lib/planner/steering.h picks the nodes, and lib/slurm/exclusions.h
  * tells ours from the user's.
  *
+ * Slurm's own --prefer is not used, because in 22.05 a busy preferred node holds up the whole
+ * partition until the next backfill.
+ *
  * A node may have room and still not take the job, as under a reservation. So a job is steered only
  * until it has been free to start for a few seconds.
  *
@@ -24,7 +27,8 @@ char *steer_exclusions(struct job *job, const struct plan *plan, const json_obje
 /* False if the job has started, or its user has changed its exclusions, since it was loaded. */
 bool steer_is_up_to_date(const struct job *job);
 
-/* Sets the job's exclusions and nothing else. After a failure the job goes unsteered for a while.
+/*
+ * Sets the job's exclusions and nothing else. After a failure the job goes unsteered for a while.
  */
 int steer_job(struct job *job, char *exclusions, struct error *error);
 

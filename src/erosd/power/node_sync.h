@@ -1,4 +1,14 @@
-/* Keeps Slurm's node states and features true. The reconciler calls these, without the lock. */
+/*
+ * Keeps Slurm's picture of the nodes true. Slurm itself takes minutes to notice a node that has
+ * gone, and knows nothing of owners. So each round erosd compares what the agents say with what
+ * Slurm has. It drains a node that can take no work, sets it down if its jobs cannot go on, and
+ * resumes it when it is back. It never undoes an admin's drain (state/withheld.h).
+ *
+ * The node's state is also a feature, such as power_on, so that a job can ask for it and wait. The
+ * feature alone keeps no other job off the node, which is why the node is drained too. The rest of
+ * this folder wakes nodes, puts them to sleep, and takes jobs off those that an owner wants back.
+ * The reconciler calls these, without the lock.
+ */
 #ifndef EROS_EROSD_POWER_NODE_SYNC_H
 #define EROS_EROSD_POWER_NODE_SYNC_H
 

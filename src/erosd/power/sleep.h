@@ -1,4 +1,8 @@
-/* Puts a node that we woke back to sleep. */
+/*
+ * Puts a node that we woke back to sleep, once nobody has had a use for it for SleepAfter. The node
+ * is drained first, and gets its order only when Slurm shows that, so no job can start in between.
+ * A node that its owner switched on is never put to sleep.
+ */
 #ifndef EROS_EROSD_POWER_SLEEP_H
 #define EROS_EROSD_POWER_SLEEP_H
 

@@ -1,4 +1,10 @@
-/* Wakes one node. Unless noted, call these with the controller's lock held. */
+/*
+ * Wakes one node; planning/wake_for_jobs.h chooses which. A wake goes through the phases of enum
+ * wake_phase. Slurm is first asked to run ResumeProgram, where its power saving is ours. The node's
+ * methods are then tried in turn, each for WakeTimeout, until its agent is heard. The wake has
+ * succeeded once slurmd has registered too. What would have forbidden a wake also ends one that is
+ * under way. Unless noted, call these with the controller's lock held.
+ */
 #ifndef EROS_EROSD_POWER_WAKE_H
 #define EROS_EROSD_POWER_WAKE_H
 

@@ -244,8 +244,10 @@ static int lift_delay(const struct controller *controller, const slurm_job_info_
     return job_update(info, &update, error) < 0 && !job_has_moved_on(error) ? -1 : 0;
 }
 
-/* This and the next two return the next stage, or -1. A heterogeneous job is requeued whole, and
- * each of its parts is delayed. */
+/*
+ * This and the next two return the next stage, or -1. A heterogeneous job is requeued whole, and
+ * each of its parts is delayed.
+ */
 static int lift_delays(const struct controller *controller, uint32_t leader, struct error *error)
 {
     int next = DEPARTURE_DONE;

@@ -1,4 +1,8 @@
-/* The answer to `eros why`, as it is put together. Call these with the controller's lock held. */
+/*
+ * The answer to `eros why`, as it is put together. Several things can keep a job at once, so each
+ * part adds its sentences: where the job stands, and what happens next. Call these with the
+ * controller's lock held.
+ */
 #ifndef EROS_EROSD_REPORTS_EXPLANATION_H
 #define EROS_EROSD_REPORTS_EXPLANATION_H
 

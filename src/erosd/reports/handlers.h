@@ -1,4 +1,11 @@
-/* The routes behind the reports of the eros command. */
+/*
+ * The routes behind the reports of the eros command. Each answers from what erosd holds in memory
+ * and in its database, and asks Slurm nothing, so it works while slurmctld is away. The replies are
+ * JSON, and the command lays them out.
+ *
+ * Any user may ask. So each report obeys Slurm's PrivateData, and the long ones are throttled
+ * (throttle.h), since they hold the lock that heartbeats need.
+ */
 #ifndef EROS_EROSD_REPORTS_HANDLERS_H
 #define EROS_EROSD_REPORTS_HANDLERS_H
 

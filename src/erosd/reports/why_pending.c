@@ -38,7 +38,8 @@ static const struct slurm_reason slurm_reasons[] = {
     {"", "Slurm keeps it", "'man squeue' explains that reason, under JOB REASON CODES."},
 };
 
-/* Without accounting, the main scheduler of 23.11 gives this for any job, and backfill starts it.
+/*
+ * Without accounting, the main scheduler of 23.11 gives this for any job, and backfill starts it.
  */
 static const struct slurm_reason no_accounting = {
     "InvalidAccount",
@@ -92,7 +93,8 @@ static void explain_own_terms(struct explanation *why, const struct job *job)
     }
 }
 
-/* Slurm takes the nodes that erosd keeps for unavailable, even to the job that they are kept for.
+/*
+ * Slurm takes the nodes that erosd keeps for unavailable, even to the job that they are kept for.
  */
 static bool explain_kept_nodes(struct explanation *why, const slurm_job_info_t *info)
 {

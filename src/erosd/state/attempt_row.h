@@ -1,4 +1,7 @@
-/* An attempt as the database has it: one JSON object. */
+/*
+ * An attempt as the database has it: one JSON object, whose keys are the names of its fields. So to
+ * rename a field is to change the format.
+ */
 #ifndef EROS_EROSD_STATE_ATTEMPT_ROW_H
 #define EROS_EROSD_STATE_ATTEMPT_ROW_H
 

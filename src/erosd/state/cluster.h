@@ -1,4 +1,7 @@
-/* Slurm's nodes, partitions, reservations and settings, as last loaded. */
+/*
+ * Slurm's nodes, partitions, reservations and settings, as last loaded. A load takes calls to
+ * slurmctld, so it fills a fresh struct without the lock, which is then adopted under it.
+ */
 #ifndef EROS_EROSD_STATE_CLUSTER_H
 #define EROS_EROSD_STATE_CLUSTER_H
 

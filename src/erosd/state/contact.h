@@ -1,4 +1,8 @@
-/* The paths over which a node's heartbeats come. Call with the controller's lock held. */
+/*
+ * The paths over which a node's heartbeats come. An agent sends them on each path at once, so they
+ * may overtake each other, and one path may fall silent while the node goes on. Call with the
+ * controller's lock held.
+ */
 #ifndef EROS_EROSD_STATE_CONTACT_H
 #define EROS_EROSD_STATE_CONTACT_H
 

@@ -1,8 +1,14 @@
 /*
- * erosd's state. One thread reconciles it with Slurm; the others serve requests and move files.
- * `lock` guards all but `config`, the paths and the store, which has a lock of its own. Nobody
- * holds it over an RPC, a user's file or the storing of an attempt. An attempt, and their list,
- * change only while both `posting` and `lock` are held, so either is enough to read them.
+ * All that erosd knows, in one struct that every thread shares. Some of it is a copy of Slurm's
+ * state, which the reconciler loads each round (cluster.h, queue.h). Some is what the agents report
+ * (node.h). The rest is erosd's own: the attempts (attempts.h), which are stored before they are
+ * acted on (store.h).
+ *
+ * There are two locks, so that a heartbeat never waits while an attempt is flushed to disk. `lock`
+ * guards all but `config`, `blobs` and the store, which has a lock of its own. Nobody holds it over
+ * a call to Slurm, a user's file or the storing of an attempt. `posting` is taken first, and is
+ * held for the whole of an attempt's change, storing included. An attempt, and the list of them,
+ * change only while both are held, so either is enough to read them.
  */
 #ifndef EROS_EROSD_STATE_CONTROLLER_H
 #define EROS_EROSD_STATE_CONTROLLER_H

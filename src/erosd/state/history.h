@@ -1,4 +1,8 @@
-/* Each node's states over time, in the database. */
+/*
+ * Each node's states over time, from which the forecast learns. A span is written when it ends, and
+ * once a minute until then. A time in which erosd was not looking stays a gap, so that it is not
+ * taken for the node's absence.
+ */
 #ifndef EROS_EROSD_STATE_HISTORY_H
 #define EROS_EROSD_STATE_HISTORY_H
 

@@ -1,4 +1,7 @@
-/* The measured links between nodes. Call with the controller's lock held. */
+/*
+ * The measured links between nodes, by which peers are chosen and variants with --min-bandwidth or
+ * --max-latency are placed. Call with the controller's lock held.
+ */
 #ifndef EROS_EROSD_STATE_LINKS_H
 #define EROS_EROSD_STATE_LINKS_H
 

@@ -1,4 +1,9 @@
-/* What erosd knows of a node from its heartbeats. Call with the controller's lock held. */
+/*
+ * What erosd knows of a node from its heartbeats. The agent says which state the node is in. erosd
+ * adds only what the agent cannot say: that it has never been heard, has fallen silent, or is being
+ * woken. The hardware and the owner's terms are stored, so that jobs can be planned for a node that
+ * is off. Call with the controller's lock held.
+ */
 #ifndef EROS_EROSD_STATE_NODE_H
 #define EROS_EROSD_STATE_NODE_H
 

@@ -1,4 +1,8 @@
-/* Slurm's jobs as last loaded, with the variants of those that are ours. */
+/*
+ * Slurm's jobs as last loaded, each with what erosd has learnt of it, such as the variants of one
+ * that is ours. That is carried from one load to the next, but never stored: after a restart it is
+ * learnt again.
+ */
 #ifndef EROS_EROSD_STATE_QUEUE_H
 #define EROS_EROSD_STATE_QUEUE_H
 
@@ -35,8 +39,8 @@ struct job {
     bool misshapen;                 /* an update may have been applied in part */
     time_t blocked_at;              /* when a hold or a dependency last kept it back */
     bool holds_out;                 /* for a better variant, under #EROS wait */
-    char
-        work_holders[4 * NODE_NAME_MAX]; /* of its newest checkpoint: comma-separated, best first */
+    /* Of its newest checkpoint: comma-separated, best first. */
+    char work_holders[4 * NODE_NAME_MAX];
     bool awaits_results; /* its script has ended on a node that is away, so it must not run again */
     time_t kept_back_at; /* when it last could not have started, wherever there was room */
     time_t steering_failed_at;

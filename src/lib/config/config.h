@@ -1,4 +1,13 @@
-/* eros.conf, which stands beside slurm.conf and is the same on every host. */
+/*
+ * eros.conf, which stands beside slurm.conf and is the same on every host. Each key is a row of a
+ * table in config.c: its name, its kind of value (setting.h) and its field. An unknown key or a bad
+ * value refuses the whole file, with the line and the form that is wanted. A daemon never changes
+ * its config; to reload, it starts afresh.
+ *
+ * The rest of this folder is what several programs must agree on, and none of them owns: the
+ * snapshot of the cluster (snapshot.h), owners' terms and hours (terms.h, lending.h), and where
+ * files lie on a node (scratch.h, inbox.h, job_view.h, job_hold.h).
+ */
 #ifndef EROS_CONFIG_CONFIG_H
 #define EROS_CONFIG_CONFIG_H
 

@@ -1,4 +1,7 @@
-/* The cluster as erosd last saw it. The plugin reads it from a file, since it may make no RPC. */
+/*
+ * The cluster as erosd last saw it, which is all that the planner knows. The plugin reads it from a
+ * file, since it may make no RPC. A node is named by its place in `nodes`.
+ */
 #ifndef EROS_CONFIG_SNAPSHOT_H
 #define EROS_CONFIG_SNAPSHOT_H
 

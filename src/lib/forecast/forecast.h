@@ -1,6 +1,9 @@
 /*
- * When enough of some nodes will be on at once. Their traces are joined before anything is learnt,
- * so that nodes which come and go together, or in turns, are not taken to be independent.
+ * When enough of some nodes will be on at once. Each node's last eight weeks are sampled (trace.h).
+ * The traces are joined before anything is learnt, so that nodes which come and go together, or in
+ * turns, are not taken to be independent. From the joined trace come the rates, by the hour of the
+ * week, at which the missing nodes return (weekly.h). A Markov chain with those rates is then run
+ * forward from now.
  *
  * What the owners have said goes before their habits. The past is read as if today's LendHours had
  * always held, and nothing is expected of a node outside them or before its pause ends. A node that

@@ -1,4 +1,14 @@
-/* Reads a job script's #EROS lines, and those of a project's .eros. */
+/*
+ * Reads a job script's #EROS lines, and those of a project's .eros. Each kind of line is a row of
+ * `keywords` in directives.c. The text is any user's and is read inside slurmctld, so every count
+ * has a limit and no file is opened. A line that is wrong refuses the job, with how to mend it.
+ *
+ * The rest of this folder takes the result to a job's record. variants.h completes each variant
+ * from the job's #SBATCH options, and resolve_paths.h makes the paths relative to one root.
+ * envelope.h puts the record into the script that Slurm stores, so that it lives just as long as
+ * the job. erosd, the launcher and the agents all go by that record, and none reads the directives
+ * again.
+ */
 #ifndef EROS_JOB_DIRECTIVES_H
 #define EROS_JOB_DIRECTIVES_H
 

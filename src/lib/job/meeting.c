@@ -162,7 +162,8 @@ static bool asks_to_run_alone(const struct meeting *meeting, char *const *comman
     return number_of(meeting, "PET_STANDALONE") != 0 || is_one(text_of(meeting, "PET_NNODES"));
 }
 
-/* Uses the static rendezvous, which is torchrun's default, so that any of its options can be given.
+/*
+ * Uses the static rendezvous, which is torchrun's default, so that any of its options can be given.
  */
 static void choose_torchrun_options(struct meeting *meeting, char *const *command)
 {

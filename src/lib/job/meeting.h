@@ -21,7 +21,8 @@ typedef void meeting_put(void *context, const char *name, const char *value);
 
 int meeting_port(uint32_t job_id, int attempt);
 
-/* Both have read all of `environment` before they call `put`, and do nothing without MEETING_NODES.
+/*
+ * Both have read all of `environment` before they call `put`, and do nothing without MEETING_NODES.
  */
 void meeting_prepare_script(char *const *environment, meeting_put *put, void *context);
 void meeting_prepare_task(char *const *environment, char *const *command, meeting_put *put,

@@ -1,4 +1,8 @@
-/* The resources that a job or one of its variants asks for. */
+/*
+ * The resources that a job or one of its variants asks for. A count that nobody has given is UNSET.
+ * sbatch can count for the whole job, for each task or for each GPU. Resolving turns those into
+ * counts that still hold when a variant has another number of nodes.
+ */
 #ifndef EROS_JOB_SHAPE_H
 #define EROS_JOB_SHAPE_H
 
@@ -66,8 +70,10 @@ void shape_resolve(struct shape *variant, const struct shape *base, int base_nod
 void shape_spread(struct shape *shape, int most_gpus);
 
 bool shape_was_asked_as(const struct shape *shape, const char *name);
-/* The reverse of resolving: a base shape with the counts that this one was asked as, as it has
- * them. */
+/*
+ * The reverse of resolving: a base shape with the counts that this one was asked as, as it has
+ * them.
+ */
 struct shape shape_shares(const struct shape *shape);
 
 /* For a resolved shape spread over this many nodes. */

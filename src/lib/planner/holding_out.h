@@ -1,4 +1,7 @@
-/* `#EROS wait`: whether a job that could run holds out for a better variant. */
+/*
+ * `#EROS wait`: whether a job that could run holds out for a better variant. It does if that
+ * variant's nodes are starting, or if the forecast gives them an even chance within the wait.
+ */
 #ifndef EROS_PLANNER_HOLDING_OUT_H
 #define EROS_PLANNER_HOLDING_OUT_H
 

@@ -1,4 +1,9 @@
-/* Judges one variant against the nodes of a snapshot. */
+/*
+ * Judges one variant against the nodes of a snapshot. It tries each way to lay the variant out:
+ * each partition, each number of nodes, and each option of a constraint such as [A|B]. The best
+ * verdict counts. It is NOW if usable nodes suffice, LATER if the known hardware would, and else
+ * NEVER.
+ */
 #ifndef EROS_PLANNER_MATCH_H
 #define EROS_PLANNER_MATCH_H
 

@@ -1,4 +1,14 @@
-/* Variant choice: a pure function of a job's variants and a snapshot. */
+/*
+ * The planner chooses a job's variant. It is a pure function of the variants, where the job may go,
+ * and a snapshot of the cluster. The submit plugin, erosd and `eros plan` all call it, so they
+ * agree. It runs under slurmctld's locks, so every search in it has a bound.
+ *
+ * The variants are tried in the script's order, and match.h finds each able to run now, later or
+ * never. The first that can run now is chosen, and each before it gets a reason for the user. Other
+ * jobs do not count, since to wait for those is Slurm's business. Two directives bend this: `#EROS
+ * promote` takes what is free at once, and `#EROS wait` holds out for a better variant. The other
+ * files ask the same question of an altered snapshot, to learn which nodes to wake, keep or avoid.
+ */
 #ifndef EROS_PLANNER_PLANNER_H
 #define EROS_PLANNER_PLANNER_H
 

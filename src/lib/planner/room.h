@@ -1,4 +1,6 @@
-/* What to do for a job that waits for room. Like the choice of variant, these are pure functions.
+/*
+ * What to do for a job that waits because other jobs fill the nodes: which to wake for it, and
+ * which to keep for it. Like the choice of variant, these are pure functions.
  */
 #ifndef EROS_PLANNER_ROOM_H
 #define EROS_PLANNER_ROOM_H

@@ -1,4 +1,7 @@
-/* How long a node must stay on before a job is restarted for its sake. */
+/*
+ * How long a node must stay on before a job is restarted for its sake. The wait doubles for a node
+ * that keeps leaving soon after it, so that a job is not moved to and fro.
+ */
 #ifndef EROS_PLANNER_STEADINESS_H
 #define EROS_PLANNER_STEADINESS_H
 

@@ -22,7 +22,11 @@
 #define SLURM_FROM(major, minor, micro)                                                            \
     (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, micro))
 
-/* C cannot check an entry point against its caller, so a new release must be read first. */
+/*
+ * C cannot check an entry point against its caller, so a new release must be read first. Compare
+ * its src/interfaces/job_submit.c and node_features.c with our entry points, and the start of its
+ * struct job_record with ours below. Then raise this limit and run tests/matrix/run.
+ */
 #if !SLURM_FROM(22, 5, 0) || SLURM_FROM(26, 6, 0)
 #error "slurm-eros is written for Slurm 22.05 to 26.05; see doc/slurm.md"
 #endif
@@ -245,8 +249,10 @@ static inline void free_jobs_wholly(job_info_msg_t *jobs)
 #define slurm_free_job_info_msg free_jobs_wholly
 #endif
 
-/* How often a job's launch has failed at most. 22.05 counts those that slurmd requeues as any
- * other. */
+/*
+ * How often a job's launch has failed at most. 22.05 counts those that slurmd requeues as any
+ * other.
+ */
 static inline int count_failed_launches(const slurm_job_info_t *job)
 {
     return SLURM_FROM(23, 2, 0) ? job->batch_flag - 1 : job->restart_cnt;

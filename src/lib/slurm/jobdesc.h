@@ -1,4 +1,13 @@
-/* Moves shapes in and out of Slurm's job descriptor, for the plugin and for erosd alike. */
+/*
+ * This folder is where our terms meet Slurm's. The planner knows only shapes, and Slurm only its
+ * job descriptor, so this moves a shape in and out of one. The plugin does that at submission and
+ * erosd at each re-plan. They share the code, so that a job that was re-planned asks for the same
+ * as one that was submitted so.
+ *
+ * Slurm has no place for a plugin's own data about a job, and other fields stand in. exclusions.h
+ * keeps our steering in ExcNodeList, and record_hash.h a hash in the log's path. abi.h has all that
+ * differs between Slurm's releases.
+ */
 #ifndef EROS_SLURM_JOBDESC_H
 #define EROS_SLURM_JOBDESC_H
 
