@@ -121,3 +121,6 @@ tests_unit_replan_SOURCES = tests/unit/replan.c tests/unit/controller.c tests/un
 tests_unit_waking_SOURCES = tests/unit/waking.c tests/unit/controller.c tests/unit/controller.h
 tests_unit_replan_LDADD = $(erosd_LDADD) $(CMOCKA_LIBS)
 tests_unit_waking_LDADD = $(erosd_LDADD) $(CMOCKA_LIBS)
+
+TESTS += tests/unit/architecture.bats
+EXTRA_DIST += tests/unit/architecture.bats
