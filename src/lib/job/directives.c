@@ -231,15 +231,11 @@ static const struct keyword {
     int (*read)(struct directives *directives, const struct words *words, struct error *error);
     enum path_kind kind; /* what it names, if it has no `read` */
 } keywords[] = {
-    {"variant", .read = read_variant},
-    {"promote", .read = read_promote},
-    {"wait", .read = read_wait},
+    {"variant", .read = read_variant},        {"input", .kind = PATHS_INPUT},
+    {"output", .kind = PATHS_OUTPUT},         {"exclude", .kind = PATHS_EXCLUDE},
+    {"checkpoint", .kind = PATHS_CHECKPOINT}, {"live", .kind = PATHS_LIVE},
+    {"promote", .read = read_promote},        {"wait", .read = read_wait},
     {"continue", .read = read_continue},
-    {"input", .kind = PATHS_INPUT},
-    {"output", .kind = PATHS_OUTPUT},
-    {"checkpoint", .kind = PATHS_CHECKPOINT},
-    {"live", .kind = PATHS_LIVE},
-    {"exclude", .kind = PATHS_EXCLUDE},
 };
 
 static const char *after_spaces(const char *text)
@@ -308,6 +304,16 @@ static int refuse_lookalikes(const struct words *words, struct error *error)
     return 0;
 }
 
+static int refuse_keyword(const char *typed, struct error *error)
+{
+    char known[256] = "";
+    size_t last = COUNT_OF(keywords) - 1;
+    for (size_t i = 0; i < last; i++)
+        TEXT_APPEND(known, "%s%s", i ? ", " : "", keywords[i].name);
+    return fail(error, "'%s' is not a directive; write %s or %s", typed, known,
+                keywords[last].name);
+}
+
 /* `text` is what follows any #EROS. */
 static int read_directive(struct directives *directives, const char *text, size_t length,
                           int line_number, struct error *error)
@@ -317,10 +323,7 @@ static int read_directive(struct directives *directives, const char *text, size_
         return -1;
     const struct keyword *keyword = keyword_of(text);
     if (!keyword || words.count == 0)
-        return fail(error,
-                    "'%s' is not a directive; write variant, input, output, exclude, checkpoint, "
-                    "live, promote, wait or continue",
-                    words.count > 0 ? words.items[0] : "");
+        return refuse_keyword(words.count > 0 ? words.items[0] : "", error);
     if (!directives->variants && !(directives->variants = variants_create(VARIANTS_MAX)))
         return fail_memory(error);
     return keyword->read ? keyword->read(directives, &words, error)
