@@ -18,6 +18,8 @@ libbase_la_SOURCES = \
 	src/lib/base/units.c src/lib/base/units.h \
 	src/lib/base/words.c src/lib/base/words.h
 libbase_la_LIBADD = $(JSON_LIBS)
+# So that the linker can leave thread_start() out of a plugin that only takes a lock.
+libbase_la_CFLAGS = $(AM_CFLAGS) -ffunction-sections
 
 # Apart, so that the plugins do not bring libsystemd into Slurm.
 noinst_LTLIBRARIES += libservice.la
