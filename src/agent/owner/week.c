@@ -82,7 +82,7 @@ static void add_seconds(json_object *object, const char *key, double seconds)
 
 static void add_count(json_object *object, const char *key, int64_t count)
 {
-    json_set_integer(object, key, json_integer(object, key) + count);
+    json_set_integer(object, key, json_amount(object, key) + count);
 }
 
 static void count_job(json_object *week, json_object *day, int64_t id)
@@ -131,9 +131,9 @@ void week_add_taking_back(json_object *week, time_t now)
 
 static void add_day(json_object *totals, const json_object *day)
 {
-    add_count(totals, "jobs", json_integer(day, "jobs"));
+    add_count(totals, "jobs", json_amount(day, "jobs"));
     add_seconds(totals, "seconds", json_real(day, "seconds"));
-    add_count(totals, "times_taken_back", json_integer(day, "times_taken_back"));
+    add_count(totals, "times_taken_back", json_amount(day, "times_taken_back"));
     json_object *users = json_child(day, "users");
     if (!json_object_is_type(users, json_type_object))
         return;

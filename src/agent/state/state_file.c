@@ -19,19 +19,19 @@ static const struct field state_fields[] = {
     FIELD(struct local_state, boot_id),
     FIELD(struct local_state, phase),
     FIELD(struct local_state, staging),
-    FIELD(struct local_state, started),
+    AMOUNT(struct local_state, started),
     FIELD(struct local_state, end),
     FIELD(struct local_state, reason),
     FIELD(struct local_state, is_launch_failure),
     FIELD(struct local_state, has_exited),
     FIELD(struct local_state, wait_status),
-    FIELD(struct local_state, round),
-    FIELD(struct local_state, whole_round),
+    AMOUNT(struct local_state, round),
+    AMOUNT(struct local_state, whole_round),
     FIELD(struct local_state, sealed),
     FIELD(struct local_state, is_flushed),
     FIELD(struct local_state, keeps_log),
     FIELD(struct local_state, is_log_sent),
-    FIELD(struct local_state, log_bytes),
+    AMOUNT(struct local_state, log_bytes),
     {0},
 };
 
@@ -94,7 +94,7 @@ static int read_state(struct local_attempt *attempt, const json_object *file, st
     state->assignment = assignment_from_json(json_child(file, "assignment"));
     state->order = order_from_json(json_child(file, "order"));
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
-        state->log_sent[stream] = json_integer(json_child(file, "log_sent"), stream_name(stream));
+        state->log_sent[stream] = json_amount(json_child(file, "log_sent"), stream_name(stream));
     JSON_FOREACH (item, json_child(file, "copies")) {
         if (state->copy_count == COPIES_MAX)
             break;

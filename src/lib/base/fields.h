@@ -9,6 +9,7 @@
 enum field_kind {
     FIELD_TEXT,
     FIELD_INTEGER,
+    FIELD_AMOUNT,
     FIELD_FLAG,
 };
 
@@ -25,6 +26,11 @@ struct field {
     {                                                                                              \
         (#member), FIELD_KIND(((type *)NULL)->member), offsetof(type, member),                     \
             sizeof(((type *)NULL)->member)                                                         \
+    }
+/* An int64_t that is computed with, and so is read by json_amount(). */
+#define AMOUNT(type, member)                                                                       \
+    {                                                                                              \
+        (#member), FIELD_AMOUNT, offsetof(type, member), sizeof(int64_t)                           \
     }
 
 json_object *fields_to_json(const struct field *fields, const void *record);

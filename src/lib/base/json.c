@@ -32,6 +32,15 @@ int64_t json_integer(const json_object *object, const char *key)
     return json_object_get_int64(typed_child(object, key, json_type_int));
 }
 
+int64_t json_amount(const json_object *object, const char *key)
+{
+    const int64_t most = INT64_C(1) << 52;
+    int64_t number = json_integer(object, key);
+    if (number < -most)
+        return -most;
+    return number > most ? most : number;
+}
+
 double json_real(const json_object *object, const char *key)
 {
     json_object *child = typed_child(object, key, json_type_double);

@@ -22,6 +22,8 @@ void release_json(json_object **object);
 
 const char *json_text(const json_object *object, const char *key);
 int64_t json_integer(const json_object *object, const char *key);
+/* A size, a count or a time, cut to 52 bits, so that sums of a thousand cannot overflow. */
+int64_t json_amount(const json_object *object, const char *key);
 double json_real(const json_object *object, const char *key);
 bool json_flag(const json_object *object, const char *key);
 json_object *json_child(const json_object *object, const char *key);

@@ -9,9 +9,9 @@
 static const struct field report_fields[] = {
     FIELD(struct local_report, phase),
     FIELD(struct local_report, staging),
-    FIELD(struct local_report, log_bytes),
-    FIELD(struct local_report, stdout_sent),
-    FIELD(struct local_report, stderr_sent),
+    AMOUNT(struct local_report, log_bytes),
+    AMOUNT(struct local_report, stdout_sent),
+    AMOUNT(struct local_report, stderr_sent),
     FIELD(struct local_report, is_interrupted),
     FIELD(struct local_report, is_launch_failure),
     FIELD(struct local_report, reason),
@@ -28,8 +28,8 @@ static const struct field assignment_fields[] = {
 static const struct field order_fields[] = {
     FIELD(struct order, action),
     FIELD(struct order, staging),
-    FIELD(struct order, home_round),
-    FIELD(struct order, home_step),
+    AMOUNT(struct order, home_round),
+    AMOUNT(struct order, home_step),
     FIELD(struct order, is_signalled),
     FIELD(struct order, has_lost_member),
     FIELD(struct order, has_foreseen),
