@@ -47,15 +47,21 @@ inside() {
 # An entry that is written otherwise comes out as it is, and fails the test that reads it.
 routes_in() {
     grep -rhPzo '(?s)struct route \w+\[\] = \{\K.*?(?=\{0\})' "$BATS_TEST_DIRNAME/../../src/$1" |
-        tr -d '\0\n' | grep -o '{[^}]*}' | tr '*' 1 |
+        tr -d '\0\n' | grep -o '{[^}]*}' | tr '*' 1 | sed 's|BUSY_ROUTE "|"/v1/busy/|' |
         sed -E 's/^\{"([A-Z]+)", *"([^"]*)", *([A-Z_]+),.*/\1 \2 \3/'
+}
+
+# routes_of SERVER: its own, and those that every server has.
+routes_of() {
+    routes_in "${1#*:}"
+    routes_in lib/net/server.c
 }
 
 # refused_everywhere MESSAGE FUNCTION: which gets a method and a path, and runs as root.
 refused_everywhere() {
     local daemon routes
     for daemon in "${SERVERS[@]}"; do
-        routes=$(routes_in "${daemon#*:}")
+        routes=$(routes_of "$daemon")
         run -0 on_node "${daemon%:*}" bash -c "$(declare -f sign send "$2")
             while read -r method path _; do $2 \$method \$path </dev/null; done <<<'$routes'"
         prints "$(wc -l <<<"$routes")" grep -c "^403 {\"error\":\".*$1" <<<"$output"
@@ -84,8 +90,8 @@ finish_job() {
     prints 1 jq '.attempts | length' "eros-$id.json"
 }
 
-@test "each of the agent's routes is among those tested here" {
-    diff <(routes_in agent | sort) <({ routes_in agent/main.c && routes_in agent/peer_server.c; } | sort)
+@test "each route in the sources is among those tested here" {
+    diff <(routes_in . | sort -u) <(for daemon in "${SERVERS[@]}"; do routes_of "$daemon"; done | sort -u)
 }
 
 @test "a fresh credential for the request is accepted" {
@@ -139,6 +145,7 @@ answer_to_user2() {
     'eros POST /v1/'@(nodes/1/wake|checkup|traffic) | 'hb5u GET /v1/'@(facts|terms)) echo '200 *' ;;
     'eros GET /v1/'@(status|metrics|snapshot|paths|?(nodes/1/)history/1)) echo '200 *' ;;
     'hb5u GET /v1/status') echo '200 *' ;;
+    *' GET /v1/busy/1') echo '200 {"is_busy":false}' ;;
     'eros GET /v1/'@(jobs|why)/1) echo '@(200|404) *' ;;
     'eros '@(GET|POST)' /v1/kept/1'*) echo "404 *nothing is kept of a job $id of yours*" ;;
     *) echo '403 {"error":"only root may use this route"}' ;;
@@ -158,9 +165,63 @@ answer_to_user2() {
             run -0 inside "$host" user2 request "$method" "${path/attempts\/1/attempts/$key}" "$body"
             # shellcheck disable=SC2053
             [[ $output == $expected ]] || { echo "$method $path" && false; }
-        done 4<<<"$(routes_in "${daemon#*:}")"
+        done 4<<<"$(routes_of "$daemon")"
     done
     finish_job
+}
+
+@test "a job's kept files open no other file of the store to its user" {
+    printf input >data
+    write_script <<<$'#EROS input data\nprintf saved >"$EROS_CHECKPOINT_DIR/step"; eros checkpoint; sleep 600'
+    id=$(submit -w hb5u job.sh)
+    manifest_at_home() {
+        inside eros user1 request POST "/v1/kept/$id" '{}' | cut -c5- |
+            jq -er '.items[] | select(.is_home) | .parts[0].manifest'
+    }
+    wait_until 60 manifest_at_home
+    manifest=$(manifest_at_home)
+    saved=$(printf saved | sha256sum | cut -c-64)
+    other=$(sha256sum <data | cut -c-64)
+    prints '200 input' inside eros root request GET "/v1/blobs/$other/0" ''
+    prints '200 saved' inside eros user1 request GET "/v1/kept/$id/$manifest/$saved" ''
+    for method in GET POST; do
+        run -0 inside eros user1 request $method "/v1/kept/$id/$manifest/$other" '{}'
+        [[ $output == "403 "*"not among the job's"* ]]
+        run -0 inside eros user1 request $method "/v1/kept/$id/$other/$other" '{}'
+        [[ $output == '410 '* ]]
+        run -0 inside eros user2 request $method "/v1/kept/$id/$manifest/$saved" '{}'
+        [[ $output == '404 '* ]]
+    done
+}
+
+@test "erosd says nothing of a folder that the user could not open" {
+    as_user user1 mkdir -p private/inner
+    as_user user1 chmod 700 private
+    body="{\"path\":\"$PWD/private/inner\"}"
+    run -0 inside eros user1 request POST /v1/folder "$body"
+    [[ $output == '200 {"exists":true,'* ]]
+    prints '200 {"exists":false,"inode":0,"changed_ns":0}' inside eros user2 request POST /v1/folder "$body"
+}
+
+@test "the socket that builds a job's view answers nobody but the job's user" {
+    command -v python3 || skip 'this needs python3'
+    write_script <<<$'#EROS variant only\npwd'
+    id=$(submit --hold -w hb5u job.sh)
+    sandbox stop eros erosd # for which the launcher waits, before it connects
+    as_user user1 scontrol release "$id"
+    socket_name() {
+        on_node hb5u sh -c "grep -slzx SLURM_JOB_ID=$id /proc/[0-9]*/environ | xargs -r cat" |
+            tr '\0' '\n' | grep -aoPm1 '^SLURM_EROS_VIEW=\K.+'
+    }
+    wait_until 60 socket_name
+    prints "b''" on_node hb5u --user user2 /usr/bin/python3 -c "if True:
+        import socket
+        view = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        view.connect('\\0$(socket_name)')
+        print(view.recv(100))"
+    sandbox start eros erosd
+    await_job "$id" COMPLETED
+    prints "$PWD" cat "slurm-$id.out"
 }
 
 @test "a user cannot begin attempts of their own job in a flood" {
