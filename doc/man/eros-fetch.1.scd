@@ -41,9 +41,29 @@ reach, and says where the newer one is and how much newer.
 
 *--list*
 	Show all that is kept of the job, newest first, where it is, and until when.
+	It lists at most 8 checkpoints.
 
 *--json*
 	With *--list*, print the same as JSON.
+
+# FILES
+
+A fetched checkpoint has the files of *$EROS_CHECKPOINT_DIR* at its top. What
+*#EROS checkpoint* names is in two folders beside them:
+
+_project/_
+	What lies in the project, by its path from there. Without a _.eros_, the
+	submit directory counts as the project.
+
+_elsewhere/_
+	What lies outside it, by its full path.
+
+A job that is submitted with *EROS_RESUME*=_JOB_ starts from the same checkpoint. It
+finds the named paths in their places if it names them too. Otherwise it finds them
+in *$EROS_CHECKPOINT_DIR*, in those two folders.
+
+A job that completes with all its outputs delivered leaves no checkpoint. Of any
+other job the last two are kept, and the last line of its log says how to go on.
 
 # EXIT STATUS
 
@@ -53,4 +73,4 @@ out of reach; the others are then copied.
 
 # SEE ALSO
 
-*eros*(1), *eros-checkpoint*(1), *eros-why*(1), *eros.conf*(5)
+*eros*(1), *eros-checkpoint*(1), *eros-why*(1), *eros-files*(7), *eros.conf*(5)

@@ -24,4 +24,4 @@ your home or holds it.
 
 # SEE ALSO
 
-*eros*(1), *eros-plan*(1), and _jobs.md_ in the manual.
+*eros*(1), *eros-plan*(1), *eros-job*(7), and _jobs.md_ in the manual.

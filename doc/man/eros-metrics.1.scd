@@ -26,6 +26,50 @@ textfile collector of node_exporter.
 *--json*
 	Print the same figures as JSON.
 
+# METRICS
+
+No label holds a user's text.
+
+*eros_up*, *eros_slurmctld_up*
+	Whether erosd answers, and whether slurmctld answers erosd.
+
+*eros_node_state*{node,state}
+	1 for the state that *eros-status*(1) shows.
+
+*eros_node_state_timestamp_seconds*{node}
+	When that state began.
+
+*eros_node_usable*{node}
+	Whether the node can take work.
+
+*eros_jobs*{state}
+	The \#EROS jobs in Slurm's queue. An array's unstarted tasks count as one.
+
+*eros_longest_wait_seconds*
+	Among the jobs that no variant can run, the longest time since submission or
+	requeue.
+
+*eros_undelivered_results*{cause}
+	Jobs whose results are on a node that is away (*node_away*), or cannot be
+	written (*unwritable*).
+
+*eros_wakes_total*, *eros_wake_successes_total*, *eros_wake_failures_total*{node}
+	Wakes begun, and how they ended.
+
+*eros_sleeps_total*{node}
+	Orders to sleep.
+
+*eros_attempts_started_total*, *eros_attempts_ended_total*{outcome}
+	Attempts begun, and attempts ended.
+
+*eros_fallbacks_total*
+	Attempts begun in a variant other than the job's best.
+
+*eros_lost_work_seconds_total*
+	Node time from an interrupted attempt's last checkpoint, or from its start, to
+	the interruption. It is 0 for a job that checkpoints on SIGTERM. After a pulled
+	plug it includes the time that the loss took to notice.
+
 # EXIT STATUS
 
 1 if erosd does not answer. The output is then only *eros_up 0*.

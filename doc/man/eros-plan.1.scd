@@ -15,7 +15,8 @@ folder, or without a script that file alone. It shows which variant would run
 now and with each number of nodes on. It then counts the files and bytes of
 each input, less what is excluded, and names an input that is missing.
 
-It submits nothing. A mistake is reported with its file and line.
+It submits nothing, and cannot know the options that you will give to
+*sbatch*(1). It reports a mistake with its file and line.
 
 # OPTIONS
 
@@ -34,4 +35,4 @@ since an earlier job may yet make it.
 
 # SEE ALSO
 
-*eros*(1), *eros-init*(1), *eros-why*(1)
+*eros*(1), *eros-init*(1), *eros-why*(1), *eros-job*(7)

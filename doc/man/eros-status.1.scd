@@ -26,7 +26,12 @@ shown only to those who may run *eros-pause*(1). Up to 32 users a day are told a
 
 Shows each node with its state and for how long it has been in it, and each
 job with its variant and the time since its last commit (SAVED). A job without
-\#EROS lines shows as *(plain)* or *(interactive)*.
+\#EROS lines shows as *(plain)* or *(interactive)*, and may be *suspended*. For a
+node that is waking, FOR is the time spent on the method that is now being tried.
+_seeing.md_ in the manual explains the jobs' states, and *erosd*(8) the nodes'.
+
+Only the first 1,000 pending jobs, and 100 more of your own, get a note on their
+variants. *eros-why*(1) explains any job.
 
 It keeps to one screen. Nodes that would not fit are shown a row for each
 state. Of jobs that would not fit it shows first those whose files are stuck,
@@ -46,7 +51,8 @@ With *PrivateData=jobs* in *slurm.conf*(5), users see only their own jobs there.
 	List the job's attempts, and why each ended.
 
 *--json*
-	Print everything as JSON: the cluster, unless *--here* is given.
+	Print everything as JSON: the cluster, unless *--here* is given. A job's
+	*kind* is *eros*, *plain* or *interactive*.
 
 # ENVIRONMENT
 

@@ -23,7 +23,8 @@ results come back to the controller without a shared filesystem.
 srun eros bind -- python3 data/train.py --as "$EROS_VARIANT"
 ```
 
-*eros* shows and steers all this. Every report takes *--json*.
+*eros-job*(7) describes these lines, and *eros* shows and steers all this.
+Every report takes *--json*.
 
 # COMMANDS
 
@@ -68,6 +69,8 @@ Each has a page of its own, such as *eros-status*(1).
 
 # SEE ALSO
 
-*eros.conf*(5), *erosd*(8), *eros-agent*(8), *eros-kg*(1), *eros-sandbox*(1).
-The manual is in _share/doc/slurm-eros_ under the prefix: _jobs.md_ describes
-job scripts, and _admin.md_ how to set up a cluster.
+*eros-job*(7), *eros-files*(7), *eros.conf*(5), *erosd*(8), *eros-agent*(8),
+*eros-plugins*(8), *eros-kg*(1), *eros-sandbox*(1).
+
+The manual is in _share/doc/slurm-eros_ under the prefix. Start with _tutorial.md_
+to run jobs, and with _admin.md_ to set up a cluster.
