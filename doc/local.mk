@@ -1,3 +1,6 @@
+dist_doc_DATA += doc/glossary.md doc/tutorial.md
+TESTS += tests/package/links.bats
+
 man_pages += \
 	doc/man/eros.1 \
 	doc/man/eros-bind.1 \
@@ -12,7 +15,10 @@ man_pages += \
 	doc/man/eros-sandbox.1 \
 	doc/man/eros-wake.1 \
 	doc/man/eros.conf.5 \
+	doc/man/eros-files.7 \
+	doc/man/eros-job.7 \
 	doc/man/eros-agent.8 \
+	doc/man/eros-plugins.8 \
 	doc/man/erosd.8
 if WORKLOADS
 man_pages += doc/man/eros-demo.1 doc/man/eros-kg.1 doc/man/eros-split.1

@@ -28,6 +28,7 @@ CLUSTER_TESTS = \
 	tests/cluster/saves.bats \
 	tests/cluster/silence.bats \
 	tests/cluster/sleep.bats \
+	tests/cluster/tutorial.bats \
 	tests/cluster/unfit.bats \
 	tests/cluster/wake.bats \
 	tests/cluster/yield.bats \
