@@ -91,9 +91,8 @@ static struct beat compose(struct agent *agent, bool at_once)
         HOLD(&agent->lock);
         beat.message = describe(agent);
         beat.condition = agent_condition(agent);
-        beat.hold = has_steps || local_attempts_are_before(agent, LOCAL_CLEARED)
-                        ? heartbeat_hold(loss_timeout)
-                        : heartbeat_idle_hold(loss_timeout);
+        bool has_jobs = has_steps || local_attempts_are_before(agent, LOCAL_CLEARED);
+        beat.hold = has_jobs ? heartbeat_hold(loss_timeout) : heartbeat_idle_hold(loss_timeout);
         at_once |= beat.condition != agent->announced;
     }
     power_report(agent, beat.message);

@@ -78,11 +78,11 @@ static int handle_offer(void *context, struct request *request, struct error *er
         held_note_arrival(agent, key, &part, false);
         return -1;
     }
+    if (part.kind != PART_CHECKPOINT)
+        return 0;
     char earlier[DIGEST_SIZE];
     find_earlier(earlier, agent, parsed.job_id, &part);
-    return part.kind == PART_CHECKPOINT
-               ? offer_name_earlier(agent->store, earlier, request->reply, error)
-               : 0;
+    return offer_name_earlier(agent->store, earlier, request->reply, error);
 }
 
 static const struct route routes[] = {

@@ -76,8 +76,9 @@ static int64_t count_tasks(const struct shape *shape)
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");
     bool counts_by_node = shape->tasks_per_node != UNSET &&
                           shape->tasks == (int64_t)shape->tasks_per_node * shape->nodes;
-    return counts_by_node && nodes ? shape->tasks_per_node * strtoll(nodes, NULL, 10)
-                                   : shape->tasks;
+    if (!counts_by_node || !nodes)
+        return shape->tasks;
+    return shape->tasks_per_node * strtoll(nodes, NULL, 10);
 }
 
 /* sbatch wrote these for the job as submitted, and srun believes them. */

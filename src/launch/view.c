@@ -40,9 +40,9 @@ static int have_view_built(char *note, size_t note_size, const json_object *atte
         scratch_path(pin, json_text(attempt, "scratch_dir"), json_text(attempt, "key"),
                      SCRATCH_ENVIRONMENTS_PIN);
         text_put(note, note_size, NO_PLUGIN);
-        return access(pin, F_OK) == 0
-                   ? fail(error, "the job's environment cannot be shown: %s", note)
-                   : 0;
+        if (access(pin, F_OK) == 0)
+            return fail(error, "the job's environment cannot be shown: %s", note);
+        return 0;
     }
     AUTO_JSON json_object *reply = ask_plugin(name, error);
     if (!reply)

@@ -18,13 +18,12 @@ static void relay(const struct agent *agent, const char *name)
     static struct error last;
     struct error error;
     const struct node_config *sleeper = config_find_node(&agent->config, name);
-    int status = sleeper && sleeper->mac.given
-                     ? magic_packet_send(sleeper->mac.bytes, &sleeper->broadcast, &error)
-                     : fail(&error, "this host's eros.conf gives it no Mac");
-    if (status < 0) {
-        error_prefix(&error, "cannot wake %s", name);
-        log_changed(&last, &error);
-    }
+    if (!sleeper || !sleeper->mac.given)
+        error_set(&error, 0, "this host's eros.conf gives it no Mac");
+    else if (magic_packet_send(sleeper->mac.bytes, &sleeper->broadcast, &error) == 0)
+        return;
+    error_prefix(&error, "cannot wake %s", name);
+    log_changed(&last, &error);
 }
 
 static void *run_sleep_command(void *argument)

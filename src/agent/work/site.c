@@ -16,7 +16,10 @@ static bool name_place(char name[PATH_MAX], const json_object *record, const cha
         return false;
     const char *project = json_text(record, "project");
     const char *inner = path_below(full, *project ? project : json_text(record, "submit_dir"));
-    TEXT_PUT(joined, "%s/%s", inner ? "project" : "elsewhere", inner ? inner : full);
+    if (inner)
+        TEXT_PUT(joined, "project/%s", inner);
+    else
+        TEXT_PUT(joined, "elsewhere/%s", full);
     return path_normalise(name, joined);
 }
 

@@ -69,6 +69,7 @@ struct ends ends_towards(const char *remote)
     if (address_find(&address, remote, DISCARD_PORT, &ignored) < 0)
         return (struct ends){0};
     AUTO_CLOSE int fd = socket(address.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    return fd >= 0 && connect(fd, &address.any, sizeof address) == 0 ? ends_of_socket(fd)
-                                                                     : (struct ends){0};
+    if (fd < 0 || connect(fd, &address.any, sizeof address) < 0)
+        return (struct ends){0};
+    return ends_of_socket(fd);
 }

@@ -204,9 +204,9 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
     (void)purpose;
     const struct client *client = context;
     struct error ignored;
-    return client->address_count > 0
-               ? dial(client->addresses, client->address_count, &ignored)
-               : socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    if (client->address_count > 0)
+        return dial(client->addresses, client->address_count, &ignored);
+    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
 static int adopt_socket(void *context, curl_socket_t fd, curlsocktype purpose)
@@ -341,22 +341,29 @@ static bool is_from_root(const struct exchange *exchange)
            sender == 0 && strcmp(claim, expected) == 0;
 }
 
+static int code_for_status(long status)
+{
+    if (status == 410)
+        return ESTALE;
+    return status >= 500 ? EAGAIN : EINVAL;
+}
+
 static json_object *read_reply(const struct client *client, const struct exchange *exchange,
                                struct error *error)
 {
     if (client->takes_no_news && exchange->status == 204)
         return json_object_new_object();
     bool is_signed = is_from_root(exchange);
-    AUTO_JSON json_object *reply = is_signed || exchange->reply_size <= UNSIGNED_REPLY_MAX
-                                       ? json_parse(exchange->reply, exchange->reply_size, error)
-                                       : NULL;
+    AUTO_JSON json_object *reply = NULL;
+    if (is_signed || exchange->reply_size <= UNSIGNED_REPLY_MAX)
+        reply = json_parse(exchange->reply, exchange->reply_size, error);
     const char *cause = json_text(reply, "error");
     long status = exchange->status;
     if (!reply || !is_signed)
         error_set(error, EAGAIN, "the reply from %s (HTTP %ld) is not signed by root%s%s",
                   client->base, status, *cause ? ": " : "", cause);
     else if (status != 200)
-        error_set(error, status == 410 ? ESTALE : status >= 500 ? EAGAIN : EINVAL, "%s", cause);
+        error_set(error, code_for_status(status), "%s", cause);
     else
         return json_object_get(reply);
     return NULL;

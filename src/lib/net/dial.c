@@ -72,9 +72,12 @@ int dial(const union address *addresses, int count, struct error *error)
     double began = clock_seconds();
     for (int i = 0; i < 2 * count; i++) {
         start(&race, &addresses[i % count], i < count);
-        int fd = await_winner(&race, i == 2 * count - 1 ? began + PATIENCE_SECONDS
-                                     : i == count - 1   ? began + PLAIN_AFTER_SECONDS
-                                                        : clock_seconds() + HEAD_START_SECONDS);
+        double until = clock_seconds() + HEAD_START_SECONDS;
+        if (i == count - 1)
+            until = began + PLAIN_AFTER_SECONDS;
+        else if (i == 2 * count - 1)
+            until = began + PATIENCE_SECONDS;
+        int fd = await_winner(&race, until);
         if (fd >= 0)
             return fd;
     }

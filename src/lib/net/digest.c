@@ -53,9 +53,12 @@ static int advance(struct follower *follower, int fd, int64_t most, int copy_fd,
         got = pread(fd, block, (size_t)MIN(most, (int64_t)sizeof block), follower->position);
         if (got <= 0)
             return (int)got;
-        if (copy_fd != NO_COPY &&
-            (flush ? file_write_through(copy_fd, block, (size_t)got, follower->position)
-                   : file_write_all(copy_fd, block, (size_t)got)) < 0)
+        int status = 0;
+        if (copy_fd != NO_COPY && flush)
+            status = file_write_through(copy_fd, block, (size_t)got, follower->position);
+        else if (copy_fd != NO_COPY)
+            status = file_write_all(copy_fd, block, (size_t)got);
+        if (status < 0)
             return -1;
         EVP_DigestUpdate(follower->context, block, (size_t)got);
         follower->position += got;

@@ -44,9 +44,9 @@ static int announce(const struct offer *offer, const char *address, struct error
 static int hasten_failover(struct error *error)
 {
     AUTO_CLOSE int fd = open(STALE_SETTING, O_WRONLY | O_CLOEXEC);
-    return fd >= 0 && file_write_all(fd, "1", 1) == 0
-               ? 0
-               : fail_errno(error, "cannot set " STALE_SETTING);
+    if (fd < 0 || file_write_all(fd, "1", 1) < 0)
+        return fail_errno(error, "cannot set " STALE_SETTING);
+    return 0;
 }
 
 static void *keep_offering(void *argument)

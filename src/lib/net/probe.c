@@ -102,9 +102,9 @@ static int expect_greeting(struct session *session, const char *role, struct err
     if (move(session, POLLIN, greeting, GREETING_SIZE, error) < 0 ||
         credential_open(greeting, &sender, claim, sizeof claim, error) < 0)
         return -1;
-    return sender == 0 && text_equal(claim, expected)
-               ? 0
-               : fail(error, "the other end is not the agent that erosd named");
+    if (sender != 0 || !text_equal(claim, expected))
+        return fail(error, "the other end is not the agent that erosd named");
+    return 0;
 }
 
 /* Returns the seconds that it took, or -1. */

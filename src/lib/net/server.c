@@ -231,17 +231,28 @@ static enum MHD_Result send_json(struct MHD_Connection *connection, const struct
     return send_response(connection, status, response);
 }
 
+static unsigned status_for_code(int code)
+{
+    switch (code) {
+    case EINVAL:
+        return MHD_HTTP_BAD_REQUEST;
+    case EACCES:
+        return MHD_HTTP_FORBIDDEN;
+    case ENOENT:
+        return MHD_HTTP_NOT_FOUND;
+    case ESTALE:
+        return MHD_HTTP_GONE;
+    default:
+        return MHD_HTTP_SERVICE_UNAVAILABLE;
+    }
+}
+
 static enum MHD_Result send_error(struct MHD_Connection *connection, const struct visit *visit,
                                   const struct error *error)
 {
-    unsigned status = error->code == EINVAL   ? MHD_HTTP_BAD_REQUEST
-                      : error->code == EACCES ? MHD_HTTP_FORBIDDEN
-                      : error->code == ENOENT ? MHD_HTTP_NOT_FOUND
-                      : error->code == ESTALE ? MHD_HTTP_GONE
-                                              : MHD_HTTP_SERVICE_UNAVAILABLE;
     AUTO_JSON json_object *reply = json_object_new_object();
     json_set_text(reply, "error", error->text);
-    return send_json(connection, visit, status, json_line(reply));
+    return send_json(connection, visit, status_for_code(error->code), json_line(reply));
 }
 
 /* The server holds the text for as long as the client takes to read it. */
@@ -251,9 +262,9 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct visi
     AUTO_JSON json_object *reply = visit->request.reply;
     visit->request.reply = NULL;
     const char *text = json_line(reply);
-    return user_quota_draw(&visit->quota, visit->request.sender, strlen(text), &error) < 0
-               ? send_error(connection, visit, &error)
-               : send_json(connection, visit, MHD_HTTP_OK, text);
+    if (user_quota_draw(&visit->quota, visit->request.sender, strlen(text), &error) < 0)
+        return send_error(connection, visit, &error);
+    return send_json(connection, visit, MHD_HTTP_OK, text);
 }
 
 static enum MHD_Result serve(void *context, struct MHD_Connection *connection, const char *path,
@@ -270,9 +281,9 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
         visit->connection = connection;
         visit->request.reply_fd = -1;
         visit->request.connection = socket_of(connection);
-        return admit(context, visit, connection, method, path, &error) < 0
-                   ? send_error(connection, visit, &error)
-                   : MHD_YES;
+        if (admit(context, visit, connection, method, path, &error) < 0)
+            return send_error(connection, visit, &error);
+        return MHD_YES;
     }
     struct request *request = &visit->request;
     if (*size > 0) {

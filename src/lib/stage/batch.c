@@ -16,9 +16,9 @@ int batch_add(struct batch *batch, struct draft *draft, int64_t size, struct err
     batch->drafts[batch->count++] = *draft;
     *draft->temporary = '\0';
     batch->bytes += size;
-    return batch->count < BATCH_FILES_MAX && batch->bytes < BATCH_BYTES
-               ? 0
-               : batch_commit(batch, error);
+    if (batch->count < BATCH_FILES_MAX && batch->bytes < BATCH_BYTES)
+        return 0;
+    return batch_commit(batch, error);
 }
 
 /* A folder that may be written but not read cannot be synced; its files are whole anyway. */
@@ -50,7 +50,11 @@ static int sync_files(const struct draft *drafts, int count, struct error *error
     for (int i = 0; i < count; i++) {
         while (i < started && aio_error(&requests[i]) == EINPROGRESS)
             aio_suspend((const struct aiocb *[]){&requests[i]}, 1, NULL);
-        if (i < started ? (errno = aio_error(&requests[i])) != 0 : fsync(drafts[i].fd) < 0)
+        if (i < started)
+            errno = aio_error(&requests[i]);
+        else if (fsync(drafts[i].fd) == 0)
+            errno = 0;
+        if (errno != 0)
             status = fail_errno(error, "cannot write %s", drafts[i].path);
     }
     return status;

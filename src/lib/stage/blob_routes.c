@@ -75,9 +75,9 @@ int handle_blob_put(void *context, struct request *request, struct error *error)
     (void)context;
     if (!request->state && begin_upload(request, error) < 0)
         return -1;
-    return request->body_size > 0
-               ? upload_write(request->state, request->body, request->body_size, error)
-               : end_upload(request, error);
+    if (request->body_size == 0)
+        return end_upload(request, error);
+    return upload_write(request->state, request->body, request->body_size, error);
 }
 
 int handle_blob_splice(void *context, struct request *request, struct error *error)
@@ -172,6 +172,7 @@ int handle_bundle_put(void *context, struct request *request, struct error *erro
         if (blobs_check_room(served.store, (int64_t)size, error) < 0 ||
             blobs_add_bytes(served.store, blob, size, &batch, error) < 0)
             return -1;
-    return rest_size > 0 ? fail_code(error, EINVAL, "the bundle is cut short")
-                         : batch_commit(&batch, error);
+    if (rest_size > 0)
+        return fail_code(error, EINVAL, "the bundle is cut short");
+    return batch_commit(&batch, error);
 }

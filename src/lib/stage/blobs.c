@@ -48,7 +48,7 @@ int blobs_check_room(const char *store, int64_t size, struct error *error)
         has_lacked_room = true;
     return fail_code(error, size > capacity ? EFBIG : ENOSPC,
                      "no room for %lld MiB in %s, which has %lld MiB to spare",
-                     (long long)(size >> 20), store, (long long)(room > 0 ? room >> 20 : 0));
+                     (long long)(size >> 20), store, (long long)(MAX(room, 0) >> 20));
 }
 
 static bool claim(const char *store, const char *digest, const struct timespec *times)
@@ -183,9 +183,9 @@ int blobs_add_bytes(const char *store, const void *data, size_t size, struct bat
     if (open_draft(&draft, store, error) < 0)
         return -1;
     TEXT_APPEND(draft.path, "%s", digest);
-    return draft_write(&draft, data, size, error) < 0
-               ? -1
-               : batch_add(batch, &draft, (int64_t)size, error);
+    if (draft_write(&draft, data, size, error) < 0)
+        return -1;
+    return batch_add(batch, &draft, (int64_t)size, error);
 }
 
 int blobs_add_json(const char *store, json_object *object, char digest[DIGEST_SIZE],

@@ -78,8 +78,9 @@ static int capture_entry(struct capture *capture, struct entry entry, struct err
     if (entry.size < 0 && error->code == EIO && tree->has_unreadable)
         *tree->has_unreadable = true;
     char shown[PATH_MAX];
-    return entry.size < 0 ? fail_in(error, "%s", listing_shown(shown, tree, entry.path))
-                          : manifest_add(capture->manifest, &entry, error);
+    if (entry.size < 0)
+        return fail_in(error, "%s", listing_shown(shown, tree, entry.path));
+    return manifest_add(capture->manifest, &entry, error);
 }
 
 /* `status` is that of the listing. The first error is the one that is told. */

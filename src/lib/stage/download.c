@@ -77,8 +77,9 @@ int landing_finish(struct landing *landing, const char *digest, struct error *er
         return fail_errno(error, "cannot store a download");
     if (text_equal(found, digest))
         return 0;
-    return ftruncate(landing->fd, 0) < 0 ? fail_errno(error, "cannot discard a damaged download")
-                                         : 1;
+    if (ftruncate(landing->fd, 0) < 0)
+        return fail_errno(error, "cannot discard a damaged download");
+    return 1;
 }
 
 struct buffer {

@@ -179,9 +179,9 @@ static int enter(struct walk *walk, const struct stat *status, struct error *err
     }
     struct entry entry = describe(walk, status);
     walk->above[walk->depth++] = *status;
-    int result = !is_given_folder(walk) && manifest_add(walk->found, &entry, error) < 0
-                     ? -1
-                     : visit_each(walk, folder, error);
+    int result = is_given_folder(walk) ? 0 : manifest_add(walk->found, &entry, error);
+    if (result == 0)
+        result = visit_each(walk, folder, error);
     walk->depth--;
     closedir(folder);
     return result;
@@ -203,6 +203,17 @@ static int visit_target(struct walk *walk, const struct stat *status, struct err
     return manifest_add(walk->found, &entry, error);
 }
 
+static int add_link(struct walk *walk, const struct stat *status, char *text, bool is_rooted,
+                    struct error *error)
+{
+    struct entry entry = describe(walk, status);
+    entry.link = text;
+    entry.link_is_rooted = is_rooted;
+    if (count_text(&walk->size, text, error) < 0)
+        return -1;
+    return manifest_add(walk->found, &entry, error);
+}
+
 static int visit_link(struct walk *walk, int folder, const char *name, const struct stat *status,
                       struct error *error)
 {
@@ -217,11 +228,7 @@ static int visit_link(struct walk *walk, int folder, const char *name, const str
         walk->links_followed--;
         return result;
     }
-    struct entry entry = describe(walk, status);
-    entry.link = link.text;
-    entry.link_is_rooted = link.is_rooted;
-    return count_text(&walk->size, link.text, error) < 0 ? -1
-                                                         : manifest_add(walk->found, &entry, error);
+    return add_link(walk, status, link.text, link.is_rooted, error);
 }
 
 /* A file that has not changed since it was last read need not even be opened. */
@@ -263,12 +270,8 @@ static int visit_travelling_link(struct walk *walk, int folder, const char *name
     if ((input && text_equal(input->link, text)) || travel_is_log(walk->travel, walk->path))
         return 0;
     enum link_fate fate = travel_judge_link(walk->travel, walk->path, text);
-    if (fate == LINK_STAYS) {
-        struct entry entry = describe(walk, status);
-        entry.link = text;
-        return count_text(&walk->size, text, error) < 0 ? -1
-                                                        : manifest_add(walk->found, &entry, error);
-    }
+    if (fate == LINK_STAYS)
+        return add_link(walk, status, text, false, error);
     errno = ENOENT;
     if (fate == LINK_IS_LOST || tree_resolve(real, walk->tree, walk->path) < 0 ||
         lstat(real, &target) < 0)
@@ -287,8 +290,9 @@ static int visit_travelling(struct walk *walk, int folder, const char *name, str
         return -1;
     if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return skip_without_status(walk, folder, name, error);
-    return S_ISLNK(status.st_mode) ? visit_travelling_link(walk, folder, name, &status, error)
-                                   : visit_travelling_target(walk, folder, name, &status, error);
+    if (S_ISLNK(status.st_mode))
+        return visit_travelling_link(walk, folder, name, &status, error);
+    return visit_travelling_target(walk, folder, name, &status, error);
 }
 
 static int visit(struct walk *walk, int folder, const char *name, struct error *error)
@@ -300,8 +304,9 @@ static int visit(struct walk *walk, int folder, const char *name, struct error *
         return -1;
     if (fstatat(folder, name, &status, walk->links ? AT_SYMLINK_NOFOLLOW : 0) < 0)
         return skip_without_status(walk, folder, name, error);
-    return S_ISLNK(status.st_mode) ? visit_link(walk, folder, name, &status, error)
-                                   : visit_target(walk, &status, error);
+    if (S_ISLNK(status.st_mode))
+        return visit_link(walk, folder, name, &status, error);
+    return visit_target(walk, &status, error);
 }
 
 static int walk_from(struct walk *walk, const char *path, struct error *error)

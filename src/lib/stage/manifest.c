@@ -91,9 +91,9 @@ void manifest_sort(struct manifest *manifest)
 const struct entry *manifest_find(const struct manifest *manifest, const char *path)
 {
     struct entry wanted = {.path = (char *)path};
-    return manifest->count
-               ? bsearch(&wanted, manifest->entries, manifest->count, sizeof wanted, by_path)
-               : NULL;
+    if (manifest->count == 0)
+        return NULL;
+    return bsearch(&wanted, manifest->entries, manifest->count, sizeof wanted, by_path);
 }
 
 bool manifest_holds(const struct manifest *manifest, const struct entry *entry)
@@ -234,7 +234,7 @@ int manifest_from_json(struct manifest *manifest, const json_object *object, str
         if (read_entry(manifest, item, error) < 0)
             return -1;
     manifest_sort(manifest);
-    return read_text(&manifest->note, object, "note", error) < 0
-               ? -1
-               : read_text(&manifest->rest, object, "rest", error);
+    if (read_text(&manifest->note, object, "note", error) < 0)
+        return -1;
+    return read_text(&manifest->rest, object, "rest", error);
 }

@@ -104,13 +104,11 @@ static int cut_file(struct pieces *pieces, int fd, const struct grain *grain, un
 static int cut(struct pieces *pieces, int fd, const struct grain *grain,
                bool (*goes_on)(void *watcher, int64_t bytes), void *watcher, struct error *error)
 {
-    unsigned char *window = malloc(WINDOW_BYTES);
+    AUTO_FREE unsigned char *window = malloc(WINDOW_BYTES);
     pieces->data = malloc(PIECES_BYTES_MAX);
-    int status = window && pieces->data
-                     ? cut_file(pieces, fd, grain, window, goes_on, watcher, error)
-                     : fail_memory(error);
-    free(window);
-    return status;
+    if (!window || !pieces->data)
+        return fail_memory(error);
+    return cut_file(pieces, fd, grain, window, goes_on, watcher, error);
 }
 
 int pieces_cut(struct pieces *pieces, int fd, struct error *error)
@@ -131,9 +129,9 @@ int pieces_cut_list(struct pieces *pieces, int fd, struct error *error)
 
 static size_t count_of(const struct pieces *pieces)
 {
-    return pieces->size < HEADER_BYTES || memcmp(pieces->data, HEADER, HEADER_BYTES) != 0
-               ? 0
-               : (pieces->size - HEADER_BYTES) / sizeof(struct piece);
+    if (pieces->size < HEADER_BYTES || memcmp(pieces->data, HEADER, HEADER_BYTES) != 0)
+        return 0;
+    return (pieces->size - HEADER_BYTES) / sizeof(struct piece);
 }
 
 bool pieces_load(struct pieces *pieces, const char *store, const char *digest)

@@ -154,9 +154,9 @@ int64_t rival_next_mark(const struct rivalry *rivalry, const struct entry *entry
         return ANY_JOB;
     rival_locate(full, rivalry, entry);
     ACT_AS(rivalry->tree->user);
-    return lstat(full, &status) == 0 && rival_is_marked(&status, full, ANY_JOB)
-               ? ANY_JOB
-               : mark_of_input(input);
+    if (lstat(full, &status) == 0 && rival_is_marked(&status, full, ANY_JOB))
+        return ANY_JOB;
+    return mark_of_input(input);
 }
 
 void rival_renew_time(const struct rivalry *rivalry, const struct entry *entry)
@@ -189,10 +189,10 @@ size_t rival_of_folder(const struct rivalry *rivalry, const struct entry *entry)
         *end = '\0';
         if (lstat(full, &status) < 0)
             continue;
-        bool is_other = stat(full, &status) == 0
-                            ? !S_ISDIR(status.st_mode)
-                            : errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
-        return is_other ? strlen(path) : 0;
+        if (stat(full, &status) == 0)
+            return S_ISDIR(status.st_mode) ? 0 : strlen(path);
+        bool is_dangling = errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
+        return is_dangling ? strlen(path) : 0;
     }
     return 0;
 }

@@ -101,8 +101,9 @@ static enum save_state state_by(const struct settling *settling, const struct rh
     if (rhythm->quiet >= needed)
         return SAVE_SETTLED;
     bool copies_early = is_hurried || settling->was_overtaken;
-    return copies_early && rhythm->quiet >= SHARE_BEFORE_COPY * needed ? SAVE_LIKELY
-                                                                       : SAVE_UNDER_WAY;
+    if (copies_early && rhythm->quiet >= SHARE_BEFORE_COPY * needed)
+        return SAVE_LIKELY;
+    return SAVE_UNDER_WAY;
 }
 
 static bool is_overdue(const struct settling *settling)

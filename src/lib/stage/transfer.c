@@ -213,9 +213,9 @@ static int add_to_bundle(struct delivery *delivery, const struct file *file, str
     delivery->bundled_bytes += file->size;
     if (text_equal(digest, file->digest))
         return 0;
-    return check_own(delivery, file, error) < 0
-               ? -1
-               : fail_code(error, EAGAIN, "cannot read the blob %s", file->digest);
+    if (check_own(delivery, file, error) < 0)
+        return -1;
+    return fail_code(error, EAGAIN, "cannot read the blob %s", file->digest);
 }
 
 static int open_entry(const struct delivery *delivery, const struct entry *entry,
@@ -257,9 +257,9 @@ static int send_manifest(struct delivery *delivery, const char *digest, struct e
 static const struct entry *entry_asked_for(const struct manifest *manifest, json_object *item)
 {
     size_t index = (size_t)json_object_get_int64(item);
-    return index < manifest->count && entry_is_file(&manifest->entries[index])
-               ? &manifest->entries[index]
-               : NULL;
+    if (index >= manifest->count || !entry_is_file(&manifest->entries[index]))
+        return NULL;
+    return &manifest->entries[index];
 }
 
 static int deliver(struct delivery *delivery, const char *digest, const struct manifest *manifest,
@@ -274,8 +274,9 @@ static int deliver(struct delivery *delivery, const char *digest, const struct m
     delivery->progress->total = total;
     JSON_FOREACH (item, missing) {
         const struct entry *entry = entry_asked_for(manifest, item);
-        if ((entry ? send_entry(delivery, entry, error) : send_manifest(delivery, digest, error)) <
-            0)
+        int status =
+            entry ? send_entry(delivery, entry, error) : send_manifest(delivery, digest, error);
+        if (status < 0)
             return -1;
     }
     return send_bundle(delivery, error);

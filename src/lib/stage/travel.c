@@ -64,8 +64,9 @@ bool travel_excludes(const struct travel *travel, const char *path)
         return true;
     JSON_FOREACH (item, json_child(travel->record, "excludes")) {
         const char *pattern = json_object_get_string(item);
-        if (*pattern == '/' ? fnmatch(pattern + 1, path, FNM_PATHNAME) == 0
-                            : fnmatch(pattern, name, 0) == 0)
+        if (*pattern == '/' && fnmatch(pattern + 1, path, FNM_PATHNAME) == 0)
+            return true;
+        if (*pattern != '/' && fnmatch(pattern, name, 0) == 0)
             return true;
     }
     return false;

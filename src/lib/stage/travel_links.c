@@ -191,11 +191,12 @@ enum link_fate travel_judge_link(struct travel *travel, const char *path, char t
         return LINK_IS_FOLLOWED;
     if (!travel_names(travel, path) && rewrite_text(travel, &link))
         return LINK_STAYS;
-    if (is_implicit(travel))
-        return is_made_by_job(travel, &link) && !leads_back(travel, &link) ? LINK_IS_FOLLOWED
-                                                                           : LINK_STAYS;
+    if (is_implicit(travel)) {
+        bool must_follow = is_made_by_job(travel, &link) && !leads_back(travel, &link);
+        return must_follow ? LINK_IS_FOLLOWED : LINK_STAYS;
+    }
     bool has_content = S_ISREG(target.st_mode) || S_ISDIR(target.st_mode);
-    return !has_content || leads_back(travel, &link) || point_at_system(travel, &link)
-               ? LINK_STAYS
-               : LINK_IS_FOLLOWED;
+    if (!has_content || leads_back(travel, &link) || point_at_system(travel, &link))
+        return LINK_STAYS;
+    return LINK_IS_FOLLOWED;
 }

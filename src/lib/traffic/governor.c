@@ -38,9 +38,9 @@ enum tier {
 
 static enum tier tier_of(const struct share *share, enum flow flow)
 {
-    return flow == FLOW_CHECKPOINTS              ? TIER_CHECKPOINTS
-           : share->restraint == RESTRAINT_HEAVY ? TIER_HEAVY
-                                                 : TIER_LIGHT;
+    if (flow == FLOW_CHECKPOINTS)
+        return TIER_CHECKPOINTS;
+    return share->restraint == RESTRAINT_HEAVY ? TIER_HEAVY : TIER_LIGHT;
 }
 
 /* Weighs the last step's bytes into a running rate. */
@@ -114,9 +114,9 @@ static void detect_saturation(struct governor *governor, const struct observatio
         return;
     slow_heaviest(shares, link_full ? governor->wire_rate : seen->limit);
     if (link_full && governor->capacity == 0) {
-        governor->capacity = governor->first_capacity =
-            governor->wire_rate >= SATURATED * seen->capacity ? seen->capacity
-                                                              : governor->wire_rate;
+        bool is_as_declared = governor->wire_rate >= SATURATED * seen->capacity;
+        governor->first_capacity = is_as_declared ? seen->capacity : governor->wire_rate;
+        governor->capacity = governor->first_capacity;
         governor->calm_seconds = 0;
     }
 }

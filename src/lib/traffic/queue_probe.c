@@ -29,7 +29,9 @@ double handshake_seconds(const char *host, int port)
                   setsockopt(fd, SOL_SOCKET, SO_LINGER, &no_time_wait, sizeof no_time_wait) == 0 &&
                   connect(fd, &address.any, sizeof address) == 0 &&
                   getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0;
-    return !shaken ? -1 : info.tcpi_total_retrans ? clock_seconds() - start : info.tcpi_rtt / 1e6;
+    if (!shaken)
+        return -1;
+    return info.tcpi_total_retrans ? clock_seconds() - start : info.tcpi_rtt / 1e6;
 }
 
 void queue_probe_add(struct queue_probe *probe, double round_trip, double now)
