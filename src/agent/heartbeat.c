@@ -8,6 +8,8 @@
  */
 #include "agent/heartbeat.h"
 
+#include <assert.h>
+
 #include "agent/checkup.h"
 #include "agent/host/steps.h"
 #include "agent/link_measure.h"
@@ -58,6 +60,7 @@ static void beat_release(struct beat *beat)
 /* What erosd must hear of as soon as it changes. Call with the agent's lock held. */
 static json_object *describe(const struct agent *agent)
 {
+    assert(thread_holds(&agent->lock));
     enum condition condition = agent_condition(agent);
     json_object *heartbeat = json_object_new_object();
     json_set_integer(heartbeat, "protocol", PROTOCOL_VERSION);
@@ -83,6 +86,7 @@ static json_object *describe(const struct agent *agent)
 
 static struct beat compose(struct agent *agent, bool at_once)
 {
+    assert(!thread_holds(&agent->lock));
     HOLD(&turn);
     struct beat beat = {.orders_version = orders_version};
     int loss_timeout = agent->config.loss_timeout;

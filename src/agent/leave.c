@@ -1,5 +1,6 @@
 #include "agent/leave.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <sys/param.h>
 
@@ -98,6 +99,7 @@ static bool awaits_word(const struct agent *agent)
 
 static bool may_go(struct agent *agent)
 {
+    assert(thread_holds(&agent->lock));
     double now = clock_seconds();
     if (leaving.stopped_at == 0) {
         if (jobs_are_saving(agent) &&

@@ -84,7 +84,7 @@ $(eros_agent_OBJECTS): Makefile
 check_PROGRAMS += tests/unit/disk
 TESTS += tests/unit/disk
 tests_unit_disk_SOURCES = tests/unit/disk.c src/agent/work/disk_blame.c
-tests_unit_disk_LDADD = libstage.la libnet.la libjob.la libbase.la $(CMOCKA_LIBS)
+tests_unit_disk_LDADD = libstage.la libnet.la libjob.la libconfig.la libbase.la $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/unit/terms
 TESTS += tests/unit/terms tests/cluster/terms.bats

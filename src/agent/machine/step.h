@@ -31,6 +31,9 @@ struct copy {
     bool is_at_peer; /* and the peer has it too */
 };
 
+/* Whether the part's files are in its attempt's scratch, and not in the store. */
+bool copy_is_in_scratch(const struct copy *copy);
+
 struct local_state {
     struct assignment assignment;
     struct order order;

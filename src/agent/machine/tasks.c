@@ -8,13 +8,16 @@ static bool is_sealed(const struct local_state *state, enum part_kind kind)
     return state->sealed & 1 << kind;
 }
 
+bool copy_is_in_scratch(const struct copy *copy)
+{
+    return copy->is_own && (copy->part.kind == PART_OUTPUTS || copy->part.kind == PART_REST);
+}
+
 static bool has_files_in_scratch(const struct local_state *state)
 {
-    for (int i = 0; i < state->copy_count; i++) {
-        const struct copy *copy = &state->copies[i];
-        if (copy->is_own && (copy->part.kind == PART_OUTPUTS || copy->part.kind == PART_REST))
+    for (int i = 0; i < state->copy_count; i++)
+        if (copy_is_in_scratch(&state->copies[i]))
             return true;
-    }
     return false;
 }
 

@@ -1,4 +1,5 @@
 /* Finds or makes each job's cgroup, and has its sockets counted there. */
+#include <assert.h>
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -39,6 +40,7 @@ static int move_in(const struct processes *processes, const char *home, const ch
 
 static int gather(struct account *account, struct processes *processes, struct error *error)
 {
+    assert(thread_holds(&account->meter->admitting));
     char home[PATH_MAX];
     char cgroup[PATH_MAX];
     pid_t step = processes_mark_job(processes, account->job_id);
@@ -74,6 +76,8 @@ static struct account *first_account(struct meter *meter)
 /* Without `only`, the caller is the one thread that takes accounts off the list. */
 void meter_gather(struct meter *meter, struct account *only)
 {
+    assert(!thread_holds(&meter->agent->lock));
+    assert(!thread_holds(&meter->lock));
     if (!meter->agent->node->count_sockets)
         return;
     HOLD(&meter->admitting);

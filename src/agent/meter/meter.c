@@ -1,6 +1,8 @@
 /* Round by round, reads the counters, records them and sets each job's allowance. */
 #include "agent/meter/meter.h"
 
+#include <assert.h>
+
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -84,6 +86,7 @@ static void record_sockets(void *account, const char *program, enum direction wa
 /* The agent's sockets are never in a job's cgroup, so no byte is in both counts. */
 static void collect(struct account *account)
 {
+    assert(thread_holds(&account->meter->lock));
     for (struct tab *tab = account->tabs; tab < account->tabs + CARGO_COUNT; tab++)
         for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
             if (tab->bytes[way] > 0)
@@ -100,6 +103,7 @@ static void collect(struct account *account)
 static void govern(struct meter *meter, enum direction way, const struct wire_bytes *wire,
                    double now)
 {
+    assert(thread_holds(&meter->lock));
     const struct node_config *node = meter->agent->node;
     struct observation seen = {.seconds = now - meter->sampled_at,
                                .wire_bytes = (double)wire->total[way],
@@ -123,6 +127,7 @@ static void govern(struct meter *meter, enum direction way, const struct wire_by
 
 void meter_allow_sockets(const struct account *account)
 {
+    assert(thread_holds(&account->meter->lock));
     if (account->sockets)
         sockets_allow(account->sockets, (double[]){account->shares[DOWN].allowance[FLOW_SOCKETS],
                                                    account->shares[UP].allowance[FLOW_SOCKETS]});

@@ -15,7 +15,8 @@
 #define DOUBLINGS_MAX 4
 #define FORGET_SECONDS 3600
 
-double cpu_threshold(int cpus)
+/* The number of busy CPUs above which a look finds use. */
+static double cpu_threshold(int cpus)
 {
     double quarter = MIN(cpus / 4.0, CPUS_ENOUGH);
     double least = MIN(ONE_THREAD, 0.75 * cpus);

@@ -22,8 +22,6 @@ struct use_record {
     int doublings; /* of FreeAfter */
 };
 
-/* The number of busy CPUs above which a look finds use. */
-double cpu_threshold(int cpus);
 bool memory_is_short(int64_t available_bytes, int64_t total_bytes);
 
 struct memory_look {

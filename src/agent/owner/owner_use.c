@@ -6,9 +6,9 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "lib/config/homes.h"
 
 #define CLUSTER_DAEMONS "eros-agent,erosd,slurmd,slurmstepd,slurmctld,munged"
-#define FIRST_PERSON 1000 /* the lowest uid that is not the system's */
 #define CGROUP_FILE_MAX (1 << 14)
 
 static int by_pid(const void *left, const void *right)

@@ -1,5 +1,6 @@
 #include "agent/owner/pause_state.h"
 
+#include <assert.h>
 #include <errno.h>
 
 #include "agent/owner/pause_list.h"
@@ -43,6 +44,7 @@ static const char *reason_for(char reason[REASON_SIZE], const struct pause *paus
 
 static void apply(struct agent *agent)
 {
+    assert(thread_holds(&changing));
     char reason[REASON_SIZE];
     const struct pause *begun = pause_list_longest(&pauses, false);
     const struct pause *awaited = pause_list_longest(&pauses, true);

@@ -1,5 +1,6 @@
 #include "agent/owner/plain_job.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -208,6 +209,7 @@ static void send_due_signal(struct plain_job *job, const struct agent *agent, do
 
 void plain_job_tend(struct plain_job *job, const struct agent *agent, const char *reason)
 {
+    assert(!thread_holds(&agent->lock));
     char path[PATH_MAX];
     host_job_look_again(&job->host);
     if (job->is_interrupted)

@@ -1,5 +1,7 @@
 #include "agent/owner/power.h"
 
+#include <assert.h>
+
 #include "agent/host/logins.h"
 #include "agent/state/local_attempt.h"
 #include "lib/base/log.h"
@@ -10,6 +12,7 @@
 
 void power_report(const struct agent *agent, json_object *heartbeat)
 {
+    assert(!thread_holds(&agent->lock));
     json_set_flag(heartbeat, "logged_in", *agent->node->sleep_command && someone_is_logged_in());
 }
 

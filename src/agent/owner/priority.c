@@ -1,5 +1,6 @@
 #include "agent/owner/priority.h"
 
+#include <assert.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -58,6 +59,7 @@ static bool is_being_stopped(const struct local_attempt *attempt)
 /* Call with the lock held. */
 static struct stopping find_stopping(const struct agent *agent)
 {
+    assert(thread_holds(&agent->lock));
     struct stopping stopping = {.is_leaving = agent_condition(agent) <= CONDITION_LEAVING,
                                 .attempts = json_object_new_object()};
     stopping.is_all = *agent_reason_to_clear(agent);

@@ -1,5 +1,6 @@
 #include "agent/owner/rights.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sys/socket.h>
 
@@ -25,6 +26,7 @@ static bool comes_from_job(const struct request *request)
 int rights_check(const struct agent *agent, const struct request *request, struct asker *asker,
                  struct error *error)
 {
+    assert(!thread_holds(&agent->lock));
     bool overrules = is_root_or_owner(agent, request->sender);
     if (!overrules && *agent->node->owners)
         return fail_code(error, EACCES, "only %s's owners (%s) may do that", agent->node->name,

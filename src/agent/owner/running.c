@@ -1,5 +1,7 @@
 #include "agent/owner/running.h"
 
+#include <assert.h>
+
 #include "agent/host/steps.h"
 #include "agent/owner/yield.h"
 #include "agent/state/local_attempt.h"
@@ -26,6 +28,7 @@ static bool has_running_attempt(const struct agent *agent)
 
 bool running_jobs_list(struct host_jobs *jobs, struct agent *agent)
 {
+    assert(!thread_holds(&agent->lock));
     *jobs = (struct host_jobs){0};
     if (steps_are_running())
         host_jobs_list(jobs);

@@ -1,5 +1,6 @@
 #include "agent/owner/terms.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
@@ -52,6 +53,7 @@ static struct lending by_hours_alone(struct agent *agent)
 
 static void follow_hours(struct agent *agent)
 {
+    assert(thread_holds(&changing));
     int64_t now = time(NULL);
     follow_zone(agent, now);
     struct lending lending = by_hours_alone(agent);
@@ -85,6 +87,8 @@ static void apply(struct agent *agent)
 
 static int store(const struct agent *agent, struct error *error)
 {
+    assert(thread_holds(&changing));
+    assert(!thread_holds(&agent->lock));
     char path[PATH_MAX];
     AUTO_JSON json_object *stored = json_object_new_object();
     json_set_integer(stored, "version", TERMS_VERSION);
@@ -114,7 +118,7 @@ bool terms_yield_to(struct agent *agent, enum yield use)
     return agent->terms.yield_to & use;
 }
 
-void terms_describe(struct agent *agent, json_object *object)
+static void terms_describe(struct agent *agent, json_object *object)
 {
     static const char *const setter_keys[] = {"hours_set_by", "yield_set_by"};
     struct terms terms = agent->node->terms;

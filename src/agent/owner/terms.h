@@ -20,11 +20,9 @@ void terms_follow_clock(struct agent *agent);
 bool terms_yield_to(struct agent *agent, enum yield use);
 
 /*
- * Adds "lend_hours" and "yield_to" as texts, with "hours_set_by" and "yield_set_by" where they are
- * not eros.conf's. Adds "lent_until" or "lent_from", a time_t, if the hours next end or begin.
+ * Replies "lend_hours" and "yield_to" as texts, with "hours_set_by" and "yield_set_by" where they
+ * are not eros.conf's. Adds "lent_until" or "lent_from", a time_t, if the hours next end or begin.
  */
-void terms_describe(struct agent *agent, json_object *object);
-
 int handle_show_terms(void *context, struct request *request, struct error *error);
 /* The request may have "reset", "lend_hours" and "yield_to". Either all take effect, or none. */
 int handle_set_terms(void *context, struct request *request, struct error *error);

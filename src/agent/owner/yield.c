@@ -1,5 +1,7 @@
 #include "agent/owner/yield.h"
 
+#include <assert.h>
+
 #include "agent/host/steps.h"
 #include "agent/owner/plain_job.h"
 #include "agent/state/local_attempt.h"
@@ -45,6 +47,7 @@ bool yield_has_stopped(int64_t job_id)
 
 bool yield_is_done(const struct agent *agent)
 {
+    assert(thread_holds(&agent->lock));
     if (agent->node->relay_only || !*agent_reason_to_clear(agent))
         return !shared.outcome.has_processes;
     return *shared.outcome.reason && !shared.outcome.has_processes;
@@ -58,6 +61,7 @@ bool yield_awaits_slurm(void)
 /* The reason waits for a look, lest erosd take a job that has yet to be stopped for an idle one. */
 void yield_report(json_object *heartbeat, const struct agent *agent)
 {
+    assert(thread_holds(&agent->lock));
     if (*shared.outcome.reason && *agent_reason_to_clear(agent))
         json_set_text(heartbeat, "taken_back", shared.outcome.reason);
     if (json_count(shared.interrupted) > 0)

@@ -1,11 +1,14 @@
 #include "agent/state/agent.h"
 
+#include <assert.h>
+
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/net/reach.h"
 
 void agent_set_condition(struct agent *agent, enum condition condition, const char *reason)
 {
+    assert(!thread_holds(&agent->lock));
     HOLD(&agent->lock);
     if (text_equal(agent->conditions[condition], reason))
         return;
@@ -16,6 +19,7 @@ void agent_set_condition(struct agent *agent, enum condition condition, const ch
 
 enum condition agent_condition(const struct agent *agent)
 {
+    assert(thread_holds(&agent->lock));
     enum condition condition = 0;
     while (condition < CONDITION_NONE && !*agent->conditions[condition])
         condition++;
@@ -24,6 +28,7 @@ enum condition agent_condition(const struct agent *agent)
 
 static const char *owners_reason(const struct agent *agent)
 {
+    assert(thread_holds(&agent->lock));
     static const enum condition owners[] = {CONDITION_PAUSED, CONDITION_HOURS, CONDITION_BUSY,
                                             CONDITION_IN_USE};
     for (size_t i = 0; i < COUNT_OF(owners); i++)
@@ -53,6 +58,7 @@ void agent_begin_to_stop(struct agent *agent)
 
 struct lending agent_lending(const struct agent *agent)
 {
+    assert(thread_holds(&agent->lock));
     return (struct lending){.hours = agent->terms.lend_hours,
                             .zone = agent->zone,
                             .paused_until = agent->paused_until,
@@ -81,12 +87,21 @@ void agent_describe(const struct agent *agent, json_object *reply)
     json_set_text(reply, "detail", condition == CONDITION_NONE ? "" : agent->conditions[condition]);
 }
 
+const char *agent_real_scratch(char scratch[PATH_MAX], const struct agent *agent)
+{
+    if (!realpath(agent->config.scratch_dir, scratch))
+        text_put(scratch, PATH_MAX, "%s", agent->config.scratch_dir);
+    return scratch;
+}
+
 struct client agent_client(const struct agent *agent)
 {
+    assert(!thread_holds(&agent->lock));
     return client_for_controller(&agent->config);
 }
 
 struct client agent_peer_client(const struct agent *agent, const char *address)
 {
+    assert(!thread_holds(&agent->lock));
     return client_for_host(address, agent->config.peer_port);
 }

@@ -79,6 +79,10 @@ const char *condition_presence(enum condition condition);
 /* Adds the node's name and state for a local command. Call with the lock held. */
 void agent_describe(const struct agent *agent, json_object *reply);
 
+/* ScratchDir without links, for those who follow none. As it is named, if it cannot be resolved. */
+const char *agent_real_scratch(char scratch[PATH_MAX], const struct agent *agent);
+
+/* Call these two, and use the client, without the lock. */
 struct client agent_client(const struct agent *agent);
 /* For the agent at this address. */
 struct client agent_peer_client(const struct agent *agent, const char *address);

@@ -1,5 +1,6 @@
 #include "agent/state/local_attempt.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,13 @@ static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
 void local_attempt_path(char path[PATH_MAX], const struct local_attempt *attempt, const char *part)
 {
     scratch_path(path, attempt->agent->config.scratch_dir, attempt->key, part);
+}
+
+void local_attempt_real_path(char path[PATH_MAX], const struct local_attempt *attempt,
+                             const char *part)
+{
+    char scratch[PATH_MAX];
+    scratch_path(path, agent_real_scratch(scratch, attempt->agent), attempt->key, part);
 }
 
 struct local_attempt *local_attempt_find(struct agent *agent, const char *key, struct error *error)
@@ -112,6 +120,7 @@ static void enlist(struct local_attempt *attempt)
 struct local_attempt *local_attempt_open(struct agent *agent, const char *key,
                                          const struct assignment *assignment, struct error *error)
 {
+    assert(!thread_holds(&agent->lock));
     HOLD(&listing);
     struct local_attempt *attempt = local_attempt_find(agent, key, error);
     if (attempt || !(attempt = allocate(agent, key, error)))
@@ -132,6 +141,8 @@ static bool must_be_stored(const struct local_event *event)
 
 static void swap_in(struct local_attempt *attempt, const struct local_state *next, unsigned effects)
 {
+    assert(thread_holds(&attempt->posting));
+    assert(thread_holds(&attempt->agent->lock));
     struct agent *agent = attempt->agent;
     if (next->end == END_INTERRUPTED && attempt->state.end != END_INTERRUPTED)
         log_line("stopping attempt %s: %s", attempt->key, next->reason);
@@ -150,6 +161,8 @@ static void swap_in(struct local_attempt *attempt, const struct local_state *nex
 int local_attempt_post(struct local_attempt *attempt, const struct local_event *event,
                        struct error *error)
 {
+    assert(!thread_holds(&attempt->posting));
+    assert(!thread_holds(&attempt->agent->lock));
     struct local_event dated = *event;
     dated.now = time(NULL);
     struct local_state next;
@@ -220,6 +233,7 @@ json_object *local_attempt_details(struct local_attempt *attempt)
 
 json_object *local_attempt_record(struct local_attempt *attempt, struct error *error)
 {
+    assert(!thread_holds(&attempt->agent->lock));
     char digest[DIGEST_SIZE];
     {
         HOLD(&attempt->agent->lock);
@@ -238,8 +252,27 @@ json_object *local_attempt_record(struct local_attempt *attempt, struct error *e
     return record;
 }
 
+bool local_attempt_is_on_batch_host(struct local_attempt *attempt)
+{
+    HOLD(&attempt->agent->lock);
+    return attempt->state.assignment.rank == 0;
+}
+
+void local_attempt_own_manifest(char manifest[DIGEST_SIZE], struct local_attempt *attempt,
+                                enum part_kind kind)
+{
+    HOLD(&attempt->agent->lock);
+    *manifest = '\0';
+    for (int i = 0; i < attempt->state.copy_count && !*manifest; i++) {
+        const struct copy *copy = &attempt->state.copies[i];
+        if (copy->is_own && copy->part.kind == kind)
+            text_put(manifest, DIGEST_SIZE, "%s", copy->part.manifest);
+    }
+}
+
 bool local_attempt_follow(struct local_attempt *attempt, void *(*run)(void *attempt))
 {
+    assert(thread_holds(&attempt->agent->lock));
     const struct local_state *state = &attempt->state;
     if (state->phase != LOCAL_STAGED || !state->started || !thread_start(run, attempt))
         return false;
@@ -258,6 +291,8 @@ void local_attempt_unfollow(struct local_attempt *attempt)
 
 bool local_attempt_rest(struct local_attempt *attempt, double seconds)
 {
+    assert(!thread_holds(&attempt->posting));
+    assert(!thread_holds(&attempt->agent->lock));
     double deadline = clock_seconds() + seconds;
     HOLD(&attempt->agent->lock);
     while (!attempt->stop_news.is_quiet &&
@@ -316,6 +351,7 @@ static struct local_attempt *take_done(struct agent *agent)
 
 void local_attempts_forget_done(struct agent *agent)
 {
+    assert(!thread_holds(&agent->lock));
     HOLD(&listing);
     for (struct local_attempt *attempt; (attempt = take_done(agent)); destroy(attempt)) {
         agent->dismiss(attempt);
@@ -325,6 +361,7 @@ void local_attempts_forget_done(struct agent *agent)
 
 bool local_attempts_are_before(const struct agent *agent, enum local_phase phase)
 {
+    assert(thread_holds(&agent->lock));
     for (const struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next)
         if (attempt->state.phase < phase)
             return true;

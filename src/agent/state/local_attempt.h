@@ -160,6 +160,16 @@ void local_attempt_unfollow(struct local_attempt *attempt);
 bool local_attempt_rest(struct local_attempt *attempt, double seconds);
 void local_attempt_path(char path[PATH_MAX], const struct local_attempt *attempt, const char *part);
 
+/* The same from agent_real_scratch(). */
+void local_attempt_real_path(char path[PATH_MAX], const struct local_attempt *attempt,
+                             const char *part);
+
+bool local_attempt_is_on_batch_host(struct local_attempt *attempt);
+
+/* That of the newest part of this kind that was made here, or "". */
+void local_attempt_own_manifest(char manifest[DIGEST_SIZE], struct local_attempt *attempt,
+                                enum part_kind kind);
+
 /* Takes up what an earlier run of the agent left, before there are other threads. */
 void local_attempts_recover(struct agent *agent);
 /* Forgets those of which nothing is left. */

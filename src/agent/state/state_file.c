@@ -1,5 +1,6 @@
 #include "agent/state/state_file.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -73,6 +74,7 @@ static int create_folder(const struct local_attempt *attempt, struct error *erro
 int state_file_save(struct local_attempt *attempt, const struct local_state *state,
                     struct error *error)
 {
+    assert(!thread_holds(&attempt->agent->lock));
     AUTO_JSON json_object *file = state_to_json(state);
     json_set(file, "details", local_attempt_details(attempt));
     {

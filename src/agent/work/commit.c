@@ -1,5 +1,6 @@
 #include "agent/work/commit.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
@@ -30,7 +31,9 @@ struct commit {
 static int commit_begin(struct commit *commit, struct local_attempt *attempt, struct error *error)
 {
     struct agent *agent = attempt->agent;
-    pthread_mutex_lock(&attempt->committing);
+    assert(!thread_holds(&attempt->watching) && !thread_holds(&attempt->posting));
+    assert(!thread_holds(&agent->lock));
+    mutex_lock(&attempt->committing);
     HOLD(&agent->lock);
     const struct local_state *state = &attempt->state;
     commit->attempt = attempt;
@@ -58,7 +61,7 @@ static void commit_end(struct commit *commit)
         attempt->agent->is_sweep_due = true; /* one that has failed leaves blobs behind */
         pthread_cond_broadcast(&attempt->agent->changed);
     }
-    pthread_mutex_unlock(&attempt->committing);
+    mutex_unlock(&attempt->committing);
 }
 
 /* Rounds and steps are numbered by this clock, which a restart of the agent does not set back. */
@@ -96,6 +99,7 @@ static bool may_try_again(struct local_attempt *attempt, const struct error *err
 
 static int capture(struct commit *commit, struct error *error)
 {
+    assert(thread_holds(&commit->attempt->committing));
     while (capture_once(commit, error) < 0)
         if (!may_try_again(commit->attempt, error))
             return -1;

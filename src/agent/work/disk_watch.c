@@ -1,5 +1,6 @@
 #include "agent/work/disk_watch.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "agent/work/disk_stop.h"
@@ -80,6 +81,7 @@ static bool has_scratch(struct local_attempt *attempt)
 /* Of two attempts of one job, the list has the later first, and the earlier is about to go. */
 static void survey_jobs(struct survey *survey, struct agent *agent)
 {
+    assert(!thread_holds(&agent->lock));
     *survey = (struct survey){0};
     host_jobs_list(&survey->jobs);
     LOCAL_ATTEMPTS_FOREACH (attempt, agent)
@@ -128,6 +130,7 @@ static void stop_job(struct agent *agent, const struct survey *survey, const str
 /* Whether a job that has filled the disk still has files here. Call with the lock held. */
 static bool is_clearing(const struct agent *agent)
 {
+    assert(thread_holds(&agent->lock));
     if (clock_seconds() - shared.blamed_at > agent->config.stop_timeout + CLEARING_SECONDS)
         return false;
     for (const struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next)

@@ -35,24 +35,13 @@ void earlier_note(const struct local_attempt *attempt, const struct manifest *fi
     cache_note(attempt->agent->cache, name, text, strlen(text));
 }
 
-static void find_last_commit(char manifest[DIGEST_SIZE], struct local_attempt *attempt)
-{
-    HOLD(&attempt->agent->lock);
-    *manifest = '\0';
-    for (int i = 0; i < attempt->state.copy_count && !*manifest; i++) {
-        const struct copy *copy = &attempt->state.copies[i];
-        if (copy->is_own && copy->part.kind == PART_CHECKPOINT)
-            text_put(manifest, DIGEST_SIZE, "%s", copy->part.manifest);
-    }
-}
-
 void earlier_keep_last_commit(struct local_attempt *attempt)
 {
     struct agent *agent = attempt->agent;
     char manifest[DIGEST_SIZE];
     struct error absent;
     AUTO_MANIFEST struct manifest files = {0};
-    find_last_commit(manifest, attempt);
+    local_attempt_own_manifest(manifest, attempt, PART_CHECKPOINT);
     if (blobs_load_manifest(agent->store, manifest, &files, &absent) < 0)
         return;
     for (size_t i = 0; i < files.count; i++)

@@ -1,5 +1,6 @@
 #include "agent/work/held.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "agent/work/tasks.h"
@@ -15,11 +16,6 @@
 #define ARRIVAL_LEAST_SECONDS 5
 #define ARRIVAL_BYTES_A_SECOND 25e6
 #define LOOK_SECONDS 0.25
-
-bool copy_is_in_scratch(const struct copy *copy)
-{
-    return copy->is_own && (copy->part.kind == PART_OUTPUTS || copy->part.kind == PART_REST);
-}
 
 void held_note_arrival(struct agent *agent, const char *key, const struct part *part,
                        bool is_arriving)
@@ -81,6 +77,7 @@ static void spare_since(struct needs *needs, time_t since)
 
 static void add_attempt(struct needs *needs, const struct local_attempt *attempt)
 {
+    assert(thread_holds(&attempt->agent->lock));
     const struct local_state *state = &attempt->state;
     for (int i = 0; i < state->copy_count; i++)
         blobs_keep(copy_is_in_scratch(&state->copies[i]) ? needs->blobs : needs->manifests,

@@ -22,7 +22,4 @@ void held_note_arrival(struct agent *agent, const char *key, const struct part *
 /* Waits for a manifest's files that a peer is sending, for as long as a good link would take. */
 void held_await_arrival(struct agent *agent, const char *manifest, const atomic_bool *abandon);
 
-/* Whether the part's files are in its attempt's scratch, and not in the store. */
-bool copy_is_in_scratch(const struct copy *copy);
-
 #endif

@@ -56,9 +56,7 @@ static int open_beside_log(const struct local_attempt *attempt, enum stream stre
     char scratch[PATH_MAX];
     char path[PATH_MAX];
     struct error absent;
-    const char *scratch_dir = attempt->agent->config.scratch_dir;
-    scratch_log_path(path, realpath(scratch_dir, scratch) ? scratch : scratch_dir, attempt->key,
-                     stream);
+    scratch_log_path(path, agent_real_scratch(scratch, attempt->agent), attempt->key, stream);
     TEXT_APPEND(path, "%s", suffix);
     return keep_if_plain(identity_open(&attempt->user, path, flags | O_NOFOLLOW, 0600, &absent),
                          size);

@@ -68,19 +68,6 @@ static int survey_outputs(struct work *work, struct manifest *outputs, bool *is_
     return 0;
 }
 
-/* "" if this node has no such part. */
-static void find_outputs(char manifest[DIGEST_SIZE], struct local_attempt *attempt,
-                         enum part_kind kind)
-{
-    HOLD(&attempt->agent->lock);
-    *manifest = '\0';
-    for (int i = 0; i < attempt->state.copy_count; i++) {
-        const struct copy *copy = &attempt->state.copies[i];
-        if (copy->is_own && copy->part.kind == kind)
-            text_put(manifest, DIGEST_SIZE, "%s", copy->part.manifest);
-    }
-}
-
 static int survey_rest(struct work *work, struct manifest *rest, struct error *error)
 {
     struct local_attempt *attempt = work->attempt;
@@ -89,7 +76,7 @@ static int survey_rest(struct work *work, struct manifest *rest, struct error *e
     AUTO_MANIFEST struct manifest outputs = {0};
     AUTO_WORK_TREE struct work_tree folder;
     work_tree_open(&folder, attempt, work->details);
-    find_outputs(delivered, attempt, PART_OUTPUTS);
+    local_attempt_own_manifest(delivered, attempt, PART_OUTPUTS);
     blobs_load_manifest(attempt->agent->store, delivered, &outputs, error);
     AUTO_TRAVEL struct travel travel = travel_home(work, &folder, &inputs);
     return outputs_survey_rest(rest, &travel, &outputs, error);
@@ -160,7 +147,7 @@ int task_flush(struct work *work, struct error *error)
     AUTO_MANIFEST struct manifest outputs = {0};
     AUTO_WORK_TREE struct work_tree folder;
     work_tree_open(&folder, attempt, work->details);
-    find_outputs(manifest, attempt, PART_OUTPUTS);
+    local_attempt_own_manifest(manifest, attempt, PART_OUTPUTS);
     bool whole_disk = blobs_load_manifest(attempt->agent->store, manifest, &outputs, error) < 0 ||
                       outputs.count > FLUSHED_SINGLY_MAX;
     for (size_t i = 0; !whole_disk && i < outputs.count; i++)

@@ -35,11 +35,8 @@ static bool lies_in_another(const char *path, const json_object *paths)
 
 int attempt_site_open(struct attempt_site *site, struct local_attempt *attempt, struct error *error)
 {
-    char scratch[PATH_MAX];
-    if (!realpath(attempt->agent->config.scratch_dir, scratch))
-        return fail_errno(error, "cannot use %s", attempt->agent->config.scratch_dir);
     local_attempt_path(site->own, attempt, SCRATCH_CHECKPOINT);
-    scratch_path(site->work, scratch, attempt->key, SCRATCH_WORK);
+    local_attempt_real_path(site->work, attempt, SCRATCH_WORK);
     local_attempt_path(site->scratch, attempt, SCRATCH_JOB);
     site->site = (struct checkpoint_site){
         .own = {&attempt->user, .root = site->own, .beside = &site->site.work},
@@ -67,15 +64,10 @@ int attempt_site_open(struct attempt_site *site, struct local_attempt *attempt, 
     return 0;
 }
 
-int attempt_site_follow_no_links(struct attempt_site *site, const struct local_attempt *attempt,
-                                 struct error *error)
+void attempt_site_follow_no_links(struct attempt_site *site, const struct local_attempt *attempt)
 {
-    char scratch[PATH_MAX];
-    if (!realpath(attempt->agent->config.scratch_dir, scratch))
-        return fail_errno(error, "cannot use %s", attempt->agent->config.scratch_dir);
-    scratch_path(site->own, scratch, attempt->key, SCRATCH_CHECKPOINT);
+    local_attempt_real_path(site->own, attempt, SCRATCH_CHECKPOINT);
     site->site.own.follows_no_links = site->site.work.follows_no_links = true;
-    return 0;
 }
 
 bool attempt_site_has_places(const struct attempt_site *site)

@@ -19,8 +19,7 @@ struct attempt_site {
 int attempt_site_open(struct attempt_site *site, struct local_attempt *attempt,
                       struct error *error);
 /* For writing: the user could lead the agent elsewhere by a link. */
-int attempt_site_follow_no_links(struct attempt_site *site, const struct local_attempt *attempt,
-                                 struct error *error);
+void attempt_site_follow_no_links(struct attempt_site *site, const struct local_attempt *attempt);
 bool attempt_site_has_places(const struct attempt_site *site);
 void attempt_site_release(struct attempt_site *site);
 

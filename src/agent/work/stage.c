@@ -101,18 +101,12 @@ static int take_share(struct manifest *share, const struct manifest *wanted, boo
     return 0;
 }
 
-static bool is_batch_host(struct local_attempt *attempt)
-{
-    HOLD(&attempt->agent->lock);
-    return attempt->state.assignment.rank == 0;
-}
-
 static void tell_of_overruled(struct local_attempt *attempt, const struct manifest *merged,
                               const struct manifest *part, struct error *told)
 {
     struct error message;
     const struct entry *lost = checkpoint_find_overruled(merged, part);
-    if (!lost || *told->text || !is_batch_host(attempt))
+    if (!lost || *told->text || !local_attempt_is_on_batch_host(attempt))
         return;
     error_set(&message, 0,
               "several nodes saved different versions of %s in the checkpoint, and all get the "
@@ -192,10 +186,9 @@ static int fetch_checkpoint(struct work *work, struct error *error)
     struct users_folder folder;
     AUTO_SITE struct attempt_site site = {0};
     HOLD(&attempt->committing);
-    if (attempt_site_open(&site, attempt, error) < 0 ||
-        attempt_site_follow_no_links(&site, attempt, error) < 0 ||
-        merge_start(work, &merged, error) < 0)
+    if (attempt_site_open(&site, attempt, error) < 0 || merge_start(work, &merged, error) < 0)
         return -1;
+    attempt_site_follow_no_links(&site, attempt);
     if (merged.count > 0 && attempt_site_has_places(&site))
         attempt->placed_staging = work->task.staging;
     if (attempt->begun_staging != work->task.staging &&

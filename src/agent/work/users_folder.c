@@ -30,10 +30,7 @@ static int check_space(const struct agent *agent, const struct manifest *manifes
 int users_folder_open(struct users_folder *folder, const struct local_attempt *attempt,
                       const char *part, const struct manifest *manifest, struct error *error)
 {
-    char scratch[PATH_MAX];
-    if (!realpath(attempt->agent->config.scratch_dir, scratch))
-        return fail_errno(error, "cannot use %s", attempt->agent->config.scratch_dir);
-    scratch_path(folder->root, scratch, attempt->key, part);
+    local_attempt_real_path(folder->root, attempt, part);
     folder->tree =
         (struct tree){.user = &attempt->user, .root = folder->root, .follows_no_links = true};
     struct entry top = {.path = ".", .is_folder = true, .mode = 0700};

@@ -101,17 +101,10 @@ static int publish(json_object *view, const struct local_attempt *attempt, struc
     return json_save(path, view, 0600, error);
 }
 
-static bool is_batch_host(struct local_attempt *attempt)
-{
-    HOLD(&attempt->agent->lock);
-    return attempt->state.assignment.rank == 0;
-}
-
 int view_describe(struct local_attempt *attempt, const json_object *record, struct error *error)
 {
     struct describing describing = {.attempt = attempt};
-    if (!realpath(attempt->agent->config.scratch_dir, describing.scratch))
-        return fail_errno(error, "cannot use %s", attempt->agent->config.scratch_dir);
+    agent_real_scratch(describing.scratch, attempt->agent);
     AUTO_JSON json_object *view = json_object_new_object();
     char start[PATH_MAX];
     char path[PATH_MAX];
@@ -126,7 +119,7 @@ int view_describe(struct local_attempt *attempt, const json_object *record, stru
     json_set_integer(view, "uid", attempt->user.uid);
     json_set_text(view, "submit_dir", json_text(record, "submit_dir"));
     json_set_text(view, "start", start);
-    json_set_flag(view, "is_batch_host", is_batch_host(attempt));
+    json_set_flag(view, "is_batch_host", local_attempt_is_on_batch_host(attempt));
     json_add_array(view, "places");
     for (size_t i = 0; i < places.count; i++)
         if (add_place(view, &describing, &places.items[i], error) < 0)

@@ -12,11 +12,8 @@
 void work_tree_open(struct work_tree *work, const struct local_attempt *attempt,
                     const json_object *details)
 {
-    char scratch[PATH_MAX];
     struct error lost;
-    const char *scratch_dir = attempt->agent->config.scratch_dir;
-    scratch_path(work->root, realpath(scratch_dir, scratch) ? scratch : scratch_dir, attempt->key,
-                 SCRATCH_WORK);
+    local_attempt_real_path(work->root, attempt, SCRATCH_WORK);
     work->record = blobs_load_json(attempt->agent->store, json_text(details, "record"), &lost);
     work->tree = (struct tree){.user = &attempt->user,
                                .root = work->root,

@@ -1,4 +1,5 @@
 /* Gives each of an attempt's workers a thread for as long as it has tasks. */
+#include <assert.h>
 #include <errno.h>
 
 #include "agent/work/tasks.h"
@@ -99,6 +100,7 @@ static void start(struct local_attempt *attempt, enum worker worker)
 
 void workers_direct(struct local_attempt *attempt)
 {
+    assert(thread_holds(&attempt->agent->lock));
     for (enum worker worker = 0; worker < WORKER_COUNT; worker++) {
         struct worker_slot *slot = &attempt->workers[worker];
         if (slot->is_busy && !local_task_is_wanted(&attempt->state, &slot->task))

@@ -1,5 +1,6 @@
 #include "lib/stage/cache.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -138,6 +139,7 @@ static int64_t allowance(const struct cache *cache, int64_t about_to_be_taken)
 
 static void trim(struct cache *cache, int64_t most_bytes)
 {
+    assert(thread_holds(&cache->lock));
     struct item *next = TAILQ_FIRST(&cache->by_use);
     for (struct item *item;
          (item = next) && (cache->bytes > most_bytes || cache->count > ITEMS_MAX);) {
@@ -222,6 +224,7 @@ static void leave(struct cache *cache, struct item *item)
 /* A blob that is here already is lent even if it cannot stay. */
 static bool make_room(struct cache *cache, struct item *item, int64_t size)
 {
+    assert(thread_holds(&cache->lock));
     int64_t growth = MAX(cache_footprint(size) - item->bytes, 0);
     int64_t most_bytes = allowance(cache, size);
     bool fits = growth == 0 || cache->borrowed_bytes + growth <= most_bytes;

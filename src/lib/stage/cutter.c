@@ -50,9 +50,9 @@ int64_t cutter_await(struct cutter *cutter, int64_t wanted, struct pieces *so_fa
 void cutter_stop(struct cutter *cutter)
 {
     if (cutter->has_thread) {
-        pthread_mutex_lock(&cutter->lock);
+        mutex_lock(&cutter->lock);
         cutter->must_stop = true;
-        pthread_mutex_unlock(&cutter->lock);
+        mutex_unlock(&cutter->lock);
         pthread_join(cutter->thread, NULL);
     }
     pieces_release(&cutter->pieces);

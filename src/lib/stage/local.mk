@@ -41,7 +41,7 @@ libstage_la_SOURCES = \
 
 check_PROGRAMS += tests/unit/stage
 TESTS += tests/unit/stage
-tests_unit_stage_LDADD = libstage.la libnet.la libjob.la libbase.la $(CMOCKA_LIBS)
+tests_unit_stage_LDADD = libstage.la libnet.la libjob.la libconfig.la libbase.la $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/unit/travel
 TESTS += tests/unit/travel
@@ -64,4 +64,4 @@ TESTS += tests/unit/cache tests/fuzz/manifest tests/cluster/cache.bats
 EXTRA_DIST += tests/cluster/cache.bats tests/bench/scheduler/staging.py
 tests_unit_cache_LDADD = \
 	libstage.la libnet.la libjobdesc.la $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
-tests_fuzz_manifest_LDADD = libfuzz.la libstage.la libnet.la libjob.la libbase.la
+tests_fuzz_manifest_LDADD = libfuzz.la libstage.la libnet.la libjob.la libconfig.la libbase.la

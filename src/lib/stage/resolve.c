@@ -3,16 +3,15 @@
  * controller's paths, and no other user's home, so the kernel would lead the agent elsewhere.
  */
 #include <errno.h>
-#include <pwd.h>
 #include <string.h>
 
 #include "lib/base/path.h"
 #include "lib/base/text.h"
+#include "lib/config/homes.h"
 #include "lib/job/job_paths.h"
 #include "lib/stage/tree.h"
 
 #define LINKS_MAX 40 /* as in the kernel */
-#define FIRST_PERSON 1000
 
 const char *tree_scratch(char scratch[PATH_MAX], const struct tree *tree)
 {
@@ -32,13 +31,6 @@ static bool locate(char real[PATH_MAX], const struct tree *tree, const char *see
     return path_join(real, tree->root, rest);
 }
 
-static bool is_home_of(const struct passwd *account, const char *real, uid_t owner)
-{
-    char home[PATH_MAX];
-    return account && account->pw_uid == owner && realpath(account->pw_dir, home) &&
-           text_equal(home, real);
-}
-
 static bool is_anothers_home(const char *real)
 {
     struct stat status;
@@ -47,18 +39,7 @@ static bool is_anothers_home(const char *real)
     const char *name = path_below(real, "/home");
     if (name && !strchr(name, '/'))
         return true;
-    if (status.st_uid < FIRST_PERSON)
-        return false;
-    struct passwd entry;
-    struct passwd *found = NULL;
-    char storage[16384];
-    getpwuid_r(status.st_uid, &entry, storage, sizeof storage, &found);
-    /* One id may have several accounts. */
-    AUTO_FCLOSE FILE *accounts = fopen("/etc/passwd", "re");
-    while (!is_home_of(found, real, status.st_uid))
-        if (!accounts || fgetpwent_r(accounts, &entry, storage, sizeof storage, &found) != 0)
-            return false;
-    return true;
+    return status.st_uid >= FIRST_PERSON && folder_is_home_of(real, status.st_uid);
 }
 
 /* A link must not bring home what spank/eros has hidden from the job. */
