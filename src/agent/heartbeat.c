@@ -29,7 +29,7 @@
 #define NO_ORDERS (-1)
 #define UNSIGNED_IN_A_ROW_MAX 15
 
-struct line {
+struct path {
     struct agent *agent;
     const char *host;
     atomic_bool is_controller; /* it is the address of Controller, which every node may use */
@@ -38,10 +38,10 @@ struct line {
     atomic_bool is_overtaken;
 };
 
-static struct line lines[HOST_ADDRESSES_MAX + 1];
+static struct path paths[HOST_ADDRESSES_MAX + 1];
 
 /* One heartbeat is composed, or one reply followed, at a time. Take it before the agent's lock. */
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t exchanging = PTHREAD_MUTEX_INITIALIZER;
 static int64_t orders_version = NO_ORDERS;
 static int64_t confirmed_sequence;
 
@@ -87,7 +87,7 @@ static json_object *describe(const struct agent *agent)
 static struct beat compose(struct agent *agent, bool at_once)
 {
     assert(!thread_holds(&agent->lock));
-    HOLD(&turn);
+    HOLD(&exchanging);
     struct beat beat = {.orders_version = orders_version};
     int loss_timeout = agent->config.loss_timeout;
     bool has_steps = steps_are_running();
@@ -113,7 +113,7 @@ static void follow(struct agent *agent, const struct beat *beat, const json_obje
     int64_t protocol = json_integer(reply, "protocol");
     agent_set_condition(agent, CONDITION_WRONG_VERSION,
                         protocol == PROTOCOL_VERSION ? NULL : "upgrade erosd");
-    HOLD(&turn);
+    HOLD(&exchanging);
     /*
      * If other orders have come meanwhile, these may be older.
      * Should they be newer, erosd answers the next heartbeat with them at once.
@@ -135,23 +135,23 @@ static void follow(struct agent *agent, const struct beat *beat, const json_obje
     pthread_cond_broadcast(&agent->changed);
 }
 
-static void wait_patiently(struct line *line, struct client *client)
+static void wait_patiently(struct path *path, struct client *client)
 {
-    line->is_overtaken = false;
-    line->overdue_at = clock_seconds() + (line->answers ? client->timeout : CONNECT_SECONDS);
-    client->abandon = &line->is_overtaken;
-    client->connect_timeout += line->agent->config.loss_timeout;
-    client->timeout += line->agent->config.loss_timeout;
+    path->is_overtaken = false;
+    path->overdue_at = clock_seconds() + (path->answers ? client->timeout : CONNECT_SECONDS);
+    client->abandon = &path->is_overtaken;
+    client->connect_timeout += path->agent->config.loss_timeout;
+    client->timeout += path->agent->config.loss_timeout;
 }
 
 /*
  * Only the first thread has `ends`.
  * Returns 1 for the unsigned "no news", which is no answer to a heartbeat sent `at_once`.
  */
-static int exchange(struct line *line, struct client *client, const struct ends *ends, bool at_once,
+static int exchange(struct path *path, struct client *client, const struct ends *ends, bool at_once,
                     struct error *error)
 {
-    struct agent *agent = line->agent;
+    struct agent *agent = path->agent;
     char route[ROUTE_MAX];
     TEXT_PUT(route, "/v1/nodes/%s/heartbeat", agent->node->name);
     AUTO(beat_release) struct beat beat = compose(agent, at_once);
@@ -164,7 +164,7 @@ static int exchange(struct line *line, struct client *client, const struct ends 
     if (!at_once)
         client->timeout += beat.hold - HOLD_SECONDS;
     if (ends)
-        wait_patiently(line, client);
+        wait_patiently(path, client);
     client->takes_no_news = json_integer(beat.message, "orders_version") != NO_ORDERS;
     double earliest_next = clock_seconds() + RETRY_SECONDS;
     AUTO_JSON json_object *reply = client_post(client, route, beat.message, error);
@@ -180,8 +180,8 @@ static int exchange(struct line *line, struct client *client, const struct ends 
 
 static void *send_on_change(void *argument)
 {
-    struct line *line = argument;
-    struct agent *agent = line->agent;
+    struct path *path = argument;
+    struct agent *agent = path->agent;
     for (AUTO_JSON json_object *told = NULL;;) {
         {
             HOLD(&agent->lock);
@@ -195,18 +195,18 @@ static void *send_on_change(void *argument)
         }
         /* If this fails, or the path is failing, the next heartbeat says the same. */
         struct error ignored;
-        AUTO(client_release) struct client client = client_for_host(line->host, agent->config.port);
-        if (line->answers)
-            exchange(line, &client, NULL, true, &ignored);
+        AUTO(client_release) struct client client = client_for_host(path->host, agent->config.port);
+        if (path->answers)
+            exchange(path, &client, NULL, true, &ignored);
     }
     return NULL;
 }
 
 static void *overtake_overdue(void *argument)
 {
-    struct line *line = argument;
+    struct path *path = argument;
     for (;;) {
-        double overdue_at = line->overdue_at;
+        double overdue_at = path->overdue_at;
         double rest = overdue_at > 0 ? overdue_at - clock_seconds() : CONNECT_SECONDS;
         if (rest > 0) {
             clock_sleep(MIN(rest, CONNECT_SECONDS));
@@ -214,10 +214,10 @@ static void *overtake_overdue(void *argument)
         }
         struct error ignored;
         AUTO(client_release)
-        struct client client = client_for_host(line->host, line->agent->config.port);
-        if (exchange(line, &client, NULL, true, &ignored) == 0 &&
-            atomic_compare_exchange_strong(&line->overdue_at, &overdue_at, 0))
-            line->is_overtaken = true;
+        struct client client = client_for_host(path->host, path->agent->config.port);
+        if (exchange(path, &client, NULL, true, &ignored) == 0 &&
+            atomic_compare_exchange_strong(&path->overdue_at, &overdue_at, 0))
+            path->is_overtaken = true;
         clock_sleep(RETRY_SECONDS);
     }
     return NULL;
@@ -225,56 +225,56 @@ static void *overtake_overdue(void *argument)
 
 static void *keep_beating(void *argument)
 {
-    struct line *line = argument;
-    const struct config *config = &line->agent->config;
+    struct path *path = argument;
+    const struct config *config = &path->agent->config;
     /* Plain TCP, since each connection is to vouch for its own path. */
-    struct client client = client_for_host(line->host, config->port);
+    struct client client = client_for_host(path->host, config->port);
     int unsigned_replies = 0;
     for (struct error error, last = {0};;) {
-        if (!line->is_controller && !is_within_reach(config, line->host)) {
-            line->answers = false;
+        if (!path->is_controller && !is_within_reach(config, path->host)) {
+            path->answers = false;
             clock_sleep(UNROUTED_SECONDS);
             continue;
         }
         struct ends ends = client_ends(&client);
-        bool at_once = !line->answers || unsigned_replies == UNSIGNED_IN_A_ROW_MAX;
-        int status = exchange(line, &client, &ends, at_once, &error);
-        line->overdue_at = 0;
+        bool at_once = !path->answers || unsigned_replies == UNSIGNED_IN_A_ROW_MAX;
+        int status = exchange(path, &client, &ends, at_once, &error);
+        path->overdue_at = 0;
         unsigned_replies = status > 0 ? unsigned_replies + 1 : 0;
-        line->answers = status >= 0;
-        if (!line->answers) {
+        path->answers = status >= 0;
+        if (!path->answers) {
             log_changed(&last, &error);
             clock_sleep(RETRY_SECONDS);
         } else if (*last.text) {
-            log_line("erosd answers again at %s", line->host);
+            log_line("erosd answers again at %s", path->host);
             *last.text = '\0';
         }
     }
     return NULL;
 }
 
-/* Controller is most often just the name of one of the Addresses, whose line then serves. */
+/* Controller is most often just the name of one of the Addresses, whose path then serves. */
 static void *beat_by_name(void *argument)
 {
-    struct line *line = argument;
-    const struct config *config = &line->agent->config;
+    struct path *path = argument;
+    const struct config *config = &path->agent->config;
     union address address;
     char numeric[ADDRESS_SIZE];
     struct error error;
     struct error last = {0};
-    while (config->addresses.count > 0 && address_find(&address, line->host, 0, &error) < 0) {
+    while (config->addresses.count > 0 && address_find(&address, path->host, 0, &error) < 0) {
         log_changed(&last, &error);
         clock_sleep(UNROUTED_SECONDS);
     }
     for (int i = 0; i < config->addresses.count; i++) {
         address_write(numeric, &address);
-        if (text_equal(numeric, lines[i].host)) {
-            lines[i].is_controller = true;
+        if (text_equal(numeric, paths[i].host)) {
+            paths[i].is_controller = true;
             return NULL;
         }
     }
-    line->is_controller = true;
-    return keep_beating(line);
+    path->is_controller = true;
+    return keep_beating(path);
 }
 
 int heartbeats_start(struct agent *agent, struct error *error)
@@ -284,10 +284,10 @@ int heartbeats_start(struct agent *agent, struct error *error)
         return -1;
     for (int i = 0; i <= addresses->count; i++) {
         bool by_name = i == addresses->count;
-        lines[i].agent = agent;
-        lines[i].host = by_name ? agent->config.controller : addresses->items[i];
-        if (!thread_start(by_name ? beat_by_name : keep_beating, &lines[i]) ||
-            !thread_start(send_on_change, &lines[i]) || !thread_start(overtake_overdue, &lines[i]))
+        paths[i].agent = agent;
+        paths[i].host = by_name ? agent->config.controller : addresses->items[i];
+        if (!thread_start(by_name ? beat_by_name : keep_beating, &paths[i]) ||
+            !thread_start(send_on_change, &paths[i]) || !thread_start(overtake_overdue, &paths[i]))
             return fail(error, "cannot start a thread");
     }
     return 0;

@@ -13,7 +13,7 @@
 
 #define KILL_SECONDS 2 /* after StopTimeout, for SIGKILL to take effect */
 #define COPY_SECONDS 10
-#define WORD_SECONDS 3 /* for erosd to hear of the stop, and for Slurm to take the job off */
+#define NEWS_SECONDS 3 /* for erosd to hear of the stop, and for Slurm to take the job off */
 #define LOOK_SECONDS 0.05
 #define SAMPLE_SECONDS 1.0
 #define SLOW_SAMPLES_MAX 2
@@ -86,7 +86,7 @@ static bool is_worth_waiting_for(struct local_attempt *attempt, double deadline)
 }
 
 /* erosd's answer may ask for a copy, and a job that has left Slurm's hands restarts sooner. */
-static bool awaits_word(const struct agent *agent)
+static bool awaits_erosd(const struct agent *agent)
 {
     for (const struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next) {
         bool is_stranded =
@@ -114,7 +114,7 @@ static bool may_go(struct agent *agent)
     if (now >= deadline)
         return true;
     return leaving.copied_at < now &&
-           (now >= leaving.copied_at + WORD_SECONDS || !awaits_word(agent));
+           (now >= leaving.copied_at + NEWS_SECONDS || !awaits_erosd(agent));
 }
 
 void agent_wind_down(struct agent *agent, const char *reason, double patience)
@@ -140,7 +140,7 @@ static void flush_unsealed(struct agent *agent)
         }
         AUTO_CLOSE int fd = open(agent->config.scratch_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         if (syncfs(fd) == 0)
-            local_attempt_tell(attempt, LOCAL_EVENT_FLUSHED);
+            local_attempt_post_kind(attempt, LOCAL_EVENT_FLUSHED);
     }
 }
 

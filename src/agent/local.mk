@@ -19,10 +19,10 @@ eros_agent_SOURCES = \
 	src/agent/host/input.c src/agent/host/input.h \
 	src/agent/host/jobs.c src/agent/host/jobs.h \
 	src/agent/host/logins.c src/agent/host/logins.h \
-	src/agent/host/note.c src/agent/host/note.h \
 	src/agent/host/reset.c src/agent/host/reset.h \
 	src/agent/host/seat.c src/agent/host/seat.h \
 	src/agent/host/steps.c src/agent/host/steps.h \
+	src/agent/host/task_message.c src/agent/host/task_message.h \
 	src/agent/machine/step.c src/agent/machine/step.h \
 	src/agent/machine/tasks.c \
 	src/agent/meter/gather.c \
@@ -51,27 +51,27 @@ eros_agent_SOURCES = \
 	src/agent/state/local_attempt.c src/agent/state/local_attempt.h \
 	src/agent/state/state_file.c src/agent/state/state_file.h \
 	src/agent/work/account.c src/agent/work/account.h \
+	src/agent/work/attempt_layout.c src/agent/work/attempt_layout.h \
 	src/agent/work/commit.c src/agent/work/commit.h \
-	src/agent/work/disk_blame.c \
+	src/agent/work/disk_filler.c \
 	src/agent/work/disk_stop.c src/agent/work/disk_stop.h \
 	src/agent/work/disk_use.c src/agent/work/disk_use.h \
 	src/agent/work/disk_watch.c src/agent/work/disk_watch.h \
 	src/agent/work/earlier.c src/agent/work/earlier.h \
 	src/agent/work/held.c src/agent/work/held.h \
-	src/agent/work/live.c src/agent/work/live.h \
 	src/agent/work/inputs.c src/agent/work/inputs.h \
-	src/agent/work/looks.c src/agent/work/looks.h \
+	src/agent/work/live.c src/agent/work/live.h \
 	src/agent/work/log.c src/agent/work/log.h \
-	src/agent/work/log_namesake.c src/agent/work/log_namesake.h \
+	src/agent/work/looks.c src/agent/work/looks.h \
 	src/agent/work/saves.c src/agent/work/saves.h \
 	src/agent/work/seal.c \
 	src/agent/work/send.c \
-	src/agent/work/site.c src/agent/work/site.h \
 	src/agent/work/stage.c \
 	src/agent/work/tasks.h \
 	src/agent/work/user_cache.c src/agent/work/user_cache.h \
 	src/agent/work/users_folder.c src/agent/work/users_folder.h \
 	src/agent/work/view.c src/agent/work/view.h \
+	src/agent/work/work_log.c src/agent/work/work_log.h \
 	src/agent/work/work_tree.c src/agent/work/work_tree.h \
 	src/agent/work/workers.c
 eros_agent_CPPFLAGS = $(AM_CPPFLAGS) -DEROS_GPU_TEST='"$(pkglibexecdir)/eros-gpu-test"' \
@@ -83,7 +83,7 @@ $(eros_agent_OBJECTS): Makefile
 
 check_PROGRAMS += tests/unit/disk
 TESTS += tests/unit/disk
-tests_unit_disk_SOURCES = tests/unit/disk.c src/agent/work/disk_blame.c
+tests_unit_disk_SOURCES = tests/unit/disk.c src/agent/work/disk_filler.c
 tests_unit_disk_LDADD = libstage.la libnet.la libjob.la libconfig.la libbase.la $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/unit/terms

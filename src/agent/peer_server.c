@@ -19,7 +19,7 @@
 #define ADDRESSES_MAX 8
 #define FREE_SPACE_SHARE 4 /* a peer's part may take a quarter of it */
 
-static int check_welcome(struct agent *agent, const struct part *part, struct error *error)
+static int check_may_hold(struct agent *agent, const struct part *part, struct error *error)
 {
     struct disk_space disk;
     if (disk_space_read(&disk, agent->store) == 0 &&
@@ -74,7 +74,7 @@ static int handle_offer(void *context, struct request *request, struct error *er
         struct assignment owner = {parsed.job_id, .uid = json_integer(request->json, "uid")};
         return accept_part(agent, key, &owner, &part, error);
     }
-    if (missing < 0 || check_welcome(agent, &part, error) < 0) {
+    if (missing < 0 || check_may_hold(agent, &part, error) < 0) {
         held_note_arrival(agent, key, &part, false);
         return -1;
     }

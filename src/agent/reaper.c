@@ -28,7 +28,7 @@
 #define OLD_FILE_SECONDS (7L * 24 * 3600)
 /* The job cannot go on without the lost node, so its survivors get only a moment. */
 #define GRACE_AFTER_LOSS_SECONDS 2
-#define LAST_WORD_SECONDS 3         /* for the last changes of live files */
+#define LAST_SEND_SECONDS 3         /* for the last changes of live files */
 #define SHARE_FOR_WARNING (2.0 / 3) /* of the grace; SIGTERM gets the rest */
 
 /* The state is stored before any signal, lest a restarted agent take the job's exit for a finish.
@@ -171,7 +171,7 @@ static bool let_followers_finish(struct local_attempt *attempt)
         attempt->quiet_since = clock_seconds();
         pthread_cond_broadcast(&attempt->agent->changed);
     }
-    attempt->has_had_last_word = clock_seconds() - attempt->quiet_since >= LAST_WORD_SECONDS;
+    attempt->is_past_last_send = clock_seconds() - attempt->quiet_since >= LAST_SEND_SECONDS;
     return attempt->stop_news.followers == 0;
 }
 
@@ -205,7 +205,7 @@ static bool end_processes(struct local_attempt *attempt)
     enum remains remains = signal_processes(attempt, &order, has_finished);
     struct error stored_later;
     if (remains == REMAINS_WORK)
-        local_attempt_tell(attempt, LOCAL_EVENT_ASTIR);
+        local_attempt_post_kind(attempt, LOCAL_EVENT_ASTIR);
     else if (phase == LOCAL_STOPPING && let_followers_finish(attempt))
         local_attempt_post(
             attempt,
@@ -228,7 +228,7 @@ static bool tend_attempts(struct agent *agent)
         local_attempt_notice_exit(attempt);
         apply_condition(attempt);
         is_urgent |= end_processes(attempt);
-        local_attempt_tell(attempt, LOCAL_EVENT_LOOK);
+        local_attempt_post_kind(attempt, LOCAL_EVENT_LOOK);
     }
     local_attempts_forget_done(agent);
     return is_urgent;

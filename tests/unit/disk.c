@@ -21,7 +21,7 @@ static int64_t blamed(struct disk_use first, struct disk_use second, int64_t los
     first.job_id = 1;
     second.job_id = 2;
     const struct disk_use *cause =
-        disk_use_blame((struct disk_use[]){first, second}, 2, lost, MARGIN);
+        disk_use_find_filler((struct disk_use[]){first, second}, 2, lost, MARGIN);
     return cause ? cause->job_id : 0;
 }
 
@@ -44,7 +44,7 @@ TEST(no_job_is_blamed_for_the_owner_or_for_its_inputs)
 {
     assert_int_equal(blamed(small, settled, 20 * GB), 0);
     assert_int_equal(blamed(small, (struct disk_use){.total = 60 * GB}, 0), 0);
-    assert_null(disk_use_blame(NULL, 0, 0, MARGIN));
+    assert_null(disk_use_find_filler(NULL, 0, 0, MARGIN));
 }
 
 int main(void)

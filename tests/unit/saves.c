@@ -14,7 +14,7 @@
 #define OUT "work/out"
 #define WATCHED(test) cmocka_unit_test_setup_teardown(test, begin, end)
 
-static struct checkpoint_site site;
+static struct checkpoint_layout layout;
 static struct save_watch watch;
 static struct settling settling;
 static double now;
@@ -25,21 +25,21 @@ static int begin(void **state)
 {
     if (enter_folder(state) || folder_create(OUT, 0777, &error) || mkdir("own", 0777))
         return -1;
-    site =
-        (struct checkpoint_site){{.root = "own"}, {.root = "work"}, NULL, json_object_new_object()};
-    json_set_text(site.places, "project/out", "out");
+    layout = (struct checkpoint_layout){
+        {.root = "own"}, {.root = "work"}, NULL, json_object_new_object()};
+    json_set_text(layout.places, "project/out", "out");
     watch = (struct save_watch){.settle_time = SETTLE_TIME};
     settling = (struct settling){.settle_time = SETTLE_TIME};
     now = 1000;
     is_ending = false;
     commits = 0;
-    return save_watch_begin(&watch, &site, now, &error);
+    return save_watch_begin(&watch, &layout, now, &error);
 }
 
 static int end(void **state)
 {
     save_watch_release(&watch);
-    json_object_put(site.places);
+    json_object_put(layout.places);
     return remove_folder(state);
 }
 
@@ -48,7 +48,7 @@ static int pass(int seconds)
 {
     int before = commits;
     for (int i = 0; i < seconds; i++) {
-        assert_int_equal(save_watch_look(&watch, &site, ++now, &error), 0);
+        assert_int_equal(save_watch_look(&watch, &layout, ++now, &error), 0);
         settling_look(&settling, &watch.signs, 1);
         if (!is_ending && settling_state(&settling) == SAVE_SETTLED) {
             settling_note_commit(&settling);
@@ -88,7 +88,7 @@ static void append(const char *path)
 static void hear(struct signal_news news)
 {
     now += 0.01;
-    assert_int_equal(save_watch_signal(&watch, &site, now, &news, &error), 0);
+    assert_int_equal(save_watch_signal(&watch, &layout, now, &news, &error), 0);
     is_ending = true;
 }
 
@@ -362,7 +362,7 @@ TEST(a_script_that_requeues_itself_vouches_for_its_save)
     save(OUT "/a");
     send_signal(false);
     assert_true(is_clean((struct stop_facts){.has_yielded = true}));
-    assert_false(is_clean((struct stop_facts){.has_yielded = true, .has_victim = true}));
+    assert_false(is_clean((struct stop_facts){.has_yielded = true, .has_killed_orphan = true}));
 }
 
 static int pass_with_progress(int seconds)
@@ -420,38 +420,38 @@ static void put_back(const struct manifest *checkpoint)
     AUTO_MANIFEST struct manifest own = {0};
     AUTO_MANIFEST struct manifest work = {0};
     struct fetch fetch = {.cache = cache_open("cache", 0), .store = STORE};
-    bool failed = site_clear(&site, checkpoint, &error) < 0 ||
-                  site_split(&own, &work, &site, checkpoint, &error) < 0 ||
-                  fetch_tree(&fetch, &own, &site.own, &error) < 0 ||
-                  fetch_tree(&fetch, &work, &site.work, &error) < 0 ||
-                  site_restore(&site, checkpoint, &error) < 0;
+    bool failed = layout_clear(&layout, checkpoint, &error) < 0 ||
+                  layout_split(&own, &work, &layout, checkpoint, &error) < 0 ||
+                  fetch_tree(&fetch, &own, &layout.own, &error) < 0 ||
+                  fetch_tree(&fetch, &work, &layout.work, &error) < 0 ||
+                  layout_restore(&layout, checkpoint, &error) < 0;
     cache_close(fetch.cache);
     assert_string_equal(failed ? error.text : "", "");
 }
 
 TEST(places_come_back_over_the_inputs_with_their_times)
 {
-    json_set_text(site.places, "project/state.pt", "state.pt");
-    json_set_text(site.places, "project/gone", "gone");
+    json_set_text(layout.places, "project/state.pt", "state.pt");
+    json_set_text(layout.places, "project/gone", "gone");
     write_file(OUT "/model", "trained", 0644);
     write_file("work/state.pt", "state", 0644);
     write_file("own/step", "7", 0644);
     assert_int_equal(symlink("model", OUT "/last"), 0);
     assert_int_equal(utimensat(AT_FDCWD, OUT "/model", (struct timespec[]){{5, 0}, {5, 0}}, 0), 0);
     AUTO_MANIFEST struct manifest checkpoint = {0};
-    assert_int_equal(site_capture(&site, NULL, STORE, &checkpoint, &error), 0);
+    assert_int_equal(layout_capture(&layout, NULL, STORE, &checkpoint, &error), 0);
     assert_non_null(manifest_find(&checkpoint, "project/out/model"));
 
-    site.own.root = "new-own";
-    site.work.root = "new";
-    json_set_text(site.places, "project/other", "other");
+    layout.own.root = "new-own";
+    layout.work.root = "new";
+    json_set_text(layout.places, "project/other", "other");
     static const char *const folders[] = {"new-own", "new/out/old", "new/out/last", "new/gone",
                                           "new/other"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         assert_int_equal(folder_create(folders[i], 0777, &error), 0);
     write_file("new/out/model", "an input that is longer", 0444);
     write_file("new/other/input", "stays", 0644);
-    assert_false(site_is_covered(&site, &checkpoint));
+    assert_false(layout_is_covered(&layout, &checkpoint));
     put_back(&checkpoint);
     assert_file("new/out/last", "trained");
     assert_file("new/state.pt", "state");
@@ -463,7 +463,7 @@ TEST(places_come_back_over_the_inputs_with_their_times)
     assert_int_equal(access("new/out/old", F_OK) + access("new/gone", F_OK), -2);
     assert_int_equal(access("new-own/project", F_OK), -1);
 
-    json_object_object_del(site.places, "project/out");
+    json_object_object_del(layout.places, "project/out");
     put_back(&checkpoint);
     assert_file("new-own/project/out/model", "trained");
 }
@@ -472,7 +472,7 @@ TEST(the_own_folder_cannot_have_a_places_name)
 {
     AUTO_MANIFEST struct manifest part = {0};
     write_file("own/project", "x", 0644);
-    assert_fails(site_capture(&site, NULL, STORE, &part, &error), error,
+    assert_fails(layout_capture(&layout, NULL, STORE, &part, &error), error,
                  "rename $EROS_CHECKPOINT_DIR/project");
 }
 
@@ -480,8 +480,9 @@ TEST(a_place_behind_a_link_is_refused)
 {
     AUTO_MANIFEST struct manifest part = {0};
     assert_int_equal(symlink("out", "work/link"), 0);
-    json_set_text(site.places, "project/link/run", "link/run");
-    assert_fails(site_capture(&site, NULL, STORE, &part, &error), error, "link is a symbolic link");
+    json_set_text(layout.places, "project/link/run", "link/run");
+    assert_fails(layout_capture(&layout, NULL, STORE, &part, &error), error,
+                 "link is a symbolic link");
 }
 
 TEST(a_script_that_commits_is_known_by_its_text)

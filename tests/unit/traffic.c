@@ -1,12 +1,12 @@
-/* Rate rules, the governor on a simulated link, and the small parts around it. */
+/* Rate rules, the throttle on a simulated link, and the small parts around it. */
 #include <math.h>
 
 #include "lib/base/cleanup.h"
 #include "lib/config/rates.h"
 #include "lib/traffic/cgroup.h"
-#include "lib/traffic/governor.h"
 #include "lib/traffic/pacer.h"
 #include "lib/traffic/queue_probe.h"
+#include "lib/traffic/throttle.h"
 #include "tests/unit/check.h"
 
 #define MBIT 125000.0
@@ -70,7 +70,7 @@ struct link {
     bool other_way_full;
     double wishes[JOBS][FLOW_COUNT];
     struct observation seen;
-    struct governor governor;
+    struct throttle throttle;
     struct share shares[JOBS];
     double got[JOBS][FLOW_COUNT]; /* on average over the last run */
 };
@@ -110,7 +110,7 @@ static void run(struct link *link, double seconds)
         link->seen.wire_bytes = carried * MBIT * STEP;
         link->seen.queueing =
             link->other_way_full || (isinf(link->seen.capacity) && offered > link->capacity);
-        governor_step(&link->governor, &link->seen, link->shares);
+        throttle_step(&link->throttle, &link->seen, link->shares);
     }
 }
 

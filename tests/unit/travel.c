@@ -1,36 +1,12 @@
-/* Which of a job's files travel, what becomes of their links, and what an output may replace. */
-#include "tests/unit/folder.h"
+/* Which of a job's files travel, and what becomes of their links. */
+#include "tests/unit/record.h"
 
 #include <fcntl.h>
-#include <sys/statvfs.h>
 
-#include "lib/base/clock.h"
 #include "lib/job/job_paths.h"
-#include "lib/stage/blobs.h"
-#include "lib/stage/digest_cache.h"
-#include "lib/stage/rival.h"
 #include "lib/stage/travel.h"
 
-#define DIGEST_OF_ABC "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 #define SEEN_AT "/srv/of-the-controller"
-
-/* In the test's folder. */
-static void run(const char *script)
-{
-    assert_int_equal(system(script), 0); /* NOLINT(cert-env33-c) */
-}
-
-/* `keys` is JSON, in which @ stands for the test's folder. */
-static json_object *record_of(const char *keys)
-{
-    char text[1024] = "{";
-    for (; *keys; keys++)
-        TEXT_APPEND(text, "%s", *keys == '@' ? folder : (char[]){*keys, '\0'});
-    TEXT_APPEND(text, "}");
-    json_object *record = json_tokener_parse(text);
-    assert_non_null(record);
-    return record;
-}
 
 /* A folder ends in a slash, a link has its text after ">", and an inherited file ends in "=". */
 static const char *describe(const struct manifest *manifest)
@@ -54,8 +30,6 @@ static const char *inputs_of(const char *keys)
     AUTO_MANIFEST struct manifest inputs = {0};
     return inputs_list(&inputs, record, NULL, &error) < 0 ? error.text : describe(&inputs);
 }
-
-#define IN_HOME "'submit_dir':'@/home',"
 
 TEST(a_pattern_leaves_out_all_but_what_is_named)
 {
@@ -161,17 +135,6 @@ static void node_release(struct node *node)
 
 #define AUTO_NODE AUTO(node_release)
 
-/* A time of the files' own clock, after all that was written so far and before what follows. */
-static struct timespec next_tick(void)
-{
-    struct stat status;
-    clock_sleep(0.02);
-    run("touch stamp");
-    assert_int_equal(stat("stamp", &status), 0);
-    clock_sleep(0.02);
-    return status.st_ctim;
-}
-
 /* What the script makes in "home/work" is the job's inputs. */
 static void stage(struct node *node, const char *script, const char *keys)
 {
@@ -198,8 +161,6 @@ static const char *outputs_of(struct node *node)
     AUTO_MANIFEST struct manifest outputs = {0};
     return outputs_survey(&outputs, &node->travel, &error) < 0 ? error.text : describe(&outputs);
 }
-
-#define IMPLICIT "'implicit_outputs':true,'outputs':['.']"
 
 TEST(implicit_outputs_are_what_the_job_made_or_changed)
 {
@@ -306,244 +267,6 @@ TEST(a_few_of_the_rest_are_named_and_the_others_counted)
     assert_string_equal(text, "a, b, c and 2 more");
 }
 
-static void deliver(const struct tree *tree, const char *path, const char *text)
-{
-    AUTO_BATCH struct batch batch = {0};
-    struct entry entry = {(char *)path, .mode = 0644};
-    digest_of(entry.digest, text, strlen(text));
-    assert_false(blobs_add_bytes(STORE, text, strlen(text), &batch, &error) ||
-                 batch_commit(&batch, &error) ||
-                 tree_publish(tree, &entry, STORE, &batch, &error) || batch_commit(&batch, &error));
-}
-
-static enum rival rival_at(const struct rivalry *rivalry, const char *path)
-{
-    return rival_find(rivalry, &(struct entry){(char *)path, .size = 3, .digest = DIGEST_OF_ABC});
-}
-
-/* A job as the controller knows it, whose root is "home". */
-struct job {
-    struct tree tree;
-    struct manifest inputs;
-    struct rivalry rivalry;
-};
-
-static void job_release(struct job *job)
-{
-    json_object_put((json_object *)job->rivalry.record);
-    manifest_release(&job->inputs);
-}
-
-#define AUTO_JOB AUTO(job_release)
-#define NAMED "'outputs':['.']"
-#define ALL_IN IN_HOME "'inputs':['.'],"
-
-static void begin(struct job *job, const char *keys)
-{
-    AUTO_MANIFEST struct manifest listed = {0};
-    json_object *record = record_of(keys);
-    job->tree.root = job_root(record);
-    job->rivalry = (struct rivalry){&job->tree, &job->inputs, next_tick(), .record = record};
-    assert_false(inputs_list(&listed, record, NULL, &error) ||
-                 tree_survey_listed(&job->tree, &listed, NULL, &job->inputs, &error));
-}
-
-static void replace(const struct job *job, const char *path, const char *text)
-{
-    struct entry entry = {.path = (char *)path};
-    struct tree tree = {.root = "home", .mark = rival_next_mark(&job->rivalry, &entry)};
-    assert_int_equal(rival_at(&job->rivalry, path), RIVAL_NONE);
-    deliver(&tree, path, text);
-}
-
-TEST(an_output_replaces_old_files_and_deliveries_but_no_edit)
-{
-    AUTO_JOB struct job job = {0};
-    run("cd home; echo old | tee old input >edited");
-    begin(&job, IN_HOME "'inputs':['input']," NAMED);
-    deliver(&job.tree, "others", "new");
-    deliver(&job.tree, "reworked", "new");
-    assert_false(tree_publish_link(&job.tree, &(struct entry){"latest", .link = "old"}, &error));
-    run("cd home; echo new | tee edited >made; printf NEW 1<>reworked; printf abc >same; "
-        "chmod 600 input; ln -s old link");
-    for (const char **path = (const char *[]){"absent", "old", "input", "others", "latest", NULL};
-         *path; path++)
-        assert_int_equal(rival_at(&job.rivalry, *path), RIVAL_NONE);
-    for (const char **path = (const char *[]){"edited", "made", "reworked", "link", NULL}; *path;
-         path++)
-        assert_int_equal(rival_at(&job.rivalry, *path), RIVAL_EDITED);
-    assert_int_equal(rival_at(&job.rivalry, "same"), RIVAL_SAME);
-    job.rivalry.is_late = true;
-    assert_int_equal(rival_at(&job.rivalry, "others"), RIVAL_EDITED);
-}
-
-TEST(an_implicit_output_replaces_what_did_not_travel_only_if_it_is_all_of_jobs)
-{
-    AUTO_JOB struct job first = {0};
-    AUTO_JOB struct job second = {0};
-    run("cd home; echo old | tee own extended watched >given; printf abc >same");
-    deliver(&(struct tree){.root = "home"}, "rerun", "first");
-    begin(&first, ALL_IN IMPLICIT);
-    replace(&first, "extended", "old and more");
-    replace(&first, "rerun", "second");
-    replace(&first, "result", "first");
-    replace(&first, "reworked", "first");
-    run("echo more >>home/reworked");
-    begin(&second, IN_HOME "'inputs':['given'],'live':['watched']," IMPLICIT);
-    for (const char **path = (const char *[]){"own", "extended", "reworked", NULL}; *path; path++)
-        assert_int_equal(rival_at(&second.rivalry, *path), RIVAL_UNSEEN);
-    for (const char **path = (const char *[]){"given", "watched", "rerun", "result", NULL}; *path;
-         path++)
-        assert_int_equal(rival_at(&second.rivalry, *path), RIVAL_NONE);
-    assert_int_equal(rival_at(&second.rivalry, "same"), RIVAL_SAME);
-}
-
-TEST(another_jobs_delivery_hides_no_edit)
-{
-    AUTO_JOB struct job implicit = {0};
-    AUTO_JOB struct job named = {0};
-    AUTO_JOB struct job blind = {0};
-    AUTO_JOB struct job later = {0};
-    run("cd home; echo old | tee extended >touched");
-    begin(&implicit, ALL_IN IMPLICIT);
-    begin(&named, ALL_IN NAMED);
-    begin(&blind, IN_HOME NAMED);
-    run("cd home; echo edit | tee -a extended touched >made");
-    begin(&later, ALL_IN IMPLICIT);
-    replace(&later, "extended", "old, edit and more");
-    replace(&later, "made", "edit and more");
-    rival_renew_time(&later.rivalry, manifest_find(&later.inputs, "touched"));
-    run("test home/touched -nt stamp");
-    for (const char **path = (const char *[]){"extended", "touched", "made", NULL}; *path; path++) {
-        assert_int_equal(rival_at(&implicit.rivalry, *path), RIVAL_EDITED);
-        assert_int_equal(rival_at(&named.rivalry, *path), RIVAL_EDITED);
-        assert_int_equal(rival_at(&blind.rivalry, *path), RIVAL_EDITED);
-    }
-}
-
-TEST(among_its_inputs_only_a_named_output_replaces_that_of_a_job_beside_it)
-{
-    AUTO_JOB struct job quick = {0};
-    AUTO_JOB struct job implicit = {0};
-    AUTO_JOB struct job named = {0};
-    run("echo head >home/users");
-    deliver(&(struct tree){.root = "home"}, "jobs", "head");
-    begin(&quick, ALL_IN IMPLICIT);
-    begin(&implicit, ALL_IN IMPLICIT);
-    begin(&named, ALL_IN NAMED);
-    for (const char **path = (const char *[]){"users", "jobs", "new", NULL}; *path; path++) {
-        replace(&quick, *path, "a row");
-        assert_int_equal(rival_at(&implicit.rivalry, *path), RIVAL_EDITED);
-        assert_int_equal(rival_at(&named.rivalry, *path), RIVAL_NONE);
-    }
-}
-
-TEST(a_followed_link_is_judged_by_its_file)
-{
-    need_root();
-    char full[PATH_MAX];
-    AUTO_JOB struct job job = {0};
-    run("mkdir -m 755 out; for f in cfg edited; do echo old >out/$f; ln -s ../out/$f home; done");
-    begin(&job, ALL_IN IMPLICIT);
-    run("echo edit >>home/edited");
-    assert_int_equal(rival_at(&job.rivalry, "edited"), RIVAL_EDITED);
-    assert_int_equal(rival_at(&job.rivalry, "cfg"), RIVAL_NONE);
-    assert_true(rival_locate(full, &job.rivalry, &(struct entry){.path = "cfg"}));
-    assert_contains(full, "/out/cfg");
-    assert_false(rival_locate(full, &job.rivalry, &(struct entry){"cfg", .link = "other"}));
-    job.tree.user = &user;
-    assert_int_equal(rival_at(&job.rivalry, "cfg"), RIVAL_CLOSED);
-}
-
-static size_t blocked_at(const struct job *job, const char *path, bool is_folder)
-{
-    return rival_of_folder(&job->rivalry, &(struct entry){(char *)path, .is_folder = is_folder});
-}
-
-TEST(a_folder_and_a_file_do_not_replace_each_other)
-{
-    AUTO_JOB struct job job = {0};
-    run("cd home; mkdir d; touch d/file; ln -s d link; ln -s absent lost");
-    begin(&job, ALL_IN IMPLICIT);
-    assert_int_equal(rival_at(&job.rivalry, "d"), RIVAL_FOLDER);
-    assert_int_equal(rival_find(&job.rivalry, &(struct entry){"d", .link = "a"}), RIVAL_FOLDER);
-    assert_int_equal(blocked_at(&job, "d/file", true), strlen("d/file"));
-    assert_int_equal(blocked_at(&job, "d/file/a/b", false), strlen("d/file"));
-    assert_int_equal(blocked_at(&job, "lost/a", false), strlen("lost"));
-    assert_int_equal(blocked_at(&job, "d/file", false), 0);
-    assert_int_equal(blocked_at(&job, "link/new/a", true), 0);
-}
-
-TEST(a_remembered_digest_is_listed_only_for_one_who_may_read_the_file)
-{
-    need_root();
-    struct stat status;
-    AUTO_JSON json_object *record = record_of(IN_HOME "'inputs':['f']");
-    AUTO_MANIFEST struct manifest roots = {0};
-    AUTO_MANIFEST struct manifest users = {0};
-    write_file("home/f", "xyz", 0600);
-    assert_int_equal(stat("home/f", &status), 0);
-    digest_cache_remember(&status, DIGEST_OF_ABC);
-    assert_false(inputs_list(&roots, record, NULL, &error) ||
-                 inputs_list(&users, record, &user, &error));
-    assert_string_equal(roots.entries[0].digest, DIGEST_OF_ABC);
-    assert_string_equal(users.entries[0].digest, "");
-    assert_int_equal(manifest_bytes(&users), 3);
-}
-
-TEST(digests_of_a_whole_project_are_remembered_and_saved)
-{
-    char digest[DIGEST_SIZE];
-    struct stat status = {.st_dev = 1};
-    for (status.st_ino = 1; status.st_ino <= MANIFEST_ENTRIES_MAX; status.st_ino++)
-        digest_cache_remember(&status, DIGEST_OF_ABC);
-    assert_int_equal(digest_cache_save("digests", &error), 0);
-    run("cp digests damaged; printf x | dd of=damaged bs=1 seek=40 conv=notrunc status=none");
-    struct stat changed = {.st_dev = 1, .st_ino = 1, .st_size = 1};
-    digest_cache_remember(&changed, DIGEST_OF_ABC);
-    digest_cache_load("damaged");
-    assert_true(digest_cache_recall(&changed, digest));
-    digest_cache_load("digests");
-    for (status.st_ino = 1; status.st_ino <= MANIFEST_ENTRIES_MAX; status.st_ino++)
-        assert_true(digest_cache_recall(&status, digest) && text_equal(digest, DIGEST_OF_ABC));
-}
-
-TEST(inputs_outlast_their_job_until_room_is_lacking)
-{
-    const char *blob = STORE "/" DIGEST_OF_ABC;
-    struct statvfs disk;
-    write_file(blob, "abc", 0600);
-    assert_true(blobs_claim_input(STORE, DIGEST_OF_ABC));
-    blobs_give_way(STORE, NULL);
-    blobs_sweep(STORE, NULL, time(NULL) + 24L * 3600);
-    assert_int_equal(access(blob, F_OK), 0);
-
-    assert_int_equal(statvfs(STORE, &disk), 0);
-    int64_t capacity = (int64_t)(disk.f_blocks * disk.f_frsize);
-    assert_fails(blobs_check_room(STORE, capacity - (8 << 20), &error), error, "no room");
-    blobs_give_way(STORE, NULL);
-    blobs_sweep(STORE, NULL, time(NULL) + 5);
-    assert_int_equal(access(blob, F_OK), -1);
-}
-
-TEST(the_oldest_inputs_give_way_to_keep_half_of_the_room_free)
-{
-    char young[DIGEST_SIZE];
-    digest_of(young, "", 0);
-    AUTO_FREE char *script = text_format("cd " STORE "; truncate -s 1T " DIGEST_OF_ABC
-                                         "; touch -d '5 days' " DIGEST_OF_ABC "; touch %s",
-                                         young);
-    struct statvfs disk;
-    if (statvfs(STORE, &disk) < 0 || disk.f_bavail * disk.f_frsize >= 1ULL << 41)
-        skip();
-    run(script);
-    assert_true(blobs_claim_input(STORE, young));
-    blobs_give_way(STORE, NULL);
-    blobs_sweep(STORE, NULL, time(NULL) + 5);
-    assert_false(blobs_claim(STORE, DIGEST_OF_ABC));
-    assert_true(blobs_claim(STORE, young));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -562,16 +285,6 @@ int main(void)
         IN_FOLDER(links_among_outputs_are_followed_as_the_job_saw_them),
         IN_FOLDER(the_rest_is_what_the_job_wrote_beside_its_outputs),
         IN_FOLDER(a_few_of_the_rest_are_named_and_the_others_counted),
-        IN_FOLDER(an_output_replaces_old_files_and_deliveries_but_no_edit),
-        IN_FOLDER(an_implicit_output_replaces_what_did_not_travel_only_if_it_is_all_of_jobs),
-        IN_FOLDER(another_jobs_delivery_hides_no_edit),
-        IN_FOLDER(among_its_inputs_only_a_named_output_replaces_that_of_a_job_beside_it),
-        IN_FOLDER(a_followed_link_is_judged_by_its_file),
-        IN_FOLDER(a_folder_and_a_file_do_not_replace_each_other),
-        IN_FOLDER(a_remembered_digest_is_listed_only_for_one_who_may_read_the_file),
-        IN_FOLDER(digests_of_a_whole_project_are_remembered_and_saved),
-        IN_FOLDER(inputs_outlast_their_job_until_room_is_lacking),
-        IN_FOLDER(the_oldest_inputs_give_way_to_keep_half_of_the_room_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,10 +15,10 @@
 #define BUSY_PROBE_SECONDS 0.2
 #define IDLE_PROBE_SECONDS 60.0
 
-static const char *const cargo_names[CARGO_COUNT] = {[CARGO_INPUTS] = "inputs",
-                                                     [CARGO_CHECKPOINT] = "checkpoint",
-                                                     [CARGO_OUTPUTS] = "outputs",
-                                                     [CARGO_LOG] = "log"};
+static const char *const kind_names[TRANSFER_COUNT] = {[TRANSFER_INPUTS] = "inputs",
+                                                       [TRANSFER_CHECKPOINT] = "checkpoint",
+                                                       [TRANSFER_OUTPUTS] = "outputs",
+                                                       [TRANSFER_LOG] = "log"};
 
 static double rate_now(const struct rates *rates, enum direction way)
 {
@@ -36,7 +36,7 @@ static void wake_up(struct meter *meter)
     meter->sampled_at = clock_seconds();
     for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
         meter->limits[way] = rate_now(&meter->agent->node->rate_limit, way);
-        meter->governors[way] = (struct governor){0};
+        meter->throttles[way] = (struct throttle){0};
     }
     pthread_cond_broadcast(&meter->changed);
 }
@@ -60,8 +60,8 @@ struct account *meter_open(struct local_attempt *attempt)
     TEXT_PUT(account->key, "%s", attempt->key);
     if (!attempt->agent->node->count_sockets)
         TEXT_PUT(account->gap, "CountSockets is off");
-    for (enum cargo cargo = 0; cargo < CARGO_COUNT; cargo++)
-        account->tabs[cargo] = (struct tab){.account = account, .cargo = cargo};
+    for (enum transfer_kind kind = 0; kind < TRANSFER_COUNT; kind++)
+        account->counters[kind] = (struct byte_counter){.account = account, .kind = kind};
     for (enum direction way = 0; way < DIRECTION_COUNT; way++)
         for (enum flow flow = 0; flow < FLOW_COUNT; flow++)
             account->shares[way].allowance[flow] = meter->limits[way];
@@ -87,11 +87,13 @@ static void record_sockets(void *account, const char *program, enum direction wa
 static void collect(struct account *account)
 {
     assert(thread_holds(&account->meter->lock));
-    for (struct tab *tab = account->tabs; tab < account->tabs + CARGO_COUNT; tab++)
+    for (struct byte_counter *counter = account->counters;
+         counter < account->counters + TRANSFER_COUNT; counter++)
         for (enum direction way = 0; way < DIRECTION_COUNT; way++) {
-            if (tab->bytes[way] > 0)
-                record(account, flow_of(tab->cargo), cargo_names[tab->cargo], way, tab->bytes[way]);
-            tab->bytes[way] = 0;
+            if (counter->bytes[way] > 0)
+                record(account, flow_of(counter->kind), kind_names[counter->kind], way,
+                       counter->bytes[way]);
+            counter->bytes[way] = 0;
         }
     if (account->sockets)
         sockets_read(account->sockets, record_sockets, account);
@@ -122,7 +124,7 @@ static void govern(struct meter *meter, enum direction way, const struct wire_by
     }
     if (moved > BUSY_BYTES_PER_SECOND * seen.seconds)
         meter->busy_at = now;
-    governor_step(&meter->governors[way], &seen, shares);
+    throttle_step(&meter->throttles[way], &seen, shares);
 }
 
 void meter_allow_sockets(const struct account *account)
@@ -203,7 +205,7 @@ void *meter_run(void *argument)
 }
 
 /* The few probes of an idle link tell what its round trip is at best. */
-static void await_probe_turn(struct meter *meter)
+static void await_next_probe(struct meter *meter)
 {
     double last = clock_seconds();
     clock_sleep(BUSY_PROBE_SECONDS);
@@ -217,7 +219,7 @@ void *meter_probe_run(void *argument)
 {
     struct meter *meter = argument;
     const struct config *config = &meter->agent->config;
-    for (;; await_probe_turn(meter)) {
+    for (;; await_next_probe(meter)) {
         double round_trip = handshake_seconds(config->controller, config->port);
         HOLD(&meter->lock);
         if (round_trip >= 0)

@@ -3,18 +3,18 @@
 #define EROS_AGENT_METER_METER_H
 
 #include "agent/meter/traffic.h"
-#include "lib/traffic/governor.h"
 #include "lib/traffic/pacer.h"
 #include "lib/traffic/queue_probe.h"
 #include "lib/traffic/records.h"
 #include "lib/traffic/sockets.h"
+#include "lib/traffic/throttle.h"
 
 struct account;
 
 /* What a client's bytes are charged to. */
-struct tab {
+struct byte_counter {
     struct account *account;
-    enum cargo cargo;
+    enum transfer_kind kind;
     int64_t bytes[DIRECTION_COUNT]; /* since the last round */
 };
 
@@ -29,7 +29,7 @@ struct account {
     struct account *next; /* others only ever add to the front */
     const struct local_attempt *attempt;
     atomic_bool over; /* the job's id may be another attempt's by now */
-    struct tab tabs[CARGO_COUNT];
+    struct byte_counter counters[TRANSFER_COUNT];
     struct share shares[DIRECTION_COUNT];
     struct pacer pacers[DIRECTION_COUNT][FLOW_COUNT];
     struct sockets *sockets;
@@ -49,7 +49,7 @@ struct meter {
     double sampled_at;
     double limits[DIRECTION_COUNT];
     struct pacer pacers[DIRECTION_COUNT]; /* hold the limit against many short transfers too */
-    struct governor governors[DIRECTION_COUNT];
+    struct throttle throttles[DIRECTION_COUNT];
     struct queue_probe probe;
     double busy_at; /* when jobs last moved enough to be worth a probe */
     struct records records;
@@ -75,9 +75,9 @@ static inline bool can_throttle(const struct node_config *node)
     return node->auto_throttle || node->rate_limit.count > 0;
 }
 
-static inline enum flow flow_of(enum cargo cargo)
+static inline enum flow flow_of(enum transfer_kind kind)
 {
-    return cargo == CARGO_CHECKPOINT ? FLOW_CHECKPOINTS : FLOW_FILES;
+    return kind == TRANSFER_CHECKPOINT ? FLOW_CHECKPOINTS : FLOW_FILES;
 }
 
 #endif

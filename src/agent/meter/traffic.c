@@ -25,15 +25,15 @@ bool traffic_start(struct agent *agent)
            (!agent->node->auto_throttle || thread_start(meter_probe_run, meter));
 }
 
-/* Returns how many seconds ahead of its allowance the tab then is. */
-static double charge(struct tab *tab, enum direction way, size_t size)
+/* Returns how many seconds ahead of its allowance the counter then is. */
+static double charge(struct byte_counter *counter, enum direction way, size_t size)
 {
-    struct account *account = tab->account;
+    struct account *account = counter->account;
     struct meter *meter = account->meter;
-    enum flow flow = flow_of(tab->cargo);
+    enum flow flow = flow_of(counter->kind);
     HOLD(&meter->lock);
     double now = clock_seconds();
-    tab->bytes[way] += (int64_t)size;
+    counter->bytes[way] += (int64_t)size;
     return fmax(pacer_add(&account->pacers[way][flow], (double)size,
                           account->shares[way].allowance[flow], now),
                 pacer_add(&meter->pacers[way], (double)size, meter->limits[way], now));
@@ -42,20 +42,20 @@ static double charge(struct tab *tab, enum direction way, size_t size)
 static void on_bytes(const struct client *client, bool outgoing, size_t size)
 {
     enum direction way = outgoing ? UP : DOWN;
-    struct tab *tab = client->meter;
-    bool is_message = tab->cargo == CARGO_LOG && size <= SMALL_BYTES;
+    struct byte_counter *counter = client->meter;
+    bool is_message = counter->kind == TRANSFER_LOG && size <= SMALL_BYTES;
     double allowed = is_message ? SMALL_AHEAD_SECONDS : AHEAD_SECONDS;
-    double ahead = charge(tab, way, size);
+    double ahead = charge(counter, way, size);
     while (ahead > allowed && !(client->abandon && *client->abandon)) {
         clock_sleep(fmin(NAP_SECONDS, ahead - allowed / 2));
-        ahead = charge(tab, way, 0);
+        ahead = charge(counter, way, 0);
     }
 }
 
-void traffic_meter(struct client *client, struct local_attempt *attempt, enum cargo cargo)
+void traffic_meter(struct client *client, struct local_attempt *attempt, enum transfer_kind kind)
 {
     struct account *account = meter_open(attempt);
-    client->meter = account ? &account->tabs[cargo] : NULL;
+    client->meter = account ? &account->counters[kind] : NULL;
     client->on_bytes = account ? on_bytes : NULL;
     client->piece_bytes = can_throttle(attempt->agent->node) ? PIECE_BYTES : 0;
 }
@@ -79,8 +79,8 @@ void traffic_dismiss(const struct local_attempt *attempt)
 int handle_task(void *context, struct request *request, struct error *error)
 {
     struct agent *agent = context;
-    AUTO_LOCAL_ATTEMPT struct local_attempt *attempt =
-        local_attempt_visit(agent, json_text(request->json, "attempt"), request->sender, error);
+    AUTO_LOCAL_ATTEMPT struct local_attempt *attempt = local_attempt_find_for_user(
+        agent, json_text(request->json, "attempt"), request->sender, error);
     if (!attempt)
         return -1;
     traffic_admit(attempt);

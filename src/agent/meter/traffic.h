@@ -5,12 +5,12 @@
 #include "agent/state/local_attempt.h"
 #include "lib/net/server.h"
 
-enum cargo {
-    CARGO_INPUTS,
-    CARGO_CHECKPOINT,
-    CARGO_OUTPUTS,
-    CARGO_LOG,
-    CARGO_COUNT,
+enum transfer_kind {
+    TRANSFER_INPUTS,
+    TRANSFER_CHECKPOINT,
+    TRANSFER_OUTPUTS,
+    TRANSFER_LOG,
+    TRANSFER_COUNT,
 };
 
 /* Before there is any attempt. False if there is no room for its threads. */
@@ -18,7 +18,7 @@ bool traffic_start(struct agent *agent);
 
 /* Charges the attempt with all that the client moves from now on. It must not outlive the attempt.
  */
-void traffic_meter(struct client *client, struct local_attempt *attempt, enum cargo cargo);
+void traffic_meter(struct client *client, struct local_attempt *attempt, enum transfer_kind kind);
 /* Returns once the sockets that the attempt's processes open will be counted, if any can be. */
 void traffic_admit(struct local_attempt *attempt);
 /* Just before the attempt is freed. The agent's lock may be held. */

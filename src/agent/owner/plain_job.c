@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "agent/host/note.h"
+#include "agent/host/task_message.h"
 #include "lib/base/clock.h"
 #include "lib/base/fields.h"
 #include "lib/base/file.h"
@@ -137,7 +137,7 @@ static void warn(const struct plain_job *job, const struct agent *agent, const c
         TEXT_PUT(notice, "%s is taken back by its owner%s%s", agent->node->name,
                  *reason ? ": " : "", reason);
     TEXT_APPEND(notice, "; this job is stopped within %d s", agent->config.stop_timeout);
-    note_write(&job->host.task, notice);
+    task_message_write(&job->host.task, notice);
 }
 
 static void interrupt(struct plain_job *job, const struct agent *agent, const char *reason)

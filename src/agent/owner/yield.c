@@ -75,7 +75,7 @@ void yield_follow(const json_object *reply)
     shared.settled = settled ? json_copy(settled) : NULL;
 }
 
-static void enlist(struct plain_job *job)
+static void add_to_list(struct plain_job *job)
 {
     if (!job)
         return;
@@ -122,7 +122,7 @@ static bool find_new_jobs(struct agent *agent)
             continue;
         has_steps = true;
         if (host->processes.count > 0 && !find_job(host->id))
-            enlist(plain_job_create(host));
+            add_to_list(plain_job_create(host));
     }
     return has_steps;
 }
@@ -143,7 +143,7 @@ static void find_disk_filler(struct agent *agent)
     struct plain_job *job = host ? plain_job_create(host) : NULL;
     if (job)
         job->has_filled_disk = true;
-    enlist(job);
+    add_to_list(job);
 }
 
 static bool is_settled(struct agent *agent, const struct plain_job *job)
@@ -213,7 +213,7 @@ static void look(struct agent *agent, struct outcome *outcome)
 }
 
 /* Returns when it is time to look again, with the reason to. */
-static struct outcome rest(struct agent *agent)
+static struct outcome await_next_look(struct agent *agent)
 {
     double deadline = clock_seconds() + IDLE_SECONDS;
     HOLD(&agent->lock);
@@ -237,7 +237,7 @@ static struct outcome rest(struct agent *agent)
 static void *run(void *agent)
 {
     for (;;) {
-        struct outcome outcome = rest(agent);
+        struct outcome outcome = await_next_look(agent);
         look(agent, &outcome);
     }
     return NULL;

@@ -40,13 +40,13 @@ struct local_attempt *local_attempt_find(struct agent *agent, const char *key, s
     return NULL;
 }
 
-struct local_attempt *local_attempt_visit(struct agent *agent, const char *key, uid_t sender,
-                                          struct error *error)
+struct local_attempt *local_attempt_find_for_user(struct agent *agent, const char *key,
+                                                  uid_t sender, struct error *error)
 {
     struct local_attempt *attempt = local_attempt_find(agent, key, error);
     if (attempt && attempt->user.uid != sender) {
         error_set(error, EACCES, "this attempt is another user's");
-        local_attempt_leave(&attempt);
+        local_attempt_unref(&attempt);
     }
     return attempt;
 }
@@ -62,7 +62,7 @@ struct local_attempt *local_attempt_next(struct agent *agent, struct local_attem
     return next;
 }
 
-void local_attempt_leave(struct local_attempt **attempt)
+void local_attempt_unref(struct local_attempt **attempt)
 {
     if (!*attempt)
         return;
@@ -106,7 +106,7 @@ static void destroy(struct local_attempt *attempt)
     free(attempt);
 }
 
-static void enlist(struct local_attempt *attempt)
+static void add_to_list(struct local_attempt *attempt)
 {
     const struct assignment *assignment = &attempt->state.assignment;
     identity_load(&attempt->user, (uid_t)assignment->uid, (gid_t)assignment->gid);
@@ -128,7 +128,7 @@ struct local_attempt *local_attempt_open(struct agent *agent, const char *key,
     local_begin(&attempt->state, assignment->member_count > 0 ? assignment : NULL, agent->boot_id);
     attempt->state.assignment = *assignment;
     attempt->is_unstored = true;
-    enlist(attempt);
+    add_to_list(attempt);
     return attempt;
 }
 
@@ -181,7 +181,7 @@ int local_attempt_post(struct local_attempt *attempt, const struct local_event *
     return 0;
 }
 
-void local_attempt_tell(struct local_attempt *attempt, enum local_event_kind kind)
+void local_attempt_post_kind(struct local_attempt *attempt, enum local_event_kind kind)
 {
     struct error stored_later;
     local_attempt_post(attempt, &(struct local_event){.kind = kind}, &stored_later);
@@ -289,7 +289,7 @@ void local_attempt_unfollow(struct local_attempt *attempt)
     pthread_cond_broadcast(&attempt->agent->changed);
 }
 
-bool local_attempt_rest(struct local_attempt *attempt, double seconds)
+bool local_attempt_sleep(struct local_attempt *attempt, double seconds)
 {
     assert(!thread_holds(&attempt->posting));
     assert(!thread_holds(&attempt->agent->lock));
@@ -318,7 +318,7 @@ static void recover(struct agent *agent, const char *key)
         attempt = NULL;
         return;
     }
-    enlist(attempt);
+    add_to_list(attempt);
     local_attempt_post(attempt,
                        &(struct local_event){.kind = LOCAL_EVENT_RECOVERED, .text = agent->boot_id},
                        &error);

@@ -94,7 +94,7 @@ struct local_attempt {
     atomic_bool is_pinned;         /* erosd has all the inputs, so fetching ahead can end */
     atomic_bool is_over;           /* its job's id may be another attempt's by now */
     atomic_bool is_cut_off;        /* no commit of all its nodes can succeed any more */
-    atomic_bool has_had_last_word; /* its stop waits no longer for live files */
+    atomic_bool is_past_last_send; /* its stop waits no longer for live files */
 
     /* The files worker's own. */
     char staged_inputs[DIGEST_SIZE];
@@ -111,19 +111,19 @@ struct local_attempt {
     bool has_reset_connections;
 };
 
-#define AUTO_LOCAL_ATTEMPT AUTO(local_attempt_leave)
+#define AUTO_LOCAL_ATTEMPT AUTO(local_attempt_unref)
 
-/* These hold the attempt until local_attempt_leave(). The first fails with ESTALE. */
+/* These hold the attempt until local_attempt_unref(). The first fails with ESTALE. */
 struct local_attempt *local_attempt_find(struct agent *agent, const char *key, struct error *error);
 /* For a request of its user's. */
-struct local_attempt *local_attempt_visit(struct agent *agent, const char *key, uid_t sender,
-                                          struct error *error);
+struct local_attempt *local_attempt_find_for_user(struct agent *agent, const char *key,
+                                                  uid_t sender, struct error *error);
 /* Creates it if need be: as a member's, or with a `member_count` of 0 as a peer's. */
 struct local_attempt *local_attempt_open(struct agent *agent, const char *key,
                                          const struct assignment *assignment, struct error *error);
 /* The one after `attempt`, which it leaves, or the first after NULL. */
 struct local_attempt *local_attempt_next(struct agent *agent, struct local_attempt *attempt);
-void local_attempt_leave(struct local_attempt **attempt);
+void local_attempt_unref(struct local_attempt **attempt);
 
 #define LOCAL_ATTEMPTS_FOREACH(item, agent)                                                        \
     for (AUTO_LOCAL_ATTEMPT struct local_attempt * (item) = local_attempt_next(agent, NULL);       \
@@ -136,7 +136,7 @@ void local_attempt_leave(struct local_attempt **attempt);
 int local_attempt_post(struct local_attempt *attempt, const struct local_event *event,
                        struct error *error);
 /* The same for an event that is only its kind, and cannot fail. */
-void local_attempt_tell(struct local_attempt *attempt, enum local_event_kind kind);
+void local_attempt_post_kind(struct local_attempt *attempt, enum local_event_kind kind);
 void local_attempt_interrupt(struct local_attempt *attempt, const char *reason,
                              bool is_launch_failure);
 
@@ -157,7 +157,7 @@ json_object *local_attempt_record(struct local_attempt *attempt, struct error *e
 bool local_attempt_follow(struct local_attempt *attempt, void *(*run)(void *attempt));
 void local_attempt_unfollow(struct local_attempt *attempt);
 /* A follower's pause. False, and at once, when the attempt's processes on this node are gone. */
-bool local_attempt_rest(struct local_attempt *attempt, double seconds);
+bool local_attempt_sleep(struct local_attempt *attempt, double seconds);
 void local_attempt_path(char path[PATH_MAX], const struct local_attempt *attempt, const char *part);
 
 /* The same from agent_real_scratch(). */

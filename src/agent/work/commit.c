@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <string.h>
 
+#include "agent/work/attempt_layout.h"
 #include "agent/work/disk_watch.h"
 #include "agent/work/log.h"
-#include "agent/work/site.h"
 #include "agent/work/tasks.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
@@ -74,13 +74,13 @@ static int capture_once(struct commit *commit, struct error *error)
 {
     struct local_attempt *attempt = commit->attempt;
     const char *store = attempt->agent->store;
-    AUTO_SITE struct attempt_site site = {0};
+    AUTO_LAYOUT struct attempt_layout layout = {0};
     AUTO_MANIFEST struct manifest base = {0};
     AUTO_MANIFEST struct manifest files = {0};
     /* Only a merge needs to know what has changed. */
     if ((commit->member_count > 1 && blobs_load_manifest(store, commit->base, &base, error) < 0) ||
-        attempt_site_open(&site, attempt, error) < 0 ||
-        site_capture(&site.site, &base, store, &files, error) < 0)
+        attempt_layout_open(&layout, attempt, error) < 0 ||
+        layout_capture(&layout.layout, &base, store, &files, error) < 0)
         return -1;
     /* A checkpoint without a note tells the next attempt that the job commits for itself. */
     if (commit->is_unasked && !files.note && !(files.note = strdup("[]")))
@@ -249,8 +249,8 @@ static int await_home(struct local_attempt *attempt, const struct part *part, st
 
 int handle_commit(void *context, struct request *request, struct error *error)
 {
-    AUTO_LOCAL_ATTEMPT struct local_attempt *attempt =
-        local_attempt_visit(context, json_text(request->json, "attempt"), request->sender, error);
+    AUTO_LOCAL_ATTEMPT struct local_attempt *attempt = local_attempt_find_for_user(
+        context, json_text(request->json, "attempt"), request->sender, error);
     struct part part;
     if (!attempt || commit_here(attempt, json_flag(request->json, "from_task"), &part, error) < 0)
         return -1;

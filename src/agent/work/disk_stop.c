@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "agent/host/note.h"
+#include "agent/host/task_message.h"
 #include "agent/owner/yield.h"
 #include "agent/work/log.h"
 #include "lib/base/clock.h"
@@ -69,7 +69,7 @@ static void *follow_stop(void *argument)
 {
     struct local_attempt *attempt = argument;
     struct agent *agent = attempt->agent;
-    while (local_attempt_rest(attempt, LOOK_SECONDS))
+    while (local_attempt_sleep(attempt, LOOK_SECONDS))
         ;
     struct job_files files;
     struct removal removal;
@@ -141,7 +141,7 @@ static void end_plain(const struct plain_stop *stop)
 static void *run_plain_stop(void *argument)
 {
     AUTO_FREE struct plain_stop *stop = argument;
-    struct note *note = note_prepare(&stop->task);
+    struct task_message *notice = task_message_prepare(&stop->task);
     end_plain(stop);
     struct identity user = {.uid = stop->files.user, .gid = (gid_t)stop->files.user};
     struct removal removal = restore_reserve(stop->agent, &stop->files, &user);
@@ -149,7 +149,7 @@ static void *run_plain_stop(void *argument)
     explain(&message, stop->agent, stop->written, &removal);
     log_line("job %lld: %s", (long long)stop->job_id, message.text);
     error_prefix(&message, "%s", stop->agent->node->name);
-    note_send(note, message.text);
+    task_message_send(notice, message.text);
     is_stopping_plain = false;
     return NULL;
 }

@@ -114,30 +114,30 @@ static void walk_all(struct walk *walk)
     walk_folder(walk, "/var/tmp", PLACE_TEMPORARY);
 }
 
-struct tally {
+struct use_sum {
     struct disk_use use;
     int64_t bytes_an_inode;
     ino_t open[OPEN_FILES_MAX]; /* which are counted already */
     size_t open_count;
 };
 
-static bool is_counted(const struct tally *tally, const struct stat *status)
+static bool is_counted(const struct use_sum *sum, const struct stat *status)
 {
-    for (size_t i = 0; i < tally->open_count; i++)
-        if (tally->open[i] == status->st_ino)
+    for (size_t i = 0; i < sum->open_count; i++)
+        if (sum->open[i] == status->st_ino)
             return true;
     return false;
 }
 
-static void count(struct tally *tally, const struct job_files *files, const struct stat *status)
+static void count(struct use_sum *sum, const struct job_files *files, const struct stat *status)
 {
-    tally->use.total += bytes_of(status);
+    sum->use.total += bytes_of(status);
     if (!is_written(files, status))
         return;
-    int64_t weight = MAX(bytes_of(status), tally->bytes_an_inode);
-    tally->use.written += weight;
+    int64_t weight = MAX(bytes_of(status), sum->bytes_an_inode);
+    sum->use.written += weight;
     if (time(NULL) - status->st_ctime <= RECENT_SECONDS)
-        tally->use.recent += weight;
+        sum->use.recent += weight;
 }
 
 static void count_found(struct walk *walk, const FTSENT *file, UNUSED enum place place)
@@ -158,21 +158,21 @@ static bool is_open_for_writing_on(int descriptors, const char *name, dev_t disk
 
 static void count_open(const struct walk *walk, pid_t pid)
 {
-    struct tally *tally = walk->context;
+    struct use_sum *sum = walk->context;
     char path[64];
     TEXT_PUT(path, "/proc/%d/fd", pid);
     DIR *descriptors = opendir(path);
     if (!descriptors)
         return;
     for (const struct dirent *entry;
-         tally->open_count < OPEN_FILES_MAX && (entry = readdir(descriptors));) {
+         sum->open_count < OPEN_FILES_MAX && (entry = readdir(descriptors));) {
         struct stat status;
         if (!is_open_for_writing_on(dirfd(descriptors), entry->d_name, walk->scratch.st_dev) ||
             fstatat(dirfd(descriptors), entry->d_name, &status, 0) < 0 ||
-            bytes_of(&status) < LARGE_BYTES || is_counted(tally, &status))
+            bytes_of(&status) < LARGE_BYTES || is_counted(sum, &status))
             continue;
-        tally->open[tally->open_count++] = status.st_ino;
-        count(tally, walk->files, &status);
+        sum->open[sum->open_count++] = status.st_ino;
+        count(sum, walk->files, &status);
     }
     closedir(descriptors);
 }
@@ -180,16 +180,16 @@ static void count_open(const struct walk *walk, pid_t pid)
 struct disk_use job_files_measure(const struct job_files *files, const struct host_job *job)
 {
     struct disk_space space;
-    struct tally tally = {0};
-    struct walk walk = {files, .visit = count_found, .context = &tally};
+    struct use_sum sum = {0};
+    struct walk walk = {files, .visit = count_found, .context = &sum};
     if (stat(files->scratch_dir, &walk.scratch) < 0 ||
         disk_space_read(&space, files->scratch_dir) < 0)
-        return tally.use;
-    tally.bytes_an_inode = space.bytes_an_inode;
+        return sum.use;
+    sum.bytes_an_inode = space.bytes_an_inode;
     for (size_t i = 0; job && i < job->processes.count; i++)
         count_open(&walk, job->processes.items[i].pid);
     walk_all(&walk);
-    return tally.use;
+    return sum.use;
 }
 
 struct candidate {
@@ -241,7 +241,7 @@ static void note_candidate(struct walk *walk, const FTSENT *file, enum place pla
             (struct candidate){path, bytes_of(file->fts_statp), file->fts_statp->st_ctim};
 }
 
-static int by_turn_to_go(const void *left, const void *right)
+static int by_order_of_removal(const void *left, const void *right)
 {
     const struct candidate *one = left;
     const struct candidate *other = right;
@@ -275,7 +275,7 @@ struct removal job_files_remove(const struct job_files *files, const struct iden
     walk_all(&walk);
     if (candidates.count == 0)
         return removal;
-    qsort(candidates.items, candidates.count, sizeof *candidates.items, by_turn_to_go);
+    qsort(candidates.items, candidates.count, sizeof *candidates.items, by_order_of_removal);
     for (size_t i = 0; i < candidates.count && bytes > 0; i++) {
         const struct candidate *file = &candidates.items[i];
         if (!remove_as(user, file->path))

@@ -57,7 +57,7 @@ struct removal job_files_remove(const struct job_files *files, const struct iden
  * within RECENT_SECONDS; if the jobs' writes do not explain that, it is the owner's doing. A job
  * that has written less than `least` is never the one.
  */
-const struct disk_use *disk_use_blame(const struct disk_use *uses, size_t count, int64_t lost,
-                                      int64_t least);
+const struct disk_use *disk_use_find_filler(const struct disk_use *uses, size_t count, int64_t lost,
+                                            int64_t least);
 
 #endif

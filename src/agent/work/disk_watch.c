@@ -23,7 +23,7 @@ static struct {
     int64_t inquiries_asked;
     int64_t inquiries_done;
     int64_t refused_job; /* whose commit has found no room; or 0 */
-    double blamed_at;
+    double filler_found_at;
     double reserve_used_at;
 } shared;
 
@@ -131,7 +131,7 @@ static void stop_job(struct agent *agent, const struct survey *survey, const str
 static bool is_clearing(const struct agent *agent)
 {
     assert(thread_holds(&agent->lock));
-    if (clock_seconds() - shared.blamed_at > agent->config.stop_timeout + CLEARING_SECONDS)
+    if (clock_seconds() - shared.filler_found_at > agent->config.stop_timeout + CLEARING_SECONDS)
         return false;
     for (const struct local_attempt *attempt = agent->attempts; attempt; attempt = attempt->next)
         if (attempt->filling.written > 0 && attempt->state.phase != LOCAL_CLEARED)
@@ -139,7 +139,7 @@ static bool is_clearing(const struct agent *agent)
     return disk_is_stopping_plain();
 }
 
-static size_t count_blamed(struct agent *agent)
+static size_t count_fillers(struct agent *agent)
 {
     HOLD(&agent->lock);
     size_t count = disk_is_stopping_plain();
@@ -153,7 +153,8 @@ static const struct disk_use *find_cause(const struct watch *watch, const struct
 {
     const struct disk_space *space = &watch->space;
     int64_t lost = MAX(watch->peaks[0], watch->peaks[1]) - space->free;
-    const struct disk_use *cause = disk_use_blame(survey->uses, survey->count, lost, space->margin);
+    const struct disk_use *cause =
+        disk_use_find_filler(survey->uses, survey->count, lost, space->margin);
     if (disk_space_for_jobs(space) < 0)
         return cause;
     const struct disk_use *refused = find_use(survey, refused_job);
@@ -171,12 +172,12 @@ static void inquire(struct watch *watch, int64_t refused_job)
     watch->inquiry_due_at = now + MAX(INQUIRY_PAUSE_SECONDS, INQUIRY_SHARE * (now - began_at));
     if (!cause)
         return;
-    size_t before = count_blamed(agent);
+    size_t before = count_fillers(agent);
     stop_job(agent, &survey, cause);
-    bool is_new = count_blamed(agent) > before;
+    bool is_new = count_fillers(agent) > before;
     HOLD(&agent->lock);
     if (is_new)
-        shared.blamed_at = now;
+        shared.filler_found_at = now;
 }
 
 static void read_space(struct watch *watch)
@@ -282,7 +283,8 @@ static bool is_anothers_doing(struct local_attempt *attempt, bool is_for_commit)
     pthread_cond_broadcast(&agent->changed);
     while (shared.inquiries_done < inquiry)
         pthread_cond_wait(&agent->changed, &agent->lock);
-    bool was_just_now = shared.blamed_at && clock_seconds() - shared.blamed_at < AFTERMATH_SECONDS;
+    bool was_just_now =
+        shared.filler_found_at && clock_seconds() - shared.filler_found_at < AFTERMATH_SECONDS;
     return attempt->filling.written == 0 && (is_clearing(agent) || was_just_now);
 }
 

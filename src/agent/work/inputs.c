@@ -67,10 +67,10 @@ int task_fetch_ahead(struct work *work, struct error *error)
     struct local_attempt *attempt = work->attempt;
     struct fetch fetch = {.client = &work->erosd, .cache = attempt->agent->cache};
     AUTO(inputs_release) struct inputs inputs = {0};
-    traffic_meter(&work->erosd, attempt, CARGO_INPUTS);
+    traffic_meter(&work->erosd, attempt, TRANSFER_INPUTS);
     if (load_inputs(work, json_text(work->details, "foreseen"), &inputs, error) == 0)
         fetch_ahead(&fetch, &inputs.rest, &attempt->is_pinned, error);
-    local_attempt_tell(attempt, LOCAL_EVENT_FETCHED_AHEAD);
+    local_attempt_post_kind(attempt, LOCAL_EVENT_FETCHED_AHEAD);
     return 0;
 }
 

@@ -133,14 +133,14 @@ static void *run(void *argument)
     AUTO_JSON json_object *details = local_attempt_details(attempt);
     struct sender sender = {attempt, .erosd = agent_client(attempt->agent),
                             .sent = json_object_new_object()};
-    sender.erosd.abandon = &attempt->has_had_last_word;
+    sender.erosd.abandon = &attempt->is_past_last_send;
     work_tree_open(&sender.folder, attempt, details);
     bool runs = json_count(json_child(sender.folder.record, "live")) > 0;
     if (runs)
-        traffic_meter(&sender.erosd, attempt, CARGO_OUTPUTS);
+        traffic_meter(&sender.erosd, attempt, TRANSFER_OUTPUTS);
     for (double took = 0; runs;) {
         double rest = MIN(REST_FOR_EACH_SECOND_OF_SENDING * took, MOST_REST_SECONDS);
-        runs = local_attempt_rest(attempt, MAX(rest, REST_SECONDS));
+        runs = local_attempt_sleep(attempt, MAX(rest, REST_SECONDS));
         double began_at = clock_seconds();
         took = send_changes(&sender) ? clock_seconds() - began_at : 0;
     }

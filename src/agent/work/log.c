@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 
 #include "agent/meter/traffic.h"
-#include "agent/work/log_namesake.h"
 #include "agent/work/tasks.h"
+#include "agent/work/work_log.h"
 #include "agent/work/work_tree.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
@@ -39,7 +39,7 @@ int64_t log_size(struct local_attempt *attempt)
     AUTO_JSON json_object *details = local_attempt_details(attempt);
     AUTO_WORK_TREE struct work_tree folder;
     work_tree_open(&folder, attempt, details);
-    return namesakes_count_with_log(attempt, &folder.tree);
+    return work_logs_total_size(attempt, &folder.tree);
 }
 
 void log_flush(const struct local_attempt *attempt)
@@ -140,16 +140,16 @@ int task_send_log(struct work *work, struct error *error)
 {
     struct local_attempt *attempt = work->attempt;
     struct sender sender = {.work = work};
-    traffic_meter(&work->erosd, attempt, CARGO_LOG);
+    traffic_meter(&work->erosd, attempt, TRANSFER_LOG);
     double level_at = clock_seconds();
     bool is_flushed = false;
     AUTO_WORK_TREE struct work_tree folder;
     work_tree_open(&folder, attempt, work->details);
     for (struct error last = {0}; !work->slot->abandon;) {
         bool was_stopped = has_stopped(attempt, 0);
-        /* A namesake that grows without a pause must not keep the log from being sent. */
+        /* A work log that grows without a pause must not keep the log from being sent. */
         double taking_until = clock_seconds() + LOOK_SECONDS;
-        while (namesakes_take(attempt, &folder.tree) &&
+        while (work_logs_take(attempt, &folder.tree) &&
                (was_stopped || clock_seconds() < taking_until) && !work->slot->abandon)
             ;
         int64_t bytes;
@@ -178,8 +178,8 @@ int task_send_log(struct work *work, struct error *error)
     return 0;
 }
 
-static int carry_stream(struct sender *sender, enum stream stream, const struct entry *entry,
-                        struct error *error)
+static int forward_stream(struct sender *sender, enum stream stream, const struct entry *entry,
+                          struct error *error)
 {
     int64_t size;
     AUTO_CLOSE int fd =
@@ -190,16 +190,16 @@ static int carry_stream(struct sender *sender, enum stream stream, const struct 
     return fd < 0 ? -1 : 0;
 }
 
-int carry_log(struct work *work, struct error *error)
+int forward_peers_log(struct work *work, struct error *error)
 {
     struct local_attempt *attempt = work->attempt;
     struct sender sender = {.work = work};
     AUTO_MANIFEST struct manifest log = {0};
-    traffic_meter(&work->erosd, attempt, CARGO_LOG);
+    traffic_meter(&work->erosd, attempt, TRANSFER_LOG);
     int status = blobs_load_manifest(attempt->agent->store, work->task.part.manifest, &log, error);
     for (enum stream stream = 0; status == 0 && stream < STREAM_COUNT; stream++) {
         const struct entry *entry = manifest_find(&log, stream_name(stream));
-        status = entry ? carry_stream(&sender, stream, entry, error) : 0;
+        status = entry ? forward_stream(&sender, stream, entry, error) : 0;
     }
     if (status < 0 && error->code != ENODATA)
         return -1;

@@ -3,18 +3,18 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "agent/work/attempt_layout.h"
 #include "agent/work/disk_watch.h"
-#include "agent/work/site.h"
 #include "lib/base/clock.h"
 #include "lib/base/fields.h"
 #include "lib/base/text.h"
 
 static const struct field sign_fields[] = {
-    FIELD(struct save_signs, stirs),
+    FIELD(struct save_signs, changes),
     FIELD(struct save_signs, writes),
     FIELD(struct save_signs, begins),
     FIELD(struct save_signs, repeats),
-    FIELD(struct save_signs, beats),
+    FIELD(struct save_signs, progress_writes),
     FIELD(struct save_signs, log_writes),
     FIELD(struct save_signs, appends),
     FIELD(struct save_signs, has_large_save),
@@ -26,10 +26,10 @@ static const struct field sign_fields[] = {
     {0},
 };
 
-static const struct field sight_fields[] = {
-    FIELD(struct sight, commits_itself), FIELD(struct sight, is_ending),
-    FIELD(struct sight, is_stopping),    FIELD(struct sight, was_killed),
-    FIELD(struct sight, open_path),      {0},
+static const struct field status_fields[] = {
+    FIELD(struct save_status, commits_itself), FIELD(struct save_status, is_ending),
+    FIELD(struct save_status, is_stopping),    FIELD(struct save_status, was_killed),
+    FIELD(struct save_status, open_path),      {0},
 };
 
 bool saves_are_left_to_job(struct local_attempt *attempt)
@@ -44,21 +44,21 @@ bool saves_are_left_to_job(struct local_attempt *attempt)
 
 int saves_begin(struct local_attempt *attempt, struct error *error)
 {
-    AUTO_SITE struct attempt_site site = {0};
+    AUTO_LAYOUT struct attempt_layout layout = {0};
     if (saves_are_left_to_job(attempt))
         return 0;
-    if (attempt_site_open(&site, attempt, error) < 0)
+    if (attempt_layout_open(&layout, attempt, error) < 0)
         return -1;
     struct error told_later;
     HOLD(&attempt->watching);
-    save_watch_begin(&attempt->watch, &site.site, clock_seconds(), &told_later);
+    save_watch_begin(&attempt->watch, &layout.layout, clock_seconds(), &told_later);
     return 0;
 }
 
 void saves_note_signal(struct local_attempt *attempt, const struct signal_news *news)
 {
     struct error no_answer_counts;
-    AUTO_SITE struct attempt_site site = {0};
+    AUTO_LAYOUT struct attempt_layout layout = {0};
     HOLD(&attempt->watching);
     double now = clock_seconds();
     {
@@ -68,8 +68,8 @@ void saves_note_signal(struct local_attempt *attempt, const struct signal_news *
             stop->signalled_at = now - news->age;
     }
     if (!saves_are_left_to_job(attempt) &&
-        attempt_site_open(&site, attempt, &no_answer_counts) == 0)
-        save_watch_signal(&attempt->watch, &site.site, now, news, &no_answer_counts);
+        attempt_layout_open(&layout, attempt, &no_answer_counts) == 0)
+        save_watch_signal(&attempt->watch, &layout.layout, now, news, &no_answer_counts);
 }
 
 /* Slurm signals the tasks on every node, but only the batch host has a launcher to tell of it. */
@@ -86,58 +86,58 @@ static void note_slurms_end(struct local_attempt *attempt, double age, bool is_r
     saves_note_signal(attempt, &(struct signal_news){is_requeued, .is_late = true, .age = age});
 }
 
-static void take_state(struct sight *sight, struct local_attempt *attempt)
+static void take_state(struct save_status *status, struct local_attempt *attempt)
 {
     HOLD(&attempt->agent->lock);
     const struct stop_news *stop = &attempt->stop_news;
-    sight->is_ending = attempt->state.phase >= LOCAL_STOPPING || stop->ended_by_slurm_at;
-    sight->was_killed = stop->was_killed;
+    status->is_ending = attempt->state.phase >= LOCAL_STOPPING || stop->ended_by_slurm_at;
+    status->was_killed = stop->was_killed;
 }
 
-int look_here(struct sight *sight, struct local_attempt *attempt, double begun_at,
-              struct error *error)
+int saves_look_here(struct save_status *status, struct local_attempt *attempt, double begun_at,
+                    struct error *error)
 {
-    *sight = (struct sight){.commits_itself = saves_are_left_to_job(attempt)};
-    if (sight->commits_itself)
+    *status = (struct save_status){.commits_itself = saves_are_left_to_job(attempt)};
+    if (status->commits_itself)
         return 0;
     {
         HOLD(&attempt->agent->lock);
         const struct stop_news *stop = &attempt->stop_news;
         bool awaits_order = attempt->state.phase < LOCAL_STOPPING && stop->ended_by_slurm_at;
-        sight->is_stopping =
+        status->is_stopping =
             awaits_order || (attempt->state.phase == LOCAL_STOPPING && !stop->is_quiet);
     }
-    AUTO_SITE struct attempt_site site = {0};
-    if (attempt_site_open(&site, attempt, error) < 0)
+    AUTO_LAYOUT struct attempt_layout layout = {0};
+    if (attempt_layout_open(&layout, attempt, error) < 0)
         return -1;
     HOLD(&attempt->watching);
     attempt->watch.begun_at = MAX(attempt->watch.begun_at, begun_at);
-    if (save_watch_look(&attempt->watch, &site.site, clock_seconds(), error) < 0)
+    if (save_watch_look(&attempt->watch, &layout.layout, clock_seconds(), error) < 0)
         return -1;
-    sight->signs = attempt->watch.signs;
-    if (sight->signs.is_writing)
-        TEXT_PUT(sight->open_path, "%s", attempt->watch.open_path);
-    take_state(sight, attempt);
+    status->signs = attempt->watch.signs;
+    if (status->signs.is_writing)
+        TEXT_PUT(status->open_path, "%s", attempt->watch.open_path);
+    take_state(status, attempt);
     return 0;
 }
 
-void sight_add(struct sight *sum, const json_object *reply)
+void save_status_add(struct save_status *sum, const json_object *reply)
 {
-    struct sight sight = {0};
-    fields_from_json(sight_fields, &sight, json_child(reply, "sight"));
-    fields_from_json(sign_fields, &sight.signs, json_child(reply, "signs"));
-    save_signs_add(&sum->signs, &sight.signs);
-    sum->commits_itself |= sight.commits_itself;
-    sum->is_ending |= sight.is_ending;
-    sum->is_stopping |= sight.is_stopping;
-    sum->was_killed |= sight.was_killed;
+    struct save_status status = {0};
+    fields_from_json(status_fields, &status, json_child(reply, "status"));
+    fields_from_json(sign_fields, &status.signs, json_child(reply, "signs"));
+    save_signs_add(&sum->signs, &status.signs);
+    sum->commits_itself |= status.commits_itself;
+    sum->is_ending |= status.is_ending;
+    sum->is_stopping |= status.is_stopping;
+    sum->was_killed |= status.was_killed;
     if (!*sum->open_path)
-        TEXT_PUT(sum->open_path, "%s", sight.open_path);
+        TEXT_PUT(sum->open_path, "%s", status.open_path);
 }
 
 int handle_look(void *context, struct request *request, struct error *error)
 {
-    struct sight sight;
+    struct save_status status;
     AUTO_LOCAL_ATTEMPT struct local_attempt *attempt =
         local_attempt_find(context, request->arguments[0], error);
     if (!attempt)
@@ -147,12 +147,12 @@ int handle_look(void *context, struct request *request, struct error *error)
         note_slurms_end(attempt, json_real(news, "signal_age"), json_flag(news, "is_requeued"));
     double begun_at =
         json_child(news, "file_age") ? clock_seconds() - json_real(news, "file_age") : 0;
-    if (look_here(&sight, attempt, begun_at, error) < 0) {
+    if (saves_look_here(&status, attempt, begun_at, error) < 0) {
         error->code = EINVAL;
         return -1;
     }
-    json_set(request->reply, "sight", fields_to_json(sight_fields, &sight));
-    json_set(request->reply, "signs", fields_to_json(sign_fields, &sight.signs));
+    json_set(request->reply, "status", fields_to_json(status_fields, &status));
+    json_set(request->reply, "signs", fields_to_json(sign_fields, &status.signs));
     return 0;
 }
 
@@ -175,7 +175,7 @@ int handle_script_news(void *context, struct request *request, struct error *err
 {
     const json_object *news = request->json;
     AUTO_LOCAL_ATTEMPT struct local_attempt *attempt =
-        local_attempt_visit(context, json_text(news, "attempt"), request->sender, error);
+        local_attempt_find_for_user(context, json_text(news, "attempt"), request->sender, error);
     if (!attempt)
         return -1;
     double received_at = json_real(news, "received_at");

@@ -6,7 +6,7 @@
 #include "lib/net/server.h"
 
 /* What one node has to say, or all of them. */
-struct sight {
+struct save_status {
     struct save_signs signs;
     bool commits_itself;
     bool is_ending;   /* its processes have had a signal to end */
@@ -19,10 +19,10 @@ struct sight {
 bool saves_are_left_to_job(struct local_attempt *attempt);
 
 /* `begun_at` is when any node was last seen to begin a file. */
-int look_here(struct sight *sight, struct local_attempt *attempt, double begun_at,
-              struct error *error);
+int saves_look_here(struct save_status *status, struct local_attempt *attempt, double begun_at,
+                    struct error *error);
 /* Adds another node's reply to handle_look(). */
-void sight_add(struct sight *sum, const json_object *reply);
+void save_status_add(struct save_status *sum, const json_object *reply);
 
 /* Once the folders are staged. */
 int saves_begin(struct local_attempt *attempt, struct error *error);

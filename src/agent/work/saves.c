@@ -27,7 +27,7 @@ struct saver {
     struct client *members; /* by rank */
     size_t member_count;
     struct settling settling;
-    struct sight sight; /* of the last look */
+    struct save_status status; /* of the last look */
     double looked_at;
     double look_seconds;
     double seen_at;  /* the last look that reached every node */
@@ -52,18 +52,18 @@ static json_object *news_for_members(const struct saver *saver)
     return news;
 }
 
-static int look_everywhere(struct sight *sum, struct saver *saver, struct error *error)
+static int look_everywhere(struct save_status *sum, struct saver *saver, struct error *error)
 {
     char route[ROUTE_MAX];
     TEXT_PUT(route, "/v1/attempts/%s/looks", saver->attempt->key);
-    if (look_here(sum, saver->attempt, saver->begun_at, error) < 0)
+    if (saves_look_here(sum, saver->attempt, saver->begun_at, error) < 0)
         return -1;
     for (size_t rank = 1; rank < saver->member_count; rank++) {
         AUTO_JSON json_object *news = news_for_members(saver);
         AUTO_JSON json_object *reply = client_post(&saver->members[rank], route, news, error);
         if (!reply)
             return -1;
-        sight_add(sum, reply);
+        save_status_add(sum, reply);
     }
     return 0;
 }
@@ -88,20 +88,20 @@ static void look(struct saver *saver)
 {
     struct error error;
     double began_at = clock_seconds();
-    if (look_everywhere(&saver->sight, saver, &error) < 0) {
-        saver->sight = (struct sight){.signs = saver->settling.seen};
-        saver->sight.signs.is_writing = true;
+    if (look_everywhere(&saver->status, saver, &error) < 0) {
+        saver->status = (struct save_status){.signs = saver->settling.seen};
+        saver->status.signs.is_writing = true;
         /* A job may remove a folder and make it anew. */
         if (began_at - saver->seen_at > saver->settling.settle_time + pace_of(saver))
             tell_of_failure(saver, &error);
     } else {
         saver->seen_at = began_at;
     }
-    if (saver->sight.signs.begins != saver->settling.seen.begins)
+    if (saver->status.signs.begins != saver->settling.seen.begins)
         saver->begun_at = began_at;
     /* While this thread was kept from running, as in a suspend, the job may have been too. */
     double elapsed = MIN(began_at - saver->looked_at, 2 * pace_of(saver));
-    settling_look(&saver->settling, &saver->sight.signs, elapsed);
+    settling_look(&saver->settling, &saver->status.signs, elapsed);
     saver->looked_at = began_at;
     if (saver->seen_at == began_at)
         saver->look_seconds = clock_seconds() - began_at;
@@ -110,12 +110,12 @@ static void look(struct saver *saver)
 static void tell_of_open_file(struct saver *saver)
 {
     struct error error;
-    if (!*saver->sight.open_path)
+    if (!*saver->status.open_path)
         saver->writing_since = saver->looked_at;
     if (saver->looked_at - saver->writing_since < STUCK_SETTLE_TIMES * saver->settling.settle_time)
         return;
     saver->writing_since = saver->looked_at;
-    error_set(&error, 0, "%s stays open for writing", saver->sight.open_path);
+    error_set(&error, 0, "%s stays open for writing", saver->status.open_path);
     tell_of_failure(saver, &error);
 }
 
@@ -133,8 +133,9 @@ static void tell_of_spoilt_copies(struct saver *saver)
 
 static enum save_state state_of(const struct saver *saver)
 {
-    const struct sight *sight = &saver->sight;
-    return sight->commits_itself || sight->is_ending ? SAVE_NONE : settling_state(&saver->settling);
+    const struct save_status *status = &saver->status;
+    return status->commits_itself || status->is_ending ? SAVE_NONE
+                                                       : settling_state(&saver->settling);
 }
 
 static bool has_stayed_still(struct saver *saver)
@@ -173,8 +174,8 @@ static bool goes_on_to_settle(void *context)
     bool had_settled = state_of(saver) == SAVE_SETTLED;
     while (has_stayed_still(saver)) {
         if (had_settled || state_of(saver) == SAVE_SETTLED)
-            return !saver->sight.commits_itself && has_been_running(saver);
-        if (state_of(saver) != SAVE_LIKELY || !local_attempt_rest(saver->attempt, pace_of(saver)))
+            return !saver->status.commits_itself && has_been_running(saver);
+        if (state_of(saver) != SAVE_LIKELY || !local_attempt_sleep(saver->attempt, pace_of(saver)))
             return false;
     }
     saver->spoilt_copies++;
@@ -220,7 +221,7 @@ static struct stop_facts learn_of_stop(const struct saver *saver, const struct s
     struct stop_facts stop = news->facts;
     struct process launcher;
     processes_visit_ended(news->launcher, add_orphan, &stop);
-    stop.was_forced |= saver->sight.was_killed || saver->sight.is_stopping ||
+    stop.was_forced |= saver->status.was_killed || saver->status.is_stopping ||
                        saver->attempt->is_cut_off || !process_read(&launcher, news->launcher);
     return stop;
 }
@@ -241,7 +242,7 @@ static bool has_finished(struct local_attempt *attempt)
 static bool has_anything_new(const struct saver *saver)
 {
     const struct settling *settling = &saver->settling;
-    return !saver->sight.commits_itself &&
+    return !saver->status.commits_itself &&
            (settling_has_unsaved(settling) ||
             settling->seen.log_writes != settling->saved.log_writes);
 }
@@ -267,7 +268,7 @@ static void commit_after_stop(struct saver *saver)
     double deadline = clock_seconds() + attempt->agent->config.stop_timeout;
     look(saver);
     bool is_finished = has_finished(attempt);
-    if (saver->sight.commits_itself || (is_finished && !has_anything_new(saver)))
+    if (saver->status.commits_itself || (is_finished && !has_anything_new(saver)))
         return;
     struct stop_news news = await_script_end(attempt);
     bool has_yielded = news.has_exited_well && is_requeued(attempt, &news);
@@ -275,7 +276,7 @@ static void commit_after_stop(struct saver *saver)
     /* Most jobs that finish have had no signal, and need wait for nothing. */
     if (is_finished && !has_yielded && !seen->has_answered && !seen->has_answered_warning)
         return;
-    while (saver->sight.is_stopping && !attempt->is_cut_off && clock_seconds() < deadline) {
+    while (saver->status.is_stopping && !attempt->is_cut_off && clock_seconds() < deadline) {
         clock_sleep(LEAST_PACE_SECONDS + saver->look_seconds);
         look(saver);
     }
@@ -292,9 +293,9 @@ static void commit_after_stop(struct saver *saver)
 
 static void follow_saves(struct saver *saver)
 {
-    while (local_attempt_rest(saver->attempt, pace_of(saver))) {
+    while (local_attempt_sleep(saver->attempt, pace_of(saver))) {
         look(saver);
-        if (saver->sight.commits_itself)
+        if (saver->status.commits_itself)
             return;
         tell_of_open_file(saver);
         tell_of_spoilt_copies(saver);

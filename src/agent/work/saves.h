@@ -1,7 +1,7 @@
 /*
  * Commits a job's saves for it. Every node keeps a watch on its own folders (looks.h). A thread on
  * the batch host has them all look, decides by lib/stage/settle.h, and commits a round. It looks
- * once more before it adds its own part, so a round during which any node stirred never becomes
+ * once more before it adds its own part, so a round during which any node wrote never becomes
  * whole.
  *
  * That thread counts as one of the attempt's processes: the attempt has not stopped, and so is not

@@ -6,8 +6,8 @@
 #include <fcntl.h>
 
 #include "agent/meter/traffic.h"
-#include "agent/work/log_namesake.h"
 #include "agent/work/tasks.h"
+#include "agent/work/work_log.h"
 #include "agent/work/work_tree.h"
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
@@ -29,7 +29,7 @@ static struct travel travel_home(const struct work *work, const struct work_tree
                             .inputs = inputs,
                             .staged = work_tree_staged_at(attempt)};
     HOLD(&attempt->agent->lock);
-    /* An attempt that the last release staged has had no namesake added to its log. */
+    /* An attempt that the last release staged has had no work log added to its log. */
     travel.has_log = attempt->state.assignment.batch_step_pid != 0 && travel.staged.tv_sec != 0;
     return travel;
 }
@@ -40,7 +40,7 @@ static int survey_outputs(struct work *work, struct manifest *outputs, bool *is_
     struct local_attempt *attempt = work->attempt;
     const char *store = attempt->agent->store;
     const char *digest = json_text(work->details, "record");
-    traffic_meter(&work->erosd, attempt, CARGO_OUTPUTS);
+    traffic_meter(&work->erosd, attempt, TRANSFER_OUTPUTS);
     if (download_blob(&work->erosd, digest, store, error) < 0)
         return -1;
     AUTO_WORK_TREE struct work_tree folder;
@@ -89,7 +89,7 @@ static int capture_log(const struct work *work, struct manifest *log, struct err
     char skipped[REASON_SIZE] = ""; /* most jobs have one log for both streams */
     AUTO_WORK_TREE struct work_tree folder;
     work_tree_open(&folder, attempt, work->details);
-    while (namesakes_take(attempt, &folder.tree))
+    while (work_logs_take(attempt, &folder.tree))
         ;
     tree_scratch(root, &folder.tree);
     struct tree tree = {&attempt->user, root, skipped, sizeof skipped, .follows_no_links = true};
@@ -155,6 +155,6 @@ int task_flush(struct work *work, struct error *error)
             return -1;
     if ((whole_disk || outputs.count > 0) && flush_path(&folder.tree, ".", whole_disk, error) < 0)
         return -1;
-    local_attempt_tell(attempt, LOCAL_EVENT_FLUSHED);
+    local_attempt_post_kind(attempt, LOCAL_EVENT_FLUSHED);
     return 0;
 }

@@ -43,10 +43,10 @@ int task_send_home(struct work *work, struct error *error)
 {
     const struct part *part = &work->task.part;
     if (part->kind == PART_LOG_COPY)
-        return carry_log(work, error);
+        return forward_peers_log(work, error);
     bool is_own = text_equal(part->node, work->attempt->agent->node->name);
     traffic_meter(&work->erosd, work->attempt,
-                  part->kind == PART_CHECKPOINT ? CARGO_CHECKPOINT : CARGO_OUTPUTS);
+                  part->kind == PART_CHECKPOINT ? TRANSFER_CHECKPOINT : TRANSFER_OUTPUTS);
     if (offer(work, &work->erosd, is_own, error) < 0)
         return -1;
     await_order(work);

@@ -4,13 +4,13 @@
 
 #include "agent/meter/traffic.h"
 #include "agent/work/account.h"
+#include "agent/work/attempt_layout.h"
 #include "agent/work/disk_watch.h"
 #include "agent/work/earlier.h"
 #include "agent/work/held.h"
 #include "agent/work/inputs.h"
 #include "agent/work/log.h"
 #include "agent/work/looks.h"
-#include "agent/work/site.h"
 #include "agent/work/tasks.h"
 #include "agent/work/users_folder.h"
 #include "agent/work/view.h"
@@ -29,7 +29,7 @@ static int create_scratch(struct local_attempt *attempt, struct error *error)
     char job[PATH_MAX];
     local_attempt_path(job, attempt, SCRATCH_JOB);
     /* The state is stored first, so that a later agent knows whose folder it is. */
-    local_attempt_tell(attempt, LOCAL_EVENT_LOOK);
+    local_attempt_post_kind(attempt, LOCAL_EVENT_LOOK);
     if (mkdir(job, 0700) < 0 && errno != EEXIST)
         return fail_errno(error, "cannot create %s", job);
     if (chown(job, attempt->user.uid, attempt->user.gid) < 0)
@@ -42,7 +42,7 @@ static int create_scratch(struct local_attempt *attempt, struct error *error)
 struct share {
     const json_object *part;
     const struct manifest *files; /* NULL for the manifest */
-    const struct checkpoint_site *site;
+    const struct checkpoint_layout *layout;
 };
 
 static int fetch_share_from(struct work *work, const struct share *share, struct client *client,
@@ -58,10 +58,10 @@ static int fetch_share_from(struct work *work, const struct share *share, struct
     struct fetch fetch = {client, agent->cache, earlier, .store = agent->store};
     AUTO_MANIFEST struct manifest own = {0};
     AUTO_MANIFEST struct manifest placed = {0};
-    if (site_split(&own, &placed, share->site, share->files, error) < 0 ||
-        fetch_tree(&fetch, &own, &share->site->own, error) < 0)
+    if (layout_split(&own, &placed, share->layout, share->files, error) < 0 ||
+        fetch_tree(&fetch, &own, &share->layout->own, error) < 0)
         return -1;
-    return placed.count > 0 ? fetch_tree(&fetch, &placed, &share->site->work, error) : 0;
+    return placed.count > 0 ? fetch_tree(&fetch, &placed, &share->layout->work, error) : 0;
 }
 
 static bool is_sources_fault(const struct error *error)
@@ -116,7 +116,7 @@ static void tell_of_overruled(struct local_attempt *attempt, const struct manife
 }
 
 static int fetch_files(struct work *work, const struct manifest *merged,
-                       const struct checkpoint_site *site, struct error *error)
+                       const struct checkpoint_layout *layout, struct error *error)
 {
     const char *store = work->attempt->agent->store;
     bool *is_taken = calloc(merged->count + 1, sizeof *is_taken);
@@ -130,7 +130,7 @@ static int fetch_files(struct work *work, const struct manifest *merged,
         held_await_arrival(work->attempt->agent, json_text(part, "manifest"), &work->slot->abandon);
         if (blobs_load_manifest(store, json_text(part, "manifest"), &listed, error) < 0 ||
             take_share(&files, merged, is_taken, &listed, error) < 0 ||
-            fetch_share(work, &(struct share){part, &files, site}, error) < 0) {
+            fetch_share(work, &(struct share){part, &files, layout}, error) < 0) {
             status = -1;
             break;
         }
@@ -158,16 +158,16 @@ static bool is_one_of_several(struct local_attempt *attempt)
 }
 
 /* A commit tells by it what this node has changed, so it has the inputs that lie in a place. */
-static int keep_base(struct work *work, const struct checkpoint_site *site,
+static int keep_base(struct work *work, const struct checkpoint_layout *layout,
                      const struct manifest *merged, struct error *error)
 {
     struct local_attempt *attempt = work->attempt;
     const char *store = attempt->agent->store;
     char digest[DIGEST_SIZE] = "";
     AUTO_MANIFEST struct manifest found = {0};
-    bool has_inputs = is_one_of_several(attempt) && !site_is_covered(site, merged);
+    bool has_inputs = is_one_of_several(attempt) && !layout_is_covered(layout, merged);
     const struct manifest *base = has_inputs ? &found : merged;
-    if ((has_inputs && site_capture(site, NULL, store, &found, error) < 0) ||
+    if ((has_inputs && layout_capture(layout, NULL, store, &found, error) < 0) ||
         (base->count > 0 && blobs_add_manifest(store, base, digest, error) < 0))
         return -1;
     /* With EROS_RESUME the start is of attempt 0, and says nothing of this job's ways. */
@@ -181,29 +181,29 @@ static int keep_base(struct work *work, const struct checkpoint_site *site,
 static int fetch_checkpoint(struct work *work, struct error *error)
 {
     struct local_attempt *attempt = work->attempt;
-    traffic_meter(&work->erosd, attempt, CARGO_CHECKPOINT);
+    traffic_meter(&work->erosd, attempt, TRANSFER_CHECKPOINT);
     AUTO_MANIFEST struct manifest merged = {0};
     struct users_folder folder;
-    AUTO_SITE struct attempt_site site = {0};
+    AUTO_LAYOUT struct attempt_layout layout = {0};
     HOLD(&attempt->committing);
-    if (attempt_site_open(&site, attempt, error) < 0 || merge_start(work, &merged, error) < 0)
+    if (attempt_layout_open(&layout, attempt, error) < 0 || merge_start(work, &merged, error) < 0)
         return -1;
-    attempt_site_follow_no_links(&site, attempt);
-    if (merged.count > 0 && attempt_site_has_places(&site))
+    attempt_layout_follow_no_links(&layout, attempt);
+    if (merged.count > 0 && attempt_layout_has_places(&layout))
         attempt->placed_staging = work->task.staging;
     if (attempt->begun_staging != work->task.staging &&
         (users_folder_remove(attempt, SCRATCH_CHECKPOINT, error) < 0 ||
-         site_clear(&site.site, &merged, error) < 0))
+         layout_clear(&layout.layout, &merged, error) < 0))
         return -1;
     attempt->begun_staging = work->task.staging;
     if (users_folder_open(&folder, attempt, SCRATCH_CHECKPOINT, &merged, error) < 0 ||
-        fetch_files(work, &merged, &site.site, error) < 0)
+        fetch_files(work, &merged, &layout.layout, error) < 0)
         return -1;
     attempt->begun_staging = 0; /* from here on, its modes may keep a second try out */
-    if (site_restore(&site.site, &merged, error) < 0)
+    if (layout_restore(&layout.layout, &merged, error) < 0)
         return -1;
     earlier_note(attempt, &merged);
-    return keep_base(work, &site.site, &merged, error) < 0 ? -1 : saves_begin(attempt, error);
+    return keep_base(work, &layout.layout, &merged, error) < 0 ? -1 : saves_begin(attempt, error);
 }
 
 int task_stage(struct work *work, struct error *error)
@@ -212,7 +212,7 @@ int task_stage(struct work *work, struct error *error)
     struct agent *agent = attempt->agent;
     if (json_integer(work->details, "staging") != work->task.staging)
         return fail_code(error, EAGAIN, "its order is changing");
-    traffic_meter(&work->erosd, attempt, CARGO_INPUTS);
+    traffic_meter(&work->erosd, attempt, TRANSFER_INPUTS);
     AUTO_JSON json_object *record = NULL;
     if (create_scratch(attempt, error) == 0 && (record = inputs_load_record(work, error)) &&
         account_check(attempt->user.uid, record, error) == 0 && inputs_fetch(work, error) == 0 &&
@@ -246,6 +246,6 @@ int task_clear(struct work *work, struct error *error)
     users_folder_remove(attempt, SCRATCH_JOB, error);
     if (rmdir(job) < 0 && errno != ENOENT)
         log_line("cannot empty %s as its user; it stays", job);
-    local_attempt_tell(attempt, LOCAL_EVENT_CLEARED);
+    local_attempt_post_kind(attempt, LOCAL_EVENT_CLEARED);
     return 0;
 }

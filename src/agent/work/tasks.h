@@ -25,7 +25,7 @@ int task_send_home(struct work *work, struct error *error);
 int task_send_peer(struct work *work, struct error *error);
 
 /* Sends erosd the log that a peer has left here. */
-int carry_log(struct work *work, struct error *error);
+int forward_peers_log(struct work *work, struct error *error);
 
 /* Starts and abandons workers until they match the state. Call with the agent's lock held. */
 void workers_direct(struct local_attempt *attempt);

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "agent/work/log_namesake.h"
+#include "agent/work/work_log.h"
 #include "lib/base/text.h"
 #include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
@@ -31,7 +31,7 @@ void work_tree_note_staged(struct local_attempt *attempt, const json_object *det
     char path[PATH_MAX];
     AUTO_WORK_TREE struct work_tree work;
     work_tree_open(&work, attempt, details);
-    namesakes_begin(attempt, &work.tree);
+    work_logs_begin(attempt, &work.tree);
     local_attempt_path(path, attempt, STAGED_STAMP);
     ACT_AS(&attempt->user);
     unlink(path);

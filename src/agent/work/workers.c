@@ -51,7 +51,7 @@ static bool take_task(struct work *work, enum worker worker)
     return slot->is_busy;
 }
 
-static void rest(const struct work *work)
+static void await_retry(const struct work *work)
 {
     struct agent *agent = work->attempt->agent;
     double deadline = clock_seconds() + RETRY_SECONDS;
@@ -75,7 +75,7 @@ static void *run(void *argument)
             scratch_release_spare(attempt->agent->config.scratch_dir);
         error_prefix(&error, "attempt %s", attempt->key);
         log_changed(&last, &error);
-        rest(&work);
+        await_retry(&work);
     }
     json_object_put(work.details);
     work.erosd.on_bytes = NULL;

@@ -6,7 +6,6 @@ libcredential_la_LIBADD = $(MUNGE_LIBS)
 noinst_LTLIBRARIES += libnet.la
 libnet_la_SOURCES = \
 	src/lib/net/address.c src/lib/net/address.h \
-	src/lib/net/argument.c \
 	src/lib/net/busy.c src/lib/net/busy.h \
 	src/lib/net/claim.c src/lib/net/claim.h \
 	src/lib/net/client.c src/lib/net/client.h \

@@ -1,5 +1,6 @@
 #include "lib/net/server.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <microhttpd.h>
 #include <string.h>
@@ -25,13 +26,13 @@ struct server {
     void *context;
 };
 
-struct line {
+struct caller {
     struct idle_connection idle;
     bool is_roots;
 };
 
 /* One request, from its headers to its reply. */
-struct visit {
+struct exchange {
     struct request request;
     struct MHD_Connection *connection;
     const struct route *route;
@@ -70,38 +71,38 @@ static int socket_of(struct MHD_Connection *connection)
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-static struct line *line_of(struct MHD_Connection *connection)
+static struct caller *caller_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-static int check_claim(const struct visit *visit, const char *method, const char *path,
+static int check_claim(const struct exchange *exchange, const char *method, const char *path,
                        struct error *error)
 {
     char claim[CLAIM_SIZE];
-    claim_of_request(claim, method, path, visit->request.body, visit->request.body_size);
-    return text_equal(claim, visit->claim) ? 0 : fail_code(error, EACCES, MISMATCH);
+    claim_of_request(claim, method, path, exchange->request.body, exchange->request.body_size);
+    return text_equal(claim, exchange->claim) ? 0 : fail_code(error, EACCES, MISMATCH);
 }
 
-static int identify(struct visit *visit, struct MHD_Connection *connection, const char *method,
-                    const char *path, struct error *error)
+static int identify(struct exchange *exchange, struct MHD_Connection *connection,
+                    const char *method, const char *path, struct error *error)
 {
-    struct request *request = &visit->request;
+    struct request *request = &exchange->request;
     const char *credential = header(connection, CREDENTIAL_HEADER);
     if (!credential)
         return fail_code(error, EACCES, "the request has no " CREDENTIAL_HEADER " header");
-    if (credential_open(credential, &request->sender, visit->claim, sizeof visit->claim, error) <
-        0) {
+    if (credential_open(credential, &request->sender, exchange->claim, sizeof exchange->claim,
+                        error) < 0) {
         if (error->code == EACCES)
             refusals_note(ends_of_socket(request->connection).remote, error->text);
         return -1;
     }
     path_counters_watch(request->connection);
-    visit->credential = credential;
+    exchange->credential = credential;
     /* Any user can get a credential of root's, from a reply. */
-    if (!claim_names(visit->claim, method, path))
+    if (!claim_names(exchange->claim, method, path))
         return fail_code(error, EACCES, MISMATCH);
-    line_of(connection)->is_roots = request->sender == 0;
+    caller_of(connection)->is_roots = request->sender == 0;
     return 0;
 }
 
@@ -122,12 +123,12 @@ static const struct route *find_route(const struct route *routes, const char *me
 }
 
 /* Runs before the body is read, so that a stranger costs no memory. */
-static int admit(const struct server *server, struct visit *visit,
+static int admit(const struct server *server, struct exchange *exchange,
                  struct MHD_Connection *connection, const char *method, const char *path,
                  struct error *error)
 {
-    struct request *request = &visit->request;
-    if (identify(visit, connection, method, path, error) < 0)
+    struct request *request = &exchange->request;
+    if (identify(exchange, connection, method, path, error) < 0)
         return -1;
     static const struct route own[] = {{"GET", BUSY_ROUTE "*", ANY_USER, handle_busy}, {0}};
     const struct route *route = find_route(server->routes, method, path, request);
@@ -135,68 +136,69 @@ static int admit(const struct server *server, struct visit *visit,
         return fail_code(error, ENOENT, "there is no such route");
     if (route->audience != ANY_USER && request->sender != 0)
         return fail_code(error, EACCES, "only root may use this route");
-    visit->route = route;
+    exchange->route = route;
     request->reply = json_object_new_object();
     if (route->audience == ROOT_UPLOADS)
-        return check_claim(visit, method, path, error);
+        return check_claim(exchange, method, path, error);
 
     const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
     size_t limit = request->sender == 0 ? ROOT_BODY_MAX : USER_BODY_MAX;
-    visit->expected_size = length ? strtoull(length, NULL, 10) : 0;
-    if (visit->expected_size > limit)
+    exchange->expected_size = length ? strtoull(length, NULL, 10) : 0;
+    if (exchange->expected_size > limit)
         return fail_code(error, EINVAL, "the body is over the limit of %zu bytes", limit);
-    if (user_quota_draw(&visit->quota, request->sender, PARSED_BYTES_A_BYTE * visit->expected_size,
-                        error) < 0)
+    if (user_quota_draw(&exchange->quota, request->sender,
+                        PARSED_BYTES_A_BYTE * exchange->expected_size, error) < 0)
         return -1;
-    request->body = visit->body = malloc(visit->expected_size + 1);
-    return visit->body ? 0 : fail_memory(error);
+    request->body = exchange->body = malloc(exchange->expected_size + 1);
+    return exchange->body ? 0 : fail_memory(error);
 }
 
 /* The time that a handler takes does not count as the connection's idleness. */
-static int run_handler(const struct server *server, struct visit *visit, struct error *error)
+static int run_handler(const struct server *server, struct exchange *exchange, struct error *error)
 {
     struct busy busy;
-    busy_begin(&busy, visit->credential);
-    MHD_set_connection_option(visit->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-    int status = visit->route->handle(server->context, &visit->request, error);
-    MHD_set_connection_option(visit->connection, MHD_CONNECTION_OPTION_TIMEOUT, IDLE_SECONDS);
+    busy_begin(&busy, exchange->credential);
+    MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    int status = exchange->route->handle(server->context, &exchange->request, error);
+    MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT, IDLE_SECONDS);
     busy_end(&busy);
     return status;
 }
 
-static int dispatch(const struct server *server, struct visit *visit, const char *method,
+static int dispatch(const struct server *server, struct exchange *exchange, const char *method,
                     const char *path, struct error *error)
 {
-    struct request *request = &visit->request;
-    if (visit->has_failed) {
-        *error = visit->failure;
+    struct request *request = &exchange->request;
+    if (exchange->has_failed) {
+        *error = exchange->failure;
         return -1;
     }
-    if (check_claim(visit, method, path, error) < 0)
+    if (check_claim(exchange, method, path, error) < 0)
         return -1;
     if (text_equal(method, "POST") &&
         !(request->json = json_parse(request->body, request->body_size, error))) {
         error->code = EINVAL;
         return -1;
     }
-    return run_handler(server, visit, error);
+    return run_handler(server, exchange, error);
 }
 
 /* False if the body is longer than it was said to be. */
-static bool take_part(const struct server *server, struct visit *visit, const char *data,
+static bool take_part(const struct server *server, struct exchange *exchange, const char *data,
                       size_t size)
 {
-    struct request *request = &visit->request;
-    if (visit->route->audience == ROOT_UPLOADS) {
+    struct request *request = &exchange->request;
+    if (exchange->route->audience == ROOT_UPLOADS) {
         request->body = data;
         request->body_size = size;
-        visit->has_failed = visit->has_failed || run_handler(server, visit, &visit->failure) < 0;
+        exchange->has_failed =
+            exchange->has_failed || run_handler(server, exchange, &exchange->failure) < 0;
         request->body_size = 0;
         return true;
     }
-    if (size > visit->expected_size - request->body_size)
+    if (size > exchange->expected_size - request->body_size)
         return false;
-    memcpy(visit->body + request->body_size, data, size);
+    memcpy(exchange->body + request->body_size, data, size);
     request->body_size += size;
     return true;
 }
@@ -211,7 +213,7 @@ static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned
     return result;
 }
 
-static enum MHD_Result send_json(struct MHD_Connection *connection, const struct visit *visit,
+static enum MHD_Result send_json(struct MHD_Connection *connection, const struct exchange *exchange,
                                  unsigned status, const char *text)
 {
     size_t size = strlen(text);
@@ -220,10 +222,10 @@ static enum MHD_Result send_json(struct MHD_Connection *connection, const struct
     if (!response)
         return MHD_NO;
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
-    if (visit->credential) {
+    if (exchange->credential) {
         char claim[CLAIM_SIZE];
         struct error ignored; /* the client refuses an unsigned reply and tries again */
-        claim_of_reply(claim, visit->credential, status, text, size);
+        claim_of_reply(claim, exchange->credential, status, text, size);
         AUTO_FREE char *credential = credential_create(claim, &ignored);
         if (credential)
             MHD_add_response_header(response, CREDENTIAL_HEADER, credential);
@@ -247,24 +249,24 @@ static unsigned status_for_code(int code)
     }
 }
 
-static enum MHD_Result send_error(struct MHD_Connection *connection, const struct visit *visit,
-                                  const struct error *error)
+static enum MHD_Result send_error(struct MHD_Connection *connection,
+                                  const struct exchange *exchange, const struct error *error)
 {
     AUTO_JSON json_object *reply = json_object_new_object();
     json_set_text(reply, "error", error->text);
-    return send_json(connection, visit, status_for_code(error->code), json_line(reply));
+    return send_json(connection, exchange, status_for_code(error->code), json_line(reply));
 }
 
 /* The server holds the text for as long as the client takes to read it. */
-static enum MHD_Result send_reply(struct MHD_Connection *connection, struct visit *visit)
+static enum MHD_Result send_reply(struct MHD_Connection *connection, struct exchange *exchange)
 {
     struct error error;
-    AUTO_JSON json_object *reply = visit->request.reply;
-    visit->request.reply = NULL;
+    AUTO_JSON json_object *reply = exchange->request.reply;
+    exchange->request.reply = NULL;
     const char *text = json_line(reply);
-    if (user_quota_draw(&visit->quota, visit->request.sender, strlen(text), &error) < 0)
-        return send_error(connection, visit, &error);
-    return send_json(connection, visit, MHD_HTTP_OK, text);
+    if (user_quota_draw(&exchange->quota, exchange->request.sender, strlen(text), &error) < 0)
+        return send_error(connection, exchange, &error);
+    return send_json(connection, exchange, MHD_HTTP_OK, text);
 }
 
 static enum MHD_Result serve(void *context, struct MHD_Connection *connection, const char *path,
@@ -273,32 +275,32 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
 {
     (void)version;
     struct error error;
-    struct visit *visit = *state;
-    if (!visit) {
-        if (!line_of(connection) || !(*state = visit = calloc(1, sizeof *visit)))
+    struct exchange *exchange = *state;
+    if (!exchange) {
+        if (!caller_of(connection) || !(*state = exchange = calloc(1, sizeof *exchange)))
             return MHD_NO;
-        idle_connections_remove(&line_of(connection)->idle);
-        visit->connection = connection;
-        visit->request.reply_fd = -1;
-        visit->request.connection = socket_of(connection);
-        if (admit(context, visit, connection, method, path, &error) < 0)
-            return send_error(connection, visit, &error);
+        idle_connections_remove(&caller_of(connection)->idle);
+        exchange->connection = connection;
+        exchange->request.reply_fd = -1;
+        exchange->request.connection = socket_of(connection);
+        if (admit(context, exchange, connection, method, path, &error) < 0)
+            return send_error(connection, exchange, &error);
         return MHD_YES;
     }
-    struct request *request = &visit->request;
+    struct request *request = &exchange->request;
     if (*size > 0) {
-        if (!take_part(context, visit, data, *size))
+        if (!take_part(context, exchange, data, *size))
             return MHD_NO;
         *size = 0;
         return MHD_YES;
     }
-    if (dispatch(context, visit, method, path, &error) < 0)
-        return send_error(connection, visit, &error);
+    if (dispatch(context, exchange, method, path, &error) < 0)
+        return send_error(connection, exchange, &error);
     if (request->has_no_news)
         return send_response(connection, MHD_HTTP_NO_CONTENT,
                              MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
     if (request->reply_fd < 0)
-        return send_reply(connection, visit);
+        return send_reply(connection, exchange);
     struct MHD_Response *file = MHD_create_response_from_fd_at_offset64(
         request->reply_size, request->reply_fd, request->reply_offset);
     if (file)
@@ -306,25 +308,25 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
     return send_response(connection, MHD_HTTP_OK, file);
 }
 
-static void end_visit(void *context, struct MHD_Connection *connection, void **state,
-                      enum MHD_RequestTerminationCode cause)
+static void end_exchange(void *context, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode cause)
 {
     (void)context, (void)cause;
-    struct visit *visit = *state;
-    if (!visit)
+    struct exchange *exchange = *state;
+    if (!exchange)
         return;
-    if (visit->credential)
-        path_counters_watch(visit->request.connection);
-    if (visit->request.state)
-        visit->request.release_state(visit->request.state);
-    release_descriptor(&visit->request.reply_fd);
-    json_object_put(visit->request.json);
-    json_object_put(visit->request.reply);
-    free(visit->body);
-    user_quota_return(&visit->quota);
-    free(visit);
-    if (!line_of(connection)->is_roots)
-        idle_connections_add(&line_of(connection)->idle);
+    if (exchange->credential)
+        path_counters_watch(exchange->request.connection);
+    if (exchange->request.state)
+        exchange->request.release_state(exchange->request.state);
+    release_descriptor(&exchange->request.reply_fd);
+    json_object_put(exchange->request.json);
+    json_object_put(exchange->request.reply);
+    free(exchange->body);
+    user_quota_return(&exchange->quota);
+    free(exchange);
+    if (!caller_of(connection)->is_roots)
+        idle_connections_add(&caller_of(connection)->idle);
 }
 
 /* Comes before the connection's thread starts, and again before its socket is closed. */
@@ -332,14 +334,14 @@ static void note_connection(void *context, struct MHD_Connection *connection, vo
                             enum MHD_ConnectionNotificationCode event)
 {
     (void)context;
-    struct line *line = *state;
-    if (event == MHD_CONNECTION_NOTIFY_STARTED && (*state = line = calloc(1, sizeof *line))) {
-        line->idle.connection = socket_of(connection);
-        idle_connections_add(&line->idle);
-    } else if (line) {
-        idle_connections_remove(&line->idle);
-        path_counters_forget(line->idle.connection);
-        free(line);
+    struct caller *caller = *state;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED && (*state = caller = calloc(1, sizeof *caller))) {
+        caller->idle.connection = socket_of(connection);
+        idle_connections_add(&caller->idle);
+    } else if (caller) {
+        idle_connections_remove(&caller->idle);
+        path_counters_forget(caller->idle.connection);
+        free(caller);
     }
 }
 
@@ -353,9 +355,19 @@ int server_start(int listener, const struct route *routes, void *context, struct
                          NULL, serve, server, MHD_OPTION_LISTEN_SOCKET, listener,
                          MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
                          MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
-                         end_visit, NULL, MHD_OPTION_NOTIFY_CONNECTION, note_connection, NULL,
+                         end_exchange, NULL, MHD_OPTION_NOTIFY_CONNECTION, note_connection, NULL,
                          MHD_OPTION_END))
         return 0;
     free(server);
     return fail_errno(error, "cannot start the HTTP server");
+}
+
+int route_number(const struct request *request, int index, int64_t *number, struct error *error)
+{
+    const char *text = request->arguments[index];
+    char *end;
+    *number = strtoll(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || *number > INT64_MAX / 2)
+        return fail_code(error, EINVAL, "'%s' is not a number", text);
+    return 0;
 }

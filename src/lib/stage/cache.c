@@ -209,12 +209,12 @@ void cache_adopt(struct cache *cache, const char *store, const char *digest)
     }
 }
 
-static void join(struct cache *cache, struct item *item)
+static void add_borrower(struct cache *cache, struct item *item)
 {
     cache->borrowed_bytes += item->borrowers++ == 0 ? item->bytes : 0;
 }
 
-static void leave(struct cache *cache, struct item *item)
+static void remove_borrower(struct cache *cache, struct item *item)
 {
     cache->borrowed_bytes -= --item->borrowers == 0 ? item->bytes : 0;
     if (item->borrowers == 0 && item->bytes == 0)
@@ -241,11 +241,11 @@ bool cache_borrow(struct loan *loan, struct cache *cache, const char *digest, in
     struct item *item = find(cache, digest);
     if (!item && !(item = create(cache, digest)))
         return false;
-    join(cache, item);
+    add_borrower(cache, item);
     while (item->lent && give_up && !*give_up)
         thread_wait_until(&cache->returned, &cache->lock, clock_seconds() + GIVE_UP_CHECK_SECONDS);
     if (item->lent || !make_room(cache, item, size)) {
-        leave(cache, item);
+        remove_borrower(cache, item);
         return false;
     }
     item->lent = true;
@@ -269,7 +269,7 @@ void cache_return(struct loan *loan)
     resize(cache, item, size_on_disk(cache, item));
     use(cache, item);
     item->lent = false;
-    leave(cache, item);
+    remove_borrower(cache, item);
     pthread_cond_broadcast(&cache->returned);
     *loan = (struct loan){0};
 }
@@ -363,9 +363,9 @@ static void count_pins(struct cache *cache, struct item *item)
     bool was_pinned = item->is_pinned;
     item->is_pinned = cache_folder_label(&label, cache->folder, item->digest) && label.is_pinned;
     if (item->is_pinned && !was_pinned)
-        join(cache, item);
+        add_borrower(cache, item);
     else if (was_pinned && !item->is_pinned)
-        leave(cache, item);
+        remove_borrower(cache, item);
 }
 
 int loan_pin(struct loan *loan, const char *pin, struct error *error)
@@ -447,7 +447,7 @@ static void take_up(struct cache *cache, const char *name)
         count_pins(cache, item);
 }
 
-static void take_stock(struct cache *cache)
+static void scan_folder(struct cache *cache)
 {
     DIR *folder = opendir(cache->path);
     if (!folder)
@@ -482,7 +482,7 @@ struct cache *cache_open(const char *folder, int64_t most_bytes)
     TAILQ_INIT(&cache->by_use);
     if (cache->folder >= 0 && realpath(folder, cache->path)) {
         TEXT_PUT(cache->discarded, "%s.old", cache->path);
-        take_stock(cache);
+        scan_folder(cache);
     }
     cache_give_way(cache);
     return cache;

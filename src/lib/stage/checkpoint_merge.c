@@ -47,18 +47,20 @@ static int by_path_and_part(const void *left, const void *right)
 }
 
 /* Among the candidates for one path. NULL if the path is removed. */
-static const struct entry *choose(const struct candidate *rivals, size_t count, size_t part_count)
+static const struct entry *choose(const struct candidate *candidates, size_t count,
+                                  size_t part_count)
 {
     size_t first = 0;
-    while (first < count && !rivals[first].is_claimed)
+    while (first < count && !candidates[first].is_claimed)
         first++;
     if (first == count)
-        return count == part_count ? rivals[0].entry : NULL;
+        return count == part_count ? candidates[0].entry : NULL;
     /* A folder may be claimed only for what it holds, while a later part has changed its mode. */
-    const struct entry *winner = rivals[first].entry;
+    const struct entry *winner = candidates[first].entry;
     for (size_t i = first; i < count; i++)
-        if (!rivals[i].entry->is_inherited && rivals[i].entry->is_folder == winner->is_folder)
-            return rivals[i].entry;
+        if (!candidates[i].entry->is_inherited &&
+            candidates[i].entry->is_folder == winner->is_folder)
+            return candidates[i].entry;
     return winner;
 }
 

@@ -8,76 +8,77 @@
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
 
-struct landing landing_on(int fd, int copy)
+struct incoming_file incoming_file_open(int fd, int copy)
 {
-    return (struct landing){.fd = fd, .copy = copy, .have = lseek(fd, 0, SEEK_END)};
+    return (struct incoming_file){.fd = fd, .copy = copy, .have = lseek(fd, 0, SEEK_END)};
 }
 
-void landing_release(struct landing *landing)
+void incoming_file_release(struct incoming_file *incoming)
 {
-    follower_release(&landing->follower);
+    follower_release(&incoming->follower);
 }
 
-static int land(struct landing *landing, const char *data, size_t size, struct error *error)
+static int append(struct incoming_file *incoming, const char *data, size_t size,
+                  struct error *error)
 {
-    if (file_write_all(landing->fd, data, size) < 0 ||
-        (!landing->is_unchecked &&
-         follower_copy(&landing->follower, landing->fd, CATCH_UP_FACTOR * (int64_t)size,
-                       landing->copy) < 0))
+    if (file_write_all(incoming->fd, data, size) < 0 ||
+        (!incoming->is_unchecked &&
+         follower_copy(&incoming->follower, incoming->fd, CATCH_UP_FACTOR * (int64_t)size,
+                       incoming->copy) < 0))
         return fail_errno(error, "cannot store a download");
-    landing->have += (int64_t)size;
+    incoming->have += (int64_t)size;
     return 0;
 }
 
-int landing_take(struct landing *landing, int source, int64_t shift, int64_t end,
-                 struct error *error)
+int incoming_file_take(struct incoming_file *incoming, int source, int64_t shift, int64_t end,
+                       struct error *error)
 {
     char block[1 << 17];
-    while (landing->have < end) {
-        ssize_t got = pread(source, block, (size_t)MIN(end - landing->have, (int64_t)sizeof block),
-                            landing->have + shift);
+    while (incoming->have < end) {
+        ssize_t got = pread(source, block, (size_t)MIN(end - incoming->have, (int64_t)sizeof block),
+                            incoming->have + shift);
         if (got <= 0)
             break;
-        if (land(landing, block, (size_t)got, error) < 0)
+        if (append(incoming, block, (size_t)got, error) < 0)
             return -1;
     }
     return 0;
 }
 
 struct range {
-    struct landing *landing;
+    struct incoming_file *incoming;
     int64_t end;
 };
 
 static int receive_range(void *context, const char *data, size_t size, struct error *error)
 {
     const struct range *range = context;
-    if ((int64_t)size > range->end - range->landing->have)
+    if ((int64_t)size > range->end - range->incoming->have)
         return fail_code(error, EAGAIN, "a download is longer than was asked for");
-    return land(range->landing, data, size, error);
+    return append(range->incoming, data, size, error);
 }
 
-int download_until(struct client *client, const char *digest, int64_t end, struct landing *landing,
-                   struct error *error)
+int download_until(struct client *client, const char *digest, int64_t end,
+                   struct incoming_file *incoming, struct error *error)
 {
     char route[ROUTE_MAX];
-    if (landing->have >= end)
+    if (incoming->have >= end)
         return 0;
-    TEXT_PUT(route, "/v1/blobs/%s/%" PRId64 "/%" PRId64, digest, landing->have,
-             end - landing->have);
-    return client_stream(client, "GET", route, NULL, receive_range, &(struct range){landing, end},
+    TEXT_PUT(route, "/v1/blobs/%s/%" PRId64 "/%" PRId64, digest, incoming->have,
+             end - incoming->have);
+    return client_stream(client, "GET", route, NULL, receive_range, &(struct range){incoming, end},
                          error);
 }
 
-int landing_finish(struct landing *landing, const char *digest, struct error *error)
+int incoming_file_finish(struct incoming_file *incoming, const char *digest, struct error *error)
 {
     char found[DIGEST_SIZE];
-    if (follower_copy(&landing->follower, landing->fd, INT64_MAX, landing->copy) < 0 ||
-        follower_finish(&landing->follower, landing->fd, found) < 0)
+    if (follower_copy(&incoming->follower, incoming->fd, INT64_MAX, incoming->copy) < 0 ||
+        follower_finish(&incoming->follower, incoming->fd, found) < 0)
         return fail_errno(error, "cannot store a download");
     if (text_equal(found, digest))
         return 0;
-    if (ftruncate(landing->fd, 0) < 0)
+    if (ftruncate(incoming->fd, 0) < 0)
         return fail_errno(error, "cannot discard a damaged download");
     return 1;
 }

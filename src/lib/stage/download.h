@@ -8,27 +8,27 @@
 #include "lib/stage/pieces.h"
 
 /* A file that grows into a blob. It is digested and copied meanwhile, from its start. */
-struct landing {
+struct incoming_file {
     int fd;
     int copy; /* or NO_COPY */
     int64_t have;
-    bool is_unchecked; /* set to leave the digest to a later landing */
+    bool is_unchecked; /* set to leave the digest to whoever completes the file */
     struct follower follower;
 };
 
-#define AUTO_LANDING AUTO(landing_release)
+#define AUTO_INCOMING_FILE AUTO(incoming_file_release)
 /* Goes on from the end of `fd`. `copy` must be empty by the first write. */
-struct landing landing_on(int fd, int copy);
-void landing_release(struct landing *landing);
+struct incoming_file incoming_file_open(int fd, int copy);
+void incoming_file_release(struct incoming_file *incoming);
 
 /* Grows it to `end` bytes from another file, in which they lie `shift` later, if they are there. */
-int landing_take(struct landing *landing, int source, int64_t shift, int64_t end,
-                 struct error *error);
+int incoming_file_take(struct incoming_file *incoming, int source, int64_t shift, int64_t end,
+                       struct error *error);
 /* Grows it to `end` bytes, or as far as the source has the blob. */
-int download_until(struct client *client, const char *digest, int64_t end, struct landing *landing,
-                   struct error *error);
+int download_until(struct client *client, const char *digest, int64_t end,
+                   struct incoming_file *incoming, struct error *error);
 /* Returns 1, and empties the file, if it has another digest. */
-int landing_finish(struct landing *landing, const char *digest, struct error *error);
+int incoming_file_finish(struct incoming_file *incoming, const char *digest, struct error *error);
 
 /*
  * For a download that has failed with `error`. If the blob was refused or came wrong, the source is

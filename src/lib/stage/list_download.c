@@ -34,13 +34,14 @@ static bool put_together(struct client *client, const char *digest, int earlier,
     AUTO_FREE struct span *spans = stock_match(&stock, &wanted, size);
     if (!spans || size > JSON_BLOB_MAX || count_requests(spans, size) > REQUESTS_MAX)
         return false;
-    AUTO_LANDING struct landing landing = landing_on(fd, NO_COPY);
-    for (const struct span *span = spans; landing.have < size; span++)
-        if ((span->source && landing_take(&landing, earlier, span->shift, span->end, &error) < 0) ||
-            download_until(client, digest, span->end, &landing, &error) < 0 ||
-            landing.have < span->end)
+    AUTO_INCOMING_FILE struct incoming_file incoming = incoming_file_open(fd, NO_COPY);
+    for (const struct span *span = spans; incoming.have < size; span++)
+        if ((span->source &&
+             incoming_file_take(&incoming, earlier, span->shift, span->end, &error) < 0) ||
+            download_until(client, digest, span->end, &incoming, &error) < 0 ||
+            incoming.have < span->end)
             return false;
-    return landing_finish(&landing, digest, &error) == 0;
+    return incoming_file_finish(&incoming, digest, &error) == 0;
 }
 
 static void patch_into_store(struct client *client, const char *digest, const char *store,

@@ -8,9 +8,8 @@ libstage_la_SOURCES = \
 	src/lib/stage/cache_folder.c src/lib/stage/cache_folder.h \
 	src/lib/stage/capture.c \
 	src/lib/stage/checkpoint.c src/lib/stage/checkpoint.h \
+	src/lib/stage/checkpoint_layout.c src/lib/stage/checkpoint_layout.h \
 	src/lib/stage/checkpoint_merge.c \
-	src/lib/stage/checkpoint_site.c src/lib/stage/checkpoint_site.h \
-	src/lib/stage/cutter.c src/lib/stage/cutter.h \
 	src/lib/stage/digest_cache.c src/lib/stage/digest_cache.h \
 	src/lib/stage/download.c src/lib/stage/download.h \
 	src/lib/stage/environments.c src/lib/stage/environments.h \
@@ -24,10 +23,10 @@ libstage_la_SOURCES = \
 	src/lib/stage/manifest.c src/lib/stage/manifest.h \
 	src/lib/stage/offer.c src/lib/stage/offer.h \
 	src/lib/stage/outputs.c \
+	src/lib/stage/piece_cutter.c src/lib/stage/piece_cutter.h \
 	src/lib/stage/pieces.c src/lib/stage/pieces.h \
 	src/lib/stage/reserve.c src/lib/stage/reserve.h \
 	src/lib/stage/resolve.c \
-	src/lib/stage/rest.c \
 	src/lib/stage/rival.c src/lib/stage/rival.h \
 	src/lib/stage/save_watch.c src/lib/stage/save_watch.h \
 	src/lib/stage/settle.c src/lib/stage/settle.h \
@@ -43,9 +42,12 @@ check_PROGRAMS += tests/unit/stage
 TESTS += tests/unit/stage
 tests_unit_stage_LDADD = libstage.la libnet.la libjob.la libconfig.la libbase.la $(CMOCKA_LIBS)
 
-check_PROGRAMS += tests/unit/travel
-TESTS += tests/unit/travel
+check_PROGRAMS += tests/unit/travel tests/unit/conflicts tests/unit/kept_inputs
+TESTS += tests/unit/travel tests/unit/conflicts tests/unit/kept_inputs
+EXTRA_DIST += tests/unit/record.h
 tests_unit_travel_LDADD = $(tests_unit_stage_LDADD)
+tests_unit_conflicts_LDADD = $(tests_unit_stage_LDADD)
+tests_unit_kept_inputs_LDADD = $(tests_unit_stage_LDADD)
 
 check_PROGRAMS += tests/unit/checkpoint tests/unit/transfer
 TESTS += tests/unit/checkpoint tests/unit/transfer

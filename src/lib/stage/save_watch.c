@@ -52,11 +52,11 @@ struct watched_file {
 /* One look, and what it has found. */
 struct look {
     struct save_watch *watch;
-    const struct checkpoint_site *site;
+    const struct checkpoint_layout *layout;
     double now;
     int64_t signalled_ns; /* if the look comes after a signal that the watch has yet to hear of */
-    bool has_stir;
-    bool has_beat;
+    bool has_change;
+    bool has_progress_write;
     bool has_other_save; /* than the rewriting of small files */
     bool has_write;
     bool has_repeat;
@@ -81,11 +81,11 @@ static int64_t nanoseconds_of(struct timespec time)
 }
 
 /* Whether a file that is now replaced or removed was itself written with no quiet since. */
-static bool is_of_this_spell(const struct look *look, const struct watched_file *old)
+static bool is_of_this_burst(const struct look *look, const struct watched_file *old)
 {
     const struct save_watch *watch = look->watch;
     return old->was_written && !old->is_open && old->begun_at >= watch->restless_since &&
-           look->now - watch->stirred_at < watch->settle_time;
+           look->now - watch->changed_at < watch->settle_time;
 }
 
 static void take_write(struct look *look, struct watched_file *file)
@@ -96,11 +96,11 @@ static void take_write(struct look *look, struct watched_file *file)
         file->rewrites = 0;
     if (file->rewrites >= REWRITES_AS_PROOF) {
         file->role = ROLE_PROGRESS;
-        look->has_beat = true;
+        look->has_progress_write = true;
         return;
     }
     file->role = ROLE_SAVE;
-    look->has_stir = look->has_write = true;
+    look->has_change = look->has_write = true;
     look->has_other_save |= file->size > PROGRESS_BYTES_MAX;
 }
 
@@ -123,7 +123,7 @@ static void take_new_content(struct look *look, struct watched_file *file,
     if (file->role == ROLE_PROGRESS)
         return;
     look->has_other_save |= !is_rewrite;
-    look->has_repeat |= old && is_of_this_spell(look, old);
+    look->has_repeat |= old && is_of_this_burst(look, old);
     look->has_begun_file = true;
 }
 
@@ -195,9 +195,9 @@ static void take_entry(struct look *look, struct watched_file *file, const struc
     char full[PATH_MAX];
     struct error too_long;
     struct stat status = {0};
-    const struct tree *tree = site_locate(path, look->site, entry->path);
+    const struct tree *tree = layout_locate(path, look->layout, entry->path);
     if (entry->is_folder) {
-        look->has_stir |= !old;
+        look->has_change |= !old;
         look->has_repeat |= !old && isdigit((unsigned char)entry->path[strlen(entry->path) - 1]);
         return;
     }
@@ -223,8 +223,8 @@ static void take_removal(struct look *look, const struct watched_file *old)
 {
     if (is_named_as_log(old->name))
         return;
-    look->has_stir = true;
-    look->has_repeat |= is_of_this_spell(look, old);
+    look->has_change = true;
+    look->has_repeat |= is_of_this_burst(look, old);
 }
 
 static bool is_answer(const struct save_watch *watch, const struct watched_file *file)
@@ -274,17 +274,17 @@ static void sum_up(const struct look *look)
 {
     struct save_watch *watch = look->watch;
     struct save_signs *signs = &watch->signs;
-    signs->stirs += look->has_stir;
+    signs->changes += look->has_change;
     signs->writes += look->has_write;
     signs->begins += look->has_begun_file;
     signs->repeats += look->has_repeat;
-    signs->beats += look->has_beat;
+    signs->progress_writes += look->has_progress_write;
     signs->log_writes += look->has_log_write;
     signs->appends += look->has_append;
-    if (look->has_stir && look->now - watch->stirred_at >= watch->settle_time)
+    if (look->has_change && look->now - watch->changed_at >= watch->settle_time)
         watch->restless_since = look->now;
-    if (look->has_stir)
-        watch->stirred_at = look->now;
+    if (look->has_change)
+        watch->changed_at = look->now;
     if (look->has_begun_file)
         watch->begun_at = look->now;
     signs->is_writing = signs->has_large_save = false;
@@ -298,7 +298,7 @@ static void sum_up(const struct look *look)
             file->role = ROLE_OPEN_LOG;
         } else if (file->is_open) {
             signs->is_writing = true;
-            site_locate(watch->open_path, look->site, file->name);
+            layout_locate(watch->open_path, look->layout, file->name);
         }
     }
     sum_up_answers(watch);
@@ -307,9 +307,9 @@ static void sum_up(const struct look *look)
 static int take_look(struct look look, struct error *error)
 {
     struct save_watch *watch = look.watch;
-    const struct checkpoint_site *site = look.site;
+    const struct checkpoint_layout *layout = look.layout;
     AUTO_MANIFEST struct manifest listed = {0};
-    if (site_list(&listed, site, error) < 0)
+    if (layout_list(&listed, layout, error) < 0)
         return -1;
     struct watched_file *files = calloc(listed.count + 1, sizeof *files);
     if (!files)
@@ -336,17 +336,17 @@ static int take_look(struct look look, struct error *error)
     return 0;
 }
 
-int save_watch_look(struct save_watch *watch, const struct checkpoint_site *site, double now,
+int save_watch_look(struct save_watch *watch, const struct checkpoint_layout *layout, double now,
                     struct error *error)
 {
-    return take_look((struct look){watch, site, .now = now}, error);
+    return take_look((struct look){watch, layout, .now = now}, error);
 }
 
-int save_watch_begin(struct save_watch *watch, const struct checkpoint_site *site, double now,
+int save_watch_begin(struct save_watch *watch, const struct checkpoint_layout *layout, double now,
                      struct error *error)
 {
     save_watch_release(watch);
-    if (save_watch_look(watch, site, now, error) < 0)
+    if (save_watch_look(watch, layout, now, error) < 0)
         return -1;
     for (size_t i = 0; i < watch->count; i++)
         watch->files[i].was_written = false;
@@ -383,11 +383,11 @@ static bool mark_cut_save(struct save_watch *watch, double now, bool only_if_ope
     return is_at_work;
 }
 
-int save_watch_signal(struct save_watch *watch, const struct checkpoint_site *site, double now,
+int save_watch_signal(struct save_watch *watch, const struct checkpoint_layout *layout, double now,
                       const struct signal_news *news, struct error *error)
 {
     struct save_signs *signs = &watch->signs;
-    struct look look = {watch, site, .now = now};
+    struct look look = {watch, layout, .now = now};
     if (news->is_late)
         look.signalled_ns = time_of_day_ns() - (int64_t)(news->age * NANOSECONDS) - SIGNAL_LEAD_NS;
     int status = take_look(look, error);

@@ -10,7 +10,7 @@
 #ifndef EROS_STAGE_SAVE_WATCH_H
 #define EROS_STAGE_SAVE_WATCH_H
 
-#include "lib/stage/checkpoint_site.h"
+#include "lib/stage/checkpoint_layout.h"
 #include "lib/stage/settle.h"
 
 struct watched_file;
@@ -24,16 +24,16 @@ struct save_watch {
     struct watched_file *files; /* in the order of their names in the checkpoint */
     size_t count;
     double begun_at; /* the last file of a save; raise it for those of the job's other nodes */
-    double stirred_at;
+    double changed_at;
     double restless_since;
     double signalled_at;
     int64_t answers_from_ns; /* a file that last changed before this time is no answer */
 };
 
-int save_watch_look(struct save_watch *watch, const struct checkpoint_site *site, double now,
+int save_watch_look(struct save_watch *watch, const struct checkpoint_layout *layout, double now,
                     struct error *error);
 /* The first look, for folders that are as the last checkpoint has them. */
-int save_watch_begin(struct save_watch *watch, const struct checkpoint_site *site, double now,
+int save_watch_begin(struct save_watch *watch, const struct checkpoint_layout *layout, double now,
                      struct error *error);
 
 struct signal_news {
@@ -44,7 +44,7 @@ struct signal_news {
 };
 
 /* A look just before the job gets a signal, or as soon as possible after. */
-int save_watch_signal(struct save_watch *watch, const struct checkpoint_site *site, double now,
+int save_watch_signal(struct save_watch *watch, const struct checkpoint_layout *layout, double now,
                       const struct signal_news *news, struct error *error);
 void save_watch_release(struct save_watch *watch);
 

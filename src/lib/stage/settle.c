@@ -14,17 +14,17 @@
 #define RESTLESS_PACE 0.01
 
 #define REPEATS_AS_PROOF 3
-#define COPIES_LOST_TO_BEATS_MAX 2
+#define COPIES_LOST_TO_PROGRESS_MAX 2
 #define SHARE_OF_LONGEST_PAUSE 0.75
 #define SHARE_BEFORE_COPY 0.2 /* of the quiet that a save needs */
 
 void save_signs_add(struct save_signs *sum, const struct save_signs *signs)
 {
-    sum->stirs += signs->stirs;
+    sum->changes += signs->changes;
     sum->writes += signs->writes;
     sum->begins += signs->begins;
     sum->repeats += signs->repeats;
-    sum->beats += signs->beats;
+    sum->progress_writes += signs->progress_writes;
     sum->log_writes += signs->log_writes;
     sum->appends += signs->appends;
     sum->has_large_save |= signs->has_large_save;
@@ -63,16 +63,16 @@ void settling_look(struct settling *settling, const struct save_signs *signs, do
     settling->since_commit += elapsed;
     /* One large file may take any time, and says nothing of how often the job saves. */
     if (!seen->is_writing)
-        pass_time(&settling->stirs, elapsed, settle_time);
-    if (signs->stirs == seen->stirs && !signs->is_writing)
-        settling->stirs.quiet += elapsed;
-    else if (end_pause(&settling->stirs, seen->stirs == 0, settle_time))
+        pass_time(&settling->changes, elapsed, settle_time);
+    if (signs->changes == seen->changes && !signs->is_writing)
+        settling->changes.quiet += elapsed;
+    else if (end_pause(&settling->changes, seen->changes == 0, settle_time))
         settling->repeats_before = seen->repeats;
-    pass_time(&settling->beats, elapsed, settle_time);
-    if (signs->beats == seen->beats)
-        settling->beats.quiet += elapsed;
+    pass_time(&settling->progress_writes, elapsed, settle_time);
+    if (signs->progress_writes == seen->progress_writes)
+        settling->progress_writes.quiet += elapsed;
     else
-        end_pause(&settling->beats, seen->beats == 0, settle_time);
+        end_pause(&settling->progress_writes, seen->progress_writes == 0, settle_time);
     settling->seen = *signs;
 }
 
@@ -81,16 +81,16 @@ static bool has_unsaved_writes(const struct settling *settling)
     return settling->seen.writes != settling->saved.writes;
 }
 
-static bool has_unsaved_beats(const struct settling *settling)
+static bool has_unsaved_progress_writes(const struct settling *settling)
 {
-    return settling->seen.beats != settling->saved.beats;
+    return settling->seen.progress_writes != settling->saved.progress_writes;
 }
 
 /* A save may take longer to copy than any pause of a progress file lasts. */
-static bool heeds_beats(const struct settling *settling)
+static bool heeds_progress_writes(const struct settling *settling)
 {
     return !has_unsaved_writes(settling) ||
-           settling->copies_lost_to_beats < COPIES_LOST_TO_BEATS_MAX;
+           settling->copies_lost_to_progress_writes < COPIES_LOST_TO_PROGRESS_MAX;
 }
 
 static enum save_state state_by(const struct settling *settling, const struct rhythm *rhythm,
@@ -111,21 +111,21 @@ static bool is_overdue(const struct settling *settling)
     return settling->since_commit >= RESTLESS_PERIOD * settling->settle_time;
 }
 
-static enum save_state state_by_stirs(const struct settling *settling)
+static enum save_state state_by_changes(const struct settling *settling)
 {
     bool is_proven = settling->seen.repeats - settling->repeats_before >= REPEATS_AS_PROOF;
     double patience = (is_proven ? RESTLESS_PERIOD : RESTLESS_UNPROVEN) * settling->settle_time;
-    return state_by(settling, &settling->stirs,
-                    is_overdue(settling) && settling->stirs.restless_for >= patience);
+    return state_by(settling, &settling->changes,
+                    is_overdue(settling) && settling->changes.restless_for >= patience);
 }
 
-static enum save_state state_by_beats(const struct settling *settling)
+static enum save_state state_by_progress_writes(const struct settling *settling)
 {
-    if (!has_unsaved_beats(settling) || !heeds_beats(settling))
+    if (!has_unsaved_progress_writes(settling) || !heeds_progress_writes(settling))
         return SAVE_SETTLED;
-    return state_by(settling, &settling->beats,
+    return state_by(settling, &settling->progress_writes,
                     (has_unsaved_writes(settling) || is_overdue(settling)) &&
-                        settling->beats.restless_for >= settling->settle_time);
+                        settling->progress_writes.restless_for >= settling->settle_time);
 }
 
 static bool are_appends_due(const struct settling *settling)
@@ -140,18 +140,19 @@ enum save_state settling_state(const struct settling *settling)
         return SAVE_NONE;
     if (settling->seen.is_writing)
         return SAVE_UNDER_WAY;
-    return MIN(state_by_stirs(settling), state_by_beats(settling));
+    return MIN(state_by_changes(settling), state_by_progress_writes(settling));
 }
 
 bool settling_keeps_copy(struct settling *settling, const struct save_signs *before)
 {
-    if (settling->seen.stirs != before->stirs || settling->seen.is_writing) {
+    if (settling->seen.changes != before->changes || settling->seen.is_writing) {
         settling->was_overtaken = true;
         return false;
     }
-    if (settling->seen.beats == before->beats || !heeds_beats(settling))
+    if (settling->seen.progress_writes == before->progress_writes ||
+        !heeds_progress_writes(settling))
         return true;
-    settling->copies_lost_to_beats += has_unsaved_writes(settling);
+    settling->copies_lost_to_progress_writes += has_unsaved_writes(settling);
     return false;
 }
 
@@ -160,7 +161,7 @@ double settling_pace(const struct settling *settling)
     if (!settling_has_unsaved(settling))
         return IDLE_PACE * settling->settle_time;
     bool needs_short_pauses =
-        has_unsaved_beats(settling) || settling->seen.repeats > settling->repeats_before;
+        has_unsaved_progress_writes(settling) || settling->seen.repeats > settling->repeats_before;
     return (needs_short_pauses ? RESTLESS_PACE : SAVING_PACE) * settling->settle_time;
 }
 
@@ -168,7 +169,7 @@ void settling_note_commit(struct settling *settling)
 {
     settling->saved = settling->seen;
     settling->since_commit = 0;
-    settling->copies_lost_to_beats = 0;
+    settling->copies_lost_to_progress_writes = 0;
 }
 
 /* A shell and srun hand on a death by a signal as 128 plus its number. */
@@ -177,7 +178,7 @@ void stop_facts_add(struct stop_facts *stop, enum ended ended, int wait_status)
     int code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
     int signal = code - 128;
     stop->has_clean_exit |= code == 0;
-    stop->has_victim |= ended != ENDED_SCRIPT && signal > 0;
+    stop->has_killed_orphan |= ended != ENDED_SCRIPT && signal > 0;
     stop->has_crash |= (code > 0 && signal <= 0) || signal == SIGKILL || signal == SIGSEGV ||
                        signal == SIGABRT || signal == SIGBUS || signal == SIGILL ||
                        signal == SIGFPE;
@@ -187,7 +188,7 @@ void stop_facts_add(struct stop_facts *stop, enum ended ended, int wait_status)
 
 bool settling_has_unsaved(const struct settling *settling)
 {
-    return has_unsaved_writes(settling) || has_unsaved_beats(settling);
+    return has_unsaved_writes(settling) || has_unsaved_progress_writes(settling);
 }
 
 /*
@@ -203,13 +204,14 @@ const char *settling_doubt(const struct settling *settling, const struct stop_fa
         return "the script or one of its programs failed";
     if (seen->is_writing)
         return "a file was still open, or a node did not answer";
-    bool has_only_logs = !settling_has_unsaved(settling) && seen->stirs == settling->saved.stirs;
-    if (has_only_logs || (stop->has_yielded && !stop->has_victim))
+    bool has_only_logs =
+        !settling_has_unsaved(settling) && seen->changes == settling->saved.changes;
+    if (has_only_logs || (stop->has_yielded && !stop->has_killed_orphan))
         return NULL;
     if (seen->is_cut_short)
         return "the signal may have cut a save short, and its files were not all written again";
     if (seen->has_answered || seen->has_answered_warning ||
-        (seen->may_have_answered && stop->has_clean_exit && !stop->has_victim))
+        (seen->may_have_answered && stop->has_clean_exit && !stop->has_killed_orphan))
         return NULL;
     return "no save is known to have begun after the signal";
 }

@@ -2,7 +2,7 @@
  * Decides when a save has settled, from what looks at a job's folders have shown. It has no clock
  * and no file, and for a job of several nodes it is given the sum of their signs.
  *
- * A save has settled when nothing but logs has stirred for the settle time. A job that saves more
+ * A save has settled when nothing but logs has changed for the settle time. A job that saves more
  * often than that is restless: its longest recent pause is then taken for the one between saves.
  * Progress files have a rhythm of their own, so their short pauses say nothing of the other files.
  *
@@ -18,11 +18,11 @@
 
 /* The counts only grow. Each is of the looks that found such a thing. */
 struct save_signs {
-    int64_t stirs;   /* anything but a log or a progress file was made, written or removed */
+    int64_t changes; /* anything but a log or a progress file was made, written or removed */
     int64_t writes;  /* such a file was written */
     int64_t begins;  /* and was not open before */
     int64_t repeats; /* the job seems to have begun another save, with no quiet since the last */
-    int64_t beats;   /* a progress file was written */
+    int64_t progress_writes; /* a progress file was written */
     int64_t log_writes;
     int64_t appends;     /* a file that is not named as a log has grown, and is closed again */
     bool has_large_save; /* the attempt has written a file that is neither small nor a log */
@@ -49,12 +49,12 @@ struct settling {
     double settle_time;
     struct save_signs seen;
     struct save_signs saved; /* as at the last commit */
-    struct rhythm stirs;
-    struct rhythm beats;
-    int64_t repeats_before; /* the stirs became restless */
+    struct rhythm changes;
+    struct rhythm progress_writes;
+    int64_t repeats_before; /* the changes became restless */
     double since_commit;
     bool was_overtaken; /* a save has begun while the one before was copied */
-    int copies_lost_to_beats;
+    int copies_lost_to_progress_writes;
 };
 
 enum save_state {
@@ -80,7 +80,7 @@ struct stop_facts {
     bool has_yielded; /* it exited with 0 before any signal, and the job is requeued */
     bool has_crash;
     bool has_clean_exit;
-    bool has_victim; /* a signal ended a program that outlived the script */
+    bool has_killed_orphan; /* a signal ended a program that outlived the script */
 };
 
 enum ended {

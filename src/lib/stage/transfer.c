@@ -7,8 +7,8 @@
 
 #include "lib/base/text.h"
 #include "lib/stage/blobs.h"
-#include "lib/stage/cutter.h"
 #include "lib/stage/download.h"
+#include "lib/stage/piece_cutter.h"
 
 #define SPLICE_BYTES (64 << 20)    /* progress is seen only between splices */
 #define LEAST_STEP_BYTES (8 << 20) /* of a file that is sent while it is cut */
@@ -110,7 +110,7 @@ static int send_whole(struct delivery *delivery, const struct file *file, struct
     return send_spans(delivery, file, have, &all, file->size, error) < 0 ? -1 : 0;
 }
 
-static int take_stock(struct delivery *delivery, struct error *error)
+static int index_earlier_files(struct delivery *delivery, struct error *error)
 {
     delivery->has_stock = true;
     JSON_FOREACH (item, delivery->earlier) {
@@ -124,11 +124,12 @@ static int take_stock(struct delivery *delivery, struct error *error)
 }
 
 /* Sends as far as the file has been cut. Steps grow, since each matches the list from its start. */
-static int64_t send_step(struct delivery *delivery, const struct file *file, struct cutter *cutter,
-                         int64_t have, struct error *error)
+static int64_t send_step(struct delivery *delivery, const struct file *file,
+                         struct piece_cutter *cutter, int64_t have, struct error *error)
 {
     struct pieces so_far;
-    int64_t covered = cutter_await(cutter, have + MAX(LEAST_STEP_BYTES, have / 64), &so_far, error);
+    int64_t covered =
+        piece_cutter_await(cutter, have + MAX(LEAST_STEP_BYTES, have / 64), &so_far, error);
     if (covered < 0)
         return -1;
     int64_t end = MIN(covered, file->size);
@@ -137,13 +138,13 @@ static int64_t send_step(struct delivery *delivery, const struct file *file, str
 }
 
 /* Both sides keep the list, for the next version and for nodes that have an earlier one. */
-static int leave_pieces(struct delivery *delivery, const struct file *file, struct cutter *cutter,
-                        struct error *error)
+static int store_pieces(struct delivery *delivery, const struct file *file,
+                        struct piece_cutter *cutter, struct error *error)
 {
     char route[ROUTE_MAX];
     struct pieces pieces;
     struct error unsaved;
-    if (cutter_await(cutter, INT64_MAX, &pieces, error) < 0)
+    if (piece_cutter_await(cutter, INT64_MAX, &pieces, error) < 0)
         return -1;
     TEXT_PUT(route, "/v1/pieces/%s", file->digest);
     AUTO_JSON json_object *reply =
@@ -153,10 +154,10 @@ static int leave_pieces(struct delivery *delivery, const struct file *file, stru
     return reply ? 0 : -1;
 }
 
-static int send_changes(struct delivery *delivery, const struct file *file, struct cutter *cutter,
-                        struct error *error)
+static int send_changes(struct delivery *delivery, const struct file *file,
+                        struct piece_cutter *cutter, struct error *error)
 {
-    if (!delivery->has_stock && take_stock(delivery, error) < 0)
+    if (!delivery->has_stock && index_earlier_files(delivery, error) < 0)
         return -1;
     if (delivery->stock.count == 0)
         return send_whole(delivery, file, error);
@@ -169,15 +170,15 @@ static int send_changes(struct delivery *delivery, const struct file *file, stru
 static int send_large(struct delivery *delivery, const struct file *file, bool in_pieces,
                       struct error *error)
 {
-    AUTO_CUTTER struct cutter cutter = {0};
+    AUTO_PIECE_CUTTER struct piece_cutter cutter = {0};
     if (in_pieces)
-        cutter_start(&cutter, file->fd, delivery->store, file->digest);
+        piece_cutter_start(&cutter, file->fd, delivery->store, file->digest);
     int status = in_pieces ? send_changes(delivery, file, &cutter, error)
                            : send_whole(delivery, file, error);
     /* If this file is sound, an earlier one or the receiver's start of this one was not. */
     if (status < 0 && (error->code == EINVAL || error->code == EIO))
         status = check_own(delivery, file, error) < 0 ? -1 : send_whole(delivery, file, error);
-    if (status < 0 || (in_pieces && leave_pieces(delivery, file, &cutter, error) < 0))
+    if (status < 0 || (in_pieces && store_pieces(delivery, file, &cutter, error) < 0))
         return -1;
     count_finished(delivery, file->size);
     return 0;

@@ -12,7 +12,7 @@
 void travel_release(struct travel *travel)
 {
     json_object_put(travel->real_paths);
-    json_object_put(travel->looks);
+    json_object_put(travel->by_stat);
 }
 
 /* Implicit outputs leave out an input that lies in another, but it wins over a pattern too. */
@@ -101,38 +101,38 @@ bool travel_is_log(const struct travel *travel, const char *path)
     return false;
 }
 
-#define LOOK_SIZE 48
+#define STAT_KEY_SIZE 48
 
-static const char *look_of(char look[LOOK_SIZE], const struct entry *input)
+static const char *stat_key(char key[STAT_KEY_SIZE], const struct entry *input)
 {
-    text_put(look, LOOK_SIZE, "%jd %jd", (intmax_t)input->size,
+    text_put(key, STAT_KEY_SIZE, "%jd %jd", (intmax_t)input->size,
              (intmax_t)(input->modified_ns / NANOSECONDS));
-    return look;
+    return key;
 }
 
-static void note_looks(struct travel *travel)
+static void index_by_stat(struct travel *travel)
 {
-    char look[LOOK_SIZE];
-    travel->looks = json_object_new_object();
+    char key[STAT_KEY_SIZE];
+    travel->by_stat = json_object_new_object();
     for (size_t i = 0; i < travel->inputs->count; i++) {
         const struct entry *input = &travel->inputs->entries[i];
         if (!entry_is_file(input))
             continue;
-        const char *digest = json_text(travel->looks, look_of(look, input));
+        const char *digest = json_text(travel->by_stat, stat_key(key, input));
         if (!*digest)
-            json_set_text(travel->looks, look, input->digest);
+            json_set_text(travel->by_stat, key, input->digest);
         else if (!text_equal(digest, input->digest))
-            json_set_text(travel->looks, look, "several");
+            json_set_text(travel->by_stat, key, "several");
     }
 }
 
 /* Whether an input with other content has the same size and time. */
-static bool has_twin(struct travel *travel, const struct entry *input)
+static bool has_lookalike(struct travel *travel, const struct entry *input)
 {
-    char look[LOOK_SIZE];
-    if (!travel->looks)
-        note_looks(travel);
-    return !text_equal(json_text(travel->looks, look_of(look, input)), input->digest);
+    char key[STAT_KEY_SIZE];
+    if (!travel->by_stat)
+        index_by_stat(travel);
+    return !text_equal(json_text(travel->by_stat, stat_key(key, input)), input->digest);
 }
 
 /* A folder that is renamed gets a new time of change, but its files do not. */
@@ -169,7 +169,8 @@ bool travel_is_untouched(struct travel *travel, const char *path, const struct s
         job_list_covers(travel->record, "checkpoints", path))
         return false;
     return input->size == status->st_size && time_is_before(status->st_ctim, travel->staged) &&
-           has_time_of(input, status) && !(has_twin(travel, input) && may_have_moved(travel, path));
+           has_time_of(input, status) &&
+           !(has_lookalike(travel, input) && may_have_moved(travel, path));
 }
 
 bool name_marks_environment(const char *name)

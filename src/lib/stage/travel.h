@@ -29,7 +29,7 @@ struct travel {
     struct timespec staged; /* the job has changed no file before this time */
 
     json_object *real_paths; /* of the named paths, once a link has needed them */
-    json_object *looks;      /* the inputs' digests by size and time, once a file has needed them */
+    json_object *by_stat;    /* the inputs' digests by size and time, once a file has needed them */
 };
 
 #define AUTO_TRAVEL AUTO(travel_release)

@@ -1,12 +1,12 @@
 noinst_LTLIBRARIES += libtraffic.la
 libtraffic_la_SOURCES = \
 	src/lib/traffic/cgroup.c src/lib/traffic/cgroup.h \
-	src/lib/traffic/governor.c src/lib/traffic/governor.h \
 	src/lib/traffic/interfaces.c src/lib/traffic/interfaces.h \
 	src/lib/traffic/pacer.h \
 	src/lib/traffic/queue_probe.c src/lib/traffic/queue_probe.h \
 	src/lib/traffic/records.c src/lib/traffic/records.h \
-	src/lib/traffic/sockets.h src/lib/traffic/sockets_maps.h
+	src/lib/traffic/sockets.h src/lib/traffic/sockets_maps.h \
+	src/lib/traffic/throttle.c src/lib/traffic/throttle.h
 libtraffic_la_CPPFLAGS = $(AM_CPPFLAGS) $(BPF_CFLAGS)
 libtraffic_la_LIBADD = $(BPF_LIBS) -lm
 

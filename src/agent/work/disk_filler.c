@@ -5,8 +5,8 @@
 #define COPIES_OF_A_WRITE 3
 
 /* One that is filling the disk now goes before one that has long had much on it. */
-const struct disk_use *disk_use_blame(const struct disk_use *uses, size_t count, int64_t lost,
-                                      int64_t least)
+const struct disk_use *disk_use_find_filler(const struct disk_use *uses, size_t count, int64_t lost,
+                                            int64_t least)
 {
     const struct disk_use *fastest = uses;
     const struct disk_use *largest = uses;

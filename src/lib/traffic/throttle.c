@@ -1,4 +1,4 @@
-#include "lib/traffic/governor.h"
+#include "lib/traffic/throttle.h"
 
 #include <math.h>
 #include <stddef.h>
@@ -55,7 +55,7 @@ static double bulk_rate(const struct share *share)
 }
 
 /* Returns the rate of all jobs together. */
-static double measure(struct governor *governor, const struct observation *seen,
+static double measure(struct throttle *throttle, const struct observation *seen,
                       struct share *shares)
 {
     double foreign_bytes = seen->wire_bytes - seen->header_bytes;
@@ -69,8 +69,8 @@ static double measure(struct governor *governor, const struct observation *seen,
             total += share->rate[flow];
         }
     }
-    blend(&governor->wire_rate, seen->wire_bytes, seen->seconds);
-    blend(&governor->foreign_rate, foreign_bytes, seen->seconds);
+    blend(&throttle->wire_rate, seen->wire_bytes, seen->seconds);
+    blend(&throttle->foreign_rate, foreign_bytes, seen->seconds);
     return total;
 }
 
@@ -95,29 +95,29 @@ static void slow_heaviest(struct share *shares, double full_rate)
 }
 
 /* A round trip does not tell in which direction its queue is. */
-static bool has_queue(const struct governor *governor, const struct observation *seen)
+static bool has_queue(const struct throttle *throttle, const struct observation *seen)
 {
     return seen->queueing &&
-           (isinf(seen->capacity) || governor->wire_rate >= UNSUSPECTED * seen->capacity);
+           (isinf(seen->capacity) || throttle->wire_rate >= UNSUSPECTED * seen->capacity);
 }
 
-static void detect_saturation(struct governor *governor, const struct observation *seen,
+static void detect_saturation(struct throttle *throttle, const struct observation *seen,
                               struct share *shares, double jobs_rate)
 {
     bool link_full =
-        (has_queue(governor, seen) || governor->wire_rate >= SATURATED * seen->capacity) &&
-        jobs_rate > NOTICEABLE * governor->wire_rate;
+        (has_queue(throttle, seen) || throttle->wire_rate >= SATURATED * seen->capacity) &&
+        jobs_rate > NOTICEABLE * throttle->wire_rate;
     bool limit_full = jobs_rate >= SATURATED * seen->limit;
-    governor->saturated_seconds =
-        link_full || limit_full ? governor->saturated_seconds + seen->seconds : 0;
-    if (governor->saturated_seconds < ONSET_SECONDS)
+    throttle->saturated_seconds =
+        link_full || limit_full ? throttle->saturated_seconds + seen->seconds : 0;
+    if (throttle->saturated_seconds < ONSET_SECONDS)
         return;
-    slow_heaviest(shares, link_full ? governor->wire_rate : seen->limit);
-    if (link_full && governor->capacity == 0) {
-        bool is_as_declared = governor->wire_rate >= SATURATED * seen->capacity;
-        governor->first_capacity = is_as_declared ? seen->capacity : governor->wire_rate;
-        governor->capacity = governor->first_capacity;
-        governor->calm_seconds = 0;
+    slow_heaviest(shares, link_full ? throttle->wire_rate : seen->limit);
+    if (link_full && throttle->capacity == 0) {
+        bool is_as_declared = throttle->wire_rate >= SATURATED * seen->capacity;
+        throttle->first_capacity = is_as_declared ? seen->capacity : throttle->wire_rate;
+        throttle->capacity = throttle->first_capacity;
+        throttle->calm_seconds = 0;
     }
 }
 
@@ -132,12 +132,12 @@ static double rate_of_tier(const struct share *shares, enum tier tier, double se
 }
 
 /* What the link has for flows that we hold back. The owner's traffic comes off first. */
-static double room_on_link(const struct governor *governor)
+static double room_on_link(const struct throttle *throttle)
 {
-    if (governor->capacity == 0)
+    if (throttle->capacity == 0)
         return INFINITY;
-    return fmax(RESERVE * governor->capacity,
-                TARGET * governor->capacity - fmax(0, governor->foreign_rate));
+    return fmax(RESERVE * throttle->capacity,
+                TARGET * throttle->capacity - fmax(0, throttle->foreign_rate));
 }
 
 static bool stays_calm(double *calm_seconds, bool calm, double seconds)
@@ -146,19 +146,19 @@ static bool stays_calm(double *calm_seconds, bool calm, double seconds)
     return *calm_seconds >= CALM_SECONDS;
 }
 
-static void revise_capacity(struct governor *governor, const struct observation *seen,
+static void revise_capacity(struct throttle *throttle, const struct observation *seen,
                             const struct share *shares, double jobs_rate)
 {
     /* A queue that a small job builds says nothing of the capacity. */
-    if (!has_queue(governor, seen))
-        governor->capacity *= exp(CAPACITY_GROWTH * seen->seconds);
-    else if (rate_of_tier(shares, TIER_LIGHT, seen->seconds) < RESERVE * governor->capacity)
-        governor->capacity *= exp(-CAPACITY_SHRINK * seen->seconds);
-    governor->capacity =
-        fmin(seen->capacity, fmax(governor->capacity, CAPACITY_LEAST * governor->first_capacity));
-    if (stays_calm(&governor->calm_seconds, jobs_rate < CALM * room_on_link(governor),
+    if (!has_queue(throttle, seen))
+        throttle->capacity *= exp(CAPACITY_GROWTH * seen->seconds);
+    else if (rate_of_tier(shares, TIER_LIGHT, seen->seconds) < RESERVE * throttle->capacity)
+        throttle->capacity *= exp(-CAPACITY_SHRINK * seen->seconds);
+    throttle->capacity =
+        fmin(seen->capacity, fmax(throttle->capacity, CAPACITY_LEAST * throttle->first_capacity));
+    if (stays_calm(&throttle->calm_seconds, jobs_rate < CALM * room_on_link(throttle),
                    seen->seconds))
-        governor->capacity = 0;
+        throttle->capacity = 0;
 }
 
 /* The highest rate that each flow of a tier can be allowed while their sum stays in the budget. */
@@ -190,13 +190,13 @@ static double what_is_left(double whole, double used_before)
     return fmax(RESERVE * whole, whole - GROWTH_OVER_OTHERS * used_before);
 }
 
-static void allot(const struct governor *governor, const struct observation *seen,
+static void allot(const struct throttle *throttle, const struct observation *seen,
                   struct share *shares)
 {
     double used[TIER_COUNT];
     for (enum tier tier = 0; tier < TIER_COUNT; tier++)
         used[tier] = rate_of_tier(shares, tier, seen->seconds);
-    double whole = fmin(seen->limit, room_on_link(governor));
+    double whole = fmin(seen->limit, room_on_link(throttle));
     const double budgets[TIER_COUNT] = {
         [TIER_CHECKPOINTS] =
             fmax((1 - RESERVE) * whole, whole - used[TIER_LIGHT] - used[TIER_HEAVY]),
@@ -222,14 +222,14 @@ static void review_restraint(struct share *share, const struct observation *seen
         share->restraint = RESTRAINT_LIMIT;
 }
 
-void governor_step(struct governor *governor, const struct observation *seen, struct share *shares)
+void throttle_step(struct throttle *throttle, const struct observation *seen, struct share *shares)
 {
-    double jobs_rate = measure(governor, seen, shares);
+    double jobs_rate = measure(throttle, seen, shares);
     if (seen->automatic)
-        detect_saturation(governor, seen, shares, jobs_rate);
-    if (governor->capacity > 0)
-        revise_capacity(governor, seen, shares, jobs_rate);
-    allot(governor, seen, shares);
+        detect_saturation(throttle, seen, shares, jobs_rate);
+    if (throttle->capacity > 0)
+        revise_capacity(throttle, seen, shares, jobs_rate);
+    allot(throttle, seen, shares);
     for (struct share *share = shares; share; share = share->next) {
         review_restraint(share, seen);
         for (enum flow flow = 0; flow < FLOW_COUNT; flow++)

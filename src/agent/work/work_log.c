@@ -1,4 +1,4 @@
-#include "agent/work/log_namesake.h"
+#include "agent/work/work_log.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -15,7 +15,7 @@
 static pthread_mutex_t moving = PTHREAD_MUTEX_INITIALIZER;
 
 /*
- * How far the log has taken a namesake. It lies in a file beside the log, from the staging on. The
+ * How far the log has taken a work log. It lies in a file beside the log, from the staging on. The
  * two are not flushed together, so after a reboot nothing more is taken, lest it come twice.
  */
 struct cursor {
@@ -24,20 +24,20 @@ struct cursor {
     char tail[TAIL_BYTES]; /* what precedes the offset, which tells if the file was begun anew */
 };
 
-struct namesake {
+struct work_log {
     int fd;
     int cursor_fd;
     int64_t size;
     int64_t taken;
 };
 
-static void namesake_release(struct namesake *namesake)
+static void work_log_release(struct work_log *work_log)
 {
-    release_descriptor(&namesake->fd);
-    release_descriptor(&namesake->cursor_fd);
+    release_descriptor(&work_log->fd);
+    release_descriptor(&work_log->cursor_fd);
 }
 
-#define AUTO_NAMESAKE AUTO(namesake_release)
+#define AUTO_WORK_LOG AUTO(work_log_release)
 
 static int keep_if_plain(int fd, int64_t *size)
 {
@@ -75,78 +75,78 @@ static void read_tail(char tail[TAIL_BYTES], int fd, int64_t offset)
         memset(tail, 0, TAIL_BYTES);
 }
 
-/* A link to the log is no namesake, or the log would feed on itself. */
+/* A link to the log is no work log, or the log would feed on itself. */
 static bool is_own_file(const struct local_attempt *attempt, int fd)
 {
-    struct stat namesake;
-    for (enum stream stream = 0; fstat(fd, &namesake) == 0 && stream < STREAM_COUNT; stream++) {
+    struct stat work_log;
+    for (enum stream stream = 0; fstat(fd, &work_log) == 0 && stream < STREAM_COUNT; stream++) {
         int64_t size;
         struct stat status;
         AUTO_CLOSE int log = log_file_open(attempt, stream, O_RDONLY, &size);
-        if (log >= 0 && fstat(log, &status) == 0 && status.st_ino == namesake.st_ino &&
-            status.st_dev == namesake.st_dev)
+        if (log >= 0 && fstat(log, &status) == 0 && status.st_ino == work_log.st_ino &&
+            status.st_dev == work_log.st_dev)
             return false;
     }
     return true;
 }
 
 /* False if the stream can have none. The file itself may be absent. */
-static bool namesake_open(struct namesake *namesake, const struct tree *work, enum stream stream)
+static bool work_log_open(struct work_log *work_log, const struct tree *work, enum stream stream)
 {
     char path[PATH_MAX];
     struct error absent;
-    *namesake = (struct namesake){.fd = -1, .cursor_fd = -1};
+    *work_log = (struct work_log){.fd = -1, .cursor_fd = -1};
     if (!job_log_path(path, work->record, stream_name(stream)) ||
         (stream == STREAM_STDERR &&
          text_equal(json_text(work->record, "stdout"), json_text(work->record, "stderr"))))
         return false;
-    namesake->fd = keep_if_plain(tree_open(work, path, O_RDONLY, 0, &absent), &namesake->size);
+    work_log->fd = keep_if_plain(tree_open(work, path, O_RDONLY, 0, &absent), &work_log->size);
     return true;
 }
 
-/* True if the namesake has bytes that the log has yet to take. */
-static bool namesake_find_news(struct namesake *namesake, const struct local_attempt *attempt,
+/* True if the work log has bytes that the log has yet to take. */
+static bool work_log_find_news(struct work_log *work_log, const struct local_attempt *attempt,
                                const struct tree *work, enum stream stream)
 {
     int64_t size;
     struct cursor cursor;
     char tail[TAIL_BYTES];
-    if (!namesake_open(namesake, work, stream) || namesake->fd < 0 ||
-        !is_own_file(attempt, namesake->fd))
+    if (!work_log_open(work_log, work, stream) || work_log->fd < 0 ||
+        !is_own_file(attempt, work_log->fd))
         return false;
-    namesake->cursor_fd = open_beside_log(attempt, stream, CURSOR_SUFFIX, O_RDWR, &size);
-    if (pread(namesake->cursor_fd, &cursor, sizeof cursor, 0) != sizeof cursor ||
+    work_log->cursor_fd = open_beside_log(attempt, stream, CURSOR_SUFFIX, O_RDWR, &size);
+    if (pread(work_log->cursor_fd, &cursor, sizeof cursor, 0) != sizeof cursor ||
         strncmp(cursor.boot_id, attempt->agent->boot_id, sizeof cursor.boot_id) != 0)
         return false;
-    read_tail(tail, namesake->fd, cursor.offset);
-    bool is_same = cursor.offset >= 0 && cursor.offset <= namesake->size &&
+    read_tail(tail, work_log->fd, cursor.offset);
+    bool is_same = cursor.offset >= 0 && cursor.offset <= work_log->size &&
                    memcmp(tail, cursor.tail, sizeof tail) == 0;
-    namesake->taken = is_same ? cursor.offset : 0;
-    return namesake->size > namesake->taken;
+    work_log->taken = is_same ? cursor.offset : 0;
+    return work_log->size > work_log->taken;
 }
 
-static bool store_cursor(const struct namesake *namesake, const struct local_attempt *attempt,
+static bool store_cursor(const struct work_log *work_log, const struct local_attempt *attempt,
                          int64_t offset)
 {
     struct cursor cursor;
     memset(&cursor, 0, sizeof cursor);
     cursor.offset = offset;
     TEXT_PUT(cursor.boot_id, "%s", attempt->agent->boot_id);
-    read_tail(cursor.tail, namesake->fd, offset);
-    return pwrite(namesake->cursor_fd, &cursor, sizeof cursor, 0) == sizeof cursor;
+    read_tail(cursor.tail, work_log->fd, offset);
+    return pwrite(work_log->cursor_fd, &cursor, sizeof cursor, 0) == sizeof cursor;
 }
 
-void namesakes_begin(const struct local_attempt *attempt, const struct tree *work)
+void work_logs_begin(const struct local_attempt *attempt, const struct tree *work)
 {
     HOLD(&moving);
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
         int64_t size;
-        AUTO_NAMESAKE struct namesake namesake;
-        if (!namesake_open(&namesake, work, stream))
+        AUTO_WORK_LOG struct work_log work_log;
+        if (!work_log_open(&work_log, work, stream))
             continue;
-        namesake.cursor_fd =
+        work_log.cursor_fd =
             open_beside_log(attempt, stream, CURSOR_SUFFIX, O_RDWR | O_CREAT, &size);
-        store_cursor(&namesake, attempt, namesake.size);
+        store_cursor(&work_log, attempt, work_log.size);
     }
 }
 
@@ -155,19 +155,19 @@ static bool take_piece(const struct local_attempt *attempt, const struct tree *w
 {
     int64_t log_size;
     HOLD(&moving);
-    AUTO_NAMESAKE struct namesake namesake;
-    if (!namesake_find_news(&namesake, attempt, work, stream))
+    AUTO_WORK_LOG struct work_log work_log;
+    if (!work_log_find_news(&work_log, attempt, work, stream))
         return false;
     AUTO_CLOSE int log = log_file_open(attempt, stream, O_WRONLY | O_APPEND, &log_size);
     static char piece[PIECE_BYTES]; /* guarded by `moving` */
-    ssize_t size = log >= 0 ? pread(namesake.fd, piece, PIECE_BYTES, namesake.taken) : -1;
+    ssize_t size = log >= 0 ? pread(work_log.fd, piece, PIECE_BYTES, work_log.taken) : -1;
     ACT_AS(&attempt->user);
     if (size > 0)
         size = write(log, piece, (size_t)size);
-    return size > 0 && store_cursor(&namesake, attempt, namesake.taken + size);
+    return size > 0 && store_cursor(&work_log, attempt, work_log.taken + size);
 }
 
-bool namesakes_take(const struct local_attempt *attempt, const struct tree *work)
+bool work_logs_take(const struct local_attempt *attempt, const struct tree *work)
 {
     bool has_taken = false;
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
@@ -175,7 +175,7 @@ bool namesakes_take(const struct local_attempt *attempt, const struct tree *work
     return has_taken;
 }
 
-int64_t namesakes_count_with_log(const struct local_attempt *attempt, const struct tree *work)
+int64_t work_logs_total_size(const struct local_attempt *attempt, const struct tree *work)
 {
     int64_t total = 0;
     HOLD(&moving);
@@ -184,10 +184,10 @@ int64_t namesakes_count_with_log(const struct local_attempt *attempt, const stru
         AUTO_CLOSE int log = log_file_open(attempt, stream, O_RDONLY, &size);
         if (log < 0)
             continue;
-        AUTO_NAMESAKE struct namesake namesake;
+        AUTO_WORK_LOG struct work_log work_log;
         total += size;
-        if (namesake_find_news(&namesake, attempt, work, stream))
-            total += namesake.size - namesake.taken;
+        if (work_log_find_news(&work_log, attempt, work, stream))
+            total += work_log.size - work_log.taken;
     }
     return total;
 }

@@ -1,10 +1,10 @@
-#include "lib/stage/cutter.h"
+#include "lib/stage/piece_cutter.h"
 
 #include "lib/base/thread.h"
 
 static bool show(void *argument, int64_t bytes)
 {
-    struct cutter *cutter = argument;
+    struct piece_cutter *cutter = argument;
     HOLD(&cutter->lock);
     cutter->shown = cutter->pieces;
     cutter->shown_bytes = bytes;
@@ -14,7 +14,7 @@ static bool show(void *argument, int64_t bytes)
 
 static void *cut(void *argument)
 {
-    struct cutter *cutter = argument;
+    struct piece_cutter *cutter = argument;
     if (pieces_cut_watched(&cutter->pieces, cutter->fd, show, cutter, &cutter->failure) < 0) {
         HOLD(&cutter->lock);
         cutter->has_failed = true;
@@ -23,9 +23,9 @@ static void *cut(void *argument)
     return NULL;
 }
 
-void cutter_start(struct cutter *cutter, int fd, const char *store, const char *digest)
+void piece_cutter_start(struct piece_cutter *cutter, int fd, const char *store, const char *digest)
 {
-    *cutter = (struct cutter){
+    *cutter = (struct piece_cutter){
         .fd = fd, .lock = PTHREAD_MUTEX_INITIALIZER, .moved = PTHREAD_COND_INITIALIZER};
     if (pieces_load(&cutter->pieces, store, digest))
         show(cutter, INT64_MAX);
@@ -33,8 +33,8 @@ void cutter_start(struct cutter *cutter, int fd, const char *store, const char *
         cut(cutter);
 }
 
-int64_t cutter_await(struct cutter *cutter, int64_t wanted, struct pieces *so_far,
-                     struct error *error)
+int64_t piece_cutter_await(struct piece_cutter *cutter, int64_t wanted, struct pieces *so_far,
+                           struct error *error)
 {
     HOLD(&cutter->lock);
     while (cutter->shown_bytes < wanted)
@@ -47,7 +47,7 @@ int64_t cutter_await(struct cutter *cutter, int64_t wanted, struct pieces *so_fa
     return cutter->shown_bytes;
 }
 
-void cutter_stop(struct cutter *cutter)
+void piece_cutter_stop(struct piece_cutter *cutter)
 {
     if (cutter->has_thread) {
         mutex_lock(&cutter->lock);

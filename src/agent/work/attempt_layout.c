@@ -1,4 +1,4 @@
-#include "agent/work/site.h"
+#include "agent/work/attempt_layout.h"
 
 #include "lib/base/path.h"
 #include "lib/base/text.h"
@@ -33,24 +33,25 @@ static bool lies_in_another(const char *path, const json_object *paths)
     return false;
 }
 
-int attempt_site_open(struct attempt_site *site, struct local_attempt *attempt, struct error *error)
+int attempt_layout_open(struct attempt_layout *layout, struct local_attempt *attempt,
+                        struct error *error)
 {
-    local_attempt_path(site->own, attempt, SCRATCH_CHECKPOINT);
-    local_attempt_real_path(site->work, attempt, SCRATCH_WORK);
-    local_attempt_path(site->scratch, attempt, SCRATCH_JOB);
-    site->site = (struct checkpoint_site){
-        .own = {&attempt->user, .root = site->own, .beside = &site->site.work},
-        .work = {&attempt->user, .root = site->work, .seen_at = site->seen_at},
-        .scratch = site->scratch,
+    local_attempt_path(layout->own, attempt, SCRATCH_CHECKPOINT);
+    local_attempt_real_path(layout->work, attempt, SCRATCH_WORK);
+    local_attempt_path(layout->scratch, attempt, SCRATCH_JOB);
+    layout->layout = (struct checkpoint_layout){
+        .own = {&attempt->user, .root = layout->own, .beside = &layout->layout.work},
+        .work = {&attempt->user, .root = layout->work, .seen_at = layout->seen_at},
+        .scratch = layout->scratch,
         .places = json_object_new_object()};
-    if (!site->site.places)
+    if (!layout->layout.places)
         return fail_memory(error);
     AUTO_JSON json_object *record = local_attempt_record(attempt, error);
     /* An earlier release did not keep the record on the node, and most jobs do not need it. */
     HOLD(&attempt->agent->lock);
     if (!record)
         return attempt->has_places || attempt->state.phase == LOCAL_NEW ? -1 : 0;
-    TEXT_PUT(site->seen_at, "%s", job_root(record));
+    TEXT_PUT(layout->seen_at, "%s", job_root(record));
     const json_object *paths = json_child(record, "checkpoints");
     JSON_FOREACH (item, paths) {
         char name[PATH_MAX];
@@ -58,24 +59,25 @@ int attempt_site_open(struct attempt_site *site, struct local_attempt *attempt, 
         if (!name_place(name, record, path))
             return fail(error, "the path is too long: %s", path);
         if (!lies_in_another(path, paths))
-            json_set_text(site->site.places, name, path);
+            json_set_text(layout->layout.places, name, path);
     }
-    attempt->has_places = attempt_site_has_places(site);
+    attempt->has_places = attempt_layout_has_places(layout);
     return 0;
 }
 
-void attempt_site_follow_no_links(struct attempt_site *site, const struct local_attempt *attempt)
+void attempt_layout_follow_no_links(struct attempt_layout *layout,
+                                    const struct local_attempt *attempt)
 {
-    local_attempt_real_path(site->own, attempt, SCRATCH_CHECKPOINT);
-    site->site.own.follows_no_links = site->site.work.follows_no_links = true;
+    local_attempt_real_path(layout->own, attempt, SCRATCH_CHECKPOINT);
+    layout->layout.own.follows_no_links = layout->layout.work.follows_no_links = true;
 }
 
-bool attempt_site_has_places(const struct attempt_site *site)
+bool attempt_layout_has_places(const struct attempt_layout *layout)
 {
-    return json_object_object_length(site->site.places) > 0;
+    return json_object_object_length(layout->layout.places) > 0;
 }
 
-void attempt_site_release(struct attempt_site *site)
+void attempt_layout_release(struct attempt_layout *layout)
 {
-    json_object_put(site->site.places);
+    json_object_put(layout->layout.places);
 }

@@ -2,8 +2,8 @@
  * Decides how fast each job may move bytes in one direction. It does no I/O and reads no clock.
  * Rates are in bytes a second, and INFINITY means no limit.
  */
-#ifndef EROS_TRAFFIC_GOVERNOR_H
-#define EROS_TRAFFIC_GOVERNOR_H
+#ifndef EROS_TRAFFIC_THROTTLE_H
+#define EROS_TRAFFIC_THROTTLE_H
 
 #include <stdbool.h>
 
@@ -28,7 +28,7 @@ struct share {
     double allowance[FLOW_COUNT];
     enum restraint restraint;
 
-    /* The governor's own. */
+    /* The throttle's own. */
     double rate[FLOW_COUNT];
     double weight;
     double calm_seconds;
@@ -46,7 +46,7 @@ struct observation {
 };
 
 /* Starts zeroed. */
-struct governor {
+struct throttle {
     double wire_rate;
     double foreign_rate; /* what is not our jobs' */
     double saturated_seconds;
@@ -55,6 +55,6 @@ struct governor {
     double calm_seconds;
 };
 
-void governor_step(struct governor *governor, const struct observation *seen, struct share *shares);
+void throttle_step(struct throttle *throttle, const struct observation *seen, struct share *shares);
 
 #endif

@@ -1,4 +1,4 @@
-#include "lib/stage/checkpoint_site.h"
+#include "lib/stage/checkpoint_layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,20 +17,20 @@ static bool move_path(char moved[PATH_MAX], const char *path, const char *from, 
     return TEXT_PUT(joined, "%s/%s", to, rest) && path_normalise(moved, joined);
 }
 
-const struct tree *site_locate(char path[PATH_MAX], const struct checkpoint_site *site,
-                               const char *name)
+const struct tree *layout_locate(char path[PATH_MAX], const struct checkpoint_layout *layout,
+                                 const char *name)
 {
-    json_object_object_foreach (site->places, place, where)
+    json_object_object_foreach (layout->places, place, where)
         if (path_is_within(name, place) &&
             move_path(path, name, place, json_object_get_string(where)))
-            return &site->work;
+            return &layout->work;
     text_put(path, PATH_MAX, "%s", name);
-    return &site->own;
+    return &layout->own;
 }
 
-static bool is_above_a_place(const struct checkpoint_site *site, const char *name)
+static bool is_above_a_place(const struct checkpoint_layout *layout, const char *name)
 {
-    json_object_object_foreach (site->places, place, where) {
+    json_object_object_foreach (layout->places, place, where) {
         (void)where;
         if (path_is_within(place, name) && !text_equal(name, "."))
             return true;
@@ -83,26 +83,26 @@ static int add_place(struct manifest *checkpoint, const struct manifest *files, 
 }
 
 /* `checkpoint` has the own folder. Without a `store` the places are only listed. */
-static int add_places(struct manifest *checkpoint, const struct checkpoint_site *site,
+static int add_places(struct manifest *checkpoint, const struct checkpoint_layout *layout,
                       const char *store, struct error *error)
 {
     for (size_t i = 0; i < checkpoint->count; i++) {
         char path[PATH_MAX];
         const struct entry *entry = &checkpoint->entries[i];
-        if (site_locate(path, site, entry->path) == &site->work ||
-            (!entry->is_folder && is_above_a_place(site, entry->path)))
+        if (layout_locate(path, layout, entry->path) == &layout->work ||
+            (!entry->is_folder && is_above_a_place(layout, entry->path)))
             return fail_code(error, EEXIST,
                              "rename $EROS_CHECKPOINT_DIR/%s: the checkpoint needs that name for "
                              "what '#EROS checkpoint' names",
                              entry->path);
     }
-    json_object_object_foreach (site->places, place, where) {
+    json_object_object_foreach (layout->places, place, where) {
         const char *path = json_object_get_string(where);
         AUTO_MANIFEST struct manifest listed = {0};
         AUTO_MANIFEST struct manifest copied = {0};
-        if (check_no_link(&site->work, path, error) < 0 ||
-            list_place(&listed, &site->work, path, error) < 0 ||
-            (store && tree_capture_surveyed(&site->work, &listed, store, &copied, error) < 0) ||
+        if (check_no_link(&layout->work, path, error) < 0 ||
+            list_place(&listed, &layout->work, path, error) < 0 ||
+            (store && tree_capture_surveyed(&layout->work, &listed, store, &copied, error) < 0) ||
             add_place(checkpoint, store ? &copied : &listed, path, place, error) < 0)
             return -1;
     }
@@ -110,18 +110,19 @@ static int add_places(struct manifest *checkpoint, const struct checkpoint_site 
     return 0;
 }
 
-int site_list(struct manifest *listed, const struct checkpoint_site *site, struct error *error)
+int layout_list(struct manifest *listed, const struct checkpoint_layout *layout,
+                struct error *error)
 {
-    if (listing_make_exact(listed, &site->own, ".", site->scratch, error) < 0)
+    if (listing_make_exact(listed, &layout->own, ".", layout->scratch, error) < 0)
         return -1;
-    return add_places(listed, site, NULL, error);
+    return add_places(listed, layout, NULL, error);
 }
 
-static int note_places(struct manifest *part, const struct checkpoint_site *site,
+static int note_places(struct manifest *part, const struct checkpoint_layout *layout,
                        struct error *error)
 {
     AUTO_JSON json_object *names = json_object_new_array();
-    json_object_object_foreach (site->places, place, where) {
+    json_object_object_foreach (layout->places, place, where) {
         (void)where;
         json_append(names, json_object_new_string(place));
     }
@@ -130,23 +131,24 @@ static int note_places(struct manifest *part, const struct checkpoint_site *site
     return 0;
 }
 
-int site_capture(const struct checkpoint_site *site, const struct manifest *base, const char *store,
-                 struct manifest *part, struct error *error)
+int layout_capture(const struct checkpoint_layout *layout, const struct manifest *base,
+                   const char *store, struct manifest *part, struct error *error)
 {
-    if (checkpoint_capture(&site->own, site->scratch, NULL, store, part, error) < 0 ||
-        add_places(part, site, store, error) < 0)
+    if (checkpoint_capture(&layout->own, layout->scratch, NULL, store, part, error) < 0 ||
+        add_places(part, layout, store, error) < 0)
         return -1;
     checkpoint_mark_inherited(part, base);
-    return note_places(part, site, error);
+    return note_places(part, layout, error);
 }
 
-int site_split(struct manifest *own, struct manifest *work, const struct checkpoint_site *site,
-               const struct manifest *checkpoint, struct error *error)
+int layout_split(struct manifest *own, struct manifest *work,
+                 const struct checkpoint_layout *layout, const struct manifest *checkpoint,
+                 struct error *error)
 {
     for (size_t i = 0; i < checkpoint->count; i++) {
         char path[PATH_MAX];
         struct entry entry = checkpoint->entries[i];
-        bool is_own = site_locate(path, site, entry.path) == &site->own;
+        bool is_own = layout_locate(path, layout, entry.path) == &layout->own;
         entry.path = path;
         if (manifest_add(is_own ? own : work, &entry, error) < 0)
             return -1;
@@ -167,9 +169,9 @@ static bool covers(const struct manifest *checkpoint, const char *place)
     return false;
 }
 
-bool site_is_covered(const struct checkpoint_site *site, const struct manifest *checkpoint)
+bool layout_is_covered(const struct checkpoint_layout *layout, const struct manifest *checkpoint)
 {
-    json_object_object_foreach (site->places, place, where) {
+    json_object_object_foreach (layout->places, place, where) {
         (void)where;
         if (!covers(checkpoint, place))
             return false;
@@ -204,27 +206,27 @@ static int clear_place(const struct tree *work, const char *path, const struct m
     return 0;
 }
 
-int site_clear(const struct checkpoint_site *site, const struct manifest *checkpoint,
-               struct error *error)
+int layout_clear(const struct checkpoint_layout *layout, const struct manifest *checkpoint,
+                 struct error *error)
 {
     AUTO_MANIFEST struct manifest own = {0};
     AUTO_MANIFEST struct manifest wanted = {0};
-    if (site_split(&own, &wanted, site, checkpoint, error) < 0)
+    if (layout_split(&own, &wanted, layout, checkpoint, error) < 0)
         return -1;
-    json_object_object_foreach (site->places, place, where)
-        if (checkpoint->count > 0 && clear_place(&site->work, json_object_get_string(where),
+    json_object_object_foreach (layout->places, place, where)
+        if (checkpoint->count > 0 && clear_place(&layout->work, json_object_get_string(where),
                                                  &wanted, covers(checkpoint, place), error) < 0)
             return -1;
     return 0;
 }
 
-int site_restore(const struct checkpoint_site *site, const struct manifest *checkpoint,
-                 struct error *error)
+int layout_restore(const struct checkpoint_layout *layout, const struct manifest *checkpoint,
+                   struct error *error)
 {
     AUTO_MANIFEST struct manifest own = {0};
     AUTO_MANIFEST struct manifest work = {0};
-    if (site_split(&own, &work, site, checkpoint, error) < 0 ||
-        checkpoint_restore(&site->own, &own, error) < 0)
+    if (layout_split(&own, &work, layout, checkpoint, error) < 0 ||
+        checkpoint_restore(&layout->own, &own, error) < 0)
         return -1;
-    return checkpoint_restore(&site->work, &work, error);
+    return checkpoint_restore(&layout->work, &work, error);
 }
