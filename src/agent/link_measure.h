@@ -1,3 +1,7 @@
+/*
+ * erosd chooses peers by the speed of their link. It gives two agents one token, and they measure
+ * it between themselves (lib/net/probe.h). The node that calls reports the figures.
+ */
 #ifndef EROS_AGENT_LINK_MEASURE_H
 #define EROS_AGENT_LINK_MEASURE_H
 

@@ -1,5 +1,9 @@
-/* Ends attempts' processes, and forgets those of which nothing is left. Needs nothing from the
- * controller. */
+/*
+ * The one thread that ends attempts' processes, with or without the controller. A job that must
+ * stop gets its own --signal, then SIGTERM, and SIGKILL after StopTimeout. When no process is left
+ * and the attempt's followers have done their last work, the reaper posts that it is quiet. It also
+ * forgets the attempts of which nothing is left.
+ */
 #ifndef EROS_AGENT_REAPER_H
 #define EROS_AGENT_REAPER_H
 

@@ -1,3 +1,7 @@
+/*
+ * sbatch wrote the job's variables for the shape in which it was submitted, and srun takes them for
+ * options. The attempt may run in another variant, so they are rewritten before the script starts.
+ */
 #ifndef EROS_LAUNCH_ENVIRONMENT_H
 #define EROS_LAUNCH_ENVIRONMENT_H
 

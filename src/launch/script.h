@@ -1,4 +1,12 @@
-/* Runs the user's script in the attempt's scratch. */
+/*
+ * Runs the user's script in the attempt's scratch, as a child of the launcher (main.c).
+ *
+ * Most of this is about telling how the script ended. One that finishes has results to deliver, and
+ * one that Slurm or the agent has stopped must run again, whatever its exit status. So the launcher
+ * blocks all signals and takes them one by one. It tells the agent of each before it passes it on,
+ * so that the agent knows which saves came after it, and it leaves a mark in the scratch if the
+ * script has ended by itself.
+ */
 #ifndef EROS_LAUNCH_SCRIPT_H
 #define EROS_LAUNCH_SCRIPT_H
 

@@ -1,6 +1,7 @@
 /*
- * Every Slurm job on this machine, with or without #EROS lines. They are found in /proc, so the
- * controller is not needed.
+ * Every Slurm job on this machine, with or without #EROS lines. Like all of this folder, it asks
+ * only the host, through /proc, cgroups and logind, and knows nothing of the agent's state. So the
+ * owner gets the machine back even when the controller is down.
  *
  * A job is here for as long as it has a slurmstepd. Its processes are those that its slurmstepds
  * have started, and those that have since left that tree but still carry the job's variables. An

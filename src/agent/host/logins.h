@@ -1,3 +1,4 @@
+/* A node is not put to sleep under someone who is logged in, at its screen or over the network. */
 #ifndef EROS_AGENT_HOST_LOGINS_H
 #define EROS_AGENT_HOST_LOGINS_H
 

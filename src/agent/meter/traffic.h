@@ -1,4 +1,13 @@
-/* Counts and paces the bytes of this node's attempts. Call these without the agent's lock. */
+/*
+ * Counts and paces the bytes of this node's attempts. Each attempt has an account, which is charged
+ * in two ways. The agent's own transfers for it report their bytes as they go, and sleep when they
+ * are ahead of their allowance. The job's own sockets are counted and limited by eBPF on its
+ * cgroup, if CountSockets is on.
+ *
+ * A few times a second one thread reads those counters and the interfaces', and has
+ * lib/traffic/throttle.h set the next allowances. Another sends the sums to erosd. Call these
+ * without the agent's lock.
+ */
 #ifndef EROS_AGENT_METER_TRAFFIC_H
 #define EROS_AGENT_METER_TRAFFIC_H
 

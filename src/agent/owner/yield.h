@@ -1,11 +1,14 @@
 /*
- * Clears a node that its owner has taken back of the jobs that have no attempt here; the reaper
- * stops the attempts. A fault, a full disk or a test takes no node back, so these jobs run on,
- * except for one that has filled the disk itself.
+ * The owner wins against every job. The watchers in this folder each follow one thing: a pause,
+ * LendHours, the card, or the CPUs, memory and keyboard. Each sets a condition of the agent, and
+ * keeps its decision in pure functions, such as pause_list.h and activity_rules.h, that a test can
+ * drive. While such a condition holds, the node is taken back. A fault, a full disk or a test takes
+ * no node back.
  *
- * One thread finds them in /proc and stops each (plain_job.h). Every heartbeat says why the node is
- * taken back and lists the jobs that were interrupted, and the reply names those that Slurm has
- * requeued or cancelled (erosd/power/yield.h).
+ * The reaper then stops the attempts, and this stops all other jobs, and at any time one that has
+ * filled the disk. One thread finds them in /proc and stops each (plain_job.h). Every heartbeat
+ * says why the node is taken back and lists the jobs that were interrupted, and the reply names
+ * those that Slurm has requeued or cancelled (erosd/power/yield.h).
  */
 #ifndef EROS_AGENT_OWNER_YIELD_H
 #define EROS_AGENT_OWNER_YIELD_H

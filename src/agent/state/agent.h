@@ -1,4 +1,14 @@
-/* eros-agent's state. `lock` guards it and every attempt; nobody holds it over the network. */
+/*
+ * eros-agent runs as root on every node. It tells erosd that the node is on (heartbeat.h), carries
+ * the files of the attempts that erosd gives it (reporter.h, local_attempt.h), and returns the
+ * machine to its owner (owner/yield.h). All that protects the owner or a job's work goes on while
+ * erosd is out of reach.
+ *
+ * Its threads do not call each other. Each changes this struct under `lock` and broadcasts
+ * `changed`, and the others wake up and see what is now due. A watcher that finds the card in use,
+ * for instance, only sets a condition; the heartbeats then announce it, and the reaper stops the
+ * jobs. Heartbeats need `lock` too, so nobody holds it over the network or a flush of the disk.
+ */
 #ifndef EROS_AGENT_STATE_AGENT_H
 #define EROS_AGENT_STATE_AGENT_H
 

@@ -1,4 +1,5 @@
-/* KEY/state.json in ScratchDir: what the agent must know of an attempt after a restart or a reboot.
+/*
+ * KEY/state.json in ScratchDir: what the agent must know of an attempt after a restart or a reboot.
  */
 #ifndef EROS_AGENT_STATE_STATE_FILE_H
 #define EROS_AGENT_STATE_STATE_FILE_H

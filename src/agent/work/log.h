@@ -1,4 +1,8 @@
-/* An attempt's log on its batch host. Sending it is a task; see tasks.h. */
+/*
+ * An attempt's log on its batch host. Slurm writes it to the node's disk, and a task (tasks.h)
+ * sends it home in pieces. Each reply gives the offset to go on from, so a piece that is repeated
+ * adds nothing twice.
+ */
 #ifndef EROS_AGENT_WORK_LOG_H
 #define EROS_AGENT_WORK_LOG_H
 

@@ -1,6 +1,14 @@
 /*
- * The tasks that an attempt's state calls for. Each runs in its worker's thread, without a lock,
- * and posts an event when it has succeeded. One that fails is started again after a moment.
+ * The work on an attempt's files. The state machine (machine/step.h) does none itself: it only says
+ * which task is due for each of four workers. One stages the job, makes parts of what it leaves,
+ * and clears up. The others send the log, send parts home, and send them to the peer, so that a
+ * slow line holds up nothing else.
+ *
+ * A task runs in its worker's thread, without a lock, and posts an event when it has succeeded. One
+ * that fails, or is cut short by a restart of the agent, is simply due again, so each must be safe
+ * to repeat. When the state no longer calls for a task, its `abandon` flag ends its transfers.
+ * Commits (commit.h), saves (saves.h) and live files (live.h) are no tasks: the running job sets
+ * their pace.
  */
 #ifndef EROS_AGENT_WORK_TASKS_H
 #define EROS_AGENT_WORK_TASKS_H

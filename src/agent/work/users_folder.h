@@ -1,4 +1,7 @@
-/* The folders of an attempt's scratch that belong to its user. */
+/*
+ * The folders of an attempt's scratch that belong to its user. The user can put a link anywhere in
+ * them at any time, so the agent works there with the user's rights and follows none.
+ */
 #ifndef EROS_AGENT_WORK_USERS_FOLDER_H
 #define EROS_AGENT_WORK_USERS_FOLDER_H
 

@@ -1,4 +1,7 @@
-/* An attempt's work folder, as its job sees it. */
+/*
+ * An attempt's work folder as its job sees it: a link with a full path leads where it would in the
+ * job's view, and not where it would on the node.
+ */
 #ifndef EROS_AGENT_WORK_WORK_TREE_H
 #define EROS_AGENT_WORK_WORK_TREE_H
 

@@ -1,5 +1,7 @@
 /*
- * Whether the owner is using a card: a pure function of the samples so far.
+ * Whether the owner is using a card: a pure function of the samples so far. The driver says what
+ * each process uses (nvml.h), card_sample.h adds that up for jobs, the desktop and other programs,
+ * and idle_load.h learns what the desktop takes when nobody touches it.
  *
  * Each look at which others are over a limit adds to the evidence, and each other look takes from
  * it. So a desktop's bursts pass, and a player that decodes in spurts does not. Most limits need

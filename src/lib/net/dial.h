@@ -1,3 +1,7 @@
+/*
+ * A host may have several addresses, of which any may be cut. Trying them side by side finds one
+ * that works without waiting for another's time-out.
+ */
 #ifndef EROS_NET_DIAL_H
 #define EROS_NET_DIAL_H
 

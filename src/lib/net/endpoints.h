@@ -1,3 +1,7 @@
+/*
+ * Multipath TCP opens a second subflow only to an address that the kernel has been told to
+ * announce. This tells it, by way of `ip mptcp`.
+ */
 #ifndef EROS_NET_ENDPOINTS_H
 #define EROS_NET_ENDPOINTS_H
 

@@ -1,3 +1,4 @@
+/* Wake-on-LAN's magic packet: six bytes of ones, and then the card's address sixteen times. */
 #ifndef EROS_NET_MAGIC_H
 #define EROS_NET_MAGIC_H
 

@@ -1,3 +1,4 @@
+/* One connection that outlasts the loss of any of its paths, where both kernels can do that. */
 #ifndef EROS_NET_MULTIPATH_H
 #define EROS_NET_MULTIPATH_H
 

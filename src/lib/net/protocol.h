@@ -1,4 +1,12 @@
-/* The words and times that erosd, the agent and the launcher agree on. */
+/*
+ * The words and times that erosd, the agent and the launcher agree on.
+ *
+ * They speak JSON over HTTP, and agents and launchers always call erosd, never the other way. To
+ * get news at once they leave a request waiting there. munge is the only identity: each request has
+ * a credential for its method, path and body, and each reply one of root's for that request
+ * (claim.h). Nothing is encrypted. A message states how things are and not what has changed
+ * (order.h), so after any failure a client just asks again.
+ */
 #ifndef EROS_NET_PROTOCOL_H
 #define EROS_NET_PROTOCOL_H
 

@@ -1,4 +1,9 @@
-/* Finds an attempt's processes in /proc, which works with the controller out of reach. */
+/*
+ * Finds an attempt's processes in /proc, which works with the controller out of reach and under any
+ * of Slurm's proctrack plugins. A process belongs to an attempt if it was started with the
+ * attempt's key in its environment, or descends from one that was. A list is a snapshot: any
+ * process in it may have ended since. spank/eros links this folder, so nothing here aborts.
+ */
 #ifndef EROS_PROCESS_PROCESSES_H
 #define EROS_PROCESS_PROCESSES_H
 

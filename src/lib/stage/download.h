@@ -1,5 +1,7 @@
-/* Asks erosd or a peer for blobs. Nothing vouches for what arrives until its digest has been
- * checked. */
+/*
+ * Asks erosd or a peer for blobs. Nothing vouches for what arrives until its digest has been
+ * checked.
+ */
 #ifndef EROS_STAGE_DOWNLOAD_H
 #define EROS_STAGE_DOWNLOAD_H
 

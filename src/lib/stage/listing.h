@@ -1,4 +1,7 @@
-/* The names in a user's tree, within the limits. */
+/*
+ * The names in a user's tree. The tree may be huge, loop or change meanwhile, so the walk counts
+ * each name against the limits as it reads it, and takes a file that has vanished for none.
+ */
 #ifndef EROS_STAGE_LISTING_H
 #define EROS_STAGE_LISTING_H
 

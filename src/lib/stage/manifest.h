@@ -1,4 +1,15 @@
-/* The files, folders and symbolic links of a tree, by relative path and digest. */
+/*
+ * A manifest lists the files, folders and symbolic links of a tree, by relative path and digest.
+ * All of this folder is built on it: inputs, checkpoints and outputs move between hosts in the same
+ * way.
+ *
+ * The sender lists a user's files with that user's rights (tree.h, listing.h), and keeps their
+ * contents in a store of blobs, each named by its SHA-256 (blobs.h). The manifest is a blob too, so
+ * one digest names a whole tree. The receiver asks only for the blobs that it lacks (fetch.h,
+ * transfer.h), and of a large file only for the pieces that have changed (pieces.h). Whoever uses a
+ * blob checks its digest first. So a transfer may break off, be repeated or come from any host, and
+ * no cache needs to be trusted.
+ */
 #ifndef EROS_STAGE_MANIFEST_H
 #define EROS_STAGE_MANIFEST_H
 

@@ -1,4 +1,7 @@
-/* Reads and writes a user's files, always with that user's rights. */
+/*
+ * Reads and writes a user's files. The daemons are root, but open each file with that user's rights
+ * (identity.h), so the kernel decides what a job may read or replace.
+ */
 #ifndef EROS_STAGE_TREE_H
 #define EROS_STAGE_TREE_H
 

@@ -1,6 +1,15 @@
 /*
- * Decides how fast each job may move bytes in one direction. It does no I/O and reads no clock.
- * Rates are in bytes a second, and INFINITY means no limit.
+ * Decides how fast each job may move bytes in one direction. The rest of this folder measures for
+ * it (interfaces.h, sockets.h, queue_probe.h), enforces its allowances (pacer.h, sockets.h), and
+ * keeps the sums for erosd (records.h).
+ *
+ * Jobs are slowed for two reasons: the node's RateLimit and, with AutoThrottle, a saturated link. A
+ * link counts as saturated when its queue grows or it carries nearly its LinkRate. The heaviest job
+ * is then held to what the owner and the others leave of it, until it has been calm for a while.
+ * Checkpoints are served first, then light jobs, then heavy ones, and equals share evenly.
+ *
+ * It does no I/O and reads no clock, so a test can run it on a simulated link. Rates are in bytes a
+ * second, and INFINITY means no limit.
  */
 #ifndef EROS_TRAFFIC_THROTTLE_H
 #define EROS_TRAFFIC_THROTTLE_H
