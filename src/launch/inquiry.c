@@ -44,14 +44,14 @@ int64_t number_in(const char *variable)
     return text ? strtoll(text, NULL, 10) : 0;
 }
 
-enum standing_in_slurm ask_for_standing(const json_object *record)
+enum standing_in_slurm ask_for_standing(const json_object *record, double seconds)
 {
     struct error unknown;
     AUTO(client_release)
     struct client erosd =
         client_for_host(json_text(record, "controller"), (int)json_integer(record, "port"));
     client_use_paths_of_host(&erosd);
-    erosd.timeout = EROSD_SECONDS;
+    erosd.timeout = seconds;
     AUTO_JSON json_object *question = json_object_new_object();
     json_set_integer(question, "job_id", number_in("SLURM_JOB_ID"));
     json_set_integer(question, "restart_count", number_in("SLURM_RESTART_COUNT"));

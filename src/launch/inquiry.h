@@ -17,8 +17,8 @@ enum standing_in_slurm {
     JOB_UNKNOWN,
 };
 
-/* By way of erosd, since the launcher has no libslurm. */
-enum standing_in_slurm ask_for_standing(const json_object *record);
+/* By way of erosd, since the launcher has no libslurm. JOB_UNKNOWN after `seconds`. */
+enum standing_in_slurm ask_for_standing(const json_object *record, double seconds);
 
 struct script_end {
     int wait_status;

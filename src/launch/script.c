@@ -27,6 +27,7 @@
 #define EXIT_CANNOT_RUN 127
 #define REQUEUE_SECONDS 10 /* from `scontrol requeue` to Slurm's SIGTERM */
 #define SKEW_SECONDS 0.5   /* between Slurm's signals on two nodes */
+#define BRIEF_INQUIRY_SECONDS 1
 
 static sigset_t inherited_mask;
 static bool terminated;
@@ -56,7 +57,7 @@ static enum standing_in_slurm meaning_of_sigterm(void)
 {
     if (terminated || !warned_job)
         return JOB_IS_ENDING;
-    enum standing_in_slurm standing = ask_for_standing(warned_job);
+    enum standing_in_slurm standing = ask_for_standing(warned_job, EROSD_SECONDS);
     bool may_be_warning =
         json_integer(warned_job, "signal") == SIGTERM && json_flag(warned_job, "signals_shell");
     return standing == JOB_RUNS_ON && !may_be_warning ? JOB_IS_ENDING : standing;
@@ -248,10 +249,15 @@ static struct script_end await_child(const struct script *script, pid_t child, p
     }
 }
 
-/* A script that answers its warning with `scontrol requeue` often exits before the SIGTERM. */
+/*
+ * A script that calls `scontrol requeue` may exit before the SIGTERM, and has not finished then.
+ * The mark of a script that has finished waits for this, so only a job that is likely to requeue
+ * itself, in answer to its warning, waits long for an erosd that is out of reach.
+ */
 static void await_own_requeue(const struct script *script, pid_t *witness)
 {
-    if (!warned_job || terminated || ask_for_standing(warned_job) != JOB_IS_REQUEUED)
+    double patience = warned_job ? EROSD_SECONDS : BRIEF_INQUIRY_SECONDS;
+    if (terminated || ask_for_standing(script->record, patience) != JOB_IS_REQUEUED)
         return;
     await_termination(REQUEUE_SECONDS);
     if (terminated)

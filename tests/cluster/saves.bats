@@ -84,13 +84,21 @@ EOF
 @test "a script that saves, requeues its job and exits goes on from that save" {
     write_script <<'EOF'
 #EROS checkpoint state
-[[ ! -e state ]] || { echo "found $(cat state)"; exit; }
-((EROS_ATTEMPT < 4)) || exit # Slurm's SIGTERM may come before the exit below, and then nothing is kept
+((EROS_ATTEMPT == 1)) || { echo "found $(cat state)"; exit; }
+echo "ready $$"
+until [[ -e /var/tmp/gate-$SLURM_JOB_ID ]]; do sleep 0.1; done
 echo saved >state
 scontrol requeue "$SLURM_JOB_ID"
 exit 0
 EOF
-    start job.sh
+    start -w hb5u job.sh
+    await_log ^ready
+    script=$(sed -n 's/^ready //p' "slurm-$id.out")
+    slurmd=$(sandbox pid hb5u slurmd)
+    kill -STOP "$slurmd" # so that Slurm's SIGTERM comes after the exit
+    on_node hb5u touch "/var/tmp/gate-$id"
+    wait_until 30 on_node hb5u test ! -e "/proc/$script"
+    kill -CONT "$slurmd"
     await_job "$id" COMPLETED
     prints 'found saved' grep ^found "slurm-$id.out"
 }
