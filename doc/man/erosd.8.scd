@@ -403,9 +403,8 @@ checkpoint is kept for *EROS_RESUME*.
 Slurm keeps a drained node's reason, so an epilog that fails during one of our
 drains goes unmarked.
 
-Cancelling a job does not end the reading of its inputs. A log or a submit
-directory on a filesystem that hangs holds up the threads that write to it, and
-can hold up other jobs' logs.
+A log or a submit directory on a filesystem that hangs holds up the threads that
+write to it, and can hold up other jobs' logs.
 
 # SEE ALSO
 

@@ -142,6 +142,19 @@ EOF
     switch_on hb5u
 }
 
+@test "cancelling a job ends the reading of its inputs" {
+    as_user user1 mkdir data
+    as_user user1 truncate -s 64M data/hollow-{1..5000} # minutes of hashing, and they take no room
+    write_script <<<$'#EROS input data\ntrue'
+    open_inputs() { find "/proc/$(sandbox pid eros erosd)/fd" -lname '*/hollow-*' | wc -l; }
+    id=$(submit job.sh)
+    wait_until 60 prints 1 open_inputs
+    as_user user1 scancel "$id"
+    wait_until 60 prints cancelled jq -r '.attempts[].outcome' "eros-$id.json"
+    prints 0 open_inputs
+    rm -r data
+}
+
 @test "a log that becomes unwritable does not hold the results back" {
     write_script <<<$'#EROS output made\necho started\n'"$GATE"$'\necho result | tee made'
     id=$(submit -o log job.sh)

@@ -393,6 +393,35 @@ TEST(a_batch_shows_nothing_until_it_is_committed)
     assert_file(STORE "/" DIGEST_OF_ABC, "abc");
 }
 
+static bool count_down(void *left)
+{
+    return (*(int *)left)-- <= 0;
+}
+
+TEST(reading_can_be_stopped_within_a_file_and_leaves_nothing_behind)
+{
+    need_root();
+    write_file("home/large", "", 0644);
+    assert_int_equal(truncate("home/large", 20 << 20), 0);
+    int checks_left = 1;
+    struct tree tree = home;
+    tree.stop_check = &(struct stop_check){count_down, &checks_left};
+    AUTO_MANIFEST struct manifest stopped = {0};
+    assert_int_equal(survey(&tree, "large", STORE, &stopped), -1);
+    assert_int_equal(error.code, ECANCELED);
+    checks_left = 1;
+    assert_int_equal(tree_capture(&tree, "large", STORE, &stopped, &error), -1);
+    assert_int_equal(error.code, ECANCELED);
+    assert_int_equal(rmdir(STORE), 0);
+    assert_int_equal(mkdir(STORE, 0700), 0);
+
+    checks_left = INT_MAX;
+    AUTO_MANIFEST struct manifest whole = {0};
+    assert_int_equal(tree_capture(&tree, "large", STORE, &whole, &error), 0);
+    assert_int_equal(manifest_find(&whole, "large")->size, 20 << 20);
+    assert_int_equal(blobs_check(STORE, manifest_find(&whole, "large")->digest, &error), 0);
+}
+
 TEST(a_file_that_changes_after_the_survey_is_taken_as_it_is)
 {
     need_root();
@@ -493,6 +522,7 @@ int main(void)
         IN_FOLDER(a_file_is_opened_once_its_lease_is_given_up),
         IN_FOLDER(an_upload_takes_bytes_from_another_blob),
         IN_FOLDER(a_batch_shows_nothing_until_it_is_committed),
+        IN_FOLDER(reading_can_be_stopped_within_a_file_and_leaves_nothing_behind),
         IN_FOLDER(a_file_that_changes_after_the_survey_is_taken_as_it_is),
         IN_FOLDER(a_file_is_read_again_only_if_it_may_have_changed),
     };

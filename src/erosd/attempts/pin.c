@@ -16,6 +16,27 @@
 #include "lib/stage/turn.h"
 
 #define ANNOUNCE_BYTES (32 << 20)
+#define LOOK_SECONDS 0.25
+
+struct reading {
+    const struct attempt_context *context;
+    double look_at;
+};
+
+/* A job that is requeued still needs its inputs. One that has ended, as by scancel, does not. */
+static bool is_unwanted(void *argument)
+{
+    struct reading *reading = argument;
+    struct controller *controller = reading->context->controller;
+    struct error gone;
+    if (clock_seconds() < reading->look_at)
+        return false;
+    reading->look_at = clock_seconds() + LOOK_SECONDS;
+    HOLD(&controller->lock);
+    const struct attempt *attempt = attempt_find(controller, reading->context->attempt->key, &gone);
+    return !attempt || attempt->phase == PHASE_COLLECTING || attempt->phase == PHASE_PUBLISHING ||
+           attempt->phase == PHASE_CLOSED;
+}
 
 static void note_time(const struct attempt_context *context)
 {
@@ -102,8 +123,11 @@ static int take_inputs(const struct attempt_context *context, struct manifest *i
 {
     const char *store = context->controller->blobs;
     const struct attempt *attempt = context->attempt;
-    struct tree tree = {
-        .user = &context->user, .root = job_root(context->record), .record = context->record};
+    struct reading reading = {.context = context};
+    struct tree tree = {.user = &context->user,
+                        .root = job_root(context->record),
+                        .record = context->record,
+                        .stop_check = &(struct stop_check){is_unwanted, &reading}};
     AUTO_MANIFEST struct manifest surveyed = {0};
     AUTO_MANIFEST struct manifest lacking = {0};
     if (survey_inputs(context, &tree, &surveyed, error) < 0 ||

@@ -1,5 +1,6 @@
 #include "lib/net/digest.h"
 
+#include <errno.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <pthread.h>
@@ -11,6 +12,7 @@
 #include "lib/base/file.h"
 
 #define DIGITS "0123456789abcdef"
+#define BYTES_BETWEEN_CHECKS (16 << 20)
 
 static const EVP_MD *fetched;
 
@@ -98,9 +100,24 @@ void follower_release(struct follower *follower)
 
 int64_t digest_file(char digest[DIGEST_SIZE], int fd, int64_t limit, int copy_fd)
 {
+    return digest_file_until(digest, fd, limit, copy_fd, NULL);
+}
+
+int64_t digest_file_until(char digest[DIGEST_SIZE], int fd, int64_t limit, int copy_fd,
+                          const struct stop_check *check)
+{
     AUTO(follower_release) struct follower follower = {0};
-    if (advance(&follower, fd, limit, copy_fd, true) < 0)
-        return -1;
+    int64_t step = check ? BYTES_BETWEEN_CHECKS : limit;
+    int64_t goal = 0;
+    do {
+        if (must_stop(check)) {
+            errno = ECANCELED;
+            return -1;
+        }
+        goal += MIN(step, limit - goal);
+        if (advance(&follower, fd, goal - follower.position, copy_fd, true) < 0)
+            return -1;
+    } while (follower.position == goal && goal < limit);
     conclude(&follower, digest);
     return follower.position;
 }

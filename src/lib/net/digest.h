@@ -17,6 +17,22 @@ void digest_of(char digest[DIGEST_SIZE], const void *data, size_t size);
  */
 int64_t digest_file(char digest[DIGEST_SIZE], int fd, int64_t limit, int copy_fd);
 
+/* Lets long reading end early. Whoever reads asks it often, so the answer must be cheap. */
+struct stop_check {
+    bool (*must_stop)(void *context);
+    void *context;
+};
+
+/* NULL never says so. */
+static inline bool must_stop(const struct stop_check *check)
+{
+    return check && check->must_stop(check->context);
+}
+
+/* As digest_file(), but fails with ECANCELED once the check says so. */
+int64_t digest_file_until(char digest[DIGEST_SIZE], int fd, int64_t limit, int copy_fd,
+                          const struct stop_check *check);
+
 /* Digests a file as it grows, by reading it back. A zeroed one is ready. */
 struct follower {
     void *context;

@@ -151,7 +151,7 @@ static int open_draft(struct draft *draft, const char *store, struct error *erro
 }
 
 int64_t blobs_add_file(const char *store, int fd, int64_t limit, char digest[DIGEST_SIZE],
-                       struct batch *batch, struct error *error)
+                       struct batch *batch, const struct stop_check *check, struct error *error)
 {
     char early[PATH_MAX];
     AUTO(draft_discard) struct draft draft = {0};
@@ -161,7 +161,7 @@ int64_t blobs_add_file(const char *store, int fd, int64_t limit, char digest[DIG
                     blobs_note_path(early, store, digest, NOTE_EARLY, error) == 0 &&
                     (link(draft.temporary, early) == 0 ||
                      (unlink(early) == 0 && link(draft.temporary, early) == 0));
-    int64_t size = digest_file(digest, fd, limit, draft.fd);
+    int64_t size = digest_file_until(digest, fd, limit, draft.fd, check);
     if (size < 0)
         error_set_errno(error, "cannot copy to %s", store);
     TEXT_APPEND(draft.path, "%s", digest);

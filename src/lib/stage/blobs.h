@@ -41,7 +41,7 @@ int blobs_check_room(const char *store, int64_t size, struct error *error);
  * at most `limit`. Its `digest` comes in as what the file is expected to have, or empty.
  */
 int64_t blobs_add_file(const char *store, int fd, int64_t limit, char digest[DIGEST_SIZE],
-                       struct batch *batch, struct error *error);
+                       struct batch *batch, const struct stop_check *check, struct error *error);
 int blobs_add_bytes(const char *store, const void *data, size_t size, struct batch *batch,
                     struct error *error);
 int blobs_add_json(const char *store, json_object *object, char digest[DIGEST_SIZE],

@@ -22,6 +22,7 @@ static int64_t read_file(struct capture *capture, int fd, int64_t size, struct e
                          struct error *error)
 {
     const char *store = capture->store;
+    const struct stop_check *check = capture->tree->stop_check;
     bool has_room = !store || blobs_check_room(store, size, error) == 0;
     if (!has_room && error->code != ENOSPC)
         return -1;
@@ -29,9 +30,9 @@ static int64_t read_file(struct capture *capture, int fd, int64_t size, struct e
         /* Nodes may be waiting for the files before this one. */
         if (size >= BATCH_BYTES && batch_commit(&capture->batch, error) < 0)
             return -1;
-        return blobs_add_file(store, fd, size, entry->digest, &capture->batch, error);
+        return blobs_add_file(store, fd, size, entry->digest, &capture->batch, check, error);
     }
-    if ((size = digest_file(entry->digest, fd, size, NO_COPY)) < 0)
+    if ((size = digest_file_until(entry->digest, fd, size, NO_COPY, check)) < 0)
         return fail_errno(error, "cannot read it");
     /* A full store may have this file already, from another job. */
     return !capture->copies || blobs_claim(store, entry->digest) ? size : -1;

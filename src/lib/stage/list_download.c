@@ -52,7 +52,7 @@ static void patch_into_store(struct client *client, const char *digest, const ch
     AUTO_BATCH struct batch batch = {0};
     AUTO_CLOSE int fd = memfd_create("manifest", MFD_CLOEXEC);
     if (fd >= 0 && put_together(client, digest, earlier, fd) &&
-        blobs_add_file(store, fd, lseek(fd, 0, SEEK_END), found, &batch, &error) >= 0)
+        blobs_add_file(store, fd, lseek(fd, 0, SEEK_END), found, &batch, NULL, &error) >= 0)
         batch_commit(&batch, &error);
 }
 

@@ -33,6 +33,8 @@ struct tree {
     const struct tree *beside;
     /* Optional: the job's, by which notes name paths as its user would. */
     const json_object *record;
+    /* Optional: ends a survey or a capture, even within a file, with ECANCELED. */
+    const struct stop_check *stop_check;
     int64_t mark; /* what tree_publish() gives a file; see rival.h */
 };
 
