@@ -317,6 +317,9 @@ _/var/spool/eros/held_
 _/var/spool/eros/cache_
 	The cache.
 
+_/var/spool/eros/traffic.json_
+	Traffic records that *erosd* does not have yet.
+
 _/run/eros_
 	*RunDir*: the socket for *eros pause* and *eros checkpoint*.
 

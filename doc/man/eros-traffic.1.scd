@@ -110,8 +110,10 @@ If you give *srun* a *--task-prolog* of your own, call that program from it.
 Otherwise sockets that a task opens in its first 2 s may be missed.
 
 Records reach *erosd* within about 3 s, or 20 s for a trickle, and count once
-however often they are sent. An agent holds 4096 rows while *erosd* is away, and
-loses them if it ends.
+however often they are sent. While *erosd* is away, an agent holds 4096 rows,
+one for each minute of a job's program, and drops later ones. It keeps them on
+its disk over up to eight restarts. A pulled plug or a kill loses up to about
+the last minute.
 
 # EXAMPLES
 

@@ -114,13 +114,12 @@ static int start_hosting(struct agent *agent, struct error *error)
     peer_server_recover(agent);
     if (priority_start(agent, error) < 0 || server_start(listener, routes, agent, error) < 0)
         return -1;
-    return gpu_watch_start(agent) && thread_start(reaper_run, agent) && yield_start(agent) &&
-                   thread_start(logind_run, agent) && thread_start(reporter_run, agent) &&
-                   thread_start(held_sweeper_run, agent) && thread_start(disk_watch_run, agent) &&
-                   thread_start(activity_run, agent) &&
-                   thread_start(cache_remover_run, agent->cache)
-               ? 0
-               : fail(error, "cannot start a thread");
+    if (!gpu_watch_start(agent) || !thread_start(reaper_run, agent) || !yield_start(agent) ||
+        !thread_start(logind_run, agent) || !thread_start(reporter_run, agent) ||
+        !thread_start(held_sweeper_run, agent) || !thread_start(disk_watch_run, agent) ||
+        !thread_start(activity_run, agent) || !thread_start(cache_remover_run, agent->cache))
+        return fail(error, "cannot start a thread");
+    return 0;
 }
 
 static int start(struct agent *agent, struct error *error)
@@ -137,12 +136,14 @@ static bool can_lock(void *context)
     return true;
 }
 
-static int check_reload(void *context, struct error *error)
+static int prepare_reload(void *context, struct error *error)
 {
-    const struct agent *agent = context;
-    if (check_folders(agent, error) < 0)
+    struct agent *agent = context;
+    if (check_folders(agent, error) < 0 ||
+        config_check_reload(&agent->config, agent->node->name, error) < 0)
         return -1;
-    return config_check_reload(&agent->config, agent->node->name, error);
+    traffic_store(agent);
+    return 0;
 }
 
 int main(int argc, char **argv)
@@ -171,9 +172,10 @@ int main(int argc, char **argv)
     }
     if (only_check)
         return EXIT_SUCCESS;
-    service_run(&(struct service){argv, &agent, can_lock, check_reload});
+    service_run(&(struct service){argv, &agent, can_lock, prepare_reload});
     agent_begin_to_stop(&agent);
     agent_leave(&agent, "shutting down", INFINITY);
     priority_end();
+    traffic_store(&agent);
     _exit(EXIT_SUCCESS); /* other threads still use the libraries that exit() would tear down */
 }

@@ -208,6 +208,32 @@ END
     (($(wc -L <<<"$output") <= 80))
 }
 
+@test "what is counted while erosd is away outlasts the agent, and counts once" {
+    unsent=$EROS_SANDBOX/hb5u/var/spool/eros/traffic.json
+    reloads() { grep -c reloading "$EROS_SANDBOX/hb5u/log/eros-agent.log" || true; }
+    write_script <<END
+#EROS variant only --nodes=1
+echo started
+until [[ -e /var/tmp/go ]]; do sleep 0.1; done
+/var/tmp/flow get $EROS $((3 * MB))
+touch /var/tmp/fetched
+END
+    id=$(submit -w hb5u job.sh)
+    wait_until 30 grep started "slurm-$id.out"
+    sandbox stop eros erosd
+    touch "$EROS_SANDBOX/hb5u/var/tmp/go"
+    wait_until 30 test -e "$EROS_SANDBOX/hb5u/var/tmp/fetched"
+    wait_until 30 test -e "$unsent"
+    before=$(reloads)
+    kill -HUP "$(sandbox pid hb5u eros-agent)"
+    wait_until 30 prints $((before + 1)) reloads
+    kill -KILL "$(sandbox pid hb5u eros-agent)"
+    sandbox start eros erosd
+    await_job "$id" COMPLETED
+    wait_until 60 test ! -e "$unsent"
+    covers $((3 * MB)) moved "$id" flow down
+}
+
 @test "bad options are refused by name" {
     run -2 as_root eros traffic --by user,colour
     [[ $output == *"not 'colour'"* ]]

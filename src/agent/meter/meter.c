@@ -84,7 +84,7 @@ static void record_sockets(void *account, const char *program, enum direction wa
 }
 
 /* The agent's sockets are never in a job's cgroup, so no byte is in both counts. */
-static void collect(struct account *account)
+void meter_collect(struct account *account)
 {
     assert(thread_holds(&account->meter->lock));
     for (struct byte_counter *counter = account->counters;
@@ -143,7 +143,7 @@ static void make_round(struct meter *meter)
     double now = clock_seconds();
     const char *gap = "";
     for (struct account *account = meter->accounts; account; account = account->next) {
-        collect(account);
+        meter_collect(account);
         gap = *gap ? gap : account->gap;
     }
     records_add_wire(&meter->records, time(NULL), &wire, gap);
@@ -161,7 +161,7 @@ static struct account *take_dismissed(struct meter *meter)
     for (struct account **link = &meter->accounts, *account; (account = *link);
          link = &account->next)
         if (!account->attempt) {
-            collect(account);
+            meter_collect(account);
             *link = account->next;
             meter->has_news = true;
             pthread_cond_broadcast(&meter->changed);

@@ -1,4 +1,7 @@
-/* What the parts of traffic.h share. Locks are taken in this order: agent, admitting, lock. */
+/*
+ * What the parts of traffic.h share. `admitting` and `storing` are taken with no other lock held,
+ * and `lock` comes last, also after the agent's.
+ */
 #ifndef EROS_AGENT_METER_METER_H
 #define EROS_AGENT_METER_METER_H
 
@@ -42,6 +45,10 @@ struct meter {
     pthread_mutex_t admitting; /* held over the slow work on cgroups, so that transfers go on */
     struct error last_complaint;
 
+    pthread_mutex_t storing; /* guards the next two and their file; see post.c */
+    json_object *unsent;     /* the batches that erosd has not confirmed, oldest first */
+    bool has_file;
+
     pthread_mutex_t lock; /* guards the rest, and the accounts */
     pthread_cond_t changed;
     struct account *accounts;
@@ -60,6 +67,10 @@ struct meter {
 struct account *meter_open(struct local_attempt *attempt);
 /* Hands its allowance to the kernel. Call with the lock held. */
 void meter_allow_sockets(const struct account *account);
+/* Moves its counters into the records. Call with the lock held. */
+void meter_collect(struct account *account);
+/* Takes up the batches that an earlier run of the agent has stored. */
+void meter_recover(struct meter *meter);
 /* The threads. Each takes the struct meter. */
 void *meter_run(void *meter);
 void *meter_probe_run(void *meter);

@@ -17,8 +17,10 @@ bool traffic_start(struct agent *agent)
         return false;
     *meter = (struct meter){.agent = agent,
                             .admitting = PTHREAD_MUTEX_INITIALIZER,
+                            .storing = PTHREAD_MUTEX_INITIALIZER,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .changed = PTHREAD_COND_INITIALIZER};
+    meter_recover(meter);
     if (agent->node->count_sockets)
         meter_sweep();
     return thread_start(meter_run, meter) && thread_start(meter_post_run, meter) &&

@@ -24,6 +24,8 @@ enum transfer_kind {
 
 /* Before there is any attempt. False if there is no room for its threads. */
 bool traffic_start(struct agent *agent);
+/* Leaves what erosd does not have yet on the disk, for the agent's next run. */
+void traffic_store(struct agent *agent);
 
 /* Charges the attempt with all that the client moves from now on. It must not outlive the attempt.
  */

@@ -54,28 +54,36 @@ void records_add_wire(struct records *records, time_t when, const struct wire_by
         json_set_text(row, "gap", gap);
 }
 
-static void empty_into(json_object *rows, json_object **table)
+static void add_rows(json_object *rows, json_object *table)
 {
-    if (!*table)
+    if (!table)
         return;
-    json_object_object_foreach (*table, id, row) {
+    json_object_object_foreach (table, id, row) {
         (void)id;
-        json_append(rows, json_object_get(row));
+        json_append(rows, json_copy(row));
     }
-    json_object_put(*table);
-    *table = NULL;
 }
 
-json_object *records_take(struct records *records)
+json_object *records_peek(struct records *records)
 {
     if (!*records->series)
         token_create(records->series);
     json_object *batch = json_object_new_object();
     json_set_integer(batch, "version", RECORDS_VERSION);
     json_set_text(batch, "series", records->series);
-    json_set_integer(batch, "number", ++records->number);
-    empty_into(json_add_array(batch, "moves"), &records->moves);
-    empty_into(json_add_array(batch, "wire"), &records->wire);
+    json_set_integer(batch, "number", records->number + 1);
+    add_rows(json_add_array(batch, "moves"), records->moves);
+    add_rows(json_add_array(batch, "wire"), records->wire);
+    return batch;
+}
+
+json_object *records_take(struct records *records)
+{
+    json_object *batch = records_peek(records);
+    json_object_put(records->moves);
+    json_object_put(records->wire);
+    records->moves = records->wire = NULL;
     records->job_bytes = 0;
+    records->number++;
     return batch;
 }

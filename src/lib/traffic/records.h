@@ -40,6 +40,8 @@ void records_add_move(struct records *records, time_t when, const struct mover *
 void records_add_wire(struct records *records, time_t when, const struct wire_bytes *bytes,
                       const char *gap);
 
+/* A copy of the next batch as it stands, with the number that it will have. */
+json_object *records_peek(struct records *records);
 /* Moves all rows into the next batch. */
 json_object *records_take(struct records *records);
 
