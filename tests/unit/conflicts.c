@@ -3,7 +3,7 @@
 
 #include "lib/job/job_paths.h"
 #include "lib/stage/blobs.h"
-#include "lib/stage/rival.h"
+#include "lib/stage/conflict.h"
 #include "lib/stage/travel.h"
 
 static void deliver(const struct tree *tree, const char *path, const char *text)
@@ -16,21 +16,22 @@ static void deliver(const struct tree *tree, const char *path, const char *text)
                  tree_publish(tree, &entry, STORE, &batch, &error) || batch_commit(&batch, &error));
 }
 
-static enum rival rival_at(const struct rivalry *rivalry, const char *path)
+static enum conflict conflict_at(const struct destination *destination, const char *path)
 {
-    return rival_find(rivalry, &(struct entry){(char *)path, .size = 3, .digest = DIGEST_OF_ABC});
+    return conflict_find(destination,
+                         &(struct entry){(char *)path, .size = 3, .digest = DIGEST_OF_ABC});
 }
 
 /* A job as the controller knows it, whose root is "home". */
 struct job {
     struct tree tree;
     struct manifest inputs;
-    struct rivalry rivalry;
+    struct destination destination;
 };
 
 static void job_release(struct job *job)
 {
-    json_object_put((json_object *)job->rivalry.record);
+    json_object_put((json_object *)job->destination.record);
     manifest_release(&job->inputs);
 }
 
@@ -43,7 +44,8 @@ static void begin(struct job *job, const char *keys)
     AUTO_MANIFEST struct manifest listed = {0};
     json_object *record = record_of(keys);
     job->tree.root = job_root(record);
-    job->rivalry = (struct rivalry){&job->tree, &job->inputs, next_tick(), .record = record};
+    job->destination =
+        (struct destination){&job->tree, &job->inputs, next_tick(), .record = record};
     assert_false(inputs_list(&listed, record, NULL, &error) ||
                  tree_survey_listed(&job->tree, &listed, NULL, &job->inputs, &error));
 }
@@ -51,8 +53,8 @@ static void begin(struct job *job, const char *keys)
 static void replace(const struct job *job, const char *path, const char *text)
 {
     struct entry entry = {.path = (char *)path};
-    struct tree tree = {.root = "home", .mark = rival_next_mark(&job->rivalry, &entry)};
-    assert_int_equal(rival_at(&job->rivalry, path), RIVAL_NONE);
+    struct tree tree = {.root = "home", .mark = mark_for_replacement(&job->destination, &entry)};
+    assert_int_equal(conflict_at(&job->destination, path), CONFLICT_NONE);
     deliver(&tree, path, text);
 }
 
@@ -68,13 +70,13 @@ TEST(an_output_replaces_old_files_and_deliveries_but_no_edit)
         "chmod 600 input; ln -s old link");
     for (const char **path = (const char *[]){"absent", "old", "input", "others", "latest", NULL};
          *path; path++)
-        assert_int_equal(rival_at(&job.rivalry, *path), RIVAL_NONE);
+        assert_int_equal(conflict_at(&job.destination, *path), CONFLICT_NONE);
     for (const char **path = (const char *[]){"edited", "made", "reworked", "link", NULL}; *path;
          path++)
-        assert_int_equal(rival_at(&job.rivalry, *path), RIVAL_EDITED);
-    assert_int_equal(rival_at(&job.rivalry, "same"), RIVAL_SAME);
-    job.rivalry.is_late = true;
-    assert_int_equal(rival_at(&job.rivalry, "others"), RIVAL_EDITED);
+        assert_int_equal(conflict_at(&job.destination, *path), CONFLICT_EDITED);
+    assert_int_equal(conflict_at(&job.destination, "same"), CONFLICT_SAME);
+    job.destination.is_late = true;
+    assert_int_equal(conflict_at(&job.destination, "others"), CONFLICT_EDITED);
 }
 
 TEST(an_implicit_output_replaces_what_did_not_travel_only_if_it_is_all_of_jobs)
@@ -91,11 +93,11 @@ TEST(an_implicit_output_replaces_what_did_not_travel_only_if_it_is_all_of_jobs)
     run("echo more >>home/reworked");
     begin(&second, IN_HOME "'inputs':['given'],'live':['watched']," IMPLICIT);
     for (const char **path = (const char *[]){"own", "extended", "reworked", NULL}; *path; path++)
-        assert_int_equal(rival_at(&second.rivalry, *path), RIVAL_UNSEEN);
+        assert_int_equal(conflict_at(&second.destination, *path), CONFLICT_UNSEEN);
     for (const char **path = (const char *[]){"given", "watched", "rerun", "result", NULL}; *path;
          path++)
-        assert_int_equal(rival_at(&second.rivalry, *path), RIVAL_NONE);
-    assert_int_equal(rival_at(&second.rivalry, "same"), RIVAL_SAME);
+        assert_int_equal(conflict_at(&second.destination, *path), CONFLICT_NONE);
+    assert_int_equal(conflict_at(&second.destination, "same"), CONFLICT_SAME);
 }
 
 TEST(another_jobs_delivery_hides_no_edit)
@@ -112,12 +114,12 @@ TEST(another_jobs_delivery_hides_no_edit)
     begin(&later, ALL_IN IMPLICIT);
     replace(&later, "extended", "old, edit and more");
     replace(&later, "made", "edit and more");
-    rival_renew_time(&later.rivalry, manifest_find(&later.inputs, "touched"));
+    destination_renew_time(&later.destination, manifest_find(&later.inputs, "touched"));
     run("test home/touched -nt stamp");
     for (const char **path = (const char *[]){"extended", "touched", "made", NULL}; *path; path++) {
-        assert_int_equal(rival_at(&implicit.rivalry, *path), RIVAL_EDITED);
-        assert_int_equal(rival_at(&named.rivalry, *path), RIVAL_EDITED);
-        assert_int_equal(rival_at(&blind.rivalry, *path), RIVAL_EDITED);
+        assert_int_equal(conflict_at(&implicit.destination, *path), CONFLICT_EDITED);
+        assert_int_equal(conflict_at(&named.destination, *path), CONFLICT_EDITED);
+        assert_int_equal(conflict_at(&blind.destination, *path), CONFLICT_EDITED);
     }
 }
 
@@ -133,8 +135,8 @@ TEST(among_its_inputs_only_a_named_output_replaces_that_of_a_job_beside_it)
     begin(&named, ALL_IN NAMED);
     for (const char **path = (const char *[]){"users", "jobs", "new", NULL}; *path; path++) {
         replace(&quick, *path, "a row");
-        assert_int_equal(rival_at(&implicit.rivalry, *path), RIVAL_EDITED);
-        assert_int_equal(rival_at(&named.rivalry, *path), RIVAL_NONE);
+        assert_int_equal(conflict_at(&implicit.destination, *path), CONFLICT_EDITED);
+        assert_int_equal(conflict_at(&named.destination, *path), CONFLICT_NONE);
     }
 }
 
@@ -146,18 +148,19 @@ TEST(a_followed_link_is_judged_by_its_file)
     run("mkdir -m 755 out; for f in cfg edited; do echo old >out/$f; ln -s ../out/$f home; done");
     begin(&job, ALL_IN IMPLICIT);
     run("echo edit >>home/edited");
-    assert_int_equal(rival_at(&job.rivalry, "edited"), RIVAL_EDITED);
-    assert_int_equal(rival_at(&job.rivalry, "cfg"), RIVAL_NONE);
-    assert_true(rival_locate(full, &job.rivalry, &(struct entry){.path = "cfg"}));
+    assert_int_equal(conflict_at(&job.destination, "edited"), CONFLICT_EDITED);
+    assert_int_equal(conflict_at(&job.destination, "cfg"), CONFLICT_NONE);
+    assert_true(destination_path(full, &job.destination, &(struct entry){.path = "cfg"}));
     assert_contains(full, "/out/cfg");
-    assert_false(rival_locate(full, &job.rivalry, &(struct entry){"cfg", .link = "other"}));
+    assert_false(destination_path(full, &job.destination, &(struct entry){"cfg", .link = "other"}));
     job.tree.user = &user;
-    assert_int_equal(rival_at(&job.rivalry, "cfg"), RIVAL_CLOSED);
+    assert_int_equal(conflict_at(&job.destination, "cfg"), CONFLICT_CLOSED);
 }
 
 static size_t blocked_at(const struct job *job, const char *path, bool is_folder)
 {
-    return rival_of_folder(&job->rivalry, &(struct entry){(char *)path, .is_folder = is_folder});
+    return conflict_of_folder(&job->destination,
+                              &(struct entry){(char *)path, .is_folder = is_folder});
 }
 
 TEST(a_folder_and_a_file_do_not_replace_each_other)
@@ -165,8 +168,9 @@ TEST(a_folder_and_a_file_do_not_replace_each_other)
     AUTO_JOB struct job job = {0};
     run("cd home; mkdir d; touch d/file; ln -s d link; ln -s absent lost");
     begin(&job, ALL_IN IMPLICIT);
-    assert_int_equal(rival_at(&job.rivalry, "d"), RIVAL_FOLDER);
-    assert_int_equal(rival_find(&job.rivalry, &(struct entry){"d", .link = "a"}), RIVAL_FOLDER);
+    assert_int_equal(conflict_at(&job.destination, "d"), CONFLICT_FOLDER);
+    assert_int_equal(conflict_find(&job.destination, &(struct entry){"d", .link = "a"}),
+                     CONFLICT_FOLDER);
     assert_int_equal(blocked_at(&job, "d/file", true), strlen("d/file"));
     assert_int_equal(blocked_at(&job, "d/file/a/b", false), strlen("d/file"));
     assert_int_equal(blocked_at(&job, "lost/a", false), strlen("lost"));

@@ -44,8 +44,7 @@ static void look_at(struct home_file *file, const struct attempt_context *contex
                   lstat(file->full, &file->status) == 0 && S_ISREG(file->status.st_mode);
     for (file->attempt = exists ? attempt->number : 0; file->attempt > 0; file->attempt--)
         for (file->rank = 0; file->rank < ranks; file->rank++)
-            if (rival_is_marked(&file->status, file->full,
-                                mark_of(attempt, file->attempt, file->rank)))
+            if (mark_is_on(&file->status, file->full, mark_of(attempt, file->attempt, file->rank)))
                 return;
 }
 
@@ -102,22 +101,23 @@ static void remove_own_copy(const struct attempt_context *context, const char *n
         unlink(copy.full);
 }
 
-enum rival live_make_way(const struct attempt_context *context, const struct rivalry *rivalry,
-                         const char *node, const struct entry *entry)
+enum conflict live_make_way(const struct attempt_context *context,
+                            const struct destination *destination, const char *node,
+                            const struct entry *entry)
 {
     struct home_file file = {0};
     if (entry_is_file(entry) && json_count(json_child(context->record, "live")) > 0)
         look_at(&file, context, entry->path);
     if (!file.attempt)
-        return rival_find(rivalry, entry);
+        return conflict_find(destination, entry);
     if (file.attempt == context->attempt->results_of) {
         remove_own_copy(context, node, entry->path);
-        return RIVAL_NONE;
+        return CONFLICT_NONE;
     }
     /* A checkpoint has brought back an older state of the file, and the job has left it so. */
     if (agrees_with(context, &file, entry))
-        return entry->size < file.status.st_size ? RIVAL_SAME : RIVAL_NONE;
-    return set_aside(context, &file, entry->path) ? RIVAL_NONE : RIVAL_EDITED;
+        return entry->size < file.status.st_size ? CONFLICT_SAME : CONFLICT_NONE;
+    return set_aside(context, &file, entry->path) ? CONFLICT_NONE : CONFLICT_EDITED;
 }
 
 struct piece {
@@ -146,14 +146,14 @@ static bool is_own(const struct piece *piece)
 static bool is_users(const struct piece *piece)
 {
     const struct attempt_context *context = piece->context;
-    struct rivalry rivalry = {&piece->tree, &(struct manifest){0}, pinned_at(context),
-                              context->record, .is_late = true};
+    struct destination destination = {&piece->tree, &(struct manifest){0}, pinned_at(context),
+                                      context->record, .is_late = true};
     struct entry unlike_any = {(char *)piece->path, .size = -1};
     /* A link that may have travelled as its file must stay, for the output to go through it. */
     struct travel outward = {.tree = &piece->tree, .record = context->record};
     if (S_ISLNK(piece->file.status.st_mode) && travel_covers(&outward, piece->path))
         return true;
-    return !piece->file.attempt && rival_find(&rivalry, &unlike_any) != RIVAL_NONE;
+    return !piece->file.attempt && conflict_find(&destination, &unlike_any) != CONFLICT_NONE;
 }
 
 /* The suffixes are those that an output would get. A name with one may be taken as well. */
@@ -198,8 +198,8 @@ static bool mark(const struct piece *piece, const char *full)
     const struct attempt *attempt = piece->context->attempt;
     int64_t own = mark_of(attempt, attempt->number, rank_of(piece));
     struct stat status;
-    rival_mark(full, piece->file.full, own);
-    return lstat(full, &status) == 0 && rival_is_marked(&status, piece->file.full, own);
+    mark_put(full, piece->file.full, own);
+    return lstat(full, &status) == 0 && mark_is_on(&status, piece->file.full, own);
 }
 
 static int replace(const struct piece *piece, struct error *error)

@@ -18,11 +18,11 @@ int placing_begin(struct placing *placing, const struct attempt_context *context
     placing->context = context;
     placing->tree = (struct tree){.user = &context->user, .root = job_root(context->record)};
     placing->batch.user = &context->user;
-    placing->rivalry = (struct rivalry){.tree = &placing->tree,
-                                        .inputs = &placing->inputs,
-                                        .pinned = pinned_at(context),
-                                        .record = context->record,
-                                        .is_late = attempt->standing >= STANDING_ENDED};
+    placing->destination = (struct destination){.tree = &placing->tree,
+                                                .inputs = &placing->inputs,
+                                                .pinned = pinned_at(context),
+                                                .record = context->record,
+                                                .is_late = attempt->standing >= STANDING_ENDED};
     /* Without the list of inputs, more files count as edited. */
     if (blobs_load_manifest(context->controller->blobs, attempt->inputs, &placing->inputs, error) <
         0)
@@ -101,21 +101,22 @@ static void remove_replaced_link(struct placing *placing, const struct entry *fo
 static bool give_way(struct placing *placing, const char *node, struct entry *entry)
 {
     static const char *const causes[] = {
-        [RIVAL_EDITED] = " has changed since the job began; the job's copy",
-        [RIVAL_UNSEEN] = " did not travel, so only `#EROS output` would replace it; the job's copy",
-        [RIVAL_FOLDER] = " is a folder; what the job wrote under that name",
-        [RIVAL_CLOSED] = " leads to a file that you may not replace; the job's copy"};
+        [CONFLICT_EDITED] = " has changed since the job began; the job's copy",
+        [CONFLICT_UNSEEN] =
+            " did not travel, so only `#EROS output` would replace it; the job's copy",
+        [CONFLICT_FOLDER] = " is a folder; what the job wrote under that name",
+        [CONFLICT_CLOSED] = " leads to a file that you may not replace; the job's copy"};
     char suffix[32];
     TEXT_PUT(suffix, "job-%lld", (long long)placing->context->attempt->job_id);
-    size_t blocked = rival_of_folder(&placing->rivalry, entry);
+    size_t blocked = conflict_of_folder(&placing->destination, entry);
     if (blocked)
         rename_entry(placing, entry->path, blocked, suffix, "", " is no folder; the job's folder");
-    enum rival rival = live_make_way(placing->context, &placing->rivalry, node, entry);
-    if (rival == RIVAL_SAME)
-        rival_renew_time(&placing->rivalry, entry);
-    if (causes[rival])
-        rename_entry(placing, entry->path, strlen(entry->path), suffix, "", causes[rival]);
-    return rival != RIVAL_SAME;
+    enum conflict conflict = live_make_way(placing->context, &placing->destination, node, entry);
+    if (conflict == CONFLICT_SAME)
+        destination_renew_time(&placing->destination, entry);
+    if (causes[conflict])
+        rename_entry(placing, entry->path, strlen(entry->path), suffix, "", causes[conflict]);
+    return conflict != CONFLICT_SAME;
 }
 
 /* False if there is nothing to write. */
@@ -143,10 +144,10 @@ static int write_entry(struct placing *placing, struct entry entry, struct error
     char real[PATH_MAX];
     const char *store = placing->context->controller->blobs;
     struct tree tree = placing->tree;
-    tree.mark = rival_next_mark(&placing->rivalry, &entry);
+    tree.mark = mark_for_replacement(&placing->destination, &entry);
     if (entry.link)
         return tree_publish_link(&tree, &entry, error);
-    if (!rival_locate(real, &placing->rivalry, &entry))
+    if (!destination_path(real, &placing->destination, &entry))
         return tree_publish(&tree, &entry, store, &placing->batch, error);
     tree.root = "/";
     entry.path = real + 1;
@@ -162,7 +163,7 @@ static int place_entry(struct placing *placing, const char *node, struct entry e
     char path[PATH_MAX];
     /* The job has written an input again as it was, so only its time is news. */
     if (entry.is_inherited)
-        rival_renew_time(&placing->rivalry, &entry);
+        destination_renew_time(&placing->destination, &entry);
     if (entry.is_inherited || manifest_holds(&placing->inputs, &entry) ||
         manifest_holds(&placing->seen, &entry))
         return 0;

@@ -1,19 +1,19 @@
 /*
  * Puts the nodes' outputs among the user's files. What must not be replaced keeps its name: the
- * job's log, another node's output, and the user's own work, as rival.h tells it.
+ * job's log, another node's output, and the user's own work, as conflict.h tells it.
  * The job's copy then gets a suffix, and the log says so.
  */
 #ifndef EROS_EROSD_ATTEMPTS_PLACE_H
 #define EROS_EROSD_ATTEMPTS_PLACE_H
 
 #include "erosd/attempts/context.h"
-#include "lib/stage/rival.h"
+#include "lib/stage/conflict.h"
 
 /* A zeroed one may be released. */
 struct placing {
     const struct attempt_context *context;
     struct tree tree;
-    struct rivalry rivalry;
+    struct destination destination;
     struct manifest inputs;
     struct manifest seen; /* what the nodes before this one delivered */
     struct batch batch;

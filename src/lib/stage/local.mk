@@ -10,6 +10,7 @@ libstage_la_SOURCES = \
 	src/lib/stage/checkpoint.c src/lib/stage/checkpoint.h \
 	src/lib/stage/checkpoint_layout.c src/lib/stage/checkpoint_layout.h \
 	src/lib/stage/checkpoint_merge.c \
+	src/lib/stage/conflict.c src/lib/stage/conflict.h \
 	src/lib/stage/digest_cache.c src/lib/stage/digest_cache.h \
 	src/lib/stage/download.c src/lib/stage/download.h \
 	src/lib/stage/environments.c src/lib/stage/environments.h \
@@ -27,7 +28,6 @@ libstage_la_SOURCES = \
 	src/lib/stage/pieces.c src/lib/stage/pieces.h \
 	src/lib/stage/reserve.c src/lib/stage/reserve.h \
 	src/lib/stage/resolve.c \
-	src/lib/stage/rival.c src/lib/stage/rival.h \
 	src/lib/stage/save_watch.c src/lib/stage/save_watch.h \
 	src/lib/stage/settle.c src/lib/stage/settle.h \
 	src/lib/stage/stored.c src/lib/stage/stored.h \

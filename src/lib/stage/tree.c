@@ -11,7 +11,7 @@
 #include "lib/base/text.h"
 #include "lib/base/token.h"
 #include "lib/stage/blobs.h"
-#include "lib/stage/rival.h"
+#include "lib/stage/conflict.h"
 
 int tree_path(char full[PATH_MAX], const struct tree *tree, const char *path, struct error *error)
 {
@@ -114,7 +114,7 @@ static int write_draft(struct draft *draft, const struct tree *tree, const struc
     } else if (!text_equal(digest, entry->digest)) {
         error_set(error, EIO, "the copy of %s has another digest", entry->path);
     } else {
-        rival_mark(draft->temporary, full, tree->mark);
+        mark_put(draft->temporary, full, tree->mark);
         return 0;
     }
     draft_discard(draft);
@@ -155,7 +155,7 @@ int tree_publish_link(const struct tree *tree, const struct entry *entry, struct
     if (!TEXT_PUT(draft, "%.*s/.eros-draft-%s", folder_length, full, unique) ||
         symlink(entry->link, draft) < 0)
         return fail_errno(error, "cannot write %s", full);
-    rival_mark(draft, full, tree->mark);
+    mark_put(draft, full, tree->mark);
     if (rename(draft, full) < 0) {
         error_set_errno(error, "cannot write %s", full);
         unlink(draft);

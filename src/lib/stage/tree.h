@@ -35,7 +35,7 @@ struct tree {
     const json_object *record;
     /* Optional: ends a survey or a capture, even within a file, with ECANCELED. */
     const struct stop_check *stop_check;
-    int64_t mark; /* what tree_publish() gives a file; see rival.h */
+    int64_t mark; /* what tree_publish() gives a file; see conflict.h */
 };
 
 /* Adds everything at or below `path` to the manifest and the store, following symbolic links. */

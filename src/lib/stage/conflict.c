@@ -1,4 +1,4 @@
-#include "lib/stage/rival.h"
+#include "lib/stage/conflict.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +22,7 @@ static long marked_nanoseconds(const struct stat *status, const char *path, int6
     return whole + 1 + (long)(hash % (MILLISECOND - 1));
 }
 
-void rival_mark(const char *path, const char *final_path, int64_t mark)
+void mark_put(const char *path, const char *final_path, int64_t mark)
 {
     struct stat status;
     if (lstat(path, &status) < 0)
@@ -32,7 +32,7 @@ void rival_mark(const char *path, const char *final_path, int64_t mark)
               AT_SYMLINK_NOFOLLOW);
 }
 
-bool rival_is_marked(const struct stat *status, const char *path, int64_t mark)
+bool mark_is_on(const struct stat *status, const char *path, int64_t mark)
 {
     return status->st_mtim.tv_nsec == marked_nanoseconds(status, path, mark);
 }
@@ -61,65 +61,67 @@ static int64_t mark_of_input(const struct entry *input)
     return 1 + (int64_t)(text_hash(TEXT_HASH_START, content) >> 2);
 }
 
-static const struct entry *find_input(const struct rivalry *rivalry, const struct entry *entry)
+static const struct entry *find_input(const struct destination *destination,
+                                      const struct entry *entry)
 {
-    const struct entry *input = manifest_find(rivalry->inputs, entry->path);
+    const struct entry *input = manifest_find(destination->inputs, entry->path);
     return input && !input->is_folder ? input : NULL;
 }
 
-bool rival_locate(char full[PATH_MAX], const struct rivalry *rivalry, const struct entry *entry)
+bool destination_path(char full[PATH_MAX], const struct destination *destination,
+                      const struct entry *entry)
 {
     char real[PATH_MAX];
     struct stat status;
     struct error too_long;
-    const struct entry *input = find_input(rivalry, entry);
-    if (tree_path(full, rivalry->tree, entry->path, &too_long) < 0)
+    const struct entry *input = find_input(destination, entry);
+    if (tree_path(full, destination->tree, entry->path, &too_long) < 0)
         *full = '\0';
     if (!input || input->link || !entry_is_file(entry))
         return false;
-    ACT_AS(rivalry->tree->user);
+    ACT_AS(destination->tree->user);
     return lstat(full, &status) == 0 && S_ISLNK(status.st_mode) && realpath(full, real) &&
            lstat(real, &status) == 0 && S_ISREG(status.st_mode) &&
            text_put(full, PATH_MAX, "%s", real);
 }
 
-static bool is_implicit(const struct rivalry *rivalry, const struct entry *entry)
+static bool is_implicit(const struct destination *destination, const struct entry *entry)
 {
-    return json_flag(rivalry->record, "implicit_outputs") &&
-           !job_list_covers(rivalry->record, "live", entry->path);
+    return json_flag(destination->record, "implicit_outputs") &&
+           !job_list_covers(destination->record, "live", entry->path);
 }
 
 /*
  * Of jobs that run at once, the last to end wins where a directive names the output. Otherwise it
  * does only if no input covers the path, since there each job may have added to what it found.
  */
-static bool may_overtake(const struct rivalry *rivalry, const struct entry *entry)
+static bool may_overtake(const struct destination *destination, const struct entry *entry)
 {
-    struct travel outward = {.tree = rivalry->tree, .record = rivalry->record};
-    return !rivalry->is_late &&
-           (!is_implicit(rivalry, entry) || !travel_covers(&outward, entry->path));
+    struct travel outward = {.tree = destination->tree, .record = destination->record};
+    return !destination->is_late &&
+           (!is_implicit(destination, entry) || !travel_covers(&outward, entry->path));
 }
 
-static enum rival judge(const struct rivalry *rivalry, const struct entry *entry, const char *full,
-                        const struct stat *status)
+static enum conflict judge(const struct destination *destination, const struct entry *entry,
+                           const char *full, const struct stat *status)
 {
-    const struct entry *input = find_input(rivalry, entry);
-    bool is_old = !time_is_before(rivalry->pinned, status->st_ctim);
-    bool is_of_jobs = rival_is_marked(status, full, ANY_JOB);
-    bool is_of_same_input = input && rival_is_marked(status, full, mark_of_input(input));
-    if ((is_of_jobs || is_of_same_input) && may_overtake(rivalry, entry))
-        return RIVAL_NONE;
-    if (!input && is_old && (is_of_jobs || !is_implicit(rivalry, entry)))
-        return RIVAL_NONE;
+    const struct entry *input = find_input(destination, entry);
+    bool is_old = !time_is_before(destination->pinned, status->st_ctim);
+    bool is_of_jobs = mark_is_on(status, full, ANY_JOB);
+    bool is_of_same_input = input && mark_is_on(status, full, mark_of_input(input));
+    if ((is_of_jobs || is_of_same_input) && may_overtake(destination, entry))
+        return CONFLICT_NONE;
+    if (!input && is_old && (is_of_jobs || !is_implicit(destination, entry)))
+        return CONFLICT_NONE;
     /* A link may have travelled with another text, or as its target. */
     if (input && is_old && S_ISLNK(status->st_mode))
-        return RIVAL_NONE;
+        return CONFLICT_NONE;
     /* A change of mode, or a checkout and back, loses nothing that the job did not have. */
     if (has_content(full, status, input))
-        return RIVAL_NONE;
+        return CONFLICT_NONE;
     if (has_content(full, status, entry))
-        return RIVAL_SAME;
-    return !input && is_old ? RIVAL_UNSEEN : RIVAL_EDITED;
+        return CONFLICT_SAME;
+    return !input && is_old ? CONFLICT_UNSEEN : CONFLICT_EDITED;
 }
 
 static bool may_replace(const char *full)
@@ -131,58 +133,60 @@ static bool may_replace(const char *full)
            faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS) == 0;
 }
 
-enum rival rival_find(const struct rivalry *rivalry, const struct entry *entry)
+enum conflict conflict_find(const struct destination *destination, const struct entry *entry)
 {
     char full[PATH_MAX];
     struct stat status;
-    bool is_through_link = rival_locate(full, rivalry, entry);
-    ACT_AS(rivalry->tree->user);
+    bool is_through_link = destination_path(full, destination, entry);
+    ACT_AS(destination->tree->user);
     if (entry->is_folder || lstat(full, &status) < 0)
-        return RIVAL_NONE;
+        return CONFLICT_NONE;
     if (S_ISDIR(status.st_mode))
-        return RIVAL_FOLDER;
-    enum rival rival = judge(rivalry, entry, full, &status);
-    return rival == RIVAL_NONE && is_through_link && !may_replace(full) ? RIVAL_CLOSED : rival;
+        return CONFLICT_FOLDER;
+    enum conflict conflict = judge(destination, entry, full, &status);
+    return conflict == CONFLICT_NONE && is_through_link && !may_replace(full) ? CONFLICT_CLOSED
+                                                                              : conflict;
 }
 
-int64_t rival_next_mark(const struct rivalry *rivalry, const struct entry *entry)
+int64_t mark_for_replacement(const struct destination *destination, const struct entry *entry)
 {
     char full[PATH_MAX];
     struct stat status;
-    const struct entry *input = find_input(rivalry, entry);
+    const struct entry *input = find_input(destination, entry);
     if (!input)
         return ANY_JOB;
-    rival_locate(full, rivalry, entry);
-    ACT_AS(rivalry->tree->user);
-    if (lstat(full, &status) == 0 && rival_is_marked(&status, full, ANY_JOB))
+    destination_path(full, destination, entry);
+    ACT_AS(destination->tree->user);
+    if (lstat(full, &status) == 0 && mark_is_on(&status, full, ANY_JOB))
         return ANY_JOB;
     return mark_of_input(input);
 }
 
-void rival_renew_time(const struct rivalry *rivalry, const struct entry *entry)
+void destination_renew_time(const struct destination *destination, const struct entry *entry)
 {
     char full[PATH_MAX];
     struct stat status;
-    enum rival rival = rival_find(rivalry, entry);
-    if (rival != RIVAL_NONE && rival != RIVAL_SAME)
+    enum conflict conflict = conflict_find(destination, entry);
+    if (conflict != CONFLICT_NONE && conflict != CONFLICT_SAME)
         return;
-    rival_locate(full, rivalry, entry);
-    ACT_AS(rivalry->tree->user);
+    destination_path(full, destination, entry);
+    ACT_AS(destination->tree->user);
     if (lstat(full, &status) == 0 && S_ISREG(status.st_mode) &&
         utimensat(AT_FDCWD, full, NULL, AT_SYMLINK_NOFOLLOW) == 0 &&
-        rival_is_marked(&status, full, ANY_JOB))
-        rival_mark(full, full, ANY_JOB);
+        mark_is_on(&status, full, ANY_JOB))
+        mark_put(full, full, ANY_JOB);
 }
 
-size_t rival_of_folder(const struct rivalry *rivalry, const struct entry *entry)
+size_t conflict_of_folder(const struct destination *destination, const struct entry *entry)
 {
     char full[PATH_MAX];
     struct stat status;
     struct error too_long;
-    if (text_equal(entry->path, ".") || tree_path(full, rivalry->tree, entry->path, &too_long) < 0)
+    if (text_equal(entry->path, ".") ||
+        tree_path(full, destination->tree, entry->path, &too_long) < 0)
         return 0;
     char *path = full + strlen(full) - strlen(entry->path);
-    ACT_AS(rivalry->tree->user);
+    ACT_AS(destination->tree->user);
     /* The deepest name that exists decides. */
     for (char *end = entry->is_folder ? strchr(path, '\0') : strrchr(path, '/'); end;
          end = strrchr(path, '/')) {

@@ -10,18 +10,19 @@
  * What a job made of a user's file may hold that user's work. Its mark is therefore not for any
  * job, but names the input that it came from.
  */
-#ifndef EROS_STAGE_RIVAL_H
-#define EROS_STAGE_RIVAL_H
+#ifndef EROS_STAGE_CONFLICT_H
+#define EROS_STAGE_CONFLICT_H
 
 #include "lib/stage/tree.h"
 
 #define ANY_JOB 0
 
 /* Marks the file or link at `path`, with the thread's rights, for the name that it is to get. */
-void rival_mark(const char *path, const char *final_path, int64_t mark);
-bool rival_is_marked(const struct stat *status, const char *path, int64_t mark);
+void mark_put(const char *path, const char *final_path, int64_t mark);
+bool mark_is_on(const struct stat *status, const char *path, int64_t mark);
 
-struct rivalry {
+/* The folder that outputs go to, and what the job knew of it. */
+struct destination {
     const struct tree *tree;
     const struct manifest *inputs;
     struct timespec pinned; /* what has not changed since then is nobody's work in progress */
@@ -29,27 +30,28 @@ struct rivalry {
     bool is_late; /* Slurm has shown the job's end, so its user may have run it again */
 };
 
-enum rival {
-    RIVAL_NONE,
-    RIVAL_SAME,   /* somebody has put just this there */
-    RIVAL_EDITED, /* or something else */
-    RIVAL_UNSEEN, /* the user's own file, which the job neither had nor named */
-    RIVAL_FOLDER,
-    RIVAL_CLOSED, /* a followed link, to a file that the user may not replace */
+enum conflict {
+    CONFLICT_NONE,
+    CONFLICT_SAME,   /* somebody has put just this there */
+    CONFLICT_EDITED, /* or something else */
+    CONFLICT_UNSEEN, /* the user's own file, which the job neither had nor named */
+    CONFLICT_FOLDER,
+    CONFLICT_CLOSED, /* a followed link, to a file that the user may not replace */
 };
 
 /* What stands in the way of a file or a link. */
-enum rival rival_find(const struct rivalry *rivalry, const struct entry *entry);
+enum conflict conflict_find(const struct destination *destination, const struct entry *entry);
 /*
  * The full path of what the entry would replace. True if that is the end of a link which travelled
  * as its file.
  */
-bool rival_locate(char full[PATH_MAX], const struct rivalry *rivalry, const struct entry *entry);
+bool destination_path(char full[PATH_MAX], const struct destination *destination,
+                      const struct entry *entry);
 /* The mark for an entry that is about to replace what is there. */
-int64_t rival_next_mark(const struct rivalry *rivalry, const struct entry *entry);
+int64_t mark_for_replacement(const struct destination *destination, const struct entry *entry);
 /* Gives the file there a new time, if the entry has its content or might replace it. */
-void rival_renew_time(const struct rivalry *rivalry, const struct entry *entry);
+void destination_renew_time(const struct destination *destination, const struct entry *entry);
 /* The length of the start of the path at which the entry needs a folder but finds none, or 0. */
-size_t rival_of_folder(const struct rivalry *rivalry, const struct entry *entry);
+size_t conflict_of_folder(const struct destination *destination, const struct entry *entry);
 
 #endif
