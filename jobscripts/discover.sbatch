@@ -1,7 +1,8 @@
 #!/bin/bash
 # Ranks new hypotheses, with their chances and evidence, into results/discover.tsv and discover.html.
-# Two nodes re-rank the best with the text branch. One uses the graph branch alone, or ComplEx if
-# there is no graph model. Each rung goes on from the work that is done, and signs its rows.
+# Two nodes share the re-ranking of the best with the text branch. One uses the graph branch alone,
+# or ComplEx if there is no graph model. Each rung goes on from the work that is done, and signs its
+# rows. For more nodes, raise --nodes in the first variant.
 #
 #   [BASE_MODEL=DIR] sbatch discover.sbatch [--entity NAME] [other options of 'eros-kg discover']
 #

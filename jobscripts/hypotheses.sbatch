@@ -1,11 +1,12 @@
 #!/bin/bash
 # Ranks the relations that each pair in data/queries.tsv may have, into results/hypotheses.tsv.
-# Two nodes fuse the graph and the text branch. One uses the graph branch alone, or ComplEx if there
-# is no graph model. Each rung goes on from the queries that are done, and signs its rows.
+# Two nodes share the queries, and fuse the graph and the text branch. One uses the graph branch
+# alone, or ComplEx if there is no graph model. Each rung goes on from the queries that are done, and
+# signs its rows. For more nodes, raise --nodes in the first variant.
 #
 #   [BASE_MODEL=DIR] sbatch hypotheses.sbatch [--top N] [other options of every 'predict']
 #
-# With --json the answers are in results/hypotheses.jsonl, and a copy keeps the other name.
+# With --json the answers are in results/hypotheses.jsonl.
 # models/ holds graph/, text/ and base/, or complex/. BASE_MODEL names a copy of base/ that is on
 # the nodes already. data/ may hold entity-text.tsv and relation-text.tsv. Any of the three
 # tables may be .csv or .txt instead.
@@ -53,8 +54,4 @@ else
     echo "attempt $EROS_ATTEMPT: the $rung rung answers"
     srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
         eros-kg "$rung" predict --model "models/$rung" --device "$EROS_DEVICE" "${options[@]}" "$@"
-fi
-
-if [[ $answers == *.jsonl && -e $answers ]]; then
-    cp "$answers" results/hypotheses.tsv
 fi

@@ -22,6 +22,7 @@ int command_text_train(int argc, char **argv, struct error *error);
 int command_text_eval(int argc, char **argv, struct error *error);
 int command_text_predict(int argc, char **argv, struct error *error);
 int command_split_graph(int argc, char **argv, struct error *error);
+int command_split_worker(int argc, char **argv, struct error *error);
 int command_split_train(int argc, char **argv, struct error *error);
 int command_split_eval(int argc, char **argv, struct error *error);
 int command_split_predict(int argc, char **argv, struct error *error);

@@ -47,9 +47,15 @@ teardown() {
     [[ -n $(reason_to_skip) ]] || sandbox mend hb5u
 }
 
-@test "two nodes give the table of one process" {
-    submit -o log -c 1 --wait hypotheses.sbatch
+@test "two nodes share the queries, and give the table of one process" {
+    # The tiny model would be done before the other node has loaded it.
+    submit -o log -c 1 --wait hypotheses.sbatch --checkpoint-every 0 --checkpoint-command \
+        'until [ -e /var/tmp/ready ]; do sleep 0.1; done' 3>&- &
+    wait_until 60 grep 'this worker is ready' log
+    on_node cmg-cv16 touch /var/tmp/ready
+    wait $!
     diff fused.tsv results/hypotheses.tsv
+    grep 'workers scored [1-9]' log
 }
 
 @test "a commit that fails ends either script, in either variant, with an error" {
@@ -77,10 +83,10 @@ teardown() {
     diff ../fused.tsv results/hypotheses.tsv
 }
 
-@test "JSON answers get a name of their own, and keep the table's too" {
+@test "JSON answers get a name of their own" {
     submit -o log -c 1 --wait hypotheses.sbatch --json
     prints "$(wc -l <data/queries.tsv)" jq -s length results/hypotheses.jsonl
-    cmp results/hypotheses.jsonl results/hypotheses.tsv
+    [ ! -e results/hypotheses.tsv ]
 }
 
 @test "the split outlives the path that it began on" {
@@ -103,7 +109,6 @@ teardown() {
     rm models/graph/model.safetensors
     run ! submit -o log -c 1 --wait hypotheses.sbatch
     grep models/graph/model.safetensors log
-    grep 'lost the graph node' log
 }
 
 @test "without a text model the graph branch answers, and without a graph model ComplEx" {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# eros-kg split by hand. Both sides run on the sandbox's controller, which has a munged.
+# eros-kg split by hand. All its nodes run on the sandbox's controller, which has a munged.
 
 load helpers
 load ../kg/text_helpers
@@ -7,6 +7,8 @@ load ../kg/text_helpers
 TEXT=(--base base --entity-text texts.tsv --device cpu --threads 1)
 LEARN=(--data graph.tsv --epochs 2 --batch 8 --lr 0.01)
 ASK=(--model model --queries queries.tsv)
+# So few tokens make many passes to share.
+SHARED=("${TEXT[@]}" --tokens 140)
 
 setup_file() {
     sandbox_up --stock
@@ -21,19 +23,139 @@ setup() {
     cluster_setup
     cp -r "$BATS_FILE_TMPDIR"/{base,graph,model,*.tsv} .
     AT=(--graph-at "127.0.0.1:$((20000 + BATS_TEST_NUMBER))")
+    worker_jobs=() workers=
 }
 
 # The shell stays between, since nsenter stops with its child and would then never reap it.
 # Its pid in the sandbox goes to graph.pid, and that of the command that waits for it to $server.
 serve() {
     as_user user1 sh -c '"$@" & echo $! >graph.pid; wait $!' sh \
-        "${KG:-eros-kg}" split graph --graph graph --device cpu --threads 1 "${AT[@]}" "$@" \
+        "${SERVER:-eros-kg}" split graph --graph graph --device cpu --threads 1 "${AT[@]}" "$@" \
         2>graph.log 3>&- &
     server=$!
 }
 
 text_node() {
     as_user user1 eros-kg split "$@" "${TEXT[@]}" "${AT[@]}"
+}
+
+# start_worker NAME COMMAND [OPTION]...: logs to NAME.log, and leaves its pid in the sandbox in NAME.pid.
+start_worker() {
+    local address=127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER + ${#worker_jobs[@]}))
+    # shellcheck disable=SC2016
+    as_user user1 sh -c '"$@" & echo $! >"$0.pid"; wait $!' "$1" eros-kg split worker \
+        --listen "$address" --graph graph --device cpu --threads 1 -- "$2" "${SHARED[@]}" "${@:3}" \
+        2>"$1.log" 3>&- &
+    worker_jobs+=($!)
+    workers+=${workers:+,}$address
+}
+
+# lead COMMAND [OPTION]...: the tiny model would be done before a worker has loaded, so after its
+# first pass the leader waits until each has, or has given up. $THEN runs after every pass.
+lead() {
+    rm -rf saved
+    # shellcheck disable=SC2016
+    as_user user1 eros-kg split "$@" "${SHARED[@]}" --graph graph --workers "$workers" \
+        --checkpoint-dir saved --checkpoint-every 0 --checkpoint-command '
+        for log in w?.log; do
+            timeout 60 sh -c "until grep -Eq \"is ready|stops\" $log; do sleep 0.05; done" || exit
+        done; '"${THEN:-true}" 2>leader.log
+}
+
+await_workers() {
+    local job
+    for job in "${worker_jobs[@]}"; do
+        wait "$job"
+    done
+    worker_jobs=() workers=
+    rm w?.log
+}
+
+# alone COMMAND [OPTION]...: what one process gives, signed as the split signs it.
+alone() {
+    "$EROS_BUILD/eros-kg" "$@" "${SHARED[@]}" | sed 's/\ttext\t/\tsplit\t/'
+}
+
+@test "two and three nodes share the queries, and answer as one process does" {
+    alone text predict "${ASK[@]}" --graph graph >expected.tsv
+    for count in 1 2; do
+        for ((i = 1; i <= count; i++)); do start_worker "w$i" predict "${ASK[@]}"; done
+        lead predict "${ASK[@]}" --out table.tsv
+        cmp expected.tsv table.tsv
+        grep -E 'workers scored [1-9][0-9]* of 576 pairs' leader.log
+        for ((i = 1; i <= count; i++)); do wait_until 30 grep 'no more, after [1-9]' "w$i.log"; done
+        await_workers
+    done
+}
+
+@test "a worker shares the re-ranking of many entities, each of which is less than a pass" {
+    cut -f 1 texts.tsv >subjects.txt
+    sed -i 1~2d graph.tsv
+    "$EROS_BUILD/eros-kg" graph train --data graph.tsv --out graph --epochs 1 --device cpu
+    "$EROS_BUILD/eros-kg" text train "${TEXT[@]}" --data graph.tsv --epochs 1 --graph graph --out model
+    asked=(discover --model graph --text model --entities subjects.txt --top 2)
+    start_worker w1 "${asked[@]}"
+    lead "${asked[@]}" --out table.tsv
+    await_workers
+    alone "${asked[@]}" | cmp - table.tsv
+    prints 48 grep -c $'\tsplit\t' table.tsv
+    grep 'workers scored [1-9]' leader.log
+}
+
+@test "the passes of a worker that freezes or dies are done by the others" {
+    alone text predict "${ASK[@]}" --graph graph >expected.tsv
+    for name in w1 w2 w3; do start_worker $name predict "${ASK[@]}"; done
+    # Both are frozen before they are given passes, and so they hold some when one is killed.
+    # shellcheck disable=SC2016
+    THEN='echo >>passes; case $(wc -l <passes) in
+        1) sleep 0.2; kill -STOP $(cat w1.pid w2.pid) ;;
+        5) kill -KILL $(cat w1.pid) ;; esac' lead predict "${ASK[@]}" --peer-timeout 600 --out table.tsv
+    as_root kill -KILL "$(cat w2.pid)"
+    cmp expected.tsv table.tsv
+    prints 3 grep -c 'takes a share' leader.log
+    prints 1 grep -c 'lost the worker at .*; going on without it' leader.log
+}
+
+@test "workers with another model, without the files or absent leave the answers as they are" {
+    "$EROS_BUILD/eros-kg" text train "${TEXT[@]}" --data graph.tsv --epochs 1 --graph graph --out other
+    sed s/salt/iron/ texts.tsv >other.tsv
+    start_worker w1 predict "${ASK[@]}" --model other
+    start_worker w2 predict "${ASK[@]}" --entity-text other.tsv
+    start_worker w3 predict "${ASK[@]}" --base missing
+    workers+=,${AT[1]}
+    lead predict "${ASK[@]}" --out table.tsv
+    alone text predict "${ASK[@]}" --graph graph | cmp - table.tsv
+    grep 'differs from this node in its text model' leader.log
+    grep 'differs from this node in its texts' leader.log
+    grep 'this worker stops: .*missing' w3.log
+    grep 'workers scored 0 of' leader.log
+}
+
+@test "a leader without room for both branches gives one to a worker, and shares with the next" {
+    # The leader alone sees this file. It gets its room once it has let the graph branch go.
+    echo 'MemAvailable: 100000 kB' >meminfo
+    workers=127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER)),127.0.0.1:$((21001 + 10 * BATS_TEST_NUMBER))
+    as_root unshare --mount sh -c 'mount --bind meminfo /proc/meminfo && exec "$@"' sh \
+        runuser -u user1 -- eros-kg split predict "${ASK[@]}" "${SHARED[@]}" --graph graph \
+        --workers "$workers" --out table.tsv --checkpoint-dir saved --checkpoint-every 0 \
+        --checkpoint-command 'until grep -q "is ready" w2.log; do sleep 0.05; done' 2>leader.log 3>&- &
+    leader=$!
+    wait_until 30 grep 'cannot hold both branches' leader.log
+    echo 'MemAvailable: 9000000 kB' >meminfo
+    start_worker w1 predict "${ASK[@]}"
+    start_worker w2 predict "${ASK[@]}"
+    wait "$leader"
+    wait_until 30 grep 'the text node is done, after 576 pairs' w1.log
+    await_workers
+    grep 'workers scored [1-9]' leader.log
+    alone text predict "${ASK[@]}" --graph graph | cmp - table.tsv
+}
+
+@test "a leader names a wrong list of workers" {
+    for list in host host:1, "$(seq -s, -f 'host:%g' 256)"; do
+        run -2 "$EROS_BUILD/eros-kg" split predict "${ASK[@]}" "${TEXT[@]}" --graph graph --workers "$list"
+        [[ $output == *"--workers takes"* ]]
+    done
 }
 
 @test "training and evaluating on two nodes give what one process gives" {
@@ -84,7 +206,7 @@ text_node() {
     install "$EROS_BUILD/tests/kg/eros-kg-emulated" .
     head -n 3 queries.tsv >three.tsv
     ask=(--model model --queries three.tsv --known mark --json)
-    KG=./eros-kg-emulated serve --device cuda
+    SERVER=./eros-kg-emulated serve --device cuda
     as_user user1 ./eros-kg-emulated split predict "${ask[@]}" "${TEXT[@]}" "${AT[@]}" --device cuda >cuda.json
     wait "$server"
     "$EROS_BUILD/eros-kg" text predict "${ask[@]}" "${TEXT[@]}" --graph graph >cpu.json

@@ -7,6 +7,7 @@
 #include "kg/discover/paths.h"
 #include "kg/discover/report.h"
 #include "kg/memory.h"
+#include "kg/split/team.h"
 #include "kg/text/trained.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
@@ -49,7 +50,7 @@ static int parse_options(int argc, char **argv, const struct graph_access *acces
         return fail_usage(error, "--html shows the evidence, so it does not go with --no-evidence");
     if (!options->text != !options->branch.base)
         return fail_usage(error, "--text and --base go together");
-    if (!options->text && text_equal(access->rung, "split"))
+    if (!options->text && text_equal(access->variant, "split"))
         return fail_usage(error, "%s needs --text DIR and --base DIR", argv[0]);
     const struct request_options *request = &options->request;
     if (options->store &&
@@ -165,7 +166,7 @@ static int check_text(const struct discovery *discovery, const struct discover_o
     struct graph_identity own = {0};
     if (!discovery->source.model.is_complex && graph_identify(graph, &own, error) < 0)
         return -1;
-    if (!text_equal(own.model, text->graph->identity.model) ||
+    if (!text->graph || !text_equal(own.model, text->graph->identity.model) ||
         text->labels.relations.count != own.relations ||
         text->labels.entities.count != own.entities)
         return fail(error, "%s is not the graph model that %s was trained with", options->model,
@@ -185,7 +186,7 @@ static int open_models(struct discovery *discovery, struct device **device,
         open_source(discovery, device, options, error) < 0)
         return -1;
     discovery->text = text;
-    discovery->rung = text_equal(access->rung, "split") ? RUNG_SPLIT : RUNG_TEXT;
+    discovery->rung = text_equal(access->variant, "split") ? RUNG_SPLIT : RUNG_TEXT;
     return check_text(discovery, options, error);
 }
 
@@ -208,13 +209,26 @@ static int answer(struct discovery *discovery, const struct discover_options *op
     return 0;
 }
 
+/* A worker only scores pairs. The leader finds them. */
+static int work_for_leader(const struct discover_options *options,
+                           const struct graph_access *access, struct error *error)
+{
+    AUTO(text_branch_free) struct text_branch text = {.options = options->branch};
+    if (trained_load(&text, options->text, access, error) < 0)
+        return -1;
+    return scoring_serve(&text, error);
+}
+
 static int run(int argc, char **argv, const struct graph_access *access,
                struct discover_options *options, struct error *error)
 {
     *options = (struct discover_options){
         .data.split_seed = -1, .branch.tokens = TEXT_TOKENS, .checkpoint = CHECKPOINT_DEFAULTS};
-    if (parse_options(argc, argv, access, options, error) < 0 ||
-        report_prepare(&options->report, error) < 0 ||
+    if (parse_options(argc, argv, access, options, error) < 0)
+        return -1;
+    if (team_is_worker(access->team))
+        return work_for_leader(options, access, error);
+    if (report_prepare(&options->report, error) < 0 ||
         checkpoint_begin(&options->checkpoint, error) < 0)
         return -1;
     AUTO_DEVICE struct device *device = NULL;
@@ -246,7 +260,7 @@ static int open_graph(const struct graph_access *access, struct device *device,
 int command_discover(int argc, char **argv, struct error *error)
 {
     struct discover_options options;
-    struct graph_access access = {"text", .open = open_graph, .settings = &options};
+    struct graph_access access = {.variant = "text", .open = open_graph, .settings = &options};
     return run(argc, argv, &access, &options, error);
 }
 

@@ -14,6 +14,10 @@ enum {
 
 void discovery_free(struct discovery *discovery)
 {
+    release_scoring(&discovery->scoring);
+    free(discovery->run);
+    for (size_t i = 0; i < MOST_DRAFTED_AHEAD; i++)
+        findings_free(&discovery->ahead[i].drafts);
     lookalikes_close(discovery->lookalikes);
     names_free(&discovery->texts);
     search_free(&discovery->search);
@@ -151,38 +155,54 @@ static int draft_rows(struct discovery *discovery, size_t first, size_t end,
     return draft_pairs(discovery, &pairs, end - first, drafts, error);
 }
 
-/* It changes the state's drafts only if it succeeds. */
-static int draft_next(struct discovery *discovery, struct error *error)
+/* Drafts question `first`, and with a given pair some that follow it. */
+static int draft_from(struct discovery *discovery, size_t first, struct drafted *drafted,
+                      struct error *error)
 {
-    struct discovery_state *state = &discovery->state;
-    struct question question = discovery->request.questions[state->done];
+    struct question question = discovery->request.questions[first];
     AUTO(findings_free) struct findings drafts = {0};
-    size_t end = state->done + 1;
+    size_t end = first + 1;
     int status;
     if (question.subject == ANY) {
         if ((status = scan_graph(discovery, error)) == 0)
-            status = draft_pairs(discovery, &state->shortlist, 1, &drafts, error);
+            status = draft_pairs(discovery, &discovery->state.shortlist, 1, &drafts, error);
     } else if (question.object == ANY) {
         status = draft_entity(discovery, question.subject, &drafts, error);
     } else {
-        end = MIN(state->done + SEARCH_BATCH, discovery->request.count);
-        status = draft_rows(discovery, state->done, end, &drafts, error);
+        end = MIN(first + SEARCH_BATCH, discovery->request.count);
+        status = draft_rows(discovery, first, end, &drafts, error);
     }
     if (status < 0)
         return -1;
     for (size_t i = 0; i < drafts.count; i++) {
         drafts.items[i].rung = discovery->source.model.is_complex ? RUNG_COMPLEX : RUNG_GRAPH;
         if (question.object == ANY)
-            drafts.items[i].question = (int32_t)state->done;
+            drafts.items[i].question = (int32_t)first;
     }
     findings_rank(&drafts, drafts_for_each(discovery));
     findings_group(&drafts);
+    *drafted = (struct drafted){drafts, end};
+    drafts = (struct findings){0};
+    return 0;
+}
+
+/* It changes the state's drafts only if it succeeds. */
+static int draft_next(struct discovery *discovery, struct error *error)
+{
+    struct discovery_state *state = &discovery->state;
+    struct drafted next;
+    if (discovery->ahead_taken < discovery->ahead_made) {
+        struct drafted *ahead = &discovery->ahead[discovery->ahead_taken++ % MOST_DRAFTED_AHEAD];
+        next = *ahead;
+        *ahead = (struct drafted){0};
+    } else if (draft_from(discovery, state->done, &next, error) < 0) {
+        return -1;
+    }
     findings_free(&state->shortlist);
     findings_free(&state->drafts);
-    state->drafts = drafts;
-    state->drafted = end;
+    state->drafts = next.drafts;
+    state->drafted = next.end;
     state->reranked = 0;
-    drafts = (struct findings){0};
     return 0;
 }
 
@@ -215,38 +235,71 @@ static void rerank_pair(struct discovery *discovery, struct pair pair,
     }
 }
 
-static int rerank(struct discovery *discovery, struct error *error)
+/* The distinct pairs that the text branch can read, from draft `first` on, in new memory. */
+static struct pair *list_pairs(const struct discovery *discovery, const struct findings *drafts,
+                               size_t first, size_t *count, struct error *error)
+{
+    struct pair *pairs = NEW(struct pair, drafts->count, error);
+    *count = 0;
+    for (size_t i = first; pairs && i < drafts->count; i++) {
+        const struct finding *draft = &drafts->items[i];
+        if (is_readable(discovery, draft) &&
+            (!*count || !is_same_pair(pairs[*count - 1], draft->pair)))
+            pairs[(*count)++] = draft->pair;
+    }
+    return pairs;
+}
+
+static int start_scoring(struct discovery *discovery, const struct findings *drafts, size_t first,
+                         struct error *error)
+{
+    size_t count;
+    free(discovery->run);
+    if (!(discovery->run = list_pairs(discovery, drafts, first, &count, error)))
+        return -1;
+    scoring_start(discovery->scoring, (struct pair_run){.view = discovery->request.view,
+                                                        .pairs = discovery->run,
+                                                        .count = count});
+    return 0;
+}
+
+static int draft_ahead(void *context, struct error *error)
+{
+    struct discovery *discovery = context;
+    size_t made = discovery->ahead_made, waiting = made - discovery->ahead_taken;
+    size_t first = discovery->state.drafted;
+    if (waiting)
+        first = discovery->ahead[(made - 1) % MOST_DRAFTED_AHEAD].end;
+    if (first == discovery->request.count || waiting == MOST_DRAFTED_AHEAD)
+        return 0;
+    struct drafted *next = &discovery->ahead[made % MOST_DRAFTED_AHEAD];
+    if (draft_from(discovery, first, next, error) < 0)
+        return -1;
+    discovery->ahead_made++;
+    return start_scoring(discovery, &next->drafts, 0, error) < 0 ? -1 : 1;
+}
+
+static int rerank(struct discovery *discovery, bool is_started, struct error *error)
 {
     struct discovery_state *state = &discovery->state;
-    struct text_branch *text = discovery->text;
-    AUTO(branch_scores_free) struct branch_scores scores = {0};
-    AUTO_FREE struct pair *pairs = NEW(struct pair, state->drafts.count, error);
+    size_t count;
+    AUTO_FREE struct pair *pairs =
+        list_pairs(discovery, &state->drafts, state->reranked, &count, error);
     if (!pairs ||
-        branch_scores_allocate(&scores, BATCH_MOST_PAIRS, text->labels.relations.count, error) < 0)
+        (!is_started && start_scoring(discovery, &state->drafts, state->reranked, error) < 0))
         return -1;
-    size_t count = 0;
-    for (size_t i = state->reranked; i < state->drafts.count; i++) {
-        const struct finding *draft = &state->drafts.items[i];
-        if (is_readable(discovery, draft) &&
-            (!count || !is_same_pair(pairs[count - 1], draft->pair)))
-            pairs[count++] = draft->pair;
-    }
-    graph_feed_start(&text->feed, discovery->request.view, pairs, count);
     struct progress progress = progress_start(0, (int64_t)count);
-    for (size_t done = 0; done < count; done += scores.pairs) {
-        int scored = text_branch_score(text, pairs + done, count - done, &scores, 0, error);
-        if (scored < 0)
+    for (size_t done = 0; done < count;) {
+        struct branch_scores scores;
+        if (scoring_next(discovery->scoring, &scores, error) < 0)
             return -1;
-        scores.pairs = scored;
-        mix_apply(text->mix_weights, &scores);
         for (size_t i = 0; i < scores.pairs * scores.relations; i++)
             if (!isfinite(scores.fused[i]))
                 return fail(error, "the text branch gives scores that are not numbers");
         for (size_t i = 0; i < scores.pairs; i++)
-            rerank_pair(discovery, pairs[done + i], &scores, i);
+            rerank_pair(discovery, pairs[done++], &scores, i);
         if (discovery->request.count == 1 && progress_due(&progress))
-            progress_report(&progress, (int64_t)(done + scored), "text: pair %zu of %zu",
-                            done + scored, count);
+            progress_report(&progress, (int64_t)done, "text: pair %zu of %zu", done, count);
         if (save_if_due(discovery, error) < 0)
             return -1;
     }
@@ -257,8 +310,9 @@ static int answer_next(struct discovery *discovery, struct error *error)
 {
     struct discovery_state *state = &discovery->state;
     size_t count = discovery->request.count;
+    bool is_drafted_ahead = discovery->ahead_taken < discovery->ahead_made;
     if ((state->drafted == state->done && draft_next(discovery, error) < 0) ||
-        (discovery->text && rerank(discovery, error) < 0))
+        (discovery->text && rerank(discovery, is_drafted_ahead, error) < 0))
         return -1;
     findings_rank(&state->drafts, discovery->request.top);
     for (size_t i = 0; i < state->drafts.count; i++)
@@ -283,6 +337,9 @@ static int answer_all(struct discovery *discovery, struct error *error)
                         error) < 0 ||
         search_start(search, &discovery->source.forecaster.perceptron, &request->narrowing,
                      discovery->threads, error) < 0)
+        return -1;
+    if (discovery->text &&
+        !(discovery->scoring = scoring_open(discovery->text, draft_ahead, discovery, error)))
         return -1;
     discovery->progress = progress_start((int64_t)discovery->state.done, (int64_t)request->count);
     while (discovery->state.done < request->count)

@@ -1,89 +1,96 @@
 /*
- * eros-kg split. The text node leads: it asks about batches of pairs well ahead of need, and the
- * graph node answers each in turn.
+ * eros-kg split. Its leader and its workers run the text branch's own commands, each with another
+ * way to the graph branch. team.h says how they find each other.
  */
-#include <string.h>
-#include <sys/param.h>
-
-#include "kg/compute.h"
+#include "kg/command.h"
 #include "kg/discover/command.h"
 #include "kg/memory.h"
-#include "kg/split/meeting.h"
+#include "kg/split/remote_graph.h"
+#include "kg/split/team.h"
 #include "kg/text/commands.h"
-#include "lib/base/json.h"
-#include "lib/base/log.h"
 #include "lib/base/text.h"
 
-enum {
-    QUESTIONS_AHEAD = LINK_MOST_WAITING / 2
+struct split_options {
+    const char *graph, *workers, *graph_at;
+    struct meeting meeting;
 };
 
-struct question {
-    int32_t view, count;
-    struct pair pairs[GRAPH_BATCH];
-};
-
-static void release_link(struct link **link)
+/* It lacks `open` and `team`. */
+static struct graph_access split_access(struct split_options *options)
 {
-    link_close(*link);
+    return (struct graph_access){
+        .variant = "split",
+        .options = {OPTION_TEXT("graph", "DIR", &options->graph,
+                                "what 'graph train' wrote, to fuse with"),
+                    OPTION_TEXT("workers", "HOST:PORT,...", &options->workers,
+                                "where each 'split worker' listens"),
+                    OPTION_TEXT("graph-at", "HOST:PORT", &options->graph_at,
+                                "where 'split graph' listens, in place of those two"),
+                    MEETING_OPTIONS(&options->meeting)},
+        .settings = options};
 }
 
-static int send_identity(struct link *link, const struct graph_identity *identity,
-                         struct error *error)
+static struct graph_branch *join_graph_node(const struct split_options *options,
+                                            struct error *error)
 {
-    AUTO_JSON json_object *json = json_object_new_object();
-    json_set_integer(json, "width", identity->width);
-    json_set_integer(json, "entities", identity->entities);
-    json_set_integer(json, "relations", identity->relations);
-    json_set_text(json, "model", identity->model);
-    json_set_text(json, "data", identity->data);
-    json_set_text(json, "settings", identity->settings);
-    const char *line = json_line(json);
-    return link_send(link, MESSAGE_IDENTITY, line, strlen(line), error);
+    struct meeting meeting = options->meeting;
+    meeting.address = options->graph_at;
+    meeting.role = "graph node";
+    if (meeting_check_address("graph-at", meeting.address, error) < 0)
+        return NULL;
+    struct call call = CALL_DEFAULTS;
+    struct link *link = meeting_join(&meeting, &call, error);
+    return link ? remote_graph_open(link, error) : NULL;
 }
 
-static bool is_answerable(const struct question *question, int entities)
+static int open_for_leader(const struct graph_access *access, struct device *device,
+                           struct graph_branch **branch, struct error *error)
 {
-    if (question->view < 0 || question->view >= VIEW_COUNT || question->count < 1 ||
-        question->count > GRAPH_BATCH)
-        return false;
-    for (const struct pair *pair = question->pairs; pair < question->pairs + question->count;
-         pair++)
-        if (MIN(pair->subject, pair->object) < 0 || MAX(pair->subject, pair->object) >= entities)
-            return false;
-    return true;
-}
-
-static int read_question(const struct message *message, int entities, struct question *question,
-                         struct error *error)
-{
-    if (message->kind == MESSAGE_QUESTION && message->size == sizeof *question &&
-        is_answerable(memcpy(question, message->bytes, sizeof *question), entities))
-        return 0;
-    return fail(error, "the text node sent something that is not a question about this graph");
-}
-
-static int serve(struct link *link, struct graph_branch *graph, struct error *error)
-{
-    AUTO_FREE float *answer = NEW(float, graph_answer_floats(&graph->identity, GRAPH_BATCH), error);
-    if (!answer || send_identity(link, &graph->identity, error) < 0)
+    const struct split_options *options = access->settings;
+    if (options->graph_at && !options->graph && !options->workers)
+        return (*branch = join_graph_node(options, error)) ? 0 : -1;
+    if (options->graph_at)
+        return fail_usage(error, "--graph-at goes with neither --graph nor --workers");
+    if (!options->workers)
+        return fail_usage(error, "split needs --workers HOST:PORT,... or --graph-at HOST:PORT");
+    if (team_set_workers(access->team, options->workers, options->graph != NULL, &options->meeting,
+                         error) < 0)
         return -1;
-    for (size_t served = 0;;) {
-        AUTO_FREE struct message *message = link_receive(link, error);
-        if (message && message->kind == MESSAGE_DONE) {
-            log_line("the text node is done, after %zu pairs", served);
-            return 0;
-        }
-        struct question question;
-        if (!message || read_question(message, graph->identity.entities, &question, error) < 0 ||
-            graph->ask(graph, question.view, question.pairs, question.count, error) < 0 ||
-            graph->hear(graph, question.count, answer, error) < 0 ||
-            link_send(link, MESSAGE_ANSWER, answer,
-                      graph_answer_floats(&graph->identity, question.count) * sizeof *answer,
-                      error) < 0)
-            return -1;
-        served += question.count;
-    }
+    if (!options->graph)
+        return 0;
+    return (*branch = graph_branch_load(options->graph, device, error)) ? 0 : -1;
+}
+
+static int lead(text_command *command, int argc, char **argv, struct error *error)
+{
+    struct split_options options = {.meeting = MEETING_DEFAULTS};
+    struct graph_access access = split_access(&options);
+    access.open = open_for_leader;
+    if (!(access.team = team_new(error)))
+        return -1;
+    int status = command(argc, argv, &access, error);
+    team_close(access.team, status == 0);
+    return status;
+}
+
+int command_split_train(int argc, char **argv, struct error *error)
+{
+    return lead(text_train, argc, argv, error);
+}
+
+int command_split_eval(int argc, char **argv, struct error *error)
+{
+    return lead(text_eval, argc, argv, error);
+}
+
+int command_split_predict(int argc, char **argv, struct error *error)
+{
+    return lead(text_predict, argc, argv, error);
+}
+
+int command_split_discover(int argc, char **argv, struct error *error)
+{
+    return lead(discover_split, argc, argv, error);
 }
 
 int command_split_graph(int argc, char **argv, struct error *error)
@@ -93,134 +100,124 @@ int command_split_graph(int argc, char **argv, struct error *error)
     const char *folder = NULL;
     const struct option_spec specs[] = {
         OPTION_REQUIRED("graph", "DIR", &folder, "what 'graph train' wrote"),
+        OPTION_REQUIRED("graph-at", "HOST:PORT", &meeting.address, "where this node listens"),
         MEETING_OPTIONS(&meeting),
         COMPUTE_OPTIONS(&compute),
         OPTIONS_END,
     };
-    if (options_parse(argc, argv, specs, NULL, error) < 0)
+    if (options_parse(argc, argv, specs, NULL, error) < 0 ||
+        meeting_check_address("graph-at", meeting.address, error) < 0)
         return -1;
     /* Meeting first lets the text node see a failure to load. */
-    AUTO(release_link) struct link *link = meeting_host(&meeting, error);
-    AUTO_DEVICE struct device *device = link ? compute_open(&compute, error) : NULL;
-    struct graph_branch *graph = device ? graph_branch_load(folder, device, error) : NULL;
-    if (!graph)
+    meeting.role = "text node";
+    AUTO_LINK struct link *link = meeting_host(&meeting, error);
+    return link ? remote_graph_serve(link, folder, &compute, error) : -1;
+}
+
+static int check_has_graph(const char *folder, struct error *error)
+{
+    return folder ? 0
+                  : fail_usage(error, "the leader has a graph model, so this needs --graph DIR");
+}
+
+static int open_own_graph(const struct graph_access *access, struct device *device,
+                          struct graph_branch **branch, struct error *error)
+{
+    const struct split_options *options = access->settings;
+    if (!team_graph(access->team))
+        return 0;
+    if (check_has_graph(options->graph, error) < 0)
         return -1;
-    int status = serve(link, graph, error);
-    graph->close(graph, status == 0);
-    return status;
+    return (*branch = graph_branch_load(options->graph, device, error)) ? 0 : -1;
 }
 
-struct remote_branch {
-    struct graph_branch branch;
-    struct link *link;
-};
-
-static struct link *link_of(struct graph_branch *branch)
+static void close_identity(struct graph_branch *branch, bool succeeded)
 {
-    return ((struct remote_branch *)branch)->link;
-}
-
-static int fail_lost(struct error *error)
-{
-    error->code = GRAPH_LOST;
-    return -1;
-}
-
-static int ask(struct graph_branch *branch, enum graph_view view, const struct pair *pairs,
-               int count, struct error *error)
-{
-    struct question question = {.view = (int32_t)view, .count = count};
-    memcpy(question.pairs, pairs, count * sizeof *pairs);
-    return link_send(link_of(branch), MESSAGE_QUESTION, &question, sizeof question, error) < 0
-               ? fail_lost(error)
-               : 0;
-}
-
-static int hear(struct graph_branch *branch, int count, float *answer, struct error *error)
-{
-    AUTO_FREE struct message *message = link_receive(link_of(branch), error);
-    if (!message)
-        return fail_lost(error);
-    if (message->kind != MESSAGE_ANSWER ||
-        message->size != graph_answer_floats(&branch->identity, count) * sizeof *answer)
-        return fail(error, "the graph node sent something that is not an answer");
-    memcpy(answer, message->bytes, message->size);
-    return 0;
-}
-
-static int check(struct graph_branch *branch, struct error *error)
-{
-    return link_check(link_of(branch), error) < 0 ? fail_lost(error) : 0;
-}
-
-static void close_remote(struct graph_branch *branch, bool succeeded)
-{
-    /* Waiting for the graph node to hang up makes sure that it has heard. */
-    struct error ignored;
-    if (succeeded && link_send(link_of(branch), MESSAGE_DONE, NULL, 0, &ignored) == 0)
-        free(link_receive(link_of(branch), &ignored));
-    link_close(link_of(branch));
+    (void)succeeded;
     free(branch);
 }
 
-static int receive_identity(struct link *link, struct graph_identity *identity, struct error *error)
+/* The leader sends the graph's vectors with the pairs, so the model only needs to be named. */
+static int open_identity(const struct graph_access *access, struct device *device,
+                         struct graph_branch **branch, struct error *error)
 {
-    AUTO_FREE struct message *message = link_receive(link, error);
-    AUTO_JSON json_object *json = message ? json_parse(message->bytes, message->size, error) : NULL;
-    if (!json)
+    (void)device;
+    if (!team_graph(access->team))
+        return 0;
+    if (!(*branch = NEW(struct graph_branch, 1, error)))
         return -1;
-    int64_t width = json_integer(json, "width"), relations = json_integer(json, "relations");
-    int64_t most = LINK_LARGEST_MESSAGE / sizeof(float) / GRAPH_BATCH;
-    if (width < 1 || relations < 1 || width > most - relations)
-        return fail(error, "the graph node's answers must have from 2 to %lld numbers a pair",
-                    (long long)most);
-    *identity = (struct graph_identity){.width = (int)width,
-                                        .entities = (int)json_integer(json, "entities"),
-                                        .relations = (int)relations};
-    TEXT_PUT(identity->model, "%s", json_text(json, "model"));
-    TEXT_PUT(identity->data, "%s", json_text(json, "data"));
-    TEXT_PUT(identity->settings, "%s", json_text(json, "settings"));
+    **branch = (struct graph_branch){*team_graph(access->team), .close = close_identity};
     return 0;
 }
 
-static int open_remote(const struct graph_access *access, struct device *device,
-                       struct graph_branch **branch, struct error *error)
+static const struct shared_command {
+    const char *name;
+    text_command *run;
+    bool needs_graph;
+} shared_commands[] = {
+    {"train", text_train, true},
+    {"eval", text_eval, false},
+    {"predict", text_predict, false},
+    {"discover", discover_split, false},
+};
+
+static const struct shared_command *find_command(const char *name, struct error *error)
 {
-    (void)device;
-    struct remote_branch *remote = NEW(struct remote_branch, 1, error);
-    if (!remote)
-        return -1;
-    remote->branch = (struct graph_branch){
-        .depth = QUESTIONS_AHEAD, .ask = ask, .hear = hear, .check = check, .close = close_remote};
-    *branch = &remote->branch;
-    if (!(remote->link = meeting_join(access->settings, error)))
-        return -1;
-    return receive_identity(remote->link, &remote->branch.identity, error);
+    for (size_t i = 0; i < COUNT_OF(shared_commands); i++)
+        if (text_equal(name, shared_commands[i].name))
+            return &shared_commands[i];
+    error_set(error, ERROR_USAGE,
+              "split worker needs '--' and then train, eval, predict or discover, with the "
+              "leader's options");
+    return NULL;
 }
 
-static int run_text_node(text_command *command, int argc, char **argv, struct error *error)
+static int take_share(const struct shared_command *command, struct team *team, const char *graph,
+                      int argc, char **argv, struct error *error)
+{
+    struct split_options options = {.graph = graph, .meeting = MEETING_DEFAULTS};
+    struct graph_access access = split_access(&options);
+    access.open = command->needs_graph ? open_own_graph : open_identity;
+    access.team = team;
+    char name[32];
+    TEXT_PUT(name, "split %s", command->name);
+    char *given = argv[0];
+    argv[0] = name;
+    int status = command->run(argc, argv, &access, error);
+    argv[0] = given;
+    if (status == 0 || link_is_done(team_leader(team)))
+        return 0;
+    return fail_in(error, "this worker stops");
+}
+
+int command_split_worker(int argc, char **argv, struct error *error)
 {
     struct meeting meeting = MEETING_DEFAULTS;
-    struct graph_access access = {"split", {MEETING_OPTIONS(&meeting)}, open_remote, &meeting};
-    return command(argc, argv, &access, error);
-}
-
-int command_split_train(int argc, char **argv, struct error *error)
-{
-    return run_text_node(text_train, argc, argv, error);
-}
-
-int command_split_eval(int argc, char **argv, struct error *error)
-{
-    return run_text_node(text_eval, argc, argv, error);
-}
-
-int command_split_predict(int argc, char **argv, struct error *error)
-{
-    return run_text_node(text_predict, argc, argv, error);
-}
-
-int command_split_discover(int argc, char **argv, struct error *error)
-{
-    return run_text_node(discover_split, argc, argv, error);
+    struct compute_options compute = {0};
+    const char *graph = NULL;
+    const struct option_spec specs[] = {
+        OPTION_REQUIRED("listen", "HOST:PORT", &meeting.address, "where the leader will call"),
+        OPTION_TEXT("graph", "DIR", &graph, "this node's copy of the leader's"),
+        MEETING_OPTIONS(&meeting),
+        COMPUTE_OPTIONS(&compute),
+        OPTIONS_END,
+    };
+    int first = options_parse(argc, argv, specs, "-- COMMAND [OPTION]...", error);
+    const struct shared_command *command = first < 0 ? NULL : find_command(argv[first], error);
+    if (!command || meeting_check_address("listen", meeting.address, error) < 0)
+        return -1;
+    meeting.role = "leader";
+    AUTO_LINK struct link *link = meeting_host(&meeting, error);
+    if (!link)
+        return -1;
+    struct team *team = team_join(link, error);
+    if (!team)
+        return link_is_done(link) ? 0 : -1;
+    int status = -1;
+    if (!team_wants_graph(team))
+        status = take_share(command, team, graph, argc - first, argv + first, error);
+    else if (check_has_graph(graph, error) == 0)
+        status = remote_graph_serve(link, graph, &compute, error);
+    team_close(team, status == 0);
+    return status;
 }

@@ -1,6 +1,6 @@
 /*
  * Each side sends a random number, then a credential for its role and both numbers, so that none
- * can be replayed or reflected. The graph side, which listens, shows its own only to its user.
+ * can be replayed or reflected. The side that listens shows its own only to its user.
  */
 #include "kg/split/handshake.h"
 
@@ -55,10 +55,11 @@ static int hear(const struct exchange *exchange, const char *key, char *text, si
     return 0;
 }
 
+/* On the wire the sides are named for the branches that they have in a plain split. */
 static void word_claim(const struct exchange *exchange, enum side side, char claim[CLAIM_SIZE])
 {
-    text_put(claim, CLAIM_SIZE, "eros-kg split %s %s %s", side == SIDE_GRAPH ? "graph" : "text",
-             exchange->nonces[SIDE_GRAPH], exchange->nonces[SIDE_TEXT]);
+    text_put(claim, CLAIM_SIZE, "eros-kg split %s %s %s", side == SIDE_LISTENER ? "graph" : "text",
+             exchange->nonces[SIDE_LISTENER], exchange->nonces[SIDE_CALLER]);
 }
 
 static int prove(const struct exchange *exchange, enum side side)
@@ -94,10 +95,10 @@ int handshake(int fd, enum side side, double timeout, struct error *error)
     if (say(&exchange, "nonce", exchange.nonces[side]) < 0 ||
         hear(&exchange, "nonce", exchange.nonces[!side], NONCE_SIZE) < 0)
         return -1;
-    if (side == SIDE_TEXT)
-        return prove(&exchange, SIDE_TEXT) < 0 ? -1 : verify(&exchange, SIDE_GRAPH);
-    if (verify(&exchange, SIDE_TEXT) == 0)
-        return prove(&exchange, SIDE_GRAPH);
+    if (side == SIDE_CALLER)
+        return prove(&exchange, SIDE_CALLER) < 0 ? -1 : verify(&exchange, SIDE_LISTENER);
+    if (verify(&exchange, SIDE_CALLER) == 0)
+        return prove(&exchange, SIDE_LISTENER);
     exchange.error = &(struct error){0};
     say(&exchange, "refused", error->text);
     return -1;

@@ -5,8 +5,8 @@
 #include "lib/base/error.h"
 
 enum side {
-    SIDE_GRAPH,
-    SIDE_TEXT,
+    SIDE_LISTENER,
+    SIDE_CALLER,
 };
 
 int handshake(int fd, enum side side, double timeout, struct error *error);

@@ -24,13 +24,20 @@ static void release_addresses(struct addrinfo **addresses)
         freeaddrinfo(*addresses);
 }
 
+int meeting_check_address(const char *option, const char *address, struct error *error)
+{
+    const char *colon = strrchr(address, ':');
+    char *end = NULL;
+    long port = colon ? strtol(colon + 1, &end, 10) : 0;
+    if (port < 1 || port > 65535 || *end || colon == address)
+        return fail_usage(error, "--%s takes HOST:PORT, not '%s'", option, address);
+    return 0;
+}
+
 static int resolve(const char *address, struct addrinfo **found, struct error *error)
 {
     const char *colon = strrchr(address, ':');
-    char host[NI_MAXHOST], *end = NULL;
-    long port = colon ? strtol(colon + 1, &end, 10) : 0;
-    if (port < 1 || port > 65535 || *end || colon == address)
-        return fail_usage(error, "--graph-at takes HOST:PORT, not '%s'", address);
+    char host[NI_MAXHOST];
     int bracket = address[0] == '[';
     TEXT_PUT(host, "%.*s", (int)(colon - address) - 2 * bracket, address + bracket);
     int status =
@@ -43,16 +50,13 @@ static void turn_on(int fd, int level, int option)
     setsockopt(fd, level, option, &(int){1}, sizeof(int));
 }
 
-/* Takes over `fd`. */
-static struct link *greet(int fd, enum side side, const char *peer, const struct meeting *meeting,
-                          struct error *error)
+static int greet(int fd, enum side side, const char *peer, const struct meeting *meeting,
+                 struct error *error)
 {
     turn_on(fd, IPPROTO_TCP, TCP_NODELAY);
-    if (handshake(fd, side, meeting->timeout, error) == 0)
-        return link_start(fd, peer, meeting->timeout, error);
-    error_prefix(error, "cannot work with %s", peer);
-    close(fd);
-    return NULL;
+    if (handshake(fd, side, meeting->timeout, error) < 0)
+        return fail_in(error, "cannot work with %s", peer);
+    return 0;
 }
 
 struct listeners {
@@ -95,9 +99,13 @@ static struct link *admit(int listener, const struct meeting *meeting)
         return NULL;
     char host[INET6_ADDRSTRLEN] = "", peer[128];
     getnameinfo((struct sockaddr *)&from, size, host, sizeof host, NULL, 0, NI_NUMERICHOST);
-    TEXT_PUT(peer, "the text node at %s", host);
+    TEXT_PUT(peer, "the %s at %s", meeting->role, host);
     struct error refusal = {0};
-    struct link *link = greet(fd, SIDE_GRAPH, peer, meeting, &refusal);
+    struct link *link = NULL;
+    if (greet(fd, SIDE_LISTENER, peer, meeting, &refusal) == 0)
+        link = link_start(fd, peer, meeting->timeout, &refusal);
+    else
+        close(fd);
     if (!link)
         log_line("%s", refusal.text);
     return link;
@@ -108,7 +116,7 @@ struct link *meeting_host(const struct meeting *meeting, struct error *error)
     AUTO(close_listeners) struct listeners listeners = {0};
     if (listen_on(&listeners, meeting->address, error) < 0)
         return NULL;
-    log_line("waiting for the text node on %s", meeting->address);
+    log_line("waiting for the %s on %s", meeting->role, meeting->address);
     for (double deadline = clock_seconds() + meeting->wait; clock_seconds() < deadline;) {
         poll(listeners.sockets, listeners.count, (int)fmax(0, 1000 * (deadline - clock_seconds())));
         for (nfds_t i = 0; i < listeners.count; i++) {
@@ -117,43 +125,73 @@ struct link *meeting_host(const struct meeting *meeting, struct error *error)
                 return link;
         }
     }
-    error_set(error, 0, "no text node came to %s within %g s", meeting->address, meeting->wait);
+    error_set(error, 0, "no %s came to %s within %g s", meeting->role, meeting->address,
+              meeting->wait);
     return NULL;
 }
 
-static int connect_to_any(const struct addrinfo *at, struct error *error)
+/* Records the socket that call_cancel would shut down. Returns whether the call goes on. */
+static bool call_use(struct call *call, int fd)
+{
+    pthread_mutex_lock(&call->lock);
+    call->fd = fd;
+    bool cancelled = call->cancelled;
+    pthread_mutex_unlock(&call->lock);
+    return !cancelled;
+}
+
+void call_cancel(struct call *call)
+{
+    pthread_mutex_lock(&call->lock);
+    call->cancelled = true;
+    if (call->fd >= 0)
+        shutdown(call->fd, SHUT_RDWR);
+    pthread_mutex_unlock(&call->lock);
+}
+
+static void hang_up(struct call *call, int fd)
+{
+    call_use(call, -1);
+    release_descriptor(&fd);
+}
+
+static int connect_to_any(const struct addrinfo *at, struct call *call, struct error *error)
 {
     for (; at; at = at->ai_next) {
         int fd = multipath_socket(at->ai_family, SOCK_CLOEXEC);
         /* Three seconds for a host that is off, in place of two minutes. */
         setsockopt(fd, IPPROTO_TCP, TCP_SYNCNT, &(int){1}, sizeof(int));
-        if (fd >= 0 && connect(fd, at->ai_addr, at->ai_addrlen) == 0)
+        if (fd >= 0 && call_use(call, fd) && connect(fd, at->ai_addr, at->ai_addrlen) == 0)
             return fd;
         error_set(error, 0, "%s", strerror(errno));
-        release_descriptor(&fd);
+        hang_up(call, fd);
     }
     return -1;
 }
 
-struct link *meeting_join(const struct meeting *meeting, struct error *error)
+struct link *meeting_join(const struct meeting *meeting, struct call *call, struct error *error)
 {
     AUTO(release_addresses) struct addrinfo *addresses = NULL;
     if (resolve(meeting->address, &addresses, error) < 0)
         return NULL;
     char peer[300];
-    TEXT_PUT(peer, "the graph node at %s", meeting->address);
+    TEXT_PUT(peer, "the %s at %s", meeting->role, meeting->address);
     double deadline = clock_seconds() + meeting->wait;
     for (;; clock_sleep(0.05)) {
-        int fd = connect_to_any(addresses, error);
-        struct link *link = fd < 0 ? NULL : greet(fd, SIDE_TEXT, peer, meeting, error);
-        /* The graph node greets one caller at a time, so its silence may only mean a queue. */
-        if (link || (fd >= 0 && error->code != ETIMEDOUT))
-            return link;
+        int fd = connect_to_any(addresses, call, error);
+        if (fd >= 0 && greet(fd, SIDE_CALLER, peer, meeting, error) == 0) {
+            call_use(call, -1);
+            return link_start(fd, peer, meeting->timeout, error);
+        }
+        hang_up(call, fd);
+        /* The other node greets one caller at a time, so its silence may only mean a queue. */
+        if (fd >= 0 && error->code != ETIMEDOUT)
+            return NULL;
         if (checkpoint_stopping()) {
             error_set(error, ERROR_STOPPED, "stopped by SIGTERM while waiting for %s", peer);
             return NULL;
         }
-        if (clock_seconds() >= deadline) {
+        if (!call_use(call, -1) || clock_seconds() >= deadline) {
             error_prefix(error, "cannot reach %s within %g s", peer, meeting->wait);
             return NULL;
         }

@@ -1,8 +1,9 @@
 #include "kg/text/branch.h"
 
-#include <string.h>
+#include <errno.h>
 
 #include "kg/memory.h"
+#include "kg/split/team.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 
@@ -61,6 +62,65 @@ static int identify_base(struct text_branch *branch, struct error *error)
     return digest_finish(digest, branch->base_digest, error);
 }
 
+static bool graph_identity_equal(const struct graph_identity *a, const struct graph_identity *b)
+{
+    return text_equal(a->model, b->model) && a->width == b->width && a->entities == b->entities &&
+           a->relations == b->relations;
+}
+
+/* `error` comes with the reason. Pointers to the graph branch stay valid. */
+static int move_graph(struct text_branch *branch, struct error *error)
+{
+    log_line("this node cannot hold both branches, so a worker takes the graph branch: %s",
+             error->text);
+    *error = (struct error){0};
+    struct graph_branch *remote = team_give_graph(branch->team, error), *graph = branch->graph;
+    if (!remote)
+        return -1;
+    if (graph) {
+        struct graph_branch local = *graph;
+        *graph = *remote;
+        *remote = local;
+        remote->close(remote, true);
+        if (!graph_identity_equal(&graph->identity, &local.identity))
+            return fail(error, "the graph node has another graph model than this node");
+    } else {
+        branch->graph = remote;
+    }
+    /* The device owns what the graph branch had allocated, and remembers a failure to. */
+    release_device(&branch->device);
+    branch->device = compute_open(&branch->options.compute, error);
+    return branch->device ? 0 : -1;
+}
+
+int text_branch_open(struct text_branch *branch, const struct graph_access *access,
+                     struct error *error)
+{
+    branch->team = access->team;
+    if (!(branch->device = compute_open(&branch->options.compute, error)))
+        return -1;
+    if (access->open(access, branch->device, &branch->graph, error) == 0)
+        return 0;
+    /* Another node can help if this device is too small, but not if the model is damaged. */
+    if (device_fault(branch->device) && team_can_take_graph(branch->team))
+        return move_graph(branch, error);
+    return -1;
+}
+
+/* The workers are called before any weight is read, so that all nodes load at the same time. */
+static int divide_work(struct text_branch *branch, const struct network_plan *plan,
+                       struct error *error)
+{
+    if (!branch->team || team_is_worker(branch->team))
+        return 0;
+    if (team_can_take_graph(branch->team) &&
+        network_check_fit(plan, branch->options.base, branch->device, error) < 0 &&
+        (error->code != ENOMEM || move_graph(branch, error) < 0))
+        return -1;
+    return team_call(branch->team, branch->graph ? &branch->graph->identity : NULL,
+                     (int)branch->version, error);
+}
+
 int text_branch_start(struct text_branch *branch, const struct lora_settings *lora, bool training,
                       struct error *error)
 {
@@ -76,7 +136,7 @@ int text_branch_start(struct text_branch *branch, const struct lora_settings *lo
                                 .training = training,
                                 .kept_bytes = NETWORK_KEPT_BYTES};
     if (network_inspect(&plan, options->base, error) < 0 ||
-        open_prompts(branch, &plan.config, error) < 0 ||
+        open_prompts(branch, &plan.config, error) < 0 || divide_work(branch, &plan, error) < 0 ||
         graph_feed_open(&branch->feed, branch->graph, BATCH_MOST_PAIRS, error) < 0 ||
         !(branch->batch = NEW(struct batch, 1, error)) ||
         !(branch->mix_weights = NEW(float, plan.relations, error)) ||
@@ -89,22 +149,20 @@ int text_branch_start(struct text_branch *branch, const struct lora_settings *lo
     return compute_check(branch->device, error);
 }
 
-int text_branch_score(struct text_branch *branch, const struct pair *pairs, size_t count,
-                      const struct branch_scores *scores, size_t first, struct error *error)
+int text_branch_pack(struct text_branch *branch, const struct pair *pairs, size_t count,
+                     struct error *error)
 {
-    struct batch *batch = branch->batch;
-    if (prompts_pack(&branch->prompts, pairs, count, branch->options.tokens, PACK_SHARED, batch,
-                     error) < 0 ||
-        graph_feed_take(&branch->feed, batch->pairs, error) < 0)
+    if (prompts_pack(&branch->prompts, pairs, count, branch->options.tokens, PACK_SHARED,
+                     branch->batch, error) < 0)
         return -1;
-    network_forward(branch->network, batch, branch->feed.vectors);
+    return branch->batch->pairs;
+}
 
-    size_t at = first * scores->relations, bytes = sizeof(float) * batch->pairs * scores->relations;
-    device_download(branch->device, scores->text + at, branch->network->logits, bytes);
-    log_softmax_rows(scores->text + at, batch->pairs, scores->relations);
-    if (branch->graph) {
-        memcpy(scores->graph + at, branch->feed.logits, bytes);
-        log_softmax_rows(scores->graph + at, batch->pairs, scores->relations);
-    }
-    return compute_check(branch->device, error) < 0 ? -1 : batch->pairs;
+int text_branch_read(struct text_branch *branch, const float *vectors, float *logits,
+                     struct error *error)
+{
+    network_forward(branch->network, branch->batch, vectors);
+    device_download(branch->device, logits, branch->network->logits,
+                    sizeof *logits * branch->batch->pairs * branch->labels.relations.count);
+    return compute_check(branch->device, error);
 }

@@ -1,4 +1,9 @@
-/* The text branch at work: pairs in, and its own, the graph branch's and the fused scores out. */
+/*
+ * All that the text branch needs on one node: a device, the graph branch, the prompts and the
+ * network. It starts in two steps, since the graph model says how to read the data and the data
+ * give the network its size. Only then is it known whether both branches fit the device. If they
+ * do not, a leader gives the graph branch to one of its workers.
+ */
 #ifndef EROS_KG_TEXT_BRANCH_H
 #define EROS_KG_TEXT_BRANCH_H
 
@@ -36,6 +41,7 @@ struct text_branch {
     struct model_labels labels;
     enum prompt_version version;
     struct graph_branch *graph; /* or NULL */
+    struct team *team;          /* or NULL */
     struct graph_feed feed;
     struct prompts prompts;
     struct batch *batch;
@@ -53,16 +59,23 @@ void text_branch_free(struct text_branch *branch);
 int text_branch_check_data(const struct text_branch *branch, const struct dataset *dataset,
                            struct error *error);
 
-/* With `options`, `device`, `labels`, `version` and `graph` set, loads the base model. */
+/* With `options` set, opens the device and the graph branch. */
+int text_branch_open(struct text_branch *branch, const struct graph_access *access,
+                     struct error *error);
+
+/* Then, with `labels` and `version` set, loads the base model. `device` may change. */
 int text_branch_start(struct text_branch *branch, const struct lora_settings *lora, bool training,
                       struct error *error);
 
 /*
- * Scores as many of the feed's next pairs as fit one pass, and returns their number or -1. It
- * fills `text` and, with a graph branch, `graph`, from row `first` on. More fit if the pairs of a
- * subject are neighbours.
+ * Makes `batch` of as many of the pairs as fit one pass, and returns their number or -1. More fit
+ * if the pairs of a subject are neighbours.
  */
-int text_branch_score(struct text_branch *branch, const struct pair *pairs, size_t count,
-                      const struct branch_scores *scores, size_t first, struct error *error);
+int text_branch_pack(struct text_branch *branch, const struct pair *pairs, size_t count,
+                     struct error *error);
+
+/* Reads `batch`, with the graph branch's vectors for it, into [pairs, relations] on the host. */
+int text_branch_read(struct text_branch *branch, const float *vectors, float *logits,
+                     struct error *error);
 
 #endif

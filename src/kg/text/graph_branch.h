@@ -1,4 +1,7 @@
-/* The graph branch as the text branch sees it, whether in this process or on another node. */
+/*
+ * The graph branch as the text branch sees it, whether in this process or on another node. Asking
+ * and hearing are apart, so that questions can be on their way while the text branch computes.
+ */
 #ifndef EROS_KG_TEXT_GRAPH_BRANCH_H
 #define EROS_KG_TEXT_GRAPH_BRANCH_H
 
@@ -22,6 +25,7 @@ struct graph_branch {
     /* Whether the other node is still there. NULL in this process. */
     int (*check)(struct graph_branch *branch, struct error *error);
     void (*close)(struct graph_branch *branch, bool succeeded);
+    void *state; /* of those functions */
 };
 
 static inline size_t graph_answer_floats(const struct graph_identity *identity, size_t pairs)
@@ -29,18 +33,23 @@ static inline size_t graph_answer_floats(const struct graph_identity *identity, 
     return pairs * (identity->width + identity->relations);
 }
 
-/* How a command reaches the graph branch: its options for that, and what to do with them. */
+struct team;
+
+/* How a command reaches the graph branch and other nodes: its options for that, and their use. */
 struct graph_access {
-    const char *rung;
-    struct option_spec options[3];
+    const char *variant; /* "text" or "split", as answers are signed */
+    struct option_spec options[5];
     /* Leaves `*branch` NULL if the options ask for none. */
     int (*open)(const struct graph_access *access, struct device *device,
                 struct graph_branch **branch, struct error *error);
     const void *settings;
+    struct team *team; /* NULL in one process */
 };
 
+/* These must end a table, since those that are not used do. */
 #define GRAPH_ACCESS_OPTIONS(access)                                                               \
-    (access)->options[0], (access)->options[1], (access)->options[2]
+    (access)->options[0], (access)->options[1], (access)->options[2], (access)->options[3],        \
+        (access)->options[4]
 
 /* Runs the model that 'graph train' wrote to `folder` on `device`. */
 struct graph_branch *graph_branch_load(const char *folder, struct device *device,

@@ -1,9 +1,11 @@
-# The text branch, and the link that lets it run on another node than the graph branch.
+# The text branch, and what lets it run on several nodes.
 libkg_la_SOURCES += \
 	src/kg/split/commands.c \
 	src/kg/split/handshake.c src/kg/split/handshake.h \
 	src/kg/split/link.c src/kg/split/link.h \
 	src/kg/split/meeting.c src/kg/split/meeting.h \
+	src/kg/split/remote_graph.c src/kg/split/remote_graph.h \
+	src/kg/split/team.c src/kg/split/team.h \
 	src/kg/text/adapter.c src/kg/text/adapter.h \
 	src/kg/text/batch.c src/kg/text/batch.h \
 	src/kg/text/bpe.c src/kg/text/bpe.h \
@@ -17,9 +19,11 @@ libkg_la_SOURCES += \
 	src/kg/text/lora.c src/kg/text/lora.h \
 	src/kg/text/mix.c src/kg/text/mix.h \
 	src/kg/text/network.c src/kg/text/network.h \
+	src/kg/text/passes.c src/kg/text/passes.h \
 	src/kg/text/predict.c \
 	src/kg/text/prompts.c src/kg/text/prompts.h \
 	src/kg/text/query_order.c src/kg/text/query_order.h \
+	src/kg/text/scoring.c src/kg/text/scoring.h \
 	src/kg/text/shards.c src/kg/text/shards.h \
 	src/kg/text/text_rules.c src/kg/text/text_rules.h \
 	src/kg/text/tokenizer.c src/kg/text/tokenizer.h \

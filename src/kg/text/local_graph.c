@@ -3,7 +3,6 @@
 #include "kg/text/commands.h"
 
 struct local_branch {
-    struct graph_branch branch;
     struct graph_model *model;
     enum graph_view view;
     const struct pair *pairs;
@@ -13,7 +12,7 @@ static int ask(struct graph_branch *branch, enum graph_view view, const struct p
                int count, struct error *error)
 {
     (void)count, (void)error;
-    struct local_branch *local = (struct local_branch *)branch;
+    struct local_branch *local = branch->state;
     local->view = view;
     local->pairs = pairs;
     return 0;
@@ -21,7 +20,7 @@ static int ask(struct graph_branch *branch, enum graph_view view, const struct p
 
 static int hear(struct graph_branch *branch, int count, float *answer, struct error *error)
 {
-    const struct local_branch *local = (struct local_branch *)branch;
+    const struct local_branch *local = branch->state;
     float *logits = answer + (size_t)count * branch->identity.width;
     return graph_answer(local->model, local->view, local->pairs, count, answer, logits, error);
 }
@@ -29,7 +28,9 @@ static int hear(struct graph_branch *branch, int count, float *answer, struct er
 static void close_local(struct graph_branch *branch, bool succeeded)
 {
     (void)succeeded;
-    graph_close(((struct local_branch *)branch)->model);
+    struct local_branch *local = branch->state;
+    graph_close(local->model);
+    free(local);
     free(branch);
 }
 
@@ -37,14 +38,17 @@ struct graph_branch *graph_branch_load(const char *folder, struct device *device
                                        struct error *error)
 {
     struct local_branch *local = NEW(struct local_branch, 1, error);
-    if (!local)
+    struct graph_branch *branch = local ? NEW(struct graph_branch, 1, error) : NULL;
+    if (!branch) {
+        free(local);
         return NULL;
-    local->branch =
-        (struct graph_branch){.depth = 1, .ask = ask, .hear = hear, .close = close_local};
+    }
+    *branch = (struct graph_branch){
+        .depth = 1, .ask = ask, .hear = hear, .close = close_local, .state = local};
     if ((local->model = graph_open(folder, device, error)) &&
-        graph_identify(local->model, &local->branch.identity, error) == 0)
-        return &local->branch;
-    close_local(&local->branch, false);
+        graph_identify(local->model, &branch->identity, error) == 0)
+        return branch;
+    close_local(branch, false);
     return NULL;
 }
 
@@ -59,10 +63,10 @@ static int run_here(text_command *command, int argc, char **argv, struct error *
 {
     const char *folder = NULL;
     struct graph_access access = {
-        "text",
-        {OPTION_TEXT("graph", "DIR", &folder, "what 'graph train' wrote, to fuse with")},
-        open_local,
-        &folder};
+        .variant = "text",
+        .options = {OPTION_TEXT("graph", "DIR", &folder, "what 'graph train' wrote, to fuse with")},
+        .open = open_local,
+        .settings = &folder};
     return command(argc, argv, &access, error);
 }
 

@@ -93,8 +93,8 @@ int network_inspect(struct network_plan *plan, const char *folder, struct error 
     return weights_stored_format(&plan->config, folder, &plan->stored, error);
 }
 
-static int check_fit(const struct network_plan *plan, const char *folder, struct device *device,
-                     struct error *error)
+int network_check_fit(const struct network_plan *plan, const char *folder, struct device *device,
+                      struct error *error)
 {
     struct network_plan smaller = *plan;
     smaller.four_bits = true;
@@ -121,7 +121,8 @@ struct network *network_load(const struct network_plan *plan, const char *folder
     if (plan->fp8 && weights_check_fp8(&plan->config, device, error) < 0)
         return NULL;
     struct network *network = NEW(struct network, 1, error);
-    if (check_fit(plan, folder, device, error) < 0 || allocate(network, plan, device, error) < 0 ||
+    if (network_check_fit(plan, folder, device, error) < 0 ||
+        allocate(network, plan, device, error) < 0 ||
         weights_load(&network->weights, device, folder, error) < 0)
         release_network(&network);
     return network;

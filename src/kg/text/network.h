@@ -44,8 +44,11 @@ int network_measure(const struct network_plan *plan, size_t *bytes, struct error
 /* Fills in the plan's `config` and `stored` from a model's folder. */
 int network_inspect(struct network_plan *plan, const char *folder, struct error *error);
 
-/* Refuses a network that will not fit, with the code ENOMEM, before it reads any weight. The
- * parameters start as zeros. */
+/* Fails with the code ENOMEM if the device lacks the room. `folder` is for the message. */
+int network_check_fit(const struct network_plan *plan, const char *folder, struct device *device,
+                      struct error *error);
+
+/* Checks the fit before it reads any weight. The parameters start as zeros. */
 struct network *network_load(const struct network_plan *plan, const char *folder,
                              struct device *device, struct error *error);
 

@@ -3,9 +3,11 @@
 #include <sys/param.h>
 
 #include "kg/pairs/answers.h"
+#include "kg/split/team.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
 #include "kg/text/query_order.h"
+#include "kg/text/scoring.h"
 #include "kg/text/trained.h"
 
 /* The queries of a block may be scored in any order. With very many relations a block has fewer. */
@@ -39,6 +41,8 @@ int text_eval(int argc, char **argv, const struct graph_access *access, struct e
     if (options_parse(argc, argv, specs, NULL, error) < 0 ||
         trained_load(&branch, folder, access, error) < 0)
         return -1;
+    if (team_is_worker(access->team))
+        return scoring_serve(&branch, error);
     if (model_load_data(&dataset, data, branch.settings, &branch.labels, FOR_MEASURING, error) <
             0 ||
         text_branch_check_data(&branch, &dataset, error) < 0)
@@ -65,19 +69,19 @@ static int save_after_failure(struct answers *answers, struct error *error)
 
 /* Scores come in the query order, and wait here until all before them in the file have come. */
 struct waiting {
-    struct branch_scores pass, block;
+    struct branch_scores block;
     bool is_scored[MOST_IN_BLOCK];
 };
 
 static void waiting_free(struct waiting *waiting)
 {
-    branch_scores_free(&waiting->pass);
     branch_scores_free(&waiting->block);
 }
 
-static void keep_pass(struct waiting *waiting, const uint16_t *places)
+static void keep_pass(struct waiting *waiting, const struct branch_scores *pass,
+                      const uint16_t *places)
 {
-    const struct branch_scores *pass = &waiting->pass, *block = &waiting->block;
+    const struct branch_scores *block = &waiting->block;
     size_t relations = pass->relations, bytes = relations * sizeof(float);
     for (size_t i = 0; i < pass->pairs; i++) {
         size_t from = i * relations, to = places[i] * relations;
@@ -98,20 +102,17 @@ static struct pair_scores shown_from(const struct text_branch *branch,
         .score = scores->fused + at, .graph = scores->graph + at, .text = scores->text + at};
 }
 
-static int answer_block(struct text_branch *branch, struct answers *answers,
-                        struct waiting *waiting, struct query_order block, size_t size,
-                        struct error *error)
+static int answer_block(const struct text_branch *branch, struct scoring *scoring,
+                        struct answers *answers, struct waiting *waiting, const uint16_t *places,
+                        size_t size, struct error *error)
 {
     memset(waiting->is_scored, 0, sizeof waiting->is_scored);
     for (size_t scored = 0, answered = 0; scored < size;) {
-        int count = text_branch_score(branch, block.pairs + scored, size - scored, &waiting->pass,
-                                      0, error);
-        if (count < 0)
+        struct branch_scores pass;
+        if (scoring_next(scoring, &pass, error) < 0)
             return save_after_failure(answers, error);
-        waiting->pass.pairs = count;
-        mix_apply(branch->mix_weights, &waiting->pass);
-        keep_pass(waiting, block.places + scored);
-        scored += count;
+        keep_pass(waiting, &pass, places + scored);
+        scored += pass.pairs;
 
         size_t first = answered;
         while (answered < size && waiting->is_scored[answered])
@@ -141,16 +142,15 @@ static int answer_all(struct text_branch *branch, struct answers *answers, struc
     int relations = branch->labels.relations.count;
     size_t count, block = MIN(MOST_IN_BLOCK, MAX(BATCH_MOST_PAIRS, MOST_BLOCK_SCORES / relations));
     const struct pair *queries = answers_pending(answers, &count);
-    if (order_queries(branch, &order, queries, count, block, error) < 0 ||
-        branch_scores_allocate(&waiting.pass, BATCH_MOST_PAIRS, relations, error) < 0 ||
+    AUTO_SCORING struct scoring *scoring = scoring_open(branch, NULL, NULL, error);
+    if (!scoring || order_queries(branch, &order, queries, count, block, error) < 0 ||
         branch_scores_allocate(&waiting.block, block, relations, error) < 0)
         return -1;
-    graph_feed_start(&branch->feed, VIEW_ALL, order.pairs, count);
-    for (size_t first = 0; first < count; first += block) {
-        struct query_order rest = {order.pairs + first, order.places + first};
-        if (answer_block(branch, answers, &waiting, rest, MIN(block, count - first), error) < 0)
+    scoring_start(scoring, (struct pair_run){VIEW_ALL, order.pairs, count, block});
+    for (size_t first = 0; first < count; first += block)
+        if (answer_block(branch, scoring, answers, &waiting, order.places + first,
+                         MIN(block, count - first), error) < 0)
             return -1;
-    }
     return answers_finish(answers, error);
 }
 
@@ -174,12 +174,15 @@ int text_predict(int argc, char **argv, const struct graph_access *access, struc
         return fail_usage(error, "%s needs --queries FILE", argv[0]);
     branch.options.entity_text = options.names.entities;
     if (known_check_option(options.known, error) < 0 ||
-        trained_load(&branch, options.model, access, error) < 0 ||
-        answers_read_facts(&options, &facts, data, branch.settings, &branch.labels, error) < 0)
+        trained_load(&branch, options.model, access, error) < 0)
+        return -1;
+    if (team_is_worker(access->team))
+        return scoring_serve(&branch, error);
+    if (answers_read_facts(&options, &facts, data, branch.settings, &branch.labels, error) < 0)
         return -1;
     options.names.entities.columns = branch.options.entity_text.columns;
     AUTO_ANSWERS struct answers *answers =
-        answers_open(&options, access->rung, &branch.labels, error);
+        answers_open(&options, access->variant, &branch.labels, error);
     if (!answers || answer_all(&branch, answers, error) < 0)
         return -1;
     branch.succeeded = true;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kg/graph/stored.h"
+#include "kg/split/team.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
 #include "kg/text/trained.h"
@@ -122,12 +123,14 @@ int text_train(int argc, char **argv, const struct graph_access *access, struct 
     struct checkpoint_origin saved;
     AUTO(text_branch_free) struct text_branch branch = {0};
     AUTO(dataset_free) struct dataset dataset = {0};
-    if (parse_options(argc, argv, access, &options, &branch.options, error) < 0 ||
-        model_folder_claim(options.out, "text", error) < 0 ||
+    if (parse_options(argc, argv, access, &options, &branch.options, error) < 0)
+        return -1;
+    if (team_is_worker(access->team))
+        return 0; /* the leader trains alone */
+    if (model_folder_claim(options.out, "text", error) < 0 ||
         checkpoint_begin(&options.checkpoint, error) < 0 ||
         checkpoint_peek(&options.checkpoint, "text", &saved, error) < 0 ||
-        !(branch.device = compute_open(&branch.options.compute, error)) ||
-        access->open(access, branch.device, &branch.graph, error) < 0)
+        text_branch_open(&branch, access, error) < 0)
         return -1;
     /* A run that is resumed keeps the prompt that it began with. */
     branch.version = saved.version == PROMPT_GRAPH_FIRST ? PROMPT_GRAPH_FIRST : PROMPT_NEWEST;

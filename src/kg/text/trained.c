@@ -108,9 +108,7 @@ int trained_load(struct text_branch *branch, const char *folder, const struct gr
     if (adopt_settings(branch, folder, error) < 0 ||
         (json_integer(branch->settings, "rank") &&
          adapter_read_settings(&lora, folder, error) < 0) ||
-        !(branch->device = compute_open(&branch->options.compute, error)) ||
-        access->open(access, branch->device, &branch->graph, error) < 0 ||
-        check_graph(branch, folder, error) < 0 ||
+        text_branch_open(branch, access, error) < 0 || check_graph(branch, folder, error) < 0 ||
         text_branch_start(branch, &lora, false, error) < 0)
         return -1;
     return load_parameters(branch, folder, file, error);

@@ -1,0 +1,25 @@
+/*
+ * The plain split: the graph branch on one node and the text branch on another. The graph node
+ * says which model it has. The text node then asks about batches of pairs well ahead of need, which
+ * hides the round trip, and the graph node answers each in turn.
+ */
+#ifndef EROS_KG_SPLIT_REMOTE_GRAPH_H
+#define EROS_KG_SPLIT_REMOTE_GRAPH_H
+
+#include "kg/compute.h"
+#include "kg/split/link.h"
+#include "kg/text/graph_branch.h"
+#include "lib/base/json.h"
+
+/* Loads the model in `folder`, and answers until the text node is done. */
+int remote_graph_serve(struct link *link, const char *folder, const struct compute_options *compute,
+                       struct error *error);
+
+/* The text node's side. It takes over `link`. */
+struct graph_branch *remote_graph_open(struct link *link, struct error *error);
+
+void graph_identity_write(const struct graph_identity *identity, json_object *json);
+int graph_identity_read(struct graph_identity *identity, const json_object *json,
+                        struct error *error);
+
+#endif
