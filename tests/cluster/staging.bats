@@ -145,7 +145,7 @@ EOF
 @test "cancelling a job ends the reading of its inputs" {
     as_user user1 mkdir data
     as_user user1 truncate -s 64M data/hollow-{1..5000} # minutes of hashing, and they take no room
-    write_script <<<$'#EROS input data\ntrue'
+    write_script <<<$'#EROS input data\n#EROS output result\ntrue'
     open_inputs() { find "/proc/$(sandbox pid eros erosd)/fd" -lname '*/hollow-*' | wc -l; }
     id=$(submit job.sh)
     wait_until 60 prints 1 open_inputs
