@@ -104,11 +104,13 @@ static int cut_file(struct pieces *pieces, int fd, const struct grain *grain, un
 static int cut(struct pieces *pieces, int fd, const struct grain *grain,
                bool (*goes_on)(void *watcher, int64_t bytes), void *watcher, struct error *error)
 {
-    AUTO_FREE unsigned char *window = malloc(WINDOW_BYTES);
     pieces->data = malloc(PIECES_BYTES_MAX);
-    if (!window || !pieces->data)
+    unsigned char *window = pieces->data ? malloc(WINDOW_BYTES) : NULL;
+    if (!window)
         return fail_memory(error);
-    return cut_file(pieces, fd, grain, window, goes_on, watcher, error);
+    int status = cut_file(pieces, fd, grain, window, goes_on, watcher, error);
+    free(window);
+    return status;
 }
 
 int pieces_cut(struct pieces *pieces, int fd, struct error *error)
