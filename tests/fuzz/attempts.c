@@ -83,6 +83,8 @@ static void add_attempt(int job_id, enum phase phase, const char *members)
     attempt->phase = phase;
     attempt->script_started = phase == PHASE_RUNNING ? time(NULL) : 0;
     attempt->task = FILE_TASK_NOTES; /* which never ends, so no thread is started */
+    HOLD(&controller.posting);
+    HOLD(&controller.lock);
     attempts_add(&controller, attempt);
 }
 
