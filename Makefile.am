@@ -10,16 +10,12 @@ pkglibexec_PROGRAMS =
 noinst_LTLIBRARIES =
 check_PROGRAMS =
 check_LTLIBRARIES =
-dist_doc_DATA =
 TESTS =
 EXTRA_DIST =
 CLEANFILES =
-man_pages =
 # For targets under a conditional, where automake allows no second .PHONY.
 phony_targets =
 .PHONY: $(phony_targets)
-
-dist_doc_DATA += CHANGELOG.md CONTRIBUTING.md README.md doc/admin.md doc/architecture.md doc/owners.md doc/power.md
 
 include src/lib/base/local.mk
 include src/lib/net/local.mk
@@ -62,7 +58,6 @@ include tests/kg/local.mk
 include tests/reference/local.mk
 include tests/frameworks/local.mk
 include tests/bench/workloads.mk
-man_pages += doc/man/eros-kg-files.5
 endif
 
 include src/cli/fit/local.mk

@@ -51,8 +51,6 @@ spank_eros_la_LDFLAGS = $(plugin_ldflags) \
 spank_eros_la_CFLAGS = $(AM_CFLAGS) $(CRYPTO_CFLAGS)
 spank_eros_la_LIBADD = libprocess.la libcredential.la $(CRYPTO_LIBS) $(PLANNER_LIBS) libbase.la
 
-dist_doc_DATA += doc/policy.md doc/view.md
-
 check_PROGRAMS += tests/fuzz/submission
 TESTS += tests/fuzz/submission
 tests_fuzz_submission_SOURCES = tests/fuzz/submission.c $(job_submit_eros_la_SOURCES)

@@ -42,7 +42,6 @@ eros_CPPFLAGS = $(AM_CPPFLAGS) $(SMARTCOLS_CFLAGS) \
 eros_LDADD = libbind.la libdoctor.la libadmin.la libfit.la libmodel.la libforecast.la libgpu.la \
 	libjobdesc.la libstage.la libnet.la $(PLANNER_LIBS) libbase.la \
 	$(SMARTCOLS_LIBS) $(SLURM_LIBS) $(IN_JOB_LDFLAGS)
-man_pages += doc/man/eros-fetch.1
 
 check_PROGRAMS += tests/unit/fetch
 TESTS += tests/unit/fetch

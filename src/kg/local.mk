@@ -71,5 +71,3 @@ kg_libraries = libkg.la libkernels.la libmodel.la libbase.la
 bin_PROGRAMS += eros-kg
 eros_kg_SOURCES = src/kg/main.c
 eros_kg_LDADD = $(kg_libraries) $(cuda_backend) $(CUDA_LIBS)
-
-dist_doc_DATA += doc/graph.md doc/workloads.md doc/workload-speed.md

@@ -9,5 +9,3 @@ eros_launch_SOURCES = \
 	src/launch/witness.c src/launch/witness.h
 eros_launch_LDFLAGS = $(IN_JOB_LDFLAGS)
 eros_launch_LDADD = libnet.la libprocess.la $(PLANNER_LIBS) libbase.la
-
-dist_doc_DATA += doc/checkpoints.md doc/jobs.md

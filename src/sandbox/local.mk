@@ -51,4 +51,3 @@ etc/slurm.conf.eros: etc/slurm.conf.eros.in Makefile
 EXTRA_DIST += src/sandbox/eros-sandbox.in etc/slurm.conf.eros.in
 CLEANFILES += src/sandbox/eros-sandbox etc/slurm.conf.eros
 EXTRA_DIST += bootstrap
-dist_doc_DATA += doc/sandbox.md

@@ -26,5 +26,4 @@ $(framework_checks): check-framework-%: stage
 check-frameworks: $(FRAMEWORKS:%=check-framework-%)
 
 phony_targets += check-frameworks $(framework_checks)
-dist_doc_DATA += doc/frameworks.md
 EXTRA_DIST += tests/frameworks

@@ -15,4 +15,3 @@ EXTRA_DIST += \
 	tests/matrix/imports.bats \
 	tests/matrix/leaks.bats \
 	tests/matrix/run
-dist_doc_DATA += doc/slurm.md

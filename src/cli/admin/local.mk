@@ -16,8 +16,6 @@ tests_unit_plugstack_LDADD = libadmin.la libbase.la $(CMOCKA_LIBS)
 tests_unit_slurm_conf_LDADD = libadmin.la libbase.la $(CMOCKA_LIBS)
 EXTRA_DIST += tests/cluster/enable.bats
 
-man_pages += doc/man/eros-enable.1 doc/man/eros-disable.1
-
 check_PROGRAMS += tests/fuzz/slurm_conf
 TESTS += tests/fuzz/slurm_conf
 tests_fuzz_slurm_conf_CPPFLAGS = $(AM_CPPFLAGS) -DFUZZ_EXAMPLES='"$(abs_top_builddir)/etc"'

@@ -33,6 +33,3 @@ tests_cluster_stale_plugin_la_LDFLAGS = -module -avoid-version -rpath /nonexiste
 
 TESTS += tests/cluster/doctor.bats tests/cluster/seeing.bats
 EXTRA_DIST += tests/cluster/doctor.bats tests/cluster/seeing.bats
-
-dist_doc_DATA += doc/seeing.md
-man_pages += doc/man/eros-doctor.1 doc/man/eros-metrics.1 doc/man/eros-status.1 doc/man/eros-why.1

@@ -7,9 +7,6 @@ TESTS += tests/unit/fit tests/unit/fit-command.bats
 tests_unit_fit_LDADD = libfit.la libmodel.la $(CMOCKA_LIBS) libbase.la
 EXTRA_DIST += tests/unit/fit-command.bats
 
-dist_doc_DATA += doc/fit.md
-man_pages += doc/man/eros-fit.1
-
 if WORKLOADS
 phony_targets += bench-fit
 bench-fit: eros tests/reference/network $(REFERENCE_ENV)/installed.txt

@@ -16,5 +16,3 @@ libkg_la_SOURCES += \
 	src/kg/discover/structure.c src/kg/discover/structure.h \
 	src/kg/discover/surroundings.c src/kg/discover/surroundings.h \
 	src/kg/for_discovery.h
-
-dist_doc_DATA += doc/discover.md

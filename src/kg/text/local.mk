@@ -39,5 +39,3 @@ src/kg/split/eros-split: src/kg/split/eros-split.in Makefile
 	$(AM_V_GEN)$(fill_in_paths) $(srcdir)/$@.in >$@ && chmod +x $@
 EXTRA_DIST += src/kg/split/eros-split.in
 CLEANFILES += src/kg/split/eros-split
-
-dist_doc_DATA += doc/text.md

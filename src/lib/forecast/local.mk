@@ -11,10 +11,6 @@ libforecast_la_SOURCES = \
 	src/lib/forecast/weekly.c src/lib/forecast/weekly.h
 libforecast_la_LIBADD = -lm
 
-dist_doc_DATA += doc/forecast.md doc/timeline.svg
-EXTRA_DIST += doc/timeline.sh
-man_pages += doc/man/eros-forecast.1
-
 check_PROGRAMS += tests/unit/brier tests/unit/forecast
 TESTS += tests/unit/brier tests/unit/forecast tests/cluster/forecast.bats
 EXTRA_DIST += tests/cluster/forecast.bats

@@ -44,5 +44,3 @@ EXTRA_DIST += \
 	tests/bench/scheduler/heartbeats.py \
 	tests/bench/scheduler/paths.py \
 	tests/cluster/paths.bats
-dist_doc_DATA += doc/paths.md
-man_pages += doc/man/eros-paths.1

@@ -59,8 +59,6 @@ check_PROGRAMS += tests/unit/saves
 TESTS += tests/unit/saves
 tests_unit_saves_LDADD = libjob.la $(tests_unit_stage_LDADD)
 
-dist_doc_DATA += doc/cache.md
-
 check_PROGRAMS += tests/unit/cache tests/fuzz/manifest
 TESTS += tests/unit/cache tests/fuzz/manifest tests/cluster/cache.bats
 EXTRA_DIST += tests/cluster/cache.bats tests/bench/scheduler/staging.py

@@ -48,6 +48,3 @@ EXTRA_DIST += tests/cluster/traffic.bats
 bench-throttle: stage tests/cluster/flow
 	$(run_scheduler_bench)/throttle.py tests/cluster/flow $(BENCH_FLAGS)
 EXTRA_DIST += tests/bench/scheduler/throttle.py
-
-dist_doc_DATA += doc/traffic.md
-man_pages += doc/man/eros-traffic.1

@@ -30,4 +30,3 @@ EXTRA_DIST += \
 	tests/bench/scheduler/power_trace.py \
 	tests/bench/scheduler/systems.py \
 	tests/bench/scheduler/work.sbatch
-dist_doc_DATA += doc/benchmarks.md doc/limits.md
