@@ -75,6 +75,17 @@ keys_in_page() {
     done
 }
 
+@test "the manual's sections of eros.conf are accepted beside the first file" {
+    export EROS_CONF=$BATS_TEST_TMPDIR/eros.conf
+    local page sections
+    for page in cache paths power traffic; do
+        sections=$(sed -n '/^ *```ini/,/^ *```$/{/```/d;s/^ *//;p}' "$SOURCE/doc/$page.md")
+        [[ $sections ]]
+        printf '%s\n' '[cluster]' 'Controller = eros' '[node cmg-cv16]' "$sections" >"$EROS_CONF"
+        "$PREFIX/sbin/erosd" --check
+    done
+}
+
 @test "systemd is told to restart a slurmd that has given up on its device" {
     grep -x Restart=on-failure "$PREFIX/lib/systemd/system/slurmd.service.d/eros.conf"
 }
