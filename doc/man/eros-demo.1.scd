@@ -20,7 +20,7 @@ It needs root and Debian's package *wordnet-base*, and no GPU.
 # OPTIONS
 
 *--hypotheses*
-	Run the ladder of graph and text models instead. This downloads a
+	Train and query the graph and the text branch instead. This downloads a
 	language model of 270 MB.
 
 # SEE ALSO

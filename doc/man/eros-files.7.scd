@@ -113,7 +113,8 @@ The submit directory cannot be written for another reason
 	The job fails with code 74, and the outputs are kept.
 
 The node leaves after the script has ended
-	The job waits for the node. The outputs are on its disk, or on its peer's.
+	The job is requeued, and waits for the node; its log may have Slurm's line about
+	that. The outputs are on the node's disk, or on its peer's.
 
 # SYMBOLIC LINKS
 

@@ -1,4 +1,4 @@
-eros-fit(1)
+eros-fit(1) "slurm-eros"
 
 # NAME
 

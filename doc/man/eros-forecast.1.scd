@@ -1,4 +1,4 @@
-eros-forecast(1)
+eros-forecast(1) "slurm-eros"
 
 # NAME
 
@@ -80,7 +80,8 @@ other hours, and may look likelier than they are.
 erosd writes each change at once, and the present state each minute. If it is killed, it
 loses that last minute.
 
-Any user can read the history. *PrivateData=nodes* or *events* in *slurm.conf*(5) keeps it
+Root and a node's *Owners* can read its whole history. Other users get the last eight weeks,
+with *owner* shown as *off*. *PrivateData=nodes* or *events* in *slurm.conf*(5) keeps all of it
 to root, and *PrivateData=jobs* hides other users' attempts.
 
 # METHOD

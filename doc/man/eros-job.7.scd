@@ -69,7 +69,8 @@ their files travel, and *eros-checkpoint*(1) how their work is saved.
 
 ## Syntax
 
-Directives stand in the comment block before the script's first command.
+Directives stand in the comment block before the script's first command. A later
+one is rejected, unless it follows a *<<*, which may begin another job's script.
 Keywords and long options may have any letter case. Spaces separate paths.
 Quotes and backslashes work as in the shell, and *#* starts a comment. To
 disable a line, write *##EROS*.
@@ -78,7 +79,7 @@ sbatch rejects a wrong line, and gives its number and the fix. It rejects
 variables, an asterisk in a path, a comma or semicolon outside quotes, and the
 typographic dashes, quotes and spaces that come with pasted text.
 
-It only warns of a path that has *?*, *%j*, a wide space or a final backslash,
+It only warns of a path that has *?*, *%j*, *{1..3}*, a wide space or a final backslash,
 and takes that path as it stands. It also warns of *# EROS variant*, which the
 space makes a comment.
 
@@ -110,7 +111,8 @@ Negation with *!*, and a double asterisk for several folders, are refused.
 
 It holds directives without the *#EROS*, and its paths are relative to its own
 folder. It applies to whatever sbatch submits in or below that folder: a script,
-*--wrap* or standard input. An empty file applies too. If the script has
+*--wrap* or standard input. An empty file applies too. An *#SBATCH* line in it
+is only a comment, and gets a warning. If the script has
 directives of some kind, the file's directives of that kind are ignored.
 
 sbatch takes the nearest _.eros_, from the submit directory upwards. If
@@ -161,7 +163,8 @@ whatever the variant leaves out.
 	as ambiguous.
 
 *--max-latency* _TIME_
-	The longest round trip between any two of the nodes, such as _5ms_.
+	The longest round trip between any two of the nodes, such as _5ms_. Both link
+	options are refused beside *--nodes=1*.
 
 ## The choice
 

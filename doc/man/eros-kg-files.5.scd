@@ -17,19 +17,22 @@ With a header, the columns are found by these headings, in any letter case and
 with any spaces, hyphens or underscores:
 
 *subject*
-	subject, subject\_id, head, src, source, from
+	subject, subject\_id, head, head\_id, head\_entity, source\_id, src, entity1,
+	source, from, s, h
 
 *relation*
-	relation, relation\_type, predicate, type, label
+	relation, relation\_type, relation\_id, relationship, predicate, rel, edge,
+	type, label, r, p
 
 *object*
-	object, object\_id, tail, dst, target, to
+	object, object\_id, tail, tail\_id, tail\_entity, target\_id, dst, entity2,
+	target, to, o, t
 
 *time*
 	time, timestamp, date, day, year
 
 *subject\_domain*, *object\_domain*
-	The same.
+	Only these two headings.
 
 *--columns* _ROLE=COLUMN,..._ names them by heading or by number, and then only
 those are read. With numbers, add _header=yes_ if the first row was taken for a
@@ -38,9 +41,10 @@ triple, or _header=no_ for the reverse.
 A file needs *--columns*, and is refused without it, in these cases:
 
 - Two headings fit one role, or there is no known header and over four columns.
-- A heading with other meanings stands beside a column of unknown use. _type_
-  and _label_ allow no such column. _source_, _target_, _from_ and _to_ allow
-  one only after the triple's three.
+- A role's heading is a word that tables also use for other things, and the file
+  has a column of unknown use. For _edge_, _type_ and _label_, any such column
+  counts. For _source_, _target_, _from_, _to_ and single letters, only one that
+  stands before the last of the triple's three.
 - An unnamed fourth column holds only 1, 0 or -1, which may mean true and false.
 - The file is OpenKE's, in which the relation comes last.
 
@@ -88,9 +92,18 @@ branches count equally.
 
 *--entity-text* and *--relation-text* take rows of label and text, Hakken's nodes
 file, or rows of name and label in a file whose name has _2id._ in it. Under a
-header, the label is _id_, _node\_id_ or _label_, and the text is _text_, _name_,
-_node\_name_, _description_ or _gloss_. Answers prefer a name, and the language model
-a description. *--entity-columns* and *--relation-columns* take _label=A,text=B_.
+header, the columns are found by these headings:
+
+*label*
+	label, id, entity, relation or node; one of the last three with \_id; or any
+	heading that ends in index or idx
+
+*text*
+	text; name, entity\_name, relation\_name, node\_name; description, definition,
+	gloss
+
+Answers prefer a name, and the language model a description. *--entity-columns*
+and *--relation-columns* take _label=A,text=B_.
 
 An empty cell means no text. A label's first text counts, and unknown labels are
 passed over.

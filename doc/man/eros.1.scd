@@ -35,7 +35,7 @@ Each has a page of its own, such as *eros-status*(1).
 
 *status*, *why*, *plan*, *forecast*, *fit*, *wake*
 	For users: what runs, why a job waits, what would run, when nodes are
-	likely to be on, what a variant needs, and waking a node.
+	likely to be on, whether a model fits a card, and waking a node.
 
 *fetch*
 	For users: copy a job's checkpoint, or its undelivered files.

@@ -123,7 +123,8 @@ heard. A section needs no keys.
 
 *Owners* = _anyone on the machine_
 	Users who may pause and resume it and set its terms, besides root. They also
-	see its interface counters in *eros-traffic*(1).
+	see its interface counters in *eros-traffic*(1), and its whole history in
+	*eros-forecast*(1).
 
 *LendHours* = always
 	When jobs may run, by the node's own time zone, as in *18:00-08:00* or

@@ -176,7 +176,8 @@ A pending job wakes nodes as follows.
 - A job that is held, or waits for a time, a dependency or a limit, wakes
   nothing.
 
-A node is also woken for a finished script's results that are only on its disk.
+A node that is reserved for others is not woken for a job, and does not count as
+room for it. A node is also woken for a finished script's results that are only on its disk.
 *eros-wake*(1) says when a node is never woken.
 
 Each method in *Wake* gets *WakeTimeout*. The wake has succeeded once slurmd has
