@@ -21,13 +21,14 @@ TESTS += tests/kg/report_units
 tests_kg_report_units_LDADD = $(tests_kg_units_LDADD)
 
 kg_fuzz_targets = tests/fuzz/model tests/fuzz/ntriples \
-	tests/fuzz/safetensors tests/fuzz/tokenizer tests/fuzz/triples
+	tests/fuzz/safetensors tests/fuzz/split tests/fuzz/tokenizer tests/fuzz/triples
 check_PROGRAMS += $(kg_fuzz_targets)
 TESTS += $(kg_fuzz_targets)
 kg_fuzz_libraries = libfuzz.la $(kg_libraries) $(cuda_backend) $(CUDA_LIBS)
 tests_fuzz_model_LDADD = libfit.la $(kg_fuzz_libraries)
 tests_fuzz_ntriples_LDADD = $(kg_fuzz_libraries)
 tests_fuzz_safetensors_LDADD = $(kg_fuzz_libraries)
+tests_fuzz_split_LDADD = $(kg_fuzz_libraries)
 tests_fuzz_tokenizer_LDADD = $(kg_fuzz_libraries)
 tests_fuzz_triples_LDADD = $(kg_fuzz_libraries)
 

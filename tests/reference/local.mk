@@ -32,7 +32,11 @@ bench-text: tests/reference/network $(REFERENCE_ENV)/installed.txt
 bench-one-subject: eros-kg
 	python3 $(srcdir)/tests/bench/one_subject.py --program ./eros-kg $(BENCH_FLAGS)
 
-phony_targets += check-reference bench-text bench-one-subject
+bench-split: eros-kg
+	EROS_BUILD=$(abs_top_builddir) $(srcdir)/tests/bench/with-munged.sh \
+		python3 $(srcdir)/tests/bench/split.py --program ./eros-kg $(BENCH_FLAGS)
+
+phony_targets += check-reference bench-text bench-one-subject bench-split
 
 EXTRA_DIST += \
 	tests/bench/one_subject.py tests/bench/split.py tests/bench/text.py \

@@ -2,12 +2,12 @@
  * eros-kg split. Its leader and its workers run the text branch's own commands, each with another
  * way to the graph branch. team.h says how they find each other.
  */
+#include "kg/text/commands.h"
 #include "kg/command.h"
 #include "kg/discover/command.h"
 #include "kg/memory.h"
 #include "kg/split/remote_graph.h"
 #include "kg/split/team.h"
-#include "kg/text/commands.h"
 #include "lib/base/text.h"
 
 struct split_options {

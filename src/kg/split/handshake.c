@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/random.h>
 
-#include "kg/split/link.h"
+#include "kg/split/messages.h"
 #include "lib/base/json.h"
 #include "lib/base/text.h"
 #include "lib/net/credential.h"
@@ -42,7 +42,7 @@ static int hear(const struct exchange *exchange, const char *key, char *text, si
     AUTO_FREE struct message *message =
         message_read(exchange->fd, LARGEST_GREETING, exchange->timeout, error);
     AUTO_JSON json_object *greeting =
-        message ? json_parse(message->bytes, message->size, error) : NULL;
+        message ? message_json(message, MESSAGE_GREETING, error) : NULL;
     if (!greeting)
         return -1;
     if (json_integer(greeting, "version") != PROTOCOL_VERSION)
@@ -51,7 +51,8 @@ static int hear(const struct exchange *exchange, const char *key, char *text, si
                     json_integer(greeting, "version"), PROTOCOL_VERSION);
     if (json_child(greeting, "refused"))
         return fail(error, "it refused this side: %s", json_text(greeting, "refused"));
-    text_put(text, size, "%s", json_text(greeting, key));
+    if (!text_put(text, size, "%s", json_text(greeting, key)) || !text[0])
+        return fail(error, "its %s is missing or too long", key);
     return 0;
 }
 

@@ -1,84 +1,29 @@
 #include "kg/split/remote_graph.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "kg/memory.h"
+#include "kg/split/messages.h"
 #include "lib/base/log.h"
-#include "lib/base/text.h"
 
 enum {
     QUESTIONS_AHEAD = LINK_MOST_WAITING / 2
 };
 
-struct question {
-    int32_t view, count;
-    struct pair pairs[GRAPH_BATCH];
-};
-
-void graph_identity_write(const struct graph_identity *identity, json_object *json)
-{
-    json_set_integer(json, "width", identity->width);
-    json_set_integer(json, "entities", identity->entities);
-    json_set_integer(json, "relations", identity->relations);
-    json_set_text(json, "model", identity->model);
-    json_set_text(json, "data", identity->data);
-    json_set_text(json, "settings", identity->settings);
-}
-
-int graph_identity_read(struct graph_identity *identity, const json_object *json,
-                        struct error *error)
-{
-    int64_t width = json_integer(json, "width"), relations = json_integer(json, "relations");
-    int64_t most = LINK_LARGEST_MESSAGE / sizeof(float) / GRAPH_BATCH;
-    if (width < 1 || relations < 1 || width > most - relations)
-        return fail(error, "the graph node's answers must have from 2 to %lld numbers a pair",
-                    (long long)most);
-    *identity = (struct graph_identity){.width = (int)width,
-                                        .entities = (int)json_integer(json, "entities"),
-                                        .relations = (int)relations};
-    TEXT_PUT(identity->model, "%s", json_text(json, "model"));
-    TEXT_PUT(identity->data, "%s", json_text(json, "data"));
-    TEXT_PUT(identity->settings, "%s", json_text(json, "settings"));
-    return 0;
-}
-
 static int send_identity(struct link *link, const struct graph_identity *identity,
                          struct error *error)
 {
-    AUTO_JSON json_object *json = json_object_new_object();
-    graph_identity_write(identity, json);
+    AUTO_JSON json_object *json = graph_identity_write(identity);
     const char *line = json_line(json);
     return link_send(link, MESSAGE_IDENTITY, line, strlen(line), error);
-}
-
-static bool is_answerable(const struct question *question, int entities)
-{
-    if (question->view < 0 || question->view >= VIEW_COUNT || question->count < 1 ||
-        question->count > GRAPH_BATCH)
-        return false;
-    for (const struct pair *pair = question->pairs; pair < question->pairs + question->count;
-         pair++)
-        if (MIN(pair->subject, pair->object) < 0 || MAX(pair->subject, pair->object) >= entities)
-            return false;
-    return true;
-}
-
-static int read_question(const struct message *message, int entities, struct question *question,
-                         struct error *error)
-{
-    if (message->kind == MESSAGE_QUESTION && message->size == sizeof *question &&
-        is_answerable(memcpy(question, message->bytes, sizeof *question), entities))
-        return 0;
-    return fail(error, "the text node sent something that is not a question about this graph");
 }
 
 static int answer_next(struct link *link, struct graph_branch *graph, float *answer,
                        struct error *error)
 {
     AUTO_FREE struct message *message = link_receive(link, error);
-    struct question question;
-    if (!message || read_question(message, graph->identity.entities, &question, error) < 0 ||
+    struct graph_question question;
+    if (!message || graph_question_read(&question, message, graph->identity.entities, error) < 0 ||
         graph->ask(graph, question.view, question.pairs, question.count, error) < 0 ||
         graph->hear(graph, question.count, answer, error) < 0)
         return -1;
@@ -121,7 +66,7 @@ static int fail_lost(struct error *error)
 static int ask(struct graph_branch *branch, enum graph_view view, const struct pair *pairs,
                int count, struct error *error)
 {
-    struct question question = {.view = (int32_t)view, .count = count};
+    struct graph_question question = {.view = (int32_t)view, .count = count};
     memcpy(question.pairs, pairs, count * sizeof *pairs);
     return link_send(branch->state, MESSAGE_QUESTION, &question, sizeof question, error) < 0
                ? fail_lost(error)
@@ -156,8 +101,11 @@ static void close_remote(struct graph_branch *branch, bool succeeded)
 static int receive_identity(struct link *link, struct graph_identity *identity, struct error *error)
 {
     AUTO_FREE struct message *message = link_receive(link, error);
-    AUTO_JSON json_object *json = message ? json_parse(message->bytes, message->size, error) : NULL;
-    return json ? graph_identity_read(identity, json, error) : -1;
+    if (!message)
+        return -1;
+    if (graph_identity_read(identity, message, error) < 0)
+        return fail_in(error, "cannot work with %s", link_peer(link));
+    return 0;
 }
 
 struct graph_branch *remote_graph_open(struct link *link, struct error *error)

@@ -9,7 +9,6 @@
 #include "kg/compute.h"
 #include "kg/split/link.h"
 #include "kg/text/graph_branch.h"
-#include "lib/base/json.h"
 
 /* Loads the model in `folder`, and answers until the text node is done. */
 int remote_graph_serve(struct link *link, const char *folder, const struct compute_options *compute,
@@ -17,9 +16,5 @@ int remote_graph_serve(struct link *link, const char *folder, const struct compu
 
 /* The text node's side. It takes over `link`. */
 struct graph_branch *remote_graph_open(struct link *link, struct error *error);
-
-void graph_identity_write(const struct graph_identity *identity, json_object *json);
-int graph_identity_read(struct graph_identity *identity, const json_object *json,
-                        struct error *error);
 
 #endif

@@ -5,16 +5,10 @@
 
 #include "kg/checkpoint.h"
 #include "kg/memory.h"
+#include "kg/split/messages.h"
 #include "kg/split/remote_graph.h"
-#include "kg/text/prompts.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
-#include "lib/base/text.h"
-
-enum {
-    TASK_VERSION = 1, /* of all that a leader and its workers say after the handshake */
-    LARGEST_JSON = 1 << 16
-};
 
 enum worker_state {
     WORKER_ABSENT, /* not called, or gone */
@@ -45,9 +39,7 @@ struct team {
 
     /* A worker's. */
     struct link *leader;
-    bool wants_graph;
-    struct graph_identity graph;
-    int prompt_version;
+    struct worker_task given;
 };
 
 struct team *team_new(struct error *error)
@@ -121,14 +113,6 @@ int team_set_workers(struct team *team, const char *addresses, bool has_graph,
     return 0;
 }
 
-static json_object *new_task(const char *name)
-{
-    json_object *task = json_object_new_object();
-    json_set_integer(task, "version", TASK_VERSION);
-    json_set_text(task, "task", name);
-    return task;
-}
-
 static struct link *call_worker(const struct meeting *meeting, struct call *call, const char *task,
                                 struct error *error)
 {
@@ -146,7 +130,7 @@ struct graph_branch *team_give_graph(struct team *team, struct error *error)
     team->count--;
     for (int i = 0; i < team->count; i++)
         team->workers[i].meeting = team->workers[i + 1].meeting;
-    AUTO_JSON json_object *task = new_task("graph");
+    AUTO_JSON json_object *task = worker_task_write(&(struct worker_task){.serves_graph = true});
     struct call call = CALL_DEFAULTS;
     struct link *link = call_worker(&meeting, &call, json_line(task), error);
     return link ? remote_graph_open(link, error) : NULL;
@@ -163,11 +147,11 @@ static void *call_in_background(void *argument)
 int team_call(struct team *team, const struct graph_identity *graph, int prompt_version,
               struct error *error)
 {
-    AUTO_JSON json_object *task = new_task("share");
-    team->can_take_graph = false;
+    struct worker_task share = {.prompt_version = prompt_version};
     if (graph)
-        graph_identity_write(graph, json_add_object(task, "graph"));
-    json_set_integer(task, "prompt", prompt_version);
+        share.graph = *graph;
+    AUTO_JSON json_object *task = worker_task_write(&share);
+    team->can_take_graph = false;
     if (!(team->task = strdup(json_line(task))))
         return fail_memory(error);
     for (int i = 0; i < team->count; i++) {
@@ -187,43 +171,24 @@ void team_drop(struct team *team, int index, const struct error *why)
     team->workers[index].state = WORKER_ABSENT;
 }
 
-static json_object *parse_message(const struct message *message, struct error *error)
-{
-    if (message->size <= LARGEST_JSON)
-        return json_parse(message->bytes, message->size, error);
-    error_set(error, 0, "it has more than %d bytes", LARGEST_JSON);
-    return NULL;
-}
-
-static int match_offer(const struct link *link, const struct message *message,
-                       json_object *settings, struct error *error)
-{
-    AUTO_JSON json_object *offer = parse_message(message, error);
-    if (!offer)
-        return fail_in(error, "cannot read the offer of %s", link_peer(link));
-    json_object_object_foreach (settings, key, value)
-        if (!json_object_equal(value, json_child(offer, key)))
-            return fail(error, "%s differs from this node in its %s", link_peer(link), key);
-    return 0;
-}
-
 static int hear_offer(struct worker *worker, json_object *settings, struct error *error)
 {
-    for (;;) {
+    for (int i = 0; i < LINK_MOST_WAITING; i++) {
         AUTO_FREE struct message *message = NULL;
         int status = link_poll(worker->link, 0, &message, error);
         if (status <= 0)
             return status;
         if (message->kind != MESSAGE_OFFER)
             continue;
-        if (match_offer(worker->link, message, settings, error) < 0) {
+        if (offer_match(message, settings, error) < 0) {
             link_say_done(worker->link);
-            return -1;
+            return fail_in(error, "cannot work with %s", link_peer(worker->link));
         }
         log_line("%s takes a share", link_peer(worker->link));
         worker->state = WORKER_ADMITTED;
         return 0;
     }
+    return 0;
 }
 
 static int look_after(struct worker *worker, json_object *settings, struct error *error)
@@ -276,26 +241,6 @@ struct link *team_worker(struct team *team, int index)
     return team->workers[index].state == WORKER_ADMITTED ? team->workers[index].link : NULL;
 }
 
-static int read_task(struct team *team, const struct message *message, struct error *error)
-{
-    if (message->kind != MESSAGE_TASK)
-        return fail(error, "it sent something else");
-    AUTO_JSON json_object *task = parse_message(message, error);
-    if (!task)
-        return -1;
-    if (json_integer(task, "version") != TASK_VERSION)
-        return fail(error, "it has another version of eros-kg");
-    team->wants_graph = text_equal(json_text(task, "task"), "graph");
-    if (team->wants_graph)
-        return 0;
-    int64_t prompt = json_integer(task, "prompt");
-    if (prompt < PROMPT_GRAPH_FIRST || prompt > PROMPT_NEWEST)
-        return fail(error, "it has a prompt of an unknown format version");
-    team->prompt_version = (int)prompt;
-    const json_object *graph = json_child(task, "graph");
-    return graph ? graph_identity_read(&team->graph, graph, error) : 0;
-}
-
 struct team *team_join(struct link *leader, struct error *error)
 {
     AUTO_FREE struct message *message = link_receive(leader, error);
@@ -303,7 +248,7 @@ struct team *team_join(struct link *leader, struct error *error)
     if (!team)
         return NULL;
     team->leader = leader;
-    if (read_task(team, message, error) == 0)
+    if (worker_task_read(&team->given, message, error) == 0)
         return team;
     error_prefix(error, "cannot take a task from %s", link_peer(leader));
     free(team);
@@ -312,17 +257,17 @@ struct team *team_join(struct link *leader, struct error *error)
 
 bool team_wants_graph(const struct team *team)
 {
-    return team->wants_graph;
+    return team->given.serves_graph;
 }
 
 const struct graph_identity *team_graph(const struct team *team)
 {
-    return team->graph.width ? &team->graph : NULL;
+    return team->given.graph.width ? &team->given.graph : NULL;
 }
 
 int team_prompt_version(const struct team *team)
 {
-    return team->prompt_version;
+    return team->given.prompt_version;
 }
 
 int team_offer(struct team *team, json_object *settings, struct error *error)

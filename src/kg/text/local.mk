@@ -4,6 +4,7 @@ libkg_la_SOURCES += \
 	src/kg/split/handshake.c src/kg/split/handshake.h \
 	src/kg/split/link.c src/kg/split/link.h \
 	src/kg/split/meeting.c src/kg/split/meeting.h \
+	src/kg/split/messages.c src/kg/split/messages.h \
 	src/kg/split/remote_graph.c src/kg/split/remote_graph.h \
 	src/kg/split/team.c src/kg/split/team.h \
 	src/kg/text/adapter.c src/kg/text/adapter.h \

@@ -2,9 +2,9 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "kg/memory.h"
+#include "kg/split/messages.h"
 
 /* Followed on the way out by the pairs and their vectors, and on the way back by the logits. */
 struct pass_header {
@@ -93,7 +93,7 @@ int pass_read_answer(const struct message *message, const struct text_branch *br
 {
     const struct pass_header *header = (const void *)message->bytes;
     if (message->kind != MESSAGE_LOGITS || message->size != answer_bytes(branch, label.pairs) ||
-        header->number != label.number)
+        header->number != label.number || header->pairs != label.pairs || header->was_idle > 1)
         return fail(error, "it sent something that is not the answer to its next pass");
     *answer = (struct pass_answer){(const float *)(header + 1), header->was_idle};
     for (size_t i = 0; i < (size_t)label.pairs * branch->labels.relations.count; i++)
@@ -102,18 +102,19 @@ int pass_read_answer(const struct message *message, const struct text_branch *br
     return 0;
 }
 
-static bool is_answerable(const struct message *message, const struct text_branch *branch)
+int pass_read_question(const struct message *message, const struct text_branch *branch,
+                       struct pass_question *question, struct error *error)
 {
     const struct pass_header *header = (const void *)message->bytes;
     if (message->kind != MESSAGE_PASS || message->size < sizeof *header || header->pairs < 1 ||
         header->pairs > BATCH_MOST_PAIRS || message->size != question_bytes(branch, header->pairs))
-        return false;
+        return fail(error, "the leader sent something that is not a pass for this model");
     const struct pair *pairs = (const struct pair *)(header + 1);
-    for (size_t i = 0; i < header->pairs; i++)
-        if (MIN(pairs[i].subject, pairs[i].object) < 0 ||
-            MAX(pairs[i].subject, pairs[i].object) >= branch->labels.entities.count)
-            return false;
-    return true;
+    if (!pairs_are_within(pairs, header->pairs, branch->labels.entities.count))
+        return fail(error, "the leader asked about an entity that this model lacks");
+    *question = (struct pass_question){
+        {header->number, header->pairs}, pairs, (const float *)(pairs + header->pairs)};
+    return 0;
 }
 
 int pass_answer_next(struct link *leader, struct text_branch *branch, struct error *error)
@@ -122,24 +123,20 @@ int pass_answer_next(struct link *leader, struct text_branch *branch, struct err
     bool was_idle = link_poll(leader, 0, &message, error) == 0;
     if (was_idle)
         message = link_receive(leader, error);
-    if (!message)
+    struct pass_question asked;
+    if (!message || pass_read_question(message, branch, &asked, error) < 0)
         return -1;
-    if (!is_answerable(message, branch))
-        return fail(error, "the leader sent something that is not a pass for this model");
-    const struct pass_header *asked = (const void *)message->bytes;
-    const struct pair *pairs = (const struct pair *)(asked + 1);
-    int count = text_branch_pack(branch, pairs, asked->pairs, error);
+    int count = text_branch_pack(branch, asked.pairs, asked.label.pairs, error);
     if (count < 0)
         return -1;
-    if (count != (int)asked->pairs)
+    if (count != (int)asked.label.pairs)
         return fail(error, "the leader sent more pairs than fit one pass");
     size_t size = answer_bytes(branch, count);
     AUTO_FREE struct pass_header *answer = memory_new(size, 1, error);
     if (!answer)
         return -1;
-    *answer = (struct pass_header){asked->number, asked->pairs, was_idle};
-    if (text_branch_read(branch, (const float *)(pairs + count), (float *)(answer + 1), error) <
-            0 ||
+    *answer = (struct pass_header){asked.label.number, asked.label.pairs, was_idle};
+    if (text_branch_read(branch, asked.vectors, (float *)(answer + 1), error) < 0 ||
         link_send(leader, MESSAGE_LOGITS, answer, size, error) < 0)
         return -1;
     return count;

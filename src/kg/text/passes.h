@@ -22,6 +22,17 @@ struct pass_label {
 int pass_send(struct link *worker, const struct text_branch *branch, struct pass_label label,
               const struct pair *pairs, const float *vectors, struct error *error);
 
+/* The arrays point into the message. */
+struct pass_question {
+    struct pass_label label;
+    const struct pair *pairs;
+    const float *vectors;
+};
+
+/* Fails unless the message is a pass for this branch's entities and graph model. */
+int pass_read_question(const struct message *message, const struct text_branch *branch,
+                       struct pass_question *question, struct error *error);
+
 /* `logits` points into the message. `was_idle`: the worker had to wait for this pass. */
 struct pass_answer {
     const float *logits;
