@@ -36,9 +36,16 @@ error. *eros-kg-files*(5) describes what is read and written.
 	Rank new hypotheses for an entity or the whole graph, or score given
 	triples, each with its chance and the paths that support it.
 
-*split graph*, *train*, *eval*, *predict*, *discover*
-	Serve the graph branch to another node; run a *text* command with the
-	graph branch there. *eros-split*(1) starts both sides.
+*split train*, *eval*, *predict*, *discover*
+	Lead the *text* command of that name, or *discover*, on several nodes.
+	*eros-split*(1) starts them all in a job.
+
+*split worker* *--listen* _HOST_:_PORT_ [*--graph* _DIR_] *--* _COMMAND_ [_OPTION_]...
+	Take a share of the work of a leader that names this address in
+	*--workers*. The command and options are the leader's.
+
+*split graph*
+	Serve only the graph branch, to a leader that has the same *--graph-at*.
 
 *selftest*
 	Check every operation against a float64 reference. *--quick* uses small
@@ -212,6 +219,30 @@ weights, and each step as a triple.
 
 The search starts from the end with fewer partners. It tries 8,192 of them for two steps
 and the 64 quietest for three, and weighs at most 256 paths.
+
+# SEVERAL NODES
+
+A leader takes up to 255 *--workers*. It cuts the pairs into passes as one process
+does, and sends each pass with the graph branch's vectors. The logits come back. A
+worker holds from 3 to 32 passes, as many as hide the round trip. When no other pass
+is left, the leader reads those that a worker still holds, and the first answer counts.
+
+A worker is admitted if its base model, text model, texts, kind of device and options
+for the arithmetic equal the leader's. Unlike cards or processors are admitted, and may
+round the last digits differently. To answer queries a worker needs its own *--graph*
+only if the leader gives it the graph branch.
+
+Nodes wait *--peer-wait* (300 s) for each other to start. One is lost when it closes the
+connection or is silent for *--peer-timeout* (10 s). A thread sends heartbeats, so a long
+computation is no silence. A worker ends with its leader, and a lost one is not called again.
+
+Each side proves with munge that the same user runs it. Anyone else is logged and turned
+away; a caller that says nothing holds up the next for *--peer-timeout*. What follows is
+neither encrypted nor signed. The link is Multipath TCP where the kernel has it, and then
+outlives the loss of one path.
+
+A message may have 4 KiB before the proof and 64 MiB after it, so a pair's vector and
+logits may have 131,072 numbers. A node may send 64 messages ahead.
 
 # EXIT STATUS
 
