@@ -68,18 +68,14 @@ keys_in_page() {
 
 @test "the manual's examples of eros.conf are accepted" {
     export EROS_CONF=$BATS_TEST_TMPDIR/eros.conf
-    local page
+    local page sections
     for page in "$PAGES/eros.conf.5.scd" "$SOURCE/doc/admin.md"; do
         sed -n '/^\[cluster\]/,/^```/p' "$page" | grep -v '^```' >"$EROS_CONF"
         "$PREFIX/sbin/erosd" --check
     done
-}
-
-@test "the manual's sections of eros.conf are accepted beside the first file" {
-    export EROS_CONF=$BATS_TEST_TMPDIR/eros.conf
-    local page sections
+    # These pages show sections to add to such a file.
     for page in cache paths power traffic; do
-        sections=$(sed -n '/^ *```ini/,/^ *```$/{/```/d;s/^ *//;p}' "$SOURCE/doc/$page.md")
+        sections=$(awk '/^ *```/ { is_inside = /ini/; next } is_inside' "$SOURCE/doc/$page.md")
         [[ $sections ]]
         printf '%s\n' '[cluster]' 'Controller = eros' '[node cmg-cv16]' "$sections" >"$EROS_CONF"
         "$PREFIX/sbin/erosd" --check
