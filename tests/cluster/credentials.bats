@@ -217,7 +217,7 @@ answer_to_user2() {
     prints "b''" on_node hb5u --user user2 /usr/bin/python3 -c "if True:
         import socket
         view = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        view.connect('\\0$(socket_name)')
+        view.connect(chr(0) + '$(socket_name)')
         print(view.recv(100))"
     sandbox start eros erosd
     await_job "$id" COMPLETED
