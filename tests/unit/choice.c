@@ -100,11 +100,13 @@ static bool slurm_allows(const struct shape *shape, unsigned set)
         in_lab += set >> i & 1 && text_equal(node->features, "lab");
     }
     const char *constraint = shape->constraint;
-    return __builtin_popcount(set) == shape->nodes &&
-           (text_equal(constraint, "lab")          ? in_lab == shape->nodes
-            : text_equal(constraint, "[lab|home]") ? in_lab == shape->nodes || in_lab == 0
-                                                   : true) &&
-           (!text_equal(constraint, "lab*2") || in_lab >= 2);
+    if (__builtin_popcount(set) != shape->nodes)
+        return false;
+    if (text_equal(constraint, "lab"))
+        return in_lab == shape->nodes;
+    if (text_equal(constraint, "[lab|home]"))
+        return in_lab == shape->nodes || in_lab == 0;
+    return !text_equal(constraint, "lab*2") || in_lab >= 2;
 }
 
 static int first_that_fits(void)

@@ -70,7 +70,9 @@ static const char *word_for(const struct example *example, int node)
     enum kind kind = example->kinds[node];
     if (kind == ON || (kind == WORKING && !example->counts_jobs))
         return NULL;
-    return kind == WORKING ? "running other jobs" : kind >= SMALL ? "unsuitable" : states[kind];
+    if (kind == WORKING)
+        return "running other jobs";
+    return kind >= SMALL ? "unsuitable" : states[kind];
 }
 
 /* Checks a clause such as "a, b and 3 more are off", and returns how many nodes it covers. */

@@ -40,9 +40,10 @@ static void build(const char *letters)
         const int taken_mib[] = {['d'] = 1050, ['x'] = 1850, ['X'] = 7900};
         nodes[i].vram_taken_mib = taken_mib[(int)letter];
         ends[i] = uses_gpu ? letter - '0' : 0;
-        prospects[i] = letter == 'W'          ? PROSPECT_WAKING
-                       : strchr("wn", letter) ? PROSPECT_WAKEABLE
-                                              : PROSPECT_NONE;
+        if (letter == 'W')
+            prospects[i] = PROSPECT_WAKING;
+        else
+            prospects[i] = strchr("wn", letter) ? PROSPECT_WAKEABLE : PROSPECT_NONE;
     }
 }
 

@@ -1,4 +1,8 @@
-/* slurm.conf and the files that it includes, read by Slurm's rules but without libslurm. */
+/*
+ * slurm.conf and the files that it includes, read by Slurm's rules. libslurm cannot do this for us:
+ * it exits on a file that it cannot use, and forgets where each setting stood. We keep each
+ * setting's offsets, so that an edit leaves the admin's comments and layout alone.
+ */
 #ifndef EROS_CLI_ADMIN_SLURM_CONF_H
 #define EROS_CLI_ADMIN_SLURM_CONF_H
 

@@ -1,4 +1,8 @@
-/* Where a task should run: near its GPUs, and never outside what it was given. */
+/*
+ * Where a task should run. A copy to a card is quickest from the CPUs and memory that share its PCI
+ * root, so `eros bind` narrows the task to those. It never leaves the sets that Slurm gave: if none
+ * of them is near the card, the task keeps them all.
+ */
 #ifndef EROS_CLI_BIND_PLACEMENT_H
 #define EROS_CLI_BIND_PLACEMENT_H
 

@@ -1,4 +1,8 @@
-/* The checks, and what they write their findings with. */
+/*
+ * The doctor's checks. A check reads only the evidence in `struct exam`, and never the system, so a
+ * unit test can give it any cluster. It reports with exam_fail() or exam_warn(), and then names the
+ * fix with exam_advise().
+ */
 #ifndef EROS_CLI_DOCTOR_CHECKS_H
 #define EROS_CLI_DOCTOR_CHECKS_H
 

@@ -1,3 +1,4 @@
+/* What a plugin's file says of itself. */
 #ifndef EROS_CLI_DOCTOR_PLUGIN_FILE_H
 #define EROS_CLI_DOCTOR_PLUGIN_FILE_H
 

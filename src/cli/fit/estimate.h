@@ -1,4 +1,9 @@
-/* Memory and roofline time of one pass, by arithmetic alone. doc/fit.md gives the assumptions. */
+/*
+ * The memory and time of one pass, by arithmetic alone, so that `eros fit` needs neither a card nor
+ * the weights. Time is a roofline: the longer of computing and of reading the weights, plus what
+ * crosses the link. Each layout is estimated separately, and then one is chosen. doc/fit.md gives
+ * the assumptions.
+ */
 #ifndef EROS_CLI_FIT_ESTIMATE_H
 #define EROS_CLI_FIT_ESTIMATE_H
 

@@ -46,10 +46,12 @@ static int read_beginning(json_object *processor, struct tokens *tokens, struct 
 static json_object *parse(const char *text, size_t size, struct error *error)
 {
     size_t parsed = 0;
-    for (size_t i = 0; i < size; i++)
-        parsed += text[i] == '{'                     ? OBJECT_BYTES
-                  : text[i] == ',' || text[i] == '[' ? VALUE_BYTES
-                                                     : 0;
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '{')
+            parsed += OBJECT_BYTES;
+        else if (text[i] == ',' || text[i] == '[')
+            parsed += VALUE_BYTES;
+    }
     if (parsed > MOST_PARSED_BYTES) {
         error_set(error, 0, "its values would take more than the limit of %d bytes of memory",
                   MOST_PARSED_BYTES);

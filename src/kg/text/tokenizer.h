@@ -1,4 +1,8 @@
-/* A Hugging Face tokenizer.json, in the byte-level or the byte-fallback form. */
+/*
+ * A Hugging Face tokenizer.json, in the byte-level or the byte-fallback form. The file's rules
+ * (text_rules.h) rewrite a text and cut it into words, and byte-pair encoding (bpe.h) turns each
+ * word into tokens.
+ */
 #ifndef EROS_KG_TEXT_TOKENIZER_H
 #define EROS_KG_TEXT_TOKENIZER_H
 
