@@ -11,8 +11,8 @@
 #define EROS_KG_CHECKPOINT_H
 
 #include "kg/digest.h"
-#include "kg/options.h"
 #include "kg/safetensors.h"
+#include "lib/base/options.h"
 
 struct checkpoint {
     const char *folder, *command;

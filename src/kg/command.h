@@ -2,13 +2,11 @@
 #ifndef EROS_KG_COMMAND_H
 #define EROS_KG_COMMAND_H
 
-#include "lib/base/error.h"
+#include "lib/base/options.h"
 
-/* Error codes below zero choose the exit status. Any other failure exits with 1. */
+/* An error's code: a signal has stopped the command, after a checkpoint. */
 enum {
-    ERROR_HELP_SHOWN = -1,
-    ERROR_USAGE = -2,
-    ERROR_STOPPED = -3, /* by a signal, after a checkpoint */
+    ERROR_STOPPED = ERROR_USAGE - 1
 };
 
 int command_complex_train(int argc, char **argv, struct error *error);

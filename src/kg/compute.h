@@ -3,8 +3,8 @@
 #define EROS_KG_COMPUTE_H
 
 #include "kernels/ops.h"
-#include "kg/options.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/options.h"
 
 enum {
     COMPUTE_MAX_THREADS = 64

@@ -6,10 +6,10 @@
 #include <stddef.h>
 
 #include "kg/digest.h"
-#include "kg/options.h"
 #include "kg/times.h"
 #include "kg/vocabulary.h"
 #include "lib/base/json.h"
+#include "lib/base/options.h"
 
 enum {
     DATASET_MAX_TRIPLES = 1000000000

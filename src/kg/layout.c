@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "kg/options.h"
 #include "kg/unicode.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 
 enum {

@@ -16,7 +16,6 @@ libkg_la_SOURCES = \
 	src/kg/model_folder.c src/kg/model_folder.h \
 	src/kg/names.c src/kg/names.h \
 	src/kg/ntriples.c src/kg/ntriples.h \
-	src/kg/options.c src/kg/options.h \
 	src/kg/out_file.c src/kg/out_file.h \
 	src/kg/parameters.c src/kg/parameters.h \
 	src/kg/progress.c src/kg/progress.h \

@@ -68,19 +68,17 @@ static int run(const struct command *command, int argc, char **argv)
     int words = command->action ? 2 : 1;
     name_command(command, name, sizeof name);
     argv[words] = name;
-    if (command->run(argc - words, argv + words, &error) == 0 || error.code == ERROR_HELP_SHOWN)
+    if (command->run(argc - words, argv + words, &error) == 0)
         return 0;
-    log_line("%s", error.text);
-    if (error.code == ERROR_STOPPED)
-        return 128 + SIGTERM;
-    return error.code == ERROR_USAGE ? 2 : 1;
+    int status = complain(&error);
+    return error.code == ERROR_STOPPED ? 128 + SIGTERM : status;
 }
 
 static int run_without_command(int argc, char **argv)
 {
     const char *last = argv[argc - 1];
     if (text_equal(last, "--version")) {
-        puts("eros-kg " PACKAGE_VERSION);
+        puts("eros-kg (" PACKAGE_NAME ") " PACKAGE_VERSION);
         return 0;
     }
     bool asked = text_equal(last, "--help") || text_equal(last, "-h") || text_equal(last, "help");
@@ -88,7 +86,7 @@ static int run_without_command(int argc, char **argv)
         log_line("'%s%s%s' is not a command", argv[1], argc > 2 ? " " : "",
                  argc > 2 ? argv[2] : "");
     list_commands(asked ? stdout : stderr);
-    return asked ? 0 : 2;
+    return asked ? 0 : EXIT_USAGE;
 }
 
 int main(int argc, char **argv)

@@ -2,9 +2,9 @@
 #ifndef EROS_KG_NAMES_H
 #define EROS_KG_NAMES_H
 
-#include "kg/options.h"
 #include "kg/table.h"
 #include "kg/vocabulary.h"
+#include "lib/base/options.h"
 
 /* Zeroed, it knows no text. */
 struct names {

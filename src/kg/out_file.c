@@ -3,8 +3,8 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
-#include "kg/options.h"
 #include "lib/base/file.h"
+#include "lib/base/options.h"
 #include "lib/base/text.h"
 
 int out_file_prepare(const char *option, const char *path, struct error *error)

@@ -1,4 +1,5 @@
 #include "kernels/check/check.h"
+#include "kg/command.h"
 #include "kg/compute.h"
 #include "lib/base/json.h"
 

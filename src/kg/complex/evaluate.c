@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "kg/checkpoint.h"
+#include "kg/command.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
 #include "kg/progress.h"

@@ -5,6 +5,7 @@
 #include <utf8proc.h>
 
 #include "kg/best.h"
+#include "kg/command.h"
 #include "kg/complex/model.h"
 #include "kg/compute.h"
 #include "kg/lookup.h"

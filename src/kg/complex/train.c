@@ -1,6 +1,8 @@
 /* eros-kg complex train, eval and best. */
+#include <limits.h>
 #include <strings.h>
 
+#include "kg/command.h"
 #include "kg/complex/evaluate.h"
 #include "kg/complex/trainer.h"
 #include "kg/compute.h"
@@ -159,11 +161,10 @@ int command_complex_eval(int argc, char **argv, struct error *error)
 
 int command_complex_best(int argc, char **argv, struct error *error)
 {
-    int first = options_parse(argc, argv, (struct option_spec[]){OPTIONS_END}, "DIR...", error);
+    static const struct usage usage = {.operands = "DIR...", .least = 1, .most = INT_MAX};
+    int first = options_parse(argc, argv, NULL, &usage, error);
     if (first < 0)
         return -1;
-    if (first == argc)
-        return fail_usage(error, "complex best needs the folders to choose from");
     char data[128] = "";
     int best = first;
     double best_mrr = 0;

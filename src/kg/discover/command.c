@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "kg/command.h"
 #include "kg/discover/discovery.h"
 #include "kg/discover/paths.h"
 #include "kg/discover/report.h"

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "kg/command.h"
 #include "kg/memory.h"
 #include "lib/base/log.h"
 

@@ -1,6 +1,7 @@
 /* eros-kg graph train, eval and predict. */
 #include <sys/param.h>
 
+#include "kg/command.h"
 #include "kg/compute.h"
 #include "kg/for_discovery.h"
 #include "kg/graph/evaluate.h"

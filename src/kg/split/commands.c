@@ -2,12 +2,14 @@
  * eros-kg split. Its leader and its workers run the text branch's own commands, each with another
  * way to the graph branch. team.h says how they find each other.
  */
-#include "kg/text/commands.h"
+#include <limits.h>
+
 #include "kg/command.h"
 #include "kg/discover/command.h"
 #include "kg/memory.h"
 #include "kg/split/remote_graph.h"
 #include "kg/split/team.h"
+#include "kg/text/commands.h"
 #include "lib/base/text.h"
 
 struct split_options {
@@ -202,7 +204,9 @@ int command_split_worker(int argc, char **argv, struct error *error)
         COMPUTE_OPTIONS(&compute),
         OPTIONS_END,
     };
-    int first = options_parse(argc, argv, specs, "-- COMMAND [OPTION]...", error);
+    static const struct usage usage = {
+        .operands = "-- COMMAND [OPTION]...", .most = INT_MAX, .runs_operands = true};
+    int first = options_parse(argc, argv, specs, &usage, error);
     const struct shared_command *command = first < 0 ? NULL : find_command(argv[first], error);
     if (!command || meeting_check_address("listen", meeting.address, error) < 0)
         return -1;

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "kg/checkpoint.h"
+#include "kg/command.h"
 #include "kg/split/handshake.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"

@@ -7,8 +7,8 @@
 
 #include <pthread.h>
 
-#include "kg/options.h"
 #include "kg/split/link.h"
+#include "lib/base/options.h"
 
 struct meeting {
     const char *address; /* HOST:PORT of the side that listens; it must have been checked */

@@ -1,4 +1,5 @@
 /* eros-kg text: the graph branch, if there is one, runs in the same process. */
+#include "kg/command.h"
 #include "kg/memory.h"
 #include "kg/text/commands.h"
 

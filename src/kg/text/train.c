@@ -1,6 +1,7 @@
 /* eros-kg text train. */
 #include <string.h>
 
+#include "kg/command.h"
 #include "kg/graph/stored.h"
 #include "kg/split/team.h"
 #include "kg/text/commands.h"
