@@ -398,8 +398,10 @@ job wherever it runs by now, and logs _Killing non-startable batch_.
 
 ## Other
 
-A script whose *srun* fails because its node is cut off is not requeued. Its
-checkpoint is kept for *EROS_RESUME*.
+*srun* fails on a node that is cut off. So a script that fails while one of its
+nodes is silent, or within 30 s of its return, is requeued, but not twice in a
+row. A cut that is shorter than *LossTimeout* goes unnoticed, and a restart of
+*erosd* forgets one.
 
 Slurm keeps a drained node's reason, so an epilog that fails during one of our
 drains goes unmarked.

@@ -86,6 +86,27 @@ EOF
     await_job "$id" COMPLETED
 }
 
+@test "a job whose srun fails while its node is cut off goes on from its checkpoint" {
+    write_script <<EOF
+#EROS variant only
+cd "\$EROS_CHECKPOINT_DIR"
+[[ ! -e saved ]] || exec srun echo resumed
+touch saved && eros checkpoint && echo saved
+$GATE
+srun true || { touch /var/tmp/srun-failed; exit 1; }
+EOF
+    start -w hb5u job.sh
+    await_log ^saved
+    sandbox cut hb5u
+    open_gate hb5u
+    wait_until 90 test -e "$EROS_SANDBOX/hb5u/var/tmp/srun-failed"
+    wait_until 30 has_feature hb5u power_off
+    sandbox mend hb5u
+    await_log '^eros: the script failed as hb5u was cut off'
+    await_log '^resumed$'
+    await_job "$id" COMPLETED
+}
+
 is_past() {
     ((EPOCHSECONDS > $1))
 }

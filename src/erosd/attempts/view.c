@@ -19,10 +19,11 @@ static struct node_view look_at_node(const void *world, const char *name)
     const struct attempt_view *seen = world;
     const struct node *node = node_find(seen->controller, name);
     if (!node || node_is(node, PRESENCE_OFF))
-        return (struct node_view){NODE_OFF, ""};
+        return (struct node_view){.presence = NODE_OFF, .boot_id = ""};
+    enum presence presence = node_can_serve(node) ? NODE_PRESENT : NODE_UNSURE;
     if (node_is(node, STATE_SILENT))
-        return (struct node_view){NODE_SILENT, node->boot_id};
-    return (struct node_view){node_can_serve(node) ? NODE_PRESENT : NODE_UNSURE, node->boot_id};
+        presence = NODE_SILENT;
+    return (struct node_view){presence, node->boot_id, node->cut};
 }
 
 static bool others_can_run(const void *world)

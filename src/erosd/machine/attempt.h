@@ -148,6 +148,7 @@ struct attempt {
     char reason[2 * REASON_SIZE]; /* why it was interrupted or could not start */
     int64_t failed_launches;      /* in a row, this one included */
     int64_t continuations;        /* times that the job was requeued at its time limit */
+    int64_t cut_off_attempt;      /* the last whose failure was put down to a cut in the network */
 
     int64_t fence;           /* no new parts are taken from attempts before this one */
     int64_t outputs_fence;   /* the same for outputs */

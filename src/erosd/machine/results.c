@@ -13,7 +13,7 @@
 #include "lib/base/units.h"
 
 #define SOON_SECONDS 300     /* a script that fails within them may have met a bad checkpoint */
-#define OUTAGE_SECONDS 30    /* after slurmctld's return, in which a call may yet be found lost */
+#define OUTAGE_SECONDS 30    /* after an outage's end, in which a call may yet be found lost */
 #define RECONNECT_SECONDS 10 /* after a restart, in which a node that is there may not be heard */
 
 /* Where the nodes' outputs are. */
@@ -178,6 +178,35 @@ static bool excuse_for_outage(struct attempt *attempt, const struct view *view)
     return true;
 }
 
+static bool ended_during(const struct attempt *attempt, struct cut cut)
+{
+    if (!cut.began || attempt->script_ended < cut.began)
+        return false;
+    return !cut.ended || (cut.ended > attempt->script_started &&
+                          attempt->script_ended <= cut.ended + OUTAGE_SECONDS);
+}
+
+/*
+ * An srun also fails if a node is cut off. True if the attempt is interrupted for that. It never is
+ * twice in a row, since a script may itself be what silences its node.
+ */
+static bool excuse_for_cut(struct attempt *attempt, const struct view *view)
+{
+    if (!view->may_requeue ||
+        (attempt->cut_off_attempt && attempt->cut_off_attempt == attempt->number - 1))
+        return false;
+    for (int i = 0; i < attempt->member_count; i++) {
+        const char *node = attempt->members[i].name;
+        if (!ended_during(attempt, view->node(view->world, node).cut))
+            continue;
+        attempt->cut_off_attempt = attempt->number;
+        stop_begin(attempt, view->now, "the script failed as %s was cut off, so it is tried again",
+                   node);
+        return true;
+    }
+    return false;
+}
+
 /* How long the script would take from the newest checkpoint in reach. */
 static int64_t seconds_to_redo(const struct attempt *attempt, const struct view *view)
 {
@@ -301,7 +330,8 @@ static bool check_finished(struct attempt *attempt, const struct whereabouts *wh
     /* Only a later answer from Slurm shows whether it was away. */
     if (view->standing == STANDING_UNKNOWN || view->slurm_seen_at <= attempt->script_ended)
         return false;
-    return !excuse_for_outage(attempt, view) && !fall_back(attempt, view);
+    return !excuse_for_outage(attempt, view) && !excuse_for_cut(attempt, view) &&
+           !fall_back(attempt, view);
 }
 
 /* A task that is under way may have read the outputs before they were damaged, so it decides. */

@@ -50,6 +50,7 @@ void attempt_begin(struct attempt *attempt, const struct attempt *previous)
     if (previous->phase == PHASE_REQUEUED) {
         attempt->failed_launches = previous->failed_launches;
         attempt->continuations = previous->continuations;
+        attempt->cut_off_attempt = previous->cut_off_attempt;
     }
     inherit_catalogue(attempt, previous);
     TEXT_PUT(attempt->notes, "%s", previous->notes);

@@ -20,9 +20,16 @@ enum presence {
     NODE_OFF,
 };
 
+/* The last time in which a node was silent, or was heard but not at its NodeAddr. */
+struct cut {
+    int64_t began; /* 0 if there has been none */
+    int64_t ended; /* 0 while it lasts */
+};
+
 struct node_view {
     enum presence presence;
     const char *boot_id; /* "" if it is not known */
+    struct cut cut;
 };
 
 struct view {

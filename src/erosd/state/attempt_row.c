@@ -58,6 +58,7 @@ static const struct field attempt_fields[] = {
     FIELD(struct attempt, reason),
     FIELD(struct attempt, failed_launches),
     FIELD(struct attempt, continuations),
+    FIELD(struct attempt, cut_off_attempt),
     FIELD(struct attempt, fence),
     FIELD(struct attempt, outputs_fence),
     AMOUNT(struct attempt, checkpoint_time),

@@ -54,6 +54,7 @@ static void notice_silent_paths(struct controller *controller, struct node *node
     if (is_cut_off != node->is_cut_off_from_slurm)
         controller_kick(controller);
     node->is_cut_off_from_slurm = is_cut_off;
+    node_follow_cut(node);
 }
 
 bool contact_hear(struct controller *controller, struct node *node, const struct ends *ends,

@@ -134,6 +134,16 @@ static void end_power_period(struct node *node)
     node->needed_at = clock_seconds();
 }
 
+void node_follow_cut(struct node *node)
+{
+    bool was_cut_off = node->cut.began && !node->cut.ended;
+    bool is_cut_off = node_is(node, STATE_SILENT) || node->is_cut_off_from_slurm;
+    if (is_cut_off && !was_cut_off)
+        node->cut = (struct cut){.began = time(NULL)};
+    else if (was_cut_off && !is_cut_off)
+        node->cut.ended = time(NULL);
+}
+
 static void enter_state(const struct controller *controller, struct node *node, const char *state,
                         const char *detail, bool rebooted)
 {
@@ -148,6 +158,7 @@ static void enter_state(const struct controller *controller, struct node *node, 
     node->since = time(NULL);
     node->changed_at = clock_seconds();
     node->unresponsive_since = 0;
+    node_follow_cut(node);
     log_line("%s is %s%s%s", node->name, state, *detail ? ": " : "", detail);
     nodes_tell_of_each_other(controller);
 }

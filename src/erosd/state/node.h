@@ -7,6 +7,7 @@
 #ifndef EROS_EROSD_STATE_NODE_H
 #define EROS_EROSD_STATE_NODE_H
 
+#include "erosd/machine/step.h"
 #include "erosd/state/controller.h"
 #include "lib/config/lending.h"
 #include "lib/net/protocol.h"
@@ -77,6 +78,7 @@ struct node {
     bool has_worked;              /* since it came on */
     bool sleep_ordered;           /* it is sleepy, and Slurm can give it no more jobs */
     char taken_back[REASON_SIZE]; /* why, if its owner has */
+    struct cut cut;
     struct steadiness steadiness;
     struct launch_faults launch_faults;
     int64_t sleepy_since; /* it is being put to sleep; 0 if not */
@@ -102,6 +104,8 @@ void node_hear(struct controller *controller, struct node *node, const json_obje
 void node_tell(struct node *node);
 /* Who is a node's peer, and who holds what it must fetch, may have changed. */
 void nodes_tell_of_each_other(const struct controller *controller);
+/* Call when its state or `is_cut_off_from_slurm` has changed. */
+void node_follow_cut(struct node *node);
 /* Declares silent the nodes that have not been heard for LossTimeout. */
 void nodes_notice_silence(struct controller *controller);
 

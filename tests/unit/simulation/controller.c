@@ -20,7 +20,7 @@ static struct node_view view_node(const void *unused, const char *name)
 {
     (void)unused;
     const struct node *node = &world.nodes[node_index(name)];
-    return (struct node_view){node->presence, node->known_boot_id};
+    return (struct node_view){.presence = node->presence, .boot_id = node->known_boot_id};
 }
 
 static bool others_can_run(const void *unused)

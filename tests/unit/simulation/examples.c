@@ -9,6 +9,7 @@
 static struct attempt *attempt;
 static struct view view;
 static enum presence presences[3];
+static struct cut cuts[3];
 static bool has_other_nodes;
 static char job_log[4 * NOTES_SIZE];
 static struct local_report reports[3];
@@ -16,7 +17,7 @@ static struct local_report reports[3];
 static struct node_view view_node(const void *unused, const char *name)
 {
     (void)unused;
-    return (struct node_view){presences[*name - 'a'], "boot"};
+    return (struct node_view){presences[*name - 'a'], "boot", cuts[*name - 'a']};
 }
 
 static bool others_can_run(const void *unused)
@@ -148,6 +149,7 @@ static void begin_job(const char *nodes)
                          .node = view_node,
                          .others_can_run = others_can_run};
     memset(presences, 0, sizeof presences);
+    memset(cuts, 0, sizeof cuts);
     has_other_nodes = true;
     *job_log = '\0';
     stage_on(nodes);
@@ -358,6 +360,47 @@ TEST(a_script_that_fails_as_slurmctld_restarts_is_tried_again)
     assert_int_equal(fail_after_restart_of_slurm(31), PHASE_PUBLISHING);
 }
 
+/* The script fails after 100 s, from whose start the cut's times count. Returns the phase. */
+static int64_t fail_after_cut(int began, int ended)
+{
+    cuts[0] = (struct cut){view.now + began, view.now + ended};
+    pass(100);
+    end_script(1);
+    struct part results = outputs(1);
+    report_stopped("a", &results, 1);
+    arrive(&results);
+    pass(1);
+    return attempt->phase;
+}
+
+TEST(a_script_that_fails_as_its_node_is_cut_off_is_tried_again)
+{
+    static const struct {
+        int began;
+        int ended;
+        enum phase phase;
+    } cases[] = {{50, 100, PHASE_REQUEUED},
+                 {50, 70, PHASE_REQUEUED},
+                 {50, 69, PHASE_PUBLISHING},
+                 {101, 101, PHASE_PUBLISHING}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        begin_job("a");
+        assert_int_equal(fail_after_cut(cases[i].began, cases[i].ended), cases[i].phase);
+    }
+    begin_job("a");
+    view.may_requeue = false;
+    assert_int_equal(fail_after_cut(50, 100), PHASE_PUBLISHING);
+}
+
+TEST(a_cut_excuses_no_two_attempts_in_a_row)
+{
+    begin_job("a");
+    assert_int_equal(fail_after_cut(50, 100), PHASE_REQUEUED);
+    stage_on("a");
+    report_staged("a", NULL, 0);
+    assert_int_equal(fail_after_cut(50, 100), PHASE_PUBLISHING);
+}
+
 TEST(a_job_continues_at_most_n_times)
 {
     begin_job("a");
@@ -484,6 +527,8 @@ int main(void)
         cmocka_unit_test(a_job_that_has_just_closed_is_not_run_again_at_once),
         cmocka_unit_test(the_checkpoint_before_is_tried_once),
         cmocka_unit_test(a_script_that_fails_as_slurmctld_restarts_is_tried_again),
+        cmocka_unit_test(a_script_that_fails_as_its_node_is_cut_off_is_tried_again),
+        cmocka_unit_test(a_cut_excuses_no_two_attempts_in_a_row),
         cmocka_unit_test(a_job_continues_at_most_n_times),
         cmocka_unit_test(a_checkpoint_is_kept_for_its_time),
         cmocka_unit_test(a_script_that_had_finished_completes_though_slurm_forgets_its_job),
