@@ -390,7 +390,9 @@ ever. *erosd* notices that and requeues the job, unless it has *--no-requeue*.
 
 A job that fails before its launcher is heard shows *FAILED* until *erosd*
 requeues it, or *COMPLETED* if slurmstepd could not load a plugin. A job that
-depends on it may take that for its end.
+depends on it may take that for its end, and start too soon. An *afterok*
+dependency that Slurm gives up meanwhile is renewed, unless it is on an array or
+one of its tasks.
 
 The same happens in Slurm 22.05 if a node is lost while Slurm sends it a job,
 and is back within seconds. The node refuses that launch. Slurm then kills the

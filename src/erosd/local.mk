@@ -48,6 +48,7 @@ liberosd_la_SOURCES = \
 	src/erosd/network/link_measure.c src/erosd/network/link_measure.h \
 	src/erosd/network/paths.c src/erosd/network/paths.h \
 	src/erosd/network/traffic.c src/erosd/network/traffic.h \
+	src/erosd/planning/dependencies.c src/erosd/planning/dependencies.h \
 	src/erosd/planning/forecasts.c src/erosd/planning/forecasts.h \
 	src/erosd/planning/job_variants.c src/erosd/planning/job_variants.h \
 	src/erosd/planning/keep_nodes.c src/erosd/planning/keep_nodes.h \

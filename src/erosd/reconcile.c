@@ -7,6 +7,7 @@
 #include "erosd/attempts/waiting_users.h"
 #include "erosd/heartbeat.h"
 #include "erosd/network/link_measure.h"
+#include "erosd/planning/dependencies.h"
 #include "erosd/planning/job_variants.h"
 #include "erosd/planning/keep_nodes.h"
 #include "erosd/planning/mail.h"
@@ -111,13 +112,28 @@ static void rest(struct controller *controller, bool more_to_do)
 
 /* A step that fails does not hold up the next: a full disk must not keep a lost node in service. */
 static int (*const steps[])(struct controller *controller, struct error *error) = {
-    renew_snapshot,        find_lost_steps,  apply_policy,
-    supervise_attempts,    advance_wakes,    wake_for_jobs,
-    advance_sleep,         nodes_take_out,   publish_snapshot,
-    requeues_complete,     yield_jobs,       drop_repeated_mails,
-    replan_jobs,           keep_nodes,       nodes_bring_in,
-    nodes_sync_power_save, hurry_heartbeats, look_up_slurm_addresses,
-    measure_links,         record_history,   announce_waiting_users,
+    renew_snapshot,
+    find_lost_steps,
+    apply_policy,
+    supervise_attempts,
+    advance_wakes,
+    wake_for_jobs,
+    advance_sleep,
+    nodes_take_out,
+    publish_snapshot,
+    requeues_complete,
+    yield_jobs,
+    drop_repeated_mails,
+    renew_dependencies,
+    replan_jobs,
+    keep_nodes,
+    nodes_bring_in,
+    nodes_sync_power_save,
+    hurry_heartbeats,
+    look_up_slurm_addresses,
+    measure_links,
+    record_history,
+    announce_waiting_users,
 };
 
 static int prepare_round(struct controller *controller, struct error *error)

@@ -53,6 +53,25 @@ fails_over_with_unwritable() {
     sandbox halt hb5u
 }
 
+@test "a job that waits for one whose launch has failed still runs after it" {
+    write_counter '#EROS variant single --nodes=1'
+    submit_counter --hold --nodelist=hb5u
+    after=$(as_user user1 sbatch --parsable -d "afterok:$job" -D / -o /dev/null --wrap true)
+    on_node hb5u mount -t tmpfs -o ro broken /var/spool/eros/inboxes
+    erosd=$(sandbox pid eros erosd)
+    # Slurm is to see the failure before erosd does.
+    kill -STOP "$erosd"
+    as_root scontrol release "$job"
+    run wait_until 30 prints "afterok:$job(failed)" as_root squeue -h -j "$after" -o %E
+    on_node hb5u umount /var/spool/eros/inboxes
+    kill -CONT "$erosd"
+    ((status == 0))
+    wait_until 30 prints "afterok:$job(unfulfilled)" as_root squeue -h -j "$after" -o %E
+    ask_to_finish
+    wait_until 60 job_is "$after" COMPLETED
+    [[ -s results/$job ]]
+}
+
 # Slurm 22.05 takes that for the job's completion, and later releases requeue it to the same node.
 # bats test_tags=short
 @test "a node whose slurmstepd cannot load a plugin" {

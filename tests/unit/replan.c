@@ -1,6 +1,7 @@
 /* What erosd makes of a pending job as nodes come and go: its variant, shape, nodes and start. */
 #include "tests/unit/controller.h"
 
+#include "erosd/planning/dependencies.h"
 #include "erosd/planning/policy.h"
 #include "erosd/planning/replan_rules.h"
 #include "erosd/planning/steer.h"
@@ -162,6 +163,33 @@ TEST(a_job_is_steered_to_its_checkpoint_while_that_node_can_take_it)
     assert_excludes(job, "c");
 }
 
+/* In these texts, 1 is a revived job and 2 is another. */
+static void check_renewal(const char *shown, const char *expected)
+{
+    slurm_job_info_t info = {.job_state = JOB_PENDING, .dependency = (char *)shown};
+    AUTO_FREE char *renewed = dependency_to_renew(&controller.queue, &info);
+    assert_string_equal(renewed ? renewed : "", expected);
+}
+
+TEST(only_a_dependency_that_failed_by_mistake_is_renewed)
+{
+    begin_with("OOO");
+    struct job *revived = submit(SINGLE);
+    revived->claim.is_revived = true;
+    assert_int_equal(revived->info->job_id, 1);
+    submit(SINGLE);
+    check_renewal("afterok:1(failed)", "afterok:1");
+    check_renewal("singleton(unfulfilled),afterok:1(failed),after:2+5(unfulfilled)",
+                  "singleton,afterok:1,after:2+5");
+    check_renewal("afterok:1(failed)?afterok:2(unfulfilled)", "afterok:1?afterok:2");
+    check_renewal("afterok:1(unfulfilled)", "");
+    check_renewal("afterok:1(failed),afterok:2(failed)", "");
+    check_renewal("afterok:1_*(failed)", "");
+    check_renewal("afternotok:1(failed)", "");
+    slurms_job(revived)->job_state = JOB_FAILED;
+    check_renewal("afterok:1(failed)", "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +202,7 @@ int main(void)
         cmocka_unit_test(slurms_delay_after_a_requeue_is_lifted_and_a_users_is_not),
         cmocka_unit_test(a_job_that_only_lacks_its_results_does_not_start_and_keeps_its_deadline),
         cmocka_unit_test(a_job_is_steered_to_its_checkpoint_while_that_node_can_take_it),
+        cmocka_unit_test(only_a_dependency_that_failed_by_mistake_is_renewed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

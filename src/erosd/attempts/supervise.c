@@ -168,8 +168,9 @@ static void review_claims(struct controller *controller, struct slurm_requests *
             claim_for_attempt(controller, attempt);
     for (size_t i = 0; i < controller->queue.count; i++) {
         struct job *job = &controller->queue.jobs[i];
-        add_request(requests, job->info->job_id, remedy_for(controller, job),
-                    W_EXITCODE(EX_OSERR, 0));
+        enum remedy remedy = remedy_for(controller, job);
+        job->claim.is_revived |= remedy == REMEDY_REVIVE;
+        add_request(requests, job->info->job_id, remedy, W_EXITCODE(EX_OSERR, 0));
     }
 }
 

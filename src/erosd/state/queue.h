@@ -18,6 +18,7 @@ struct claim {
     bool has_tries_left;  /* after that run */
     double awaited_since; /* for the current run's launcher */
     bool is_killed_by_mistake;
+    bool is_revived;   /* at some time, after Slurm had ended it */
     int failures_seen; /* as count_failed_launches() last gave them */
 };
 
