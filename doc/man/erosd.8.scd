@@ -409,7 +409,7 @@ Slurm keeps a drained node's reason, so an epilog that fails during one of our
 drains goes unmarked.
 
 A log or a submit directory on a filesystem that hangs holds up the threads that
-write to it, and can hold up other jobs' logs.
+write to it.
 
 # SEE ALSO
 
