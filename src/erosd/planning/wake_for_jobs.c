@@ -94,7 +94,7 @@ static bool wake_for_room(const struct controller *controller, const struct job 
 static void wake_for_queue(struct controller *controller, enum prospect *prospects, bool any)
 {
     struct snapshot room = controller->snapshot;
-    AUTO_FREE struct snapshot_node *nodes = any ? calloc(room.node_count + 1, sizeof *nodes) : NULL;
+    struct snapshot_node *nodes = any ? calloc(room.node_count + 1, sizeof *nodes) : NULL;
     if (nodes)
         room.nodes = memcpy(nodes, room.nodes, room.node_count * sizeof *nodes);
     int seekers = 0;
@@ -108,6 +108,7 @@ static void wake_for_queue(struct controller *controller, enum prospect *prospec
         HOLD(&controller->lock);
         job->awaits_room = awaits;
     }
+    free(nodes);
 }
 
 static enum prospect prospect_of(const struct controller *controller, const struct node *node)
