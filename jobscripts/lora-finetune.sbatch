@@ -1,7 +1,9 @@
 #!/bin/bash
 # Fine-tunes the language model in models/base on the graph and the texts in data/, on top of the
 # graph branch in models/graph, and leaves the adapter and its metrics in results/text.
-# Two nodes take a branch each; one takes both. Either goes on from the other's checkpoint.
+# Each node trains on batches of its own, and they exchange gradients. Two cards that cannot hold
+# both branches take one each. Either variant goes on from the other's checkpoint. For more nodes,
+# raise --nodes in the first.
 #
 #   [BASE_MODEL=DIR] sbatch lora-finetune.sbatch [--bits 4] [other options of eros-kg text train]
 #
@@ -31,9 +33,9 @@ texts=$(find_table entity-text)
 [[ -n $texts || $* == *--entity-text* ]] || echo "data/ has no entity-text.tsv, so labels are read"
 
 echo "variant $EROS_VARIANT, attempt $EROS_ATTEMPT"
-if [[ -d models/graph ]]; then
-    [[ $EROS_VARIANT != split ]] || exec eros-split models/graph train "${options[@]}" "$@"
-    options+=(--graph models/graph)
-fi
+graph=
+[[ ! -d models/graph ]] || graph=models/graph
+[[ $EROS_VARIANT != split ]] || exec eros-split "$graph" train "${options[@]}" "$@"
+[[ -z $graph ]] || options+=(--graph "$graph")
 srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
     eros-kg text train --device "$EROS_DEVICE" "${options[@]}" "$@"

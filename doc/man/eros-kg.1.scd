@@ -227,6 +227,14 @@ does, and sends each pass with the graph branch's vectors. The logits come back.
 worker holds from 3 to 32 passes, as many as hide the round trip. When no other pass
 is left, the leader reads those that a worker still holds, and the first answer counts.
 
+*split train* with *--workers* deals the steps out to at most 10 nodes, in rounds. A round
+is just long enough to hide the exchange of gradients: at most 32 steps of the fastest
+node, and short enough for a run to have 16 rounds. *--exchange-every* _N_, given to every
+node, fixes it at _N_ steps a node, and the same nodes then give the same adapter each
+time. The leader waits 5 s for workers to load, and then trains alone until all have
+or *--peer-wait* has passed; with *--exchange-every* it waits that long. _parallel_ in
+_metrics.json_ has each node's steps, and its seconds for a step and an exchange.
+
 A worker is admitted if its base model, text model, texts, kind of device and options
 for the arithmetic equal the leader's. Unlike cards or processors are admitted, and may
 round the last digits differently. To answer queries a worker needs its own *--graph*

@@ -95,8 +95,15 @@ void parameters_state(const struct parameters *parameters, struct tensor state[3
 void parameters_step(const struct parameters *parameters, struct device *device, int step,
                      double rate, double decay)
 {
+    op_adamw(device, &(struct adamw){parameters->values, parameters->gradients, parameters->means,
+                                     parameters->variances, parameters->floats, step, (float)rate,
+                                     (float)decay, PARAMETERS_LARGEST_NORM, parameters->scratch});
+}
+
+void parameters_step_unclipped(const struct parameters *parameters, struct device *device, int step,
+                               double rate)
+{
     op_adamw(device,
              &(struct adamw){parameters->values, parameters->gradients, parameters->means,
-                             parameters->variances, parameters->floats, step, (float)rate,
-                             (float)decay, .largest_norm = 1, .scratch = parameters->scratch});
+                             parameters->variances, parameters->floats, step, .rate = (float)rate});
 }

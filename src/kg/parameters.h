@@ -36,8 +36,14 @@ void parameters_state(const struct parameters *parameters, struct tensor state[3
 int parameters_randomise(const struct parameters *parameters, struct device *device, int seed,
                          struct error *error);
 
+/* A longer gradient is scaled down to this length. */
+#define PARAMETERS_LARGEST_NORM 1.0f
+
 /* One AdamW step, counted from 1, which leaves the gradients zero. */
 void parameters_step(const struct parameters *parameters, struct device *device, int step,
                      double rate, double decay);
+/* The same without decay, for gradients that are already clipped. */
+void parameters_step_unclipped(const struct parameters *parameters, struct device *device, int step,
+                               double rate);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "kg/command.h"
 #include "kg/compute.h"
 #include "kg/memory.h"
 #include "kg/progress.h"
@@ -14,7 +15,7 @@ void training_free(struct training *training)
     training->epoch_losses = NULL;
 }
 
-static int64_t total_steps(const struct training *training)
+int64_t training_total_steps(const struct training *training)
 {
     int64_t steps = training->epochs * training->epoch_steps;
     return training->most_steps && training->most_steps < steps ? training->most_steps : steps;
@@ -22,7 +23,7 @@ static int64_t total_steps(const struct training *training)
 
 double training_pace(const struct training *training, int64_t step)
 {
-    double steps = (double)total_steps(training);
+    double steps = (double)training_total_steps(training);
     return fmin(20 * (double)(step + 1) / steps, 1 - (double)step / steps);
 }
 
@@ -40,12 +41,12 @@ int training_resume(struct training *training, struct error *error)
     training->epoch_examples = json_integer(position, "epoch_examples");
     training->seconds = json_real(position, "seconds");
     training->epoch_losses = json_object_get(json_child(position, "epoch_losses"));
-    if (training->steps_done < 0 || training->steps_done > total_steps(training) ||
+    if (training->steps_done < 0 || training->steps_done > training_total_steps(training) ||
         !json_object_is_type(training->epoch_losses, json_type_array))
         return fail(error, "the checkpoint in %s has a damaged position",
                     training->checkpoint->folder);
     log_line("resuming from the checkpoint at step %lld of %lld", (long long)training->steps_done,
-             (long long)total_steps(training));
+             (long long)training_total_steps(training));
     return 1;
 }
 
@@ -57,6 +58,11 @@ int training_save(struct training *training, struct error *error)
     json_set_real(position, "seconds", training->seconds);
     json_set(position, "epoch_losses", json_object_get(training->epoch_losses));
     return checkpoint_save(training->checkpoint, &training->contents, position, error);
+}
+
+int training_fail_diverged(int64_t steps, struct error *error)
+{
+    return fail(error, "training diverged by step %lld; try a lower --lr", (long long)steps);
 }
 
 /* The mean over the epoch so far. Waits for the device. */
@@ -73,8 +79,7 @@ static int fetch_loss(const struct training *training, double *loss, struct erro
     if (compute_check(training->contents.device, error) < 0)
         return -1;
     if (!isfinite(*loss))
-        return fail(error, "training diverged by step %lld; try a lower --lr",
-                    (long long)training->steps_done);
+        return training_fail_diverged(training->steps_done, error);
     return 0;
 }
 
@@ -88,17 +93,22 @@ static void end_epoch(struct training *training, double loss)
 
 int training_run(struct training *training, struct error *error)
 {
-    struct progress progress = progress_start(training->steps_done, total_steps(training));
+    struct progress progress = progress_start(training->steps_done, training_total_steps(training));
     double counted_until = clock_seconds();
-    while (training->steps_done < total_steps(training)) {
+    while (training->steps_done < training_total_steps(training)) {
         int epoch = (int)(training->steps_done / training->epoch_steps) + 1;
         int examples = training->step(training->trainer, training->steps_done, error);
+        if (examples < 0 && error->code == ERROR_STOPPED) {
+            training->seconds += clock_seconds() - counted_until;
+            training_save(training, error); /* which gives ERROR_STOPPED too, or a worse error */
+        }
         if (examples < 0)
             return -1;
         training->epoch_examples += examples;
         bool epoch_ended = ++training->steps_done % training->epoch_steps == 0;
-        bool report = progress_due(&progress) || training->steps_done == total_steps(training);
-        bool save = checkpoint_due(training->checkpoint);
+        bool report =
+            progress_due(&progress) || training->steps_done == training_total_steps(training);
+        bool save = !training->tensors_ahead && checkpoint_due(training->checkpoint);
         if (!epoch_ended && !report && !save)
             continue;
 

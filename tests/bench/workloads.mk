@@ -20,6 +20,12 @@ bench-scale: eros-kg $(REFERENCE_ENV)/installed.txt
 bench-discover-scale: eros-kg $(REFERENCE_ENV)/installed.txt
 	$(reference_python) $(srcdir)/tests/bench/discover_scale.py --program ./eros-kg $(BENCH_FLAGS)
 
+bench-lora-nodes: stage
+	PATH='$(stage)$(bindir)':"$$PATH" python3 -B $(srcdir)/tests/bench/lora_nodes.py $(BENCH_FLAGS)
+
+phony_targets += bench-lora-nodes
+EXTRA_DIST += tests/bench/lora_nodes.py
+
 # The demo's data.
 wordnet/train.tsv: $(srcdir)/src/sandbox/demo/glosses.awk
 	$(MKDIR_P) $(@D)

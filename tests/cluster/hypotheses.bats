@@ -77,7 +77,7 @@ teardown() {
     done
     rm data/*.tsv
     export BASE_MODEL='models/my base'
-    submit -o log -c 1 --wait lora-finetune.sbatch "${LEARN[@]}"
+    EROS_VARIANTS=single submit -o log -c 1 --wait lora-finetune.sbatch "${LEARN[@]}"
     cmp models/text/adapter_model.safetensors results/text/adapter_model.safetensors
     submit -o log -c 1 --wait hypotheses.sbatch
     diff ../fused.tsv results/hypotheses.tsv
@@ -131,17 +131,6 @@ teardown() {
     ((rows > 0 && rows < $(wc -l <fused.tsv) - 1))
     diff <(head -n $((rows + 1)) fused.tsv) <(head -n $((rows + 1)) results/hypotheses.tsv)
     diff <(tail -n +$((rows + 2)) alone.tsv) <(tail -n +$((rows + 2)) results/hypotheses.tsv)
-}
-
-@test "fine-tuning that loses its text node ends on the other with the undisturbed adapter" {
-    job=$(submit -o log -c 1 lora-finetune.sbatch "${LEARN[@]}" "${PAUSE[@]}")
-    wait_until 60 grep -x paused log
-    sandbox halt cmg-cv16
-    await_job "$job" COMPLETED
-    grep -x 'variant split, attempt 1' log
-    grep -x 'variant single, attempt 2' log
-    grep 'resuming from the checkpoint at step 1 ' log
-    cmp models/text/adapter_model.safetensors results/text/adapter_model.safetensors
 }
 
 @test "discovery on two nodes gives what one process gives, and goes on after a pulled plug" {

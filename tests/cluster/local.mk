@@ -39,6 +39,7 @@ CLUSTER_TESTS += \
 	tests/cluster/complex-train.bats \
 	tests/cluster/hypotheses.bats \
 	tests/cluster/hypotheses-demo.bats \
+	tests/cluster/lora-finetune.bats \
 	tests/cluster/split.bats
 endif
 

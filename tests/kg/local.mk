@@ -16,15 +16,20 @@ check_PROGRAMS += tests/kg/graph_units
 TESTS += tests/kg/graph_units
 tests_kg_graph_units_LDADD = $(tests_kg_units_LDADD)
 
+check_PROGRAMS += tests/kg/parallel_units
+TESTS += tests/kg/parallel_units
+tests_kg_parallel_units_LDADD = $(tests_kg_units_LDADD)
+
 check_PROGRAMS += tests/kg/report_units
 TESTS += tests/kg/report_units
 tests_kg_report_units_LDADD = $(tests_kg_units_LDADD)
 
-kg_fuzz_targets = tests/fuzz/model tests/fuzz/ntriples \
+kg_fuzz_targets = tests/fuzz/gradients tests/fuzz/model tests/fuzz/ntriples \
 	tests/fuzz/safetensors tests/fuzz/split tests/fuzz/tokenizer tests/fuzz/triples
 check_PROGRAMS += $(kg_fuzz_targets)
 TESTS += $(kg_fuzz_targets)
 kg_fuzz_libraries = libfuzz.la $(kg_libraries) $(cuda_backend) $(CUDA_LIBS)
+tests_fuzz_gradients_LDADD = $(kg_fuzz_libraries)
 tests_fuzz_model_LDADD = libfit.la $(kg_fuzz_libraries)
 tests_fuzz_ntriples_LDADD = $(kg_fuzz_libraries)
 tests_fuzz_safetensors_LDADD = $(kg_fuzz_libraries)

@@ -104,9 +104,12 @@ int offer_match(const struct message *message, json_object *settings, struct err
     AUTO_JSON json_object *offer = message_json(message, MESSAGE_OFFER, error);
     if (!offer)
         return -1;
-    json_object_object_foreach (settings, key, value)
+    json_object_object_foreach (settings, key, value) {
+        if (!json_object_object_get_ex(offer, key, NULL))
+            return fail(error, "it offers other work than this node's, and names no %s", key);
         if (!json_object_equal(value, json_child(offer, key)))
             return fail(error, "it differs from this node in its %s", key);
+    }
     return 0;
 }
 

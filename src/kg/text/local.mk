@@ -21,6 +21,12 @@ libkg_la_SOURCES += \
 	src/kg/text/mix.c src/kg/text/mix.h \
 	src/kg/text/network.c src/kg/text/network.h \
 	src/kg/text/passes.c src/kg/text/passes.h \
+	src/kg/text/parallel/parallel.c src/kg/text/parallel/parallel.h \
+	src/kg/text/parallel/payload.c src/kg/text/parallel/payload.h \
+	src/kg/text/parallel/peers.c src/kg/text/parallel/peers.h \
+	src/kg/text/parallel/pending.c src/kg/text/parallel/pending.h \
+	src/kg/text/parallel/replica.c src/kg/text/parallel/replica.h \
+	src/kg/text/parallel/rounds.c src/kg/text/parallel/rounds.h \
 	src/kg/text/predict.c \
 	src/kg/text/prompts.c src/kg/text/prompts.h \
 	src/kg/text/query_order.c src/kg/text/query_order.h \

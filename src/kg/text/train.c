@@ -6,6 +6,8 @@
 #include "kg/split/team.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
+#include "kg/text/parallel/parallel.h"
+#include "kg/text/scoring.h"
 #include "kg/text/trained.h"
 #include "kg/text/trainer.h"
 #include "lib/base/text.h"
@@ -15,7 +17,7 @@ struct train_options {
     const char *out, *targets;
     struct lora_settings lora;
     struct text_schedule schedule;
-    int eval_limit;
+    int eval_limit, exchange_every;
     struct checkpoint checkpoint;
 };
 
@@ -48,6 +50,8 @@ static int parse_options(int argc, char **argv, const struct graph_access *acces
         OPTION_INTEGER("batch", &schedule->batch, 1, BATCH_MOST_PAIRS, "pairs in a step"),
         OPTION_REAL("lr", "RATE", &schedule->rate, 0, 1e30, "Adam's highest learning rate"),
         OPTION_INTEGER("seed", &schedule->seed, 0, INT32_MAX, "for first values and order"),
+        OPTION_INTEGER("exchange-every", &options->exchange_every, 0, ROUND_LONGEST,
+                       "steps of each of several nodes; 0 goes by the link"),
         TEXT_EVAL_OPTION(&options->eval_limit),
         TEXT_OPTIONS(text),
         CHECKPOINT_OPTIONS(&options->checkpoint),
@@ -92,20 +96,47 @@ static int train(struct train_options *options, struct text_branch *branch,
     AUTO_JSON json_object *settings = describe_settings(options, branch, dataset);
     AUTO_JSON json_object *metrics = metrics_start("text", branch->device, dataset->digest);
     AUTO(text_trainer_free) struct text_trainer trainer = {0};
+    AUTO(parallel_free) struct parallel_training parallel = {0};
     if (text_trainer_start(&trainer, branch, &options->schedule, dataset, &options->checkpoint,
                            settings, error) < 0)
         return -1;
+    if (team_size(branch->team) > 0)
+        parallel_lead(&parallel, &trainer, branch->team, options->exchange_every);
     if (training_run(&trainer.training, error) < 0)
         return error->code == ERROR_STOPPED ? -1 : save_after_failure(&trainer.training, error);
     if (text_evaluate(branch, dataset, options->eval_limit, true, metrics, error) < 0)
         return save_after_failure(&trainer.training, error);
     training_record(&trainer.training, metrics);
+    parallel_record(&parallel, metrics);
     if (metrics_check_measured(metrics))
         text_print_metrics(metrics);
     if (trained_save(branch, options->out, settings, error) < 0 ||
         graph_data_store(dataset, &branch->labels, options->out, error) < 0)
         return -1;
     return metrics_save(options->out, metrics, error);
+}
+
+/* A worker takes its share of the steps, and then of the evaluation. */
+static int assist(struct train_options *options, struct text_branch *branch,
+                  const struct dataset *dataset, struct error *error)
+{
+    AUTO_JSON json_object *settings = describe_settings(options, branch, dataset);
+    AUTO(text_trainer_free) struct text_trainer trainer = {0};
+    AUTO(parallel_free) struct parallel_training parallel = {0};
+    if (text_trainer_start(&trainer, branch, &options->schedule, dataset, &options->checkpoint,
+                           settings, error) < 0 ||
+        parallel_follow(&parallel, &trainer, branch->team, options->exchange_every, error) < 0)
+        return -1;
+    return scoring_serve(branch, error);
+}
+
+/* A run that is resumed keeps the prompt that it began with. */
+static enum prompt_version choose_prompt(const struct team *team,
+                                         const struct checkpoint_origin *saved)
+{
+    if (team_is_worker(team))
+        return team_prompt_version(team);
+    return saved->version == PROMPT_GRAPH_FIRST ? PROMPT_GRAPH_FIRST : PROMPT_NEWEST;
 }
 
 /* On top of a graph model, the data is read as it was for that. Returns its settings, or NULL. */
@@ -126,15 +157,17 @@ int text_train(int argc, char **argv, const struct graph_access *access, struct 
     AUTO(dataset_free) struct dataset dataset = {0};
     if (parse_options(argc, argv, access, &options, &branch.options, error) < 0)
         return -1;
-    if (team_is_worker(access->team))
-        return 0; /* the leader trains alone */
-    if (model_folder_claim(options.out, "text", error) < 0 ||
-        checkpoint_begin(&options.checkpoint, error) < 0 ||
+    /* Only the leader has results and checkpoints. */
+    bool is_worker = team_is_worker(access->team);
+    if (is_worker)
+        options.checkpoint = (struct checkpoint)CHECKPOINT_DEFAULTS;
+    else if (model_folder_claim(options.out, "text", error) < 0)
+        return -1;
+    if (checkpoint_begin(&options.checkpoint, error) < 0 ||
         checkpoint_peek(&options.checkpoint, "text", &saved, error) < 0 ||
         text_branch_open(&branch, access, error) < 0)
         return -1;
-    /* A run that is resumed keeps the prompt that it began with. */
-    branch.version = saved.version == PROMPT_GRAPH_FIRST ? PROMPT_GRAPH_FIRST : PROMPT_NEWEST;
+    branch.version = choose_prompt(access->team, &saved);
     AUTO_JSON json_object *graph_settings = follow_graph(&options.data, branch.graph);
     options.data.trained_on = branch.graph ? branch.graph->identity.data : saved.data;
     if (dataset_load(&dataset, &options.data, error) < 0 ||
@@ -142,7 +175,7 @@ int text_train(int argc, char **argv, const struct graph_access *access, struct 
         return -1;
     branch.labels = model_labels_take(&dataset);
     if (text_branch_start(&branch, &options.lora, true, error) < 0 ||
-        train(&options, &branch, &dataset, error) < 0)
+        (is_worker ? assist : train)(&options, &branch, &dataset, error) < 0)
         return -1;
     branch.succeeded = true;
     return 0;

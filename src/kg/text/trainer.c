@@ -21,17 +21,28 @@ void text_trainer_free(struct text_trainer *trainer)
     free(trainer->targets);
 }
 
-/* Orders the epoch's pairs, and has the graph branch start on those from `first` on. */
-static void begin_epoch(struct text_trainer *trainer, int64_t epoch, size_t first)
+static void order_epoch(struct text_trainer *trainer, int64_t epoch)
 {
     size_t count = trainer->lessons.count;
     struct random random = random_stream(trainer->schedule.seed, "order", epoch);
     random_order(&random, trainer->order, count);
     for (size_t i = 0; i < count; i++)
         trainer->ordered[i] = trainer->lessons.items[trainer->order[i]];
-    graph_feed_start(&trainer->branch->feed, VIEW_TRAIN, trainer->ordered, count);
-    graph_feed_skip(&trainer->branch->feed, first);
     trainer->ordered_epoch = epoch;
+}
+
+/* Leaves the graph branch's vectors for `count` of the epoch's pairs in the feed. */
+static int fetch_vectors(struct text_trainer *trainer, size_t first, int count, struct error *error)
+{
+    struct graph_feed *feed = &trainer->branch->feed;
+    if (trainer->skips_steps) {
+        graph_feed_start(feed, VIEW_TRAIN, trainer->ordered + first, count);
+    } else if (trainer->fed_epoch != trainer->ordered_epoch) {
+        graph_feed_start(feed, VIEW_TRAIN, trainer->ordered, trainer->lessons.count);
+        graph_feed_skip(feed, first);
+        trainer->fed_epoch = trainer->ordered_epoch;
+    }
+    return graph_feed_take(feed, count, error);
 }
 
 /* A pair's relations share its probability equally. */
@@ -42,7 +53,8 @@ static void add_target(const struct pairs *lessons, size_t pair, float *row)
         row[lessons->relations[i]] += 1 / (float)(end - first);
 }
 
-static void add_gradient(const struct text_trainer *trainer, size_t first, int step_pairs)
+static void add_gradient(const struct text_trainer *trainer, size_t first, int step_pairs,
+                         const struct tensor *losses)
 {
     const struct network *network = trainer->branch->network;
     int pairs = trainer->branch->batch->pairs, relations = network->plan.relations;
@@ -51,23 +63,33 @@ static void add_gradient(const struct text_trainer *trainer, size_t first, int s
     for (size_t i = 0; i < (size_t)pairs; i++)
         add_target(&trainer->lessons, trainer->order[first + i], trainer->targets + i * relations);
     device_upload(network->device, trainer->device_targets, trainer->targets, bytes);
-    op_soft_target_loss(network->device,
-                        &(struct soft_target_loss){network->logits, trainer->device_targets,
-                                                   trainer->saved[LOSSES].data, pairs, relations,
-                                                   1 / (float)step_pairs});
+    op_soft_target_loss(network->device, &(struct soft_target_loss){
+                                             network->logits, trainer->device_targets, losses->data,
+                                             pairs, relations, 1 / (float)step_pairs});
     network_backward(network);
 }
 
-static int take_step(void *argument, int64_t step, struct error *error)
+static size_t first_lesson(const struct text_trainer *trainer, int64_t step)
 {
-    struct text_trainer *trainer = argument;
+    return step % trainer->training.epoch_steps * trainer->schedule.batch;
+}
+
+int text_trainer_batch_size(const struct text_trainer *trainer, int64_t step)
+{
+    size_t left = trainer->lessons.count - first_lesson(trainer, step);
+    return (int)MIN((size_t)trainer->schedule.batch, left);
+}
+
+int text_trainer_add_gradient(struct text_trainer *trainer, int64_t step,
+                              const struct tensor *losses, struct error *error)
+{
     struct text_branch *branch = trainer->branch;
     int64_t epoch = step / trainer->training.epoch_steps + 1;
-    size_t first = step % trainer->training.epoch_steps * trainer->schedule.batch;
-    int count = (int)MIN((size_t)trainer->schedule.batch, trainer->lessons.count - first);
+    size_t first = first_lesson(trainer, step);
+    int count = text_trainer_batch_size(trainer, step);
     if (epoch != trainer->ordered_epoch)
-        begin_epoch(trainer, epoch, first);
-    if (graph_feed_take(&branch->feed, count, error) < 0)
+        order_epoch(trainer, epoch);
+    if (fetch_vectors(trainer, first, count, error) < 0)
         return -1;
     for (size_t done = 0; done < (size_t)count; done += branch->batch->pairs) {
         if (prompts_pack(&branch->prompts, trainer->ordered + first + done, count - done,
@@ -76,11 +98,20 @@ static int take_step(void *argument, int64_t step, struct error *error)
         size_t width = branch->network->plan.graph_width;
         network_forward(branch->network, branch->batch,
                         width ? branch->feed.vectors + done * width : NULL);
-        add_gradient(trainer, first + done, count);
+        add_gradient(trainer, first + done, count, losses);
     }
+    return 0;
+}
+
+int text_trainer_step(void *argument, int64_t step, struct error *error)
+{
+    struct text_trainer *trainer = argument;
+    struct text_branch *branch = trainer->branch;
+    if (text_trainer_add_gradient(trainer, step, &trainer->saved[LOSSES], error) < 0)
+        return -1;
     parameters_step(&branch->network->parameters, branch->device, (int)MIN(step + 1, INT32_MAX),
                     trainer->schedule.rate * training_pace(&trainer->training, step), 0);
-    return count;
+    return text_trainer_batch_size(trainer, step);
 }
 
 /* The head starts by predicting how common each relation is, which saves it many steps. */
@@ -145,7 +176,7 @@ int text_trainer_start(struct text_trainer *trainer, struct text_branch *branch,
                           .epoch_steps = howmany((int64_t)trainer->lessons.count, schedule->batch),
                           .losses = &trainer->saved[LOSSES],
                           .trainer = trainer,
-                          .step = take_step};
+                          .step = text_trainer_step};
     int resumed = training_resume(&trainer->training, error);
     return resumed == 0 ? set_first_values(trainer, error) : resumed;
 }

@@ -1,4 +1,7 @@
-/* The steps that fine-tune the adapters, the head and the graph's projection. */
+/*
+ * The steps that fine-tune the adapters, the head and the graph's projection. A step's number alone
+ * decides its lessons and its learning rate, so any node can take any step.
+ */
 #ifndef EROS_KG_TEXT_TRAINER_H
 #define EROS_KG_TEXT_TRAINER_H
 
@@ -16,7 +19,10 @@ struct text_trainer {
     struct text_schedule schedule;
     struct training training;
     struct pairs lessons;
-    int64_t ordered_epoch; /* from 1 */
+    int64_t ordered_epoch, fed_epoch; /* from 1 */
+    /* Other nodes may take some steps, so the graph branch is not asked ahead. Never set it again
+     * once a step was taken without it. */
+    bool skips_steps;
     int32_t *order;
     struct pair *ordered;
     struct tensor saved[4];
@@ -28,5 +34,13 @@ int text_trainer_start(struct text_trainer *trainer, struct text_branch *branch,
                        const struct text_schedule *schedule, const struct dataset *dataset,
                        struct checkpoint *checkpoint, json_object *settings, struct error *error);
 void text_trainer_free(struct text_trainer *trainer);
+
+/* The `step` of struct training: a gradient, then Adam. */
+int text_trainer_step(void *trainer, int64_t step, struct error *error);
+
+int text_trainer_batch_size(const struct text_trainer *trainer, int64_t step);
+/* Adds to the parameters' gradients, and to `losses`, which has BATCH_MOST_PAIRS sums. */
+int text_trainer_add_gradient(struct text_trainer *trainer, int64_t step,
+                              const struct tensor *losses, struct error *error);
 
 #endif

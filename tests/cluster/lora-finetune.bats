@@ -1,0 +1,192 @@
+#!/usr/bin/env bats
+# Fine-tuning on several nodes: the shipped script, and then eros-kg by hand on the controller.
+
+load helpers
+load jobs
+load ../kg/text_helpers
+
+TEXT=(--base models/base --entity-text data/entity-text.tsv --device cpu --threads 1)
+LEARN=(--epochs 8 --batch 8 --lr 0.003 --eval-limit 50)
+SAVE=(--checkpoint-dir saved --checkpoint-every 0)
+
+setup_file() {
+    sandbox_up
+    [[ -z $(reason_to_skip) ]] || return 0
+    cd "$BATS_FILE_TMPDIR" || return
+    make_text_inputs
+    mkdir data models
+    mv graph.tsv data/edges.tsv
+    mv texts.tsv data/entity-text.tsv
+    mv base models
+    "$EROS_BUILD/eros-kg" text train "${TEXT[@]}" --data data "${LEARN[@]}" --out alone
+}
+
+setup() {
+    cluster_setup
+    cp -r "$BATS_FILE_TMPDIR"/{data,models,alone} "$BATS_TEST_DIRNAME/../../jobscripts/lora-finetune.sbatch" .
+    TRAIN=("${TEXT[@]}" --data data "${LEARN[@]}" --out out) GRAPH=()
+    STEPS=464
+    worker_jobs=() workers=
+}
+
+teardown() {
+    cancel_jobs
+    cluster_teardown
+}
+
+# start_worker NAME [OPTION]...: logs to NAME.log, and leaves its pid in the sandbox in NAME.pid.
+start_worker() {
+    local address=127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER + ${#worker_jobs[@]}))
+    # shellcheck disable=SC2016
+    as_user user1 sh -c '"$@" & echo $! >"$0.pid"; wait $!' "$1" eros-kg split worker \
+        --listen "$address" "${GRAPH[@]}" --threads 1 -- train "${TRAIN[@]}" "${@:2}" 2>"$1.log" 3>&- &
+    worker_jobs+=($!)
+    workers+=${workers:+,}$address
+}
+
+lead() {
+    as_user user1 eros-kg split train "${TRAIN[@]}" "${GRAPH[@]}" --workers "$workers" "$@" 2>leader.log
+}
+
+# Fails if a worker has.
+await_workers() {
+    local job
+    for job in "${worker_jobs[@]}"; do
+        wait "$job"
+    done
+    worker_jobs=() workers=
+}
+
+# at_checkpoint N COMMAND: a checkpoint command that runs COMMAND the Nth time.
+at_checkpoint() {
+    echo "echo >>calls; [ \$(wc -l <calls) -ne $1 ] || { $2; }"
+}
+
+# has_learnt FOLDER: guessing has a loss of 1.1, and one node ends near 0.05.
+has_learnt() {
+    jq -e '.valid.loss < 0.3 and (.epoch_losses | length == 8)' "$1/metrics.json"
+}
+
+# shared NODES STEPS: each node took some of the steps, and none was taken twice.
+shared() {
+    jq -e "[.parallel.nodes[].steps] | length == $1 and add == $2 and min > 0" out/metrics.json
+}
+
+@test "a pulled plug loses only the steps since the last commit" {
+    # The first attempt commits at step 40, and goes on to step 52 without another commit.
+    # shellcheck disable=SC2016
+    job=$(submit -o log -c 1 lora-finetune.sbatch "${LEARN[@]}" --exchange-every 2 \
+        --checkpoint-every 0 --checkpoint-command "[ \$EROS_ATTEMPT -gt 1 ] || { echo >>calls"'
+        case $(wc -l <calls) in 10) eros checkpoint --wait ;; 13) echo paused; sleep 600 ;; esac; }')
+    wait_until 60 grep -x paused log
+    sandbox off cmg-cv16
+    await_job "$job" COMPLETED
+    grep -x 'variant split, attempt 1' log
+    grep '2 nodes train together from step 0' log
+    grep -x 'variant single, attempt 2' log
+    grep "resuming from the checkpoint at step 40 of $STEPS" log
+    has_learnt results/text
+}
+
+@test "two and three nodes take each step once, and learn what one does" {
+    has_learnt alone
+    for nodes in 2 3; do
+        for ((i = 1; i < nodes; i++)); do start_worker "w$i" --exchange-every 1; done
+        lead --exchange-every 1
+        await_workers
+        shared $nodes "$STEPS"
+        has_learnt out
+        run ! grep 'without it' leader.log
+    done
+}
+
+@test "three nodes that go by the link take each step once too" {
+    start_worker w1
+    start_worker w2
+    lead
+    await_workers
+    shared 3 "$STEPS"
+}
+
+@test "a fixed interval gives the same adapter each time, with a graph branch too" {
+    "$EROS_BUILD/eros-kg" graph train --data data --out models/graph --epochs 1 --device cpu
+    GRAPH=(--graph models/graph)
+    for out in first second; do
+        start_worker w1 --epochs 2 --exchange-every 3
+        start_worker w2 --epochs 2 --exchange-every 3
+        lead --epochs 2 --exchange-every 3 --out $out
+        await_workers
+    done
+    jq -e '.parallel | .rounds == ([.nodes[].steps] | add / 9 | ceil)' first/metrics.json
+    cmp first/adapter_model.safetensors second/adapter_model.safetensors
+}
+
+@test "one node and several resume each other's checkpoints" {
+    # shellcheck disable=SC2016
+    stop='kill -TERM $PPID'
+    start_worker w1
+    run -143 lead "${SAVE[@]}" --exchange-every 4 --checkpoint-command "$(at_checkpoint 5 "$stop")"
+    wait "${worker_jobs[0]}" || grep 'lost the leader' w1.log
+    worker_jobs=() workers=
+    run -143 as_user user1 eros-kg text train "${TRAIN[@]}" "${SAVE[@]}" \
+        --checkpoint-command "$(at_checkpoint 15 "$stop")"
+    [[ $output == *"at step 40 of $STEPS"* ]]
+    start_worker w1
+    start_worker w2
+    lead --checkpoint-dir saved --exchange-every 1
+    await_workers
+    grep '3 nodes train together from step 50' leader.log
+    shared 3 $((STEPS - 50))
+    has_learnt out
+}
+
+@test "two nodes resume a checkpoint of version 1" {
+    cp -r "$BATS_TEST_DIRNAME/../kg/text-version-1" old
+    as_root chown -R user1: old
+    TRAIN=("${TEXT[@]}" --data data/edges.tsv --pairs 12 --batch 4 --eval-limit 4 --rank 2 --lr 0.03 --out out)
+    GRAPH=(--graph old/graph)
+    start_worker w1
+    lead --checkpoint-dir old/saved --exchange-every 1
+    await_workers
+    grep '2 nodes train together from step 2' leader.log
+    shared 2 4
+    grep -qaF '"version":"1"' out/model.safetensors
+}
+
+@test "the others take the steps of a worker that dies or freezes" {
+    for name in w1 w2 w3; do start_worker $name; done
+    # shellcheck disable=SC2016
+    lead "${SAVE[@]}" --exchange-every 1 --peer-timeout 3 \
+        --checkpoint-command "$(at_checkpoint 5 'kill -KILL $(cat w1.pid); kill -STOP $(cat w2.pid)')"
+    as_root kill -KILL "$(cat w2.pid)"
+    prints 2 grep -c 'lost the worker at .*; going on without it' leader.log
+    shared 4 "$STEPS"
+    has_learnt out
+}
+
+@test "a worker with other settings is sent away, and the leader trains as one node does" {
+    start_worker w1 --lr 0.02
+    lead --exchange-every 1
+    await_workers
+    grep 'differs from this node in its lr' leader.log
+    cmp alone/adapter_model.safetensors out/adapter_model.safetensors
+}
+
+@test "a leader without room for both branches keeps the plain split" {
+    "$EROS_BUILD/eros-kg" graph train --data data --out models/graph --epochs 1 --device cpu
+    GRAPH=(--graph models/graph)
+    TRAIN=("${TEXT[@]}" --data data --epochs 1 --out out)
+    # The leader alone sees this file. It gets its room once it has let the graph branch go.
+    echo 'MemAvailable: 100000 kB' >meminfo
+    as_root unshare --mount sh -c 'mount --bind meminfo /proc/meminfo && exec "$@"' sh \
+        runuser -u user1 -- eros-kg split train "${TRAIN[@]}" "${GRAPH[@]}" \
+        --workers "127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER))" 2>leader.log 3>&- &
+    leader=$!
+    wait_until 30 grep 'cannot hold both branches' leader.log
+    echo 'MemAvailable: 9000000 kB' >meminfo
+    start_worker w1
+    wait "$leader"
+    await_workers
+    "$EROS_BUILD/eros-kg" text train "${TRAIN[@]}" "${GRAPH[@]}" --out here
+    cmp here/adapter_model.safetensors out/adapter_model.safetensors
+}
