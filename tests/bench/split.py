@@ -132,16 +132,18 @@ def prepare(options):
 
 
 async def compare(options):
+    def show(name, seconds, note=""):
+        print(f"{name:<12}{options.queries / seconds:7.2f} queries a second  {note}", flush=True)
+
     ratios = {name: [] for name in LINES}
     for _ in range(options.repeat):
         alone, expected, _ = await time_leader(options, "text")
-        print(f"one node: {options.queries / alone:.2f} queries a second", flush=True)
+        show("one node", alone)
         for name, line in LINES.items():
             seconds, answers, log = await time_split(options, line)
             assert answers == expected, f"{name}: the answers differ from those of one process"
+            show(name, seconds, re.search("workers scored .*", log)[0])
             ratios[name].append(alone / seconds)
-            share = re.search("workers scored .*", log)[0]
-            print(f"{name}: {options.queries / seconds:.2f} queries a second; {share}", flush=True)
     for name, values in ratios.items():
         print(
             f"{options.nodes} nodes, {name}: {statistics.median(values):.2f} times as fast as one"
@@ -157,7 +159,7 @@ def main():
     parser.add_argument("--base", required=True, help="a Hugging Face folder")
     parser.add_argument("--work", type=Path, help="keeps the data and models for another run")
     parser.add_argument("--nodes", type=int, default=2)
-    parser.add_argument("--queries", type=int, default=600)
+    parser.add_argument("--queries", type=int, default=1000)
     parser.add_argument("--repeat", type=int, default=3)
     options = parser.parse_args()
     if not 2 <= options.nodes <= len(os.sched_getaffinity(0)):
