@@ -88,6 +88,28 @@ alone() {
     done
 }
 
+@test "a worker shares an evaluation, and the measures are those of one process" {
+    # This gives hundreds of passes. The leader would do a few before the first answer came.
+    awk 'BEGIN { for (i = 0; i < 14400; i++) print "e" int(i / 120), "r" i % 7, "e" i % 120 }' >graph.tsv
+    briefly=(--data graph.tsv --epochs 1 --eval-limit 1)
+    "$EROS_BUILD/eros-kg" graph train "${briefly[@]}" --out graph --device cpu --threads 1
+    "$EROS_BUILD/eros-kg" text train "${briefly[@]}" "${TEXT[@]}" --pairs 8 --graph graph --out model
+    asked=(eval --model model --data graph.tsv --json)
+    start_worker w1 "${asked[@]}"
+    # The leader has called its worker when it opens the data, and it stays there until that is ready.
+    mkfifo slow.tsv
+    as_user user1 eros-kg split "${asked[@]}" "${SHARED[@]}" --graph graph --workers "$workers" \
+        --data slow.tsv >split.json 2>leader.log 3>&- &
+    leader=$!
+    wait_until 30 grep 'is ready' w1.log
+    timeout 30 cp graph.tsv slow.tsv
+    wait "$leader"
+    await_workers
+    grep 'workers scored [1-9]' leader.log
+    prints "$(alone text "${asked[@]}" --graph graph | jq -c '[.valid, .test]')" \
+        jq -c '[.valid, .test]' split.json
+}
+
 @test "a worker shares the re-ranking of many entities, each of which is less than a pass" {
     cut -f 1 texts.tsv >subjects.txt
     sed -i 1~2d graph.tsv

@@ -111,6 +111,8 @@ static int answer_block(const struct text_branch *branch, struct scoring *scorin
         struct branch_scores pass;
         if (scoring_next(scoring, &pass, error) < 0)
             return save_after_failure(answers, error);
+        if (!pass.pairs && !checkpoint_stopping())
+            continue; /* a checkpoint can wait for the worker that has the next answers */
         keep_pass(waiting, &pass, places + scored);
         scored += pass.pairs;
 

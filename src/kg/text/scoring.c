@@ -21,6 +21,9 @@ enum {
     NOBODY = -1
 };
 
+/* Like nodes are ready within a few round trips. One that just misses would idle for a pass. */
+static const double offer_seconds = 0.5;
+
 struct pass {
     struct pair pairs[BATCH_MOST_PAIRS];
     float *vectors;
@@ -96,6 +99,7 @@ static int prepare(struct scoring *scoring, struct error *error)
     for (int i = 0; i < workers; i++)
         scoring->queues[i].length = SHORTEST_QUEUE;
     team_await_offers(scoring->branch->team);
+    team_gather(scoring->branch->team, scoring->settings, offer_seconds);
     return 0;
 }
 

@@ -4,9 +4,9 @@
  * are rounded as those of one process are, and they come back in order.
  *
  * Between its own passes the leader fills each worker's queue, which grows whenever that worker had
- * to wait: that hides the round trip, and gives a faster node more. The leader never waits. When it
- * may cut no further pass, it reads one that a worker still holds, and the first answer counts. So
- * a worker that is slow, frozen or lost costs neither time nor an answer.
+ * to wait: that hides the round trip, and gives a faster node more. The leader waits for no answer.
+ * When it may cut no further pass, it reads one that a worker still holds, and the first answer
+ * counts. So a worker that is slow, frozen or lost costs neither time nor an answer.
  */
 #ifndef EROS_KG_TEXT_SCORING_H
 #define EROS_KG_TEXT_SCORING_H
