@@ -236,9 +236,9 @@ or *--peer-wait* has passed; with *--exchange-every* it waits that long. _parall
 _metrics.json_ has each node's steps, and its seconds for a step and an exchange.
 
 A worker is admitted if its base model, text model, texts, kind of device and options
-for the arithmetic equal the leader's. Unlike cards or processors are admitted, and may
-round the last digits differently. To answer queries a worker needs its own *--graph*
-only if the leader gives it the graph branch.
+for the arithmetic equal the leader's. Another model of card or processor, or another
+*--threads*, is admitted, and may round the last digits differently. To answer queries a
+worker needs its own *--graph* only if the leader gives it the graph branch.
 
 Nodes wait *--peer-wait* (300 s) for each other to start. One is lost when it closes the
 connection or is silent for *--peer-timeout* (10 s). A thread sends heartbeats, so a long

@@ -130,7 +130,12 @@ teardown() {
     rows=$(grep -c $'\tsplit\tno$' results/hypotheses.tsv)
     ((rows > 0 && rows < $(wc -l <fused.tsv) - 1))
     diff <(head -n $((rows + 1)) fused.tsv) <(head -n $((rows + 1)) results/hypotheses.tsv)
-    diff <(tail -n +$((rows + 2)) alone.tsv) <(tail -n +$((rows + 2)) results/hypotheses.tsv)
+    # The graph branch's last digit depends on a query's place in its batch.
+    answered=$(sed -n "$((rows + 1))p" fused.tsv | cut -f 1)
+    tail -n +$((answered + 1)) data/queries.tsv >left.tsv
+    kg graph predict --model models/graph --entity-text data/entity-text.tsv --queries left.tsv |
+        awk -F '\t' -v OFS='\t' -v before="$answered" 'NR > 1 { $1 += before; print }' |
+        diff - <(tail -n +$((rows + 2)) results/hypotheses.tsv)
 }
 
 @test "discovery on two nodes gives what one process gives, and goes on after a pulled plug" {
