@@ -1,3 +1,4 @@
+/* The few calls of cuBLASLt that the FP8 products make, for the emulator. */
 #ifndef EROS_KERNELS_EMULATOR_CUBLASLT_H
 #define EROS_KERNELS_EMULATOR_CUBLASLT_H
 

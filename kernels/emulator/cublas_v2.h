@@ -1,3 +1,4 @@
+/* The few calls of cuBLAS that the kernels make, for the emulator. */
 #ifndef EROS_KERNELS_EMULATOR_CUBLAS_V2_H
 #define EROS_KERNELS_EMULATOR_CUBLAS_V2_H
 

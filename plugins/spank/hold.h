@@ -1,3 +1,4 @@
+/* Keeps a job's step from ending while the agent still needs it. */
 #ifndef EROS_PLUGINS_SPANK_HOLD_H
 #define EROS_PLUGINS_SPANK_HOLD_H
 

@@ -1,3 +1,4 @@
+/* A job sees no other person's files on the node that it borrows. */
 #ifndef EROS_PLUGINS_SPANK_HOMES_H
 #define EROS_PLUGINS_SPANK_HOMES_H
 

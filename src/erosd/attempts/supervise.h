@@ -1,3 +1,4 @@
+/* Joins the attempts' state machines to what Slurm and the nodes report. */
 #ifndef EROS_EROSD_ATTEMPTS_SUPERVISE_H
 #define EROS_EROSD_ATTEMPTS_SUPERVISE_H
 

@@ -1,3 +1,4 @@
+/* A job mails its user once, however many attempts it takes. */
 #ifndef EROS_EROSD_PLANNING_MAIL_H
 #define EROS_EROSD_PLANNING_MAIL_H
 

@@ -1,3 +1,4 @@
+/* Decides which sleeping nodes the waiting jobs need. */
 #ifndef EROS_EROSD_PLANNING_WAKE_FOR_JOBS_H
 #define EROS_EROSD_PLANNING_WAKE_FOR_JOBS_H
 

@@ -1,3 +1,4 @@
+/* Draws the forecast, from the same JSON as the screen's table. */
 #ifndef EROS_FORECAST_PICTURE_H
 #define EROS_FORECAST_PICTURE_H
 
