@@ -174,7 +174,7 @@ alone() {
 }
 
 @test "a leader names a wrong list of workers" {
-    for list in host host:1, "$(seq -s, -f 'host:%g' 256)"; do
+    for list in host 'host:1,' "$(seq -s, -f 'host:%g' 256)"; do
         run -2 "$EROS_BUILD/eros-kg" split predict "${ASK[@]}" "${TEXT[@]}" --graph graph --workers "$list"
         [[ $output == *"--workers takes"* ]]
     done
