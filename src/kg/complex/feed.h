@@ -1,4 +1,9 @@
-/* Shuffled batches of triples and their reciprocals, sent to one place on the device. */
+/*
+ * Gives ComplEx its batches. An epoch is a shuffle of every triple and its reciprocal. The shuffle
+ * comes from the seed and the epoch, and the negatives from the seed and the step, so a resumed run
+ * needs no state but its step. Each batch goes to the same place on the device, which lets a card
+ * replay the step.
+ */
 #ifndef EROS_KG_COMPLEX_FEED_H
 #define EROS_KG_COMPLEX_FEED_H
 

@@ -1,4 +1,9 @@
-/* ComplEx: a triple scores Re(sum of subject * relation * conj(object)). */
+/*
+ * ComplEx: entities and relations are complex vectors, and a triple scores Re(sum of subject *
+ * relation * conj(object)). A row holds the real half, then the imaginary half. The score is then
+ * the plain dot product of a query, subject * relation, with the object's row, so one matrix
+ * product scores many queries against every entity.
+ */
 #ifndef EROS_KG_COMPLEX_MODEL_H
 #define EROS_KG_COMPLEX_MODEL_H
 

@@ -1,4 +1,10 @@
-/* One step of ComplEx: cross-entropy over reciprocal triples, an N3 penalty, and Adagrad. */
+/*
+ * One step of ComplEx: cross-entropy over reciprocal triples, an N3 penalty, and Adagrad.
+ *
+ * Without negatives, each query is set against every entity, so every row has a gradient and the
+ * whole table is updated. With them, a batch shares one sample of entities. A step then touches
+ * only the rows that it names, and its cost does not grow with the graph.
+ */
 #ifndef EROS_KG_COMPLEX_TRAINER_H
 #define EROS_KG_COMPLEX_TRAINER_H
 

@@ -1,4 +1,9 @@
-/* What counting the past says of a pair: as evidence for the network. */
+/*
+ * Counts how often a pair, its subject and its object have had each relation, as evidence for the
+ * network's head. The network samples only a few edges, so it would miss a rare relation that
+ * counting finds. Each value is the logarithm of how much more often than usual the relation
+ * occurs. Most are zero, so they are kept as sparse rows.
+ */
 #ifndef EROS_KG_GRAPH_COUNTS_H
 #define EROS_KG_GRAPH_COUNTS_H
 

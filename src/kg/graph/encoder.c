@@ -1,4 +1,3 @@
-/* Only class tokens are read at the end, so the last feed-forward half runs on them alone. */
 #include "kg/graph/encoder.h"
 
 #include "lib/base/text.h"

@@ -1,4 +1,8 @@
-/* A pre-norm Transformer over each pair's tokens. The class token becomes the pair's vector. */
+/*
+ * A pre-norm Transformer over each pair's tokens: a class token, and one for each slice of the
+ * past. Attention stays within a pair. The class token becomes the pair's vector, and nothing else
+ * is read at the end, so the last feed-forward half runs on class tokens alone.
+ */
 #ifndef EROS_KG_GRAPH_ENCODER_H
 #define EROS_KG_GRAPH_ENCODER_H
 

@@ -1,3 +1,8 @@
+/*
+ * Measures the graph branch on the validation and test pairs, each with only the triples before its
+ * split as the past. The counting baselines answer the same questions from the same past, which
+ * shows what the network adds.
+ */
 #ifndef EROS_KG_GRAPH_EVALUATE_H
 #define EROS_KG_GRAPH_EVALUATE_H
 

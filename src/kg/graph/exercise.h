@@ -1,4 +1,8 @@
-/* What a training step learns from: a cut-off, and pairs with the relations that came after it. */
+/*
+ * What a training step learns from: a cut-off, and pairs with the relations that came after it.
+ * That is a test in small, made inside the training split. Each step draws a new cut-off, so the
+ * network meets many pasts, and never sees the triples that it is asked about.
+ */
 #ifndef EROS_KG_GRAPH_EXERCISE_H
 #define EROS_KG_GRAPH_EXERCISE_H
 

@@ -1,4 +1,8 @@
-/* All that the network reads about a batch of pairs. Inputs can be drawn on several threads. */
+/*
+ * All that the network reads about a batch of pairs: the sampled neighbourhoods and the counted
+ * evidence. An input is drawn on the host, and owns all that it writes, so several threads can each
+ * draw one.
+ */
 #ifndef EROS_KG_GRAPH_INPUT_H
 #define EROS_KG_GRAPH_INPUT_H
 

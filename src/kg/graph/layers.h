@@ -1,4 +1,8 @@
-/* The trained layers that the graph branch is made of. */
+/*
+ * The trained layers that the graph branch is made of. All their weights lie in one array of
+ * parameters, so that one call of AdamW updates them. A layer is only an offset and its sizes, and
+ * keeps no activations: the caller hands its input back for the backward pass.
+ */
 #ifndef EROS_KG_GRAPH_LAYERS_H
 #define EROS_KG_GRAPH_LAYERS_H
 

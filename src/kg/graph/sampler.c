@@ -24,6 +24,14 @@ static size_t most_nodes(const struct graph_shape *shape, enum stage stage)
     }
 }
 
+/* No later stage asks for a token, and an input is the same in every slice. */
+static size_t numbered_slices(const struct graph_shape *shape, enum stage stage)
+{
+    if (stage == STAGE_TOKENS)
+        return 0;
+    return stage == STAGE_INPUT ? 1 : shape->slices;
+}
+
 static int start_stage(struct sampled_stage *sampled, const struct graph_shape *shape,
                        enum stage stage, struct error *error)
 {
@@ -35,14 +43,13 @@ static int start_stage(struct sampled_stage *sampled, const struct graph_shape *
                     "a batch could sample %zu edges, and the limit is %d; lower --batch, "
                     "--fan-out or --slices",
                     sampled->most_entries / 2, INT32_MAX / 2);
-    size_t slices = stage == STAGE_TOKENS ? 0 : stage == STAGE_INPUT ? 1 : shape->slices;
     sampled->matrix.starts = NEW(int32_t, sampled->most_nodes * rows_per_node(stage) + 1, error);
     sampled->matrix.entries = NEW(struct sparse_entry, sampled->most_entries, error);
     sampled->nodes = NEW(struct node, sampled->most_nodes, error);
-    sampled->numbers = NEW(int32_t, slices * shape->entities, error);
-    return sampled->matrix.starts && sampled->matrix.entries && sampled->nodes && sampled->numbers
-               ? 0
-               : -1;
+    sampled->numbers = NEW(int32_t, numbered_slices(shape, stage) * shape->entities, error);
+    if (!sampled->matrix.starts || !sampled->matrix.entries || !sampled->nodes || !sampled->numbers)
+        return -1;
+    return 0;
 }
 
 int sampler_start(struct sampler *sampler, const struct graph_shape *shape,

@@ -1,4 +1,10 @@
-/* Samples the neighbourhoods of a batch of pairs, as one sparse matrix for each stage. */
+/*
+ * Samples the neighbourhoods of a batch of pairs, as one sparse matrix for each stage.
+ *
+ * It works backwards from the tokens. Writing a stage's matrix lists the nodes that it needs from
+ * the stage before, each once however many pairs need it. A row holds the weights of a mean over
+ * embeddings and neighbours, so one sparse product does all of a stage's gathering.
+ */
 #ifndef EROS_KG_GRAPH_SAMPLER_H
 #define EROS_KG_GRAPH_SAMPLER_H
 

@@ -1,4 +1,8 @@
-/* A trained graph branch, as the other workloads use it. */
+/*
+ * A trained graph branch, as the other workloads use it. They name a view with each question, which
+ * says what part of the graph is the past. So a model that learns on top of this one, or is
+ * measured with it, cannot be shown its own answers.
+ */
 #ifndef EROS_KG_GRAPH_SCORER_H
 #define EROS_KG_GRAPH_SCORER_H
 

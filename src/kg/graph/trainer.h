@@ -1,4 +1,10 @@
-/* One training step of the graph branch: AdamW for the network, sparse Adagrad for the entities. */
+/*
+ * One training step of the graph branch. AdamW trains the network. The entities' embeddings are
+ * many and a step reads few, so Adagrad updates only the rows that it read.
+ *
+ * Sampling is work for the host, so the threads draw the next few batches at once. A batch depends
+ * only on the seed and its step, so the number of threads changes no sample.
+ */
 #ifndef EROS_KG_GRAPH_TRAINER_H
 #define EROS_KG_GRAPH_TRAINER_H
 
