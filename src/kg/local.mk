@@ -25,6 +25,7 @@ libkg_la_SOURCES = \
 	src/kg/table.c src/kg/table.h \
 	src/kg/tensor.c src/kg/tensor.h \
 	src/kg/times.c src/kg/times.h \
+	src/kg/train_command.c src/kg/train_command.h \
 	src/kg/training.c src/kg/training.h \
 	src/kg/triples_file.c src/kg/triples_file.h \
 	src/kg/unicode.c src/kg/unicode.h \

@@ -291,7 +291,7 @@ int complex_evaluate(const struct complex_model *model, const struct dataset *da
     return 0;
 }
 
-void complex_print_metrics(const json_object *metrics)
+void complex_print_metrics(json_object *metrics)
 {
     printf("%-6s %6s %7s %7s %8s %8s\n", "split", "MRR", "hits@1", "hits@3", "hits@10", "triples");
     for (int split = SPLIT_VALID; split <= SPLIT_TEST; split++) {

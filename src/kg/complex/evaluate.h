@@ -1,4 +1,9 @@
-/* Filtered ranks of entities in both directions, and the measures of pairs. */
+/*
+ * Measures a ComplEx model in two ways. Each held-out triple asks for its object and for its
+ * subject, and the right entity is ranked among all. The other true answers are left out of that
+ * rank, since they are no mistakes. Then the relations of held-out pairs are ranked, as for the
+ * other models, so that all can be compared.
+ */
 #ifndef EROS_KG_COMPLEX_EVALUATE_H
 #define EROS_KG_COMPLEX_EVALUATE_H
 
@@ -19,6 +24,6 @@ int complex_fit_prior(struct complex_model *model, const struct dataset *dataset
 int complex_evaluate(const struct complex_model *model, const struct dataset *dataset, int limit,
                      json_object *metrics, struct error *error);
 
-void complex_print_metrics(const json_object *metrics);
+void complex_print_metrics(json_object *metrics);
 
 #endif

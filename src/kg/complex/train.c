@@ -5,18 +5,15 @@
 #include "kg/command.h"
 #include "kg/complex/evaluate.h"
 #include "kg/complex/trainer.h"
-#include "kg/compute.h"
 #include "kg/for_discovery.h"
+#include "kg/train_command.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 
 struct train_options {
-    struct dataset_options data;
-    const char *out, *precision;
+    struct train_command common;
+    const char *precision;
     struct complex_settings settings;
-    int eval_limit;
-    struct compute_options compute;
-    struct checkpoint checkpoint;
 };
 
 static int parse_train_options(int argc, char **argv, struct train_options *options,
@@ -25,13 +22,12 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
     *options = (struct train_options){
         .settings = {.rank = 100, .epochs = 50, .batch = 1000, .rate = 0.1, .penalty = 0.005},
         .precision = "fp32",
-        .eval_limit = COMPLEX_EVAL_LIMIT,
-        .checkpoint = CHECKPOINT_DEFAULTS,
+        .common = {.eval_limit = COMPLEX_EVAL_LIMIT, .checkpoint = CHECKPOINT_DEFAULTS},
     };
     struct complex_settings *settings = &options->settings;
     const struct option_spec specs[] = {
-        DATASET_OPTIONS(&options->data),
-        OPTION_REQUIRED("out", "DIR", &options->out, "for the model and its metrics"),
+        DATASET_OPTIONS(&options->common.data),
+        OPTION_REQUIRED("out", "DIR", &options->common.out, "for the model and its metrics"),
         OPTION_INTEGER("rank", &settings->rank, 1, COMPLEX_MAX_RANK, "complex numbers in a vector"),
         OPTION_INTEGER("epochs", &settings->epochs, 1, 1e5, "passes over the training triples"),
         OPTION_INTEGER("steps", &settings->steps, 1, INT32_MAX, "at most, even within an epoch"),
@@ -44,9 +40,9 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
                     "of a card's products and scores, without --negatives"),
         OPTION_INTEGER("seed", &settings->seed, 0, INT32_MAX,
                        "for first values, order and samples"),
-        COMPLEX_EVAL_OPTION(&options->eval_limit),
-        COMPUTE_OPTIONS(&options->compute),
-        CHECKPOINT_OPTIONS(&options->checkpoint),
+        COMPLEX_EVAL_OPTION(&options->common.eval_limit),
+        COMPUTE_OPTIONS(&options->common.compute),
+        CHECKPOINT_OPTIONS(&options->common.checkpoint),
         OPTIONS_END,
     };
     if (options_parse(argc, argv, specs, NULL, error) < 0)
@@ -62,7 +58,7 @@ static json_object *describe_settings(const struct train_options *options,
                                       const struct dataset *dataset)
 {
     json_object *object = json_object_new_object();
-    dataset_describe(dataset, &options->data, object);
+    dataset_describe(dataset, &options->common.data, object);
     json_set_integer(object, "rank", options->settings.rank);
     json_set_integer(object, "epochs", options->settings.epochs);
     if (options->settings.steps)
@@ -82,7 +78,8 @@ static int train(struct train_options *options, const struct dataset *dataset,
     AUTO_JSON json_object *metrics = metrics_start("complex", model->device, dataset->digest);
     AUTO(complex_trainer_free) struct complex_trainer trainer = {0};
     AUTO(training_free)
-    struct training training = {.checkpoint = &options->checkpoint, .contents.settings = settings};
+    struct training training = {.checkpoint = &options->common.checkpoint,
+                                .contents.settings = settings};
     if (complex_trainer_start(&trainer, model, &options->settings, &dataset->splits[SPLIT_TRAIN],
                               &training, error) < 0)
         return -1;
@@ -90,33 +87,27 @@ static int train(struct train_options *options, const struct dataset *dataset,
     if (resumed < 0 ||
         (!resumed && complex_model_randomise(model, options->settings.seed, error) < 0) ||
         training_run(&training, error) < 0 ||
-        complex_fit_prior(model, dataset, options->eval_limit, error) < 0 ||
-        complex_model_save(model, options->out, settings, error) < 0 ||
-        discovery_store_complex(dataset, settings, &model->labels, options->out, error) < 0)
+        complex_fit_prior(model, dataset, options->common.eval_limit, error) < 0 ||
+        complex_model_save(model, options->common.out, settings, error) < 0 ||
+        discovery_store_complex(dataset, settings, &model->labels, options->common.out, error) < 0)
         return -1;
-    if (complex_evaluate(model, dataset, options->eval_limit, metrics, error) < 0)
+    if (complex_evaluate(model, dataset, options->common.eval_limit, metrics, error) < 0)
         return error->code == ERROR_STOPPED ? training_save(&training, error) : -1;
     json_set_integer(metrics, "train_triples", (int64_t)dataset->splits[SPLIT_TRAIN].count);
     json_set_text(metrics, "precision", options->settings.bf16 ? "bf16" : "fp32");
     training_record(&training, metrics);
-    if (metrics_check_measured(metrics))
-        complex_print_metrics(metrics);
-    return metrics_save(options->out, metrics, error);
+    return train_command_report(&options->common, metrics, complex_print_metrics, error);
 }
 
 int command_complex_train(int argc, char **argv, struct error *error)
 {
     struct train_options options;
-    struct checkpoint_origin saved;
-    if (parse_train_options(argc, argv, &options, error) < 0 ||
-        checkpoint_begin(&options.checkpoint, error) < 0 ||
-        checkpoint_peek(&options.checkpoint, "complex", &saved, error) < 0)
+    if (parse_train_options(argc, argv, &options, error) < 0)
         return -1;
-    options.data.trained_on = saved.data;
-    AUTO_DEVICE struct device *device = compute_open(&options.compute, error);
+    AUTO_DEVICE struct device *device = train_command_begin(&options.common, "complex", error);
     AUTO(dataset_free) struct dataset dataset = {0};
-    if (!device || dataset_load(&dataset, &options.data, error) < 0 ||
-        model_folder_claim(options.out, "complex", error) < 0)
+    if (!device || dataset_load(&dataset, &options.common.data, error) < 0 ||
+        model_folder_claim(options.common.out, "complex", error) < 0)
         return -1;
     options.settings.bf16 &= device_has_bf16(device) && !options.settings.negatives;
     log_line("ComplEx on %s: %d entities, %d relations, %zu training triples", device_name(device),

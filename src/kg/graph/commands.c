@@ -2,7 +2,6 @@
 #include <sys/param.h>
 
 #include "kg/command.h"
-#include "kg/compute.h"
 #include "kg/for_discovery.h"
 #include "kg/graph/evaluate.h"
 #include "kg/graph/stored.h"
@@ -10,6 +9,7 @@
 #include "kg/pairs/answers.h"
 #include "kg/pairs/log_softmax.h"
 #include "kg/pairs/metrics.h"
+#include "kg/train_command.h"
 #include "lib/base/log.h"
 
 /*
@@ -25,14 +25,10 @@ enum {
 };
 
 struct train_options {
-    struct dataset_options data;
-    const char *out;
+    struct train_command common;
     struct graph_shape shape;
     struct graph_schedule schedule;
     struct ranking ranking;
-    int eval_limit;
-    struct compute_options compute;
-    struct checkpoint checkpoint;
 };
 
 static int parse_train_options(int argc, char **argv, struct train_options *options,
@@ -42,14 +38,13 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
         .shape = {.width = 64, .slices = 4, .fan_out = 8, .batch = 256},
         .schedule = {.rate = 0.003, .entity_rate = 0.01, .decay = 0.1, .dropout = 0.7},
         .ranking = {.counts_share = 0.25, .rare_weight = 0.2},
-        .eval_limit = GRAPH_EVAL_LIMIT,
-        .checkpoint = CHECKPOINT_DEFAULTS,
+        .common = {.eval_limit = GRAPH_EVAL_LIMIT, .checkpoint = CHECKPOINT_DEFAULTS},
     };
     struct graph_shape *shape = &options->shape;
     struct graph_schedule *schedule = &options->schedule;
     const struct option_spec specs[] = {
-        DATASET_OPTIONS(&options->data),
-        OPTION_REQUIRED("out", "DIR", &options->out, "for the model and its metrics"),
+        DATASET_OPTIONS(&options->common.data),
+        OPTION_REQUIRED("out", "DIR", &options->common.out, "for the model and its metrics"),
         OPTION_INTEGER("width", &shape->width, GRAPH_HEAD_SIZE, GRAPH_MAX_WIDTH,
                        "of every vector; a multiple of 32"),
         OPTION_INTEGER("slices", &shape->slices, 1, GRAPH_MAX_SLICES, "that the past is cut into"),
@@ -69,9 +64,9 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
         OPTION_REAL("rare-weight", "WEIGHT", &options->ranking.rare_weight, 0,
                     RANKING_MOST_RARE_WEIGHT, "how far answers favour rare relations"),
         OPTION_INTEGER("seed", &schedule->seed, 0, INT32_MAX, "for first values and samples"),
-        GRAPH_EVAL_OPTION(&options->eval_limit),
-        COMPUTE_OPTIONS(&options->compute),
-        CHECKPOINT_OPTIONS(&options->checkpoint),
+        GRAPH_EVAL_OPTION(&options->common.eval_limit),
+        COMPUTE_OPTIONS(&options->common.compute),
+        CHECKPOINT_OPTIONS(&options->common.checkpoint),
         OPTIONS_END,
     };
     if (options_parse(argc, argv, specs, NULL, error) < 0)
@@ -87,7 +82,7 @@ static json_object *describe_settings(const struct train_options *options,
                                       const struct dataset *dataset)
 {
     json_object *object = json_object_new_object();
-    dataset_describe(dataset, &options->data, object);
+    dataset_describe(dataset, &options->common.data, object);
     json_set_integer(object, "domains", shape->domains);
     json_set_integer(object, "width", shape->width);
     json_set_integer(object, "slices", shape->slices);
@@ -125,13 +120,15 @@ static int read_data(struct graph_model *model, struct train_options *options, s
 {
     AUTO(dataset_free) struct dataset dataset = {0};
     model->shape = options->shape;
-    if (dataset_load(&dataset, &options->data, error) < 0 ||
+    if (dataset_load(&dataset, &options->common.data, error) < 0 ||
         graph_model_take_data(model, &dataset, error) < 0)
         return -1;
     if (dataset.time_form != TIME_NONE && !timeline_has_times(&model->timeline))
         log_line("warning: the times in %s are not used, since its splits overlap in time or "
                  "training has only one",
-                 options->data.path);
+                 options->common.data.path);
+    if (options->schedule.epochs == 0)
+        options->schedule.epochs = options->common.saved.epochs;
     if (options->schedule.epochs == 0)
         options->schedule.epochs = default_epochs(&model->timeline);
     model->settings = describe_settings(options, &model->shape, &dataset);
@@ -147,36 +144,30 @@ static int train(struct graph_model *model, struct train_options *options, struc
 {
     AUTO_JSON json_object *metrics = start_metrics(model);
     AUTO(graph_trainer_free) struct graph_trainer trainer = {0};
-    if (graph_trainer_start(&trainer, model, &options->schedule, &options->checkpoint, error) < 0 ||
-        graph_trainer_run(&trainer, error) < 0 || graph_model_save(model, options->out, error) < 0)
+    if (graph_trainer_start(&trainer, model, &options->schedule, &options->common.checkpoint,
+                            error) < 0 ||
+        graph_trainer_run(&trainer, error) < 0 ||
+        graph_model_save(model, options->common.out, error) < 0)
         return -1;
-    if (graph_evaluate(model, options->eval_limit, metrics, error) < 0 ||
-        discovery_store_graph(model, options->out, error) < 0)
+    if (graph_evaluate(model, options->common.eval_limit, metrics, error) < 0 ||
+        discovery_store_graph(model, options->common.out, error) < 0)
         return error->code == ERROR_STOPPED ? training_save(&trainer.training, error) : -1;
     json_set_integer(metrics, "train_triples", model->timeline.ends[SPLIT_TRAIN]);
     training_record(&trainer.training, metrics);
     ranking_record(&model->ranking, json_child(metrics, "settings"));
-    if (metrics_check_measured(metrics))
-        graph_print_metrics(metrics);
-    return metrics_save(options->out, metrics, error);
+    return train_command_report(&options->common, metrics, graph_print_metrics, error);
 }
 
 int command_graph_train(int argc, char **argv, struct error *error)
 {
     struct train_options options;
-    struct checkpoint_origin saved;
-    if (parse_train_options(argc, argv, &options, error) < 0 ||
-        checkpoint_begin(&options.checkpoint, error) < 0 ||
-        checkpoint_peek(&options.checkpoint, "graph", &saved, error) < 0)
+    if (parse_train_options(argc, argv, &options, error) < 0)
         return -1;
-    options.data.trained_on = saved.data;
-    if (options.schedule.epochs == 0)
-        options.schedule.epochs = saved.epochs;
-    AUTO_DEVICE struct device *device = compute_open(&options.compute, error);
+    AUTO_DEVICE struct device *device = train_command_begin(&options.common, "graph", error);
     AUTO(graph_model_free) struct graph_model model = {0};
     if (!device || read_data(&model, &options, error) < 0 ||
         graph_model_start(&model, device, true, error) < 0 ||
-        model_folder_claim(options.out, "graph", error) < 0)
+        model_folder_claim(options.common.out, "graph", error) < 0)
         return -1;
     log_line("graph branch on %s: %d entities, %d relations, %d training triples in %d slice%s",
              device_name(device), model.shape.entities, model.shape.relations,
