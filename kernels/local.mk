@@ -29,7 +29,8 @@ cuda_sources += kernels/cuda/rotary.cu
 libkernels_la_SOURCES += kernels/ops/swiglu.h kernels/cpu/swiglu.c kernels/check/swiglu.c
 cuda_sources += kernels/cuda/swiglu.cu
 libkernels_la_SOURCES += kernels/ops/matmul.h kernels/cpu/matmul.c kernels/check/matmul.c
-libkernels_la_SOURCES += kernels/cpu/tiles.c
+libkernels_la_SOURCES += kernels/cpu/tiles.h kernels/cpu/tile_kernel.h kernels/cpu/tiles_avx2.c \
+	kernels/cpu/tiles_avx512.h kernels/cpu/tiles_avx512.c kernels/cpu/tiles_avx512_bf16.c
 cuda_sources += kernels/cuda/matmul.cu
 libkernels_la_SOURCES += kernels/ops/adagrad.h kernels/cpu/adagrad.c kernels/check/adagrad.c
 cuda_sources += kernels/cuda/adagrad.cu

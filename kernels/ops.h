@@ -74,7 +74,7 @@ enum device_kind device_kind(const struct device *device);
 int device_threads(const struct device *device);
 /* For people: "NVIDIA GeForce RTX 5060", "CPU, 2 threads". */
 const char *device_name(const struct device *device);
-/* Whether it has tensor cores for BF16. */
+/* Whether it multiplies in BF16: a card on tensor cores, a processor with AVX-512 BF16. */
 bool device_has_bf16(const struct device *device);
 /* Whether it has them for FP8. */
 bool device_has_fp8(const struct device *device);

@@ -70,8 +70,9 @@ training.
 	mask.
 
 On the CPU, vectors are as wide as the processor has. Matrix products are our own
-if those are AVX2's, and else OpenBLAS's. Setting *OPENBLAS\_CORETYPE* also chooses
-OpenBLAS.
+with AVX2 or AVX-512, and else OpenBLAS's. Setting *OPENBLAS\_CORETYPE* also chooses
+OpenBLAS for FP32. *--precision* _bf16_ needs a processor with AVX-512 BF16, such as
+AMD's from Zen 4 on, and changes nothing on another.
 
 # CHECKPOINTS
 

@@ -39,6 +39,7 @@ static void check_shape(struct check *check, struct contrast op)
     op.scratch = check_output(check, contrast_scratch_bytes(&op) / sizeof(float)).device;
     op_contrast(check_device(check), &op);
 
+    bool rounds_scores = op.bf16 && device_kind(check_device(check)) == DEVICE_CUDA;
     double *scores = check_host_memory(check, rows, sizeof *scores);
     for (size_t i = 0; i < (size_t)op.count; i++) {
         const double *query = queries.expected + i * width;
@@ -47,7 +48,7 @@ static void check_shape(struct check *check, struct contrast op)
             double score = 0;
             for (size_t j = 0; j < width; j++)
                 score += query[j] * table.expected[row * width + j];
-            scores[row] = op.bf16 ? check_round(score, BF16_BITS) : score;
+            scores[row] = rounds_scores ? check_round(score, BF16_BITS) : score;
             sum += exp(scores[row]);
         }
         losses.expected[i] += log(sum) - scores[targets.host[i]];

@@ -66,12 +66,18 @@ void check_frozen_rows(struct check *check)
     }
 }
 
+enum factors {
+    IN_FP32,
+    IN_BF16,
+    IN_FP8,
+};
+
 /* A factor as the device multiplies it. FP8's scales are powers of two, which change no bit. */
-static double as_factor(struct check *check, double number, bool fp8)
+static double as_factor(double number, enum factors factors)
 {
-    if (device_kind(check_device(check)) != DEVICE_CUDA)
+    if (factors == IN_FP32)
         return number;
-    return check_round(number, fp8 ? FP8_BITS : BF16_BITS);
+    return check_round(number, factors == IN_FP8 ? FP8_BITS : BF16_BITS);
 }
 
 /* In FP8, the input's rows differ in size by far more than one scale for all could span. */
@@ -81,8 +87,9 @@ static double row_size(size_t row, bool fp8)
 }
 
 static void check_product(struct check *check, struct known known, bool backward, bool accumulate,
-                          bool fp8)
+                          enum factors factors)
 {
+    bool fp8 = factors == IN_FP8, bf16 = factors == IN_BF16;
     size_t count = check_size(check, 7, 67), columns = known.matrix.columns;
     size_t inner = backward ? (size_t)known.matrix.rows : columns, outer = known.count / inner;
     struct floats input = check_input(check, count * inner, -1, 1);
@@ -93,13 +100,13 @@ static void check_product(struct check *check, struct known known, bool backward
     check_update(check, input);
     size_t scratch_bytes = frozen_scratch_bytes(&known.matrix, count, fp8);
     op_frozen_product(check_device(check),
-                      &(struct frozen_product){known.matrix, input.device, output.device,
-                                               (int)count, backward, accumulate,
-                                               check_output(check, scratch_bytes / 4).device, fp8});
+                      &(struct frozen_product){
+                          known.matrix, input.device, output.device, (int)count, backward,
+                          accumulate, check_output(check, scratch_bytes / 4).device, fp8, bf16});
     for (size_t i = 0; i < known.count; i++)
-        known.numbers[i] = as_factor(check, known.numbers[i], fp8);
+        known.numbers[i] = as_factor(known.numbers[i], factors);
     for (size_t i = 0; i < input.count; i++) {
-        double factor = as_factor(check, input.host[i], fp8),
+        double factor = as_factor(input.host[i], factors),
                *sums = &output.expected[i / inner * outer];
         for (size_t j = 0, k = i % inner; j < outer; j++)
             sums[j] += factor * known.numbers[backward ? k * columns + j : j * columns + k];
@@ -116,16 +123,28 @@ static void check_product(struct check *check, struct known known, bool backward
             1.0 / 192);
 }
 
+static void check_both_ways(struct check *check, enum frozen_format format, int few, int many,
+                            enum factors factors)
+{
+    check_product(check, random_matrix_of(check, format, few, many), false, format % 2, factors);
+    check_product(check, random_matrix_of(check, format, many, few), true, format / 2, factors);
+}
+
 void check_frozen_product(struct check *check)
 {
+    const struct device *device = check_device(check);
+    enum factors usual = device_kind(device) == DEVICE_CUDA ? IN_BF16 : IN_FP32;
     int few = check_size(check, 48, 272), many = check_size(check, 144, 2096);
     for (enum frozen_format format = 0; format <= FROZEN_NF4; format++) {
-        check_product(check, random_matrix(check, format), false, format % 2, false);
-        check_product(check, random_matrix(check, format), true, format / 2, false);
-        if (!device_has_fp8(check_device(check)))
-            continue;
-        check_product(check, random_matrix_of(check, format, few, many), false, format % 2, true);
-        check_product(check, random_matrix_of(check, format, many, few), true, format / 2, true);
+        check_product(check, random_matrix(check, format), false, format % 2, usual);
+        check_product(check, random_matrix(check, format), true, format / 2, usual);
+        if (device_has_fp8(device))
+            check_both_ways(check, format, few, many, IN_FP8);
+        /* Deeper than the CPU's blocks, and with a last tile that is cut short. */
+        if (usual == IN_FP32)
+            check_both_ways(check, format, few + 8, many - 8, IN_FP32);
+        if (usual == IN_FP32 && device_has_bf16(device))
+            check_both_ways(check, format, few + 8, many - 8, IN_BF16);
     }
 }
 

@@ -56,4 +56,21 @@ void check_matmul(struct check *check)
         op.batches = 2;
         check_product(check, op);
     }
+    /* Small enough for the CPU's plain loops. */
+    for (int form = 0; form < 8; form++)
+        check_product(check, (struct matmul){.m = 5,
+                                             .n = 19,
+                                             .k = 17,
+                                             .transpose_a = form & 1,
+                                             .transpose_b = form & 2,
+                                             .accumulate = form & 4,
+                                             .scale = 0.5f,
+                                             .c_stride = form & 4 ? 20 : 0});
+    /* Deeper and wider than the blocks into which the CPU cuts b. */
+    for (int form = 0; form < 4; form++)
+        check_product(check, (struct matmul){.m = 19,
+                                             .n = check_size(check, 29, 1003),
+                                             .k = check_size(check, 9, 1201),
+                                             .transpose_a = form & 1,
+                                             .transpose_b = form & 2});
 }

@@ -7,7 +7,7 @@
 enum {
     TILE_QUERIES = 64,
     TILE_KEYS = 256,
-    LANES = 8
+    LANES = 16
 };
 
 /* One head of one sequence. Its rows are numbered from 0, and those of its prefix end at -1. */
@@ -25,11 +25,6 @@ struct tile {
 struct span {
     int first, end;
 };
-
-static int smaller(int a, int b)
-{
-    return a < b ? a : b;
-}
 
 static struct head head_of(const struct attention *op, int sequence, size_t head)
 {
@@ -51,8 +46,9 @@ static struct head head_of(const struct attention *op, int sequence, size_t head
 static struct span keys_seen(const struct head *head, int query)
 {
     int window = head->op->window, first = -head->prefix_length;
-    return (struct span){window && query - first >= window ? query - window + 1 : first,
-                         head->op->causal ? query + 1 : head->length};
+    if (window && query - first >= window)
+        first = query - window + 1;
+    return (struct span){first, head->op->causal ? query + 1 : head->length};
 }
 
 /* Moves to the next tile that any query sees, starting from a zeroed one. */
@@ -61,12 +57,12 @@ static bool next_tile(const struct head *head, struct tile *tile)
     tile->key += tile->keys;
     if (!tile->queries || tile->key == keys_seen(head, tile->query + tile->queries - 1).end) {
         tile->query += tile->queries;
-        tile->queries = smaller(TILE_QUERIES, head->length - tile->query);
+        tile->queries = MIN(TILE_QUERIES, head->length - tile->query);
         tile->key = keys_seen(head, tile->query).first;
     }
     /* A tile's keys are neighbours in memory, so it ends where the prefix does. */
     int end = tile->key < 0 ? 0 : keys_seen(head, tile->query + tile->queries - 1).end;
-    tile->keys = smaller(TILE_KEYS, end - tile->key);
+    tile->keys = MIN(TILE_KEYS, end - tile->key);
     return tile->queries > 0;
 }
 

@@ -7,6 +7,7 @@
 #include <xmmintrin.h>
 #endif
 
+#include "kernels/cpu/tiles.h"
 #include "kernels/host_memory.h"
 
 static void open_cpu(struct device *device)
@@ -19,6 +20,7 @@ static void open_cpu(struct device *device)
      */
     _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
 #endif
+    device->has_bf16 = cpu_tiles.bf16;
     snprintf(device->name, sizeof device->name, "CPU, %d thread%s", device->threads,
              device->threads == 1 ? "" : "s");
 }

@@ -1,6 +1,8 @@
 /*
- * Helpers for the CPU back end. An operation spreads rows over threads with PARALLEL_FOR and does
- * each row in a VECTORISED function. No sum is split between threads, so results are repeatable.
+ * The CPU back end. An operation spreads rows over threads with PARALLEL_FOR, and does each row in
+ * a VECTORISED function, so one binary uses the widest vectors of whatever processor runs it. No
+ * sum is split between threads, so results are repeatable. Most of the time goes to matrix
+ * products, which have code of their own in tiles.h.
  */
 #ifndef EROS_KERNELS_CPU_BACKEND_H
 #define EROS_KERNELS_CPU_BACKEND_H
@@ -43,6 +45,13 @@ static inline void prefetch_row(const float *table, size_t width, const int32_t 
             __builtin_prefetch(table + rows[i + ROWS_AHEAD] * width + j);
 }
 
+static inline float float_of(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* expf for x <= 88, within 3e-7 of it, in a form that vectorises. Gives 0 below -87. */
 static inline float vector_exp(float x)
 {
@@ -75,9 +84,10 @@ static inline int equal_pieces(int length, int longest, int unit)
 /* One product on the calling thread, for use inside a parallel loop. `batches` is ignored. */
 void cpu_matmul_here(const struct matmul *op);
 
-/* Whether tiles.c multiplies on this processor, in place of OpenBLAS. */
-bool cpu_has_tiles(void);
-/* `p` is complete, and none of its sizes is 0. */
-void cpu_multiply_by_tiles(const struct matmul *p);
+/* As cpu_matmul(), with both factors rounded to BF16. Only if device_has_bf16(). */
+void cpu_matmul_bf16(struct device *device, const struct matmul *op);
+
+/* Some of a matrix's values, in FP32. `first` and `count` are multiples of 8. */
+void cpu_expand(const struct frozen *matrix, size_t first, size_t count, float *to);
 
 #endif

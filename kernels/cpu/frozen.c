@@ -1,25 +1,17 @@
 #include <math.h>
 #include <stdatomic.h>
 
-#include "kernels/cpu/backend.h"
+#include "kernels/cpu/tiles.h"
 
-/* An expanded block stays in a core's own cache. */
+/* The columns of the output that a thread takes at a time: whole tiles. */
 enum {
-    EXPANDED_COLUMNS = 288,
-    EXPANDED_DEPTH = 192,
-    NARROWEST_PIECE = 96,
+    PIECE_UNIT = 48,
+    NARROWEST_PIECE = 2 * PIECE_UNIT,
+    WIDEST_PIECE = 5 * PIECE_UNIT,
 };
 
 static const float levels[16] = NF4_LEVELS;
 
-static inline float float_of(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-/* `first` and `count` are multiples of 8. */
 VECTORISED static void expand(const struct frozen *matrix, size_t first, size_t count,
                               float *restrict to)
 {
@@ -47,6 +39,11 @@ VECTORISED static void expand(const struct frozen *matrix, size_t first, size_t 
             }
         }
     }
+}
+
+void cpu_expand(const struct frozen *matrix, size_t first, size_t count, float *to)
+{
+    expand(matrix, first, count, to);
 }
 
 void cpu_frozen_rows(struct device *device, const struct frozen_rows *op)
@@ -77,25 +74,22 @@ static void multiply_by_halves(struct device *device, const struct frozen_produc
     }
 }
 
-/* Computes `width` columns of the output, from `column` on, expanding a block at a time. */
-static void multiply_piece(const struct frozen_product *op, int column, int width)
+/* Computes `width` columns of the output, from `column` on. */
+static void multiply_piece(const struct frozen_product *op, size_t column, int width)
 {
-    _Alignas(64) float block[EXPANDED_COLUMNS * EXPANDED_DEPTH];
-    size_t stride = op->matrix.columns;
-    int inner = op->backward ? op->matrix.rows : op->matrix.columns;
-    int outer = op->backward ? op->matrix.columns : op->matrix.rows;
-    int longest = equal_pieces(inner, EXPANDED_DEPTH, 8);
-    for (int k = 0; k < inner; k += longest) {
-        int depth = MIN(longest, inner - k);
-        size_t first = op->backward ? k * stride + column : column * stride + k;
-        size_t rows = op->backward ? depth : width, length = op->backward ? width : depth;
-        for (size_t i = 0; i < rows; i++)
-            expand(&op->matrix, first + i * stride, length, block + i * length);
-        cpu_matmul_here(&(struct matmul){op->input + k, block, op->output + column, op->count,
-                                         width, depth, .transpose_b = !op->backward,
-                                         .accumulate = op->accumulate || k > 0, .a_stride = inner,
-                                         .c_stride = outer});
-    }
+    const struct frozen *matrix = &op->matrix;
+    struct matmul p = {.a = op->input,
+                       .c = op->output + column,
+                       .m = op->count,
+                       .n = width,
+                       .k = op->backward ? matrix->rows : matrix->columns,
+                       .transpose_b = !op->backward,
+                       .accumulate = op->accumulate,
+                       .b_stride = matrix->columns,
+                       .c_stride = op->backward ? matrix->columns : matrix->rows};
+    size_t first = op->backward ? column : column * matrix->columns;
+    tile_kernel *multiply = op->bf16 ? cpu_tiles.bf16 : cpu_tiles.fp32;
+    multiply(&(struct tiled_product){matmul_complete(p), matrix, first});
 }
 
 /* Pieces narrow towards the end, so that threads of unequal speed finish together. */
@@ -105,8 +99,8 @@ static void multiply_by_pieces(struct device *device, const struct frozen_produc
     _Atomic int next = 0;
 #pragma omp parallel num_threads(device->threads)
     for (int column = next; column < columns;) {
-        int left = columns - column, share = left / device->threads / 16 * 16;
-        int width = MIN(left, MAX(NARROWEST_PIECE, MIN(share, EXPANDED_COLUMNS)));
+        int left = columns - column, share = left / device->threads / PIECE_UNIT * PIECE_UNIT;
+        int width = MIN(left, MAX(NARROWEST_PIECE, MIN(share, WIDEST_PIECE)));
         if (atomic_compare_exchange_weak(&next, &column, column + width)) {
             multiply_piece(op, column, width);
             column = next;
@@ -116,7 +110,10 @@ static void multiply_by_pieces(struct device *device, const struct frozen_produc
 
 void cpu_frozen_product(struct device *device, const struct frozen_product *op)
 {
-    (cpu_has_tiles() ? multiply_by_pieces : multiply_by_halves)(device, op);
+    if (cpu_tiles.fp32 || op->bf16)
+        multiply_by_pieces(device, op);
+    else
+        multiply_by_halves(device, op);
 }
 
 VECTORISED static void quantise_block(const struct quantise *op, size_t block)

@@ -20,8 +20,8 @@ struct contrast {
     int count, table_rows, width;
     int at_once; /* how many queries have their scores in memory together */
     float scale;
-    /* Rounds the factors, the scores and their gradient to BF16; sums stay FP32. Set it only if
-     * device_has_bf16(). */
+    /* Rounds the factors and the scores' gradient to BF16, and a card rounds the scores too. Sums
+     * stay FP32. Set it only if device_has_bf16(). */
     bool bf16;
     void *scratch;
 };

@@ -38,7 +38,9 @@ struct frozen {
 
 static inline size_t frozen_bytes(enum frozen_format format, size_t values)
 {
-    return format == FROZEN_F32 ? values * 4 : format == FROZEN_NF4 ? values / 2 : values * 2;
+    if (format == FROZEN_NF4)
+        return values / 2;
+    return values * (format == FROZEN_F32 ? 4 : 2);
 }
 
 /* batch[i] = table[rows[i]], from a table that is not NF4. */
@@ -62,6 +64,8 @@ struct frozen_product {
     /* Rounds both factors to FP8 instead, and the product to BF16. Set it only if device_has_fp8()
      * and frozen_suits_fp8(). */
     bool fp8;
+    /* The CPU rounds as a card does. Set it only if device_has_bf16(). */
+    bool bf16;
 };
 
 static inline bool frozen_suits_fp8(const struct frozen *matrix)

@@ -66,6 +66,14 @@ struct device *compute_open(const struct compute_options *options, struct error 
     return NULL;
 }
 
+int compute_parse_precision(const char *name, bool *bf16, struct error *error)
+{
+    *bf16 = name && strcasecmp(name, "bf16") == 0;
+    if (name && !*bf16 && strcasecmp(name, "fp32") != 0)
+        return fail_usage(error, "--precision takes bf16 or fp32, not '%s'", name);
+    return 0;
+}
+
 void release_device(struct device **device)
 {
     device_close(*device);

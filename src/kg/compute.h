@@ -28,6 +28,9 @@ void release_device(struct device **device);
 /* A card that is present but does not work is an error, never a reason to use the CPU. */
 struct device *compute_open(const struct compute_options *options, struct error *error);
 
+/* Reads the value of --precision. NULL means fp32. */
+int compute_parse_precision(const char *name, bool *bf16, struct error *error);
+
 /* Turns the device's fault, if it has one, into an error. */
 int compute_check(const struct device *device, struct error *error);
 

@@ -6,6 +6,11 @@ check_PROGRAMS += tests/kernels/device
 TESTS += tests/kernels/device
 tests_kernels_device_LDADD = $(tests_kernels_ops_LDADD)
 
+check_PROGRAMS += tests/kernels/tiles
+TESTS += tests/kernels/tiles
+tests_kernels_tiles_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+tests_kernels_tiles_LDADD = $(tests_kernels_ops_LDADD)
+
 check_PROGRAMS += tests/kernels/emulator
 TESTS += tests/kernels/emulator
 tests_kernels_emulator_SOURCES = tests/kernels/emulator.cc

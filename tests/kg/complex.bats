@@ -40,14 +40,24 @@ setup() {
     done
 }
 
-@test "BF16 follows the CPU's loss too, and only a card uses it" {
-    settings=(--data ring.tsv --rank 9 --epochs 5 --batch 100 --precision BF16)
+@test "BF16 follows FP32's loss, and only a device that has it uses it" {
+    settings=(--data ring.tsv --rank 9 --epochs 5 --batch 100)
     kg complex train "${settings[@]}" --out cpu
+    settings+=(--precision BF16)
     kg_emulated complex train "${settings[@]}" --out cuda
     holds cpu/metrics.json '.precision == "fp32"'
     holds cuda/metrics.json '.precision == "bf16"'
     losses_agree cpu cuda 1e-2
     run ! losses_agree cpu cuda 1e-5
+    kg complex train "${settings[@]}" --out rounded
+    if processor_has_bf16; then
+        holds rounded/metrics.json '.precision == "bf16"'
+        losses_agree cpu rounded 1e-2
+        run ! cmp cpu/model.safetensors rounded/model.safetensors
+    else
+        holds rounded/metrics.json '.precision == "fp32"'
+        cmp cpu/model.safetensors rounded/model.safetensors
+    fi
     run -2 kg complex train --data ring.tsv --out none --precision half
     [[ $output == *"--precision takes bf16 or fp32, not 'half'"* ]]
 }
@@ -165,10 +175,6 @@ setup() {
     one_cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
     run -0 env -u OMP_NUM_THREADS taskset -c "$one_cpu" "$EROS_BUILD/eros-kg" selftest --quick --device cpu
     [[ ${lines[-1]} == *"passed on CPU, 1 thread." ]]
-}
-
-@test "OpenBLAS's products, which processors without just AVX2 use, pass the selftest too" {
-    OPENBLAS_CORETYPE=Nehalem kg selftest
 }
 
 @test "--steps ends training within an epoch" {

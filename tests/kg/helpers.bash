@@ -47,6 +47,10 @@ losses_agree() {
     holds losses.json "(transpose | all((.[0] / .[1] - 1 | fabs) < $3)) and .[0][-1] < 0.9 * .[0][0]"
 }
 
+processor_has_bf16() {
+    grep -qw avx512_bf16 /proc/cpuinfo
+}
+
 # Prints a checkpoint command that sends SIGTERM at the $1-th checkpoint from now.
 stop_at() {
     : >calls

@@ -61,6 +61,20 @@ setup() {
     [[ $output == *'--fp8 needs a card of the RTX 40 series or newer, not "CPU'* ]]
 }
 
+@test "--precision bf16 follows FP32's loss, and changes nothing on a processor without it" {
+    settings=("${TEXT[@]}" "${BRIEF[@]}" --pairs 4 --epochs 4 --lr 0.03)
+    kg text train "${settings[@]}" --out exact
+    kg text train "${settings[@]}" --out rounded --precision bf16
+    losses_agree exact rounded 3e-2
+    if processor_has_bf16; then
+        run ! cmp {exact,rounded}/adapter_model.safetensors
+    else
+        cmp {exact,rounded}/adapter_model.safetensors
+    fi
+    run -2 kg text train "${settings[@]}" --out none --precision half
+    [[ $output == *"--precision takes bf16 or fp32, not 'half'"* ]]
+}
+
 @test "a run stopped by SIGTERM resumes to the same adapter" {
     kg text train "${TEXT[@]}" "${BRIEF[@]}" --out whole
     saving=("${TEXT[@]}" "${BRIEF[@]}" --out resumed --checkpoint-dir saved --checkpoint-every 0)

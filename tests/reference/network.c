@@ -166,6 +166,7 @@ int main(int argc, char **argv)
         OPTION_REQUIRED("out", "DIR", &run.out, "the outputs"),
         OPTION_FLAG("four-bits", &run.plan.four_bits, "quantise the weights"),
         OPTION_FLAG("fp8", &run.plan.fp8, "multiply in FP8"),
+        OPTION_FLAG("bf16", &run.plan.bf16, "the CPU multiplies in BF16 if it can"),
         OPTION_FLAG("train", &run.plan.training, "also take a step"),
         OPTION_FLAG("recompute", &run.recompute, "keep no layer's activations"),
         OPTION_REAL("lr", "RATE", &run.rate, 0, 1, "the step's learning rate"),

@@ -1,6 +1,5 @@
 /* eros-kg complex train, eval and best. */
 #include <limits.h>
-#include <strings.h>
 
 #include "kg/command.h"
 #include "kg/complex/evaluate.h"
@@ -37,7 +36,7 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
         OPTION_INTEGER("negatives", &settings->negatives, 0, 1 << 20,
                        "entities sampled for each batch; 0 scores them all"),
         OPTION_TEXT("precision", "bf16|fp32", &options->precision,
-                    "of a card's products and scores, without --negatives"),
+                    "of the products, where the device has BF16 and without --negatives"),
         OPTION_INTEGER("seed", &settings->seed, 0, INT32_MAX,
                        "for first values, order and samples"),
         COMPLEX_EVAL_OPTION(&options->common.eval_limit),
@@ -47,10 +46,7 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
     };
     if (options_parse(argc, argv, specs, NULL, error) < 0)
         return -1;
-    settings->bf16 = strcasecmp(options->precision, "bf16") == 0;
-    if (!settings->bf16 && strcasecmp(options->precision, "fp32") != 0)
-        return fail_usage(error, "--precision takes bf16 or fp32, not '%s'", options->precision);
-    return 0;
+    return compute_parse_precision(options->precision, &settings->bf16, error);
 }
 
 /* The precision is not among them, since a checkpoint resumes on any device. */

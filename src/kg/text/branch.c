@@ -135,6 +135,8 @@ int text_branch_start(struct text_branch *branch, const struct lora_settings *lo
                                 .fp8 = options->fp8,
                                 .training = training,
                                 .kept_bytes = NETWORK_KEPT_BYTES};
+    if (compute_parse_precision(options->precision, &plan.bf16, error) < 0)
+        return -1;
     if (network_inspect(&plan, options->base, error) < 0 ||
         open_prompts(branch, &plan.config, error) < 0 || divide_work(branch, &plan, error) < 0 ||
         graph_feed_open(&branch->feed, branch->graph, BATCH_MOST_PAIRS, error) < 0 ||

@@ -24,12 +24,15 @@ struct text_options {
     struct table_file entity_text;
     int bits, tokens, entity_tokens;
     bool fp8;
+    const char *precision;
     struct compute_options compute;
 };
 
 #define TEXT_OPTIONS(options)                                                                      \
     OPTION_INTEGER("bits", &(options)->bits, 4, 16, "4 quantises the weights; 16 leaves them"),    \
         OPTION_FLAG("fp8", &(options)->fp8, "a card multiplies in FP8: faster, and less exact"),   \
+        OPTION_TEXT("precision", "bf16|fp32", &(options)->precision,                               \
+                    "of the CPU's products, if it has BF16 (fp32); a card's are BF16"),            \
         OPTION_INTEGER("tokens", &(options)->tokens, 8, BATCH_MOST_TOKENS,                         \
                        "in one pass; more take more memory"),                                      \
         COMPUTE_OPTIONS(&(options)->compute)

@@ -172,7 +172,8 @@ static void project(const struct pass *p, enum stack stack, const float *input,
     op_frozen_product(p->device, &(struct frozen_product){p->weights->stacks[stack], input, output,
                                                           p->rows, .accumulate = bias || residual,
                                                           .scratch = p->decoder->weights->scratch,
-                                                          .fp8 = p->decoder->weights->fp8});
+                                                          .fp8 = p->decoder->weights->fp8,
+                                                          .bf16 = p->decoder->weights->bf16});
     lora_forward(p->decoder->lora, site_of(p, stack, input), output);
 }
 
@@ -183,7 +184,8 @@ static void project_back(const struct pass *p, enum stack stack, const float *in
     op_frozen_product(p->device, &(struct frozen_product){p->weights->stacks[stack], d_output,
                                                           d_input, p->rows, .backward = true,
                                                           .scratch = p->decoder->weights->scratch,
-                                                          .fp8 = p->decoder->weights->fp8});
+                                                          .fp8 = p->decoder->weights->fp8,
+                                                          .bf16 = p->decoder->weights->bf16});
     lora_backward(p->decoder->lora, site_of(p, stack, input), d_output, d_input);
 }
 

@@ -66,6 +66,7 @@ static int allocate(struct network *n, const struct network_plan *plan, struct d
     n->device = device;
     weights_allocate(&n->weights, device, &plan->config, plan->stored, plan->four_bits, plan->fp8,
                      plan->tokens);
+    n->weights.bf16 = plan->bf16 && device_kind(device) == DEVICE_CPU && device_has_bf16(device);
     add_parameters(n);
     allocate_head(n);
     struct decoder_room room = {plan->tokens, 2 * BATCH_MOST_PAIRS, trains_through_decoder(plan),

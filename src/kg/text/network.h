@@ -12,7 +12,7 @@ struct network_plan {
     int relations;
     int graph_width; /* of the graph branch's vector for a pair, or 0 without one */
     int tokens;      /* in one batch */
-    bool four_bits, fp8, training;
+    bool four_bits, fp8, bf16, training;
     size_t kept_bytes; /* see decoder_room */
 };
 

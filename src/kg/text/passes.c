@@ -57,6 +57,7 @@ json_object *passes_describe(const struct text_branch *branch, struct error *err
     json_set_integer(settings, "--tokens", branch->options.tokens);
     json_set_integer(settings, "--bits", branch->options.bits);
     json_set_flag(settings, "--fp8", branch->options.fp8);
+    json_set_text(settings, "--precision", branch->network->weights.bf16 ? "bf16" : "fp32");
     return settings;
 }
 

@@ -43,6 +43,7 @@ struct weights {
     float *final_gain;
     char digest[DIGEST_TEXT_SIZE]; /* of the start of every tensor: enough to tell models apart */
     bool fp8;                      /* whether products are in FP8 */
+    bool bf16;                     /* whether the CPU's are in BF16 */
     void *scratch;                 /* for products, and for a matrix on its way to 4 bits */
 };
 
