@@ -1,10 +1,14 @@
 """Trains ComplEx with eros-kg and with PyTorch in turn, and prints the median time of a step.
 
-Eager PyTorch uses FP32. So does compiled PyTorch on the CPU; on a card it multiplies in BF16, and
-eros-kg runs at both precisions. All keep the triples on the device, and leave loading and evaluation
-out. PyTorch also gets untimed warm-up steps and compilation; eros-kg's time includes its first
-launches. A large set keeps all its entities but only a sample of its triples, in whole batches.
-The run fails unless the losses agree in the last epoch that all have trained.
+Eager PyTorch uses FP32. Compiled PyTorch uses BF16 on a card, and FP32 on the CPU, or both if the
+processor has BF16. Wherever it uses BF16, eros-kg runs at both precisions.
+
+All keep the triples on the device, and leave loading and evaluation out. PyTorch also gets a tuned
+malloc, and untimed warm-up steps and compilation; eros-kg's time includes its first launches. A large
+set keeps all its entities but only a sample of its triples, in whole batches. The run fails unless
+the losses agree in the last epoch that all have trained.
+
+The step's three products are also timed alone, just before and after each run of eros-kg.
 
 Each case is a process. They all compile at once, and are then timed one after another.
 """
@@ -31,10 +35,12 @@ from training import (
     LOSS_TOLERANCE,
     Run,
     configure,
+    processor_has_bf16,
     start,
     step_ms,
     step_seconds,
     train_ours,
+    tune_malloc,
 )
 
 
@@ -118,6 +124,11 @@ def run_ours(case, epochs, folder, flags, options):
     return Run(metrics["train_seconds"] / epochs, metrics["epoch_losses"][case.epochs - 1])
 
 
+def compiled_side(case, graph, dtype, epochs, options):
+    compiled = attempt(Compiled, case, graph, options.device, dtype, options.autotune)
+    return lambda: compiled.run(epochs) if compiled else None
+
+
 def prepare(name, folder, options):
     """Our sides, PyTorch's, the products' timer and an epoch's steps. A side times an epoch."""
     case, graph, on_card = (CASES[name], read_graph(name, options), options.device == "cuda")
@@ -125,15 +136,16 @@ def prepare(name, folder, options):
     graph.triples = np.random.default_rng(0).permutation(graph.triples)[: steps * case.batch // 2]
     write_graph(graph, folder)
     epochs = case.cuda_epochs if on_card else case.epochs
-    precisions = {f"eros-kg {bits}": {"precision": bits} for bits in ("fp32", "bf16")}
+    with_bf16 = on_card or processor_has_bf16()
     ours = {
-        label: partial(run_ours, case, epochs, folder, flags, options)
-        for label, flags in (precisions if on_card else {"eros-kg": {}}).items()
+        f"eros-kg {bits}": partial(run_ours, case, epochs, folder, {"precision": bits}, options)
+        for bits in (["fp32", "bf16"] if with_bf16 else ["fp32"])
     }
     theirs = {"eager": partial(run_eager, case, graph, options.device)}
-    if on_card or options.compile:
-        compiled = attempt(Compiled, case, graph, options.device, options.autotune)
-        theirs["compiled"] = lambda: compiled.run(epochs) if compiled else None
+    if not on_card:
+        theirs["compiled fp32"] = compiled_side(case, graph, torch.float32, epochs, options)
+    if with_bf16:
+        theirs["compiled bf16"] = compiled_side(case, graph, torch.bfloat16, epochs, options)
     return ours, theirs, bare_products_timer(case, graph, options.device), steps
 
 
@@ -167,12 +179,13 @@ def compare(name, ours, theirs, time_products, steps, options):
         print(line)
     assert not failed, f"{name}: {', '.join(failed)} failed"
 
-    our_seconds = seconds[next(iter(ours))]
+    our_seconds = seconds["eros-kg fp32"]
     bare, over = statistics.median(products), median_ratio(products, our_seconds)
     print(f"{'':10} its products alone in FP32 {1000 * bare:.3f} ms: ours is {over:.2f} times")
     record(f"{name} products", our_seconds, products)
     for peer in theirs:
-        record(f"{name} {peer}", our_seconds, seconds[peer])
+        alike = seconds["eros-kg bf16"] if peer.endswith("bf16") else our_seconds
+        record(f"{name} {peer}", alike, seconds[peer])
     for label in sides:
         losses = runs[label][0].loss, runs["eager"][0].loss
         assert math.isclose(*losses, rel_tol=LOSS_TOLERANCE), f"{name}: {label} has another loss"
@@ -180,6 +193,7 @@ def compare(name, ours, theirs, time_products, steps, options):
 
 def bench(name, prepared, turn, options):
     configure(options)
+    tune_malloc()
     with tempfile.TemporaryDirectory() as folder:
         began = time.monotonic()
         try:
@@ -195,7 +209,6 @@ def bench(name, prepared, turn, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append", choices=CASES, help="default: all")
-    parser.add_argument("--compile", action="store_true", help="add compiled PyTorch on the CPU")
     parser.add_argument("--autotune", action="store_true", help="compile with max-autotune; slow")
     options = start(parser)
     names, spawn = options.case or list(CASES), multiprocessing.get_context("spawn")

@@ -89,14 +89,14 @@ def sparse_adagrad(weights, sums, ids, gradient):
 class Compiled:
     """One compiled graph takes the next batch, differentiates the loss and updates the tables.
 
-    On a card the products and the scores are BF16, as under autocast, with sizes padded for the
-    tensor cores. A step is one replay of a CUDA graph, and the host never waits for the card.
+    The products and the scores have `dtype`, as under autocast, with sizes padded for tensor cores.
+    On a card a step is one replay of a CUDA graph, and the host never waits.
     """
 
-    def __init__(self, case, graph, device, autotune):
+    def __init__(self, case, graph, device, dtype, autotune):
         on_card = device == "cuda"
         self.case, self.entities = case, graph.entities
-        self.dtype = torch.bfloat16 if on_card else torch.float32
+        self.dtype = dtype
         self.padding = -2 * case.rank % 8
         self.triples = graph.with_reciprocals(device)
         self.batches = self.triples.clone().view(-1, case.batch, 3)

@@ -182,11 +182,10 @@ def encode(weights, stream):
     return norm(stream, weights["encoder.norm"])
 
 
-def forward(weights, sample):
-    (entities, domains), layers, end_rows, history, evidence = sample
+def network(weights, nodes, sample):
+    (_, domains), layers, end_rows, history, evidence = sample
     look_up, relations = functional.embedding, evidence.shape[2]
     markers = slice(2 * relations + 1, None)
-    nodes = look_up(entities, weights["entity"], sparse=True)
     nodes = nodes + look_up(domains, weights["input.embeddings"])
     for layer, (slices, bags, own_rows, partner_rows) in enumerate(reversed(layers)):
         table = weights[f"sage.{layer}.embeddings"]
@@ -202,6 +201,12 @@ def forward(weights, sample):
     vectors = encode(weights, torch.cat([classes, sums], 1) @ weights["tokens.join"].T)
     trusted = (vectors @ weights["head.trust"].T)[:, None] @ evidence
     return vectors @ weights["head.logits"].T + trusted[:, 0]
+
+
+def forward(weights, sample, network=network):
+    """The entities are looked up apart, since torch.compile cannot give a sparse gradient."""
+    (entities, _), *_ = sample
+    return network(weights, functional.embedding(entities, weights["entity"], sparse=True), sample)
 
 
 def first_values(name, like):

@@ -1,6 +1,7 @@
-"""Runs eros-kg and its peers in turn, and prints one table of medians and ratios beside the goals.
+"""Runs eros-kg and its peers in turn, and prints one table of medians and ratios.
 
-It fails if a benchmark does, as when two results disagree. A missed goal is only marked.
+A ratio is the peer's time or memory over ours, taken within a round, so that a machine whose speed
+drifts favours neither. It fails if a benchmark does, as when two results disagree.
 """
 
 import argparse
@@ -22,43 +23,38 @@ SCALES = {"ms": 1e3, "s": 1, "GB": 1e-9}
 class Measure:
     key: str  # as the benchmark records it
     title: str
-    unit: str
-    goal: float
-    at_most: bool = False  # the ratio is then ours over the peer's
+    peer: str
+    unit: str = "ms"
+
+
+def beside_pytorch(key, title):
+    return [
+        Measure(f"{key} eager", title, "PyTorch, eager"),
+        Measure(f"{key} compiled fp32", title, "PyTorch, compiled"),
+        Measure(f"{key} compiled bf16", f"{title}, BF16", "PyTorch, compiled"),
+    ]
 
 
 # Each row is a process of its own, since malloc's settings and peak memory are a process's.
 ROWS = {
     "wn18rr": (
-        "complex.py --case WN18RR --compile",
-        Measure("WN18RR eager", "WN18RR step", "ms", 2.2),
-        Measure("WN18RR compiled", "  compiled", "ms", 1),
-        Measure("WN18RR products", "  over bare SGEMMs", "ms", 1.15, at_most=True),
+        "complex.py --case WN18RR",
+        *beside_pytorch("WN18RR", "WN18RR step"),
+        Measure("WN18RR products", "WN18RR step", "its bare products"),
     ),
-    "wn18rr-tuned": (
-        "complex.py --case WN18RR --tuned-malloc --compile",
-        Measure("WN18RR eager", "WN18RR, malloc tuned", "ms", 1.3),
-        Measure("WN18RR compiled", "  compiled", "ms", 1),
-    ),
-    "umls": (
-        "complex.py --case umls --compile",
-        Measure("umls eager", "umls step", "ms", 3),
-        Measure("umls compiled", "  compiled", "ms", 1),
-    ),
-    "sampled": (
-        "complex.py --case generated --compile",
-        Measure("generated eager", "Sampled step", "ms", 3),
-        Measure("generated compiled", "  compiled", "ms", 1),
-    ),
-    "graph": ("graph.py", Measure("ICEWS14", "Graph branch step", "ms", 2)),
+    "umls": ("complex.py --case umls", *beside_pytorch("umls", "umls step")),
+    "sampled": ("complex.py --case generated", *beside_pytorch("generated", "Sampled step")),
+    "graph": ("graph.py", *beside_pytorch("ICEWS14", "Graph branch step")),
     "text": (
         "text_in_turn.py",
-        Measure("forward", "SmolLM2 forward", "ms", 1.2),
-        Measure("forward memory", "  peak memory", "GB", 0.5, at_most=True),
-        Measure("step", "SmolLM2 LoRA step", "ms", 1.2),
-        Measure("step memory", "  peak memory", "GB", 0.5, at_most=True),
+        *beside_pytorch("forward", "SmolLM2 forward"),
+        Measure("forward llama.cpp fp32", "SmolLM2 forward", "llama.cpp"),
+        Measure("forward llama.cpp bf16", "SmolLM2 forward, BF16", "llama.cpp"),
+        Measure("forward memory", "SmolLM2 forward", "PyTorch, eager", "GB"),
+        *beside_pytorch("step", "SmolLM2 LoRA step"),
+        Measure("step memory", "SmolLM2 LoRA step", "PyTorch, eager", "GB"),
     ),
-    "mrr": ("time_to_mrr.py", Measure("mrr", "Time to MRR 0.30", "s", 5)),
+    "mrr": ("time_to_mrr.py", Measure("mrr", "Time to MRR 0.30", "PyKEEN", "s")),
 }
 
 
@@ -75,27 +71,23 @@ def run(row, options):
 
 
 def summarise(measure, ours, theirs):
-    each = ratios(theirs, ours) if measure.at_most else ratios(ours, theirs)
-    ratio = statistics.median(each)
+    each = ratios(ours, theirs)
     return vars(measure) | {
         "ours": SCALES[measure.unit] * statistics.median(ours),
-        "peer": SCALES[measure.unit] * statistics.median(theirs),
-        "ratio": ratio,
+        "theirs": SCALES[measure.unit] * statistics.median(theirs),
+        "ratio": statistics.median(each),
         "range": [min(each), max(each)],
-        "reached": ratio <= measure.goal if measure.at_most else ratio >= measure.goal,
     }
 
 
 def print_table(lines):
-    print(f"{'Work':20} {'eros-kg':>9} {'Peer':>9} {'Ratio':>6} {'Range':>11}  Goal")
+    print(f"{'Work':24} {'Peer':18} {'eros-kg':>9} {'Peer':>9} {'Ratio':>6} {'Range':>11}")
     for line in lines:
-        ours, peer = (f"{line[side]:.4g} {line['unit']}" for side in ("ours", "peer"))
+        ours, theirs = (f"{line[side]:.4g} {line['unit']}" for side in ("ours", "theirs"))
         spread = "-".join(f"{ratio:.2f}" for ratio in line["range"])
-        goal = f"{'<=' if line['at_most'] else '>='} {line['goal']:<4}"
-        verdict = "reached" if line["reached"] else "MISSED"
         print(
-            f"{line['title']:20} {ours:>9} {peer:>9} {line['ratio']:6.2f} {spread:>11}"
-            f"  {goal} {verdict}"
+            f"{line['title']:24} {line['peer']:18} {ours:>9} {theirs:>9}"
+            f" {line['ratio']:6.2f} {spread:>11}"
         )
 
 
@@ -119,7 +111,8 @@ def main():
     for row in options.only:
         print(f"=== {row}", file=sys.stderr)
         if results := run(row, options):
-            lines += [summarise(measure, *results[measure.key]) for measure in ROWS[row][1:]]
+            taken = [measure for measure in ROWS[row][1:] if measure.key in results]
+            lines += [summarise(measure, *results[measure.key]) for measure in taken]
         else:
             failed.append(row)
     if options.json:

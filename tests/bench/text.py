@@ -50,6 +50,7 @@ OURS = {
 }
 LIBRARIES = ["pytorch", "bitsandbytes", "unsloth", "torchtune"]
 PEERS = [library + form for library in LIBRARIES for form in ("", "-compiled")]
+ON_THE_CPU = ["pytorch", "pytorch-compiled", "eros-kg", "eros-kg-nf4"]
 BEGAN = time.monotonic()
 
 
@@ -275,7 +276,7 @@ def main():
         "--programs",
         nargs="+",
         choices=[*PEERS, *OURS],
-        help="default: all on a card; pytorch, eros-kg and eros-kg-nf4 on the CPU",
+        help="default: all on a card; the two of PyTorch, eros-kg and eros-kg-nf4 on the CPU",
     )
     parser.add_argument("--all-linear", action="store_true", help="adapt every projection")
     parser.add_argument("--tokens", type=int, default=1024, help="in a batch")
@@ -291,7 +292,7 @@ def main():
     options = parser.parse_args()
     on_card = options.device == "cuda"
     if not options.programs:
-        options.programs = [*PEERS, *OURS] if on_card else ["pytorch", "eros-kg", "eros-kg-nf4"]
+        options.programs = [*PEERS, *OURS] if on_card else ON_THE_CPU
     if not on_card:
         torch.set_num_threads(options.threads)
     logging.disable_progress_bar()

@@ -48,7 +48,8 @@ EXTRA_DIST += \
 	tests/bench/commands.py tests/bench/complex.py tests/bench/complex_peers.py \
 	tests/bench/discover.py tests/bench/discover_scale.py \
 	tests/bench/generate_graph.py tests/bench/gpu-requirements.txt tests/bench/gpu.sh \
-	tests/bench/graph.py tests/bench/graph_peer.py tests/bench/pack.sh tests/bench/requirements.txt \
+	tests/bench/graph.py tests/bench/graph_peer.py tests/bench/llama_cpp_peer.py \
+	tests/bench/pack.sh tests/bench/requirements.txt \
 	tests/bench/results.py tests/bench/scale.py tests/bench/table.py tests/bench/text_in_turn.py \
 	tests/bench/text_measures.py tests/bench/text_peers.py tests/bench/text_worker.py \
 	tests/bench/time_to_mrr.py tests/bench/training.py tests/bench/with-munged.sh
