@@ -100,8 +100,9 @@ steps, if *--epochs* has not ended it before. *--rank* goes up to 8,192, and
 is refused before it begins.
 
 *--negatives* are drawn uniformly, and weighted for all that they stand for. With
-them, *--precision* _bf16_ has no effect. Sums and the model stay FP32 at either
-precision, and each resumes the other's checkpoint.
+them, or on a device without BF16, products are FP32. Otherwise *--precision* is
+_bf16_ by default on a card, and _fp32_ on the CPU. Sums, the model, *eval* and
+*predict* stay FP32 at either precision, and each resumes the other's checkpoint.
 
 Ranks are filtered by all three splits. A split of more than *--eval-limit* triples
 (50,000) is measured on a fixed sample. The probability that *predict* shows is the

@@ -53,7 +53,7 @@ check_sanitizers() {
 }
 
 check_umls() {
-    train complex umls umls && reaches umls mrr 0.93 &&
+    train complex umls umls --precision fp32 && reaches umls mrr 0.93 &&
         train complex umls sampled --negatives 40 && reaches sampled mrr 0.9
 }
 

@@ -40,16 +40,15 @@ setup() {
     done
 }
 
-@test "BF16 follows FP32's loss, and only a device that has it uses it" {
+@test "BF16 follows FP32's loss, by default on a card and on request on a CPU that has it" {
     settings=(--data ring.tsv --rank 9 --epochs 5 --batch 100)
     kg complex train "${settings[@]}" --out cpu
-    settings+=(--precision BF16)
     kg_emulated complex train "${settings[@]}" --out cuda
     holds cpu/metrics.json '.precision == "fp32"'
     holds cuda/metrics.json '.precision == "bf16"'
     losses_agree cpu cuda 1e-2
     run ! losses_agree cpu cuda 1e-5
-    kg complex train "${settings[@]}" --out rounded
+    kg complex train "${settings[@]}" --out rounded --precision BF16
     if processor_has_bf16; then
         holds rounded/metrics.json '.precision == "bf16"'
         losses_agree cpu rounded 1e-2

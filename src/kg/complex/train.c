@@ -20,7 +20,6 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
 {
     *options = (struct train_options){
         .settings = {.rank = 100, .epochs = 50, .batch = 1000, .rate = 0.1, .penalty = 0.005},
-        .precision = "fp32",
         .common = {.eval_limit = COMPLEX_EVAL_LIMIT, .checkpoint = CHECKPOINT_DEFAULTS},
     };
     struct complex_settings *settings = &options->settings;
@@ -36,7 +35,7 @@ static int parse_train_options(int argc, char **argv, struct train_options *opti
         OPTION_INTEGER("negatives", &settings->negatives, 0, 1 << 20,
                        "entities sampled for each batch; 0 scores them all"),
         OPTION_TEXT("precision", "bf16|fp32", &options->precision,
-                    "of the products, where the device has BF16 and without --negatives"),
+                    "of the products, without --negatives (bf16 on a card, else fp32)"),
         OPTION_INTEGER("seed", &settings->seed, 0, INT32_MAX,
                        "for first values, order and samples"),
         COMPLEX_EVAL_OPTION(&options->common.eval_limit),
@@ -105,6 +104,8 @@ int command_complex_train(int argc, char **argv, struct error *error)
     if (!device || dataset_load(&dataset, &options.common.data, error) < 0 ||
         model_folder_claim(options.common.out, "complex", error) < 0)
         return -1;
+    if (!options.precision)
+        options.settings.bf16 = device_kind(device) == DEVICE_CUDA;
     options.settings.bf16 &= device_has_bf16(device) && !options.settings.negatives;
     log_line("ComplEx on %s: %d entities, %d relations, %zu training triples", device_name(device),
              dataset.entities.count, dataset.relations.count, dataset.splits[SPLIT_TRAIN].count);
