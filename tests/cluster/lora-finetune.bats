@@ -38,14 +38,15 @@ teardown() {
 start_worker() {
     local address=127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER + ${#worker_jobs[@]}))
     # shellcheck disable=SC2016
-    as_user user1 sh -c '"$@" & echo $! >"$0.pid"; wait $!' "$1" eros-kg split worker \
+    as_user user1 sh -c '"$@" & echo $! >"$0.pid"; wait $!' "$1" "${PROGRAM:-eros-kg}" split worker \
         --listen "$address" "${GRAPH[@]}" --threads 1 -- train "${TRAIN[@]}" "${@:2}" 2>"$1.log" 3>&- &
     worker_jobs+=($!)
     workers+=${workers:+,}$address
 }
 
 lead() {
-    as_user user1 eros-kg split train "${TRAIN[@]}" "${GRAPH[@]}" --workers "$workers" "$@" 2>leader.log
+    as_user user1 "${PROGRAM:-eros-kg}" split train "${TRAIN[@]}" "${GRAPH[@]}" --workers "$workers" \
+        "$@" 2>leader.log
 }
 
 # Fails if a worker has.
@@ -189,4 +190,31 @@ shared() {
     await_workers
     "$EROS_BUILD/eros-kg" text train "${TRAIN[@]}" "${GRAPH[@]}" --out here
     cmp here/adapter_model.safetensors out/adapter_model.safetensors
+}
+
+@test "a worker that is late is sent the state of a leader that began alone" {
+    # shellcheck disable=SC2016
+    hold='echo paused >&2; timeout 60 sh -c "until grep -qs \"is ready\" w1.log; do sleep 0.05; done"'
+    workers=127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER)) \
+        lead "${SAVE[@]}" --checkpoint-command "$(at_checkpoint 3 "$hold")" 3>&- &
+    leader=$!
+    wait_until 60 grep -x paused leader.log
+    start_worker w1
+    wait "$leader"
+    await_workers
+    first=$(grep -oP '2 nodes train together from step \K\d+' leader.log)
+    ((first >= 3))
+    shared 2 $((STEPS - first))
+}
+
+@test "two emulated cards train as two processors do" {
+    install "$EROS_BUILD/tests/kg/eros-kg-emulated" .
+    for device in cpu cuda; do
+        TRAIN=("${TEXT[@]}" --data data --pairs 8 --epochs 1 --batch 1 --lr 0.01 --eval-limit 2
+            --exchange-every 2 --device "$device" --out "$device")
+        PROGRAM=./eros-kg-emulated start_worker w1
+        PROGRAM=./eros-kg-emulated lead
+        await_workers
+    done
+    jq -es '.[1].parallel.rounds == 2 and (map(.valid.loss) | .[0] - .[1] | fabs < 0.02)' {cpu,cuda}/metrics.json
 }
