@@ -16,6 +16,12 @@ tests_fuzz_terms_SOURCES = tests/fuzz/terms.c src/agent/owner/pause_list.c \
 	src/agent/owner/term_list.c src/agent/owner/week.c
 tests_fuzz_terms_LDADD = libfuzz.la libstage.la $(PLANNER_LIBS) libbase.la
 
+check_PROGRAMS += tests/fuzz/meeting tests/fuzz/options tests/fuzz/plugstack
+TESTS += tests/fuzz/meeting tests/fuzz/options tests/fuzz/plugstack
+tests_fuzz_meeting_LDADD = libfuzz.la libjob.la libbase.la
+tests_fuzz_options_LDADD = libfuzz.la libbase.la
+tests_fuzz_plugstack_LDADD = libfuzz.la libadmin.la libbase.la
+
 # tests/kg/local.mk has the targets that need eros-kg.
 tests_fuzz_model_SOURCES = tests/fuzz/model.c tests/fuzz/trained_model.c tests/fuzz/trained_model.h
 

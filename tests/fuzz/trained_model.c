@@ -7,6 +7,7 @@
 #include "kg/command.h"
 #include "kg/compute.h"
 #include "kg/discover/discovery.h"
+#include "kg/memory.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "tests/fuzz/fuzz.h"
@@ -32,12 +33,12 @@ static void train(void)
         abort();
 }
 
-static int discover(struct discovery *discovery, struct error *error)
+static int discover(struct discovery *discovery, const struct request_options *options,
+                    struct error *error)
 {
     struct request *request = &discovery->request;
     if (source_open(&discovery->source, trained, (struct dataset_options){0}, device, error) < 0 ||
-        request_read(request, &(struct request_options){.top = 3}, &discovery->source.graph,
-                     error) < 0)
+        request_read(request, options, &discovery->source.graph, error) < 0)
         return -1;
     TEXT_PUT(request->digest, "data"); /* which a checkpoint has to name */
     if (discovery_state_open(&discovery->state, &discovery->checkpoint, request, RUNG_COMPLEX,
@@ -45,6 +46,55 @@ static int discover(struct discovery *discovery, struct error *error)
         return -1;
     /* Fitting would take most of the time, and reads no file. */
     return discovery->source.is_fitted ? discovery_run(discovery, error) : 0;
+}
+
+static void check_discovery(const struct request_options *options)
+{
+    struct error error = {0};
+    AUTO(discovery_free)
+    struct discovery discovery = {.checkpoint = {trained, .due = INFINITY}, .threads = 1};
+    if (discover(&discovery, options, &error) < 0)
+        assert(*error.text);
+    else
+        for (size_t i = 0; i < discovery.state.answers.count; i++)
+            assert(!isnan(discovery.state.answers.items[i].merit));
+}
+
+/* The next part of the text, or NULL if that is empty. */
+static const char *take_value(char **rest)
+{
+    const char *value = strsep(rest, "\f");
+    return value && *value ? value : NULL;
+}
+
+static const char *take_file(char path[PATH_MAX], const char *name, char **rest)
+{
+    const char *content = take_value(rest);
+    if (!content)
+        return NULL;
+    text_put(path, PATH_MAX, "%s", fuzz_write(name, content, strlen(content)));
+    return path;
+}
+
+/* The options' values and files, in this order and with form feeds between. */
+static void discover_as_asked(const char *text)
+{
+    AUTO_FREE char *copy = text_format("%s", text);
+    char *rest = copy;
+    char paths[5][PATH_MAX];
+    struct request_options options = {.top = 3, .unlinked = strlen(text) % 2};
+    options.entity = take_value(&rest);
+    options.relations = take_value(&rest);
+    options.domains = take_value(&rest);
+    options.subject_domains = take_value(&rest);
+    options.columns = take_value(&rest);
+    options.edges = take_file(paths[0], "edges", &rest);
+    options.names.entities.path = take_file(paths[1], "texts", &rest);
+    options.entities = take_file(paths[2], "subjects", &rest);
+    options.pairs = take_file(paths[3], "pairs", &rest);
+    options.triples = take_file(paths[4], "asked", &rest);
+    if (request_check(&options, &(struct error){0}) == 0)
+        check_discovery(&options);
 }
 
 static void discover_with(const char *name, const void *data, size_t size)
@@ -56,13 +106,7 @@ static void discover_with(const char *name, const void *data, size_t size)
     TEXT_PUT(aside, "%s/aside", trained);
     bool has_own = rename(path, aside) == 0;
     assert(file_replace(path, data, size, 0600, &error) == 0);
-    AUTO(discovery_free)
-    struct discovery discovery = {.checkpoint = {trained, .due = INFINITY}, .threads = 1};
-    if (discover(&discovery, &error) < 0)
-        assert(*error.text);
-    else
-        for (size_t i = 0; i < discovery.state.answers.count; i++)
-            assert(!isnan(discovery.state.answers.items[i].merit));
+    check_discovery(&(struct request_options){.top = 3});
     assert((has_own ? rename(aside, path) : unlink(path)) == 0);
 }
 
@@ -101,7 +145,7 @@ static void discover_with_changes(const char *text)
 static void discover_with_tensors(const char *name, const char *data, size_t size)
 {
     uint64_t header_bytes = strcspn(data, "\n") + 1;
-    AUTO_FREE char *framed = malloc(sizeof header_bytes + size);
+    AUTO_FREE char *framed = NEW(char, sizeof header_bytes + size, &(struct error){0});
     assert(framed);
     memcpy(mempcpy(framed, &header_bytes, sizeof header_bytes), data, size);
     discover_with(name, framed, sizeof header_bytes + size);
@@ -111,7 +155,9 @@ void trained_model_try(const char *name, const char *content, size_t size)
 {
     if (!device)
         train();
-    if (text_equal(name, "discover.json"))
+    if (text_equal(name, "request"))
+        discover_as_asked(content);
+    else if (text_equal(name, "discover.json"))
         discover_with_changes(content);
     else if (text_list_has("graph.safetensors,prior.safetensors", name))
         discover_with_tensors(name, content, size);

@@ -1,6 +1,7 @@
 /*
- * A small ComplEx model with its chances fitted. One of its files is replaced for the moment, and
- * the model then has to answer a discovery, or refuse it with a reason.
+ * A small ComplEx model with its chances fitted. One of its files is replaced for the moment, or
+ * under the name "request" the user's options and files are given. The model then has to answer a
+ * discovery, or refuse it with a reason.
  */
 #ifndef EROS_TESTS_FUZZ_TRAINED_MODEL_H
 #define EROS_TESTS_FUZZ_TRAINED_MODEL_H
