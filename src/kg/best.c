@@ -3,10 +3,14 @@
 #include <math.h>
 #include <stdbool.h>
 
-static bool worse(const float *scores, int32_t a, int32_t b)
+static float nan_as_lowest(float score)
 {
-    float x = isnan(scores[a]) ? -INFINITY : scores[a],
-          y = isnan(scores[b]) ? -INFINITY : scores[b];
+    return isnan(score) ? -INFINITY : score;
+}
+
+static bool is_worse(const float *scores, int32_t a, int32_t b)
+{
+    float x = nan_as_lowest(scores[a]), y = nan_as_lowest(scores[b]);
     return x != y ? x < y : a > b;
 }
 
@@ -14,8 +18,9 @@ static bool worse(const float *scores, int32_t a, int32_t b)
 static void sink(const float *scores, int32_t *heap, int size, int at, int32_t place)
 {
     for (int child; (child = 2 * at + 1) < size; at = child) {
-        child += child + 1 < size && worse(scores, heap[child + 1], heap[child]);
-        if (!worse(scores, heap[child], place))
+        if (child + 1 < size && is_worse(scores, heap[child + 1], heap[child]))
+            child++;
+        if (!is_worse(scores, heap[child], place))
             break;
         heap[at] = heap[child];
     }
@@ -27,7 +32,7 @@ void best_scores(const float *scores, int count, int32_t *places, int top)
     for (int i = top - 1; i >= 0; i--)
         sink(scores, places, top, i, i);
     for (int i = top; i < count && top > 0; i++)
-        if (worse(scores, places[0], i))
+        if (is_worse(scores, places[0], i))
             sink(scores, places, top, 0, i);
     for (int size = top - 1; size > 0; size--) {
         int32_t worst = places[0];

@@ -1,3 +1,7 @@
+/*
+ * The few highest of many scores. One pass keeps them in a heap whose root is the worst so far, so
+ * most scores cost one comparison.
+ */
 #ifndef EROS_KG_BEST_H
 #define EROS_KG_BEST_H
 

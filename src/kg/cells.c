@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "kg/ntriples.h"
 #include "kg/unicode.h"
@@ -172,8 +173,10 @@ static int regular_rows(struct cells *cells, char separator, int least_width, in
     cells->separator = separator;
     lines_preview(cells->lines);
     for (*rows = 0; *rows < PREVIEW_ROWS && cells_next(cells, &ignored) > 0; ++*rows)
-        if (cells->field_count >= least_width && ++with_width[cells->field_count] > most)
-            most++;
+        if (cells->field_count >= least_width) {
+            with_width[cells->field_count]++;
+            most = MAX(most, with_width[cells->field_count]);
+        }
     return most;
 }
 
@@ -184,14 +187,16 @@ static char choose_separator(struct cells *cells, int least_width)
     char best = '\t';
     if (2 * most > rows)
         return best;
-    for (const char *separator = ";,| "; *separator; separator++) {
+    for (const char *separator = ";,|"; *separator; separator++) {
         int regular = regular_rows(cells, *separator, least_width, &rows);
-        if (regular > most &&
-            (*separator != ' ' || most == 0 || (best != '\t' && 2 * most < regular))) {
+        if (regular > most) {
             most = regular;
             best = *separator;
         }
     }
+    int with_spaces = regular_rows(cells, ' ', least_width, &rows);
+    if (with_spaces > 2 * most && (most == 0 || best != '\t'))
+        return ' ';
     return best;
 }
 

@@ -24,10 +24,10 @@ static void note_stop(int number)
 
 int checkpoint_begin(struct checkpoint *checkpoint, struct error *error)
 {
+    if (!checkpoint->folder && checkpoint->command)
+        return fail_usage(error, "--checkpoint-command needs --checkpoint-dir");
     if (!checkpoint->folder)
-        return checkpoint->command
-                   ? fail_usage(error, "--checkpoint-command needs --checkpoint-dir")
-                   : 0;
+        return 0;
     if (!checkpoint->folder[0])
         return fail_usage(error, "--checkpoint-dir is empty");
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_stop, .sa_flags = SA_RESTART}, NULL);

@@ -1,4 +1,7 @@
-/* Chooses and opens the device that a command runs on. */
+/*
+ * Chooses and opens the device that a command runs on. 'auto' looks for a card on the PCI bus, not
+ * through the driver, so that a broken driver fails the job instead of leaving it on the CPU.
+ */
 #ifndef EROS_KG_COMPUTE_H
 #define EROS_KG_COMPUTE_H
 
@@ -7,8 +10,8 @@
 #include "lib/base/options.h"
 
 enum {
-    COMPUTE_MAX_THREADS = 64
-}; /* as many callers as OpenBLAS has buffers for */
+    COMPUTE_MAX_THREADS = 64 /* as many callers as OpenBLAS has buffers for */
+};
 
 /* Zeroed, it means auto, with the threads that the environment gives. */
 struct compute_options {

@@ -195,10 +195,12 @@ int dataset_load(struct dataset *dataset, const struct dataset_options *options,
     if (find_one_file(options->path, one_file, error) < 0)
         return -1;
     const char *path = one_file[0] ? one_file : options->path;
-    if ((one_file[0] ? triples_file_read(dataset, path, options, error)
-                     : read_splits(dataset, options, error)) < 0 ||
-        check_unnamed_times(dataset, path, error) < 0 || sort_labels(dataset, error) < 0 ||
-        warn_of_similar(&dataset->entities, "entities", error) < 0 ||
+    int status = one_file[0] ? triples_file_read(dataset, path, options, error)
+                             : read_splits(dataset, options, error);
+    if (status < 0 || check_unnamed_times(dataset, path, error) < 0 ||
+        sort_labels(dataset, error) < 0)
+        return -1;
+    if (warn_of_similar(&dataset->entities, "entities", error) < 0 ||
         warn_of_similar(&dataset->relations, "relations", error) < 0 ||
         warn_of_similar(&dataset->domains, "domains", error) < 0)
         return -1;

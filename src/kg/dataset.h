@@ -1,4 +1,10 @@
-/* A knowledge graph, read from users' files and divided for training, validation and test. */
+/*
+ * A knowledge graph, read from users' files and divided for training, validation and test.
+ *
+ * Each file passes through lines.h, cells.h, table.h and triples_file.h. The labels are then
+ * sorted, so that ids do not depend on the order of the rows. holdout.h makes the splits, unless
+ * the files gave them. Last comes a digest, by which a model or a checkpoint knows its data again.
+ */
 #ifndef EROS_KG_DATASET_H
 #define EROS_KG_DATASET_H
 

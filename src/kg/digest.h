@@ -1,4 +1,7 @@
-/* SHA-256, for telling whether a checkpoint belongs to the same inputs. */
+/*
+ * SHA-256, for telling whether a checkpoint belongs to the same inputs. A failure is remembered
+ * until digest_finish, so callers check once.
+ */
 #ifndef EROS_KG_DIGEST_H
 #define EROS_KG_DIGEST_H
 

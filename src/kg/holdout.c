@@ -172,13 +172,13 @@ void holdout_join_directions(struct triples *all)
 }
 
 /* While they are cut, triples have their place in a random order for a time. */
-static void cut_at_random(struct dataset *dataset, int seed, bool joining)
+static void cut_at_random(struct dataset *dataset, int seed, bool joins_directions)
 {
     struct triples *all = &dataset->all;
     shuffle_distinct(all, seed);
     for (size_t i = 0; i < all->count; i++)
         all->items[i].time = (int32_t)i;
-    if (joining)
+    if (joins_directions)
         holdout_join_directions(all);
     cut_tenths(dataset);
     for (size_t i = 0; i < all->count; i++)
@@ -191,8 +191,7 @@ static bool has_digest(struct dataset *dataset, const char *digest)
     return dataset_finish(dataset, &ignored) == 0 && text_equal(dataset->digest, digest);
 }
 
-/* The first release did not join directions. What it trained is known by the digest of that split.
- */
+/* The first release did not join directions. Its models are known by their split's digest. */
 static int split_at_random(struct dataset *dataset, const char *path,
                            const struct dataset_options *options, struct error *error)
 {

@@ -21,7 +21,8 @@ struct fit {
     char mark; /* of the name that fitted */
 };
 
-static struct heading plain(const char *text)
+/* Headings match whatever their letter case and the marks between their words. */
+static struct heading folded(const char *text)
 {
     struct heading heading = {""};
     for (size_t used = 0; *text && used < sizeof heading.text - 1; text++)
@@ -32,7 +33,7 @@ static struct heading plain(const char *text)
 
 static bool same_heading(const char *left, const char *right)
 {
-    return text_equal(plain(left).text, plain(right).text);
+    return text_equal(folded(left).text, folded(right).text);
 }
 
 struct heading layout_role(const struct layout *layout, int role)
@@ -168,9 +169,9 @@ static struct fit fit_known(const char *names, const struct cells *row)
     for (char *group; fit.count == 0 && (group = strsep(&groups, ";"));)
         for (const char *name; (name = strsep(&group, ",")) && name[0];) {
             size_t marks = strspn(name, "~!");
-            struct heading pattern = plain(name + marks);
+            struct heading pattern = folded(name + marks);
             for (int i = 0; i < row->field_count; i++)
-                if (fnmatch(pattern.text, plain(row->fields[i]).text, 0) == 0) {
+                if (fnmatch(pattern.text, folded(row->fields[i]).text, 0) == 0) {
                     add_fit(&fit, i);
                     fit.mark = (char)(marks ? name[0] : '\0');
                 }

@@ -77,7 +77,7 @@ struct heading layout_role(const struct layout *layout, int role);
 void layout_list(const struct layout *layout, const struct cells *row, bool only_unused, char *list,
                  size_t size);
 
-/* Adds the row's place and columns, and the option, to an error that is set. Worth -1. */
+/* Adds the row's place and columns, and the option, to an error that is set. Returns -1. */
 int layout_refuse(const struct layout *layout, const struct cells *row, struct error *error);
 
 #endif

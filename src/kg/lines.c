@@ -107,6 +107,13 @@ static int compose(struct lines *lines, struct line *line, struct error *error)
     return check_length(line, error); /* a few characters grow */
 }
 
+static size_t line_break_size(const char *end)
+{
+    if (end[0] == '\r' && end[1] == '\n')
+        return 2;
+    return end[0] ? 1 : 0;
+}
+
 int lines_next(struct lines *lines, struct line *line, struct error *error)
 {
     if (!lines->ended && lines->size - lines->next < LINES_MAX_BYTES + 2) {
@@ -124,6 +131,6 @@ int lines_next(struct lines *lines, struct line *line, struct error *error)
     if (check_length(line, error) < 0 ||
         (has_nul ? unicode_check(end, 1, error) : compose(lines, line, error)) < 0)
         return fail_in(error, "%s:%ld", lines->path, line->number);
-    lines->next += end - text + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    lines->next += end - text + line_break_size(end);
     return 1;
 }

@@ -1,4 +1,8 @@
-/* The lines of a UTF-8 text file, gzipped or not, in constant memory. Any line ending will do. */
+/*
+ * The lines of a UTF-8 text file, gzipped or not, with any line ending. One buffer of twice the
+ * longest line slides over the file. Its first filling can be read again, which lets a caller
+ * examine the start of a pipe before reading it.
+ */
 #ifndef EROS_KG_LINES_H
 #define EROS_KG_LINES_H
 

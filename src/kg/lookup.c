@@ -214,8 +214,10 @@ static int find_typed(struct lookup *lookup, const char *typed, bool suggests, s
     AUTO_FREE char *text = unicode_normalise(typed, size, UTF8PROC_COMPOSE, error);
     if (!text)
         return -1;
-    if ((id = vocabulary_find(lookup->labels, text)) < 0 &&
-        (id = find_by_name(lookup, text, error)) < 0 && error->code == NO_MATCH && suggests)
+    id = vocabulary_find(lookup->labels, text);
+    if (id < 0)
+        id = find_by_name(lookup, text, error);
+    if (id < 0 && error->code == NO_MATCH && suggests)
         append_near_misses(lookup, text, error);
     return id;
 }

@@ -1,3 +1,7 @@
+/*
+ * Host memory for arrays whose size comes from the data, so that running out of it is an error with
+ * a message.
+ */
 #ifndef EROS_KG_MEMORY_H
 #define EROS_KG_MEMORY_H
 

@@ -1,4 +1,8 @@
-/* What the folders of all trained models have in common. */
+/*
+ * What the folders of all trained models have in common. model.safetensors holds the weights, and
+ * in its metadata the kind, the format's version and the settings. Line N of entities.txt and
+ * relations.txt is the label of id N - 1. metrics.json is written last.
+ */
 #ifndef EROS_KG_MODEL_FOLDER_H
 #define EROS_KG_MODEL_FOLDER_H
 
@@ -58,7 +62,7 @@ enum data_use {
 int model_load_data(struct dataset *dataset, struct dataset_options options, json_object *settings,
                     const struct model_labels *labels, enum data_use use, struct error *error);
 
-/* For a model that was trained on everything. Worth -1. */
+/* For a model that was trained on everything. Returns -1. */
 int model_refuse_measuring(struct error *error);
 
 /* A new report with the fields that every metrics.json has. */

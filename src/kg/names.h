@@ -1,4 +1,7 @@
-/* Text about labels, such as an entity's name or description. */
+/*
+ * Text about labels, such as an entity's name or description. A table is read into an array by id,
+ * and a label's first row with text wins.
+ */
 #ifndef EROS_KG_NAMES_H
 #define EROS_KG_NAMES_H
 
@@ -34,8 +37,7 @@ struct names_options {
  */
 int names_load(struct names *names, struct table_file file, const char *kind,
                const struct vocabulary *labels, struct error *error);
-/* The same for entities, but of a file that has both names and descriptions, it takes the latter.
- */
+/* The same for entities, but where a file has both, it takes descriptions and not names. */
 int descriptions_load(struct names *names, struct table_file file, const struct vocabulary *labels,
                       struct error *error);
 /* Adds to `others` the labels that have a description in the file, and are not among `entities`. */

@@ -194,8 +194,9 @@ int ntriples_parse(const char *line, struct statement *statement, struct error *
     if (read_iri(&at, &statement->predicate, error) < 0)
         return -1;
     skip_spaces(&at);
-    if ((*at == '"' ? skip_literal(&at, error)
-                    : read_node(&at, "object", &statement->object, error)) < 0)
+    int status =
+        *at == '"' ? skip_literal(&at, error) : read_node(&at, "object", &statement->object, error);
+    if (status < 0)
         return -1;
     skip_spaces(&at);
     if (*at++ != '.' || !only_comment_left(&at))

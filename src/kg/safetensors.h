@@ -1,4 +1,10 @@
-/* Hugging Face's safetensors format: the size of a JSON header, the header, then raw arrays. */
+/*
+ * Hugging Face's safetensors format: the size of a JSON header, the header, then raw arrays.
+ *
+ * A file is mapped, and opening it checks that the arrays fill it exactly, so no later read can
+ * leave the map. Tensors are saved in small chunks, so the host never holds a second copy of a
+ * model.
+ */
 #ifndef EROS_KG_SAFETENSORS_H
 #define EROS_KG_SAFETENSORS_H
 

@@ -24,7 +24,9 @@ static struct check_result run_case(const struct check_case *which, struct devic
                                     bool quick, int seed)
 {
     struct check_result result = check_run(which, device, false, seed);
-    return quick || result.failure[0] ? result : check_run(which, device, true, seed);
+    if (quick || result.failure[0])
+        return result;
+    return check_run(which, device, true, seed);
 }
 
 static int check_libraries(struct error *error)
@@ -72,7 +74,7 @@ int command_selftest(int argc, char **argv, struct error *error)
         puts(json_pretty(report));
     else if (failed == 0)
         printf("All %d operations passed on %s.\n", count, device_name(device));
-    return failed
-               ? fail(error, "%d of %d operations failed on %s", failed, count, device_name(device))
-               : 0;
+    if (failed)
+        return fail(error, "%d of %d operations failed on %s", failed, count, device_name(device));
+    return 0;
 }

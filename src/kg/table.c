@@ -215,11 +215,13 @@ static int pick_values(const struct table *table, const char **values, struct er
     for (int i = 0; i < layout->count; i++) {
         int place = layout->places[i];
         values[i] = place >= 0 && place < table->row.field_count ? table->row.fields[place] : "";
-        if (layout->columns[i].need == COLUMN_REQUIRED && !values[i][0])
-            return fail(
-                error, "the row has no %s in column %d%s", layout_role(layout, i).text, place + 1,
-                table->has_data || table->has_header ? ""
-                                                     : "; if it is a title, put '# ' before it");
+        if (layout->columns[i].need != COLUMN_REQUIRED || values[i][0])
+            continue;
+        error_set(error, 0, "the row has no %s in column %d", layout_role(layout, i).text,
+                  place + 1);
+        if (!table->has_data && !table->has_header)
+            TEXT_APPEND(error->text, "; if it is a title, put '# ' before it");
+        return -1;
     }
     return 0;
 }

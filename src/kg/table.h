@@ -34,7 +34,7 @@ bool table_is_like_openke(const struct table *table);
 /* A list of the columns that are not read, which may be empty. */
 const char *table_unused(const struct table *table);
 
-/* Puts the file and line of the last row before an error that is set. Worth -1. */
+/* Puts the file and line of the last row before an error that is set. Returns -1. */
 int table_blame(const struct table *table, struct error *error);
 /* The same, and adds the row's columns and the option that names them. */
 int table_refuse(const struct table *table, struct error *error);

@@ -1,3 +1,7 @@
+/*
+ * A named array on a device. The name is its key in a safetensors file, and picks the random stream
+ * that fills it.
+ */
 #ifndef EROS_KG_TENSOR_H
 #define EROS_KG_TENSOR_H
 

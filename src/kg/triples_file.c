@@ -16,9 +16,12 @@ enum {
 };
 
 static const struct column columns[COLUMN_COUNT] = {
-    {SUBJECT_NAMES, COLUMN_REQUIRED},     {RELATION_NAMES, COLUMN_REQUIRED},
-    {OBJECT_NAMES, COLUMN_REQUIRED},      {"time,timestamp,date,day,year", COLUMN_OPTIONAL},
-    {"subject_domain", COLUMN_BY_HEADER}, {"object_domain", COLUMN_BY_HEADER},
+    [SUBJECT] = {SUBJECT_NAMES, COLUMN_REQUIRED},
+    [RELATION] = {RELATION_NAMES, COLUMN_REQUIRED},
+    [OBJECT] = {OBJECT_NAMES, COLUMN_REQUIRED},
+    [TIME] = {"time,timestamp,date,day,year", COLUMN_OPTIONAL},
+    [SUBJECT_DOMAIN] = {"subject_domain", COLUMN_BY_HEADER},
+    [OBJECT_DOMAIN] = {"object_domain", COLUMN_BY_HEADER},
 };
 
 /* An entity keeps the domain of the row that first names it. */
@@ -87,12 +90,12 @@ static int read_rows(struct dataset *dataset, struct table *table, const char *p
     for (const char *row[COLUMN_COUNT]; (status = table_next(table, row, error)) > 0;) {
         enum time_form form;
         int32_t time;
-        bool has_time = time_parse(row[TIME], &form, &time, error) == 0;
-        if (has_time && form == TIME_NONE && skip_undated) {
+        bool is_readable = time_parse(row[TIME], &form, &time, error) == 0;
+        if (is_readable && form == TIME_NONE && skip_undated) {
             undated++;
             continue;
         }
-        if (!has_time || check_form(dataset, form, table_column(table, TIME), error) < 0)
+        if (!is_readable || check_form(dataset, form, table_column(table, TIME), error) < 0)
             return table_is_by_position(table) ? table_refuse(table, error)
                                                : table_blame(table, error);
         if (dataset->all.count == before)

@@ -1,3 +1,7 @@
+/*
+ * Turns the rows of one table into triples. All rows of a data set must have the same form of time:
+ * a number, a date, or none.
+ */
 #ifndef EROS_KG_TRIPLES_FILE_H
 #define EROS_KG_TRIPLES_FILE_H
 

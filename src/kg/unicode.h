@@ -1,3 +1,7 @@
+/*
+ * One label can be spelled in several ways that look the same. Text is therefore checked, put in a
+ * normal form and trimmed as it is read, and compared by its bytes after that.
+ */
 #ifndef EROS_KG_UNICODE_H
 #define EROS_KG_UNICODE_H
 

@@ -110,8 +110,7 @@ int vocabulary_save(const struct vocabulary *vocabulary, const char *folder, con
     return file_replace(path, text, size, 0666, error);
 }
 
-/* A stored label may have spaces around it that no table gives. It keeps them only to stay apart.
- */
+/* Tables give labels trimmed, so stored ones are trimmed too, unless two would become one. */
 static int trim_labels(struct vocabulary *vocabulary, struct error *error)
 {
     AUTO(vocabulary_free) struct vocabulary stored = *vocabulary;
@@ -144,8 +143,10 @@ int vocabulary_load(struct vocabulary *vocabulary, const char *folder, const cha
     for (char *label = strtok_r(text, "\r\n", &rest); label;
          label = strtok_r(NULL, "\r\n", &rest)) {
         int next = vocabulary->count, id = vocabulary_add(vocabulary, label, error);
+        if (id < 0)
+            return -1;
         if (id != next)
-            return id < 0 ? -1 : fail(error, "%s lists '%s' twice", path, label);
+            return fail(error, "%s lists '%s' twice", path, label);
         padded |= unicode_trim(&(const char *){label}, strlen(label)) < strlen(label);
     }
     return padded ? trim_labels(vocabulary, error) : 0;

@@ -1,4 +1,7 @@
-/* Labels, numbered from 0. Labels are opaque: they match only byte for byte. */
+/*
+ * Labels, numbered from 0. An array gives an id's label, and an open hash table that is at most
+ * half full gives a label's id. Labels are opaque: they match only byte for byte.
+ */
 #ifndef EROS_KG_VOCABULARY_H
 #define EROS_KG_VOCABULARY_H
 
