@@ -179,7 +179,7 @@ static void choose_torchrun_options(struct meeting *meeting, char *const *comman
     if (!meets_others && !has_one_node(meeting))
         return;
     unsigned long offset = (unsigned long)number_of(meeting, MEETING_PORT) - FIRST_PORT +
-                           (unsigned long)(number_of(meeting, "SLURM_STEP_ID") + 1) * STEP_STRIDE;
+                           ((unsigned long)number_of(meeting, "SLURM_STEP_ID") + 1) * STEP_STRIDE;
     TEXT_PUT(meeting->values[PET_MASTER_PORT], "%lu", FIRST_PORT + offset % PORT_COUNT);
     if (!meets_others)
         return;
