@@ -330,6 +330,7 @@ that is refused tries again.
 - A request's body may have 64 KiB from a user, and 4 MiB from root. A larger
   one gets status 400 before it is read.
 - JSON may be nested 32 deep, in a request or a stored file.
+- A size, count or time in a report or a stored attempt is cut to ±2⁵².
 - A name or number in a route's path may have 79 bytes. A longer one gets status
   404.
 - A client gives up on a reply of over 64 MiB.
