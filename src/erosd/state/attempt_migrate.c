@@ -78,6 +78,8 @@ static void migrate_outputs(struct attempt *attempt, int rank, const json_object
                         .is_clean = true};
     TEXT_PUT(part.node, "%s", attempt->members[rank].name);
     TEXT_PUT(part.manifest, "%s", json_text(member, "outputs"));
+    if (*part.manifest && !digest_is_valid(part.manifest))
+        return;
     struct listing *listing = add_at_home(attempt, &part);
     if (listing && json_flag(member, "published"))
         listing->publication = PUBLISHED;

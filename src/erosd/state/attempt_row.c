@@ -126,7 +126,7 @@ struct attempt *attempt_from_row(const json_object *row)
     json_object *listings = json_child(row, "catalogue");
     int member_count = (int)json_count(members);
     int64_t phase = json_integer(row, "phase");
-    if (member_count == 0 || phase < 0 || phase > PHASE_RETIRED)
+    if (member_count == 0 || member_count > NODES_MAX || phase < 0 || phase > PHASE_RETIRED)
         return NULL;
     /* A migration adds a checkpoint, and each member's outputs. */
     struct attempt *attempt =
