@@ -42,7 +42,7 @@ setup() {
 
 @test "a checkpoint from a card resumes on the CPU" {
     kg "${train[@]}" --out whole
-    run -143 kg_emulated "${train[@]}" --out resumed "${saving[@]}" "$(stop_at 7)"
+    run -143 kg_emulated "${train[@]}" --out resumed --precision fp32 "${saving[@]}" "$(stop_at 7)"
     run -0 kg "${train[@]}" --out resumed --checkpoint-dir saved
     [[ $output == *"at step 8 of 30"* ]]
     losses_agree whole resumed 1e-3
