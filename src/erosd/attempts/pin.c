@@ -1,3 +1,4 @@
+/* Pins a job's inputs: copies them to the store, where later edits do not reach them. */
 #include <fcntl.h>
 #include <sys/param.h>
 #include <sys/stat.h>

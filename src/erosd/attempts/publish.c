@@ -1,3 +1,4 @@
+/* Publishes a job's results: puts the outputs that are home into the submit directory. */
 #include <string.h>
 
 #include "erosd/attempts/file_task.h"

@@ -8,7 +8,6 @@
 #include "erosd/state/controller.h"
 
 /* Reads the variants of jobs that are new to us. False if it stopped with more to read. */
-/* Reads those of jobs that are new to us. False if it stopped with more to read. */
 bool learn_variants(struct controller *controller);
 
 #endif
