@@ -318,7 +318,7 @@ static int relaunch(struct controller *controller, struct attempt *last,
     int effects = attempt_post(controller, last, &event, error);
     if (effects < 0)
         return -1;
-    if (effects & EFFECT_SUCCEED)
+    if (effects & EFFECT_BEGIN_NEXT)
         return 1;
     if (!is_launcher_of(last, launch))
         return fail_code(error, EAGAIN, "the attempt before has not ended yet");
@@ -341,7 +341,7 @@ static struct attempt *admit(struct controller *controller, const struct launch 
     /* If either cannot be stored now, the reconciler posts it again. */
     struct error later;
     if (last)
-        attempt_post(controller, last, &(struct event){.kind = EVENT_SUCCEEDED}, &later);
+        attempt_post(controller, last, &(struct event){.kind = EVENT_NEXT_BEGUN}, &later);
     attempt_post(controller, attempt, &(struct event){.kind = EVENT_LOOK}, &later);
     return attempt;
 }

@@ -14,7 +14,7 @@
 
 #include "erosd/attempts/view.h"
 
-/* Call with `posting` held. Returns the effects, of which REQUEUE and SUCCEED are the caller's. */
+/* Call with `posting` held. Returns the effects. REQUEUE and BEGIN_NEXT are left to the caller. */
 int attempt_post(struct controller *controller, struct attempt *attempt, const struct event *event,
                  struct error *error);
 /* Takes `posting`. Fails with ESTALE if the attempt is retired. */

@@ -132,7 +132,7 @@ static int supervise(struct controller *controller, struct attempt *attempt,
     char reason[REASON_SIZE];
     struct event event = {.kind = EVENT_LOOK, .text = reason};
     if (attempt->has_successor)
-        event.kind = EVENT_SUCCEEDED;
+        event.kind = EVENT_NEXT_BEGUN;
     else if (should_interrupt(controller, attempt, reason))
         event.kind = EVENT_INTERRUPT;
     int effects = attempt_post(controller, attempt, &event, error);

@@ -362,7 +362,7 @@ static void take_event(struct attempt *attempt, const struct event *event, const
     case EVENT_RECORD_MADE:
         TEXT_PUT(attempt->record, "%s", event->digest);
         break;
-    case EVENT_SUCCEEDED:
+    case EVENT_NEXT_BEGUN:
         retire(attempt, view->now);
         break;
     }
@@ -473,7 +473,7 @@ static unsigned answer_launcher(struct attempt *attempt, const struct launcher *
     }
     bool is_busy = attempt->phase <= PHASE_STOPPING || attempt->task != FILE_TASK_NONE ||
                    may_yet_owe_exit(attempt, now);
-    return is_busy || now - attempt->started < LEAST_ATTEMPT_SECONDS ? 0 : EFFECT_SUCCEED;
+    return is_busy || now - attempt->started < LEAST_ATTEMPT_SECONDS ? 0 : EFFECT_BEGIN_NEXT;
 }
 
 static bool has_final_outcome(const struct attempt *attempt)

@@ -83,7 +83,7 @@ enum event_kind {
     EVENT_PART_LOST,   /* `parts` has one, whose files at home are damaged */
     EVENT_INPUTS_LOST, /* `digest` */
     EVENT_RECORD_MADE, /* `digest` replaces a damaged one */
-    EVENT_SUCCEEDED,   /* the job's next attempt is stored */
+    EVENT_NEXT_BEGUN,  /* the job's next attempt is stored */
 };
 
 struct event {
@@ -105,12 +105,12 @@ struct event {
 };
 
 enum effect {
-    EFFECT_STORE = 1 << 0,   /* before anyone sees the state, and before the other effects */
-    EFFECT_TELL = 1 << 1,    /* the nodes' orders or the launcher's verdict may have changed */
-    EFFECT_TASK = 1 << 2,    /* start the state's `task`, which must end in one of its events */
-    EFFECT_REQUEUE = 1 << 3, /* given at every step until Slurm shows it */
-    EFFECT_SUCCEED = 1 << 4, /* the new launcher is to begin the job's next attempt */
-    EFFECT_ENDED = 1 << 5,   /* its outcome is final; given once */
+    EFFECT_STORE = 1 << 0,      /* before anyone sees the state, and before the other effects */
+    EFFECT_TELL = 1 << 1,       /* the nodes' orders or the launcher's verdict may have changed */
+    EFFECT_TASK = 1 << 2,       /* start the state's `task`, which must end in one of its events */
+    EFFECT_REQUEUE = 1 << 3,    /* given at every step until Slurm shows it */
+    EFFECT_BEGIN_NEXT = 1 << 4, /* the new launcher is to begin the job's next attempt */
+    EFFECT_ENDED = 1 << 5,      /* its outcome is final; given once */
     EFFECT_END_JOB = 1 << 6, /* in its launcher's place; given at every step until Slurm shows it */
 };
 
@@ -121,7 +121,7 @@ unsigned attempt_step(struct attempt *next, const struct attempt *attempt,
 /*
  * Gives the first state to an attempt whose fixed fields, members and launcher are filled in.
  * `previous` may be NULL, and its catalogue must fit. Store the attempt before `previous` gets
- * EVENT_SUCCEEDED.
+ * EVENT_NEXT_BEGUN.
  */
 void attempt_begin(struct attempt *attempt, const struct attempt *previous);
 /* The same for an allocation that cannot be used, for now or, if `is_final`, at all. */

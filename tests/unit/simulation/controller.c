@@ -157,7 +157,7 @@ static void retire_outgoing(void)
     struct view view = controller_view();
     struct attempt *next = must_have(attempt_copy(erosd->outgoing, 0));
     counts.events++;
-    attempt_step(next, erosd->outgoing, &(struct event){.kind = EVENT_SUCCEEDED}, &view);
+    attempt_step(next, erosd->outgoing, &(struct event){.kind = EVENT_NEXT_BEGUN}, &view);
     bool is_retired = next->phase == PHASE_RETIRED;
     attempt_release(&next);
     attempt_release(&erosd->outgoing);
@@ -414,7 +414,7 @@ int64_t controller_greet(const struct node *node)
         return 0;
     TEXT_PUT(launcher.host, "%s", node->name);
     TEXT_PUT(launcher.boot_id, "%s", node->boot_id);
-    unsigned effects = EFFECT_SUCCEED;
+    unsigned effects = EFFECT_BEGIN_NEXT;
     if (erosd->attempt) {
         if (erosd->attempt->launcher.restart_count == launcher.restart_count)
             return erosd->attempt->number;
@@ -422,7 +422,7 @@ int64_t controller_greet(const struct node *node)
             return 0;
         erosd->has_queue = false;
     }
-    if (effects & EFFECT_SUCCEED && !mishap())
+    if (effects & EFFECT_BEGIN_NEXT && !mishap())
         begin_attempt(&launcher);
     return 0;
 }

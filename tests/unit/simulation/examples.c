@@ -302,9 +302,9 @@ TEST(a_job_that_has_just_closed_is_not_run_again_at_once)
     post((struct event){.kind = EVENT_PUBLISHED, .is_whole = true});
     struct launcher launcher = {.host = "b", .boot_id = "boot", .restart_count = 1};
     struct event relaunch = {.kind = EVENT_RELAUNCHED, .launcher = &launcher};
-    assert_false(post(relaunch) & EFFECT_SUCCEED);
+    assert_false(post(relaunch) & EFFECT_BEGIN_NEXT);
     view.now += 10;
-    assert_true(post(relaunch) & EFFECT_SUCCEED);
+    assert_true(post(relaunch) & EFFECT_BEGIN_NEXT);
 }
 
 static void fail_soon_on_b(void)

@@ -47,9 +47,9 @@ void trace_attempt(const struct attempt *attempt, const struct event *event, uns
         "look",      "relaunched",  "script ended", "terminated", "report",
         "arrived",   "log piece",   "log written",  "foreseen",   "pinned",
         "published", "noted",       "task failed",  "obstacle",   "interrupt",
-        "part lost", "inputs lost", "record made",  "succeeded",
+        "part lost", "inputs lost", "record made",  "next begun",
     };
-    if (!is_tracing || !(effects & (EFFECT_TELL | EFFECT_SUCCEED)))
+    if (!is_tracing || !(effects & (EFFECT_TELL | EFFECT_BEGIN_NEXT)))
         return;
     char line[LINE_SIZE] = "";
     for (int i = 0; i < attempt->member_count; i++)

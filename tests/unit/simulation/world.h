@@ -167,7 +167,7 @@ struct controller {
     int64_t restarted_at;
     struct attempt *attempt;  /* the job's latest */
     struct attempt *stored;   /* as the database has it */
-    struct attempt *outgoing; /* the one before, until it has had EVENT_SUCCEEDED */
+    struct attempt *outgoing; /* the one before, until it has had EVENT_NEXT_BEGUN */
     bool has_retired_job;
     bool has_lost_job;
     int64_t last_number;
