@@ -189,7 +189,7 @@ command_up() {
     fi
     [[ -z $homes || $stock ]] || measure_links "${booted[@]:1}"
     trap - EXIT
-    say "up in $SANDBOX; try: eros-sandbox exec sinfo"
+    say "up in $SANDBOX; try: ${SUDO_USER:+sudo }$0 exec sinfo"
 }
 
 command_down() {
