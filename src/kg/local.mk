@@ -41,6 +41,7 @@ libkg_la_SOURCES = \
 	src/kg/discover/report.c src/kg/discover/report.h src/kg/discover/report_html.c \
 	src/kg/graph/commands.c src/kg/graph/scorer.h src/kg/graph/shape.h \
 	src/kg/graph/baselines.c src/kg/graph/baselines.h \
+	src/kg/graph/branch.c src/kg/graph/branch.h \
 	src/kg/graph/counts.c src/kg/graph/counts.h \
 	src/kg/graph/encoder.c src/kg/graph/encoder.h \
 	src/kg/graph/evaluate.c src/kg/graph/evaluate.h \

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "kg/memory.h"
-#include "kg/text/parallel/pending.h"
+#include "kg/text/training/pending.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

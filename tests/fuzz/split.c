@@ -8,8 +8,8 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
-#include "kg/split/handshake.h"
-#include "kg/split/messages.h"
+#include "kg/team/handshake.h"
+#include "kg/team/messages.h"
 #include "kg/text/passes.h"
 #include "lib/base/text.h"
 #include "lib/net/credential.h"

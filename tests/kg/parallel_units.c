@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kg/memory.h"
-#include "kg/text/parallel/pending.h"
+#include "kg/text/training/pending.h"
 
 enum {
     MANY = 10000

@@ -8,7 +8,7 @@
 #include "kg/discover/paths.h"
 #include "kg/discover/report.h"
 #include "kg/memory.h"
-#include "kg/split/team.h"
+#include "kg/team/team.h"
 #include "kg/text/trained.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"

@@ -7,8 +7,8 @@
 #include "kg/command.h"
 #include "kg/discover/command.h"
 #include "kg/memory.h"
-#include "kg/split/remote_graph.h"
-#include "kg/split/team.h"
+#include "kg/team/remote_graph.h"
+#include "kg/team/team.h"
 #include "kg/text/commands.h"
 #include "lib/base/text.h"
 

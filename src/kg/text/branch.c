@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "kg/memory.h"
-#include "kg/split/team.h"
+#include "kg/team/team.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 

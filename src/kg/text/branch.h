@@ -9,6 +9,7 @@
 
 #include "kg/compute.h"
 #include "kg/model_folder.h"
+#include "kg/text/graph_access.h"
 #include "kg/text/graph_feed.h"
 #include "kg/text/mix.h"
 #include "kg/text/network.h"

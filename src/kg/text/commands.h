@@ -2,7 +2,7 @@
 #ifndef EROS_KG_TEXT_COMMANDS_H
 #define EROS_KG_TEXT_COMMANDS_H
 
-#include "kg/text/graph_branch.h"
+#include "kg/text/graph_access.h"
 
 typedef int text_command(int argc, char **argv, const struct graph_access *access,
                          struct error *error);

@@ -3,7 +3,7 @@
 #ifndef EROS_KG_TEXT_GRAPH_FEED_H
 #define EROS_KG_TEXT_GRAPH_FEED_H
 
-#include "kg/text/graph_branch.h"
+#include "kg/graph/branch.h"
 
 /* With a NULL branch, every call succeeds and does nothing. */
 struct graph_feed {

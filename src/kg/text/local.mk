@@ -1,32 +1,25 @@
 # The text branch, and what lets it run on several nodes.
 libkg_la_SOURCES += \
 	src/kg/split/commands.c \
-	src/kg/split/handshake.c src/kg/split/handshake.h \
-	src/kg/split/link.c src/kg/split/link.h \
-	src/kg/split/meeting.c src/kg/split/meeting.h \
-	src/kg/split/messages.c src/kg/split/messages.h \
-	src/kg/split/remote_graph.c src/kg/split/remote_graph.h \
-	src/kg/split/team.c src/kg/split/team.h \
+	src/kg/team/handshake.c src/kg/team/handshake.h \
+	src/kg/team/link.c src/kg/team/link.h \
+	src/kg/team/meeting.c src/kg/team/meeting.h \
+	src/kg/team/messages.c src/kg/team/messages.h \
+	src/kg/team/remote_graph.c src/kg/team/remote_graph.h \
+	src/kg/team/team.c src/kg/team/team.h \
 	src/kg/text/adapter.c src/kg/text/adapter.h \
 	src/kg/text/batch.c src/kg/text/batch.h \
 	src/kg/text/bpe.c src/kg/text/bpe.h \
 	src/kg/text/branch.c src/kg/text/branch.h \
-	src/kg/text/commands.h \
+	src/kg/text/commands.c src/kg/text/commands.h \
 	src/kg/text/decoder.c src/kg/text/decoder.h \
 	src/kg/text/evaluate.c src/kg/text/evaluate.h \
-	src/kg/text/graph_branch.h \
+	src/kg/text/graph_access.h \
 	src/kg/text/graph_feed.c src/kg/text/graph_feed.h \
-	src/kg/text/local_graph.c \
 	src/kg/text/lora.c src/kg/text/lora.h \
 	src/kg/text/mix.c src/kg/text/mix.h \
 	src/kg/text/network.c src/kg/text/network.h \
 	src/kg/text/passes.c src/kg/text/passes.h \
-	src/kg/text/parallel/parallel.c src/kg/text/parallel/parallel.h \
-	src/kg/text/parallel/payload.c src/kg/text/parallel/payload.h \
-	src/kg/text/parallel/peers.c src/kg/text/parallel/peers.h \
-	src/kg/text/parallel/pending.c src/kg/text/parallel/pending.h \
-	src/kg/text/parallel/replica.c src/kg/text/parallel/replica.h \
-	src/kg/text/parallel/rounds.c src/kg/text/parallel/rounds.h \
 	src/kg/text/predict.c \
 	src/kg/text/prompts.c src/kg/text/prompts.h \
 	src/kg/text/query_order.c src/kg/text/query_order.h \
@@ -34,9 +27,15 @@ libkg_la_SOURCES += \
 	src/kg/text/shards.c src/kg/text/shards.h \
 	src/kg/text/text_rules.c src/kg/text/text_rules.h \
 	src/kg/text/tokenizer.c src/kg/text/tokenizer.h \
-	src/kg/text/train.c \
 	src/kg/text/trained.c src/kg/text/trained.h \
-	src/kg/text/trainer.c src/kg/text/trainer.h \
+	src/kg/text/training/command.c \
+	src/kg/text/training/parallel.c src/kg/text/training/parallel.h \
+	src/kg/text/training/payload.c src/kg/text/training/payload.h \
+	src/kg/text/training/peers.c src/kg/text/training/peers.h \
+	src/kg/text/training/pending.c src/kg/text/training/pending.h \
+	src/kg/text/training/replica.c src/kg/text/training/replica.h \
+	src/kg/text/training/rounds.c src/kg/text/training/rounds.h \
+	src/kg/text/training/trainer.c src/kg/text/training/trainer.h \
 	src/kg/text/weights.c src/kg/text/weights.h
 libkg_la_CPPFLAGS += $(PCRE2_CFLAGS)
 libkg_la_LIBADD += libcredential.la $(PCRE2_LIBS) -lm

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kg/memory.h"
-#include "kg/split/messages.h"
+#include "kg/team/messages.h"
 
 /* Followed on the way out by the pairs and their vectors, and on the way back by the logits. */
 struct pass_header {

@@ -7,7 +7,7 @@
 #ifndef EROS_KG_TEXT_PASSES_H
 #define EROS_KG_TEXT_PASSES_H
 
-#include "kg/split/link.h"
+#include "kg/team/link.h"
 #include "kg/text/branch.h"
 
 /* All that a pair's logits depend on besides the pair and its vector, as a worker offers it. */

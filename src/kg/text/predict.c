@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "kg/pairs/answers.h"
-#include "kg/split/team.h"
+#include "kg/team/team.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
 #include "kg/text/query_order.h"

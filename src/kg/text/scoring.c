@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "kg/memory.h"
-#include "kg/split/team.h"
+#include "kg/team/team.h"
 #include "kg/text/passes.h"
 #include "lib/base/log.h"
 

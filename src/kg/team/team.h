@@ -7,11 +7,11 @@
  *
  * The calls go on in threads, so that a worker which is late or never comes holds nothing up.
  */
-#ifndef EROS_KG_SPLIT_TEAM_H
-#define EROS_KG_SPLIT_TEAM_H
+#ifndef EROS_KG_TEAM_TEAM_H
+#define EROS_KG_TEAM_TEAM_H
 
-#include "kg/split/meeting.h"
-#include "kg/text/graph_branch.h"
+#include "kg/graph/branch.h"
+#include "kg/team/meeting.h"
 #include "lib/base/json.h"
 
 enum {

@@ -1,12 +1,12 @@
-#include "kg/split/team.h"
+#include "kg/team/team.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
 #include "kg/checkpoint.h"
 #include "kg/memory.h"
-#include "kg/split/messages.h"
-#include "kg/split/remote_graph.h"
+#include "kg/team/messages.h"
+#include "kg/team/remote_graph.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 

@@ -2,12 +2,12 @@
  * How two nodes find each other. One listens and the other calls until it is answered, so either
  * may start first. The link begins once the handshake has shown that one user runs both.
  */
-#ifndef EROS_KG_SPLIT_MEETING_H
-#define EROS_KG_SPLIT_MEETING_H
+#ifndef EROS_KG_TEAM_MEETING_H
+#define EROS_KG_TEAM_MEETING_H
 
 #include <pthread.h>
 
-#include "kg/split/link.h"
+#include "kg/team/link.h"
 #include "lib/base/options.h"
 
 struct meeting {

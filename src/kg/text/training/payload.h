@@ -3,10 +3,10 @@
  * as they need. The header travels ahead, so the time from it to the last byte measures the link,
  * with no clocks to compare.
  */
-#ifndef EROS_KG_TEXT_PARALLEL_PAYLOAD_H
-#define EROS_KG_TEXT_PARALLEL_PAYLOAD_H
+#ifndef EROS_KG_TEXT_TRAINING_PAYLOAD_H
+#define EROS_KG_TEXT_TRAINING_PAYLOAD_H
 
-#include "kg/split/link.h"
+#include "kg/team/link.h"
 #include "lib/base/json.h"
 
 enum {

@@ -2,13 +2,13 @@
  * Each side sends a random number, then a credential for its role and both numbers, so that none
  * can be replayed or reflected. The side that listens shows its own only to its user.
  */
-#include "kg/split/handshake.h"
+#include "kg/team/handshake.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/random.h>
 
-#include "kg/split/messages.h"
+#include "kg/team/messages.h"
 #include "lib/base/json.h"
 #include "lib/base/text.h"
 #include "lib/net/credential.h"

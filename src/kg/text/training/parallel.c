@@ -1,4 +1,4 @@
-#include "kg/text/parallel/parallel.h"
+#include "kg/text/training/parallel.h"
 
 #include <math.h>
 #include <string.h>

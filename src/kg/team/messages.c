@@ -1,9 +1,9 @@
-#include "kg/split/messages.h"
+#include "kg/team/messages.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-#include "kg/text/prompts.h"
+#include "kg/model_folder.h"
 #include "lib/base/text.h"
 
 enum {
@@ -92,7 +92,7 @@ int worker_task_read(struct worker_task *task, const struct message *message, st
     if (task->serves_graph)
         return 0;
     int64_t prompt = json_integer(json, "prompt");
-    if (prompt < PROMPT_GRAPH_FIRST || prompt > PROMPT_NEWEST)
+    if (prompt < 1 || prompt > TEXT_MODEL_VERSION)
         return fail(error, "it has a prompt of an unknown format version");
     task->prompt_version = (int)prompt;
     const json_object *graph = json_child(json, "graph");

@@ -1,9 +1,9 @@
-#include "kg/split/remote_graph.h"
+#include "kg/team/remote_graph.h"
 
 #include <string.h>
 
 #include "kg/memory.h"
-#include "kg/split/messages.h"
+#include "kg/team/messages.h"
 #include "lib/base/log.h"
 
 enum {

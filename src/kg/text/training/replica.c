@@ -1,4 +1,4 @@
-#include "kg/text/parallel/replica.h"
+#include "kg/text/training/replica.h"
 
 #include <math.h>
 #include <string.h>

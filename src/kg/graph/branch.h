@@ -2,8 +2,8 @@
  * The graph branch as the text branch sees it, whether in this process or on another node. Asking
  * and hearing are apart, so that questions can be on their way while the text branch computes.
  */
-#ifndef EROS_KG_TEXT_GRAPH_BRANCH_H
-#define EROS_KG_TEXT_GRAPH_BRANCH_H
+#ifndef EROS_KG_GRAPH_BRANCH_H
+#define EROS_KG_GRAPH_BRANCH_H
 
 #include <errno.h>
 
@@ -32,24 +32,6 @@ static inline size_t graph_answer_floats(const struct graph_identity *identity, 
 {
     return pairs * (identity->width + identity->relations);
 }
-
-struct team;
-
-/* How a command reaches the graph branch and other nodes: its options for that, and their use. */
-struct graph_access {
-    const char *variant; /* "text" or "split", as answers are signed */
-    struct option_spec options[5];
-    /* Leaves `*branch` NULL if the options ask for none. */
-    int (*open)(const struct graph_access *access, struct device *device,
-                struct graph_branch **branch, struct error *error);
-    const void *settings;
-    struct team *team; /* NULL in one process */
-};
-
-/* These must end a table, since those that are not used do. */
-#define GRAPH_ACCESS_OPTIONS(access)                                                               \
-    (access)->options[0], (access)->options[1], (access)->options[2], (access)->options[3],        \
-        (access)->options[4]
 
 /* Runs the model that 'graph train' wrote to `folder` on `device`. */
 struct graph_branch *graph_branch_load(const char *folder, struct device *device,

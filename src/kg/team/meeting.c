@@ -1,4 +1,4 @@
-#include "kg/split/meeting.h"
+#include "kg/team/meeting.h"
 
 #include <errno.h>
 #include <math.h>
@@ -9,7 +9,7 @@
 
 #include "kg/checkpoint.h"
 #include "kg/command.h"
-#include "kg/split/handshake.h"
+#include "kg/team/handshake.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"

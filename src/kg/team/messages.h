@@ -3,11 +3,11 @@
  * be of another release or broken, so each reader checks the kind, the size and every field. They
  * do no I/O, which lets the fuzzer reach them. text/passes.h has the messages about passes.
  */
-#ifndef EROS_KG_SPLIT_MESSAGES_H
-#define EROS_KG_SPLIT_MESSAGES_H
+#ifndef EROS_KG_TEAM_MESSAGES_H
+#define EROS_KG_TEAM_MESSAGES_H
 
-#include "kg/split/link.h"
-#include "kg/text/graph_branch.h"
+#include "kg/graph/branch.h"
+#include "kg/team/link.h"
 #include "lib/base/json.h"
 
 /* The object in a message of that kind. */

@@ -1,4 +1,4 @@
-#include "kg/text/trainer.h"
+#include "kg/text/training/trainer.h"
 
 #include <math.h>
 #include <string.h>

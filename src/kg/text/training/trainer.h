@@ -2,8 +2,8 @@
  * The steps that fine-tune the adapters, the head and the graph's projection. A step's number alone
  * decides its lessons and its learning rate, so any node can take any step.
  */
-#ifndef EROS_KG_TEXT_TRAINER_H
-#define EROS_KG_TEXT_TRAINER_H
+#ifndef EROS_KG_TEXT_TRAINING_TRAINER_H
+#define EROS_KG_TEXT_TRAINING_TRAINER_H
 
 #include "kg/text/branch.h"
 #include "kg/training.h"

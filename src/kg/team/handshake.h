@@ -1,6 +1,6 @@
 /* Each side proves to the other, with munge, that the same user runs it. */
-#ifndef EROS_KG_SPLIT_HANDSHAKE_H
-#define EROS_KG_SPLIT_HANDSHAKE_H
+#ifndef EROS_KG_TEAM_HANDSHAKE_H
+#define EROS_KG_TEAM_HANDSHAKE_H
 
 #include "lib/base/error.h"
 

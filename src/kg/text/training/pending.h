@@ -3,12 +3,12 @@
  * come for them. Every node keeps this table. The leader's plans and all gradients are checked as
  * they enter it, so that no step can be skipped or counted twice.
  */
-#ifndef EROS_KG_TEXT_PARALLEL_PENDING_H
-#define EROS_KG_TEXT_PARALLEL_PENDING_H
+#ifndef EROS_KG_TEXT_TRAINING_PENDING_H
+#define EROS_KG_TEXT_TRAINING_PENDING_H
 
-#include "kg/text/parallel/payload.h"
-#include "kg/text/parallel/replica.h"
-#include "kg/text/parallel/rounds.h"
+#include "kg/text/training/payload.h"
+#include "kg/text/training/replica.h"
+#include "kg/text/training/rounds.h"
 
 enum {
     PENDING_MOST_ROUNDS = 8 /* the leader plans 3 ahead, and may be 2 ahead of a worker */

@@ -3,13 +3,13 @@
 
 #include "kg/command.h"
 #include "kg/graph/stored.h"
-#include "kg/split/team.h"
+#include "kg/team/team.h"
 #include "kg/text/commands.h"
 #include "kg/text/evaluate.h"
-#include "kg/text/parallel/parallel.h"
 #include "kg/text/scoring.h"
 #include "kg/text/trained.h"
-#include "kg/text/trainer.h"
+#include "kg/text/training/parallel.h"
+#include "kg/text/training/trainer.h"
 #include "lib/base/text.h"
 
 struct train_options {

@@ -1,4 +1,4 @@
-#include "kg/text/parallel/rounds.h"
+#include "kg/text/training/rounds.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "kg/text/parallel/payload.h"
+#include "kg/text/training/payload.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -7,8 +7,8 @@
  * without the others' newest gradients. So a round is the shortest that covers the exchange and
  * lets unequal nodes finish at about the same time. On a fast link that is one step each.
  */
-#ifndef EROS_KG_TEXT_PARALLEL_ROUNDS_H
-#define EROS_KG_TEXT_PARALLEL_ROUNDS_H
+#ifndef EROS_KG_TEXT_TRAINING_ROUNDS_H
+#define EROS_KG_TEXT_TRAINING_ROUNDS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "kg/text/parallel/pending.h"
+#include "kg/text/training/pending.h"
 
 #include <float.h>
 #include <sys/param.h>

@@ -17,11 +17,11 @@
  *
  * replica.h has the arithmetic, rounds.h the length of a round, and peers.h the messages.
  */
-#ifndef EROS_KG_TEXT_PARALLEL_PARALLEL_H
-#define EROS_KG_TEXT_PARALLEL_PARALLEL_H
+#ifndef EROS_KG_TEXT_TRAINING_PARALLEL_H
+#define EROS_KG_TEXT_TRAINING_PARALLEL_H
 
-#include "kg/text/parallel/peers.h"
-#include "kg/text/trainer.h"
+#include "kg/text/training/peers.h"
+#include "kg/text/training/trainer.h"
 
 /* Zeroed, it holds nothing to free. */
 struct parallel_training {

@@ -1,4 +1,4 @@
-#include "kg/split/link.h"
+#include "kg/team/link.h"
 
 #include <errno.h>
 #include <math.h>

@@ -15,8 +15,8 @@
  * same total. So does its variance, as far as the gradients are independent; spreading the sum
  * evenly would shrink the variance by the run's length, and raise the learning rate with it.
  */
-#ifndef EROS_KG_TEXT_PARALLEL_REPLICA_H
-#define EROS_KG_TEXT_PARALLEL_REPLICA_H
+#ifndef EROS_KG_TEXT_TRAINING_REPLICA_H
+#define EROS_KG_TEXT_TRAINING_REPLICA_H
 
 #include "kg/parameters.h"
 #include "kg/training.h"

@@ -4,8 +4,8 @@
  * closes or falls silent. The writer sends a heartbeat when it has nothing else, and the reader
  * takes any bytes for one, so a long message on a slow line is no silence.
  */
-#ifndef EROS_KG_SPLIT_LINK_H
-#define EROS_KG_SPLIT_LINK_H
+#ifndef EROS_KG_TEAM_LINK_H
+#define EROS_KG_TEAM_LINK_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "kg/text/parallel/peers.h"
+#include "kg/text/training/peers.h"
 
 #include <math.h>
 #include <sys/param.h>

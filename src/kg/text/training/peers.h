@@ -7,11 +7,11 @@
  *
  * No worker can fail the leader: one that is lost, or sends something wrong, is logged and dropped.
  */
-#ifndef EROS_KG_TEXT_PARALLEL_PEERS_H
-#define EROS_KG_TEXT_PARALLEL_PEERS_H
+#ifndef EROS_KG_TEXT_TRAINING_PEERS_H
+#define EROS_KG_TEXT_TRAINING_PEERS_H
 
-#include "kg/split/team.h"
-#include "kg/text/parallel/pending.h"
+#include "kg/team/team.h"
+#include "kg/text/training/pending.h"
 
 struct peer {
     struct link *link; /* NULL for this node, and for one that is gone or out of reach */
