@@ -173,9 +173,9 @@ answer_to_user2() {
 @test "a job's kept files open no other file of the store to its user" {
     printf input >data
     write_script <<<$'#EROS input data\nprintf saved >"$EROS_CHECKPOINT_DIR/step"; eros checkpoint; sleep 600'
-    id=$(submit -w hb5u job.sh)
+    job=$(submit -w hb5u job.sh)
     manifest_at_home() {
-        inside eros user1 request POST "/v1/kept/$id" '{}' | cut -c5- |
+        inside eros user1 request POST "/v1/kept/$job" '{}' | cut -c5- |
             jq -er '.items[] | select(.is_home) | .parts[0].manifest'
     }
     wait_until 60 manifest_at_home
@@ -183,13 +183,13 @@ answer_to_user2() {
     saved=$(printf saved | sha256sum | cut -c-64)
     other=$(sha256sum <data | cut -c-64)
     prints '200 input' inside eros root request GET "/v1/blobs/$other/0" ''
-    prints '200 saved' inside eros user1 request GET "/v1/kept/$id/$manifest/$saved" ''
+    prints '200 saved' inside eros user1 request GET "/v1/kept/$job/$manifest/$saved" ''
     for method in GET POST; do
-        run -0 inside eros user1 request $method "/v1/kept/$id/$manifest/$other" '{}'
+        run -0 inside eros user1 request $method "/v1/kept/$job/$manifest/$other" '{}'
         [[ $output == "403 "*"not among the job's"* ]]
-        run -0 inside eros user1 request $method "/v1/kept/$id/$other/$other" '{}'
+        run -0 inside eros user1 request $method "/v1/kept/$job/$other/$other" '{}'
         [[ $output == '410 '* ]]
-        run -0 inside eros user2 request $method "/v1/kept/$id/$manifest/$saved" '{}'
+        run -0 inside eros user2 request $method "/v1/kept/$job/$manifest/$saved" '{}'
         [[ $output == '404 '* ]]
     done
 }
@@ -206,11 +206,11 @@ answer_to_user2() {
 @test "the socket that builds a job's view answers nobody but the job's user" {
     command -v python3 || skip 'this needs python3'
     write_script <<<$'#EROS variant only\npwd'
-    id=$(submit --hold -w hb5u job.sh)
+    job=$(submit --hold -w hb5u job.sh)
     sandbox stop eros erosd # for which the launcher waits, before it connects
-    as_user user1 scontrol release "$id"
+    as_user user1 scontrol release "$job"
     socket_name() {
-        on_node hb5u sh -c "grep -slzx SLURM_JOB_ID=$id /proc/[0-9]*/environ | xargs -r cat" |
+        on_node hb5u sh -c "grep -slzx SLURM_JOB_ID=$job /proc/[0-9]*/environ | xargs -r cat" |
             tr '\0' '\n' | grep -aoPm1 '^SLURM_EROS_VIEW=\K.+'
     }
     wait_until 60 socket_name
@@ -220,8 +220,8 @@ answer_to_user2() {
         view.connect(chr(0) + '$(socket_name)')
         print(view.recv(100))"
     sandbox start eros erosd
-    await_job "$id" COMPLETED
-    prints "$PWD" cat "slurm-$id.out"
+    await_job "$job" COMPLETED
+    prints "$PWD" cat "slurm-$job.out"
 }
 
 @test "a user cannot begin attempts of their own job in a flood" {
