@@ -73,6 +73,18 @@ shared() {
     jq -e "[.parallel.nodes[].steps] | length == $1 and add == $2 and min > 0" out/metrics.json
 }
 
+@test "a leader that is told to stop has the time to save" {
+    # The first checkpoint waits for SIGTERM. The next takes longer than a worker gets for ending.
+    job=$(submit -o log -c 1 lora-finetune.sbatch "${LEARN[@]}" --checkpoint-every 0 \
+        --checkpoint-command 'if mkdir first; then echo paused; sleep 600; elif mkdir next; then sleep 4; fi')
+    wait_until 60 grep -x paused log
+    on_node cmg-cv16 eros pause
+    wait_until 30 grep 'stopped by SIGTERM; the checkpoint is in' log
+    scancel "$job"
+    on_node cmg-cv16 eros resume
+    switch_on cmg-cv16
+}
+
 @test "a pulled plug loses only the steps since the last commit" {
     # The first attempt commits at step 40, and goes on to step 52 without another commit.
     # shellcheck disable=SC2016
