@@ -42,7 +42,8 @@ error. *eros-kg-files*(5) describes what is read and written.
 
 *split worker* *--listen* _HOST_:_PORT_ [*--graph* _DIR_] *--* _COMMAND_ [_OPTION_]...
 	Take a share of the work of a leader that names this address in
-	*--workers*. The command and options are the leader's.
+	*--workers*. The command and options are the leader's. Its own *--peer-wait*
+	and *--peer-timeout* go before the *--*.
 
 *split graph*
 	Serve only the graph branch, to a leader that has the same *--graph-at*.

@@ -75,14 +75,18 @@ shared() {
 
 @test "a leader that is told to stop has the time to save" {
     # The first checkpoint waits for SIGTERM. The next takes longer than a worker gets for ending.
-    job=$(submit -o log -c 1 lora-finetune.sbatch "${LEARN[@]}" --checkpoint-every 0 \
-        --checkpoint-command 'if mkdir first; then echo paused; sleep 600; elif mkdir next; then sleep 4; fi')
+    # shellcheck disable=SC2016
+    job=$(EROS_VARIANTS='split' submit -o log -c 1 lora-finetune.sbatch --epochs 1 --eval-limit 50 \
+        --peer-timeout 77 --checkpoint-every 0 --checkpoint-command '[ $EROS_ATTEMPT -gt 1 ] || {
+        if mkdir first; then echo paused; sleep 600; elif mkdir next; then sleep 4; fi
+        eros checkpoint; }')
     wait_until 60 grep -x paused log
+    wait_until 30 on_node hb5u pgrep -f '^[^ ]*eros-kg split worker .*--peer-timeout 77 .*-- train'
     on_node cmg-cv16 eros pause
-    wait_until 30 grep 'stopped by SIGTERM; the checkpoint is in' log
-    scancel "$job"
     on_node cmg-cv16 eros resume
-    switch_on cmg-cv16
+    await_job "$job" COMPLETED
+    grep 'stopped by SIGTERM; the checkpoint is in' log
+    grep 'resuming from the checkpoint' log
 }
 
 @test "a pulled plug loses only the steps since the last commit" {
