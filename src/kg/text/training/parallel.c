@@ -275,7 +275,7 @@ static int gather(struct parallel_training *training, struct error *error)
     training->gather_until = 0;
     if (!admitted)
         return 0;
-    log_line("%d nodes train together from step %lld", admitted + 1,
+    log_line("%d nodes train together from step %lld", MIN(admitted + 1, ROUND_MOST_NODES),
              (long long)position->steps_done);
     if (open_replica(training, error) < 0 || peers_lead(&training->peers, error) < 0)
         return -1;
