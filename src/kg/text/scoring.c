@@ -29,14 +29,13 @@ struct pass {
     float *vectors;
     struct branch_scores scores; /* `text` holds logits until the pass is given back */
     int holder;                  /* a worker, or NOBODY */
-    bool is_read;
+    bool is_read, by_worker;
 };
 
 struct worker_queue {
     struct pass_label held[LONGEST_QUEUE];
     size_t sent, answered;
     int length, busy_streak;
-    size_t useful_pairs;
 };
 
 struct scoring {
@@ -44,7 +43,7 @@ struct scoring {
     scoring_supply *supply;
     void *context;
     struct pair_run run;
-    size_t run_cut, scored_pairs;
+    size_t run_cut, scored_pairs, workers_pairs;
 
     /* Passes are numbered. Those from `oldest` up to `end` are in this ring. */
     struct pass *window;
@@ -69,11 +68,8 @@ void release_scoring(struct scoring **owner)
     struct scoring *scoring = *owner;
     if (!scoring)
         return;
-    size_t by_workers = 0;
-    for (int i = 0; i < scoring->workers; i++)
-        by_workers += scoring->queues[i].useful_pairs;
     if (scoring->workers)
-        log_line("workers scored %zu of %zu pairs", by_workers, scoring->scored_pairs);
+        log_line("workers scored %zu of %zu pairs", scoring->workers_pairs, scoring->scored_pairs);
     for (size_t i = 0; scoring->window && i < scoring->window_size; i++)
         pass_free(&scoring->window[i]);
     pass_free(&scoring->given);
@@ -230,7 +226,7 @@ static int take_answer(struct scoring *scoring, struct worker_queue *queue,
     memcpy(pass->scores.text, answer.logits,
            sizeof(float) * pass->scores.pairs * pass->scores.relations);
     pass->is_read = true;
-    queue->useful_pairs += label.pairs;
+    pass->by_worker = true;
     return 0;
 }
 
@@ -338,6 +334,8 @@ static void give_oldest(struct scoring *scoring, struct branch_scores *scores)
     *scores = scoring->given.scores;
     scoring->window_floats -= floats_of(scoring, scores->pairs);
     scoring->scored_pairs += scores->pairs;
+    if (scoring->given.by_worker)
+        scoring->workers_pairs += scores->pairs;
     log_softmax_rows(scores->text, scores->pairs, scores->relations);
     mix_apply(scoring->branch->mix_weights, scores);
 }
