@@ -52,8 +52,8 @@ metric() {
     [[ $output == *"no job $job is in Slurm's queue"* ]]
     run -1 as_user user1 eros why 999999
     [[ $output == *"no job 999999 is in Slurm's queue"* ]]
-    run -1 as_user user1 eros why 1_2_3
-    [[ $output == *"'1_2_3' is not a job's id"* ]]
+    run -2 as_user user1 eros why 1_2_3
+    [[ $output == *"'1_2_3' is not a job id"* ]]
     run -2 as_user user1 eros why ../status
 }
 

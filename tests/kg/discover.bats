@@ -265,7 +265,7 @@ outcome() {
     paste <(cut -f 2 texts.tsv) <(cut -f 1 texts.tsv) >swapped.tsv
     kg text train --base base --entity-text swapped.tsv --entity-columns label=2,text=1 \
         --graph blind --data some.tsv \
-        --targets all-linear --lr 0.01 --epochs 60 --batch 8 --out text
+        --targets all-linear --lr 0.003 --epochs 60 --batch 8 --out text
     asked=(--model blind --unlinked --top 40)
     discover "${asked[@]}" >alone.json
     asked+=(--text text --base base --entity-text swapped.tsv --tokens 160)

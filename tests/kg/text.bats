@@ -4,13 +4,14 @@ load helpers
 load text_helpers
 
 TEXT=(--base base --entity-text texts.tsv)
-LEARN=(--data graph.tsv --targets all-linear --lr 0.01)
+# At a rate of 0.01 training is unstable, and rounding decides whether it learns. At this one every seed does.
+LEARN=(--data graph.tsv --targets all-linear --lr 0.003)
 BRIEF=(--data graph.tsv --pairs 12 --batch 4 --eval-limit 4)
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     make_text_inputs
-    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 8 --out model
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 16 --out model
 }
 
 setup() {
@@ -19,7 +20,7 @@ setup() {
 }
 
 @test "adapters learn from the texts what the frozen model cannot" {
-    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 8 --rank 0 --out frozen
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 16 --rank 0 --out frozen
     holds model/metrics.json '.test.text.ndcg > 0.99 and .test.ndcg == .test.text.ndcg'
     holds model/metrics.json '.test.text.new_relations.ndcg > 0.99 and .test.threshold_macro_f1 > 0.9'
     holds frozen/metrics.json '.test.text.ndcg < 0.95'
@@ -221,7 +222,7 @@ refuses() {
 
 @test "with a graph model, all three scores are reported and shown" {
     kg graph train --data graph.tsv --out graph --epochs 1
-    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 24 --batch 8 --lr 0.005 --graph graph --out fused >table
+    kg text train "${TEXT[@]}" "${LEARN[@]}" --epochs 24 --batch 8 --graph graph --out fused >table
     [ "$(grep -cE '^test +(graph|text|fused) ' table)" -eq 3 ]
     holds fused/metrics.json '.test | .ndcg == .fused.ndcg and .ndcg > 0.95 and .ndcg > .graph.ndcg'
     holds fused/metrics.json "(.test.graph.ndcg - $(jq .test.ndcg graph/metrics.json) | fabs) < 1e-6"
