@@ -63,6 +63,6 @@ int find_lost_steps(struct controller *controller, struct error *error)
     if (load_steps(&steps) != SLURM_SUCCESS)
         return fail_slurm(error, "load the jobs' steps from Slurm");
     note_findings(controller, steps);
-    slurm_free_job_step_info_response_msg(steps);
+    free_steps(steps);
     return 0;
 }

@@ -118,6 +118,14 @@ char *slurm_job_state_string(uint32_t state);
 /* It and the daemons export these. A string handed to Slurm must come from its allocator. */
 char *slurm_xstrdup(const char *text);
 void slurm_xfree(void **pointer);
+
+/* Slurm 22.05 forgets to free each step's command line. slurm_xfree() leaves NULL behind. */
+static inline void free_steps(job_step_info_response_msg_t *steps)
+{
+    for (uint32_t i = 0; i < steps->job_step_count; i++)
+        slurm_xfree((void **)&steps->job_steps[i].submit_line);
+    slurm_free_job_step_info_response_msg(steps);
+}
 void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clears, bool may_fail,
