@@ -285,6 +285,7 @@ no_process_of() {
 }
 
 @test "at home, nodes have slow and long lines to the controller, and a LAN between them" {
+    [[ -z ${EROS_TEST_ASAN-} ]] || skip 'this sandbox cannot load a sanitized plugin'
     export EROS_SANDBOX=$BATS_TEST_TMPDIR/second
     sandbox up --home
     wait_until 20 is_between 38 50 round_trip_ms eros hb5u

@@ -96,10 +96,10 @@ unbound() {
 }
 
 @test "spank/eros can start no program, and exports only Slurm's entry points" {
+    [[ -z ${EROS_TEST_ASAN-} ]] || skip 'the sanitizers add imports and exports of their own'
     exports=$(nm -Dj --defined-only "$(plugin spank)")
     grep -x slurm_spank_init_post_opt <<<"$exports"
     run -1 grep -vxE 'plugin_(name|type|version)|spank_plugin_version|slurm_spank_\w+' <<<"$exports"
-    [[ -z ${EROS_TEST_ASAN-} ]] || return 0
     imports=$(imports_of "$(plugin spank)")
     grep -x spank_context <<<"$imports"
     run -1 grep -xE 'fork|posix_spawnp?|system|popen|exec[lv]\w*' <<<"$imports"
