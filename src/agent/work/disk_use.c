@@ -17,7 +17,10 @@
 #define OPEN_FILES_MAX 256 /* of large ones */
 #define REMOVED_MAX 1000000
 
-/* A process that the job has started since it was listed is told by its variables. */
+/*
+ * A process that the job has started since it was listed is told by its parent or its variables.
+ * One in the middle of an exec shows no variables.
+ */
 bool job_is_users_only_work(const struct host_job *job)
 {
     char id[24];
@@ -25,8 +28,10 @@ bool job_is_users_only_work(const struct host_job *job)
     const struct host_jobs only = {.items = (struct host_job *)job, .count = 1};
     AUTO(processes_release) struct processes all;
     processes_list(&all, job->user, NULL);
+    for (size_t i = 0; i < job->processes.count; i++)
+        processes_mark_descendants(&all, job->processes.items[i].pid);
     for (struct process *process = all.items; process < all.items + all.count; process++)
-        if (!host_job_of_process(&only, process->pid) &&
+        if (!process->in_attempt && !host_job_of_process(&only, process->pid) &&
             !process_has_variable(process->pid, "SLURM_JOB_ID", id) &&
             process_read(process, process->pid))
             return false;

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/config/scratch.h"
@@ -79,11 +80,13 @@ bool process_read(struct process *process, pid_t pid)
     return true;
 }
 
+/* It rounds down only once, or a process could seem younger than the files that it has made. */
 time_t process_start_time(const struct process *process)
 {
-    struct timespec uptime;
-    clock_gettime(CLOCK_BOOTTIME, &uptime);
-    return time(NULL) - uptime.tv_sec + process->start_ticks / sysconf(_SC_CLK_TCK);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double age = clock_seconds() - (double)process->start_ticks / (double)sysconf(_SC_CLK_TCK);
+    return (time_t)((double)now.tv_sec + (double)now.tv_nsec / 1e9 - age);
 }
 
 void processes_visit_ended(pid_t parent, ended_visitor_t *visit, void *context)
