@@ -95,8 +95,9 @@ EOF
     start_neighbour
     sandbox exec --node hb5u --user user2 sh -c 'head -c 2M /dev/zero >/var/tmp/older'
     sleep 1 # a job's start is known to the second
+    # It ignores SIGTERM, since one that stops short of the reserve keeps its files.
     hog=$(submit_as_user2 -D /tmp -o /tmp/go.log \
-        --wrap 'echo more >>/var/tmp/older; cat /dev/zero >/var/tmp/filler; sleep 600')
+        --wrap 'trap "" TERM; echo more >>/var/tmp/older; cat /dev/zero >/var/tmp/filler; sleep 600')
     wait_until 60 on_node hb5u grep "stopped for filling the scratch disk.*'filler' was removed" /tmp/go.log
     wait_until 60 prints '' as_root squeue -h -j "$hog"
     prints older on_node hb5u ls /var/tmp
