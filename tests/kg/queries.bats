@@ -63,6 +63,28 @@ setup() {
     printf '%s\t%s\n' "'@SUM(1)" '"""Open"' "'-2+3" "'+1" | diff - cells
 }
 
+@test "control characters in labels and names reach no table, and JSON keeps them" {
+    local odd=$'\e[2J\a\b\v\x7f\xc2\x85\xc2\x9bé' shown='?[2J????????é'
+    sed "s/e7/e7$odd/g; s/step3/step3$odd/" ring.tsv >odd.tsv
+    kg complex train --data odd.tsv --out odd-model --rank 2 --epochs 1
+    kg graph train --data odd.tsv --out odd-graph --width 32 --epochs 1
+    printf 'e4\t"%s\ne7%s\t=%s\n' "$odd" "$odd" "$odd" >texts.tsv
+    printf 'e4\te7%s\n' "$odd" >queries.tsv
+    printf 'e4\tstep3%s\te7%s\n' "$odd" "$odd" >triples.tsv
+    printf '%s\t%s\t%s\n' "\"\"\"$shown\"" "e7$shown" "'=$shown" >expected
+
+    asked=(--queries queries.tsv --entity-text texts.tsv --top 1 --known mark)
+    kg complex predict --model odd-model "${asked[@]}" | tee tables | sed 1d | cut -f 3-5 | diff expected -
+    kg graph predict --model odd-graph "${asked[@]}" | tee -a tables | sed 1d | cut -f 3-5 | diff expected -
+    found=(discover --model odd-graph --triples triples.tsv --entity-text texts.tsv)
+    kg "${found[@]}" | tee -a tables | sed 1d | cut -f 3,6,7 | diff expected -
+    grep -F "]-> =$shown (" tables
+    kg complex predict --model odd-model --subject e4 --relation "step3$odd" --entity-text texts.tsv \
+        --top 30 --known mark >>tables
+    LC_ALL=C run -1 grep -P '[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]' tables
+    [ "$(kg "${found[@]}" --json | jq -r .object)" = "e7$odd" ]
+}
+
 @test "a model that stored a label with a no-break space still knows it" {
     cp -r "$BATS_FILE_TMPDIR/model" padded
     sed -i 's/^e7$/e7\xc2\xa0/; s/^e0$/\xc2\xa0e9/' padded/entities.txt

@@ -1,6 +1,5 @@
 #include "kg/pairs/rows.h"
 
-#include <csv.h>
 #include <string.h>
 
 #include "lib/base/text.h"
@@ -32,16 +31,32 @@ void rows_write_heading(FILE *out)
     fputs("\trung\tknown\n", out);
 }
 
+/* Control characters would command a terminal or end the row. They are shown as in the log. */
+static void write_printable(FILE *out, const char *text, bool doubles_quotes)
+{
+    for (size_t hidden = 0; *text; text++) {
+        if (!hidden)
+            hidden = text_control_size(text);
+        fputc(hidden ? '?' : *text, out);
+        if (hidden)
+            hidden--;
+        else if (doubles_quotes && *text == '"')
+            fputc('"', out);
+    }
+}
+
 /* An apostrophe keeps a spreadsheet from running a cell as a formula. */
 void rows_write_cell(FILE *out, const char *text)
 {
+    bool is_quoted = text[0] == '"';
     fputc('\t', out);
-    if (text[0] && strchr("=+-@", text[0]))
-        fprintf(out, "'%s", text);
-    else if (text[0] == '"')
-        csv_fwrite(out, text, strlen(text));
-    else
-        fputs(text, out);
+    if (is_quoted)
+        fputc('"', out);
+    else if (text[0] && strchr("=+-@", text[0]))
+        fputc('\'', out);
+    write_printable(out, text, is_quoted);
+    if (is_quoted)
+        fputc('"', out);
 }
 
 void rows_write_label(FILE *out, const struct lookup *lookup, int id)

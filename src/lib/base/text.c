@@ -70,13 +70,18 @@ const char *text_after_mark(const char *text)
     return rest ? rest : text;
 }
 
+size_t text_control_size(const char *text)
+{
+    const unsigned char *at = (const unsigned char *)text;
+    if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+        return 2;
+    return at[0] && (at[0] < ' ' || at[0] == 0x7f) ? 1 : 0;
+}
+
 char *text_printable(char *text)
 {
-    for (unsigned char *at = (unsigned char *)text; *at; at++)
-        if (*at < ' ' || *at == 0x7f)
-            *at = '?';
-        else if (*at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-            at[0] = at[1] = '?';
+    for (char *at = text; *at; at++)
+        memset(at, '?', text_control_size(at));
     return text;
 }
 

@@ -26,7 +26,9 @@ bool text_list_has(const char *list, const char *item);
 int text_list_length(const char *list);
 /* What follows a UTF-8 byte-order mark, or `text` if it has none or is NULL. */
 const char *text_after_mark(const char *text);
-/* Replaces control characters, also UTF-8's U+0080 to U+009F, in place and returns `text`. */
+/* The bytes of the control character that `text` begins with, or 0. U+0080 to U+009F count too. */
+size_t text_control_size(const char *text);
+/* Puts '?' for each byte of a control character, in place, and returns `text`. */
 char *text_printable(char *text);
 
 #define TEXT_HASH_START 0xcbf29ce484222325
