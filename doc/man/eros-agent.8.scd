@@ -295,6 +295,9 @@ download that ignores loss, such as a UDP stream, cannot be slowed.
 The agent looks for the owner's load on up to 16 cards, each with up to 256
 processes.
 
+A process whose main thread has ended shows no environment. The agent can then
+find its job only through its ancestors.
+
 It holds up to 64 commits, outputs and logs of one attempt, of which 48 may be
 copies from peers. It refuses a further one.
 

@@ -6,19 +6,20 @@
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/process/priority.h"
+#include "lib/process/processes.h"
 
 #define STEP_FOLDER "/step_"
 #define LIST_MAX (4U << 20)
 
 static const struct version {
-    const char *in_cgroup_list; /* what comes before the path in /proc/PID/cgroup */
+    const char *controllers;
     const char *filesystem;
     const char *option;
     const char *file;
     const char *thawed;
 } versions[] = {
-    {":freezer:", "cgroup", "freezer", "freezer.state", "THAWED\n"},
-    {"0::", "cgroup2", NULL, "cgroup.freeze", "0\n"},
+    {"freezer", "cgroup", "freezer", "freezer.state", "THAWED\n"},
+    {"", "cgroup2", NULL, "cgroup.freeze", "0\n"},
 };
 
 /* A line of mountinfo is "ID PARENT DEVICE ROOT POINT ... - TYPE SOURCE OPTIONS". */
@@ -42,16 +43,9 @@ static bool find_in_mount(char folder[PATH_MAX], const char *line, const struct 
 /* False if the process is in no step's cgroup of this version. */
 static bool find_folder(char folder[PATH_MAX], pid_t pid, const struct version *version)
 {
-    char path[64];
     struct error gone;
-    TEXT_PUT(path, "/proc/%d/cgroup", pid);
-    AUTO_FREE char *cgroups = file_read(path, LIST_MAX, NULL, &gone);
-    char *cgroup = cgroups ? strstr(cgroups, version->in_cgroup_list) : NULL;
-    if (!cgroup)
-        return false;
-    cgroup += strlen(version->in_cgroup_list);
-    *strchrnul(cgroup, '\n') = '\0';
-    if (!strstr(cgroup, STEP_FOLDER))
+    AUTO_FREE char *cgroup = process_cgroup(pid, version->controllers);
+    if (!cgroup || !strstr(cgroup, STEP_FOLDER))
         return false;
     AUTO_FREE char *mounts = file_read("/proc/self/mountinfo", LIST_MAX, NULL, &gone);
     for (char *rest = mounts, *line; (line = strsep(&rest, "\n"));)

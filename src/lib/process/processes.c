@@ -25,6 +25,7 @@ enum stat_field {
     STAT_FIRST_CPU_TIME = 14,
     STAT_LAST_CPU_TIME = 17,
     STAT_NICE = 19,
+    STAT_THREADS = 20,
     STAT_START_TIME = 22,
     STAT_RESIDENT = 24,
     STAT_POLICY = 41,
@@ -59,12 +60,18 @@ static int64_t stat_number(const char *state, int number)
     return field ? strtoll(field, NULL, 10) : 0;
 }
 
+/* The state is that of the main thread, which may have ended before the others. */
+static bool has_ended(const char *state)
+{
+    return strchr("ZX", *state) && stat_number(state, STAT_THREADS) <= 1;
+}
+
 bool process_read(struct process *process, pid_t pid)
 {
     struct process found;
     AUTO_FREE char *stat = read_proc_file(pid, "stat", NULL);
     const char *state = parse_stat(&found, pid, stat);
-    if (!state || strchr("ZX", *state))
+    if (!state || has_ended(state))
         return false;
     found.is_stopped = *state == 'T';
     found.has_terminal = stat_number(state, STAT_TERMINAL) != 0;
@@ -123,6 +130,18 @@ bool process_has_variable(pid_t pid, const char *variable, const char *wanted)
     bool has_it = value && (!wanted || strcmp(value, wanted) == 0);
     free(value);
     return has_it;
+}
+
+/* A line reads "ID:CONTROLLERS:PATH". A user may choose the path, and put colons in it. */
+char *process_cgroup(pid_t pid, const char *controllers)
+{
+    AUTO_FREE char *lines = read_proc_file(pid, "cgroup", NULL);
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+        const char *path = text_after(text_after(strchr(line, ':'), ":"), controllers);
+        if (text_after(path, ":/"))
+            return strdup(path + 1);
+    }
+    return NULL;
 }
 
 /* With proctrack/cgroup, this finds one that has left both its parent and its variables behind. */

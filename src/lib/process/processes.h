@@ -55,6 +55,8 @@ bool process_read(struct process *process, pid_t pid);
 bool process_has_variable(pid_t pid, const char *variable, const char *wanted);
 /* The value that it was started with, for the caller to free, or NULL. */
 char *process_variable(pid_t pid, const char *variable);
+/* Its path in the hierarchy of these controllers ("" is version 2), to be freed, or NULL. */
+char *process_cgroup(pid_t pid, const char *controllers);
 time_t process_start_time(const struct process *process);
 /* Whether it is alive and belongs to no Slurm job. */
 bool process_is_foreign(pid_t pid);

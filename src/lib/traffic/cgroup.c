@@ -8,8 +8,8 @@
 #include <sys/vfs.h>
 
 #include "lib/base/cleanup.h"
-#include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "lib/process/processes.h"
 
 #define OWN_PREFIX "eros-attempt-"
 
@@ -29,14 +29,10 @@ int cgroup_of(char folder[PATH_MAX], pid_t pid, struct error *error)
     const char *hierarchy = find_hierarchy();
     if (!hierarchy)
         return fail(error, "no cgroup2 hierarchy is mounted under /sys/fs/cgroup");
-    char path[64];
-    TEXT_PUT(path, "/proc/%d/cgroup", pid);
-    AUTO_FREE char *lines = file_read(path, 1 << 16, NULL, error);
-    const char *line = lines ? strstr(lines, "0::/") : NULL;
-    if (!line)
+    AUTO_FREE char *cgroup = process_cgroup(pid, "");
+    if (!cgroup)
         return fail_code(error, ESRCH, "process %d has ended", pid);
-    line += strlen("0::");
-    text_put(folder, PATH_MAX, "%s%.*s", hierarchy, (int)strcspn(line, "\n"), line);
+    text_put(folder, PATH_MAX, "%s%s", hierarchy, cgroup);
     return 0;
 }
 

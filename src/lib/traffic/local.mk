@@ -38,7 +38,8 @@ eros_task_prolog_LDADD = libnet.la $(PLANNER_LIBS) libbase.la
 
 check_PROGRAMS += tests/unit/traffic tests/unit/ledger tests/fuzz/traffic
 TESTS += tests/unit/traffic tests/unit/ledger tests/fuzz/traffic tests/cluster/traffic.bats
-tests_unit_traffic_LDADD = libtraffic.la libnet.la $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
+tests_unit_traffic_LDADD = \
+	libtraffic.la libprocess.la libnet.la $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
 tests_unit_ledger_LDADD = liberosd.la libtraffic.la libbase.la $(CMOCKA_LIBS)
 tests_fuzz_traffic_LDADD = libfuzz.la liberosd.la libbase.la
 check_PROGRAMS += tests/cluster/flow
