@@ -22,8 +22,9 @@ tests_fuzz_meeting_LDADD = libfuzz.la libjob.la libbase.la
 tests_fuzz_options_LDADD = libfuzz.la libbase.la
 tests_fuzz_plugstack_LDADD = libfuzz.la libadmin.la libbase.la
 
-check_PROGRAMS += tests/fuzz/proc
-TESTS += tests/fuzz/proc
+check_PROGRAMS += tests/fuzz/digests tests/fuzz/proc
+TESTS += tests/fuzz/digests tests/fuzz/proc
+tests_fuzz_digests_LDADD = libfuzz.la libstage.la libnet.la libbase.la
 tests_fuzz_proc_SOURCES = tests/fuzz/proc.c src/agent/host/freezer.c
 tests_fuzz_proc_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=file_read,--wrap=kernel_file_write
 tests_fuzz_proc_LDADD = libfuzz.la libtraffic.la libprocess.la libbase.la

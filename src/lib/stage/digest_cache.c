@@ -18,6 +18,8 @@
 #define BUCKET_SLOTS 8
 #define NEIGHBOURS 2 /* inodes that share a bucket, so that one folder's files lie close */
 #define DIGEST_BYTES 32
+#define HEADING "eros digests v1\n"
+#define HEADING_BYTES (sizeof HEADING - 1)
 /* Two changes within one tick of a filesystem's clock get the same time. */
 #define FINE_TICK_SECONDS 0.05
 #define COARSE_TICK_SECONDS 1.05
@@ -29,7 +31,7 @@ struct version {
     uint64_t changed_ns;
 };
 
-/* A saved cache is the slots in use, and then their digest. */
+/* A saved cache is the heading, the slots in use, and then the digest of all that. */
 struct slot {
     struct version version;
     unsigned char digest[DIGEST_BYTES];
@@ -92,6 +94,8 @@ static struct slot *find(const struct version *version, struct slot **bucket)
 
 static void insert(const struct slot *news)
 {
+    if (!news->version.inode)
+        return;
     struct slot *bucket;
     struct slot *slot = find(&news->version, &bucket);
     if (!slot)
@@ -118,7 +122,7 @@ bool digest_cache_recall(const struct stat *status, char digest[DIGEST_SIZE])
     struct slot *bucket;
     HOLD(&lock);
     const struct slot *slot = find(&version, &bucket);
-    if (!slot || memcmp(&slot->version, &version, sizeof version) != 0)
+    if (!slot || !version.inode || memcmp(&slot->version, &version, sizeof version) != 0)
         return false;
     for (size_t i = 0; i < DIGEST_BYTES; i++) {
         digest[2 * i] = digits[slot->digest[i] >> 4];
@@ -132,8 +136,13 @@ bool digest_cache_recall(const struct stat *status, char digest[DIGEST_SIZE])
 static char *copy_news(size_t *size)
 {
     HOLD(&lock);
-    char *data = has_news ? malloc(used_slots * sizeof(struct slot) + DIGEST_SIZE) : NULL;
-    for (size_t i = 0; data && i < BUCKET_COUNT; i++)
+    char *data =
+        has_news ? malloc(HEADING_BYTES + used_slots * sizeof(struct slot) + DIGEST_SIZE) : NULL;
+    if (!data)
+        return NULL;
+    memcpy(data, HEADING, HEADING_BYTES);
+    *size = HEADING_BYTES;
+    for (size_t i = 0; i < BUCKET_COUNT; i++)
         for (size_t j = 0; j < BUCKET_SLOTS && buckets[i][j].version.inode; j++) {
             memcpy(data + *size, &buckets[i][j], sizeof(struct slot));
             *size += sizeof(struct slot);
@@ -157,15 +166,16 @@ void digest_cache_load(const char *path)
     size_t size = 0;
     char digest[DIGEST_SIZE];
     struct error absent;
-    AUTO_FREE char *data = file_read(path, sizeof buckets + DIGEST_SIZE, &size, &absent);
-    if (!data || size < DIGEST_SIZE)
+    AUTO_FREE char *data =
+        file_read(path, HEADING_BYTES + sizeof buckets + DIGEST_SIZE, &size, &absent);
+    if (size < HEADING_BYTES + DIGEST_SIZE || !text_after(data, HEADING))
         return;
     size -= DIGEST_SIZE;
     digest_of(digest, data, size);
     if (memcmp(digest, data + size, DIGEST_SIZE) != 0)
         return;
     HOLD(&lock);
-    for (size_t at = 0; at + sizeof(struct slot) <= size; at += sizeof(struct slot)) {
+    for (size_t at = HEADING_BYTES; at + sizeof(struct slot) <= size; at += sizeof(struct slot)) {
         struct slot slot;
         memcpy(&slot, data + at, sizeof slot);
         insert(&slot);

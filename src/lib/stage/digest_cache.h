@@ -23,8 +23,9 @@ bool digest_cache_is_settled(int fd, const struct stat *status);
 void digest_cache_remember(const struct stat *status, const char *digest);
 bool digest_cache_recall(const struct stat *status, char digest[DIGEST_SIZE]);
 
-/* The first writes the file only if there is news. The second ignores one that is damaged. */
+/* Writes the file only if there is news. */
 int digest_cache_save(const char *path, struct error *error);
+/* Ignores a file that is damaged, or of another version. */
 void digest_cache_load(const char *path);
 
 #endif
