@@ -135,6 +135,8 @@ node's features may have 2,047 characters.
 *JobSubmitPlugins* may list 16 plugins of the site's own. With more, submissions
 are refused with a message that says so.
 
+sbatch reads up to 4 KiB of *erosd*'s reply about the submit directory.
+
 # SEE ALSO
 
 *eros-enable*(1), *erosd*(8), *slurm.conf*(5), *spank*(8)

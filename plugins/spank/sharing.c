@@ -83,6 +83,17 @@ static int exchange(char *reply, size_t size, const union address *address, cons
     return 0;
 }
 
+json_object *sharing_parse_reply(const char *reply, struct error *error)
+{
+    char status[80];
+    TEXT_PUT(status, "%.*s", (int)strcspn(reply, "\r\n"), reply);
+    const char *answer = strstr(reply, "\r\n\r\n");
+    if (answer && text_after(strchr(status, ' '), " 200 "))
+        return json_parse(answer, strlen(answer), error);
+    error_set(error, 0, "it answers '%s'", text_printable(status));
+    return NULL;
+}
+
 static json_object *ask_erosd(const struct config *config, const char *folder, struct error *error)
 {
     AUTO_JSON json_object *question = json_object_new_object();
@@ -101,13 +112,7 @@ static json_object *ask_erosd(const struct config *config, const char *folder, s
     char reply[4096];
     int status =
         request ? exchange(reply, sizeof reply, &address, request, error) : fail_memory(error);
-    if (status < 0)
-        return NULL;
-    const char *answer = strstr(reply, "\r\n\r\n");
-    if (answer && text_after(strchr(reply, ' '), " 200 "))
-        return json_parse(answer, strlen(answer), error);
-    error_set(error, 0, "it answers '%.*s'", (int)strcspn(reply, "\r"), reply);
-    return NULL;
+    return status < 0 ? NULL : sharing_parse_reply(reply, error);
 }
 
 int sharing_check(const char *folder, struct error *error)

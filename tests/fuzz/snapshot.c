@@ -1,8 +1,15 @@
-/* Whatever snapshot opens, the planner must get through. */
+/*
+ * What the plugins hear from erosd. Whatever snapshot opens, the planner must get through. The
+ * input is also read as the HTTP reply to sbatch's question about a folder.
+ */
 #include <assert.h>
+#include <string.h>
 
+#include "lib/base/text.h"
 #include "lib/job/directives.h"
+#include "lib/job/folder_stamp.h"
 #include "lib/planner/demand.h"
+#include "plugins/spank/sharing.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char script[] = "#EROS variant three -N3 --min-bandwidth=50Mbit -C x*2\n"
@@ -33,6 +40,17 @@ static void plan_on(const struct snapshot *snapshot, const struct variants *vari
     assert((unsigned)woken <= (unsigned)plan.available);
 }
 
+/* Only a success is believed, and the cause of a failure is fit for the user's terminal. */
+static void read_as_reply(const char *reply)
+{
+    struct error error = {0};
+    AUTO_JSON json_object *answer = sharing_parse_reply(reply, &error);
+    if (folder_stamp_from_json(answer).exists)
+        assert(memmem(reply, strcspn(reply, "\r\n"), " 200 ", strlen(" 200 ")));
+    struct error printable = error;
+    assert(answer || (*error.text && text_equal(text_printable(printable.text), error.text)));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct directives directives;
@@ -44,6 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     assert(directives.variants);
     AUTO_FREE char *text = fuzz_text(data, size);
+    read_as_reply(text);
     AUTO_JSON json_object *document = json_parse(text, size, &error);
     AUTO(snapshot_release) struct snapshot snapshot = {0};
     if (!document || snapshot_open(&snapshot, document, &error) < 0)

@@ -24,7 +24,8 @@ TESTS += tests/unit/choice tests/fuzz/directives tests/fuzz/snapshot
 EXTRA_DIST += tests/unit/random.h
 tests_unit_choice_LDADD = $(PLANNER_LIBS) libbase.la $(CMOCKA_LIBS)
 tests_fuzz_directives_LDADD = libfuzz.la $(PLANNER_LIBS) libbase.la
-tests_fuzz_snapshot_LDADD = libfuzz.la $(PLANNER_LIBS) libbase.la
+tests_fuzz_snapshot_SOURCES = tests/fuzz/snapshot.c plugins/spank/sharing.c
+tests_fuzz_snapshot_LDADD = libfuzz.la libnet.la libprocess.la $(PLANNER_LIBS) libbase.la
 
 check_PROGRAMS += tests/unit/steering
 TESTS += tests/unit/steering tests/cluster/steering.bats
