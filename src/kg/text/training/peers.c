@@ -153,10 +153,12 @@ int peers_follow(struct peers *peers, struct error *error)
     AUTO_FREE char *probe = NEW(char, probe_bytes(peers), error);
     if (!probe || payload_send(leader->link, header, probe, probe_bytes(peers), error) < 0)
         return -1;
-    if (peers->pending->merged_steps > 0 &&
-        (expect(leader, "state", replica_state_bytes(peers->replica), INFINITY, error) < 0 ||
-         replica_adopt(peers->replica, leader->incoming.bytes, error) < 0))
-        return -1;
+    if (peers->pending->merged_steps > 0) {
+        if (expect(leader, "state", replica_state_bytes(peers->replica), INFINITY, error) < 0)
+            return -1;
+        if (replica_adopt(peers->replica, leader->incoming.bytes, error) < 0)
+            return fail_in(error, "cannot train with %s", link_peer(leader->link));
+    }
     payload_free(&leader->incoming);
     return 0;
 }
