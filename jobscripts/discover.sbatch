@@ -52,6 +52,15 @@ if [[ $EROS_VARIANT == split && $rung == graph && -d models/text ]]; then
         --base "${BASE_MODEL:-models/base}" "${options[@]}" "$@"
 else
     echo "attempt $EROS_ATTEMPT: the $rung rung answers"
+    # One node goes without the options that only the split takes.
+    while (($#)); do
+        case $1 in
+        --peer-timeout | --peer-wait) shift ;;
+        --peer-*=*) ;;
+        *) options+=("$1") ;;
+        esac
+        shift
+    done
     srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
-        eros-kg discover --model "models/$rung" --device "$EROS_DEVICE" "${options[@]}" "$@"
+        eros-kg discover --model "models/$rung" --device "$EROS_DEVICE" "${options[@]}"
 fi

@@ -4,7 +4,7 @@
 # alone, or ComplEx if there is no graph model. Each rung goes on from the queries that are done, and
 # signs its rows. For more nodes, raise --nodes in the first variant.
 #
-#   [BASE_MODEL=DIR] sbatch hypotheses.sbatch [--top N] [other options of every 'predict']
+#   [BASE_MODEL=DIR] sbatch hypotheses.sbatch [--top N] [other options of 'predict']
 #
 # With --json the answers are in results/hypotheses.jsonl.
 # models/ holds graph/, text/ and base/, or complex/. BASE_MODEL names a copy of base/ that is on
@@ -52,6 +52,15 @@ if [[ $EROS_VARIANT == split && $rung == graph && -d models/text ]]; then
         "${options[@]}" "$@"
 else
     echo "attempt $EROS_ATTEMPT: the $rung rung answers"
+    # One node goes without the options that only the split takes.
+    while (($#)); do
+        case $1 in
+        --bits | --precision | --tokens | --peer-timeout | --peer-wait) shift ;;
+        --bits=* | --precision=* | --tokens=* | --peer-*=* | --fp8) ;;
+        *) options+=("$1") ;;
+        esac
+        shift
+    done
     srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
-        eros-kg "$rung" predict --model "models/$rung" --device "$EROS_DEVICE" "${options[@]}" "$@"
+        eros-kg "$rung" predict --model "models/$rung" --device "$EROS_DEVICE" "${options[@]}"
 fi

@@ -37,5 +37,14 @@ graph=
 [[ ! -d models/graph ]] || graph=models/graph
 [[ $EROS_VARIANT != split ]] || exec eros-split "$graph" train "${options[@]}" "$@"
 [[ -z $graph ]] || options+=(--graph "$graph")
+# One node goes without the options that only the split takes.
+while (($#)); do
+    case $1 in
+    --peer-timeout | --peer-wait) shift ;;
+    --peer-*=*) ;;
+    *) options+=("$1") ;;
+    esac
+    shift
+done
 srun --export=ALL --nodes=1 --ntasks=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" eros bind -- \
-    eros-kg text train --device "$EROS_DEVICE" "${options[@]}" "$@"
+    eros-kg text train --device "$EROS_DEVICE" "${options[@]}"
