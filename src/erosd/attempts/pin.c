@@ -143,10 +143,7 @@ static int take_inputs(const struct attempt_context *context, struct manifest *i
 /* No longer than the record can have meant, in case the clock has been set back. */
 static void wait_for_submitter(const json_object *record)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    double left =
-        (double)(json_integer(record, "inputs_ready_at") - now.tv_sec) - (double)now.tv_nsec / 1e9;
+    double left = (double)json_integer(record, "inputs_ready_at") - clock_time_of_day();
     if (left > 0)
         clock_sleep(MIN(left, SUBMITTER_SECONDS));
 }

@@ -90,10 +90,9 @@ bool process_read(struct process *process, pid_t pid)
 /* It rounds down only once, or a process could seem younger than the files that it has made. */
 time_t process_start_time(const struct process *process)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    double now = clock_time_of_day();
     double age = clock_seconds() - (double)process->start_ticks / (double)sysconf(_SC_CLK_TCK);
-    return (time_t)((double)now.tv_sec + (double)now.tv_nsec / 1e9 - age);
+    return (time_t)(now - age);
 }
 
 void processes_visit_ended(pid_t parent, ended_visitor_t *visit, void *context)
