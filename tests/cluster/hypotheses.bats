@@ -5,6 +5,7 @@ load helpers
 load jobs
 load ../kg/text_helpers
 
+TEXT=(--base models/base --graph models/graph --entity-text data/entity-text.tsv)
 LEARN=(--epochs 2 --batch 8 --lr 0.01)
 # In the first attempt, waits after the first checkpoint for whatever the test does to a node.
 # shellcheck disable=SC2016
@@ -15,24 +16,23 @@ kg() {
     "$EROS_BUILD/eros-kg" "$@" --device cpu --threads 1
 }
 
+# fused_answers [OPTION]...: what one process gives, signed as the split signs it.
+fused_answers() {
+    kg text predict "${TEXT[@]}" --model models/text --queries data/queries.tsv "$@" |
+        sed 's/\ttext\t/\tsplit\t/'
+}
+
 setup_file() {
     sandbox_up --paths 2
     [[ -z $(reason_to_skip) ]] || return 0
     cd "$BATS_FILE_TMPDIR" || return
-    make_text_inputs
-    mkdir data models
-    mv graph.tsv data/edges.tsv
-    mv texts.tsv data/entity-text.tsv
-    mv queries.tsv data
-    mv base models
+    make_job_inputs
     kg graph train --data data --out models/graph --epochs 1
     kg complex train --data data --out models/complex --rank 4 --epochs 1
-    local text=(--base models/base --graph models/graph --entity-text data/entity-text.tsv)
-    kg text train "${text[@]}" --data data "${LEARN[@]}" --out models/text
-    kg text predict "${text[@]}" --model models/text --queries data/queries.tsv --out fused.tsv
+    kg text train "${TEXT[@]}" --data data "${LEARN[@]}" --out models/text
+    fused_answers >fused.tsv
     kg graph predict --model models/graph --entity-text data/entity-text.tsv \
         --queries data/queries.tsv --out alone.tsv
-    sed -i 's/\ttext\t/\tsplit\t/' fused.tsv
 }
 
 setup() {
@@ -48,13 +48,14 @@ teardown() {
 }
 
 @test "two nodes share the queries, and give the table of one process" {
+    lengthen_queries data/queries.tsv
     # The tiny model would be done before the other node has loaded it.
-    submit -o log -c 1 --wait hypotheses.sbatch --checkpoint-every 0 --checkpoint-command \
-        'until [ -e /var/tmp/ready ]; do sleep 0.1; done' 3>&- &
+    submit -o log -c 1 --wait hypotheses.sbatch --tokens 140 --checkpoint-every 0 \
+        --checkpoint-command 'until [ -e /var/tmp/ready ]; do sleep 0.1; done' 3>&- &
     wait_until 60 grep 'this worker is ready' log
     on_node cmg-cv16 touch /var/tmp/ready
     wait $!
-    diff fused.tsv results/hypotheses.tsv
+    fused_answers --tokens 140 | diff - results/hypotheses.tsv
     grep 'workers scored [1-9]' log
 }
 
@@ -81,6 +82,17 @@ teardown() {
     cmp models/text/adapter_model.safetensors results/text/adapter_model.safetensors
     submit -o log -c 1 --wait hypotheses.sbatch
     diff ../fused.tsv results/hypotheses.tsv
+}
+
+@test "one node leaves out the options that only the split takes" {
+    link=(--peer-timeout 30 --peer-wait=60)
+    text=(--bits 4 --tokens=512 --fp8 --precision fp32)
+    EROS_VARIANTS=graph submit -o log -c 1 --wait hypotheses.sbatch "${link[@]}" "${text[@]}" --top 1
+    diff <(awk -F '\t' 'NR == 1 || $6 == 1' alone.tsv) results/hypotheses.tsv
+    EROS_VARIANTS=graph submit -o log -c 1 --wait discover.sbatch "${link[@]}" "${text[@]}" --entity e1 --top 3
+    prints 4 grep -c '' results/discover.tsv
+    EROS_VARIANTS=single submit -o log -c 1 --wait lora-finetune.sbatch "${link[@]}" "${LEARN[@]}"
+    cmp models/text/adapter_model.safetensors results/text/adapter_model.safetensors
 }
 
 @test "JSON answers get a name of their own" {

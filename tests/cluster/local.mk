@@ -68,7 +68,7 @@ JOB_TESTS = \
 	tests/cluster/upgrade.bats
 TESTS += $(JOB_TESTS)
 EXTRA_DIST += $(JOB_TESTS) tests/cluster/jobs.bash tests/cluster/work.bash
-EXTRA_DIST += tests/cluster/counter.bash tests/cluster/waking.bash
+EXTRA_DIST += tests/cluster/counter.bash tests/cluster/waking.bash tests/cluster/workers.bash
 
 .PHONY: check-sanitized
 check-sanitized:

@@ -3,6 +3,7 @@
 
 load helpers
 load jobs
+load workers
 load ../kg/text_helpers
 
 TEXT=(--base models/base --entity-text data/entity-text.tsv --device cpu --threads 1)
@@ -13,11 +14,7 @@ setup_file() {
     sandbox_up
     [[ -z $(reason_to_skip) ]] || return 0
     cd "$BATS_FILE_TMPDIR" || return
-    make_text_inputs
-    mkdir data models
-    mv graph.tsv data/edges.tsv
-    mv texts.tsv data/entity-text.tsv
-    mv base models
+    make_job_inputs
     "$EROS_BUILD/eros-kg" text train "${TEXT[@]}" --data data "${LEARN[@]}" --out alone
 }
 
@@ -26,7 +23,7 @@ setup() {
     cp -r "$BATS_FILE_TMPDIR"/{data,models,alone} "$BATS_TEST_DIRNAME/../../jobscripts/lora-finetune.sbatch" .
     TRAIN=("${TEXT[@]}" --data data "${LEARN[@]}" --out out) GRAPH=()
     STEPS=464
-    worker_jobs=() workers=
+    forget_workers
 }
 
 teardown() {
@@ -34,28 +31,14 @@ teardown() {
     cluster_teardown
 }
 
-# start_worker NAME [OPTION]...: logs to NAME.log, and leaves its pid in the sandbox in NAME.pid.
+# start_worker NAME [OPTION]...
 start_worker() {
-    local address=127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER + ${#worker_jobs[@]}))
-    # shellcheck disable=SC2016
-    as_user user1 sh -c '"$@" & echo $! >"$0.pid"; wait $!' "$1" "${PROGRAM:-eros-kg}" split worker \
-        --listen "$address" "${GRAPH[@]}" --threads 1 -- train "${TRAIN[@]}" "${@:2}" 2>"$1.log" 3>&- &
-    worker_jobs+=($!)
-    workers+=${workers:+,}$address
+    spawn_worker "$1" "${GRAPH[@]}" -- train "${TRAIN[@]}" "${@:2}"
 }
 
 lead() {
     as_user user1 "${PROGRAM:-eros-kg}" split train "${TRAIN[@]}" "${GRAPH[@]}" --workers "$workers" \
         "$@" 2>leader.log
-}
-
-# Fails if a worker has.
-await_workers() {
-    local job
-    for job in "${worker_jobs[@]}"; do
-        wait "$job"
-    done
-    worker_jobs=() workers=
 }
 
 # at_checkpoint N COMMAND: a checkpoint command that runs COMMAND the Nth time.
@@ -144,7 +127,7 @@ shared() {
     start_worker w1
     run -143 lead "${SAVE[@]}" --exchange-every 4 --checkpoint-command "$(at_checkpoint 5 "$stop")"
     wait "${worker_jobs[0]}" || grep 'lost the leader' w1.log
-    worker_jobs=() workers=
+    forget_workers
     run -143 as_user user1 eros-kg text train "${TRAIN[@]}" "${SAVE[@]}" \
         --checkpoint-command "$(at_checkpoint 15 "$stop")"
     [[ $output == *"at step 40 of $STEPS"* ]]
@@ -193,14 +176,7 @@ shared() {
     "$EROS_BUILD/eros-kg" graph train --data data --out models/graph --epochs 1 --device cpu
     GRAPH=(--graph models/graph)
     TRAIN=("${TEXT[@]}" --data data --epochs 1 --out out)
-    # The leader alone sees this file. It gets its room once it has let the graph branch go.
-    echo 'MemAvailable: 100000 kB' >meminfo
-    as_root unshare --mount sh -c 'mount --bind meminfo /proc/meminfo && exec "$@"' sh \
-        runuser -u user1 -- eros-kg split train "${TRAIN[@]}" "${GRAPH[@]}" \
-        --workers "127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER))" 2>leader.log 3>&- &
-    leader=$!
-    wait_until 30 grep 'cannot hold both branches' leader.log
-    echo 'MemAvailable: 9000000 kB' >meminfo
+    lead_without_room train "${TRAIN[@]}" "${GRAPH[@]}" --workers "$(worker_address 0)"
     start_worker w1
     wait "$leader"
     await_workers
@@ -211,7 +187,7 @@ shared() {
 @test "a worker that is late is sent the state of a leader that began alone" {
     # shellcheck disable=SC2016
     hold='echo paused >&2; timeout 60 sh -c "until grep -qs \"is ready\" w1.log; do sleep 0.05; done"'
-    workers=127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER)) \
+    workers=$(worker_address 0) \
         lead "${SAVE[@]}" --checkpoint-command "$(at_checkpoint 3 "$hold")" 3>&- &
     leader=$!
     wait_until 60 grep -x paused leader.log

@@ -2,6 +2,7 @@
 # eros-kg split by hand. All its nodes run on the sandbox's controller, which has a munged.
 
 load helpers
+load workers
 load ../kg/text_helpers
 
 TEXT=(--base base --entity-text texts.tsv --device cpu --threads 1)
@@ -23,7 +24,7 @@ setup() {
     cluster_setup
     cp -r "$BATS_FILE_TMPDIR"/{base,graph,model,*.tsv} .
     AT=(--graph-at "127.0.0.1:$((20000 + BATS_TEST_NUMBER))")
-    worker_jobs=() workers=
+    forget_workers
 }
 
 # The shell stays between, since nsenter stops with its child and would then never reap it.
@@ -39,15 +40,9 @@ text_node() {
     as_user user1 eros-kg split "$@" "${TEXT[@]}" "${AT[@]}"
 }
 
-# start_worker NAME COMMAND [OPTION]...: logs to NAME.log, and leaves its pid in the sandbox in NAME.pid.
+# start_worker NAME COMMAND [OPTION]...
 start_worker() {
-    local address=127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER + ${#worker_jobs[@]}))
-    # shellcheck disable=SC2016
-    as_user user1 sh -c '"$@" & echo $! >"$0.pid"; wait $!' "$1" eros-kg split worker \
-        --listen "$address" --graph graph --device cpu --threads 1 -- "$2" "${SHARED[@]}" "${@:3}" \
-        2>"$1.log" 3>&- &
-    worker_jobs+=($!)
-    workers+=${workers:+,}$address
+    spawn_worker "$1" --graph graph --device cpu -- "$2" "${SHARED[@]}" "${@:3}"
 }
 
 # lead COMMAND [OPTION]...: the tiny model would be done before a worker has loaded, so after its
@@ -62,38 +57,36 @@ lead() {
         done; '"${THEN:-true}" 2>leader.log
 }
 
-await_workers() {
-    local job
-    for job in "${worker_jobs[@]}"; do
-        wait "$job"
-    done
-    worker_jobs=() workers=
-    rm w?.log
-}
-
 # alone COMMAND [OPTION]...: what one process gives, signed as the split signs it.
 alone() {
     "$EROS_BUILD/eros-kg" "$@" "${SHARED[@]}" | sed 's/\ttext\t/\tsplit\t/'
 }
 
+# train_on_120_entities CONDITION: the graph has the ith of their pairs where awk finds that true.
+train_on_120_entities() {
+    local briefly=(--data graph.tsv --epochs 1 --eval-limit 1)
+    awk "BEGIN { for (i = 0; i < 14400; i++) if ($1)"' print "e" int(i / 120), "r" i % 7, "e" i % 120 }' >graph.tsv
+    "$EROS_BUILD/eros-kg" graph train "${briefly[@]}" --out graph --device cpu --threads 1
+    "$EROS_BUILD/eros-kg" text train "${briefly[@]}" "${TEXT[@]}" --pairs 8 --graph graph --out model
+}
+
 @test "two and three nodes share the queries, and answer as one process does" {
+    lengthen_queries queries.tsv
     alone text predict "${ASK[@]}" --graph graph >expected.tsv
     for count in 1 2; do
         for ((i = 1; i <= count; i++)); do start_worker "w$i" predict "${ASK[@]}"; done
         lead predict "${ASK[@]}" --out table.tsv
         cmp expected.tsv table.tsv
-        grep -E 'workers scored [1-9][0-9]* of 576 pairs' leader.log
+        grep -E 'workers scored [1-9][0-9]* of 1728 pairs' leader.log
         for ((i = 1; i <= count; i++)); do wait_until 30 grep 'no more, after [1-9]' "w$i.log"; done
         await_workers
+        rm w?.log
     done
 }
 
 @test "a worker shares an evaluation, and the measures are those of one process" {
     # This gives hundreds of passes. The leader would do a few before the first answer came.
-    awk 'BEGIN { for (i = 0; i < 14400; i++) print "e" int(i / 120), "r" i % 7, "e" i % 120 }' >graph.tsv
-    briefly=(--data graph.tsv --epochs 1 --eval-limit 1)
-    "$EROS_BUILD/eros-kg" graph train "${briefly[@]}" --out graph --device cpu --threads 1
-    "$EROS_BUILD/eros-kg" text train "${briefly[@]}" "${TEXT[@]}" --pairs 8 --graph graph --out model
+    train_on_120_entities 1
     asked=(eval --model model --data graph.tsv --json)
     start_worker w1 "${asked[@]}"
     # The leader has called its worker when it opens the data, and it stays there until that is ready.
@@ -111,16 +104,14 @@ alone() {
 }
 
 @test "a worker shares the re-ranking of many entities, each of which is less than a pass" {
-    cut -f 1 texts.tsv >subjects.txt
-    sed -i 1~2d graph.tsv
-    "$EROS_BUILD/eros-kg" graph train --data graph.tsv --out graph --epochs 1 --device cpu
-    "$EROS_BUILD/eros-kg" text train "${TEXT[@]}" --data graph.tsv --epochs 1 --graph graph --out model
+    train_on_120_entities 'i % 31 == 0'
+    seq -f e%g 0 119 >subjects.txt
     asked=(discover --model graph --text model --entities subjects.txt --top 2)
     start_worker w1 "${asked[@]}"
     lead "${asked[@]}" --out table.tsv
     await_workers
     alone "${asked[@]}" | cmp - table.tsv
-    prints 48 grep -c $'\tsplit\t' table.tsv
+    prints 240 grep -c $'\tsplit\t' table.tsv
     grep 'workers scored [1-9]' leader.log
 }
 
@@ -154,20 +145,14 @@ alone() {
 }
 
 @test "a leader without room for both branches gives one to a worker, and shares with the next" {
-    # The leader alone sees this file. It gets its room once it has let the graph branch go.
-    echo 'MemAvailable: 100000 kB' >meminfo
-    workers=127.0.0.1:$((21000 + 10 * BATS_TEST_NUMBER)),127.0.0.1:$((21001 + 10 * BATS_TEST_NUMBER))
-    as_root unshare --mount sh -c 'mount --bind meminfo /proc/meminfo && exec "$@"' sh \
-        runuser -u user1 -- eros-kg split predict "${ASK[@]}" "${SHARED[@]}" --graph graph \
-        --workers "$workers" --out table.tsv --checkpoint-dir saved --checkpoint-every 0 \
-        --checkpoint-command 'until grep -q "is ready" w2.log; do sleep 0.05; done' 2>leader.log 3>&- &
-    leader=$!
-    wait_until 30 grep 'cannot hold both branches' leader.log
-    echo 'MemAvailable: 9000000 kB' >meminfo
+    lengthen_queries queries.tsv
+    lead_without_room predict "${ASK[@]}" "${SHARED[@]}" --graph graph --out table.tsv \
+        --workers "$(worker_address 0),$(worker_address 1)" --checkpoint-dir saved \
+        --checkpoint-every 0 --checkpoint-command 'until grep -q "is ready" w2.log; do sleep 0.05; done'
     start_worker w1 predict "${ASK[@]}"
     start_worker w2 predict "${ASK[@]}"
     wait "$leader"
-    wait_until 30 grep 'the text node is done, after 576 pairs' w1.log
+    wait_until 30 grep 'the text node is done, after 1728 pairs' w1.log
     await_workers
     grep 'workers scored [1-9]' leader.log
     alone text predict "${ASK[@]}" --graph graph | cmp - table.tsv

@@ -18,6 +18,23 @@ make_text_inputs() {
     }'
 }
 
+# The same inputs, in data/ and models/ as the job scripts expect them.
+make_job_inputs() {
+    make_text_inputs
+    mkdir data models
+    mv graph.tsv data/edges.tsv
+    mv texts.tsv data/entity-text.tsv
+    mv queries.tsv data
+    mv base models
+}
+
+# lengthen_queries FILE: for a test of sharing, at --tokens 140. A leader reads up to 32 passes a node
+# ahead, which takes the tiny model less time than a worker may wait for the CPU. This makes 120, so
+# the worker also has all the time of the checkpoint commands between them.
+lengthen_queries() {
+    cat "$1" "$1" "$1" >longer.tsv && mv longer.tsv "$1"
+}
+
 # edit_json FILE FILTER
 edit_json() {
     jq "$2" "$1" >edited.json && mv edited.json "$1"
