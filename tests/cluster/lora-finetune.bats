@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Fine-tuning on several nodes: the shipped script, and then eros-kg by hand on the controller.
+# shellcheck disable=SC2154 # workers.bash sets them
 
 load helpers
 load jobs

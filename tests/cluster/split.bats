@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # eros-kg split by hand. All its nodes run on the sandbox's controller, which has a munged.
+# shellcheck disable=SC2154 # workers.bash sets them
 
 load helpers
 load workers
@@ -93,10 +94,9 @@ train_on_120_entities() {
     mkfifo slow.tsv
     as_user user1 eros-kg split "${asked[@]}" "${SHARED[@]}" --graph graph --workers "$workers" \
         --data slow.tsv >split.json 2>leader.log 3>&- &
-    leader=$!
     wait_until 30 grep 'is ready' w1.log
     timeout 30 cp graph.tsv slow.tsv
-    wait "$leader"
+    wait $!
     await_workers
     grep 'workers scored [1-9]' leader.log
     prints "$(alone text "${asked[@]}" --graph graph | jq -c '[.valid, .test]')" \
