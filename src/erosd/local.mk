@@ -36,7 +36,9 @@ liberosd_la_SOURCES = \
 	src/erosd/attempts/waiting_users.c src/erosd/attempts/waiting_users.h \
 	src/erosd/machine/attempt.c src/erosd/machine/attempt.h \
 	src/erosd/machine/catalogue.c src/erosd/machine/catalogue.h \
+	src/erosd/machine/events.c \
 	src/erosd/machine/facts.c \
+	src/erosd/machine/job.c \
 	src/erosd/machine/keeping.c \
 	src/erosd/machine/orders.c src/erosd/machine/orders.h \
 	src/erosd/machine/results.c \

@@ -210,3 +210,14 @@ void keeping_tidy(struct attempt *attempt, const struct view *view)
     choose_what_to_send(attempt, view);
     catalogue_prune(catalogue, !tidying.has_committed, listing_is_in_reach, view);
 }
+
+void keeping_retire(struct attempt *attempt, int64_t now)
+{
+    if (attempt->outcome == OUTCOME_NONE)
+        attempt->outcome = OUTCOME_INTERRUPTED;
+    if (!attempt->ended)
+        attempt->ended = now;
+    attempt_enter(attempt, PHASE_RETIRED);
+    attempt->catalogue.count = 0;
+    *attempt->notes = '\0';
+}

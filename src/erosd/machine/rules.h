@@ -6,7 +6,10 @@
 
 #define FORGOTTEN_REASON "Slurm has forgotten the job, as it may when slurmctld crashes"
 
+void events_take(struct attempt *attempt, const struct event *event, const struct view *view);
+
 /* The phases' rules, each of which does nothing unless it is due. */
+void job_follow(struct attempt *attempt, const struct view *view);
 void start_choose_checkpoint(struct attempt *attempt, const struct view *view);
 void start_script_when_staged(struct attempt *attempt, const struct view *view);
 void stop_notice_causes(struct attempt *attempt, const struct view *view);
@@ -15,10 +18,17 @@ void results_adopt(struct attempt *attempt, const struct view *view);
 void results_collect(struct attempt *attempt, const struct view *view);
 void keeping_tidy(struct attempt *attempt, const struct view *view);
 
+/* These return the effect that is due, or 0. */
+unsigned job_ask_for_requeue(struct attempt *attempt, const struct view *view);
+unsigned job_end_without_launcher(struct attempt *attempt, const struct view *view);
+unsigned job_answer_launcher(struct attempt *attempt, const struct launcher *launcher, int64_t now);
+
 /* Takes in which parts a node holds. */
 void keeping_note_holdings(struct attempt *attempt, const struct event *report);
 /* Whether a closed attempt keeps nothing, and no node can bring anything that it would keep. */
 bool keeping_is_over(const struct attempt *attempt, const struct view *view);
+/* Lets go of everything. Only the attempt's record is left. */
+void keeping_retire(struct attempt *attempt, int64_t now);
 
 /* Starts to stop it, unless it is stopping already or its results are beyond doubt. */
 void stop_begin(struct attempt *attempt, int64_t now, const char *format, ...) PRINTF_LIKE(3);

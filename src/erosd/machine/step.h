@@ -3,10 +3,11 @@
  * gives the next state and the effects that the caller must bring about. Nothing in this folder
  * has a lock, a clock, a database or libslurm, so a test can drive it through any order of events.
  *
- * A step has two halves. The event is noted as a fact. Then the attempt moves on as far as all its
- * facts and the view allow, by the same rules whatever the event was. So no rule depends on the
- * order in which facts arrive, and any event may be repeated. The rules are in start.c, stop.c,
- * results.c and keeping.c, and attempt.c has the table of the transitions that they may make.
+ * A step has two halves. The event is noted as a fact, in events.c. Then the attempt moves on as
+ * far as all its facts and the view allow, by the same rules whatever the event was. So no rule
+ * depends on the order in which facts arrive, and any event may be repeated. The rules are in
+ * job.c, start.c, stop.c, results.c and keeping.c, and attempt.c has the table of the transitions
+ * that they may make.
  */
 #ifndef EROS_EROSD_MACHINE_STEP_H
 #define EROS_EROSD_MACHINE_STEP_H

@@ -5,7 +5,9 @@ libmachines_la_SOURCES = \
 	src/agent/machine/tasks.c \
 	src/erosd/machine/attempt.c \
 	src/erosd/machine/catalogue.c \
+	src/erosd/machine/events.c \
 	src/erosd/machine/facts.c \
+	src/erosd/machine/job.c \
 	src/erosd/machine/keeping.c \
 	src/erosd/machine/orders.c \
 	src/erosd/machine/results.c \
