@@ -285,3 +285,24 @@ outcome() {
     jq -s . fused.json resumed.json >both.json
     holds both.json 'map(map(.chance)) | transpose | all(.[0] - .[1] | fabs < 0.001)'
 }
+
+@test "the chances hold after the text branch, whether or not the counts have told the same" {
+    make_text_inputs
+    mkdir data
+    awk 'BEGIN { state = 1 } $1 != $3 {
+        state = state * 16807 % 2147483647
+        part = state % 12
+        if (part < 7) print >("data/" (part == 0 ? "test" : part == 1 ? "valid" : "train") ".txt")
+    }' graph.tsv
+    kg graph train --data data "${SMALL[@]}" --lr 0 --entity-lr 0 --out blind
+    kg text train --base base --entity-text texts.tsv --graph blind --data data \
+        --targets all-linear --lr 0.003 --epochs 60 --batch 8 --out text
+    # One in six of the facts that it does not know is in the test file. A reverse edge gives a
+    # pair's relation away. Without one, only the texts do.
+    for only in '' --unlinked; do
+        discover --model blind --text text --base base --entity-text texts.tsv --without-test \
+            ${only:+"$only"} >found.json
+        [ "$(jq -r '.[] | [.subject, .relation, .object] | @tsv' found.json | grep -cxFf graph.tsv)" -ge 95 ]
+        holds found.json 'map(.chance) | add / length - 1 / 6 | fabs < 0.05'
+    done
+}

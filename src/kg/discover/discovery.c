@@ -218,22 +218,53 @@ static bool is_same_pair(struct pair a, struct pair b)
     return a.subject == b.subject && a.object == b.object;
 }
 
+/* One pair of a pass of the text branch. */
+struct reranking {
+    struct discovery *discovery;
+    const float *graph, *text, *fused; /* by relation */
+};
+
 /* Takes the scores of the next pair that the text branch can read. */
-static void rerank_pair(struct discovery *discovery, struct pair pair,
-                        const struct branch_scores *scores, size_t row)
+static int rerank_drafts(void *context, const struct reading *reading, struct error *error)
 {
+    const struct reranking *scores = context;
+    struct discovery *discovery = scores->discovery;
+    const struct source *source = &discovery->source;
     struct discovery_state *state = &discovery->state;
+    int relations = reading->structure->relations;
+    AUTO_FREE float *merits = NEW(float, relations, error);
+    if (!merits)
+        return -1;
+    double expected = 0;
+    for (int relation = 0; relation < relations; relation++) {
+        float merit =
+            forecaster_judge(&source->forecaster, &source->model, reading, relation).merit;
+        expected += chance_of(merit);
+        merits[relation] = merit + scores->fused[relation] - scores->graph[relation];
+    }
+    regression_shift_to_sum(merits, relations, expected);
     for (; state->reranked < state->drafts.count; state->reranked++) {
         struct finding *draft = &state->drafts.items[state->reranked];
         if (!is_readable(discovery, draft))
             continue;
-        if (!is_same_pair(draft->pair, pair))
-            return;
-        size_t at = row * scores->relations + draft->relation;
-        draft->merit += scores->fused[at] - scores->graph[at];
-        draft->text_score = scores->text[at];
+        if (!is_same_pair(draft->pair, reading->pair.pair))
+            break;
+        draft->merit = merits[draft->relation];
+        draft->text_score = scores->text[draft->relation];
         draft->rung = discovery->rung;
     }
+    return 0;
+}
+
+static int rerank_pair(struct discovery *discovery, struct pair pair,
+                       const struct branch_scores *scores, size_t row, struct error *error)
+{
+    size_t at = row * scores->relations;
+    struct reranking reranking = {discovery, scores->graph + at, scores->text + at,
+                                  scores->fused + at};
+    struct finding finding = finding_of_pair(pair);
+    return search_read(&discovery->search, &discovery->source.model, discovery->request.view,
+                       &(struct findings){&finding, 1}, rerank_drafts, &reranking, error);
 }
 
 /* The distinct pairs that the text branch can read, from draft `first` on, in new memory. */
@@ -298,7 +329,8 @@ static int rerank(struct discovery *discovery, bool is_started, struct error *er
             if (!isfinite(scores.fused[i]))
                 return fail(error, "the text branch gives scores that are not numbers");
         for (size_t i = 0; i < scores.pairs; i++)
-            rerank_pair(discovery, pairs[done++], &scores, i);
+            if (rerank_pair(discovery, pairs[done++], &scores, i, error) < 0)
+                return -1;
         if (discovery->request.count == 1 && progress_due(&progress))
             progress_report(&progress, (int64_t)done, "text: pair %zu of %zu", done, count);
         if (save_if_due(discovery, error) < 0)

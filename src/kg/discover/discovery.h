@@ -1,7 +1,9 @@
 /*
  * Answers a request, a few questions at a time. search.h drafts their hypotheses. If there is a
- * text branch, it reads the pairs of the best drafts, and each one's odds are multiplied by how
- * much likelier the fused branches find its relation than the graph branch alone.
+ * text branch, it reads the pairs of the best drafts. The odds of each of a pair's relations are
+ * multiplied by how much likelier the fused branches find it than the graph branch alone. All are
+ * then scaled so that the pair's chances add up to what they did: the text says how a pair is
+ * related, not whether. Otherwise what the counts have told already would count twice.
  *
  * One question's pairs make only a pass or two. So when workers want more, the next questions are
  * drafted ahead. Those drafts are in no checkpoint: after a stop they are made again.

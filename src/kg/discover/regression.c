@@ -6,7 +6,9 @@
 
 enum {
     MOST_ROUNDS = 40,
-    MOST_HALVINGS = 12
+    MOST_HALVINGS = 12,
+    MOST_SHIFT = 64,
+    SHIFT_BISECTIONS = 24
 };
 
 static const double RIDGE = 2, RIDGE_IN_BURSTS = 50, RIDGE_OF_ONE = 0.1;
@@ -107,4 +109,18 @@ void regression_fit(float weights[TERMS], const struct observations *observation
     for (int round = 0; round < MOST_ROUNDS; round++)
         if (descend(weights, &slope, observations, outcomes) < 0.01)
             break;
+}
+
+void regression_shift_to_sum(float *log_odds, int count, double sum)
+{
+    float low = -MOST_SHIFT, high = MOST_SHIFT;
+    for (int round = 0; round < SHIFT_BISECTIONS; round++) {
+        float shift = (low + high) / 2;
+        double shifted = 0;
+        for (int i = 0; i < count; i++)
+            shifted += chance_of(log_odds[i] + shift);
+        *(shifted > sum ? &high : &low) = shift;
+    }
+    for (int i = 0; i < count; i++)
+        log_odds[i] += (low + high) / 2;
 }

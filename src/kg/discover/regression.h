@@ -44,6 +44,9 @@ struct outcomes {
 void regression_fit(float weights[TERMS], const struct observations *observations,
                     struct outcomes outcomes);
 
+/* Adds to all the log-odds the one amount that makes their chances add up to `sum`. */
+void regression_shift_to_sum(float *log_odds, int count, double sum);
+
 static inline float regression_log_odds(const float weights[TERMS], const float terms[TERMS])
 {
     float sum = 0;
