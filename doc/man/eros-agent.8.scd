@@ -167,10 +167,12 @@ own hashing and copying give way too. A job gets its normal priority back while
 it saves for an owner or a shutdown. An *#EROS* job also does when Slurm ends
 it. Writes that a job leaves for the kernel to flush keep the normal priority.
 
+While the owner's programs keep over two thirds of the CPUs busy, jobs are held
+to 1% of the machine. The agent looks four times a second.
+
 Under cgroup v2, the agent makes Slurm's scope idle. While jobs run it does the
-same to _system.slice_, which holds that scope. When the owner uses every CPU,
-the slice's services get their weight back, and jobs are held to 1% of the
-machine.
+same to _system.slice_, which holds that scope. When others use every CPU, the
+slice's services get their weight back, and jobs are held to 1% then too.
 
 Under cgroup v1, tasks join the idle group _eros-jobs_, unless
 *jobacct_gather/cgroup* has placed them.

@@ -40,6 +40,7 @@ eros_agent_SOURCES = \
 	src/agent/owner/pause_state.c src/agent/owner/pause_state.h \
 	src/agent/owner/plain_job.c src/agent/owner/plain_job.h \
 	src/agent/owner/power.c src/agent/owner/power.h \
+	src/agent/owner/cpu_demand.c src/agent/owner/cpu_demand.h \
 	src/agent/owner/priority.c src/agent/owner/priority.h \
 	src/agent/owner/rights.c src/agent/owner/rights.h \
 	src/agent/owner/running.c src/agent/owner/running.h \

@@ -86,6 +86,22 @@ EOF
     wait_until 60 prints 1 cat "$EROS_SANDBOX/hb5u/cpu/eros-jobs/cpu.idle"
 }
 
+@test "a job has a quota while the owner wants every CPU, and no longer" {
+    quota=/sys/fs/cgroup/cpu/eros-jobs/cpu.cfs_quota_us
+    submit -w hb5u -D /tmp -o /tmp/spinning --wrap 'echo started; while :; do :; done'
+    wait_until 60 on_node hb5u grep started /tmp/spinning
+    prints -1 on_node hb5u cat $quota
+    # The node must get the CPUs that other tests want too. Its owner ends on seeing the quota.
+    echo 50000 >"$EROS_SANDBOX/hb5u/cpu/cpu.shares"
+    # shellcheck disable=SC2016
+    run sandbox exec --node hb5u --user user2 timeout 30 bash -c \
+        'for ((i = 0; i < $(nproc); i++)); do while read -r now <$0 && ((now < 0)); do :; done & done; wait' $quota
+    echo 1024 >"$EROS_SANDBOX/hb5u/cpu/cpu.shares"
+    ((status == 0))
+    wait_until 60 prints -1 on_node hb5u cat $quota
+    grep '^nr_periods [1-9]' "$EROS_SANDBOX/hb5u/cpu/eros-jobs/cpu.stat"
+}
+
 # Each save needs 0.3 s of a CPU, which at idle priority would take over a minute.
 @test "when an owner who uses every CPU pauses, jobs of both kinds still save in time" {
     write_script <<'EOF'

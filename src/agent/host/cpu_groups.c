@@ -94,7 +94,7 @@ static double read_job_seconds(const struct cpu_groups *groups)
 }
 
 /* The line reads "cpu USER NICE SYSTEM IDLE IOWAIT ...". */
-static double read_idle_seconds(void)
+double cpu_idle_seconds(void)
 {
     AUTO_FREE char *figures = get("/proc", "stat");
     char *position = (char *)text_after(figures, "cpu ");
@@ -113,7 +113,7 @@ static enum cpu_rank measure_rank(struct cpu_groups *groups)
     if (seconds < CPU_GROUPS_LOOK_SECONDS / 2)
         return groups->rank > RANK_EQUAL ? groups->rank : RANK_QUIET;
     double job_seconds = read_job_seconds(groups);
-    double idle_seconds = read_idle_seconds();
+    double idle_seconds = cpu_idle_seconds();
     double job_cpus = (job_seconds - groups->job_seconds) / seconds;
     double idle_cpus = (idle_seconds - groups->idle_seconds) / seconds;
     bool is_first = groups->looked_at == 0;
@@ -143,12 +143,24 @@ static int set_slice_idle(struct cpu_groups *groups, bool is_idle, struct error 
     return *groups->weight ? put(groups->slice, "cpu.weight", groups->weight, error) : 0;
 }
 
+static long quota_microseconds(void)
+{
+    return sysconf(_SC_NPROCESSORS_ONLN) * PERIOD_MICROSECONDS / QUOTA_SHARE;
+}
+
+/* Its period is the kernel's default. */
+static int apply_in_own_group(struct cpu_groups *groups, enum cpu_rank rank, struct error *error)
+{
+    char quota[24];
+    TEXT_PUT(quota, "%ld", rank == RANK_CAPPED ? quota_microseconds() : -1);
+    return put(groups->jobs, "cpu.cfs_quota_us", quota, error);
+}
+
 /* The quota comes first, so that the jobs never have their slice's weight without it. */
 static int apply_in_slice(struct cpu_groups *groups, enum cpu_rank rank, struct error *error)
 {
     char quota[48];
-    TEXT_PUT(quota, "%ld %ld", sysconf(_SC_NPROCESSORS_ONLN) * PERIOD_MICROSECONDS / QUOTA_SHARE,
-             PERIOD_MICROSECONDS);
+    TEXT_PUT(quota, "%ld %ld", quota_microseconds(), PERIOD_MICROSECONDS);
     struct error not_in_every_kernel;
     /* Unlike a task's own priority, this also covers what the kernel writes back for it. */
     put(groups->jobs, "io.prio.class", rank == RANK_EQUAL ? "no-change" : "idle",
@@ -166,20 +178,28 @@ static bool has_been_reset(const struct cpu_groups *groups)
     return groups->rank > RANK_EQUAL && !text_after(is_idle, "1");
 }
 
-int cpu_groups_tend(struct cpu_groups *groups, bool come_last, struct error *error)
+static enum cpu_rank choose_rank(struct cpu_groups *groups, enum jobs_place place)
+{
+    if (place == JOBS_EQUAL)
+        return RANK_EQUAL;
+    enum cpu_rank rank = *groups->slice ? measure_rank(groups) : RANK_IDLE;
+    return rank == RANK_IDLE && place == JOBS_OUT_OF_THE_WAY ? RANK_CAPPED : rank;
+}
+
+int cpu_groups_tend(struct cpu_groups *groups, enum jobs_place place, struct error *error)
 {
     bool is_version_1 = *groups->jobs && !*groups->slice;
     if (!is_version_1 && groups->rank <= RANK_QUIET)
         find_slurms_group(groups);
     if (!*groups->jobs)
         return 0;
-    enum cpu_rank rank = RANK_EQUAL;
-    if (come_last)
-        rank = is_version_1 ? RANK_IDLE : measure_rank(groups);
+    enum cpu_rank rank = choose_rank(groups, place);
     if (rank == groups->rank && !has_been_reset(groups))
         return 0;
     groups->rank = rank;
-    if (!is_version_1 && apply_in_slice(groups, rank, error) < 0)
+    if (put(groups->jobs, "cpu.idle", rank == RANK_EQUAL ? "0" : "1", error) < 0)
         return -1;
-    return put(groups->jobs, "cpu.idle", rank == RANK_EQUAL ? "0" : "1", error);
+    if (is_version_1)
+        return apply_in_own_group(groups, rank, error);
+    return apply_in_slice(groups, rank, error);
 }

@@ -10,6 +10,10 @@
  * long as the jobs get any CPU time, since the services can take all of it. Once the jobs get none,
  * the services would starve with them, and among them may be munged, a VPN or the X server. The
  * slice then has its weight back, and a quota holds the jobs down until a CPU is idle again.
+ *
+ * Being idle is not enough when the owner wants most CPUs. The kernel often queues a new process
+ * behind another of the owner's, rather than on a CPU that an idle task has. That slows a compile
+ * by a fifth. So under either version the quota applies then too, which leaves the CPUs empty.
  */
 #ifndef EROS_AGENT_HOST_CPU_GROUPS_H
 #define EROS_AGENT_HOST_CPU_GROUPS_H
@@ -21,6 +25,12 @@
 #include "lib/base/error.h"
 
 #define CPU_GROUPS_LOOK_SECONDS 0.25
+
+enum jobs_place {
+    JOBS_EQUAL,
+    JOBS_LAST,
+    JOBS_OUT_OF_THE_WAY, /* since the owner wants most CPUs */
+};
 
 enum cpu_rank {
     RANK_UNKNOWN,
@@ -45,8 +55,11 @@ struct cpu_groups {
 /* Makes the group of version 1. Gives its cgroup.procs, or "" if the machine has no such hierarchy.
  */
 int cpu_groups_create(struct cpu_groups *groups, char procs[PATH_MAX], struct error *error);
-/* Call every CPU_GROUPS_LOOK_SECONDS, and at once when `come_last` changes. */
-int cpu_groups_tend(struct cpu_groups *groups, bool come_last, struct error *error);
+/* Call every CPU_GROUPS_LOOK_SECONDS, and at once when `place` changes. */
+int cpu_groups_tend(struct cpu_groups *groups, enum jobs_place place, struct error *error);
+
+/* For how long the CPUs have been idle since boot, added up. */
+double cpu_idle_seconds(void);
 
 /* The figures are how many CPUs were idle and how many ran jobs since the last look. */
 enum cpu_rank cpu_rank_next(enum cpu_rank rank, double idle_cpus, double job_cpus,

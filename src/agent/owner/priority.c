@@ -2,12 +2,11 @@
 
 #include <assert.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "agent/host/cpu_groups.h"
 #include "agent/host/jobs.h"
 #include "agent/host/steps.h"
-#include "agent/owner/owner_use.h"
+#include "agent/owner/cpu_demand.h"
 #include "agent/state/local_attempt.h"
 #include "lib/base/background.h"
 #include "lib/base/clock.h"
@@ -17,9 +16,6 @@
 #include "lib/process/priority.h"
 
 #define JOBS_LOOK_SECONDS 1
-#define CROWD_LOOK_SECONDS 0.5
-#define LEAST_SPARE_CPUS 1.25 /* our work takes one, which the owner then seems not to want */
-#define SPARE_SHARE 4.0
 
 /* Which jobs are being stopped. */
 struct stopping {
@@ -39,9 +35,7 @@ struct tending {
     struct stopping stopping;
     json_object *raised; /* a set of the ids of the jobs that have their normal priority */
     double jobs_due_at;
-    struct processes last_look;
-    double last_look_at; /* 0 while the agent has no heavy work */
-    bool is_crowded;
+    struct cpu_demand demand;
 };
 
 static pthread_mutex_t ranking = PTHREAD_MUTEX_INITIALIZER;
@@ -103,47 +97,29 @@ static void raise_stopping_jobs(struct tending *tending)
     tending->jobs_due_at = clock_seconds() + JOBS_LOOK_SECONDS;
 }
 
-static void look_for_crowd(struct tending *tending)
+static void pace_own_work(const struct tending *tending)
 {
-    double now = clock_seconds();
-    double seconds = now - tending->last_look_at;
-    if (seconds < CROWD_LOOK_SECONDS)
-        return;
-    if (!background_has_work()) {
-        tending->last_look_at = 0;
-        tending->is_crowded = false;
-        return;
-    }
-    struct processes look;
-    owner_use_look(&look);
-    if (tending->last_look_at) {
-        struct owner_use use = owner_use_between(&tending->last_look, &look, owner_use_counts);
-        double busy = (double)use.cpu_ticks / (double)sysconf(_SC_CLK_TCK) / seconds;
-        double cpus = (double)sysconf(_SC_NPROCESSORS_ONLN);
-        double least_spare = MAX(LEAST_SPARE_CPUS, cpus / SPARE_SHARE);
-        tending->is_crowded = busy > MAX(cpus - least_spare, cpus / SPARE_SHARE);
-    }
-    processes_release(&tending->last_look);
-    tending->last_look = look;
-    tending->last_look_at = now;
-}
-
-static void pace_own_work(struct tending *tending)
-{
-    if (tending->stopping.is_leaving || has_members(tending->stopping.attempts)) {
+    if (tending->stopping.is_leaving || has_members(tending->stopping.attempts))
         background_set(BACKGROUND_OFF);
-        return;
-    }
-    look_for_crowd(tending);
-    background_set(tending->is_crowded ? BACKGROUND_CROWDED : BACKGROUND_ON);
+    else if (cpu_demand_crowds_agent(&tending->demand))
+        background_set(BACKGROUND_CROWDED);
+    else
+        background_set(BACKGROUND_ON);
 }
 
-static void rank_groups(bool come_last)
+static enum jobs_place choose_place(const struct tending *tending)
+{
+    if (has_members(tending->raised))
+        return JOBS_EQUAL;
+    return cpu_demand_crowds_jobs(&tending->demand) ? JOBS_OUT_OF_THE_WAY : JOBS_LAST;
+}
+
+static void rank_groups(enum jobs_place place)
 {
     static struct error last;
     struct error error;
     HOLD(&ranking);
-    if (is_ranking && cpu_groups_tend(&groups, come_last, &error) < 0)
+    if (is_ranking && cpu_groups_tend(&groups, place, &error) < 0)
         log_changed(&last, &error);
 }
 
@@ -173,7 +149,8 @@ static void *run(void *agent)
         await_change(&tending);
         if (clock_seconds() >= tending.jobs_due_at)
             raise_stopping_jobs(&tending);
-        rank_groups(!has_members(tending.raised));
+        cpu_demand_measure(&tending.demand);
+        rank_groups(choose_place(&tending));
         pace_own_work(&tending);
     }
     return NULL;
@@ -190,7 +167,7 @@ int priority_start(struct agent *agent, struct error *error)
     if (cpu_groups_create(&groups, procs, error) < 0)
         log_line("%s", error->text);
     is_ranking = true;
-    rank_groups(agent->node->idle_priority);
+    rank_groups(agent->node->idle_priority ? JOBS_LAST : JOBS_EQUAL);
     if (!agent->node->idle_priority) {
         unlink(path);
         return 0;
@@ -205,7 +182,7 @@ void priority_end(void)
 {
     struct error ignored;
     HOLD(&ranking);
-    if (is_ranking && *groups.slice)
-        cpu_groups_tend(&groups, false, &ignored);
+    if (is_ranking)
+        cpu_groups_tend(&groups, *groups.slice ? JOBS_EQUAL : JOBS_LAST, &ignored);
     is_ranking = false;
 }

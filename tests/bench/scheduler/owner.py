@@ -38,8 +38,6 @@ SOURCES = Path(__file__).resolve().parents[3] / "src"
 FOLDER = "/var/tmp/owner"
 FRAME_SECONDS = 0.016
 ALONE, OURS, STOCK = "Alone", "slurm-eros", "Stock Slurm"
-COMPILE = f"""cd {FOLDER}; rm -f *.o; TIMEFORMAT=%R
-{{ time printf '%s\\n' lib/stage/*.c | xargs -P{CORES} -n1 cc -O2 -D_GNU_SOURCE -I. -c; }} 2>&1"""
 JOB = f"""for ((i = 0; i < {CORES}; i++)); do {FOLDER}/load spin & done
 {FOLDER}/load write /var/tmp/written &
 wait"""
@@ -60,6 +58,13 @@ def as_owner(cluster: Cluster, command: str) -> str:
     return cluster.sandbox(*on_node, "bash", "-ec", command)
 
 
+def time_compile(cluster: Cluster, times: int) -> float:
+    files = " ".join(["lib/stage/*.c"] * times)
+    command = f"printf '%s\\n' {files} | xargs -P{CORES} -n1 cc -O2 -D_GNU_SOURCE -I. -c"
+    timed = f"cd {FOLDER}; rm -f *.o; TIMEFORMAT=%R; {{ time {command}; }} 2>&1"
+    return float(as_owner(cluster, timed).split()[-1])
+
+
 def prepare(cluster: Cluster) -> None:
     if not (cluster.folder / NODE / "cpu").is_dir():
         raise SystemExit("this needs the cpu controller of cgroup version 1")
@@ -68,7 +73,7 @@ def prepare(cluster: Cluster) -> None:
     shutil.copy(Path(__file__).with_name("owner_load.c"), folder)
     cluster.sandbox("exec", f"--node={NODE}", "chown", "-R", "user2:", FOLDER)
     as_owner(cluster, f"cd {FOLDER}; chmod 755 .; cc -O2 -o load owner_load.c; chmod 755 load")
-    as_owner(cluster, COMPILE)
+    time_compile(cluster, 1)
     write_script(cluster, JOB)
 
 
@@ -133,11 +138,11 @@ def running_job(cluster: Cluster) -> Iterator[list[Path]]:
     os.sync()
 
 
-def measure(cluster: Cluster, processes: list[Path], frame_count: int) -> Sample:
+def measure(cluster: Cluster, processes: list[Path], arguments: argparse.Namespace) -> Sample:
     start, stolen_before = Reading.of(processes), stolen_seconds()
-    compile_seconds = float(as_owner(cluster, COMPILE).split()[-1])
+    compile_seconds = time_compile(cluster, arguments.compiles)
     middle = Reading.of(processes)
-    frames = [float(n) for n in as_owner(cluster, f"{FOLDER}/load frames {frame_count}").split()]
+    frames = [float(n) for n in as_owner(cluster, f"{FOLDER}/load frames {arguments.frames}").split()]
     end = Reading.of(processes)
     if end.sleeps != start.sleeps or (processes and end.written == start.written):
         raise SystemExit("the job did not want the CPUs and the disk throughout")
@@ -156,10 +161,10 @@ def run_rounds(clusters: dict[str, Cluster], arguments: argparse.Namespace) -> d
         # The run alone is a neighbour of both others, which take turns to go first.
         for name in (OURS, ALONE, STOCK)[:: -1 if number % 2 else 1]:
             if name == ALONE:
-                sample = measure(clusters[OURS], [], arguments.frames)
+                sample = measure(clusters[OURS], [], arguments)
             else:
                 with running_job(clusters[name]) as processes:
-                    sample = measure(clusters[name], processes, arguments.frames)
+                    sample = measure(clusters[name], processes, arguments)
             samples[name].append(sample)
             frame = statistics.mean(sample.frames) * 1000
             print(f"{number + 1} {name}: {sample.compile:.2f} s, {frame:.2f} ms", file=sys.stderr)
@@ -193,6 +198,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=6)
     parser.add_argument("--frames", type=int, default=200, help="in each round")
+    parser.add_argument("--compiles", type=int, default=4, help="of each file, in each round")
     arguments = parser.parse_args()
     stop_on_signals()
     # The owner's use of the CPUs is not to take the node back.
