@@ -75,13 +75,15 @@ struct group {
     int first, count;
 };
 
-TARGET static inline void pack_as_columns(struct group group, struct block block, float *panels)
+/* Each of the group's rows has `length` values. */
+TARGET static inline void pack_as_columns(struct group group, int length, struct block block,
+                                          float *panels)
 {
     int k = 0;
     float *to = place_in(panels, block, 0, group.first);
-    for (; group.count == GROUP && k + GROUP <= block.depth; k += GROUP)
+    for (; group.count == GROUP && k + GROUP <= length; k += GROUP)
         transpose(group.values + k, group.stride, to + (size_t)k * TILE_COLUMNS);
-    for (; k < block.depth; k++)
+    for (; k < length; k++)
         for (int i = 0; i < group.count; i++)
             to[k * TILE_COLUMNS + i] = group.values[i * group.stride + k];
 }
@@ -108,10 +110,6 @@ TARGET __attribute__((noinline)) static void pack(const struct tiled_product *pr
     size_t first = transposed ? block.column * stride + block.k : block.k * stride + block.column;
     int rows = transposed ? block.columns : block.depth;
     int length = transposed ? block.depth : block.columns;
-    if (block.columns % LANES)
-        for (int k = 0; k < block.depth; k++)
-            *(vector *)place_in(panels, block, k, block.columns - block.columns % LANES) =
-                (vector){0};
     for (int row = 0; row < rows; row += GROUP, first += GROUP * stride) {
         struct group group = {expanded[0], sizeof *expanded / sizeof(float), row,
                               MIN(GROUP, rows - row)};
@@ -124,7 +122,7 @@ TARGET __attribute__((noinline)) static void pack(const struct tiled_product *pr
             group.stride = stride;
         }
         if (transposed)
-            pack_as_columns(group, block, panels);
+            pack_as_columns(group, length, block, panels);
         else
             pack_as_rows(group, block, panels);
     }
@@ -158,6 +156,42 @@ TARGET static INLINED void pair_rows(float *rows, size_t count, size_t stride, s
                 to[j] = pair_of(even[j], 0);
         }
     }
+}
+
+/* Whether b lies in BF16 with its k side by side, so that its pairs only have to be moved. */
+static inline bool is_stored_in_pairs(const struct tiled_product *product)
+{
+    return product->frozen && product->frozen->format == FROZEN_BF16 && product->p.transpose_b &&
+           product->p.k % 2 == 0 && product->p.b_stride % 2 == 0 && product->first_frozen % 2 == 0;
+}
+
+TARGET static inline void pack_stored_pairs(const struct tiled_product *product, struct block block,
+                                            float *panels)
+{
+    size_t stride = product->p.b_stride / 2;
+    const float *pairs = product->frozen->values;
+    pairs += (product->first_frozen + block.k) / 2 + block.column * stride;
+    for (int row = 0; row < block.columns; row += GROUP) {
+        struct group group = {pairs + row * stride, stride, row, MIN(GROUP, block.columns - row)};
+        pack_as_columns(group, block.depth / 2, block, panels);
+    }
+}
+
+TARGET static INLINED void fill_panels(const struct tiled_product *product, struct block block,
+                                       float *panels)
+{
+    if (block.columns % LANES)
+        for (int k = 0; k < block.depth; k++)
+            *(vector *)place_in(panels, block, k, block.columns - block.columns % LANES) =
+                (vector){0};
+    if (IN_PAIRS && is_stored_in_pairs(product)) {
+        pack_stored_pairs(product, block, panels);
+        return;
+    }
+    pack(product, block, panels);
+    for (int column = 0; IN_PAIRS && column < block.columns; column += TILE_COLUMNS)
+        pair_rows(place_in(panels, block, 0, column), block.depth, TILE_COLUMNS,
+                  MIN(TILE_COLUMNS, roundup(block.columns - column, LANES)));
 }
 
 /* Where a tile's sums go: c = scale * sums, or with `accumulate` that is added. */
@@ -298,10 +332,7 @@ TARGET static void multiply_by_block(const struct tiled_product *product, struct
 {
     const struct matmul *p = &product->p;
     _Alignas(64) float panels[BLOCK_FLOATS], copy[BLOCK_DEPTH][TILE_ROWS];
-    pack(product, block, panels);
-    for (int column = 0; IN_PAIRS && column < block.columns; column += TILE_COLUMNS)
-        pair_rows(place_in(panels, block, 0, column), block.depth, TILE_COLUMNS,
-                  MIN(TILE_COLUMNS, roundup(block.columns - column, LANES)));
+    fill_panels(product, block, panels);
     for (int row = 0; row < p->m; row += TILE_ROWS) {
         int rows = MIN(TILE_ROWS, p->m - row);
         if (rows == TILE_ROWS && !p->transpose_a) {
