@@ -7,7 +7,7 @@
 enum {
     PIECE_UNIT = 48,
     NARROWEST_PIECE = 2 * PIECE_UNIT,
-    WIDEST_PIECE = 5 * PIECE_UNIT,
+    WIDEST_PIECE = 6 * PIECE_UNIT,
 };
 
 static const float levels[16] = NF4_LEVELS;
