@@ -102,6 +102,29 @@ outcome() {
     [ "$(jq -r '.[] | [.subject, .relation, .object] | @tsv' found.json | grep -cxFf test.txt)" -ge 95 ]
 }
 
+@test "of many relations, each is found from the one that goes with it" {
+    awk 'function draw(n) { state = state * 16807 % 2147483647; return state % n }
+    BEGIN {
+        state = 1
+        for (i = 0; i < 3000; i++) {
+            a = "e" draw(600); b = "e" draw(600); kind = draw(40)
+            print a "\thosts" kind "\t" b >"train.txt"
+            part = draw(10)
+            print b "\tvisits" kind "\t" a >(part == 0 ? "test.txt" : part == 1 ? "valid.txt" : "train.txt")
+        }
+    }'
+    kg graph train --data . "${SMALL[@]}" --out model
+    discover --model model --without-test >found.json
+    [ "$(jq -r '.[] | [.subject, .relation, .object] | @tsv' found.json | grep -cxFf test.txt)" -ge 90 ]
+}
+
+@test "a graph with too many relations to count in twos is answered too" {
+    awk 'BEGIN { for (i = 0; i < 1100; i++) print "e" i % 31 "\tr" i "\te" i % 37 }' >many.tsv
+    kg graph train --data many.tsv "${SMALL[@]}" --out model
+    discover --model model --entity e1 >found.json
+    holds found.json 'length == 10 and all(.chance >= 0 and .chance < 0.1)'
+}
+
 @test "relations, domains and links narrow the search, and a wrong one is refused with the right" {
     discover --model graph --relation 'like,tried, once' --top 300 >found.json
     holds found.json 'length == 300 and (map(.relation) - ["like", "tried, once"] == [])'
@@ -229,9 +252,11 @@ outcome() {
     edit_json complex/discover.json '.forecaster.layers |= .[1:]'
     run -1 kg discover --model complex
     [[ $output == *"discover.json is damaged"* ]]
-    edit_json complex/discover.json '.version = 2'
+    edit_json complex/discover.json '.version = 1'
+    kg discover --model complex --top 5 | cmp - fitted.tsv
+    edit_json complex/discover.json '.version = 3'
     run -1 kg discover --model complex
-    [[ $output == *"format version 2"* ]]
+    [[ $output == *"format version 3"* ]]
 }
 
 @test "a stopped search goes on to the same table, on any number of threads, or on another rung" {

@@ -1,6 +1,7 @@
 # Discovery: which pairs will be related, how, and with what chance.
 libkg_la_SOURCES += \
 	src/kg/discover/command.c src/kg/discover/command.h \
+	src/kg/discover/companions.c src/kg/discover/companions.h \
 	src/kg/discover/discovery.c src/kg/discover/discovery.h \
 	src/kg/discover/examples.c src/kg/discover/examples.h \
 	src/kg/discover/findings.c src/kg/discover/findings.h \

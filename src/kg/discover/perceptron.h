@@ -12,7 +12,7 @@
 
 enum {
     PERCEPTRON_WIDTH = 48,
-    RELATION_FEATURES = 10
+    RELATION_FEATURES = 12
 };
 
 enum output {

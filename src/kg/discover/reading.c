@@ -14,6 +14,8 @@ int reading_start(struct reading *reading, const struct structure *structure, st
     size_t relations = structure->relations;
     *reading = (struct reading){.structure = structure};
     if (!(reading->has_kind = NEW(bool, 2 * relations, error)) ||
+        !(reading->recent_edges = NEW(float, 2 * relations, error)) ||
+        !(reading->implied = NEW(struct implication, relations, error)) ||
         !(reading->of_subject = NEW(struct kind_count, 2 * relations, error)) ||
         !(reading->of_object = NEW(struct kind_count, 2 * relations, error)) ||
         !(reading->counted = NEW(float, relations, error)))
@@ -24,6 +26,8 @@ int reading_start(struct reading *reading, const struct structure *structure, st
 void reading_free(struct reading *reading)
 {
     free(reading->has_kind);
+    free(reading->recent_edges);
+    free(reading->implied);
     free(reading->of_subject);
     free(reading->of_object);
     free(reading->counted);
@@ -44,9 +48,15 @@ void reading_count(struct reading *reading, const struct finding *pair)
     const struct structure *structure = reading->structure;
     size_t relations = structure->relations;
     memset(reading->has_kind, 0, 2 * relations * sizeof *reading->has_kind);
+    memset(reading->recent_edges, 0, 2 * relations * sizeof *reading->recent_edges);
     struct edges edges = edges_of_pair(structure->timeline, structure->past, pair->pair);
-    for (int i = 0; i < edges.count; i++)
-        reading->has_kind[edge_at(&edges, i)->kind] = true;
+    for (int i = 0; i < edges.count; i++) {
+        const struct edge *edge = edge_at(&edges, i);
+        reading->has_kind[edge->kind] = true;
+        reading->recent_edges[edge->kind] += faded(structure_age(structure, edge->position), 1);
+    }
+    companions_imply(&structure->companions, reading->recent_edges, structure->frequencies,
+                     reading->implied);
     reading->pair = *pair;
     reading->linked = edges.count > 0;
     spread_profile(structure, pair->pair.subject, reading->of_subject);
@@ -100,6 +110,13 @@ static float mirror(const struct reading *reading, int relation)
     return reading->has_kind[structure->relations + relation] ? structure->symmetries[relation] : 0;
 }
 
+static float *put_implication(float *number, struct implication implied)
+{
+    *number++ = 3 * implied.surest;
+    *number++ = logf(implied.lift);
+    return number;
+}
+
 void reading_features(const struct reading *reading, int relation,
                       float features[RELATION_FEATURES])
 {
@@ -117,7 +134,8 @@ void reading_features(const struct reading *reading, int relation,
     *features++ = lift(reading->of_subject[incoming].triples, subject->triples[1], frequency);
     *features++ = lift(reading->of_object[relation].triples, object->triples[0], frequency);
     *features++ = reading->has_kind[incoming];
-    *features = 3 * mirror(reading, relation);
+    *features++ = 3 * mirror(reading, relation);
+    put_implication(features, reading->implied[relation]);
 }
 
 /* The bends let the top of a list have a slope of its own. */
@@ -164,5 +182,6 @@ void reading_terms(const struct reading *reading, int relation, float terms[TERM
     *term++ = mirror(reading, relation);
     *term++ = log1pf(reading->of_subject[relation].triples);
     *term++ = log1pf(reading->of_object[reading->structure->relations + relation].triples);
+    term = put_implication(term, reading->implied[relation]);
     *term = logf(reading->structure->frequencies[relation]);
 }

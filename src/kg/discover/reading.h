@@ -23,6 +23,8 @@ struct reading {
     struct finding pair;
     bool linked;
     bool *has_kind;
+    float *recent_edges;                       /* by kind, the old ones counting less */
+    struct implication *implied;               /* by relation */
     struct kind_count *of_subject, *of_object; /* by kind */
     float *counted; /* each relation's log-probability among the new ones, by those counts */
 

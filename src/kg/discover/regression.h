@@ -9,7 +9,7 @@
 #include "lib/base/error.h"
 
 enum {
-    TERMS = 14,
+    TERMS = 16,
     /* The first two of every regression. Without observations, the estimate is the log-odds. */
     TERM_ONE = 0,
     TERM_ESTIMATE = 1

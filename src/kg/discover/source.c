@@ -9,7 +9,7 @@
 #include "lib/base/text.h"
 
 enum {
-    FORMAT_VERSION = 1, /* any change to the features or the terms makes another */
+    FORMAT_VERSION = 2, /* any change to the features or the terms makes another */
     MOST_BYTES = 256 << 20,
     PARTS = 4
 };
@@ -99,15 +99,17 @@ static int load(struct source *source, const char *folder, struct error *error)
     AUTO_JSON json_object *file = json_load(path, MOST_BYTES, error);
     if (!file)
         return error->code == ENOENT ? 0 : -1;
-    if (json_integer(file, "version") != FORMAT_VERSION)
-        return fail(error, "%s has format version %lld, and this eros-kg reads version %d", path,
-                    (long long)json_integer(file, "version"), FORMAT_VERSION);
+    int64_t version = json_integer(file, "version");
+    if (version < 1 || version > FORMAT_VERSION)
+        return fail(error, "%s has format version %lld, and this eros-kg reads up to version %d",
+                    path, (long long)version, FORMAT_VERSION);
     if (!belongs_to(json_child(file, "settings"), source->graph.settings))
         return 0;
     JSON_FOREACH (name, json_child(file, "domains"))
         if (vocabulary_add(&source->graph.domain_labels, json_object_get_string(name), error) < 0)
             return -1;
-    json_object *parts = json_child(file, "forecaster");
+    /* An earlier version's forecaster had other features, so it is fitted anew. */
+    json_object *parts = version == FORMAT_VERSION ? json_child(file, "forecaster") : NULL;
     return parts && read_forecaster(source, parts, path, error) < 0 ? -1 : 1;
 }
 

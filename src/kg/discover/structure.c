@@ -18,6 +18,8 @@ struct tally {
     int kind_count;
     size_t *last_pair; /* by kind: the number of the last pair that had it */
     size_t pair;
+    int32_t pair_kinds[COMPANIONS_MOST_KINDS];
+    int pair_kind_count;
 };
 
 static void tally_free(struct tally *tally)
@@ -41,10 +43,18 @@ static void count_triple(struct structure *structure, struct tally *tally, int32
     if (tally->last_pair[kind] == tally->pair)
         return;
     tally->last_pair[kind] = tally->pair;
+    if (tally->pair_kind_count < COMPANIONS_MOST_KINDS)
+        tally->pair_kinds[tally->pair_kind_count++] = kind;
     if (tally->kind_triples[kind]++ == 0)
         tally->kinds[tally->kind_count++] = kind;
     if (tally->last_pair[(kind + relations) % (2 * relations)] == tally->pair)
         structure->symmetries[kind % relations]++;
+}
+
+static void end_pair(struct structure *structure, struct tally *tally)
+{
+    companions_add(&structure->companions, tally->pair_kinds, tally->pair_kind_count);
+    tally->pair_kind_count = 0;
 }
 
 static void count_edge(struct structure *structure, struct tally *tally, const struct edge *edge)
@@ -52,6 +62,7 @@ static void count_edge(struct structure *structure, struct tally *tally, const s
     float age = structure_age(structure, edge->position);
     if (!tally->partner_count ||
         tally->partners[tally->partner_count - 1].entity != edge->partner) {
+        end_pair(structure, tally);
         tally->partners[tally->partner_count++] = (struct close_partner){edge->partner, 0};
         tally->new_partners += faded(age, 1);
         tally->pair++;
@@ -139,6 +150,7 @@ static void count_entity(struct structure *structure, struct tally *tally, int32
     for (size_t at = timeline->starts[entity]; at < timeline->starts[entity + 1]; at++)
         if (past_has(structure->past, timeline->by_partner[at].position))
             count_edge(structure, tally, &timeline->by_partner[at]);
+    end_pair(structure, tally);
 
     float *feature = structure->summaries[entity].features;
     for (int span = 0; span < SPANS; span++) {
@@ -181,7 +193,7 @@ static int allocate(struct structure *structure, struct error *error)
         !(structure->symmetries = NEW(float, relations, error)) ||
         !(structure->domain_shares = NEW(float, structure->domain_count, error)))
         return -1;
-    return 0;
+    return companions_start(&structure->companions, structure->relations, error);
 }
 
 int structure_count(struct structure *structure, const struct timeline *timeline,
@@ -219,5 +231,6 @@ void structure_free(struct structure *structure)
     free(structure->frequencies);
     free(structure->symmetries);
     free(structure->domain_shares);
+    companions_free(&structure->companions);
     *structure = (struct structure){0};
 }

@@ -8,6 +8,7 @@
 #ifndef EROS_KG_DISCOVER_STRUCTURE_H
 #define EROS_KG_DISCOVER_STRUCTURE_H
 
+#include "kg/discover/companions.h"
 #include "kg/graph/timeline.h"
 
 enum {
@@ -51,6 +52,7 @@ struct structure {
     float *frequencies;   /* each relation's share of the distinct triples */
     float *symmetries;    /* the share of its triples that also hold the other way round */
     float *domain_shares; /* of the partners of all entities */
+    struct companions companions;
 };
 
 /* `domains` may be NULL. It and the timeline are kept. */
