@@ -36,8 +36,8 @@ void companions_add(struct companions *companions, const int32_t *kinds, int cou
 
 /* What a pair's edges say of one relation. */
 struct implication {
-    float
-        surest; /* the highest share, of the pairs with one of its kinds, that have the relation */
+    /* The highest share, of the pairs with one of its kinds, that have the relation. */
+    float surest;
     float lift; /* how much more often than usual the relation goes with its edges */
 };
 
