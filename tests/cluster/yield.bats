@@ -223,11 +223,12 @@ EOF
     sandbox stop eros erosd
     pause_clears
     as_user user1 scancel "$cancelled"
+    # Its step asks Slurm every 30 s whether to go on waiting, and until then nothing else starts.
+    wait_until 80 job_is "$cancelled" CANCELLED
     id=$(plain -w hb5u --wrap 'trap "" TERM; sleep 600')
     wait_until 30 logs hb5u "$id" 'taken back'
     on_node hb5u kill -HUP "$(<"$EROS_SANDBOX/hb5u/daemons/eros-agent.pid")"
     wait_until 30 is_clear
-    wait_until 80 job_is "$cancelled" CANCELLED
     prints none as_root sinfo -hN -p main -n hb5u -o %E
     job_is "$id" RUNNING
     sandbox start eros erosd
