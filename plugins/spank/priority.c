@@ -8,9 +8,8 @@
 #include "lib/base/text.h"
 #include "lib/config/config.h"
 #include "lib/process/priority.h"
+#include "lib/process/processes.h"
 #include "lib/slurm/abi.h"
-
-#define CGROUP_FILE_MAX (1 << 14)
 
 static bool comes_last;
 static char group[PATH_MAX];
@@ -48,11 +47,8 @@ void priority_lower_task(void)
 /* Where cpu and cpuacct are one hierarchy, jobacct_gather/cgroup needs the task where it put it. */
 static bool is_accounted_by_cpu_group(pid_t task)
 {
-    char path[64];
-    struct error gone;
-    TEXT_PUT(path, "/proc/%d/cgroup", task);
-    AUTO_FREE char *lines = file_read(path, CGROUP_FILE_MAX, NULL, &gone);
-    return lines && strstr(lines, ":cpu,cpuacct:/slurm");
+    AUTO_FREE char *cgroup = process_cgroup(task, "cpu,cpuacct");
+    return text_after(cgroup, "/slurm") != NULL;
 }
 
 void priority_place_task(spank_t spank)
